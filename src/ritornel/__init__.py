@@ -1,0 +1,1 @@
+"""Small sequence models that learn rules."""

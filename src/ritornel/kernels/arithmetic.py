@@ -1,0 +1,48 @@
+"""Single-precision functions without branches or library calls, so that loops over them vectorise.
+
+Write constants as `f32(0.5)` in kernels: a bare Python float turns the whole expression into float64.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.extending import intrinsic
+
+from ritornel.kernels.compile import inline
+
+Array = np.ndarray
+f32: Any = np.float32
+
+
+@intrinsic
+def _float_from_bits(_context: Any, _bits: Any) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.bitcast(arguments[0], context.get_value_type(types.float32))
+
+    return types.float32(types.int32), generate
+
+
+@inline
+def exp(x: Any) -> Any:
+    """e^x as 2^n * e^r with |r| <= ln(2)/2, for x clamped to [-87, 87]. Relative error 1e-6; NaN stays NaN."""
+    x = f32(-87.0) if x < f32(-87.0) else x
+    x = f32(87.0) if x > f32(87.0) else x
+    n = np.floor(x * f32(1.4426950408889634) + f32(0.5))
+    r = x - n * f32(0.6931471805599453)
+    series = f32(1 / 120) + r * f32(1 / 720)
+    series = f32(1 / 24) + r * series
+    series = f32(1 / 6) + r * series
+    series = f32(1 / 2) + r * series
+    series = f32(1.0) + r * (f32(1.0) + r * series)
+    return series * _float_from_bits(np.int32((np.int32(n) + np.int32(127)) << np.int32(23)))
+
+
+@inline
+def sigmoid(x: Any) -> Any:
+    return f32(1.0) / (f32(1.0) + exp(-x))
+
+
+@inline
+def tanh(x: Any) -> Any:
+    return f32(2.0) / (f32(1.0) + exp(f32(-2.0) * x)) - f32(1.0)
