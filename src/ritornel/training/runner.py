@@ -1,0 +1,166 @@
+"""Independent jobs (seeds, folds, restarts, grid points), run side by side and resumed after an interruption.
+
+joblib runs the jobs and the calling process alone touches the store, so another joblib back end, such as a
+cluster's, needs neither a shared disk nor a change here: wrap the call in `joblib.parallel_config`.
+"""
+
+import hashlib
+import json
+import logging
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import joblib
+import numpy as np
+import safetensors.numpy
+from safetensors import SafetensorError, safe_open
+from threadpoolctl import threadpool_limits
+
+from ritornel.errors import InputError
+from ritornel.files import replacing
+
+FORMAT_VERSION = 1
+_ARRAY = "__array__"
+_log = logging.getLogger("ritornel")
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Stands in for the result of a job that raised. It is never stored, so the next run tries the job again."""
+
+    error: str
+
+
+def digest(*parts: Any) -> str:
+    """A short name for JSON values, arrays and the contents of files (`Path`s; a folder counts all its files)."""
+
+    def describe(value: Any) -> Any:
+        if isinstance(value, np.generic):
+            return value.item()
+        if isinstance(value, np.ndarray) and not value.dtype.hasobject:
+            return [str(value.dtype), value.shape, hashlib.sha256(value.tobytes()).hexdigest()]
+        if isinstance(value, Path) and value.is_dir():
+            return {child.name: child for child in value.iterdir()}
+        if isinstance(value, Path):
+            with value.open("rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest()
+        raise TypeError(f"a job cannot be described by a {type(value).__name__}")
+
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=describe).encode()).hexdigest()[:24]
+
+
+def run_jobs(
+    function: Callable[..., Any],
+    jobs: Sequence[Mapping[str, Any]],
+    *,
+    shared: Mapping[str, Any] | None = None,
+    store: Path | None = None,
+    key: Any = None,
+    workers: int = 1,
+    threads: int = 1,
+    keep_errors: bool = False,
+    what: str = "jobs",
+) -> list[Any]:
+    """Return `function(**job, **shared)` for every job, in order.
+
+    Each job gets `threads` threads however many `workers` there are, so a function that takes its seed from
+    the job gives the same result on any number of them.
+
+    With a `store` folder, each result is kept as soon as it arrives, under a digest of the function's name, the
+    job and `key`, and is not computed again. `shared` is left out of the digest: `key` must stand for whatever in it
+    affects a result. Stored results are JSON values with NumPy arrays anywhere inside; tuples come back as lists.
+
+    A job that raises ends the run, unless `keep_errors` asks for a `Failure` in its place.
+    """
+    results: dict[int, Any] = {}
+    paths: list[Path] = []
+    if store is not None:
+        make_folder(store)
+        name = f"{function.__module__}.{function.__qualname__}"
+        stem = digest(name, key)
+        paths = [store / f"{digest(stem, dict(job))}.safetensors" for job in jobs]
+        results = dict(_stored_results(paths))
+        if results:
+            _log.info("%d of %d %s are already in %s", len(results), len(jobs), what, store)
+
+    waiting = [index for index in range(len(jobs)) if index not in results]
+    parallel = joblib.Parallel(max(1, min(workers, len(waiting))), return_as="generator_unordered", max_nbytes=None)
+    calls = (joblib.delayed(_run)(i, function, {**jobs[i], **(shared or {})}, threads, keep_errors) for i in waiting)
+    for index, result in parallel(calls):
+        if paths and not isinstance(result, Failure):
+            _write(paths[index], result)
+            result = _read(paths[index])  # a resumed run must see exactly what this one sees
+        results[index] = result
+        if len(results) * 20 // len(jobs) > (len(results) - 1) * 20 // len(jobs):
+            _log.info("%d of %d %s done", len(results), len(jobs), what)
+    return [results[index] for index in range(len(jobs))]
+
+
+def _run(index: int, function: Callable[..., Any], arguments: dict[str, Any], threads: int, keep_errors: bool) -> Any:
+    try:
+        with _limited_to(threads):
+            return index, function(**arguments)
+    except Exception as error:
+        if not keep_errors:
+            raise
+        return index, Failure(f"{type(error).__name__}: {error}")
+
+
+@contextmanager
+def _limited_to(threads: int) -> Iterator[None]:
+    torch = sys.modules.get("torch")  # jobs that do not use it should not pay for its import
+    before = torch.get_num_threads() if torch else 0
+    try:
+        with threadpool_limits(threads):
+            if torch:
+                torch.set_num_threads(threads)
+            yield
+    finally:
+        if torch:
+            torch.set_num_threads(before)
+
+
+def make_folder(store: Path) -> None:
+    try:
+        store.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot be used as a folder: {error.strerror}", store) from None
+
+
+def _stored_results(paths: Sequence[Path]) -> Iterator[tuple[int, Any]]:
+    for index, path in enumerate(paths):
+        if path.exists():
+            try:
+                yield index, _read(path)
+            except (SafetensorError, OSError, KeyError, ValueError) as error:
+                _log.warning("%s cannot be used (%s); its job runs again", path, error)
+
+
+def _write(path: Path, result: Any) -> None:
+    arrays: dict[str, np.ndarray] = {}
+
+    def set_aside(value: Any) -> Any:
+        if isinstance(value, np.generic):
+            return value.item()
+        if not isinstance(value, np.ndarray):
+            raise TypeError(f"a stored result cannot hold a {type(value).__name__}")
+        arrays[str(len(arrays))] = np.array(value, order="C")
+        return {_ARRAY: str(len(arrays) - 1)}
+
+    metadata = {"format_version": str(FORMAT_VERSION), "result": json.dumps(result, default=set_aside)}
+    with replacing(path) as draft:
+        draft.write_bytes(safetensors.numpy.save(arrays, metadata))
+
+
+def _read(path: Path) -> Any:
+    with safe_open(path, "numpy") as file:
+        metadata = file.metadata() or {}
+        if metadata["format_version"] != str(FORMAT_VERSION):
+            raise ValueError(f"it has format version {metadata['format_version']}")
+        return json.loads(
+            metadata["result"], object_hook=lambda item: file.get_tensor(item[_ARRAY]) if _ARRAY in item else item
+        )
