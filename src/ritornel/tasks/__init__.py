@@ -1,0 +1,1 @@
+"""Generated problems, a file per family."""
