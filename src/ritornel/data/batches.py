@@ -1,0 +1,112 @@
+"""Sequences side by side, padded on the right, with inputs one step behind their targets."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ritornel.data.corpus import Corpus
+from ritornel.data.vocabulary import END, NovelSymbols, Vocabulary
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Every array is [rows, time]. Position t has the symbol before `targets[:, t]` as its input."""
+
+    inputs: np.ndarray  # int64
+    targets: np.ndarray  # int64; END in the padding
+    mask: np.ndarray  # False in the padding
+    novel_count: np.ndarray  # novel symbols introduced so far, the input included
+    features: dict[str, np.ndarray]  # float32, those of the input symbol; 0 at the start
+    weights: np.ndarray  # float32, each position's weight in the loss; 0 in the padding
+
+    def part(self, rows: slice = slice(None), time: slice = slice(None)) -> "Batch":
+        inputs, targets, mask, novel_count, weights = (
+            values[rows, time] for values in (self.inputs, self.targets, self.mask, self.novel_count, self.weights)
+        )
+        features = {name: values[rows, time] for name, values in self.features.items()}
+        return Batch(inputs, targets, mask, novel_count, features, weights)
+
+    def windows(self, length: int) -> Iterator["Batch"]:
+        """Consecutive stretches of about equal length, at most `length`; the caller carries the state across."""
+        total = self.inputs.shape[1]
+        count = max(1, -(-total // length))
+        for index in range(count):
+            yield self.part(time=slice(total * index // count, total * (index + 1) // count))
+
+
+@dataclass(frozen=True)
+class Before:
+    """What a row that carries on an earlier one needs to know of it."""
+
+    symbol: int = END
+    novel_count: int = 0
+    features: Mapping[str, float] | None = None
+
+
+def make_batch(
+    sequences: Sequence[np.ndarray],
+    vocabulary: Vocabulary,
+    features: Sequence[Mapping[str, np.ndarray]] = (),
+    before: Before | None = None,
+) -> Batch:
+    """Pad sequences of targets whose novel symbols are already numbered within each sequence."""
+    before = before or Before()
+    lengths = np.array([len(sequence) for sequence in sequences])
+    mask = np.arange(max(1, lengths.max())) < lengths[:, None]
+    targets = np.full(mask.shape, END, np.int64)
+    targets[mask] = np.concatenate(sequences)
+
+    def delayed(values: np.ndarray, first: float) -> np.ndarray:
+        return np.concatenate([np.full_like(values[:, :1], first), values[:, :-1]], axis=1)
+
+    inputs = delayed(targets, before.symbol)
+    novel_count = np.maximum.accumulate(np.maximum(inputs - len(vocabulary) + 1, before.novel_count), axis=1)
+    padded: dict[str, np.ndarray] = {}
+    for row, named in enumerate(features):
+        for name, values in named.items():
+            padded.setdefault(name, np.zeros(mask.shape, np.float32))[row, : len(values)] = values
+    padded = {name: delayed(values, (before.features or {}).get(name, 0)) for name, values in padded.items()}
+    return Batch(inputs, targets, mask, novel_count, padded, mask.astype(np.float32))
+
+
+def renumber(ids: np.ndarray, vocabulary: Vocabulary, hidden: np.ndarray | None = None) -> np.ndarray:
+    """Number one sequence's novel symbols in order of appearance; `hidden` marks known ones to treat as novel."""
+    novel = ids >= len(vocabulary)
+    if hidden is not None:
+        novel |= hidden
+    if not novel.any():
+        return ids
+    renumbered = ids.copy()
+    renumbered[novel] = list(map(NovelSymbols(vocabulary).number, ids[novel].tolist()))
+    return renumbered
+
+
+def gather(corpus: Corpus, spans: np.ndarray, sequences: Sequence[np.ndarray] | None = None) -> Batch:
+    """The batch of a corpus's `spans` [rows, 2] (start, stop); `sequences` replaces their ids."""
+    if sequences is None:
+        sequences = [renumber(corpus.ids[start:stop], corpus.vocabulary) for start, stop in spans]
+    features = [{name: values[start:stop] for name, values in corpus.features.items()} for start, stop in spans]
+    return make_batch(sequences, corpus.vocabulary, features)
+
+
+def group_by_length(
+    lengths: np.ndarray, symbols: int, window: int, rng: np.random.Generator | None = None
+) -> list[np.ndarray]:
+    """Indices in groups of similar length, each with about `symbols` positions in a window; shuffled with `rng`."""
+    # Jitter mixes neighbouring lengths, so that no batch teaches that every sequence ends at the same place.
+    jitter = 1 if rng is None else rng.uniform(0.8, 1.25, len(lengths))
+    order = np.argsort(-lengths * jitter, kind="stable")
+    order = order[lengths[order] > 0]
+    groups, start = [], 0
+    while start < len(order):
+        rows = max(1, symbols // min(int(lengths[order[start]]), window))
+        groups.append(order[start : start + rows])
+        start += rows
+    return groups if rng is None else [groups[index] for index in rng.permutation(len(groups))]
+
+
+def corpus_batches(corpus: Corpus, symbols: int = 4096, window: int = 256) -> Iterator[tuple[np.ndarray, Batch]]:
+    """Whole sequences, unchanged, each batch with the indices of its rows."""
+    for group in group_by_length(corpus.lengths, symbols, window):
+        yield group, gather(corpus, np.stack([corpus.offsets[group], corpus.offsets[group + 1]], axis=1))

@@ -1,0 +1,127 @@
+"""Training data as compact integer arrays."""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import count
+
+import numpy as np
+
+from ritornel.data.reading import Reading, Record
+from ritornel.data.vocabulary import END, REMEMBERED, Vocabulary
+from ritornel.errors import InputError
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Sequence i is `ids[offsets[i]:offsets[i + 1]]`, with its end symbol if the vocabulary predicts one.
+
+    A `--continuous` file is one sequence with an end symbol at each line end. Ids of V or more name symbols
+    outside the vocabulary, the same throughout the corpus; batches renumber them within each sequence.
+    """
+
+    vocabulary: Vocabulary
+    ids: np.ndarray  # int32
+    offsets: np.ndarray  # int64
+    features: dict[str, np.ndarray] = field(default_factory=dict)  # float32, beside `ids`; 0 at an end symbol
+    labels: list[str] | None = None
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, index: int) -> np.ndarray:
+        return self.ids[self.offsets[index] : self.offsets[index + 1]]
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return np.diff(self.offsets)
+
+    def counts(self) -> np.ndarray:
+        """Occurrences of each of the V + 1 rows; the last is the unknown row."""
+        size = len(self.vocabulary)
+        counts = np.zeros(size + 1, np.int64)
+        for start in range(0, len(self.ids), 1 << 22):
+            counts += np.bincount(np.minimum(self.ids[start : start + (1 << 22)], size), minlength=size + 1)
+        return counts
+
+    def select(self, indices: Sequence[int] | np.ndarray) -> "Corpus":
+        chosen = np.asarray(indices, np.int64)
+        spans = [slice(0, 0), *map(slice, self.offsets[chosen], self.offsets[chosen + 1])]
+        return Corpus(
+            self.vocabulary,
+            np.concatenate([self.ids[span] for span in spans]),
+            np.concatenate([[0], np.cumsum(self.lengths[chosen])]),
+            {name: np.concatenate([values[span] for span in spans]) for name, values in self.features.items()},
+            None if self.labels is None else [self.labels[index] for index in chosen],
+        )
+
+    def hold_out(self, share: float, rng: np.random.Generator) -> tuple["Corpus", "Corpus"]:
+        """Split into training and held-out parts: whole sequences at random, or the tails of a few long streams."""
+        wanted = max(1, round(share * len(self.ids)))
+        lengths = self.lengths
+        if len(self) < 2 or (lengths.max() > max(2 * wanted, 1000) and self.labels is None):
+            cuts = self.offsets[1:] - np.ceil(share * lengths).astype(np.int64).clip(0, (lengths - 1).clip(0))
+            offsets = np.append(np.stack([self.offsets[:-1], cuts], axis=1), self.offsets[-1])
+            halves = Corpus(self.vocabulary, self.ids, offsets, self.features)
+            return halves.select(range(0, len(halves), 2)), halves.select(range(1, len(halves), 2))
+        order = rng.permutation(len(self))
+        held = min(int(np.searchsorted(np.cumsum(lengths[order]), wanted)) + 1, len(self) - 1)
+        return self.select(np.sort(order[held:])), self.select(np.sort(order[:held]))
+
+
+class Tally:
+    """Records read once into provisional ids, from which both a vocabulary and a corpus can be made."""
+
+    def __init__(self, records: Iterable[Record], reading: Reading, end: bool) -> None:
+        numbering: dict[str, int] = defaultdict(count(1).__next__)
+        ids, starts, first_rows = array("i"), array("q"), array("q", [0])
+        features: dict[str, array] = defaultdict(lambda: array("f"))
+        self._first_sources = [""]
+        self._labels: list[str | None] = []
+        self._end = end
+        for record in records:
+            if not record.follows:
+                starts.append(len(ids))
+                self._labels.append(record.label)
+            for name, values in record.features.items():
+                features[name].extend([0.0] * (len(ids) - len(features[name])) + values.tolist())
+            ids.extend(map(numbering.__getitem__, reading.fold(record.symbols)))
+            if end and record.ends:
+                ids.append(END)
+            if fresh := len(numbering) + 1 - len(first_rows):
+                first_rows.extend([record.row] * fresh)
+                self._first_sources += [record.source] * fresh
+        self._symbols = ["", *numbering]
+        self._first_rows = first_rows
+        self._ids = np.frombuffer(ids, np.int32)
+        self._offsets = np.array([*starts, len(ids)], np.int64)
+        self._features = {name: np.pad(values, (0, len(ids) - len(values))) for name, values in features.items()}
+
+    @property
+    def distinct(self) -> int:
+        return len(self._symbols) - 1
+
+    def vocabulary(self, closed: bool = False, min_count: int = 1, remembered: int = REMEMBERED) -> Vocabulary:
+        """The symbols by falling count. A closed vocabulary gains `<unk>` for those under `min_count`."""
+        counts = np.bincount(self._ids, minlength=len(self._symbols))
+        order = np.argsort(-counts[1:], kind="stable") + 1
+        symbols = [self._symbols[index] for index in order if counts[index] >= min_count]
+        if not symbols:
+            raise InputError(f"no symbol occurs {min_count} times or more; lower min_count")
+        if closed and len(symbols) < self.distinct and "<unk>" not in symbols:
+            symbols.append("<unk>")
+        return Vocabulary(symbols, closed, self._end, remembered)
+
+    def corpus(self, vocabulary: Vocabulary) -> Corpus:
+        final = vocabulary.look_up(self._symbols)
+        final[0] = END
+        outside = np.flatnonzero(final < 0)
+        if vocabulary.closed and len(outside):
+            first = outside[0]
+            place = self._first_sources[first], self._first_rows[first]
+            final[outside] = vocabulary.stand_in(self._symbols[first], *place)
+        else:
+            final[outside] = len(vocabulary) + np.arange(len(outside))
+        labels = [label for label in self._labels if label is not None]
+        return Corpus(vocabulary, final[self._ids], self._offsets, self._features, labels or None)

@@ -1,0 +1,119 @@
+"""The one place where files become text: compression, encodings, byte-order marks and line ends."""
+
+import bz2
+import codecs
+import gzip
+import io
+import logging
+import lzma
+import os
+import re
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any, cast
+
+from ritornel.errors import InputError
+
+Source = str | os.PathLike[str]
+
+STANDARD_INPUT = "-"
+COMPRESSED_SUFFIXES = (".gz", ".xz", ".bz2")
+PIECE = 1 << 18  # characters; a longer line arrives in several pieces
+
+_DECOMPRESSORS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"\xfd7zXZ\0": lzma.open, b"BZh91AY": bz2.open}
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+_SUSPECT = re.compile("[\0\udc80-\udcff]")
+_UNDECODED = re.compile("[\udc80-\udcff]")
+_NOT_TEXT = re.compile("[\0-\x08\x0e-\x19\udc81\udc8d\udc8f\udc90\udc9d]")
+
+
+def plain_suffix(path: Source) -> str:
+    """The suffix that names a file's format, in lower case: `.csv` for `log.CSV.gz`."""
+    name = Path(os.fspath(path).lower())
+    return name.with_suffix("").suffix if name.suffix in COMPRESSED_SUFFIXES else name.suffix
+
+
+@contextmanager
+def open_binary(path: Source) -> Iterator[io.BufferedReader]:
+    """The bytes of a file, or of standard input for `-`, decompressed if they are gzip, xz or bzip2."""
+    try:
+        with ExitStack() as stack:
+            raw: Any = sys.stdin.buffer if path == STANDARD_INPUT else stack.enter_context(Path(path).open("rb"))
+            stream = raw if hasattr(raw, "peek") else io.BufferedReader(raw)
+            for magic, decompress in _DECOMPRESSORS.items():
+                if stream.peek(8).startswith(magic):
+                    stream = stack.enter_context(decompress(stream))
+            if not stream.peek(1):
+                raise InputError("the file is empty", path)
+            yield cast(io.BufferedReader, stream)
+    except (EOFError, lzma.LZMAError, zlib.error, gzip.BadGzipFile) as error:
+        raise InputError(f"the compressed data is damaged ({error})", path) from None
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror or error}", path) from None
+
+
+def read_pieces(path: Source, encoding: str | None = None) -> Iterator[tuple[int, str, bool]]:
+    """Yield (line number, text, whether the line ends here). Line ends are kept as they were written.
+
+    Without `encoding`, a byte-order mark decides; failing that, the file is UTF-8, and
+    bytes that are not UTF-8 are read as Windows-1252 with a warning.
+    """
+    with open_binary(path) as stream:
+        marked = next((name for mark, name in _MARKS.items() if stream.peek(4).startswith(mark)), None)
+        codec = encoding or marked or "utf-8"
+        text = io.TextIOWrapper(stream, codec, "surrogateescape", newline="")
+        line, warned = 1, False
+        try:
+            piece = text.readline(PIECE).removeprefix("\ufeff")
+            if not piece:
+                raise InputError("the file is empty", path)
+            while piece:
+                following = text.readline(PIECE)
+                if following == "\n" and piece.endswith("\r"):  # a CRLF that the size limit cut in two
+                    piece, following = piece + following, text.readline(PIECE)
+                if _SUSPECT.search(piece):
+                    piece = _as_windows_1252(piece, path, line, encoding or marked)
+                    if not warned:
+                        logging.getLogger("ritornel").warning(
+                            f"{path}, line {line}: not UTF-8, so read as Windows-1252; --encoding names another"
+                        )
+                    warned = True
+                ended = piece.endswith(("\n", "\r")) or not following
+                yield line, piece, ended
+                line += ended
+                piece = following
+        except UnicodeError:
+            raise InputError(f"this is not {codec} text; name its encoding with --encoding", path, line) from None
+        finally:
+            if not text.closed:
+                text.detach()  # standard input must stay open
+
+
+def _as_windows_1252(piece: str, path: Source, line: int, declared: str | None) -> str:
+    if declared or _NOT_TEXT.search(piece):
+        cause = f"binary data, not {declared or 'UTF-8'} text; if it is text, name its encoding with --encoding"
+        raise InputError(cause, path, line)
+    return _UNDECODED.sub(lambda match: bytes([ord(match[0]) - 0xDC00]).decode("cp1252"), piece)
+
+
+def read_lines(path: Source, encoding: str | None = None) -> Iterator[str]:
+    """Whole lines, each with its own line end. Only LF, CRLF and CR end a line."""
+    pieces = []
+    for _, piece, ended in read_pieces(path, encoding):
+        pieces.append(piece)
+        if ended:
+            yield "".join(pieces)
+            pieces.clear()
+
+
+def read_text(path: Source, encoding: str | None = None) -> str:
+    """A whole file, with every line ended by LF."""
+    return "".join(line.rstrip("\r\n") + "\n" for line in read_lines(path, encoding))

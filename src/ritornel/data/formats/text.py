@@ -1,0 +1,26 @@
+"""Plain text: a sequence per line."""
+
+from collections.abc import Iterator
+
+from ritornel.data.decoding import PIECE, read_pieces
+from ritornel.data.reading import Reading, Record
+from ritornel.data.tokenisers import compose
+from ritornel.errors import InputError
+
+
+def read(path: str, reading: Reading) -> Iterator[Record]:
+    carried, follows = "", False
+    for line, piece, ended in read_pieces(path, reading.encoding):
+        text, carried = carried + piece.rstrip("\r\n"), ""
+        symbols = reading.split(text, path, line)
+        if not ended and symbols:
+            # The last symbol may go on in the next piece, and so may the one before it: "don" "'" "t".
+            text = compose(text)
+            cut = len(text)
+            for symbol in reversed(symbols[-2:]):
+                cut = text.rfind(symbol, 0, cut)
+            carried, symbols = text[cut:], symbols[:-2]
+            if len(carried) > 2 * PIECE:
+                raise InputError(f"a symbol is over {PIECE:,} characters long; try --tokens chars", path, line)
+        yield Record(symbols, path, line, line, ends=ended, follows=follows)
+        follows = reading.continuous or not ended

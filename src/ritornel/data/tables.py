@@ -1,0 +1,134 @@
+"""Rows of any table become sequences: one for each row, or one for each group of rows."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from ritornel.data.ordering import sort_keys
+from ritornel.data.reading import Reading, Record
+from ritornel.data.tokenisers import compose
+from ritornel.errors import InputError, unknown_name
+
+Row = tuple[int, dict[str, Any]]  # its line in the file, and its cells by column
+
+HEADER_SEARCH = 30  # rows; titles and notes may stand above the header
+
+
+def cell_text(value: Any) -> str:
+    """A cell as text. Typed sources (JSON, spreadsheets, data frames) have numbers and missing values."""
+    if isinstance(value, str):
+        return value
+    if value is None:
+        return ""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return json.dumps(value) if isinstance(value, bool | dict) else str(value)
+
+
+def _loosely(name: str) -> str:
+    return " ".join(compose(name).casefold().split())
+
+
+def find_column(name: str, columns: Iterable[str], source: str, line: int | None = None) -> str:
+    """The table's own spelling of a column, whatever its letter case and stray spaces."""
+    known = list(columns)
+    matches = [name] if name in known else [column for column in known if _loosely(column) == _loosely(name)]
+    if len(matches) != 1:
+        raise InputError(str(unknown_name("column", name, known)), source, line)
+    return matches[0]
+
+
+def header_score(cells: Sequence[Any], reading: Reading) -> int:
+    """How many of the columns that the user named are among `cells`."""
+    names = {_loosely(cell_text(cell)) for cell in cells}
+    return sum(_loosely(name) in names for name in (reading.text, reading.sequence, reading.symbol) if name)
+
+
+def name_cells(lines: Iterator[tuple[int, Sequence[Any]]], reading: Reading, source: str) -> Iterator[Row]:
+    """Find the header of a grid of cells, and key the rows below it by column. Blank rows are dropped."""
+    filled = ((line, cells) for line, cells in lines if any(cell_text(cell).strip() for cell in cells) or cells == [""])
+    top = [row for _, row in zip(range(HEADER_SEARCH), filled, strict=False)]
+    if not top:
+        raise InputError("the table is empty", source)
+    start = max(range(len(top)), key=lambda index: header_score(top[index][1], reading))
+    header_line, header_cells = top[start]
+    header = [cell_text(cell) for cell in header_cells]
+    for index, name in enumerate(header):
+        if name in header[:index] and name.strip():
+            raise InputError(f"two columns are named {name!r}", source, header_line)
+        if name in header[:index]:
+            header[index] = f"column {index + 1}"
+    for rows in (top[start + 1 :], filled):
+        for line, cells in rows:
+            if any(cell_text(cell).strip() for cell in cells[len(header) :]):
+                cause = f"{len(cells)} cells, but the header has {len(header)}; is a separator inside a cell unquoted?"
+                raise InputError(cause, source, line)
+            yield line, dict(zip(header, [*cells, *[""] * (len(header) - len(cells))], strict=False))
+
+
+def sequences(rows: Iterable[Row], reading: Reading, source: str) -> Iterator[Record]:
+    records = _by_group(rows, reading, source) if reading.symbol else _by_row(rows, reading, source)
+    empty = True
+    for record in records:
+        empty = False
+        yield record
+    if empty:
+        raise InputError("the table has no rows below its header", source)
+
+
+def _cell(row: Row, column: str, source: str) -> Any:
+    line, cells = row
+    return cells[column] if column in cells else cells[find_column(column, cells, source, line)]
+
+
+def _filled(row: Row, column: str, source: str) -> str:
+    if text := compose(cell_text(_cell(row, column, source)).strip()):
+        return text
+    raise InputError(f"the cell in column {column!r} is empty", source, row[0])
+
+
+def _label(rows: Sequence[Row], reading: Reading, source: str) -> str | None:
+    if reading.label is None:
+        return None
+    label = _filled(rows[0], reading.label, source)
+    for row in rows[1:]:
+        if _filled(row, reading.label, source) != label:
+            raise InputError(f"column {reading.label!r} changes within a sequence", source, row[0])
+    return label
+
+
+def _by_row(rows: Iterable[Row], reading: Reading, source: str) -> Iterator[Record]:
+    for row in rows:
+        line, cells = row
+        if reading.text is None and len(cells) != 1:
+            choices = "name the text with --text COLUMN, or the events with --sequence COLUMN --symbol COLUMN"
+            raise InputError(f"{choices}; the columns are: {', '.join(cells)}", source)
+        value = _cell(row, reading.text or next(iter(cells)), source)
+        if isinstance(value, list | tuple | np.ndarray):
+            symbols = [compose(cell_text(item)) for item in value]
+        else:
+            symbols = reading.split(cell_text(value), source, line)
+        yield Record(symbols, source, line, line, cells=[cells], label=_label([row], reading, source))
+
+
+def _by_group(unread: Iterable[Row], reading: Reading, source: str) -> Iterator[Record]:
+    assert reading.sequence and reading.symbol
+    rows = list(unread)
+    groups: dict[str, list[int]] = {}
+    for index, row in enumerate(rows):
+        groups.setdefault(_filled(row, reading.sequence, source), []).append(index)
+    if reading.sort_by and rows:
+        values = [_filled(row, reading.sort_by, source) for row in rows]
+        keys = sort_keys(values, [line for line, _ in rows], source, reading.date_format)
+        for indices in groups.values():
+            indices.sort(key=keys.__getitem__)
+    for name, indices in groups.items():
+        members = [rows[index] for index in indices]
+        lines = [line for line, _ in members]
+        symbols = [_filled(row, reading.symbol, source) for row in members]
+        if reading.tokens == "pitch":
+            symbols = [" ".join(reading.split(pitch, source, line)) for pitch, line in zip(symbols, lines, strict=True)]
+        label = _label(members, reading, source)
+        yield Record(symbols, source, name, lines[0], lines, cells=[cells for _, cells in members], label=label)

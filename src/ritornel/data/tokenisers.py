@@ -1,0 +1,51 @@
+"""Cutting a line of text into symbols."""
+
+import functools
+import re
+import unicodedata
+from collections.abc import Callable
+
+from ritornel.errors import InputError, unknown_name
+
+Tokeniser = Callable[[str], list[str]]
+
+
+@functools.cache
+def _word_pattern() -> re.Pattern[str]:
+    # Python's \w leaves out combining marks, and would cut Hindi or Thai words at every vowel sign.
+    marks = "".join(chr(code) for code in range(0x300, 0x1F000) if unicodedata.category(chr(code))[0] == "M")
+    letters = rf"[\w{marks}\u200c\u200d]+"
+    return re.compile(rf"{letters}(?:(?:['’-]|(?<=\d)[.,](?=\d)){letters})*|\S")
+
+
+def _words(text: str) -> list[str]:
+    return _word_pattern().findall(text)
+
+
+def _pitches(text: str) -> list[str]:
+    symbols = text.replace(",", " ").split()
+    for symbol in symbols:
+        if not re.fullmatch(r"[0-9]{1,3}(\.0*)?", symbol) or float(symbol) > 127:
+            raise InputError(f"{symbol[:40]!r} is not a MIDI pitch (a whole number from 0 to 127)")
+    return [str(int(float(symbol))) for symbol in symbols]
+
+
+TOKENISERS: dict[str, Tokeniser] = {"whitespace": str.split, "words": _words, "chars": list, "pitch": _pitches}
+
+
+@functools.cache
+def tokeniser(name: str) -> Tokeniser:
+    """The tokeniser that `--tokens` names. Composed and decomposed accents give the same symbols."""
+    if name.startswith("regex:"):
+        try:
+            pattern = re.compile(name.removeprefix("regex:"))
+        except re.error as error:
+            raise InputError(f"--tokens {name} is not a regular expression: {error}") from None
+        return lambda text: [match[0] for match in pattern.finditer(compose(text)) if match[0]]
+    if name not in TOKENISERS:
+        raise unknown_name("--tokens", name, [*TOKENISERS, "regex:PATTERN"])
+    return lambda text: TOKENISERS[name](compose(text))
+
+
+def compose(text: str) -> str:
+    return unicodedata.normalize("NFC", text)

@@ -1,0 +1,84 @@
+"""Symbols and their ids, novel symbols included.
+
+Id 0 is the end symbol, which is also the input before a sequence's first symbol. Known symbols have the ids
+1 to V - 1. Within a sequence, novel symbols get V, V + 1, ... as they first appear, so the id that the next
+novel symbol would get stands for the outcome `<new>`. Weight tables clamp them all to one unknown row, V.
+"""
+
+from collections.abc import Hashable, Sequence
+from itertools import repeat
+from typing import Any
+
+import numpy as np
+
+from ritornel.errors import InputError
+
+END = 0
+END_SYMBOL = "</s>"
+NEW_SYMBOL = "<new>"
+UNKNOWN_SYMBOL = "<unk>"
+REMEMBERED = 4096
+
+
+class Vocabulary:
+    """`symbols` are the known ones, without the end; a user's own `</s>` is an ordinary symbol among them."""
+
+    def __init__(
+        self, symbols: Sequence[str], closed: bool = False, end: bool = True, remembered: int = REMEMBERED
+    ) -> None:
+        self.symbols = [END_SYMBOL, *symbols]
+        self.ids = {symbol: index for index, symbol in enumerate(symbols, 1)}
+        self.closed = closed  # no probability is kept for novel symbols
+        self.end = end  # the end symbol is an outcome
+        self.remembered = remembered  # how many of its latest novel symbols a sequence tells apart
+        if len(self.ids) != len(symbols) or remembered < 1:
+            raise ValueError("a vocabulary needs distinct symbols and room for a novel one")
+
+    def __len__(self) -> int:
+        """V: the known symbols and the end."""
+        return len(self.symbols)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Vocabulary) and self.describe() == other.describe()
+
+    def describe(self) -> dict[str, Any]:
+        """The constructor's arguments, as JSON values."""
+        return {"symbols": self.symbols[1:], "closed": self.closed, "end": self.end, "remembered": self.remembered}
+
+    def stand_in(self, symbol: str, source: object = None, line: int | None = None) -> int:
+        """The id that a closed vocabulary gives a symbol outside it."""
+        if UNKNOWN_SYMBOL not in self.ids:
+            cause = f"{symbol[:40]!r} is outside the closed vocabulary, which has no {UNKNOWN_SYMBOL}"
+            raise InputError(f"{cause}; train without --closed, or declare it with --alphabet", source, line)
+        return self.ids[UNKNOWN_SYMBOL]
+
+    def look_up(self, symbols: Sequence[str]) -> np.ndarray:
+        """Ids of known symbols, and -1 for the others."""
+        return np.fromiter(map(self.ids.get, symbols, repeat(-1)), np.int32, len(symbols))
+
+
+class NovelSymbols:
+    """Numbers the novel symbols of one sequence. Once it is full, the oldest is forgotten and would be new again."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self.vocabulary = vocabulary
+        self.count = 0
+        self._ids: dict[Hashable, int] = {}
+        self._keys: dict[int, Hashable] = {}
+
+    def number(self, key: Hashable) -> int:
+        if key not in self._ids:
+            new = len(self.vocabulary) + self.count
+            self._ids[key], self._keys[new] = new, key
+            self.count += 1
+            if self.count > self.vocabulary.remembered:
+                del self._ids[self._keys.pop(new - self.vocabulary.remembered)]
+        return self._ids[key]
+
+    def spellings(self) -> dict[int, str]:
+        return {index: str(key) for index, key in self._keys.items()}
+
+    def copy(self) -> "NovelSymbols":
+        twin = NovelSymbols(self.vocabulary)
+        twin.count, twin._ids, twin._keys = self.count, dict(self._ids), dict(self._keys)
+        return twin

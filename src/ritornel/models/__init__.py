@@ -1,0 +1,1 @@
+"""Predictors, their predictions and the model file."""

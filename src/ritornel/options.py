@@ -1,0 +1,27 @@
+"""The base of every group of settings: checked, frozen, and strict about unknown keys."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from ritornel.errors import InputError, unknown_name
+
+
+class Options(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+    @classmethod
+    def parse(cls, values: Mapping[str, Any]) -> Self:
+        """Build from a user's values, which may all be strings; a mistake becomes one `InputError`."""
+        for key in values:
+            if key not in cls.model_fields:
+                raise unknown_name("setting", key, cls.model_fields)
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            cause = problem["msg"].removeprefix("Value error, ")
+            if problem["loc"]:
+                cause = f"{problem['loc'][0]}={problem['input']}: {cause[0].lower()}{cause[1:]}"
+            raise InputError(cause) from None
