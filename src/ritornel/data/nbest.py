@@ -1,0 +1,240 @@
+"""N-best lists as recognisers and decoders write them.
+
+    rnnlm    ID WORDS...                             the hypotheses of an utterance share the id
+    kaldi    ID-RANK WORDS...                        costs and references come in files of their own
+    moses    ID ||| WORDS ||| FEATURES ||| SCORE
+    table    columns id and hypothesis, and perhaps score and reference
+    counted  a file per utterance: LENGTH REFERENCE, then ERROR_RATE SCORE LENGTH WORDS...
+
+In `rnnlm` and `kaldi`, a score may stand between the id and the words.
+"""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+from ritornel.data.decoding import plain_suffix, read_lines
+from ritornel.data.formats import FORMATS
+from ritornel.data.reading import Reading
+from ritornel.data.tables import cell_text
+from ritornel.errors import InputError, unknown_name
+
+NBEST_FORMATS = ("rnnlm", "kaldi", "moses", "table", "counted")
+
+_TABLES = {suffix: FORMATS[name].reader for name in ("delimited", "jsonl", "xlsx") for suffix in FORMATS[name].suffixes}
+_COLUMNS = {
+    "hypothesis": ("hypothesis", "hyp", "text", "words"),
+    "id": ("id", "utterance", "utterance_id", "utt", "utt_id"),
+    "score": ("score", "acoustic", "acoustic_score", "am_score"),
+    "reference": ("reference", "ref"),
+}
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+_RANKED = re.compile(r"(.+)-\d+")
+_COUNTED = re.compile(rf"{_NUMBER.pattern}\t{_NUMBER.pattern}\t\d+(\t.*)?")
+
+Lines = list[tuple[int, str]]
+
+
+@dataclass(slots=True)
+class Hypothesis:
+    key: str  # as the file names it
+    text: str
+    line: int
+    score: float | None = None  # higher is better
+    errors: int | None = None  # only where the file states them
+
+
+@dataclass
+class Utterance:
+    name: str
+    source: str
+    hypotheses: list[Hypothesis] = field(default_factory=list)
+    reference: str | None = None
+    reference_length: int | None = None  # only where the file states it
+
+
+def _lines(path: str) -> Lines:
+    lines = [(number, line.strip()) for number, line in enumerate(read_lines(path), 1) if line.strip()]
+    if not lines:
+        raise InputError("the file is empty", path)
+    return lines
+
+
+def _head(line: str) -> tuple[str, str]:
+    head, rest, *_ = *line.split(None, 1), "", ""
+    return head, rest
+
+
+def _number(text: str, what: str, source: str, line: int) -> float:
+    if not _NUMBER.fullmatch(plain := text.strip().replace("−", "-")) or not math.isfinite(float(plain)):
+        raise InputError(f"expected {what} such as -12.5, found {text.strip()[:40]!r}", source, line)
+    return float(plain)
+
+
+def _grouped(named: Iterable[tuple[str, Hypothesis]], source: str) -> list[Utterance]:
+    utterances: dict[str, Utterance] = {}
+    for name, hypothesis in named:
+        utterances.setdefault(name, Utterance(name, source)).hypotheses.append(hypothesis)
+    return list(utterances.values())
+
+
+def _keyed(lines: Lines, source: str, ranked: bool) -> Iterator[tuple[str, Hypothesis]]:
+    # Words can be numbers too, but seldom with a sign or a decimal point, and not on most lines.
+    seconds = [_head(_head(line)[1])[0] for _, line in lines]
+    scored = 2 * sum(bool(_NUMBER.fullmatch(second)) and not second.isdigit() for second in seconds) > len(lines)
+    for number, line in lines:
+        key, text = _head(line)
+        name, score = key, None
+        if scored:
+            second, text = _head(text)
+            score = _number(second, "a score", source, number)
+        if ranked:
+            if not (match := _RANKED.fullmatch(key)):
+                raise InputError(f"expected a key such as utterance-1, found {key[:40]!r}", source, number)
+            name = match[1]
+        yield name, Hypothesis(key, text, number, score)
+
+
+def _moses(lines: Lines, source: str) -> Iterator[tuple[str, Hypothesis]]:
+    for number, line in lines:
+        fields = [part.strip() for part in line.split("|||")]
+        if len(fields) < 2:
+            raise InputError("expected ID ||| WORDS ||| FEATURES ||| SCORE", source, number)
+        score = _number(fields[min(3, len(fields) - 1)], "a total score", source, number) if len(fields) > 2 else None
+        yield fields[0], Hypothesis(fields[0], fields[1], number, score)
+
+
+def _counted(lines: Lines, source: str) -> Utterance:
+    (number, first), *rest = lines
+    length, reference = _head(first)
+    if not length.isdecimal() or not rest:
+        raise InputError("expected the reference's length and the reference, and then hypotheses", source, number)
+    utterance = Utterance(Path(source).name, source, [], reference, int(length))
+    for number, line in rest:
+        rate, score, _, text, *_ = *line.split(None, 3), "", "", ""
+        errors = round(_number(rate, "an error rate", source, number) * int(length))
+        score_value = _number(score, "a score", source, number)
+        utterance.hypotheses.append(Hypothesis(utterance.name, text, number, score_value, errors))
+    return utterance
+
+
+def _table_rows(path: str) -> list[tuple[int, dict[str, Any]]]:
+    """Rows keyed by our names for the columns."""
+    read = resolve_name(_TABLES.get(plain_suffix(path), FORMATS["delimited"].reader))
+    for name in _COLUMNS["hypothesis"]:
+        try:
+            records = list(read(path, Reading(text=name)))
+            break
+        except InputError as error:
+            if "unknown column" not in str(error):
+                raise
+    else:
+        raise InputError("an n-best table needs the columns id and hypothesis, and may have score and reference", path)
+    spelled = {"_".join(column.casefold().split()): column for column in records[0].cells[0]}
+    found = {ours: spelled[name] for ours, names in _COLUMNS.items() for name in reversed(names) if name in spelled}
+    if "id" not in found:
+        raise InputError(f"an n-best table needs a column named id; the columns are: {', '.join(spelled)}", path)
+    return [(record.row, {ours: record.cells[0].get(column) for ours, column in found.items()}) for record in records]
+
+
+def _table(path: str) -> list[Utterance]:
+    named, references = [], dict[str, str]()
+    for line, values in _table_rows(path):
+        cells = {
+            column: " ".join(map(cell_text, value)) if isinstance(value, list) else cell_text(value).strip()
+            for column, value in values.items()
+        }
+        if not (name := cells["id"]):
+            raise InputError("the id is empty", path, line)
+        score = _number(cells["score"], "a score", path, line) if "score" in cells else None
+        named.append((name, Hypothesis(name, cells["hypothesis"], line, score)))
+        if "reference" in cells:
+            references[name] = references.get(name) or cells["reference"]
+            if cells["reference"] and cells["reference"].split() != references[name].split():
+                raise InputError(f"{name!r} has two different references", path, line)
+    utterances = _grouped(named, path)
+    for utterance in utterances:
+        utterance.reference = references.get(utterance.name)
+    return utterances
+
+
+def _guess_format(lines: Lines) -> str:
+    keys = [_head(line)[0] for _, line in lines]
+    header = set(re.split(r'["\s,;]+', lines[0][1].casefold()))
+    if "|||" in lines[0][1]:
+        return "moses"
+    if header.intersection(_COLUMNS["id"]) and header.intersection(_COLUMNS["hypothesis"]):
+        return "table"
+    if keys[0].isdecimal() and len(lines) > 1 and _COUNTED.fullmatch(lines[1][1]) and "." in keys[1]:
+        return "counted"
+    return "kaldi" if len(set(keys)) == len(keys) and all(map(_RANKED.fullmatch, keys)) else "rnnlm"
+
+
+def _read_file(path: str, format: str | None) -> list[Utterance]:
+    if format == "table" or (format is None and plain_suffix(path) in _TABLES):
+        return _table(path)
+    lines = _lines(path)
+    format = format or _guess_format(lines)
+    if format == "table":
+        return _table(path)
+    if format == "counted":
+        return [_counted(lines, path)]
+    return _grouped(_moses(lines, path) if format == "moses" else _keyed(lines, path, format == "kaldi"), path)
+
+
+def _subtract_costs(utterances: Sequence[Utterance], path: str) -> None:
+    costs: dict[str, float] = {}
+    for number, line in _lines(path):
+        key, cost = _head(line)
+        if key in costs:
+            raise InputError(f"{key!r} has a second cost; each hypothesis needs a key of its own", path, number)
+        costs[key] = _number(cost, "a cost", path, number)
+    for utterance in utterances:
+        for hypothesis in utterance.hypotheses:
+            if hypothesis.key not in costs:
+                raise InputError(f"{path} has no cost for {hypothesis.key!r}", utterance.source, hypothesis.line)
+            hypothesis.score = (hypothesis.score or 0) - costs[hypothesis.key]
+
+
+def _attach_references(utterances: Sequence[Utterance], path: str) -> None:
+    """Lines are `ID WORDS...`, or bare sentences where the ids count them from 0, as in Moses."""
+    lines = [line.strip() for line in read_lines(path)]
+    references = dict(map(_head, filter(None, lines)))
+    names = [utterance.name for utterance in utterances]
+    if 2 * len(references.keys() & names) <= len(names) and set(names) == set(map(str, range(len(names)))):
+        if len(lines) < len(names) or any(lines[len(names) :]):
+            raise InputError(f"{len(lines)} references for {len(names)} utterances", path)
+        references = {str(index): line for index, line in enumerate(lines)}
+    for utterance in utterances:
+        if utterance.name not in references:
+            raise InputError(f"no reference for {utterance.name!r}; each line is an id and its words", path)
+        utterance.reference, utterance.reference_length = references[utterance.name], None
+        for hypothesis in utterance.hypotheses:
+            hypothesis.errors = None
+
+
+def read_nbest(
+    path: str, format: str | None = None, costs: Sequence[str] = (), references: str | None = None
+) -> list[Utterance]:
+    """Read a file, or every file under a folder. `costs` are Kaldi's `KEY COST` files, where lower is better."""
+    if format is not None and format not in NBEST_FORMATS:
+        raise unknown_name("--format", format, NBEST_FORMATS)
+    files = [path]
+    if Path(path).is_dir():
+        files = [str(file) for file in sorted(Path(path).rglob("*")) if file.is_file() and file.name[0] != "."]
+        if not files:
+            raise InputError("the folder is empty", path)
+    utterances = [utterance for file in files for utterance in _read_file(file, format)]
+    for file in costs:
+        _subtract_costs(utterances, file)
+    if references is not None:
+        _attach_references(utterances, references)
+    for utterance in utterances:
+        for hypothesis in utterance.hypotheses:
+            if (hypothesis.score is None) != (utterances[0].hypotheses[0].score is None):
+                raise InputError("some hypotheses have a score and others none", utterance.source, hypothesis.line)
+    return utterances

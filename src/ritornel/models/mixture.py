@@ -1,0 +1,175 @@
+"""Mixtures of predictors over one vocabulary.
+
+linear      p = (sum_m w_m p_m + sum_c w_c a_c p_c) / (sum_m w_m + sum_c w_c a_c),  a = a cache's presence
+geometric   p proportional to prod_m p_m^w_m
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, Self
+
+import torch
+from torch import Tensor, nn
+
+from ritornel.data.vocabulary import END, Vocabulary
+from ritornel.models.cache import Cache, Votes
+from ritornel.models.prediction import DensePrediction, Events, Outcomes, Prediction
+from ritornel.models.predictor import KINDS, Predictor, State
+from ritornel.registry import look_up
+
+
+def hidden_state(prediction: Prediction) -> Tensor | None:
+    """[batch, time, units] of a network, or of the first network in a mixture."""
+    return getattr(prediction, "hidden", None)
+
+
+class Mixture(Predictor):
+    """`weights` are those of the members and then of the caches. A member may number the same symbols differently."""
+
+    kind = "mixture"
+
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        members: Sequence[Predictor],
+        weights: Sequence[float],
+        caches: Sequence[Cache] = (),
+        geometric: bool = False,
+    ) -> None:
+        super().__init__(vocabulary)
+        if not members or len(weights) != len(members) + len(caches) or (geometric and caches):
+            raise ValueError("a mixture needs a member and a weight for each part, and only a linear one has caches")
+        if not all(0 < weight < math.inf for weight in weights):
+            raise ValueError("the weights of a mixture must be positive")
+        self.members: Any = nn.ModuleList(members)
+        self.weights, self.caches, self.geometric = [float(weight) for weight in weights], list(caches), geometric
+        self._numberings = [_numbering(vocabulary, member.vocabulary) for member in members]
+        self.online_window = min((member.online_window for member in members if member.online_window), default=None)
+
+    def config(self) -> dict[str, Any]:
+        members = [
+            {"kind": member.kind, "config": member.config()}
+            | ({} if numbering is None else {"symbols": member.vocabulary.symbols[1:]})
+            for member, numbering in zip(self.members, self._numberings, strict=True)
+        ]
+        caches = [cache.model_dump() for cache in self.caches]
+        return {"geometric": self.geometric, "weights": self.weights, "members": members, "caches": caches}
+
+    @classmethod
+    def restore(cls, vocabulary: Vocabulary, config: dict[str, Any], tensors: dict[str, Tensor]) -> Self:
+        members = []
+        for index, member in enumerate(config["members"]):
+            prefix = f"members.{index}."
+            own = {name.removeprefix(prefix): tensor for name, tensor in tensors.items() if name.startswith(prefix)}
+            symbols = member.get("symbols", vocabulary.symbols[1:])
+            words = Vocabulary(**vocabulary.describe() | {"symbols": symbols})
+            members.append(look_up(KINDS, member["kind"], "kind").restore(words, member["config"], own))
+        caches = [Cache.parse(cache) for cache in config["caches"]]
+        return cls(vocabulary, members, config["weights"], caches, bool(config["geometric"]))
+
+    def initial_state(self, batch: int) -> State:
+        return tuple(part.initial_state(batch) for part in (*self.members, *self.caches))
+
+    def forward(self, events: Events, state: State) -> tuple[Prediction, State]:
+        outcomes = Outcomes(self.vocabulary, events)
+        predictions, votes, states = [], [], []
+        for member, numbering, before in zip(self.members, self._numberings, state, strict=False):
+            if numbering is None:
+                prediction, after = member(events, before)
+            else:
+                prediction, after = member(replace(events, ids=_renumber(events.ids, numbering)), before)
+                prediction = _Renumbered(outcomes, prediction, numbering)
+            predictions.append(prediction)
+            states.append(after)
+        hidden = next((state for state in map(hidden_state, predictions) if state is not None), None)
+        for cache, before in zip(self.caches, state[len(predictions) :], strict=True):
+            cast, after = cache.votes(events, outcomes, hidden, before)
+            votes.append(cast)
+            states.append(after)
+        kind = _Geometric if self.geometric else _Linear
+        return kind(self, outcomes, predictions, votes, hidden), tuple(states)
+
+    def learn(self, prediction: Prediction, targets: Tensor) -> None:
+        assert isinstance(prediction, MixedPrediction)
+        for member, own in zip(self.members, prediction.members, strict=True):
+            if member.online_window and isinstance(own, _Renumbered):
+                member.learn(own.original, _renumber(targets, own.numbering))
+            elif member.online_window:
+                member.learn(own, targets)
+
+
+def _numbering(ours: Vocabulary, theirs: Vocabulary) -> Tensor | None:
+    """A member's id for each of our known ids, or None if they are the same."""
+    if ours == theirs:
+        return None
+    if ours.ids.keys() != theirs.ids.keys() or (ours.closed, ours.end) != (theirs.closed, theirs.end):
+        raise ValueError("the members of a mixture must share their vocabulary")
+    return torch.tensor([END, *theirs.look_up(ours.symbols[1:]).tolist()])
+
+
+def _renumber(ids: Tensor, numbering: Tensor) -> Tensor:
+    known = (ids >= 0) & (ids < len(numbering))
+    return torch.where(known, numbering.to(ids.device)[ids * known], ids)
+
+
+class _Renumbered(Prediction):
+    def __init__(self, outcomes: Outcomes, original: Prediction, numbering: Tensor) -> None:
+        super().__init__(outcomes)
+        self.hidden, self.original, self.numbering = hidden_state(original), original, numbering
+
+    def log_prob(self, candidates: Tensor) -> Tensor:
+        return self.original.log_prob(_renumber(candidates, self.numbering))
+
+    def distribution(self) -> Tensor:
+        whole = self.original.distribution()
+        return whole[..., _renumber(torch.arange(whole.shape[-1], device=whole.device), self.numbering)]
+
+
+class MixedPrediction(Prediction):
+    """`members` are the members' own predictions, in the mixture's ids."""
+
+    def __init__(
+        self, mixture: Mixture, outcomes: Outcomes, members: list[Prediction], votes: list[Votes], hidden: Tensor | None
+    ) -> None:
+        super().__init__(outcomes)
+        self.members, self.hidden, self._mixture, self._votes = members, hidden, mixture, votes
+
+
+class _Linear(MixedPrediction):
+    def log_prob(self, candidates: Tensor) -> Tensor:
+        members = (member.log_prob(candidates) for member in self.members)
+        return self._mix(members, (votes.for_ids(candidates) for votes in self._votes))
+
+    def distribution(self) -> Tensor:
+        return self._mix((member.distribution() for member in self.members), (v.for_all() for v in self._votes))
+
+    def _mix(self, log_probs: Any, tallies: Any) -> Tensor:
+        """Both are iterators, so that only one part's whole distribution is in memory at a time."""
+        weights, count = self._mixture.weights, len(self.members)
+        mixed = next(log_probs) + math.log(weights[0])
+        for weight, log_prob in zip(weights[1:count], log_probs, strict=True):
+            mixed = torch.logaddexp(mixed, log_prob + math.log(weight))
+        present, cached = mixed.new_tensor(sum(weights[:count])), 0
+        for weight, cache, votes, tally in zip(
+            weights[count:], self._mixture.caches, self._votes, tallies, strict=True
+        ):
+            scale = weight / (votes.total + cache.doubt)
+            present, cached = present + scale * votes.total, cached + scale * tally
+        if isinstance(cached, Tensor):
+            mixed = torch.logaddexp(mixed, cached.log())
+        return mixed - present.log()
+
+
+class _Geometric(MixedPrediction):
+    @cached_property
+    def _dense(self) -> DensePrediction:
+        parts = (w * member.distribution() for w, member in zip(self._mixture.weights, self.members, strict=True))
+        return DensePrediction(self.outcomes, sum(parts, next(parts)).log_softmax(-1))
+
+    def log_prob(self, candidates: Tensor) -> Tensor:
+        return self._dense.log_prob(candidates)
+
+    def distribution(self) -> Tensor:
+        return self._dense.distribution()
