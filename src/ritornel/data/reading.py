@@ -3,7 +3,7 @@
 import codecs
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -27,9 +27,16 @@ class Reading(Options):
     symbol: str | None = None
     sort_by: str | None = None
     label: str | None = None
+    predict: Literal["pitch", "duration", "ioi", "pitch+duration", "pitch+ioi"] = "pitch"
+    voice: Literal["single", "top"] = "single"
+    grace: bool = False
+    repeats: Literal["written", "expand"] = "written"
+    grid: int | None = Field(None, ge=1, le=960)  # steps in a quarter note
     # These describe the files of one call, not the model, so they are not stored.
     encoding: str | None = Field(None, exclude=True)
     date_format: str | None = Field(None, exclude=True)
+    part: str | None = Field(None, exclude=True, coerce_numbers_to_str=True)
+    skip_bad: bool = Field(False, exclude=True)
     columns_named: bool = Field(False, exclude=True)
 
     @model_validator(mode="after")
@@ -39,6 +46,8 @@ class Reading(Options):
             raise ValueError("use --text for a sequence per row, or --sequence and --symbol for a symbol per row")
         if bool(self.sequence) != bool(self.symbol) or (self.sort_by and not self.symbol):
             raise ValueError("a table with a symbol per row needs both --sequence COLUMN and --symbol COLUMN")
+        if self.tokens == "pitch" and self.predict != "pitch":
+            raise ValueError(f"--tokens pitch gives no times, which --predict {self.predict} needs")
         try:
             codecs.lookup(self.encoding or "utf-8")
         except LookupError:

@@ -53,11 +53,31 @@ class Sources:
         )
 
     def read(self, reading: Reading) -> Iterator[Record]:
+        empty = True
+        for record in self._records(reading):
+            empty = False
+            yield record
+        if empty and reading.skip_bad:
+            raise InputError("nothing is left once the bad files are skipped", self)
+
+    def _read_file(self, path: str, reading: Reading) -> Iterator[Record]:
+        records = resolve_name(_format(path, reading).reader)(path, reading)
+        try:
+            yield from list(records) if reading.skip_bad else records  # a file is skipped whole or not at all
+        except InputError as error:
+            if reading.skip_bad:
+                logging.getLogger("ritornel").warning(f"skipped {error}")
+            elif len(self._items) > 1 and "--skip-bad" not in str(error):
+                raise InputError(f"{error}; --skip-bad goes on without this file") from None
+            else:
+                raise
+
+    def _records(self, reading: Reading) -> Iterator[Record]:
         for number, item in enumerate(self._items, 1):
             if isinstance(item, Record):
                 yield item
             elif isinstance(item, str):
-                yield from resolve_name(_format(item, reading).reader)(item, reading)
+                yield from self._read_file(item, reading)
             elif _is_frame(item):
                 cells = item.astype(object).where(item.notna(), None).rename(columns=str).to_dict("records")
                 yield from tables.sequences(enumerate(cells, 1), reading, _IN_MEMORY)

@@ -1,0 +1,139 @@
+"""Humdrum **kern. Each **kern spine is a part, numbered from the left; other spines are ignored."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from ritornel.data.decoding import read_lines
+from ritornel.data.melody import file_stem, melody
+from ritornel.data.notation import SEMITONES, Bar, Note, play
+from ritornel.data.reading import Reading, Record
+from ritornel.errors import InputError
+
+_PITCH = re.compile(r"([a-gA-G])\1*")
+_DURATION = re.compile(r"(\d{1,6})(?:%(\d{1,6}))?")
+_METRE = re.compile(r"\*M(\d{1,4}(?:\+\d{1,4})*)/([1-9]\d{0,3})")
+_BAR_NUMBER = re.compile(r"=+(\d{1,9})")
+
+
+@dataclass
+class _Spine:
+    part: int | None = None  # None if it is not **kern
+    busy_until: float = 0.0
+
+
+def read(path: str, reading: Reading) -> Iterator[Record]:
+    pieces: list[_Piece] = []
+    for row, line in enumerate(read_lines(path, reading.encoding), 1):
+        if not line.strip() or line.lstrip().startswith("!"):
+            continue
+        tokens = [token.strip() for token in line.split("\t") if token.strip()]
+        if not pieces or not pieces[-1].spines:
+            if not all(token.startswith("**") for token in tokens):
+                raise InputError("expected the **kern line that starts a piece", path, row)
+            pieces.append(_Piece([_Spine() for _ in tokens]))
+        try:
+            pieces[-1].take(tokens, row)
+        except InputError as error:
+            raise InputError(str(error), path, row) from None
+    if not any(piece.parts for piece in pieces):
+        raise InputError("there is no **kern spine", path)
+    for number, piece in enumerate(pieces, 1):
+        name = file_stem(path) + (f" {number}" if len(pieces) > 1 else "")
+        try:
+            notes = piece.play(reading.repeats == "expand")
+        except InputError as error:
+            raise InputError(str(error), path) from None
+        yield melody(notes, piece.parts, reading, path, name)
+
+
+class _Piece:
+    def __init__(self, spines: list[_Spine]) -> None:
+        self.spines = spines
+        self.parts: list[str] = []
+        self._bars = [Bar()]
+        self._bar_start = 0.0
+        self._sections: list[str] = []
+
+    def play(self, expand: bool) -> list[Note]:
+        if self._sections:  # the list of sections spells out what the repeat signs mean
+            for bar in self._bars:
+                bar.passes = 1
+        return play(self._bars, expand, self._sections)
+
+    def take(self, tokens: list[str], row: int) -> None:
+        if len(tokens) != len(self.spines):
+            raise InputError(f"{len(tokens)} tab-separated field(s), but {len(self.spines)} spine(s) are open")
+        if tokens[0].startswith("*"):
+            self._interpret(tokens)
+        elif tokens[0].startswith("="):
+            number = _BAR_NUMBER.match(tokens[0])
+            if re.search(r":[|!]", tokens[0]):
+                next((bar for bar in reversed(self._bars) if bar.length), self._bars[-1]).passes = 2
+            bar = self._new_bar()
+            bar.number = int(number[1]) if number else bar.number
+            bar.opens_repeat |= bool(re.search(r"[|!]:", tokens[0]))
+        else:
+            self._sound(tokens, row)
+
+    def _now(self) -> float:
+        return min((spine.busy_until for spine in self.spines if spine.part is not None), default=0.0)
+
+    def _new_bar(self) -> Bar:
+        if self._bars[-1].length:
+            self._bar_start += self._bars[-1].length
+            self._bars.append(Bar(metre=self._bars[-1].metre))
+        return self._bars[-1]
+
+    def _interpret(self, tokens: list[str]) -> None:
+        spines: list[_Spine] = []
+        for index, (spine, token) in enumerate(zip(self.spines, tokens, strict=True)):
+            if token == "**kern":
+                spine.part, spine.busy_until = len(self.parts), self._bar_start + self._bars[-1].length
+                self.parts.append("")
+            elif token.startswith('*I"') and spine.part is not None:
+                self.parts[spine.part] = token[3:]
+            elif metre := _METRE.match(token):
+                self._new_bar().metre = 4 * sum(map(int, metre[1].split("+"))) / int(metre[2])
+            elif token.startswith("*>["):
+                self._sections = [label.strip() for label in token[3:].rstrip("]").split(",")]
+            elif token.startswith("*>") and "[" not in token:
+                self._new_bar().section = token[2:]
+            if token == "*v" and index and tokens[index - 1] == "*v":
+                spines[-1].busy_until = max(spines[-1].busy_until, spine.busy_until)
+            elif token != "*-":
+                spines += [spine, replace(spine)] if token == "*^" else [spine, _Spine()] if token == "*+" else [spine]
+        if tokens.count("*x") == 2 and len(spines) == len(tokens):
+            left, right = (index for index, token in enumerate(tokens) if token == "*x")
+            spines[left], spines[right] = spines[right], spines[left]
+        self.spines = spines
+
+    def _sound(self, tokens: list[str], row: int) -> None:
+        now, bar = self._now(), self._bars[-1]
+        for spine, token in zip(self.spines, tokens, strict=True):
+            if spine.part is None or token == ".":
+                continue
+            durations: list[float] = []
+            for sign in token.split():
+                durations.append(_duration(sign, durations[0] if durations else None))
+                if "r" in sign:
+                    continue
+                if not (letters := _PITCH.search(sign)):
+                    raise InputError(f"{sign[:20]!r} is neither a note nor a rest")
+                octave = 4 + len(letters[0]) if letters[1].islower() else 5 - len(letters[0])
+                pitch = 12 * octave + SEMITONES[letters[1].upper()] + sign.count("#") - sign.count("-")
+                ties = "[" in sign or "_" in sign, "]" in sign or "_" in sign
+                bar.notes.append(Note(pitch, now - self._bar_start, durations[-1], row, spine.part, *ties))
+            spine.busy_until = now + durations[0]
+        bar.length = max(0.0, self._now() - self._bar_start)
+
+
+def _duration(sign: str, of_chord: float | None) -> float:
+    if "q" in sign or "Q" in sign:
+        return 0.0
+    if not (written := _DURATION.search(sign)):
+        if of_chord is None:
+            raise InputError(f"{sign[:20]!r} has no duration")
+        return of_chord
+    whole_notes = int(written[2] or 1) / int(written[1]) if int(written[1]) else 2 ** len(written[1])
+    return 4 * whole_notes * (2 - 0.5 ** sign.count("."))

@@ -1,0 +1,47 @@
+"""XML with line numbers, which ElementTree's own parser does not keep."""
+
+from collections.abc import Iterator
+from typing import IO
+from xml.etree.ElementTree import Element, TreeBuilder
+from xml.parsers import expat
+
+from ritornel.errors import InputError
+
+_LINE = " line"  # no real attribute has a space in its name
+
+
+def line_of(element: Element) -> int:
+    return int(element.attrib[_LINE])
+
+
+def elements(stream: IO[bytes], source: str, *tags: str) -> Iterator[Element]:
+    """Each element with one of these tags once it is complete, then the root. Namespaces are dropped.
+
+    The caller may `clear()` an element that it has used, so that a large file is never in memory whole.
+    """
+    builder, parser = TreeBuilder(), expat.ParserCreate()
+    complete: list[Element] = []
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        attributes[_LINE] = str(parser.CurrentLineNumber)
+        builder.start(tag.rpartition(":")[2], attributes)
+
+    def end(tag: str) -> None:
+        if (element := builder.end(tag.rpartition(":")[2])).tag in tags:
+            complete.append(element)
+
+    parser.StartElementHandler, parser.EndElementHandler, parser.CharacterDataHandler = start, end, builder.data
+    parser.buffer_text = True
+    while True:
+        block = stream.read(1 << 16)
+        try:
+            parser.Parse(block, not block)
+        except expat.ExpatError as error:
+            raise InputError(f"not valid XML: {expat.ErrorString(error.code)}", source, error.lineno) from None
+        except (ValueError, LookupError) as error:  # an encoding that expat lacks
+            raise InputError(f"cannot be read as XML: {error}", source) from None
+        yield from complete
+        complete.clear()
+        if not block:
+            yield builder.close()
+            return
