@@ -1,6 +1,7 @@
 """Timed notes become one melody: a part is chosen, ties are merged, and each note gets its symbol."""
 
 import functools
+import itertools
 import logging
 from collections.abc import Sequence
 from fractions import Fraction
@@ -46,7 +47,7 @@ def melody(
             line.append(note)
     if not line:
         raise InputError(f"{name!r} has no notes", source)
-    for note, following in zip(line, line[1:], strict=False):
+    for note, following in itertools.pairwise(line):
         note.duration = min(note.duration, following.onset - note.onset)
     if reading.grace:
         line = _with_graces(line, [note for note in ordered if note.duration == 0])

@@ -46,19 +46,17 @@ def _split(path: str, reading: Reading) -> tuple[Lines, list[Lines]]:
             in_music = ended = False
         elif not line:
             ended = in_music
-        elif line := _COMMENT.sub("", re.sub("^%%", "I:", line)).strip():
-            # The standard ends a tune at a blank line, but people leave them between staves, and no music may be lost.
-            if (
-                not ended
-                or (not _FIELD.match(line) and line.count("|") > 1)
-                or line[:2] in ("P:", "V:", "K:", "M:", "L:")
-            ):
-                blocks[-1].append((row, line))
-                in_music |= "|" in line or not _FIELD.match(line)
-                ended = False
+        elif (line := _COMMENT.sub("", re.sub("^%%", "I:", line)).strip()) and (not ended or _is_music(line)):
+            blocks[-1].append((row, line))
+            in_music, ended = in_music or not _FIELD.match(line), False
     if len(blocks) == 1 and any(line.startswith("K:") for _, line in blocks[0]):
         return [], blocks
     return [(row, line) for row, line in blocks[0] if line[:2] in ("M:", "L:", "I:")], blocks[1:]
+
+
+def _is_music(line: str) -> bool:
+    """The standard ends a tune at a blank line, but people leave them between staves, and no music may be lost."""
+    return line[0] in "PVKML" if _FIELD.match(line) else line.count("|") > 1 or line.endswith(("|", "|]"))
 
 
 class _Tune:

@@ -1,0 +1,211 @@
+"""Prediction by partial match, with the variants and the long- and short-term models of IDyOM (Pearce 2005).
+
+Distributions are merged by a geometric mean with weights entropy^-bias: first the viewpoints within each model, then
+the two models. Unlike IDyOM, an updated model forgets each sequence afterwards, so that their order does not matter.
+"""
+
+from typing import Annotated, Any, Literal, NamedTuple, Self
+
+import numpy as np
+import torch
+from pydantic import Field, field_validator
+from scipy.special import entr
+from torch import Tensor
+
+from ritornel.data.vocabulary import END, Vocabulary
+from ritornel.kernels.contexts import ESCAPES, OTHER, ROOT, START, STOP, count_contexts, partial_match, with_room
+from ritornel.models.prediction import DensePrediction, Events, Outcomes, Prediction
+from ritornel.models.predictor import Predictor
+from ritornel.models.viewpoints import VIEWPOINTS, as_pitches
+from ritornel.options import Options
+
+Order = Annotated[int, Field(ge=0, le=1 << 30)] | Literal["unbounded"]
+Escape = Literal["a", "b", "c", "d", "x"]
+
+SHARED_SETTINGS = ("order", "escape", "interpolate", "update_exclusion")  # each has a `short_` twin
+_REPLAYED = 1024  # a state holds up to so many symbols, to be counted again, before it takes counts of its own
+
+
+class Ppm(Options):
+    """The defaults are IDyOM's. The settings without `short_` are those of the long-term model."""
+
+    models: Literal["long", "updated", "short", "both", "both-updated"] = "both-updated"
+    order: Order = "unbounded"
+    escape: Escape = "c"
+    interpolate: bool = True
+    update_exclusion: bool = False
+    short_order: Order = "unbounded"
+    short_escape: Escape = "x"
+    short_interpolate: bool = True
+    short_update_exclusion: bool = True
+    bias: float = Field(7, ge=0, le=100)
+    viewpoints: tuple[Literal["pitch", "interval", "first", "step"], ...] = Field(("pitch",), min_length=1)
+    viewpoint_bias: float = Field(2, ge=0, le=100)
+    idyom_sums: bool = False  # leave a distribution that sums to between 0.999 and 1 as it is
+
+    @field_validator("escape", "short_escape", mode="before")
+    @classmethod
+    def _lower(cls, value: Any) -> Any:
+        return str(value).lower()
+
+    @field_validator("viewpoints", mode="before")
+    @classmethod
+    def _split(cls, value: Any) -> Any:
+        return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+class _Cursor(NamedTuple):
+    """Where one model stands in one viewpoint of a sequence, after its first `taken` symbols."""
+
+    cells: np.ndarray
+    last: int = ROOT
+    matched: int = 0
+    taken: int = 0
+
+
+class _Row(NamedTuple):
+    inputs: np.ndarray
+    cursors: tuple[tuple[_Cursor, ...], ...]  # by model and viewpoint
+
+
+def pack(sequences: list[np.ndarray]) -> Tensor:
+    """Sequences as one tensor, each closed by STOP."""
+    parts = (part for sequence in sequences for part in (sequence, [STOP]))
+    return torch.from_numpy(np.concatenate([np.empty(0), *parts]).astype(np.int32))
+
+
+def unpack(text: Tensor, lowest: int, size: int) -> list[np.ndarray]:
+    values = text.numpy()
+    if values.dtype != np.int32 or values.ndim != 1 or ((values >= size) | (values < lowest))[values != STOP].any():
+        raise ValueError("its stored sequences do not fit its vocabulary")
+    return [part[:-1] for part in np.split(values, np.flatnonzero(values == STOP) + 1)[:-1]]
+
+
+class PpmPredictor(Predictor):
+    """It stores its training sequences, and counts them when it is loaded."""
+
+    kind = "ppm"
+    text: Tensor
+
+    def __init__(self, vocabulary: Vocabulary, settings: Ppm, sequences: list[np.ndarray]) -> None:
+        super().__init__(vocabulary)
+        self.settings = settings
+        self.sequences = (
+            [] if settings.models == "short" else [np.where(s < len(vocabulary), s, OTHER) for s in sequences]
+        )
+        self.register_buffer("text", pack(self.sequences))
+        self._pitches = np.empty(0, np.int64)  # by id
+        if settings.viewpoints != ("pitch",) or vocabulary.seen < len(vocabulary) - 1:
+            self._pitches = np.append(0, as_pitches(vocabulary.symbols[1:]))
+        if settings.viewpoints != ("pitch",) and (vocabulary.end or not vocabulary.closed):
+            raise ValueError("viewpoints need a closed vocabulary of pitches")
+        self._prior = self._order_minus_one()
+        self._models: list[tuple[bool, tuple[int, int, bool, bool]]] = []
+        cursors = []
+        for prefix in {"long": [""], "updated": [""], "short": ["short_"]}.get(settings.models, ["", "short_"]):
+            order, escape, *flags = (getattr(settings, prefix + name) for name in SHARED_SETTINGS)
+            method = -1 if order == "unbounded" else order, ESCAPES.index(escape), *flags
+            self._models.append((bool(prefix) or "updated" in settings.models, method))
+            known = [] if prefix else self.sequences
+            views = ([self._view(name, ids) for ids in known] for name in settings.viewpoints)
+            cursors.append(tuple(_Cursor(count_contexts(view)) for view in views))
+        self._start = _Row(np.empty(0, np.int32), tuple(cursors))
+
+    def config(self) -> dict[str, Any]:
+        return self.settings.model_dump()
+
+    @classmethod
+    def restore(cls, vocabulary: Vocabulary, config: dict[str, Any], tensors: dict[str, Tensor]) -> Self:
+        return cls(vocabulary, Ppm.parse(config), unpack(tensors["text"], OTHER, len(vocabulary)))
+
+    def initial_state(self, batch: int) -> tuple[_Row, ...]:
+        return (self._start,) * batch
+
+    def forward(self, events: Events, state: tuple[_Row, ...]) -> tuple[Prediction, tuple[_Row, ...]]:
+        outcomes, size = Outcomes(self.vocabulary, events), len(self.vocabulary)
+        log_probs = np.zeros((*events.ids.shape, outcomes.width), np.float32)
+        oldest, new = outcomes.oldest.numpy(), outcomes.new.numpy()
+        rows = list(state)
+        for index, (ids, length) in enumerate(zip(events.ids.numpy(), events.mask.sum(1).tolist(), strict=True)):
+            if not length:
+                continue
+            first, last = oldest[index, :length, None], new[index, :length, None]
+            novel = np.arange(size, size if self.vocabulary.closed else last.max() + 1)
+            prior = np.hstack([np.tile(self._prior, (length, 1)), (first <= novel) & (novel <= last)])
+            probabilities, rows[index] = self._predict(rows[index], ids[:length], prior)
+            if first.max() > size:  # forgotten symbols have no column
+                columns = np.minimum(first + np.arange(outcomes.width - size), last + 1)
+                remembered = np.take_along_axis(np.pad(probabilities, ((0, 0), (0, 1))), columns, 1)
+                probabilities = np.hstack([probabilities[:, :size], remembered])
+            log_probs[index, :length] = -np.inf
+            np.log(probabilities, out=log_probs[index, :length, : probabilities.shape[1]], where=probabilities > 0)
+        return DensePrediction(outcomes, torch.from_numpy(log_probs)), tuple(rows)
+
+    def _order_minus_one(self) -> np.ndarray:
+        """Every symbol counts once, but the pitches that training never had count once together, the nearest most."""
+        prior = np.ones(len(self.vocabulary))
+        prior[END] = self.vocabulary.end
+        unseen = np.arange(len(prior)) > self.vocabulary.seen
+        unseen[self.text.numpy().clip(min=END)] = False
+        if unseen.any():
+            seen = self._pitches[1:][~unseen[1:]]
+            nearness = (1.0 + abs(self._pitches[unseen, None] - seen).min(1)) ** -2
+            prior[unseen] = nearness / nearness.sum()
+        return prior
+
+    def _view(self, name: str, ids: np.ndarray) -> np.ndarray:
+        if name != "pitch":
+            return VIEWPOINTS[name].of(self._pitches[ids])[1:]
+        # Where the end is predicted, so is the beginning. IDyOM has neither.
+        return np.append(START, ids).astype(np.int32) if self.vocabulary.end else ids.astype(np.int32)
+
+    def _predict(self, row: _Row, ids: np.ndarray, prior: np.ndarray) -> tuple[np.ndarray, _Row]:
+        inputs = np.append(row.inputs, ids)
+        models, moved = [], []
+        for model, cursors in zip(self._models, row.cursors, strict=True):
+            names = self.settings.viewpoints
+            results = [
+                self._in_view(name, inputs[1:], prior, cursor, *model)
+                for name, cursor in zip(names, cursors, strict=True)
+            ]
+            merged = self._merge([masses for masses, _ in results], self.settings.viewpoint_bias)
+            if not len(row.inputs) and "pitch" in names:  # no other viewpoint has a value at the first note
+                merged[0] = results[names.index("pitch")][0][0]
+            models.append(merged)
+            moved.append(tuple(cursor for _, cursor in results))
+        return self._merge(models, self.settings.bias), _Row(inputs, tuple(moved))
+
+    def _in_view(
+        self, name: str, history: np.ndarray, prior: np.ndarray, cursor: _Cursor, learn: bool, method: Any
+    ) -> tuple[np.ndarray, _Cursor]:
+        symbols, own_prior = self._view(name, history)[cursor.taken :], prior
+        if name != "pitch":
+            choices = VIEWPOINTS[name].next(self._pitches[history], self._pitches, len(prior))
+            places = np.arange(len(prior))[:, None], choices
+            shares = np.zeros((len(prior), VIEWPOINTS[name].size))
+            np.add.at(shares, places, prior)
+            own_prior = shares.clip(max=1)
+        cells = with_room(cursor.cells, len(symbols)) if learn else cursor.cells
+        masses = np.zeros(own_prior.shape)
+        skipped = max(0, len(prior) - len(symbols) - 1)  # the first note, in a relative viewpoint
+        masses[:skipped] = own_prior[:skipped]
+        place = partial_match(cells, *cursor[1:3], symbols, learn, method, own_prior[skipped:], masses[skipped:])
+        if not learn or len(symbols) >= _REPLAYED:
+            cursor = _Cursor(cells, *place, cursor.taken + len(symbols))
+        if name != "pitch":  # pitches that share a symbol share its mass
+            masses = masses[places] * prior / shares[places].clip(min=1e-300)
+        return self._normalise(masses), cursor
+
+    def _normalise(self, masses: np.ndarray) -> np.ndarray:
+        total = masses.sum(1, keepdims=True)
+        if self.settings.idyom_sums:
+            total[(total > 0.999) & (total < 1)] = 1
+        return masses / total
+
+    def _merge(self, distributions: list[np.ndarray], bias: float) -> np.ndarray:
+        if len(distributions) == 1:
+            return distributions[0]
+        stack = np.stack(distributions)
+        entropies = entr(stack).sum(-1, keepdims=True).clip(min=1e-12)
+        weights = (entropies.min(0) / entropies) ** bias
+        return self._normalise((stack ** (weights / weights.sum(0))).prod(0))
