@@ -1,0 +1,21 @@
+"""The reading options, as every command that takes data offers them."""
+
+from functools import partial
+from typing import Annotated
+
+import typer
+
+_option = partial(typer.Option, rich_help_panel="Reading data (a model remembers how it was trained)")
+_column = partial(_option, metavar="COLUMN")
+
+
+class ReadingOptions:
+    tokens: Annotated[str | None, _option(help="whitespace (default), words, chars, regex:PATTERN or pitch.")]
+    lowercase: Annotated[bool | None, _option(help="Ignore letter case.")]
+    continuous: Annotated[bool | None, _option(help="A text file is one stream, not a sequence per line.")]
+    text: Annotated[str | None, _column(help="In a table with a sequence per row: the column that holds it.")]
+    sequence: Annotated[str | None, _column(help="In a table with a symbol per row: the case or sequence id.")]
+    symbol: Annotated[str | None, _column(help="In a table with a symbol per row: the symbol.")]
+    sort_by: Annotated[str | None, _column(help="Order each sequence by these numbers or dates.")]
+    date_format: Annotated[str | None, _option(help="The layout of ambiguous dates, such as '%d/%m/%Y %H:%M'.")]
+    encoding: Annotated[str | None, _option(help="For text that is neither UTF-8, marked UTF-16 nor Windows-1252.")]
