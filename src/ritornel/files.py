@@ -2,8 +2,8 @@
 
 import os
 import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ritornel.errors import InputError
@@ -50,3 +50,11 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
         raise InputError(f"cannot be written: {error.strerror or error}", path) from None
     finally:
         draft.unlink(missing_ok=True)
+
+
+def check_not_among(output: str | os.PathLike[str] | None, inputs: Iterable[str | os.PathLike[str]]) -> None:
+    """Refuse to write a result over one of the files that it is made from."""
+    for source in inputs:
+        with suppress(OSError):
+            if output is not None and Path(output).is_file() and Path(output).samefile(source):
+                raise InputError("is an input too, and would be lost; name another output", output)

@@ -20,7 +20,7 @@ from ritornel.errors import InputError
 Source = str | os.PathLike[str]
 
 STANDARD_INPUT = "-"
-COMPRESSED_SUFFIXES = (".gz", ".xz", ".bz2")
+COMPRESSORS: dict[str, Any] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}
 PIECE = 1 << 18  # characters; a longer line arrives in several pieces
 
 _DECOMPRESSORS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"\xfd7zXZ\0": lzma.open, b"BZh91AY": bz2.open}
@@ -38,7 +38,7 @@ _NOT_TEXT = re.compile("[\0-\x08\x0e-\x19\udc81\udc8d\udc8f\udc90\udc9d]")
 def plain_suffix(path: Source) -> str:
     """The suffix that names a file's format, in lower case: `.csv` for `log.CSV.gz`."""
     name = Path(os.fspath(path).lower())
-    return name.with_suffix("").suffix if name.suffix in COMPRESSED_SUFFIXES else name.suffix
+    return name.with_suffix("").suffix if name.suffix in COMPRESSORS else name.suffix
 
 
 @contextmanager

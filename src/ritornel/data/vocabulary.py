@@ -24,13 +24,19 @@ class Vocabulary:
     """`symbols` are the known ones, without the end; a user's own `</s>` is an ordinary symbol among them."""
 
     def __init__(
-        self, symbols: Sequence[str], closed: bool = False, end: bool = True, remembered: int = REMEMBERED
+        self,
+        symbols: Sequence[str],
+        closed: bool = False,
+        end: bool = True,
+        remembered: int = REMEMBERED,
+        seen: int | None = None,
     ) -> None:
         self.symbols = [END_SYMBOL, *symbols]
         self.ids = {symbol: index for index, symbol in enumerate(symbols, 1)}
         self.closed = closed  # no probability is kept for novel symbols
         self.end = end  # the end symbol is an outcome
         self.remembered = remembered  # how many of its latest novel symbols a sequence tells apart
+        self.seen = len(symbols) if seen is None else seen  # later ids are outcomes, but are reported as novel
         if len(self.ids) != len(symbols) or remembered < 1:
             raise ValueError("a vocabulary needs distinct symbols and room for a novel one")
 
@@ -39,11 +45,13 @@ class Vocabulary:
         return len(self.symbols)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Vocabulary) and self.describe() == other.describe()
+        """Whether both give the same ids to the same outcomes."""
+        return isinstance(other, Vocabulary) and self.describe() | {"seen": 0} == other.describe() | {"seen": 0}
 
     def describe(self) -> dict[str, Any]:
         """The constructor's arguments, as JSON values."""
-        return {"symbols": self.symbols[1:], "closed": self.closed, "end": self.end, "remembered": self.remembered}
+        flags = {name: getattr(self, name) for name in ("closed", "end", "remembered", "seen")}
+        return {"symbols": self.symbols[1:], **flags}
 
     def stand_in(self, symbol: str, source: object = None, line: int | None = None) -> int:
         """The id that a closed vocabulary gives a symbol outside it."""

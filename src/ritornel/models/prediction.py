@@ -117,12 +117,11 @@ class Prediction(ABC):
         return values[..., :count], self.outcomes.ids(columns[..., :count])
 
     def sample(self, generator: torch.Generator, temperature: float = 1.0) -> Tensor:
-        """Ids [batch, time]. Temperature 0 takes the likeliest."""
-        if temperature == 0:
-            return self.top(1)[1][..., 0]
-        weights = (self.distribution().double() / temperature).softmax(-1)
-        columns = torch.multinomial(weights.flatten(0, 1).cpu(), 1, generator=generator).to(weights.device)
-        return self.outcomes.ids(columns.view(*weights.shape[:2], 1))[..., 0]
+        """Ids [batch, time], other than `<new>`. Temperature 0 takes the likeliest."""
+        ids = self.outcomes.ids()
+        log_probs = self.distribution().double().masked_fill(ids == self.outcomes.new[..., None], -math.inf)
+        noise = torch.empty(log_probs.shape, dtype=torch.float64).exponential_(generator=generator).log()
+        return ids.gather(-1, (log_probs - temperature * noise.to(ids.device)).argmax(-1, keepdim=True))[..., 0]
 
 
 class DensePrediction(Prediction):

@@ -1,8 +1,8 @@
 """The interface that networks, n-grams, caches and mixtures share, and the table of their kinds."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from typing import Any, ClassVar, Self
+from collections.abc import Callable, Iterator
+from typing import Any, ClassVar, Self, TypeVar
 
 import torch
 from torch import Tensor, nn
@@ -12,10 +12,18 @@ from ritornel.data.vocabulary import Vocabulary
 from ritornel.models.prediction import Events, Prediction
 
 State = Any  # tensors or arrays, nested in tuples
+Built = TypeVar("Built", bound=nn.Module)
 
 # The names are stored in model files, and never change.
 KINDS = {
     "neural": "ritornel.models.neural:NeuralPredictor",
+    "ngram": "ritornel.models.ngram:NgramPredictor",
+    "mixture": "ritornel.models.mixture:Mixture",
+    "ppm": "ritornel.models.ppm:PpmPredictor",
+    "melody": "ritornel.models.melody:MelodyPredictor",
+    "rbp": "ritornel.models.rbp:RbpPredictor",
+    "classifier": "ritornel.models.classifier:Classifier",
+    "memory": "ritornel.models.memory:MemoryPredictor",
 }
 
 
@@ -77,3 +85,16 @@ def detached(state: State) -> State:
         parts = [detached(part) for part in state]
         return type(state)(*parts) if hasattr(state, "_fields") else tuple(parts)
     return state
+
+
+def load_checked(build: Callable[[], Built], tensors: dict[str, Tensor]) -> Built:
+    """Build a module and fill it with `tensors`, which must be finite and exactly the ones that it has."""
+    with torch.random.fork_rng(devices=[]):  # loading a model must not disturb the caller's random numbers
+        module = build()
+    expected = {name: (tensor.shape, tensor.dtype) for name, tensor in module.state_dict().items()}
+    if expected != {name: (tensor.shape, tensor.dtype) for name, tensor in tensors.items()}:
+        raise ValueError("its weights do not fit its settings")
+    if not all(tensor.isfinite().all() for tensor in tensors.values()):
+        raise ValueError("a weight is not a finite number")
+    module.load_state_dict(tensors)
+    return module.eval()

@@ -14,6 +14,8 @@ from ritornel.data.vocabulary import Vocabulary
 from ritornel.models.predictor import Storable
 from ritornel.training.structure import Structure
 
+INTERRUPTED = "interrupted"  # report["stopped"] after Ctrl-C
+
 
 @dataclass
 class Job:

@@ -1,0 +1,1 @@
+"""The public Python interface: `Model`, `train`, `load` and their relatives."""

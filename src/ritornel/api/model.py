@@ -1,0 +1,191 @@
+"""A trained model as users hold it: predictors with their vocabulary and reading options."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from pkgutil import resolve_name
+from typing import Any
+
+import pandas as pd
+import torch
+
+from ritornel.data.decoding import Source
+from ritornel.data.reading import Reading, Record
+from ritornel.data.sources import Data, Sources, as_symbols
+from ritornel.errors import InputError, unknown_name
+from ritornel.models.arpa_file import is_arpa, read_arpa
+from ritornel.models.file import FORMAT_VERSION, Member, read_model, write_model
+from ritornel.models.predictor import Predictor, Storable
+from ritornel.scoring.engine import Request, Scored, score_together, warn_of_novelty
+from ritornel.scoring.stream import Stream, continuation, likeliest
+from ritornel.scoring.tables import Tabulator
+from ritornel.scoring.totals import Totals, over_seeds
+from ritornel.threads import thread_count, using_threads
+
+
+class Model:
+    """Get one from `ritornel.train` or `ritornel.load`.
+
+    `data` is a path, a DataFrame, or a list of paths or of sequences, each a list of symbols. Keyword arguments
+    called `reading` are the reading options of the command line, and default to those used in training.
+    """
+
+    def __init__(self, members: Storable | Sequence[Member], reading: Reading | None = None) -> None:
+        self._members = [Member(members)] if isinstance(members, Storable) else list(members)
+        self._reading = Reading.parse((reading or Reading()).model_dump())
+
+    @property
+    def vocabulary(self) -> list[str]:
+        """The known symbols."""
+        return self._members[0].predictor.vocabulary.symbols[1:]
+
+    def score(
+        self,
+        data: Data,
+        *,
+        by: str = "symbol",
+        detail: bool = False,
+        distribution: bool = False,
+        unfinished: bool = False,
+        adapt: bool = False,
+        threads: int | None = None,
+        **reading: Any,
+    ) -> pd.DataFrame:
+        """Surprisal in bits, with a row for each symbol, each sequence, or each row of the user's table."""
+        frames = score_tables(self, data, by, Request(unfinished, detail, distribution), adapt, threads, reading)
+        return pd.concat(frames, ignore_index=True).infer_objects()
+
+    def evaluate(
+        self, data: Data, *, unfinished: bool = False, adapt: bool = False, threads: int | None = None, **reading: Any
+    ) -> dict[str, Any]:
+        """`sequences`, `symbols`, `bits_per_symbol`, `perplexity`, `novel_rate` and `accuracy`."""
+        totals = [Totals() for _ in self._members]
+        for block in scored_blocks(self, data, Request(unfinished, detail=True), adapt, threads, reading):
+            for total, scored in zip(totals, block, strict=True):
+                total.add(scored)
+        return over_seeds([member.seed for member in self._members], [total.result() for total in totals])
+
+    def predict(self, prefix: str | Iterable[Any] = (), top: int = 10) -> pd.DataFrame:
+        """The likeliest symbols after `prefix`, which is a list of symbols or a string to tokenise."""
+        record = Record(as_symbols(prefix, self._reading), "", 1, 1)
+        return predictions(self, [record], self._reading, top).drop(columns=["source", "sequence"])
+
+    def generate(
+        self,
+        prefix: str | Iterable[Any] = (),
+        *,
+        count: int = 1,
+        length: int = 100,
+        temperature: float = 1.0,
+        seed: int | None = None,
+    ) -> list[list[str]]:
+        """`count` samples, each the prefix and at most `length` more symbols. Temperature 0 takes the likeliest."""
+        if not 0 <= temperature < math.inf or count < 0 or length < 0:
+            raise InputError("the temperature, count and length cannot be negative")
+        generator = torch.Generator()
+        generator.seed() if seed is None else generator.manual_seed(seed)
+        symbols = as_symbols(prefix, self._reading)
+        with using_threads(1):
+            start = Stream(predictors(self)[0], self._reading, Record(symbols, "", 1, 1))
+            return [symbols + continuation(start.copy(), generator, temperature, length) for _ in range(count)]
+
+    def stream(self) -> Stream:
+        """Live scoring, a symbol at a time. A set of seeds streams, and generates, with its first model."""
+        return Stream(predictors(self)[0], self._reading)
+
+    def save(self, path: Source) -> None:
+        write_model(path, self._members, self._reading)
+
+    def info(self) -> dict[str, Any]:
+        """What the model is, and the settings that reproduce it."""
+        first = self._members[0]
+        vocabulary = first.predictor.vocabulary
+        facts = {
+            "format_version": FORMAT_VERSION,
+            "kind": first.predictor.kind,
+            "vocabulary": len(vocabulary) - 1,
+            "closed": vocabulary.closed,
+            "end": vocabulary.end,
+            "parameters": sum(tensor.numel() for tensor in first.predictor.state_dict().values()),
+            "reading": self._reading.model_dump(exclude_defaults=True) | {"tokens": self._reading.tokens},
+        }
+        if len(self._members) > 1:
+            return facts | first.report | {"seeds": [member.seed for member in self._members]}
+        return facts | first.report | {"seed": first.seed}
+
+    def __repr__(self) -> str:
+        return f"<ritornel.Model: {self._members[0].predictor.kind}, {len(self.vocabulary):,} symbols>"
+
+
+def load(path: Source) -> Model:
+    """Open a model file or an ARPA file."""
+    return Model(read_arpa(path)) if is_arpa(path) else Model(*read_model(path))
+
+
+# What follows is for the package's own use. Methods would make it part of the public interface.
+
+
+def members(model: Model) -> list[Member]:
+    return model._members
+
+
+def reading_of(model: Model, changes: dict[str, Any] | None = None) -> Reading:
+    for key in changes or {}:
+        if key not in Reading.model_fields:
+            raise unknown_name("option", key, Reading.model_fields)
+    return model._reading.updated(changes or {})
+
+
+def predictors(model: Model, adapt: bool = False) -> list[Predictor]:
+    found = [member.predictor for member in model._members if isinstance(member.predictor, Predictor)]
+    if not found:
+        raise InputError("this model is a classifier, and gives no scores for symbols; use classify or evaluate")
+    return list(map(resolve_name("ritornel.training.adapt:adapting"), found)) if adapt else found
+
+
+def seed_labels(model: Model) -> list[int | None]:
+    """The `seed` column of each member's tables; a lone model has none."""
+    return [member.seed for member in model._members] if len(model._members) > 1 else [None]
+
+
+def scored_blocks(
+    model: Model, data: Data, request: Request, adapt: bool, threads: int | None, changes: dict[str, Any]
+) -> Iterator[list[Scored]]:
+    """Each block of the data, as each member scores it."""
+    reading, scorers = reading_of(model, changes), predictors(model, adapt)
+    with using_threads(thread_count(threads)):
+        for index, block in enumerate(score_together(scorers, Sources(data).read(reading), reading, request)):
+            if index == 0:
+                warn_of_novelty(block[0], scorers[0], reading)
+            yield block
+
+
+def score_tables(
+    model: Model, data: Data, by: str, request: Request, adapt: bool, threads: int | None, changes: dict[str, Any]
+) -> Iterator[pd.DataFrame]:
+    if by == "sequence" and (request.detail or request.distribution):
+        raise InputError("--detail and --distribution describe single symbols, and do not go with --by sequence")
+    vocabularies = (predictor.vocabulary for predictor in predictors(model))
+    tabulators = [Tabulator(by, *pair) for pair in zip(vocabularies, seed_labels(model), strict=True)]
+    for block in scored_blocks(model, data, request, adapt, threads, changes):
+        for tabulator, scored in zip(tabulators, block, strict=True):
+            yield from tabulator.add(scored)
+    for tabulator in tabulators:
+        yield from tabulator.finish()
+
+
+def predictions(model: Model, records: Iterable[Record], reading: Reading, top: int) -> pd.DataFrame:
+    """The likeliest symbols after each record, which starts fresh."""
+    columns = ["seed", "source", "sequence", "symbol", "probability", "surprisal"]
+    rows: list[tuple[Any, ...]] = []
+    earlier: list[str] = []
+    with using_threads(1):
+        for record in records:
+            if not record.ends:
+                earlier += record.symbols
+                continue
+            record.symbols, earlier = earlier + record.symbols, []
+            for predictor, seed in zip(predictors(model), seed_labels(model), strict=True):
+                found = likeliest(Stream(predictor, reading, record), top)
+                rows += [(seed, record.source, record.name, *figures) for figures in found]
+    table = pd.DataFrame(rows, columns=columns)
+    return table if len(model._members) > 1 else table.drop(columns="seed")

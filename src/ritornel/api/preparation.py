@@ -1,0 +1,110 @@
+"""From a caller's options and data to the vocabulary and corpora that a recipe trains on."""
+
+import tomllib
+from collections.abc import Iterable
+from os import PathLike
+from typing import Any
+
+from pydantic import Field
+
+from ritornel.api.model import load, members
+from ritornel.data.corpus import Corpus, Tally
+from ritornel.data.decoding import Source, open_binary, read_text
+from ritornel.data.reading import Reading
+from ritornel.data.sources import Data, Sources, as_symbols
+from ritornel.data.tokenisers import compose
+from ritornel.data.vocabulary import REMEMBERED, Vocabulary
+from ritornel.errors import InputError
+from ritornel.models.arpa_file import is_arpa
+from ritornel.options import Options
+
+MOST_SYMBOLS = 2_000_000  # in a vocabulary
+_PITCHES = [str(pitch) for pitch in range(128)]
+
+
+class VocabularySettings(Options):
+    min_count: int = Field(1, ge=1)  # rarer symbols are left out of the vocabulary
+    remembered: int = Field(REMEMBERED, ge=1)
+
+
+def read_config(path: Source) -> dict[str, Any]:
+    try:
+        return {key.replace("-", "_"): value for key, value in tomllib.loads(read_text(path)).items()}
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"not valid TOML: {error}", path) from None
+
+
+def parse_seeds(seeds: str | int | Iterable[int]) -> list[int]:
+    """`1-10`, `1,4,7`, or the numbers themselves."""
+    try:
+        if isinstance(seeds, str | int):
+            spans = [[int(bound) for bound in part.split("-", 1)] for part in str(seeds).split(",")]
+            seeds = [seed for span in spans for seed in range(span[0], min(span[-1], span[0] + 10_000) + 1)]
+        numbers = list(dict.fromkeys(map(int, seeds)))
+    except ValueError:
+        numbers = []
+    if not numbers or not all(0 <= seed < 2**63 for seed in numbers):
+        raise InputError(f"seeds are whole numbers from 0 up, as in 1-10 or 1,4,7, not {seeds!r}")
+    return numbers
+
+
+def read_alphabet(alphabet: Source | Iterable[Any], reading: Reading) -> list[str]:
+    """The symbols of a model, an ARPA file, a list, or a text file that is tokenised like the data."""
+    if not isinstance(alphabet, str | PathLike):
+        symbols = reading.fold(as_symbols(alphabet, reading))
+    elif is_arpa(alphabet) or _is_model_file(alphabet):
+        symbols = members(load(alphabet))[0].predictor.vocabulary.symbols[1:]
+    else:
+        lines = read_text(alphabet).split("\n")
+        if reading.symbol:  # the name of an event may hold spaces
+            symbols = [compose(line.strip()) for line in lines if line.strip()]
+        else:
+            symbols = [symbol for row, line in enumerate(lines, 1) for symbol in reading.split(line, alphabet, row)]
+        symbols = reading.fold(symbols)
+    if not symbols:
+        raise InputError("the alphabet has no symbols", alphabet if isinstance(alphabet, str | PathLike) else None)
+    return list(dict.fromkeys(symbols))
+
+
+def _is_model_file(path: Source) -> bool:
+    with open_binary(path) as stream:
+        return stream.read(9)[4:] == b"\0\0\0\0{"  # safetensors: a 64-bit length, then a JSON header
+
+
+def prepare(
+    sources: Sources,
+    valid: Data | None,
+    reading: Reading,
+    settings: VocabularySettings,
+    *,
+    closed: bool,
+    end: bool,
+    alphabet: list[str] | None = None,
+    inherited: Vocabulary | None = None,
+) -> tuple[Corpus, Corpus | None]:
+    """The training and validation corpora. `inherited` is the vocabulary of a model that training starts from."""
+    validation = None if valid is None else Sources(valid)
+    tally = _tally(sources, reading, end if inherited is None else inherited.end)
+    if inherited is not None:
+        vocabulary = inherited
+    elif alphabet is not None:
+        vocabulary = Vocabulary(alphabet, closed, end, settings.remembered)
+    else:
+        vocabulary = tally.vocabulary(closed, settings.min_count, settings.remembered)
+        seen = vocabulary.symbols[1:]
+        if sources.melodic(reading) and reading.predict == "pitch" and not closed and set(seen) <= set(_PITCHES):
+            # Pitches are few and are numbers, so an unseen one can have a probability of its own.
+            unseen = [pitch for pitch in _PITCHES if pitch not in vocabulary.ids]
+            vocabulary = Vocabulary(seen + unseen, closed=True, end=end, seen=len(seen))
+    if len(vocabulary) > MOST_SYMBOLS:
+        cause = f"{len(vocabulary):,} distinct symbols, and the limit is {MOST_SYMBOLS:,}"
+        raise InputError(f"{cause}; --set min_count=2 leaves out the rarest", sources)
+    training = tally.corpus(vocabulary)
+    return training, None if validation is None else _tally(validation, reading, vocabulary.end).corpus(vocabulary)
+
+
+def _tally(sources: Sources, reading: Reading, end: bool) -> Tally:
+    tally = Tally(sources.read(reading), reading, end)
+    if not tally.distinct:
+        raise InputError("holds no symbols", sources)
+    return tally

@@ -1,0 +1,101 @@
+"""The table of commands, and the one place that turns errors into messages and exit statuses."""
+
+import io
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from pkgutil import resolve_name
+from typing import Annotated
+
+import typer
+
+import ritornel
+from ritornel.errors import InputError
+from ritornel.terminal import printable
+
+# Each is a function, or a Typer application with commands of its own.
+COMMANDS = {
+    "train": "ritornel.cli.train:train",
+    "score": "ritornel.cli.score:score",
+    "evaluate": "ritornel.cli.score:evaluate",
+    "predict": "ritornel.cli.predict:predict",
+    "generate": "ritornel.cli.predict:generate",
+    "classify": "ritornel.cli.classify:classify",
+    "crossval": "ritornel.cli.crossval:crossval",
+    "mix": "ritornel.cli.mix:mix",
+    "rescore": "ritornel.cli.rescore:rescore",
+    "convert": "ritornel.cli.convert:convert",
+    "task": "ritornel.cli.task:app",
+    "reproduce": "ritornel.cli.reproduce:reproduce",
+    "school": "ritornel.cli.school:app",
+    "info": "ritornel.cli.train:info",
+    "demo": "ritornel.cli.demo:demo",
+}
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        print(ritornel.__version__)
+        raise typer.Exit
+
+
+def _root(
+    _: Annotated[bool, typer.Option("--version", callback=_version, is_eager=True, help="Print the version.")] = False,
+) -> None:
+    """Small sequence models that learn rules, and give a probability for every symbol."""
+
+
+def application(names: Sequence[str] = tuple(COMMANDS)) -> typer.Typer:
+    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, callback=_root)
+    for name in names:
+        command = resolve_name(COMMANDS[name])
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+    return app
+
+
+class _Messages(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "warning: " if record.levelno >= logging.WARNING else ""
+        print(prefix + printable(record.getMessage()), file=sys.stderr)
+
+
+def _fail(message: str, status: int) -> int:
+    print(f"ritornel: {printable(message)}", file=sys.stderr)
+    return status
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command, and return its exit status: 0 done, 2 a mistake in the call or the input, 1 anything else."""
+    logger, handler = logging.getLogger("ritornel"), _Messages()
+    level = logger.level
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    try:
+        app = application(arguments[:1]) if arguments and arguments[0] in COMMANDS else application()
+        status = app(list(arguments) or ["--help"], "ritornel", standalone_mode=False) or 0
+        sys.stdout.flush()
+        return _fail("interrupted", 1) if status == 130 else status
+    except InputError as error:
+        return _fail(str(error), 2)
+    except (KeyboardInterrupt, typer.Abort):
+        return _fail("interrupted", 1)
+    except typer.TyperException as error:
+        return _fail(" ".join(error.format_message().split()), error.exit_code)
+    except MemoryError:
+        return _fail("out of memory", 1)
+    except BrokenPipeError:  # the reader has seen enough, as `head` does
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # tables are UTF-8 in any locale
+    sys.exit(run(sys.argv[1:]))

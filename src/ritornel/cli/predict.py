@@ -1,0 +1,55 @@
+"""`ritornel predict` and `ritornel generate`."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from ritornel.cli.groups import Given, ModelPath, RawCells, TablePath, with_groups
+from ritornel.cli.reading_options import ReadingOptions
+from ritornel.errors import InputError
+from ritornel.files import check_not_among
+from ritornel.terminal import printable
+
+
+@with_groups(reading=ReadingOptions)
+def predict(
+    model: ModelPath,
+    reading: Given,
+    prefix: Annotated[str | None, typer.Argument(help="The sequence so far; none for the first symbol.")] = None,
+    data: Annotated[list[str] | None, typer.Option(metavar="FILE", help="Predict after each of its sequences.")] = None,
+    top: Annotated[int, typer.Option(min=1, help="How many symbols to list.")] = 10,
+    output: TablePath = None,
+    raw_cells: RawCells = False,
+) -> None:
+    """List the likeliest next symbols."""
+    if data and prefix is not None:
+        raise InputError("give a prefix or --data, not both")
+    check_not_among(output, [model, *(data or ())])
+
+    from ritornel.api.model import load, predictions, reading_of
+    from ritornel.data.sources import Sources
+    from ritornel.scoring.writers import check_output, write_table
+
+    check_output(output)
+    loaded = load(model)
+    options = reading_of(loaded, reading)
+    table = predictions(loaded, Sources(data or [options.split(prefix or "")]).read(options), options, top)
+    write_table(table if data else table.drop(columns=["source", "sequence"]), output, raw_cells=raw_cells)
+
+
+def generate(
+    model: ModelPath,
+    prefix: Annotated[str, typer.Option(help="How every sample begins.")] = "",
+    count: Annotated[int, typer.Option("-n", "--count", min=1, help="How many samples.")] = 1,
+    length: Annotated[int, typer.Option(min=1, help="The most symbols to add.")] = 100,
+    temperature: Annotated[float, typer.Option(min=0, help="Below 1 is tamer; 0 takes the likeliest.")] = 1.0,
+    seed: Annotated[int | None, typer.Option(min=0, max=2**63 - 1, help="Makes the samples repeatable.")] = None,
+) -> None:
+    """Print samples from a model, one a line."""
+    from ritornel.api.model import load, reading_of
+
+    loaded = load(model)
+    joint = "" if reading_of(loaded).tokens == "chars" else " "
+    for symbols in loaded.generate(prefix, count=count, length=length, temperature=temperature, seed=seed):
+        print(printable(joint.join(symbols)) if sys.stdout.isatty() else joint.join(symbols))

@@ -1,0 +1,74 @@
+"""`ritornel score` and `ritornel evaluate`."""
+
+import math
+from typing import Annotated
+
+import typer
+
+from ritornel.cli.groups import (
+    Adapt,
+    AsJson,
+    DataPaths,
+    Given,
+    ModelPath,
+    RawCells,
+    TablePath,
+    Threads,
+    Unfinished,
+    with_groups,
+)
+from ritornel.cli.printing import print_facts
+from ritornel.cli.reading_options import ReadingOptions
+from ritornel.errors import InputError
+from ritornel.files import check_not_among
+
+
+@with_groups(reading=ReadingOptions)
+def score(
+    model: ModelPath,
+    data: DataPaths,
+    reading: Given,
+    by: Annotated[str, typer.Option(help="A row per symbol, per sequence, or per row of your table.")] = "symbol",
+    detail: Annotated[bool, typer.Option("--detail", help="Add entropy, rank and predicted.")] = False,
+    distribution: Annotated[bool, typer.Option("--distribution", help="Add every symbol's probability.")] = False,
+    log10: Annotated[bool, typer.Option("--log10", help="Print only each sequence's log10 probability.")] = False,
+    unfinished: Unfinished = False,
+    adapt: Adapt = False,
+    output: TablePath = None,
+    raw_cells: RawCells = False,
+    threads: Threads = None,
+) -> None:
+    """Give the surprisal of every symbol, in bits."""
+    if log10 and (output or detail or distribution):
+        raise InputError("--log10 prints one number a line, and does not go with -o, --detail or --distribution")
+    check_not_among(output, [model, *data])
+
+    from ritornel.api.model import load, score_tables
+    from ritornel.scoring.engine import Request
+    from ritornel.scoring.writers import check_output, write_table
+
+    check_output(output)
+    request = Request(unfinished, detail, distribution)
+    frames = score_tables(load(model), data, "sequence" if log10 else by, request, adapt, threads, reading)
+    if not log10:
+        write_table(frames, output, raw_cells=raw_cells)
+        return
+    for frame in frames:
+        for bits in frame.get("ritornel_surprisal", frame["surprisal"]):
+            print(f"{-bits * math.log10(2):.6f}")
+
+
+@with_groups(reading=ReadingOptions)
+def evaluate(
+    model: ModelPath,
+    data: DataPaths,
+    reading: Given,
+    unfinished: Unfinished = False,
+    adapt: Adapt = False,
+    as_json: AsJson = False,
+    threads: Threads = None,
+) -> None:
+    """Give totals: bits per symbol, perplexity, the share of novel symbols, and accuracy."""
+    from ritornel.api.model import load
+
+    print_facts(load(model).evaluate(data, unfinished=unfinished, adapt=adapt, threads=threads, **reading), as_json)

@@ -1,0 +1,64 @@
+"""`ritornel train` and `ritornel info`."""
+
+import logging
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ritornel.cli.groups import AsJson, DataPaths, Given, ModelPath, with_groups
+from ritornel.cli.model_options import ModelOptions, training_arguments
+from ritornel.cli.printing import print_facts
+from ritornel.cli.reading_options import ReadingOptions
+from ritornel.files import check_not_among, check_writable
+
+_PANEL = "Training"
+
+
+@with_groups(choice=ModelOptions, reading=ReadingOptions)
+def train(
+    data: DataPaths,
+    output: Annotated[Path, typer.Option("-o", "--output", metavar="MODEL", help="The model file to write.")],
+    choice: Given,
+    reading: Given,
+    label: Annotated[str | None, typer.Option(metavar="COLUMN", help="Fit a classifier of these labels.")] = None,
+    valid: Annotated[
+        list[str] | None,
+        typer.Option(metavar="DATA", help="Validation data; otherwise a share is held out.", rich_help_panel=_PANEL),
+    ] = None,
+    seeds: Annotated[
+        str | None, typer.Option(metavar="1-10", help="A model for each seed, in one file.", rich_help_panel=_PANEL)
+    ] = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Go on from MODEL.checkpoint after a break.", rich_help_panel=_PANEL)
+    ] = False,
+) -> None:
+    """Fit a next-symbol model, or with --label a classifier."""
+    arguments = training_arguments(choice) | reading
+    check_not_among(output, [*data, *(valid or ())])
+    check_writable(output)
+
+    from ritornel.api.train import discard_checkpoint, train
+    from ritornel.training.job import INTERRUPTED
+
+    folder = output.with_name(f"{output.name}.checkpoint")
+    kept = folder if output.is_file() or not output.exists() else None  # nothing belongs beside /dev/null
+    model = train(
+        data, label=label, valid=valid, seeds=seeds, checkpoint=kept, resume=resume, progress=True, **arguments
+    )
+    model.save(output)
+    facts = model.info()
+    bits, stopped = facts.get("valid_bits"), facts.get("stopped", "finished")
+    quality = "" if bits is None else f": {bits:.3f} bits a symbol held out, perplexity {2**bits:,.1f}"
+    logging.getLogger("ritornel").info(f"Wrote {output} ({stopped}){quality}.")
+    if stopped == INTERRUPTED:
+        raise KeyboardInterrupt
+    discard_checkpoint(folder)
+
+
+def info(model: ModelPath, as_json: AsJson = False) -> None:
+    """Show what a model file holds, and the settings that reproduce it."""
+    from ritornel.api.model import load
+
+    facts = load(model).info()
+    print_facts(facts if as_json else facts | {"curve": None}, as_json)

@@ -1,0 +1,49 @@
+"""AdamW on the rows that a batch touched. Tables are [rows, width], float32 and contiguous."""
+
+import numpy as np
+
+from ritornel.kernels.arithmetic import Array, f32
+from ritornel.kernels.compile import kernel
+
+
+@kernel
+def add_rows(total: Array, touched: Array, rows: Array, values: Array, start: int, stop: int) -> None:
+    """Add `values` to those of `rows` that lie in [start, stop). An untouched row of `total` holds leftovers."""
+    for index in range(len(rows)):
+        row = rows[index]
+        if start <= row < stop:
+            source, target = values[index], total[row]
+            if touched[row]:
+                for i in range(len(source)):
+                    target[i] += source[i]
+            else:
+                for i in range(len(source)):
+                    target[i] = source[i]
+                touched[row] = True
+
+
+@kernel
+def squared_norm(total: Array, touched: Array, start: int, stop: int) -> float:
+    result = 0.0
+    for row in range(start, stop):
+        if touched[row]:
+            values, partial = total[row], f32(0)
+            for i in range(len(values)):
+                partial += values[i] * values[i]
+            result += partial
+    return result
+
+
+@kernel
+def update(
+    weights: Array, means: Array, squares: Array, total: Array, touched: Array, start: int, stop: int, factors: Array
+) -> None:
+    scale, limit, keep, step, beta1, beta2, epsilon = factors
+    for row in range(start, stop):
+        if touched[row]:
+            weight, mean, square, values = weights[row], means[row], squares[row], total[row]
+            for i in range(len(values)):
+                grad = min(max(values[i] * scale, -limit), limit)
+                mean[i] = beta1 * mean[i] + (f32(1) - beta1) * grad
+                square[i] = beta2 * square[i] + (f32(1) - beta2) * grad * grad
+                weight[i] = keep * weight[i] - step * mean[i] / (np.sqrt(square[i]) + epsilon)

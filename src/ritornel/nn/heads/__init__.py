@@ -1,0 +1,1 @@
+"""Heads: from the outputs of a core to probabilities."""

@@ -1,0 +1,164 @@
+"""The repeat head: earlier positions vote for the symbols that they held, by identity relations alone.
+
+A position looks back on a window of `reach` ids, which ends with its own input. The id at lag l gets the vote
+
+    v_l = exp(a[span of l] + b[m_l] + c[kind of the id])
+
+where m_l is how many symbols before it equal the latest ones, and a and b are linear in the core's output.
+Then  P(w) = (P_softmax(w) + the votes for w) / (1 + all votes).  With c = g log P_softmax(kind) + a bias, g = 0 is
+a gated pointer, and g = 1 adds log(1 + votes) to the logits; g is learned. The end symbol gets no votes.
+"""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.autograd.function import once_differentiable
+
+from ritornel.kernels import repeat
+from ritornel.nn.backend import Backend, arrays, use_fused
+
+EXACT_LAGS = 32  # beyond these, neighbouring lags share a weight
+_LIMIT = 25.0  # on each term of a vote's exponent, so that the sum of the votes fits a float32
+_UNLIKELY = -20.0  # a floor on the log probability of a kind, since excluded ones have -inf
+
+
+class Matches(NamedTuple):
+    lengths: Tensor  # [batch, time, reach] uint8, oldest first: m above
+    best: Tensor  # [batch, time], the longest of them
+    distance: Tensor  # [batch, time], how far back the input last occurred, or 0
+
+
+def _windows(history: Tensor, steps: int, reach: int, back: int = 0) -> Tensor:
+    """[batch, time, reach]: the ids that end `back` places before each input."""
+    stop = history.shape[1] - back
+    return history[:, stop - steps - reach + 1 : stop].unfold(1, reach, 1)
+
+
+def reference_matches(history: Tensor, steps: int, reach: int, longest: int) -> Matches:
+    lengths = torch.zeros(len(history), steps, reach, dtype=torch.uint8, device=history.device)
+    unbroken = torch.ones_like(lengths, dtype=torch.bool)
+    for back in range(longest):
+        latest = _windows(history, steps, 1, back)
+        unbroken = unbroken & (_windows(history, steps, reach, back + 1) == latest) & (latest >= 0)
+        lengths = lengths + unbroken
+    best = lengths.amax(-1).long()
+    return Matches(lengths, best, ((lengths > 0).flip(-1).byte().argmax(-1) + 1) * (best > 0))
+
+
+@dataclass(frozen=True)
+class Votes:
+    head: "RepeatHead"
+    history: Tensor
+    kinds: Tensor  # beside `history`
+    lengths: Tensor
+    oldest: Tensor  # [batch, time]; novel ids below it are forgotten, and get no votes
+    by_lag: Tensor  # a, b and c above, each [batch, time, entries]
+    by_length: Tensor
+    by_kind: Tensor
+
+    def each(self) -> tuple[Tensor, Tensor]:
+        """The ids in each window and their votes, [batch, time, reach], oldest first. This is the reference."""
+        _, steps, reach = self.lengths.shape
+        ids, kinds = _windows(self.history, steps, reach), _windows(self.kinds, steps, reach)
+        exponent = (
+            self.by_lag[..., self.head.span_of_lag[1:].flip(0)]
+            + self.by_length.gather(-1, self.lengths.long())
+            + self.by_kind.gather(-1, kinds)
+        )
+        counted = (ids >= self.oldest[..., None]) | ((ids > 0) & (ids < self.head.known))
+        return ids, exponent.exp() * counted
+
+    def mix(self, log_probs: Tensor, candidates: Tensor) -> Tensor:
+        """log P(w) from log P_softmax(w), for one candidate id [batch, time] at each position."""
+        if use_fused(self.head.backend, log_probs):
+            hit, total = _Fused.apply(self.by_lag, self.by_length, self.by_kind, candidates, self)
+        else:
+            ids, votes = self.each()
+            hit, total = (votes * (ids == candidates[..., None])).sum(-1), votes.sum(-1)
+        return add_votes(log_probs, hit) - total.log1p()
+
+
+def add_votes(log_probs: Tensor, votes: Tensor) -> Tensor:
+    """log(exp(log_probs) + votes), with finite gradients where there are no votes."""
+    voted = votes > 1e-30
+    return torch.where(voted, torch.logaddexp(log_probs, torch.where(voted, votes, 1.0).log()), log_probs)
+
+
+class RepeatHead(nn.Module):
+    """For ids below `known`, where 0 is the end, and novel ids from `known` up. `kinds` counts the softmax's classes.
+
+    `history` is always [batch, history_length + time]: the earlier ids, -1 before the start, then the inputs.
+    """
+
+    def __init__(
+        self, input_size: int, known: int, kinds: int, *, reach: int = 256, longest: int = 8, backend: Backend = "auto"
+    ) -> None:
+        super().__init__()
+        if reach < 1 or not 1 <= longest < 255:
+            raise ValueError("the reach must be 1 or more, and the longest match from 1 to 254")
+        self.known, self.reach, self.longest, self.backend = known, reach, longest, backend
+        self.history_length = reach + longest
+        edges = [0]
+        while edges[-1] < reach:
+            edges.append(min(reach, edges[-1] + 1 if edges[-1] < EXACT_LAGS else edges[-1] * 3 // 2))
+        widths = torch.from_numpy(np.diff(edges))
+        self.spans = reach - np.array([edges[1:], edges[:-1]]).T.copy()
+        # Entry 0 is for "never", and lag 1 is the input itself.
+        span_of_lag = torch.cat([torch.tensor([-1]), torch.arange(len(widths)).repeat_interleave(widths)])
+        self.span_of_lag = nn.Buffer(span_of_lag, persistent=False)
+        self.scores = nn.Linear(input_size, len(widths) + longest + 1)
+        self.kind_scale, self.kind_bias = nn.Parameter(torch.tensor(0.7)), nn.Parameter(torch.zeros(kinds))
+        with torch.no_grad():
+            # A start that is a fair cache already: votes fade with the lag and grow with the match.
+            self.scores.weight *= 0.1
+            fading = -0.7 * (torch.tensor(edges[1:]) + 8.0).log() - 0.5
+            self.scores.bias.copy_(torch.cat([fading, 2 * torch.arange(1.0, longest + 2).log()]))
+
+    def matches(self, history: Tensor) -> Matches:
+        rows, steps = len(history), history.shape[1] - self.history_length
+        if steps < 1:
+            raise ValueError(f"the history needs {self.history_length} earlier ids and at least one input")
+        if not use_fused(self.backend, self.kind_bias):
+            return reference_matches(history, steps, self.reach, self.longest)
+        lengths = torch.zeros(rows, steps, self.reach, dtype=torch.uint8)
+        best, distance = torch.zeros(2, rows, steps, dtype=torch.int64)
+        repeat.match(*arrays(history.int()), self.longest, *arrays(lengths, best, distance))
+        return Matches(lengths, best, distance)
+
+    def forward(
+        self, features: Tensor, history: Tensor, matches: Matches, base: Any, oldest: Tensor | None = None
+    ) -> Votes:
+        """`base` is the output of a softmax head, whose last row is for all novel ids, on the same `features`."""
+        by_lag, by_length = self.scores(features).clamp(-_LIMIT, _LIMIT).split([len(self.spans), self.longest + 1], -1)
+        by_kind = torch.addcmul(self.kind_bias, base.class_log_probs.clamp(min=_UNLIKELY), self.kind_scale)
+        kinds = base.head.classes[history.clamp(0, self.known)]
+        if oldest is None:
+            oldest = torch.full_like(matches.best, self.known)
+        if not by_lag.shape[:2] == by_kind.shape[:2] == oldest.shape == matches.best.shape:
+            raise ValueError("the features, the softmax and the history must cover the same [batch, time]")
+        return Votes(self, history, kinds, matches.lengths, oldest, by_lag, by_length, by_kind.clamp(-_LIMIT, _LIMIT))
+
+
+class _Fused(torch.autograd.Function):
+    @staticmethod
+    def forward(
+        ctx: Any, by_lag: Tensor, by_length: Tensor, by_kind: Tensor, candidates: Tensor, votes: Votes
+    ) -> tuple[Tensor, Tensor]:
+        history, kinds, lengths, oldest = arrays(
+            votes.history.int(), votes.kinds.int(), votes.lengths, votes.oldest.int()
+        )
+        weights = arrays(by_lag.exp(), by_length.exp(), by_kind.exp(), candidates.expand_as(votes.oldest).int())
+        ctx.given = history, kinds.view(np.uint32), lengths, votes.head.spans, votes.head.known, oldest, *weights
+        hit, total = by_lag.new_empty(oldest.shape), by_lag.new_empty(oldest.shape)
+        repeat.forward(*ctx.given, hit.numpy(), total.numpy())
+        return hit, total
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, grad_hit: Tensor, grad_total: Tensor) -> tuple[Tensor | None, ...]:
+        grads = [grad_hit.new_zeros(weights.shape) for weights in ctx.given[6:9]]
+        repeat.backward(*ctx.given, *arrays(grad_hit, grad_total, *grads))
+        return *grads, None, None

@@ -1,0 +1,161 @@
+"""The full and the class-factorised softmax over the rows of a weight table."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.autograd.function import once_differentiable
+from torch.nn.functional import linear
+
+from ritornel.kernels import class_softmax
+from ritornel.nn.backend import Backend, arrays, use_fused
+
+
+@dataclass(frozen=True)
+class SoftmaxOutput:
+    """A distribution over rows at each position of `features` [..., size], computed only as far as it is asked."""
+
+    head: "FullSoftmax | ClassSoftmax"
+    features: Tensor
+    class_log_probs: Tensor  # [..., classes]; in a full softmax every row is a class
+
+    def log_prob(self, rows: Tensor) -> Tensor:
+        """The log probability of one row [...] at each position."""
+        of_class = self.class_log_probs.gather(-1, self.head.classes[rows][..., None])[..., 0]
+        if isinstance(self.head, FullSoftmax):
+            return of_class
+        return of_class + self.head.within_class(self.features.flatten(0, -2), rows.flatten()).view(rows.shape)
+
+    def log_probs(self) -> Tensor:
+        """[..., rows]"""
+        if isinstance(self.head, FullSoftmax):
+            return self.class_log_probs
+        return self.head.all_rows(self.features, self.class_log_probs)
+
+
+def _table(rows: int, size: int) -> nn.Parameter:
+    return nn.Parameter(torch.empty(rows, size).uniform_(-0.1, 0.1))
+
+
+def _exclusion(count: int, excluded: Sequence[int]) -> nn.Buffer:
+    offsets = torch.zeros(count)
+    offsets[list(excluded)] = -math.inf
+    return nn.Buffer(offsets, persistent=False)
+
+
+class FullSoftmax(nn.Module):
+    """P(w) = softmax(W h + b)[w]. Rows in `excluded` get no probability."""
+
+    def __init__(self, input_size: int, rows: int, *, excluded: Sequence[int] = ()) -> None:
+        super().__init__()
+        self.weight, self.bias = _table(rows, input_size), nn.Parameter(torch.zeros(rows))
+        self.classes = nn.Buffer(torch.arange(rows), persistent=False)
+        self.class_count = rows
+        self._exclusion = _exclusion(rows, excluded)
+
+    def forward(self, features: Tensor) -> SoftmaxOutput:
+        return SoftmaxOutput(self, features, linear(features, self.weight, self.bias + self._exclusion).log_softmax(-1))
+
+
+class ClassSoftmax(nn.Module):
+    """P(w) = P(class of w) P(w | its class), which costs about the square root of a full softmax (Goodman 2001).
+
+    `classes` gives each row's class, numbered from 0 without gaps. A row in `excluded` gets no probability, and
+    must be alone in its class. With `sparse`, the kernel gives `weight` a sparse gradient of the touched classes.
+    """
+
+    def __init__(
+        self,
+        input_size: int,
+        classes: Sequence[int] | Tensor,
+        *,
+        excluded: Sequence[int] = (),
+        sparse: bool = False,
+        backend: Backend = "auto",
+    ) -> None:
+        super().__init__()
+        numbers = np.array(classes.tolist() if isinstance(classes, Tensor) else classes, np.int64)
+        if numbers.ndim != 1 or not np.array_equal(np.unique(numbers), np.arange(len(np.unique(numbers)))):
+            raise ValueError("classes must be numbered from 0 without gaps")
+        self.sizes = np.bincount(numbers)
+        if (self.sizes[numbers[list(excluded)]] > 1).any():
+            raise ValueError("an excluded row must be alone in its class")
+        self.class_count = len(self.sizes)
+        self.members = np.argsort(numbers, kind="stable")
+        self.member_starts = np.concatenate([[0], np.cumsum(self.sizes)])
+        self.places = np.argsort(self.members) - self.member_starts[numbers]
+        self.classes = nn.Buffer(torch.from_numpy(numbers), persistent=False)
+        self.weight, self.bias = _table(len(numbers), input_size), nn.Parameter(torch.zeros(len(numbers)))
+        self.class_layer = nn.Linear(input_size, self.class_count)
+        self._exclusion = _exclusion(self.class_count, numbers[list(excluded)].tolist())
+        self.sparse, self.backend = sparse, backend
+
+    def forward(self, features: Tensor) -> SoftmaxOutput:
+        logits = linear(features, self.class_layer.weight, self.class_layer.bias + self._exclusion)
+        return SoftmaxOutput(self, features, logits.log_softmax(-1))
+
+    def within_class(self, features: Tensor, rows: Tensor, offsets: Tensor | None = None) -> Tensor:
+        """log P(row | its class), for features [n, size] and rows [n].
+
+        The kernel adds `offsets` to the logits: flat, by class, then position, without the classes of one member.
+        """
+        if use_fused(self.backend, features):
+            return _Fused.apply(features, self.weight, self.bias, rows, self, offsets)
+        logits = linear(features, self.weight, self.bias)
+        logits = logits.masked_fill(self.classes != self.classes[rows][:, None], -math.inf)
+        return logits.log_softmax(-1).gather(-1, rows[:, None])[:, 0]
+
+    def all_rows(self, features: Tensor, class_log_probs: Tensor) -> Tensor:
+        members = torch.as_tensor(self.members, device=features.device)
+        # Rows by positions, so that each class is one contiguous block.
+        logits = torch.addmm(self.bias[members, None], self.weight[members], features.reshape(-1, features.shape[-1]).T)
+        classes = zip(logits.split(self.sizes.tolist()), class_log_probs.reshape(-1, self.class_count).T, strict=True)
+        joined = torch.cat([block.log_softmax(0) + of_class for block, of_class in classes])
+        return joined[members.argsort()].T.reshape(*features.shape[:-1], -1)
+
+
+class _Fused(torch.autograd.Function):
+    @staticmethod
+    def forward(
+        ctx: Any,
+        features: Tensor,
+        weight: Tensor,
+        bias: Tensor,
+        rows: Tensor,
+        head: ClassSoftmax,
+        offsets: Tensor | None,
+    ) -> Tensor:
+        if features.shape != (len(rows), weight.shape[1]):
+            raise ValueError(f"expected a row for each of {tuple(features.shape)} features, not {len(rows)}")
+        classes = head.classes.numpy()[rows.numpy()]
+        counts = np.bincount(classes, minlength=head.class_count)
+        order, starts = np.argsort(classes, kind="stable"), np.concatenate([[0], np.cumsum(counts)])
+        ctx.groups = head.members, head.member_starts, order, starts
+        ctx.sizes = (head.sizes * (head.sizes > 1))[classes[order]]
+        ctx.errors = np.zeros(ctx.sizes.sum(), np.float32)
+        if offsets is not None:
+            ctx.errors += offsets.detach().numpy()
+        ctx.touched, ctx.sparse = head.sizes[(counts > 0) & (head.sizes > 1)].sum(), head.sparse
+        log_probs = features.new_zeros(len(rows))
+        places = head.places[rows.numpy()]
+        class_softmax.forward(*arrays(features, weight, bias), *ctx.groups, places, ctx.errors, log_probs.numpy())
+        ctx.save_for_backward(features, weight)
+        return log_probs
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
+        features, weight = ctx.saved_tensors
+        grad_features, grad_bias = features.new_zeros(features.shape), weight.new_zeros(len(weight))
+        touched, values = torch.empty(ctx.touched, dtype=torch.int64), weight.new_empty(ctx.touched, weight.shape[1])
+        results = arrays(grad_features, touched, values, grad_bias)
+        class_softmax.backward(*arrays(grad, features, weight), *ctx.groups, ctx.errors, *results)
+        grad_weight = torch.sparse_coo_tensor(touched[None], values, weight.shape, check_invariants=False)
+        grad_offsets = None
+        if ctx.needs_input_grad[5]:
+            grad_offsets = torch.from_numpy(np.repeat(grad.numpy()[ctx.groups[2]], ctx.sizes) * ctx.errors)
+        return grad_features, grad_weight if ctx.sparse else grad_weight.to_dense(), grad_bias, None, None, grad_offsets

@@ -1,0 +1,1 @@
+"""From predictions to results: score tables and their writers, totals, generation and rescoring."""

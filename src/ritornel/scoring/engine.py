@@ -1,0 +1,233 @@
+"""The one scoring loop: records in, a figure for each symbol out, a block at a time in constant memory."""
+
+import logging
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ritornel.data.batches import Before, group_by_length, make_batch
+from ritornel.data.reading import Reading, Record
+from ritornel.data.vocabulary import END, NEW_SYMBOL, NovelSymbols
+from ritornel.models.prediction import Events, Prediction, as_tensor
+from ritornel.models.predictor import Predictor, State
+
+_BLOCK = 1 << 16  # symbols read at a time
+_POSITIONS, _WINDOW = 4096, 256  # in one call of the predictor, and in one row of it
+_CELLS = 1 << 21  # of whole distributions, in one call
+_TIE = 1e-6  # log probabilities this close are equal
+
+
+@dataclass(frozen=True)
+class Request:
+    unfinished: bool = False  # leave out the end symbols
+    detail: bool = False  # add entropy, rank, credit and predicted
+    distribution: bool = False  # add the probabilities [symbols, V + 1]; the last is that of all novel symbols
+
+
+@dataclass(frozen=True)
+class Scored:
+    """Record i has `lengths[i]` consecutive entries in each of `values`: its symbols, then its end if that is scored.
+
+    `values` has surprisal (bits) and novel, and what the request added. `credit` is 1/k where the symbol is
+    one of k likeliest, and otherwise 0.
+    """
+
+    records: Sequence[Record]
+    lengths: np.ndarray
+    offsets: np.ndarray  # symbols of the same line in earlier records
+    values: dict[str, np.ndarray]
+
+
+@dataclass
+class _Run:
+    """Consecutive records of one block that share a state."""
+
+    novel: NovelSymbols
+    start: int  # in the block's arrays
+    pieces: list[np.ndarray] = field(default_factory=list)
+    features: dict[str, list[np.ndarray]] = field(default_factory=dict)
+    spellings: dict[int, str] = field(default_factory=dict)
+    before: Before | None = None
+    state: State = None
+
+
+class Scorer:
+    """Scores successive blocks of records with one predictor, and carries a stream's state between them."""
+
+    def __init__(self, predictor: Predictor, reading: Reading, request: Request) -> None:
+        self.predictor, self.reading, self.request = predictor.eval(), reading, request
+        self.vocabulary = predictor.vocabulary
+        self._open: _Run | None = None
+        self._offset = 0
+
+    @torch.no_grad()
+    def score(self, records: Sequence[Record]) -> Scored:
+        runs, lengths, offsets, novel = self._encode(records)
+        values = {"novel": novel} | {name: np.zeros(shape, kind) for name, shape, kind in self._layout(len(novel))}
+        may_go_on = not records[-1].ends or self.reading.continuous
+        sequences = [np.concatenate(run.pieces) for run in runs]
+        sizes = np.array([len(sequence) for sequence in sequences])
+        alone = np.array([run.before is not None or self.predictor.online_window is not None for run in runs])
+        alone[-1] |= may_go_on
+        positions = _POSITIONS
+        if self.request.detail or self.request.distribution:
+            width = len(self.vocabulary) + min(max(run.novel.count for run in runs), self.vocabulary.remembered)
+            positions = int(np.clip(_CELLS // width, 16, _POSITIONS))
+        window = min(positions, self.predictor.online_window or _WINDOW)
+        for group in [
+            *np.flatnonzero(alone & (sizes > 0))[:, None],
+            *group_by_length(sizes * ~alone, positions, window),
+        ]:
+            self._run([runs[i] for i in group], [sequences[i] for i in group], window, values)
+        self._open = runs[-1] if may_go_on else None
+        if self.request.unfinished and self.reading.continuous and self.vocabulary.end:
+            kept = np.concatenate(sequences) != END  # a stream needs its line ends as inputs all the same
+            values = {name: column[kept] for name, column in values.items()}
+            lengths = np.array([len(record.symbols) for record in records])
+        return Scored(records, lengths, offsets, values)
+
+    def _layout(self, count: int) -> Iterator[tuple[str, tuple[int, ...], type]]:
+        yield "surprisal", (count,), float
+        if self.request.detail:
+            for name, kind in ("entropy", float), ("rank", int), ("credit", float), ("predicted", object):
+                yield name, (count,), kind
+        if self.request.distribution:
+            yield "distribution", (count, len(self.vocabulary) + 1), np.float32
+
+    def _encode(self, records: Sequence[Record]) -> tuple[list[_Run], np.ndarray, np.ndarray, np.ndarray]:
+        vocabulary = self.vocabulary
+        with_end = vocabulary.end and (self.reading.continuous or not self.request.unfinished)
+        spelled = self.reading.fold([symbol for record in records for symbol in record.symbols])
+        counts = np.array([len(record.symbols) for record in records])
+        ends = np.array([with_end and record.ends for record in records])
+        lengths = counts + ends
+        stops = np.cumsum(lengths)
+        is_symbol = np.ones(stops[-1], bool)
+        is_symbol[stops[ends] - 1] = False
+        ids = np.full(stops[-1], END, np.int64)
+        ids[is_symbol] = vocabulary.look_up(spelled)
+        novel = ((ids < 0) | (ids > vocabulary.seen)).astype(np.int64)
+        has_unknown = set(np.searchsorted(stops, np.flatnonzero(ids < 0), side="right").tolist())
+        runs: list[_Run] = []
+        offsets, read = [], 0
+        for index, (record, start, stop) in enumerate(
+            zip(records, (stops - lengths).tolist(), stops.tolist(), strict=True)
+        ):
+            if record.follows and not runs and (earlier := self._open):
+                runs.append(_Run(earlier.novel, 0, [], {}, earlier.novel.spellings(), earlier.before, earlier.state))
+            elif not (record.follows and runs):
+                runs.append(_Run(NovelSymbols(vocabulary), start))
+            run, piece = runs[-1], ids[start:stop]
+            for place in np.flatnonzero(piece < 0).tolist() if index in has_unknown else ():
+                symbol = spelled[read + place]
+                if vocabulary.closed:
+                    piece[place] = vocabulary.stand_in(
+                        symbol, record.source, record.rows[place] if record.rows else record.row
+                    )
+                else:
+                    piece[place] = number = run.novel.number(symbol)
+                    run.spellings[number] = symbol
+            run.pieces.append(piece)
+            for name, column in record.features.items():
+                run.features.setdefault(name, []).append(np.pad(column, (0, len(piece) - len(column))))
+            offsets.append(self._offset)
+            self._offset = 0 if record.ends else self._offset + len(record.symbols)
+            read += len(record.symbols)
+        return runs, lengths, np.array(offsets), novel
+
+    def _run(self, runs: list[_Run], sequences: list[np.ndarray], window: int, values: dict[str, np.ndarray]) -> None:
+        predictor, first = self.predictor, runs[0]
+        features = [{name: np.concatenate(pieces) for name, pieces in run.features.items()} for run in runs]
+        batch = make_batch(sequences, self.vocabulary, features, first.before)
+        state = first.state if first.before else predictor.initial_state(len(runs))
+        places = np.array([run.start for run in runs])[:, None]
+        for part in batch.windows(window):
+            targets = as_tensor(part.targets, predictor.device)
+            prediction, state = predictor(Events.of(part, predictor.device), state)
+            where = (places + np.arange(targets.shape[1]))[part.mask]
+            for name, figures in self._figures(prediction, targets):
+                column = figures.cpu().numpy()[part.mask]
+                values[name][where] = self._spell(column, runs, part.mask) if name == "predicted" else column
+            if predictor.online_window is not None:
+                predictor.learn(prediction, targets)
+            places = places + targets.shape[1]
+        if len(runs) == 1:
+            last_features = {name: float(column[-1]) for name, column in features[0].items()}
+            first.before, first.state = Before(int(sequences[0][-1]), first.novel.count, last_features), state
+
+    def _figures(self, prediction: Prediction, targets: Tensor) -> Iterator[tuple[str, Tensor]]:
+        # Rounding can leave a certain symbol a hair above probability 1.
+        yield "surprisal", (0.0 - prediction.log_prob(targets[..., None])[..., 0].double()).clamp(min=0) / math.log(2)
+        if not (self.request.detail or self.request.distribution):
+            return
+        outcomes, log_probs = prediction.outcomes, prediction.distribution()
+        probabilities = log_probs.exp()
+        if self.request.detail:
+            own = log_probs.gather(-1, outcomes.columns(targets[..., None]))
+            best, column = log_probs.max(-1, keepdim=True)
+            rank = (log_probs >= own - _TIE).sum(-1)
+            predicted = outcomes.ids(column)[..., 0]
+            yield "entropy", (0.0 - (probabilities * log_probs.clamp(min=-1e4)).sum(-1)).clamp(min=0) / math.log(2)
+            yield "rank", rank
+            yield "credit", (own >= best - _TIE)[..., 0] / rank.clamp(min=1).double()
+            yield "predicted", predicted.masked_fill(predicted == outcomes.new, -1)
+        if self.request.distribution:
+            size = len(self.vocabulary)
+            yield "distribution", torch.cat([probabilities[..., :size], probabilities[..., size:].sum(-1, True)], -1)
+
+    def _spell(self, ids: np.ndarray, runs: list[_Run], mask: np.ndarray) -> list[str]:
+        symbols, rows = self.vocabulary.symbols, np.nonzero(mask)[0].tolist()
+        return [
+            symbols[index] if 0 <= index < len(symbols) else runs[row].spellings.get(index, NEW_SYMBOL)
+            for index, row in zip(ids.tolist(), rows, strict=True)
+        ]
+
+
+def blocks(records: Iterable[Record]) -> Iterator[list[Record]]:
+    block, size = [], 0
+    for record in records:
+        block.append(record)
+        size += len(record.symbols) + 1
+        if size >= _BLOCK:
+            yield block
+            block, size = [], 0
+    if block:
+        yield block
+
+
+def score_together(
+    predictors: Sequence[Predictor], records: Iterable[Record], reading: Reading, request: Request
+) -> Iterator[list[Scored]]:
+    """Each block as every predictor scores it. The records are read once, so they may come from a pipe."""
+    scorers = [Scorer(predictor, reading, request) for predictor in predictors]
+    for block in blocks(records):
+        yield [scorer.score(block) for scorer in scorers]
+
+
+def score_records(
+    predictor: Predictor, records: Iterable[Record], reading: Reading, **request: bool
+) -> Iterator[Scored]:
+    """`request` has the fields of `Request`."""
+    return (scored for (scored,) in score_together([predictor], records, reading, Request(**request)))
+
+
+def warn_of_novelty(scored: Scored, predictor: Predictor, reading: Reading) -> None:
+    """Many novel symbols more often mean a misread file than new material."""
+    symbols = reading.fold([symbol for record in scored.records for symbol in record.symbols])
+    known = predictor.vocabulary.ids
+    novel = [symbol for symbol in symbols if symbol not in known]
+    if len(symbols) < 20 or len(novel) < 0.4 * len(symbols):
+        return
+    lowered = {symbol.lower() for symbol in known}
+    if sum(symbol.lower() in lowered for symbol in novel) > len(novel) / 2:
+        cause = "they differ from known ones in letter case; train with --lowercase"
+    else:
+        cause = f"if that is unexpected, check that --tokens {reading.tokens}, the columns and the encoding suit it"
+    source = scored.records[0].source
+    logging.getLogger("ritornel").warning(
+        f"{source}: {len(novel) / len(symbols):.0%} of the symbols are novel; {cause}"
+    )

@@ -1,0 +1,49 @@
+"""The totals that `evaluate` prints."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ritornel.errors import InputError
+from ritornel.scoring.engine import Scored
+
+
+@dataclass
+class Totals:
+    """Sums over blocks. `accuracy` is given where they were scored in detail."""
+
+    sequences: int = 0
+    symbols: int = 0
+    bits: float = 0.0
+    novel: int = 0
+    credit: float | None = None
+
+    def add(self, scored: Scored) -> None:
+        self.sequences += sum(record.ends for record in scored.records)
+        self.symbols += int(scored.lengths.sum())
+        self.bits += float(scored.values["surprisal"].sum())
+        self.novel += int(scored.values["novel"].sum())
+        if "credit" in scored.values:
+            self.credit = (self.credit or 0.0) + float(scored.values["credit"].sum())
+
+    def result(self) -> dict[str, Any]:
+        if not self.symbols:
+            raise InputError("the data holds no symbols to evaluate")
+        bits = self.bits / self.symbols
+        totals = {"sequences": self.sequences, "symbols": self.symbols, "bits_per_symbol": bits}
+        totals |= {"perplexity": 2 ** min(bits, 1000), "novel_rate": self.novel / self.symbols}
+        return totals if self.credit is None else totals | {"accuracy": self.credit / self.symbols}
+
+
+def over_seeds(seeds: Sequence[int | None], results: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """One model's totals as they are; for a set, the mean of each figure, and every seed's own under `seeds`."""
+    if len(results) == 1:
+        return results[0]
+    means = {
+        name: float(np.mean([result[name] for result in results])) if isinstance(value, float) else value
+        for name, value in results[0].items()
+        if isinstance(value, int | float)
+    }
+    return means | {"seeds": [{"seed": seed, **result} for seed, result in zip(seeds, results, strict=True)]}

@@ -1,0 +1,104 @@
+"""AdamW that updates only the rows that a batch touched, with clipping, over the gradients of several shards."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ritornel.kernels import adam
+from ritornel.nn.backend import arrays, use_fused
+from ritornel.training.settings import LoopSettings
+
+BETAS, EPSILON = (0.9, 0.995), 1e-8
+
+Gradients = Sequence[Tensor | None]  # one for each parameter: dense, sparse in its rows, or absent
+Spread = Callable[[Callable[[int], Any], int], list[Any]]  # runs work(0), ..., work(n - 1), perhaps at once
+
+
+def in_turn(work: Callable[[int], Any], parts: int) -> list[Any]:
+    return [work(part) for part in range(parts)]
+
+
+def _as_table(tensor: Tensor) -> Tensor:
+    return tensor.detach().view(len(tensor) if tensor.dim() > 1 else 1, -1)
+
+
+class RowAdam:
+    """Untouched rows keep their weights and moments, as in `torch.optim.SparseAdam`. Biases do not decay."""
+
+    def __init__(self, parameters: Sequence[Tensor], settings: LoopSettings) -> None:
+        self.settings, self.steps = settings, 0
+        self._tables = [_as_table(parameter) for parameter in parameters]
+        self._decays = [settings.weight_decay * (parameter.dim() > 1) for parameter in parameters]
+        self.means, self.squares, self._totals = ([torch.zeros_like(table) for table in self._tables] for _ in range(3))
+        self._touched = [torch.zeros(len(table), dtype=torch.bool, device=table.device) for table in self._tables]
+        self._fused = use_fused(settings.backend, self._tables[0])
+        if self._fused:
+            columns = self._tables, self.means, self.squares, self._totals, self._touched
+            self._arrays = [arrays(*tensors) for tensors in zip(*columns, strict=True)]
+            self._every_row = np.arange(max(map(len, self._tables)))
+
+    def step(self, shards: Sequence[Gradients], rate: float, spread: Spread = in_turn) -> float:
+        """Apply the sum of the shards' gradients, unless it is not finite or is to be skipped. Returns its norm."""
+        parts = len(shards)
+        if self._fused:
+            norm = math.sqrt(sum(spread(lambda part: self._sum_fused(shards, part, parts), parts)))
+        else:
+            norm = math.sqrt(self._sum(shards))
+        clipping, clip = self.settings.clipping, self.settings.clip
+        if not math.isfinite(norm) or (clipping == "skip" and norm > clip):
+            return norm
+        self.steps += 1
+        scale = clip / max(norm, clip) if clipping == "norm" else 1.0
+        correction = math.sqrt(1 - BETAS[1] ** self.steps)
+        step = rate * correction / (1 - BETAS[0] ** self.steps)
+        limit = clip if clipping == "value" else math.inf
+        factors = [(scale, limit, 1 - rate * decay, step, *BETAS, EPSILON * correction) for decay in self._decays]
+        if self._fused:
+            spread(lambda part: self._update_fused(np.array(factors, np.float32), part, parts), parts)
+        else:
+            self._update(factors)
+        return norm
+
+    def _sum(self, shards: Sequence[Gradients]) -> float:
+        for total, touched, *grads in zip(self._totals, self._touched, *shards, strict=True):
+            total.zero_()
+            touched.zero_()
+            for grad in grads:
+                if grad is not None:
+                    total += grad.to_dense().reshape(total.shape)
+                    touched[grad._indices()[0] if grad.is_sparse and grad.dim() > 1 else slice(None)] = True
+        return sum(float(total.square().sum()) for total in self._totals)
+
+    def _update(self, factors: list[tuple[float, ...]]) -> None:
+        for index, (scale, limit, keep, step, beta1, beta2, epsilon) in enumerate(factors):
+            rows, weights = self._touched[index], self._tables[index]
+            grad = (self._totals[index][rows] * scale).clamp(-limit, limit)
+            mean = self.means[index][rows] = beta1 * self.means[index][rows] + (1 - beta1) * grad
+            square = self.squares[index][rows] = beta2 * self.squares[index][rows] + (1 - beta2) * grad**2
+            weights[rows] = keep * weights[rows] - step * mean / (square.sqrt() + epsilon)
+
+    def _sum_fused(self, shards: Sequence[Gradients], part: int, parts: int) -> float:
+        squared = 0.0
+        for (*_, total, touched), *grads in zip(self._arrays, *shards, strict=True):
+            start, stop = len(total) * part // parts, len(total) * (part + 1) // parts
+            touched[start:stop] = False
+            for grad in grads:
+                if grad is None:
+                    continue
+                if grad.is_sparse and grad.dim() > 1:
+                    rows, values = grad._indices().numpy()[0], grad._values()
+                else:
+                    rows, values = self._every_row[: len(total)], grad.to_dense()
+                flat = np.ascontiguousarray(values.numpy()).reshape(len(rows), total.shape[1])
+                adam.add_rows(total, touched, rows, flat, start, stop)
+            squared += adam.squared_norm(total, touched, start, stop)
+        return squared
+
+    def _update_fused(self, factors: np.ndarray, part: int, parts: int) -> None:
+        for (weights, means, squares, total, touched), own in zip(self._arrays, factors, strict=True):
+            start, stop = len(total) * part // parts, len(total) * (part + 1) // parts
+            adam.update(weights, means, squares, total, touched, start, stop, own)
