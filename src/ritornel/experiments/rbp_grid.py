@@ -12,6 +12,8 @@ from ritornel.tasks.patterns import PATTERN_TASKS, Split
 from ritornel.training.population import Population
 
 TASKS = {task.name: task for task in PATTERN_TASKS}
+CORES = {"ffnn": "FFNN", "elman": "RNN", "gru": "GRU", "lstm": "LSTM"}
+RELATIONS = {"none": "plain", "rbp1n": "RBP1n", "rbp1p": "RBP1p", "rbp2": "RBP2", "rbp3": "RBP3"}
 
 
 def simulate(

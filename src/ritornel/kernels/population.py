@@ -212,7 +212,7 @@ def _forward(wiring: Wiring, space: Workspace, weights: Array, noise: Array, dro
             _cell_forward(wiring.cell, gates, recurrent, space.states[layer], space.cells[layer], t)
             state, above, bits = space.states[layer, t + 1].ravel(), space.inputs[layer + 1, t].ravel(), noise[layer, t]
             for i in range(state.size):
-                above[i] = max(state[i], f32(0)) * scale * f32(bits[i] >= threshold)
+                above[i] = state[i] * scale * f32(bits[i] >= threshold)
     weight, p = _matrix(weights, wiring.matrices, 2 * wiring.layers), space.outputs[0]
     _product(weight, space.inputs[wiring.layers, wiring.steps - 1, : weight.shape[1]], p)
     classes, batch = p.shape
@@ -316,7 +316,7 @@ def _backward(wiring: Wiring, space: Workspace, weights: Array, gradients: Array
             above, d_above = space.inputs[layer + 1, t].ravel(), space.input_gradients[t].ravel()
             reach = scale if layer < top - 1 or t == last else f32(0)  # the output layer reads the last step only
             for i in range(dh.size):
-                dh[i] += past[i] + d_above[i] * reach * f32(above[i] > 0)
+                dh[i] += past[i] + d_above[i] * reach * f32(above[i] != 0)  # dropped units are zero
             _cell_backward(wiring.cell, space, layer, t)
             _add_outer(total, through_input, space.inputs[layer, t, :width], space.scratch)
             if layer > 0:

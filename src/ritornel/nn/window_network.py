@@ -73,7 +73,7 @@ class Design:
 
 
 class WindowNetwork(nn.Module):
-    """Every layer's output passes a ReLU and dropout. A recurrent layer gets the window's units at each step."""
+    """Dropout follows every layer. A recurrent layer gets the whole window's comparison units at each step."""
 
     def __init__(self, design: Design, weights: np.ndarray) -> None:
         super().__init__()
@@ -98,7 +98,7 @@ class WindowNetwork(nn.Module):
         values = values.transpose(0, 1)
         for index, layer in enumerate(self.layers):
             values = layer(self._extend(values, units, index))
-            values = (values if design.core == "ffnn" else values[0]).relu()
+            values = values.relu() if design.core == "ffnn" else values[0]
             values = values if masks is None else values * masks[index]
         log_probabilities = (self._extend(values[-1], units, design.layers) @ self.heads[0].T).log_softmax(-1)
         loss = torch.zeros(())
