@@ -7,6 +7,7 @@ import typer
 
 _option = partial(typer.Option, rich_help_panel="Reading data (a model remembers how it was trained)")
 _column = partial(_option, metavar="COLUMN")
+_music = partial(typer.Option, rich_help_panel="Reading melodies")
 
 
 class ReadingOptions:
@@ -19,3 +20,10 @@ class ReadingOptions:
     sort_by: Annotated[str | None, _column(help="Order each sequence by these numbers or dates.")]
     date_format: Annotated[str | None, _option(help="The layout of ambiguous dates, such as '%d/%m/%Y %H:%M'.")]
     encoding: Annotated[str | None, _option(help="For text that is neither UTF-8, marked UTF-16 nor Windows-1252.")]
+    skip_bad: Annotated[bool | None, _option("--skip-bad", help="Name a file or tune that cannot be read, and go on.")]
+    predict: Annotated[str | None, _music(help="pitch (default), duration, ioi, pitch+duration or pitch+ioi.")]
+    voice: Annotated[str | None, _music(help="top keeps the highest of simultaneous notes; single refuses them.")]
+    part: Annotated[str | None, _music(help="The part, MIDI track, kern spine or ABC voice: its number or name.")]
+    grace: Annotated[bool | None, _music(help="Keep grace notes, with duration 0.")]
+    repeats: Annotated[str | None, _music(help="written (default) reads each bar once; expand plays the repeats.")]
+    grid: Annotated[int | None, _music(help="Round predicted lengths to so many steps a quarter note (MIDI: 24).")]

@@ -25,7 +25,7 @@ class CandidateScorer(nn.Module):
     def forward(self, features: Tensor, codes: Tensor, keep: Tensor | None = None) -> Tensor:
         """features [notes, choices, F] and codes [notes, choices, K] to logits [notes, choices].
 
-        `keep` [notes, hidden] is a dropout mask. A note's candidates share it, so that it does not reorder them at random.
+        `keep` [notes, hidden] is a dropout mask. A note's candidates share it, or it would shuffle them.
         """
         coded = embedding_bag(codes.flatten(0, 1), self.table, mode="sum").view(*codes.shape[:2], -1)
         lower = relu(features @ self.first + coded)

@@ -1,0 +1,102 @@
+"""How well surprisal finds the sequences that a column marks as anomalous."""
+
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from ritornel.data.reading import Record
+from ritornel.data.tables import cell_text, find_column
+from ritornel.errors import InputError
+from ritornel.options import Options
+from ritornel.scoring.engine import Scored
+
+_MARKS = dict.fromkeys(("1", "true", "yes", "anomaly", "anomalous", "abnormal"), True)
+_MARKS |= dict.fromkeys(("0", "false", "no", "normal", ""), False)
+_DECIMALS = 4  # equal sequences must tie, whatever rounding their batches caused
+
+
+class Detection(Options):
+    anomaly_score: Literal["max", "mean", "sum"] = "max"  # of a sequence's surprisals
+    threshold: float | None = None  # bits; a higher score is an alarm
+    false_alarms: float = Field(0.01, ge=0, lt=1)  # the share of normal sequences that may pass a fitted threshold
+
+    @classmethod
+    def take(cls, options: dict[str, Any], column: str | None, has_normal: bool) -> Self:
+        """Remove its own keys from `options`, and refuse those that would do nothing."""
+        given = {name: value for name in cls.model_fields if (value := options.pop(name, None)) is not None}
+        if column is None and (given or has_normal):
+            raise InputError(f"--{next(iter(given), 'normal').replace('_', '-')} needs --anomaly COLUMN")
+        if "threshold" in given and (has_normal or "false_alarms" in given):
+            raise InputError("give --threshold, or have it fitted with --normal and --false-alarms, not both")
+        return cls.parse(given)
+
+
+class SequenceScores:
+    """Collects each sequence's score over blocks, and its label if there is a `column`."""
+
+    def __init__(self, detection: Detection, column: str | None = None) -> None:
+        self._summary, self._column = getattr(np, detection.anomaly_score), column
+        self._pieces: list[np.ndarray] = []
+        self.scores: list[float] = []
+        self.labels: list[bool] = []
+
+    def add(self, scored: Scored) -> None:
+        parts = np.split(scored.values["surprisal"], np.cumsum(scored.lengths)[:-1])
+        for record, surprisal in zip(scored.records, parts, strict=True):
+            self._pieces.append(surprisal)
+            if record.ends:
+                whole, self._pieces = np.concatenate(self._pieces), []
+                self.scores.append(round(float(self._summary(whole)), _DECIMALS) if len(whole) else 0.0)
+                if self._column is not None:
+                    self.labels.append(_is_anomalous(record, self._column))
+
+
+def _is_anomalous(record: Record, column: str) -> bool:
+    """A case is anomalous if any of its rows is marked."""
+    if not record.cells:
+        raise InputError(f"--anomaly needs a table with the column {column!r}", record.source)
+    name, marks = find_column(column, record.cells[0], record.source), []
+    for row, cells in zip(record.rows or [record.row], record.cells, strict=True):
+        mark = cell_text(cells.get(name)).strip()
+        if (marks_anomaly := _MARKS.get(mark.casefold().removesuffix(".0"))) is None:
+            cause = f"{mark[:40]!r} in column {name!r} is no label; use 1/0, true/false, yes/no or anomaly/normal"
+            raise InputError(cause, record.source, row)
+        marks.append(marks_anomaly)
+    return any(marks)
+
+
+def fit_threshold(normal_scores: list[float] | np.ndarray, false_alarms: float) -> float:
+    """The lowest of the scores that at most the share `false_alarms` of them exceeds."""
+    return float(np.sort(normal_scores)[len(normal_scores) - 1 - int(false_alarms * len(normal_scores) + 1e-9)])
+
+
+def measure(found: SequenceScores, normal: SequenceScores, detection: Detection) -> dict[str, Any]:
+    """AUC, in which a tie is half right, and the counts at a threshold.
+
+    The threshold is the one given, or else is fitted to `normal` or, if that is empty, to the normal sequences of `found`.
+    """
+    scores, anomalous = np.array(found.scores), np.array(found.labels, bool)
+    positives, negatives = int(anomalous.sum()), int((~anomalous).sum())
+    if not positives or not negatives:
+        raise InputError(
+            f"--anomaly needs both kinds of sequence, but {positives} are anomalous and {negatives} normal"
+        )
+    threshold, origin = detection.threshold, "given"
+    if threshold is None:
+        threshold = fit_threshold(normal.scores or scores[~anomalous], detection.false_alarms)
+        origin = "--normal" if normal.scores else "the normal sequences of this data"
+    ranks = pd.Series(scores).rank().to_numpy()
+    alarms = scores > threshold
+    hits = int((alarms & anomalous).sum())
+    return {
+        "anomalies": positives,
+        "auc": float(ranks[anomalous].sum() - positives * (positives + 1) / 2) / (positives * negatives),
+        "threshold": threshold,
+        "threshold_from": origin,
+        "alarms": int(alarms.sum()),
+        "precision": hits / max(1, int(alarms.sum())),
+        "recall": hits / positives,
+        "false_alarm_rate": float(alarms[~anomalous].mean()),
+    }
