@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ritornel.data.decoding import COMPRESSED_SUFFIXES
+from ritornel.data.decoding import COMPRESSORS
 from ritornel.data.notation import SLACK, Note
 from ritornel.data.reading import Reading, Record
 from ritornel.errors import InputError
@@ -22,7 +22,7 @@ _CHORD_SPREAD = 0.1  # quarter notes; a player's chord is not struck all at once
 
 def file_stem(path: str) -> str:
     name = Path(path)
-    return Path(name.stem).stem if name.suffix.lower() in COMPRESSED_SUFFIXES else name.stem
+    return Path(name.stem).stem if name.suffix.lower() in COMPRESSORS else name.stem
 
 
 def melody(

@@ -75,7 +75,7 @@ def fit_threshold(normal_scores: list[float] | np.ndarray, false_alarms: float) 
 def measure(found: SequenceScores, normal: SequenceScores, detection: Detection) -> dict[str, Any]:
     """AUC, in which a tie is half right, and the counts at a threshold.
 
-    The threshold is the one given, or else is fitted to `normal` or, if that is empty, to the normal sequences of `found`.
+    Unless it is given, the threshold is fitted to `normal` or, if that is empty, to the normal sequences of `found`.
     """
     scores, anomalous = np.array(found.scores), np.array(found.labels, bool)
     positives, negatives = int(anomalous.sum()), int((~anomalous).sum())
