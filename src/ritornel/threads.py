@@ -31,7 +31,9 @@ def prepare_thread(threads: int) -> None:
 @contextmanager
 def using_threads(threads: int) -> Iterator[None]:
     """PyTorch gets the threads. Kernels multiply small matrices, where a second BLAS pool would only fight it."""
-    before, was_flushing = torch.get_num_threads(), bool(np.float32(1e-30) * np.float32(1e-10) == 0)
+    before = torch.get_num_threads()
+    with np.errstate(under="ignore"):
+        was_flushing = bool(np.float32(1e-30) * np.float32(1e-10) == 0)
     prepare_thread(threads)
     try:
         with _pools().limit(limits=1, user_api="blas"):

@@ -15,7 +15,9 @@ from ritornel.errors import InputError, unknown_name
 from ritornel.models.arpa_file import is_arpa, read_arpa
 from ritornel.models.file import FORMAT_VERSION, Member, read_model, write_model
 from ritornel.models.predictor import Predictor, Storable
+from ritornel.scoring.anomalies import Detection, SequenceScores, measure
 from ritornel.scoring.engine import Request, Scored, score_together, warn_of_novelty
+from ritornel.scoring.idyom import idyom_tables
 from ritornel.scoring.stream import Stream, continuation, likeliest
 from ritornel.scoring.tables import Tabulator
 from ritornel.scoring.totals import Totals, over_seeds
@@ -45,24 +47,53 @@ class Model:
         by: str = "symbol",
         detail: bool = False,
         distribution: bool = False,
+        idyom: bool = False,
         unfinished: bool = False,
         adapt: bool = False,
         threads: int | None = None,
         **reading: Any,
     ) -> pd.DataFrame:
         """Surprisal in bits, with a row for each symbol, each sequence, or each row of the user's table."""
-        frames = score_tables(self, data, by, Request(unfinished, detail, distribution), adapt, threads, reading)
-        return pd.concat(frames, ignore_index=True).infer_objects()
+        frames = score_tables(
+            self, data, by, Request(unfinished, detail or idyom, distribution), adapt, threads, reading
+        )
+        return pd.concat(
+            idyom_tables(frames, self._reading.predict) if idyom else frames, ignore_index=True
+        ).infer_objects()
 
     def evaluate(
-        self, data: Data, *, unfinished: bool = False, adapt: bool = False, threads: int | None = None, **reading: Any
+        self,
+        data: Data,
+        *,
+        unfinished: bool = False,
+        adapt: bool = False,
+        threads: int | None = None,
+        anomaly: str | None = None,
+        normal: Data | None = None,
+        **reading: Any,
     ) -> dict[str, Any]:
-        """`sequences`, `symbols`, `bits_per_symbol`, `perplexity`, `novel_rate` and `accuracy`."""
+        """`sequences`, `symbols`, `bits_per_symbol`, `perplexity`, `novel_rate` and `accuracy`.
+
+        `anomaly` names a column of labels, and adds `auc`, `precision` and `recall`. It goes with `normal`,
+        `false_alarms`, `threshold` and `anomaly_score`, as on the command line.
+        """
+        detection = Detection.take(reading, anomaly, normal is not None)
+        found, usual = ([SequenceScores(detection, column) for _ in self._members] for column in (anomaly, None))
         totals = [Totals() for _ in self._members]
-        for block in scored_blocks(self, data, Request(unfinished, detail=True), adapt, threads, reading):
-            for total, scored in zip(totals, block, strict=True):
+        for block in scored_blocks(self, data, Request(unfinished, credit=True), adapt, threads, reading):
+            for total, scores, scored in zip(totals, found, block, strict=True):
                 total.add(scored)
-        return over_seeds([member.seed for member in self._members], [total.result() for total in totals])
+                if anomaly is not None:
+                    scores.add(scored)
+        for block in (
+            () if normal is None else scored_blocks(self, normal, Request(unfinished), adapt, threads, reading)
+        ):
+            for scores, scored in zip(usual, block, strict=True):
+                scores.add(scored)
+        results = [total.result() for total in totals]
+        if anomaly is not None:
+            results = [result | measure(*pair, detection) for result, *pair in zip(results, found, usual, strict=True)]
+        return over_seeds([member.seed for member in self._members], results)
 
     def predict(self, prefix: str | Iterable[Any] = (), top: int = 10) -> pd.DataFrame:
         """The likeliest symbols after `prefix`, which is a list of symbols or a string to tokenise."""

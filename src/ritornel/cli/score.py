@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from ritornel.cli.anomaly_options import AnomalyOptions
 from ritornel.cli.groups import (
     Adapt,
     AsJson,
@@ -31,6 +32,10 @@ def score(
     by: Annotated[str, typer.Option(help="A row per symbol, per sequence, or per row of your table.")] = "symbol",
     detail: Annotated[bool, typer.Option("--detail", help="Add entropy, rank and predicted.")] = False,
     distribution: Annotated[bool, typer.Option("--distribution", help="Add every symbol's probability.")] = False,
+    idyom: Annotated[bool, typer.Option("--idyom", help="Write notes with IDyOM's column names and units.")] = False,
+    sort: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Rank the rows by this column, highest first.")
+    ] = None,
     log10: Annotated[bool, typer.Option("--log10", help="Print only each sequence's log10 probability.")] = False,
     unfinished: Unfinished = False,
     adapt: Adapt = False,
@@ -39,30 +44,33 @@ def score(
     threads: Threads = None,
 ) -> None:
     """Give the surprisal of every symbol, in bits."""
-    if log10 and (output or detail or distribution):
-        raise InputError("--log10 prints one number a line, and does not go with -o, --detail or --distribution")
+    if log10 and (output or detail or distribution or idyom or sort):
+        raise InputError("--log10 prints one number a line, and does not go with -o or the options of tables")
     check_not_among(output, [model, *data])
 
-    from ritornel.api.model import load, score_tables
+    from ritornel.api.model import load, reading_of, score_tables
     from ritornel.scoring.engine import Request
-    from ritornel.scoring.writers import check_output, write_table
+    from ritornel.scoring.idyom import idyom_tables
+    from ritornel.scoring.writers import check_output, ranked, write_table
 
     check_output(output)
-    request = Request(unfinished, detail, distribution)
-    frames = score_tables(load(model), data, "sequence" if log10 else by, request, adapt, threads, reading)
+    request, loaded = Request(unfinished, detail or idyom, distribution), load(model)
+    frames = score_tables(loaded, data, "sequence" if log10 else by, request, adapt, threads, reading)
     if not log10:
-        write_table(frames, output, raw_cells=raw_cells)
+        frames = idyom_tables(frames, reading_of(loaded, reading).predict) if idyom else frames
+        write_table(ranked(frames, sort) if sort else frames, output, raw_cells=raw_cells)
         return
     for frame in frames:
         for bits in frame.get("ritornel_surprisal", frame["surprisal"]):
             print(f"{-bits * math.log10(2):.6f}")
 
 
-@with_groups(reading=ReadingOptions)
+@with_groups(reading=ReadingOptions, anomalies=AnomalyOptions)
 def evaluate(
     model: ModelPath,
     data: DataPaths,
     reading: Given,
+    anomalies: Given,
     unfinished: Unfinished = False,
     adapt: Adapt = False,
     as_json: AsJson = False,
@@ -71,4 +79,6 @@ def evaluate(
     """Give totals: bits per symbol, perplexity, the share of novel symbols, and accuracy."""
     from ritornel.api.model import load
 
-    print_facts(load(model).evaluate(data, unfinished=unfinished, adapt=adapt, threads=threads, **reading), as_json)
+    print_facts(
+        load(model).evaluate(data, unfinished=unfinished, adapt=adapt, threads=threads, **reading, **anomalies), as_json
+    )

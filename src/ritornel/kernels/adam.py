@@ -7,31 +7,24 @@ from ritornel.kernels.compile import kernel
 
 
 @kernel
-def add_rows(total: Array, touched: Array, rows: Array, values: Array, start: int, stop: int) -> None:
-    """Add `values` to those of `rows` that lie in [start, stop). An untouched row of `total` holds leftovers."""
+def add_rows(total: Array, touched: Array, norms: Array, rows: Array, values: Array, start: int, stop: int) -> None:
+    """Add `values` to those of `rows` that lie in [start, stop), and keep their squared `norms`.
+
+    An untouched row of `total` holds leftovers.
+    """
     for index in range(len(rows)):
         row = rows[index]
         if start <= row < stop:
-            source, target = values[index], total[row]
+            source, target, norm = values[index], total[row], f32(0)
             if touched[row]:
                 for i in range(len(source)):
                     target[i] += source[i]
+                    norm += target[i] * target[i]
             else:
                 for i in range(len(source)):
                     target[i] = source[i]
-                touched[row] = True
-
-
-@kernel
-def squared_norm(total: Array, touched: Array, start: int, stop: int) -> float:
-    result = 0.0
-    for row in range(start, stop):
-        if touched[row]:
-            values, partial = total[row], f32(0)
-            for i in range(len(values)):
-                partial += values[i] * values[i]
-            result += partial
-    return result
+                    norm += source[i] * source[i]
+            touched[row], norms[row] = True, norm
 
 
 @kernel

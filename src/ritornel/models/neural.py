@@ -153,7 +153,7 @@ class NeuralPredictor(Predictor):
         network, outcomes = self.network, Outcomes(self.vocabulary, events)
         rows = events.ids.T.clamp(max=len(self.vocabulary))
         table = self.softmax.weight if self.embedding is None else self.embedding
-        values = embedding(rows, table, sparse=isinstance(self.softmax, ClassSoftmax))
+        values = embedding(self.softmax.slots[rows], table, sparse=isinstance(self.softmax, ClassSoftmax))
         if self.training and network.symbol_dropout:
             values = values * dropout_mask((*rows.shape, 1), network.symbol_dropout, values)
         history = state.history

@@ -111,6 +111,15 @@ class Prediction(ABC):
     def entropy(self) -> Tensor:
         return torch.special.entr(self.distribution().exp()).sum(-1)
 
+    def credit(self, targets: Tensor, tie: float) -> Tensor:
+        """1/k where the target [batch, time] is one of k likeliest outcomes, within `tie`, and otherwise 0."""
+        log_probs = self.distribution()
+        own = log_probs.gather(-1, self.outcomes.columns(targets[..., None]))[..., 0]
+        right = own >= log_probs.amax(-1) - tie
+        credit = right.double()
+        credit[right] = 1 / (log_probs[right] >= own[right][:, None] - tie).sum(-1).double()
+        return credit
+
     def top(self, count: int) -> tuple[Tensor, Tensor]:
         """The log probabilities and ids [batch, time, count] of the likeliest outcomes; ties keep the order of ids."""
         values, columns = self.distribution().sort(dim=-1, descending=True, stable=True)

@@ -24,8 +24,9 @@ _TIE = 1e-6  # log probabilities this close are equal
 @dataclass(frozen=True)
 class Request:
     unfinished: bool = False  # leave out the end symbols
-    detail: bool = False  # add entropy, rank, credit and predicted
+    detail: bool = False  # add entropy, rank, predicted and credit
     distribution: bool = False  # add the probabilities [symbols, V + 1]; the last is that of all novel symbols
+    credit: bool = False  # add credit alone, which is cheaper
 
 
 @dataclass(frozen=True)
@@ -73,8 +74,8 @@ class Scorer:
         sizes = np.array([len(sequence) for sequence in sequences])
         alone = np.array([run.before is not None or self.predictor.online_window is not None for run in runs])
         alone[-1] |= may_go_on
-        positions = _POSITIONS
-        if self.request.detail or self.request.distribution:
+        positions, request = _POSITIONS, self.request
+        if request.detail or request.distribution or (request.credit and not self.predictor.sparse_credit):
             width = len(self.vocabulary) + min(max(run.novel.count for run in runs), self.vocabulary.remembered)
             positions = int(np.clip(_CELLS // width, 16, _POSITIONS))
         window = min(positions, self.predictor.online_window or _WINDOW)
@@ -93,8 +94,10 @@ class Scorer:
     def _layout(self, count: int) -> Iterator[tuple[str, tuple[int, ...], type]]:
         yield "surprisal", (count,), float
         if self.request.detail:
-            for name, kind in ("entropy", float), ("rank", int), ("credit", float), ("predicted", object):
+            for name, kind in ("entropy", float), ("rank", int), ("predicted", object):
                 yield name, (count,), kind
+        if self.request.detail or self.request.credit:
+            yield "credit", (count,), float
         if self.request.distribution:
             yield "distribution", (count, len(self.vocabulary) + 1), np.float32
 
@@ -162,18 +165,17 @@ class Scorer:
     def _figures(self, prediction: Prediction, targets: Tensor) -> Iterator[tuple[str, Tensor]]:
         # Rounding can leave a certain symbol a hair above probability 1.
         yield "surprisal", (0.0 - prediction.log_prob(targets[..., None])[..., 0].double()).clamp(min=0) / math.log(2)
+        if self.request.detail or self.request.credit:
+            yield "credit", prediction.credit(targets, _TIE)
         if not (self.request.detail or self.request.distribution):
             return
         outcomes, log_probs = prediction.outcomes, prediction.distribution()
         probabilities = log_probs.exp()
         if self.request.detail:
             own = log_probs.gather(-1, outcomes.columns(targets[..., None]))
-            best, column = log_probs.max(-1, keepdim=True)
-            rank = (log_probs >= own - _TIE).sum(-1)
-            predicted = outcomes.ids(column)[..., 0]
+            predicted = outcomes.ids(log_probs.argmax(-1, keepdim=True))[..., 0]
             yield "entropy", (0.0 - (probabilities * log_probs.clamp(min=-1e4)).sum(-1)).clamp(min=0) / math.log(2)
-            yield "rank", rank
-            yield "credit", (own >= best - _TIE)[..., 0] / rank.clamp(min=1).double()
+            yield "rank", (log_probs >= own - _TIE).sum(-1)
             yield "predicted", predicted.masked_fill(predicted == outcomes.new, -1)
         if self.request.distribution:
             size = len(self.vocabulary)

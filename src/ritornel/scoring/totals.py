@@ -12,7 +12,7 @@ from ritornel.scoring.engine import Scored
 
 @dataclass
 class Totals:
-    """Sums over blocks. `accuracy` is given where they were scored in detail."""
+    """Sums over blocks. `accuracy` is given where they were scored with credit."""
 
     sequences: int = 0
     symbols: int = 0

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ritornel.data.decoding import COMPRESSORS, Source, plain_suffix
-from ritornel.data.tables import cell_text
+from ritornel.data.tables import cell_text, find_column
 from ritornel.errors import InputError, require_extra
 from ritornel.files import check_writable, replacing
 from ritornel.terminal import printable
@@ -62,6 +62,12 @@ def write_table(table: pd.DataFrame | Frames, path: Source | None = None, *, raw
                 _write_delimited(frames, file, ",", None if raw_cells else _neutralised)
             else:
                 _write_delimited(frames, file, "\t", None)
+
+
+def ranked(frames: Frames, column: str) -> pd.DataFrame:
+    """The whole table, with the highest values of `column` first."""
+    table = pd.concat(frames, ignore_index=True)
+    return table.sort_values(find_column(column, table.columns, "--sort"), ascending=False, kind="stable")
 
 
 def _aligned(frames: Frames) -> Iterator[pd.DataFrame]:

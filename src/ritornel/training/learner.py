@@ -19,6 +19,7 @@ from ritornel.data.batches import Batch
 from ritornel.models.prediction import Events, Prediction, as_tensor
 from ritornel.models.predictor import Predictor, State, detached
 from ritornel.nn.dropout import noise_from
+from ritornel.nn.sparse_gradients import collecting
 from ritornel.threads import prepare_thread, using_threads
 from ritornel.training.optimiser import Gradients, RowAdam, Spread, in_turn
 from ritornel.training.settings import LoopSettings
@@ -81,13 +82,16 @@ class Learner:
         self, window: Batch, states: list[State], generators: list[torch.Generator], shard: int
     ) -> tuple[float, Gradients]:
         part = window.part(rows=slice(shard, None, len(states)))
-        with noise_from(generators[shard]), torch.enable_grad():
+        with noise_from(generators[shard]), torch.enable_grad(), collecting() as collected:
             prediction, state = self.predictor(Events.of(part, self._device), states[shard])
             total = self._weighted(self.loss, prediction, part)
             # Dividing by the nominal size gives a symbol the same weight in a small batch as in a full one.
             grads = torch.autograd.grad(total / self.settings.batch, self.parameters, allow_unused=True)
         states[shard] = detached(state)
-        return total.item(), grads
+        pairs = zip(self.parameters, grads, strict=True)
+        return total.item(), [
+            collected.get(id(parameter), []) + [grad] * (grad is not None) for parameter, grad in pairs
+        ]
 
     def _weighted(self, loss: Loss, prediction: Prediction, part: Batch) -> Tensor:
         # The padding's own target, END, is impossible where no end is predicted.

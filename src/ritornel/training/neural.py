@@ -106,7 +106,7 @@ def _start_as_unigram(predictor: NeuralPredictor, counts: np.ndarray) -> None:
     mass = counts + 0.5
     mass[-1] += counts @ rare_chances(counts)
     softmax = predictor.softmax
-    softmax.bias.copy_(torch.from_numpy(np.log(mass / mass.mean())))
+    softmax.bias[softmax.slots] = torch.from_numpy(np.log(mass / mass.mean())).float()
     if isinstance(softmax, ClassSoftmax):
         of_class = np.bincount(softmax.classes.numpy(), mass)
         softmax.class_layer.bias.copy_(torch.from_numpy(np.log(of_class / of_class.mean())))

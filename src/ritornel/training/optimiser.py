@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from ritornel.training.settings import LoopSettings
 
 BETAS, EPSILON = (0.9, 0.995), 1e-8
 
-Gradients = Sequence[Tensor | None]  # one for each parameter: dense, sparse in its rows, or absent
+Gradients = Sequence[Sequence[Tensor]]  # for each parameter, the terms of its gradient: dense, or sparse in rows
 Spread = Callable[[Callable[[int], Any], int], list[Any]]  # runs work(0), ..., work(n - 1), perhaps at once
 
 
@@ -39,6 +40,7 @@ class RowAdam:
         if self._fused:
             columns = self._tables, self.means, self.squares, self._totals, self._touched
             self._arrays = [arrays(*tensors) for tensors in zip(*columns, strict=True)]
+            self._norms = [np.zeros(len(table), np.float32) for table in self._tables]
             self._every_row = np.arange(max(map(len, self._tables)))
 
     def step(self, shards: Sequence[Gradients], rate: float, spread: Spread = in_turn) -> float:
@@ -67,10 +69,9 @@ class RowAdam:
         for total, touched, *grads in zip(self._totals, self._touched, *shards, strict=True):
             total.zero_()
             touched.zero_()
-            for grad in grads:
-                if grad is not None:
-                    total += grad.to_dense().reshape(total.shape)
-                    touched[grad._indices()[0] if grad.is_sparse and grad.dim() > 1 else slice(None)] = True
+            for grad in chain(*grads):
+                total += grad.to_dense().reshape(total.shape)
+                touched[grad._indices()[0] if grad.is_sparse and grad.dim() > 1 else slice(None)] = True
         return sum(float(total.square().sum()) for total in self._totals)
 
     def _update(self, factors: list[tuple[float, ...]]) -> None:
@@ -83,19 +84,17 @@ class RowAdam:
 
     def _sum_fused(self, shards: Sequence[Gradients], part: int, parts: int) -> float:
         squared = 0.0
-        for (*_, total, touched), *grads in zip(self._arrays, *shards, strict=True):
+        for (*_, total, touched), norms, *grads in zip(self._arrays, self._norms, *shards, strict=True):
             start, stop = len(total) * part // parts, len(total) * (part + 1) // parts
-            touched[start:stop] = False
-            for grad in grads:
-                if grad is None:
-                    continue
+            touched[start:stop], norms[start:stop] = False, 0
+            for grad in chain(*grads):
                 if grad.is_sparse and grad.dim() > 1:
                     rows, values = grad._indices().numpy()[0], grad._values()
                 else:
                     rows, values = self._every_row[: len(total)], grad.to_dense()
                 flat = np.ascontiguousarray(values.numpy()).reshape(len(rows), total.shape[1])
-                adam.add_rows(total, touched, rows, flat, start, stop)
-            squared += adam.squared_norm(total, touched, start, stop)
+                adam.add_rows(total, touched, norms, rows, flat, start, stop)
+            squared += float(norms[start:stop].sum())
         return squared
 
     def _update_fused(self, factors: np.ndarray, part: int, parts: int) -> None:

@@ -13,6 +13,7 @@ from torch.nn.functional import linear
 
 from ritornel.kernels import class_softmax
 from ritornel.nn.backend import Backend, arrays, use_fused
+from ritornel.nn.sparse_gradients import hand_over
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,7 @@ class FullSoftmax(nn.Module):
         super().__init__()
         self.weight, self.bias = _table(rows, input_size), nn.Parameter(torch.zeros(rows))
         self.classes = nn.Buffer(torch.arange(rows), persistent=False)
+        self.slots = nn.Buffer(torch.arange(rows), persistent=False)
         self.class_count = rows
         self._exclusion = _exclusion(rows, excluded)
 
@@ -66,6 +68,7 @@ class ClassSoftmax(nn.Module):
 
     `classes` gives each row's class, numbered from 0 without gaps. A row in `excluded` gets no probability, and
     must be alone in its class. With `sparse`, the kernel gives `weight` a sparse gradient of the touched classes.
+    A class's weights lie together: those of row w are `weight[slots[w]]`.
     """
 
     def __init__(
@@ -87,7 +90,8 @@ class ClassSoftmax(nn.Module):
         self.class_count = len(self.sizes)
         self.members = np.argsort(numbers, kind="stable")
         self.member_starts = np.concatenate([[0], np.cumsum(self.sizes)])
-        self.places = np.argsort(self.members) - self.member_starts[numbers]
+        self.slots = nn.Buffer(torch.from_numpy(np.argsort(self.members)), persistent=False)
+        self.places = self.slots.numpy() - self.member_starts[numbers]
         self.classes = nn.Buffer(torch.from_numpy(numbers), persistent=False)
         self.weight, self.bias = _table(len(numbers), input_size), nn.Parameter(torch.zeros(len(numbers)))
         self.class_layer = nn.Linear(input_size, self.class_count)
@@ -105,17 +109,16 @@ class ClassSoftmax(nn.Module):
         """
         if use_fused(self.backend, features):
             return _Fused.apply(features, self.weight, self.bias, rows, self, offsets)
-        logits = linear(features, self.weight, self.bias)
+        logits = linear(features, self.weight, self.bias)[:, self.slots]
         logits = logits.masked_fill(self.classes != self.classes[rows][:, None], -math.inf)
         return logits.log_softmax(-1).gather(-1, rows[:, None])[:, 0]
 
     def all_rows(self, features: Tensor, class_log_probs: Tensor) -> Tensor:
-        members = torch.as_tensor(self.members, device=features.device)
         # Rows by positions, so that each class is one contiguous block.
-        logits = torch.addmm(self.bias[members, None], self.weight[members], features.reshape(-1, features.shape[-1]).T)
+        logits = torch.addmm(self.bias[:, None], self.weight, features.reshape(-1, features.shape[-1]).T)
         classes = zip(logits.split(self.sizes.tolist()), class_log_probs.reshape(-1, self.class_count).T, strict=True)
         joined = torch.cat([block.log_softmax(0) + of_class for block, of_class in classes])
-        return joined[members.argsort()].T.reshape(*features.shape[:-1], -1)
+        return joined.index_select(0, self.slots).T.reshape(*features.shape[:-1], -1)
 
 
 class _Fused(torch.autograd.Function):
@@ -131,31 +134,32 @@ class _Fused(torch.autograd.Function):
     ) -> Tensor:
         if features.shape != (len(rows), weight.shape[1]):
             raise ValueError(f"expected a row for each of {tuple(features.shape)} features, not {len(rows)}")
-        classes = head.classes.numpy()[rows.numpy()]
-        counts = np.bincount(classes, minlength=head.class_count)
-        order, starts = np.argsort(classes, kind="stable"), np.concatenate([[0], np.cumsum(counts)])
-        ctx.groups = head.members, head.member_starts, order, starts
-        ctx.sizes = (head.sizes * (head.sizes > 1))[classes[order]]
+        classes, order = head.classes[rows].sort(stable=True)
+        counts = np.bincount(classes.numpy(), minlength=head.class_count)
+        sizes = head.sizes * (head.sizes > 1)
+        ctx.groups = head.member_starts, np.concatenate([[0], np.cumsum(counts)])
+        ctx.head, ctx.order, ctx.back = head, order, order.argsort()
+        ctx.sizes, ctx.touched = sizes[classes.numpy()], sizes[counts > 0].sum()
         ctx.errors = np.zeros(ctx.sizes.sum(), np.float32)
         if offsets is not None:
             ctx.errors += offsets.detach().numpy()
-        ctx.touched, ctx.sparse = head.sizes[(counts > 0) & (head.sizes > 1)].sum(), head.sparse
-        log_probs = features.new_zeros(len(rows))
-        places = head.places[rows.numpy()]
-        class_softmax.forward(*arrays(features, weight, bias), *ctx.groups, places, ctx.errors, log_probs.numpy())
-        ctx.save_for_backward(features, weight)
-        return log_probs
+        ctx.features, log_probs = features.index_select(0, order), features.new_zeros(len(rows))
+        ctx.slopes = features.new_zeros(len(rows) * any(ctx.needs_input_grad), features.shape[1])
+        given = *arrays(ctx.features, weight, bias), *ctx.groups, head.places[rows[order].numpy()]
+        class_softmax.forward(*given, ctx.errors, *arrays(log_probs, ctx.slopes))
+        return log_probs[ctx.back]
 
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
-        features, weight = ctx.saved_tensors
-        grad_features, grad_bias = features.new_zeros(features.shape), weight.new_zeros(len(weight))
+        weight, grad = ctx.head.weight, grad[ctx.order]
         touched, values = torch.empty(ctx.touched, dtype=torch.int64), weight.new_empty(ctx.touched, weight.shape[1])
-        results = arrays(grad_features, touched, values, grad_bias)
-        class_softmax.backward(*arrays(grad, features, weight), *ctx.groups, ctx.errors, *results)
-        grad_weight = torch.sparse_coo_tensor(touched[None], values, weight.shape, check_invariants=False)
+        grad_bias, scaled = weight.new_zeros(len(weight)), ctx.features * grad[:, None]
+        class_softmax.backward(*arrays(grad, scaled), *ctx.groups, ctx.errors, *arrays(touched, values, grad_bias))
+        sparse = torch.sparse_coo_tensor(touched[None], values, weight.shape, check_invariants=False)
+        grad_weight = hand_over(weight, sparse) if ctx.head.sparse else sparse.to_dense()
         grad_offsets = None
         if ctx.needs_input_grad[5]:
-            grad_offsets = torch.from_numpy(np.repeat(grad.numpy()[ctx.groups[2]], ctx.sizes) * ctx.errors)
-        return grad_features, grad_weight if ctx.sparse else grad_weight.to_dense(), grad_bias, None, None, grad_offsets
+            grad_offsets = torch.from_numpy(np.repeat(grad.numpy(), ctx.sizes) * ctx.errors)
+        grad_features = (ctx.slopes * grad[:, None]).index_select(0, ctx.back)
+        return grad_features, grad_weight, grad_bias, None, None, grad_offsets
