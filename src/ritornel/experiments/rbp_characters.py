@@ -10,17 +10,15 @@ import numpy as np
 from ritornel.data.decoding import plain_suffix, read_text
 from ritornel.errors import InputError
 from ritornel.experiments.rbp_grid import CORES
+from ritornel.experiments.rbp_windows import fit_windows
 from ritornel.experiments.request import Request
 from ritornel.experiments.results import Table
 from ritornel.nn.window_network import Design
-from ritornel.training.population import Population
 
 PAPER_WORDS, REDUCED_WORDS, FEWEST_WORDS = 42_252, 8_000, 200
 PAPER_EPOCHS, REDUCED_EPOCHS = 30, 2
-CONTEXT, HIDDEN, LAYERS, RATE = 5, 50, 2, 0.01
-DROPOUT, BATCH = 0.1, 128  # the paper states neither
+CONTEXT, HIDDEN, LAYERS = 5, 50, 2
 SEEDS = (1, 2)
-_BATCHES_AT_ONCE = 32  # bounds the memory that dropout noise takes
 
 # Each row's relations, whether RBP3's mixture is teacher-forced, and the paper's figures for RNN, GRU and LSTM.
 ROWS: dict[str, tuple[str, bool, tuple[float | None, ...]]] = {
@@ -51,25 +49,7 @@ def fit(core: str, relations: str, forced: bool, seed: int, epochs: int, text: s
     """Test loss in nats, at the last epoch that lowered the validation loss."""
     symbols, (train, valid, test) = _windows(text)
     design = Design(core, relations, CONTEXT, symbols, symbols, HIDDEN, LAYERS, forced)
-    network = Population(design, [RATE], [DROPOUT], [seed])
-    rng = np.random.default_rng(seed)
-
-    def loss(part: np.ndarray) -> float:
-        distinct, place = np.unique(part[:, :-1], axis=0, return_inverse=True)
-        of_targets = network.predict(distinct)[0, place.ravel(), part[:, -1]]
-        return float(-np.log(of_targets, dtype=float).mean())
-
-    lowest, best, kept = math.inf, network.weights.copy(), 0
-    for epoch in range(1, epochs + 1):
-        batches = rng.permutation(train)[: len(train) // BATCH * BATCH].reshape(-1, BATCH, CONTEXT + 1)
-        for start in range(0, len(batches), _BATCHES_AT_ONCE):
-            some = batches[start : start + _BATCHES_AT_ONCE]
-            network.train(some[..., :-1], some[..., -1], len(some))
-        if not (latest := loss(valid)) < lowest:
-            break
-        lowest, best, kept = latest, network.weights.copy(), epoch
-    network.weights = best
-    return {"test": loss(test), "epochs": kept}
+    return fit_windows(design, train, valid, test, epochs, seed)
 
 
 def measure(request: Request, text: str | None) -> list[Table]:

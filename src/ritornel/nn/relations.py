@@ -61,13 +61,10 @@ class DRn(_Pairwise):
         shape = (*units.shape[:-1], self.pairs * (self.symbols or 0))
         return torch.sparse_coo_tensor(places, values.flatten(), shape, check_invariants=True).coalesce()
 
-    def project(self, ids: Tensor, weight: Tensor) -> Tensor:
+    def project(self, ids: Tensor, weight: Tensor, sparse: bool = False) -> Tensor:
         """DRn(ids) @ weight, for weight [pairs * symbols, size], reading only the rows of the active units."""
         units, values = self._active(ids)
-        summed = nn.functional.embedding_bag(
-            units.view(-1, 2 * self.pairs), weight, mode="sum", per_sample_weights=values.view(-1, 2 * self.pairs)
-        )
-        return summed.view(*ids.shape[:-1], weight.shape[1])
+        return (nn.functional.embedding(units, weight, sparse=sparse) * values[..., None]).sum(-2)
 
     def _active(self, ids: Tensor) -> tuple[Tensor, Tensor]:
         if self.symbols is None:
@@ -122,7 +119,9 @@ def repetitions(window: Tensor, target: Tensor) -> Tensor:
     return 2.0 * (window == target[..., None]) - 1.0
 
 
-def late_fusion(probabilities: Tensor, window: Tensor, repeats: Tensor, weights: Tensor) -> Tensor:
+def late_fusion(
+    probabilities: Tensor, window: Tensor, repeats: Tensor, weights: Tensor, possible: Tensor | None = None
+) -> Tensor:
     """RBP3's output distribution [..., outcomes], from the network's and from DRp-out [..., context].
 
         offset[w] = sum of (repeats_i - mean(repeats)) over the positions i that hold w
@@ -130,7 +129,13 @@ def late_fusion(probabilities: Tensor, window: Tensor, repeats: Tensor, weights:
         result    = q / sum(q)
 
     The paper ends with a softmax. It is taken over log q here: over q itself it could not exceed e / (e + V - 1).
+    `window` holds columns; a negative one gets no offset. Outcomes that are not `possible` get no probability.
     """
-    offsets = torch.zeros_like(probabilities).scatter_add(-1, window, repeats - repeats.mean(-1, keepdim=True))
-    mixed = (weights[0] * probabilities + weights[1] * offsets).clamp(0, 1) + MIXTURE_FLOOR / probabilities.shape[-1]
+    centred = (repeats - repeats.mean(-1, keepdim=True)) * (window >= 0)
+    offsets = torch.zeros_like(probabilities).scatter_add(-1, window.clamp(min=0), centred)
+    mixed = (weights[0] * probabilities + weights[1] * offsets).clamp(0, 1)
+    if possible is None:
+        mixed = mixed + MIXTURE_FLOOR / probabilities.shape[-1]
+    else:
+        mixed = (mixed + MIXTURE_FLOOR / possible.sum(-1, keepdim=True)) * possible
     return mixed / mixed.sum(-1, keepdim=True)

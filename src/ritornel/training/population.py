@@ -2,8 +2,7 @@
 
 import functools
 import math
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 import numpy as np
 import torch
@@ -17,7 +16,10 @@ _LANES = 16  # floats in a cache line, and in the widest vector register
 
 
 class Population:
-    """The members see the same examples and the same dropout noise."""
+    """The members see the same examples and the same dropout noise.
+
+    Use it under `using_threads`: saturated gates make denormal numbers, which are slow unless they are flushed.
+    """
 
     def __init__(self, design: Design, rates: Sequence[float], dropouts: Sequence[float], seed: Sequence[int]) -> None:
         self.design = design
@@ -66,8 +68,7 @@ class Population:
         )
         members = kernels.Members(self.weights, self._moments, self.rates, dropouts)
         out = np.empty((len(self.weights), design.classes * batch), np.float32)
-        with _denormals_flushed():
-            kernels.run(_wiring(design), _workspace(design, batch), members, examples, noise, self._updates, out)
+        kernels.run(_wiring(design), _workspace(design, batch), members, examples, noise, self._updates, out)
         return out.reshape(-1, design.classes, batch)[..., :size]
 
     def _noise(self, updates: int, batch: int) -> np.ndarray:
@@ -151,14 +152,3 @@ def _workspace(design: Design, batch: int) -> kernels.Workspace:
         repeats=zeros(2, design.context),
         scratch=zeros(2, widest * (1 + max(rows for rows, _ in design.shapes) // batch)).reshape(2, -1),
     )
-
-
-@contextmanager
-def _denormals_flushed() -> Iterator[None]:
-    """Saturated gates and softmaxes make denormal numbers, on which a processor is many times slower."""
-    already = bool(np.float32(1e-30) * np.float32(1e-10) == 0)
-    torch.set_flush_denormal(True)
-    try:
-        yield
-    finally:
-        torch.set_flush_denormal(already)

@@ -7,9 +7,7 @@ cluster's, needs neither a shared disk nor a change here: wrap the call in `jobl
 import hashlib
 import json
 import logging
-import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,10 +16,10 @@ import joblib
 import numpy as np
 import safetensors.numpy
 from safetensors import SafetensorError, safe_open
-from threadpoolctl import threadpool_limits
 
 from ritornel.errors import InputError
 from ritornel.files import replacing
+from ritornel.threads import using_threads
 
 FORMAT_VERSION = 1
 _ARRAY = "__array__"
@@ -102,26 +100,12 @@ def run_jobs(
 
 def _run(index: int, function: Callable[..., Any], arguments: dict[str, Any], threads: int, keep_errors: bool) -> Any:
     try:
-        with _limited_to(threads):
+        with using_threads(threads):
             return index, function(**arguments)
     except Exception as error:
         if not keep_errors:
             raise
         return index, Failure(f"{type(error).__name__}: {error}")
-
-
-@contextmanager
-def _limited_to(threads: int) -> Iterator[None]:
-    torch = sys.modules.get("torch")  # jobs that do not use it should not pay for its import
-    before = torch.get_num_threads() if torch else 0
-    try:
-        with threadpool_limits(threads):
-            if torch:
-                torch.set_num_threads(threads)
-            yield
-    finally:
-        if torch:
-            torch.set_num_threads(before)
 
 
 def make_folder(store: Path) -> None:
