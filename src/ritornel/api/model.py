@@ -76,7 +76,15 @@ class Model:
 
         `anomaly` names a column of labels, and adds `auc`, `precision` and `recall`. It goes with `normal`,
         `false_alarms`, `threshold` and `anomaly_score`, as on the command line.
+
+        A classifier gives `accuracy`, `bits_per_label` and `confusion[true][predicted]`.
         """
+        if not isinstance(self._members[0].predictor, Predictor):
+            if unfinished or adapt or anomaly or normal is not None:
+                raise InputError("--unfinished, --adapt and --anomaly are about symbols, and do not suit a classifier")
+            return resolve_name("ritornel.api.classify:label_totals")(self, data, threads, reading)
+        if reading.get("label"):
+            raise InputError("--label is for a classifier, and this model predicts symbols")
         detection = Detection.take(reading, anomaly, normal is not None)
         found, usual = ([SequenceScores(detection, column) for _ in self._members] for column in (anomaly, None))
         totals = [Totals() for _ in self._members]
@@ -94,6 +102,13 @@ class Model:
         if anomaly is not None:
             results = [result | measure(*pair, detection) for result, *pair in zip(results, found, usual, strict=True)]
         return over_seeds([member.seed for member in self._members], results)
+
+    def classify(
+        self, data: Data, *, distribution: bool = False, threads: int | None = None, **reading: Any
+    ) -> pd.DataFrame:
+        """A row for each sequence, with its `predicted` label and that label's `probability`."""
+        frames = resolve_name("ritornel.api.classify:label_tables")(self, data, distribution, threads, reading)
+        return pd.concat(frames, ignore_index=True).infer_objects()
 
     def predict(self, prefix: str | Iterable[Any] = (), top: int = 10) -> pd.DataFrame:
         """The likeliest symbols after `prefix`, which is a list of symbols or a string to tokenise."""

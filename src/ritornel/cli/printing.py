@@ -17,6 +17,16 @@ def print_facts(facts: Mapping[str, Any], as_json: bool) -> None:
         print(f"{printable(name)}\t{printable(value)}")
 
 
+def print_totals(totals: Mapping[str, Any], as_json: bool) -> None:
+    """As `print_facts`; a classifier's confusion table follows after a blank line, with a row per true label."""
+    confusion = None if as_json else totals.get("confusion")
+    print_facts({**totals, "confusion": None} if confusion else totals, as_json)
+    if confusion:
+        rows = [["true/predicted", *next(iter(confusion.values()))]]
+        rows += [[true, *map(str, counts.values())] for true, counts in confusion.items()]
+        print("\n" + "\n".join("\t".join(map(printable, row)) for row in rows))
+
+
 def _flattened(name: str, value: Any) -> Iterator[tuple[str, str]]:
     if isinstance(value, list) and value and isinstance(value[0], Mapping):
         value = {str(item.get("seed", index)): item for index, item in enumerate(value, 1)}

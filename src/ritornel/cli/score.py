@@ -18,7 +18,7 @@ from ritornel.cli.groups import (
     Unfinished,
     with_groups,
 )
-from ritornel.cli.printing import print_facts
+from ritornel.cli.printing import print_totals
 from ritornel.cli.reading_options import ReadingOptions
 from ritornel.errors import InputError
 from ritornel.files import check_not_among
@@ -71,6 +71,9 @@ def evaluate(
     data: DataPaths,
     reading: Given,
     anomalies: Given,
+    label: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="A classifier's true labels.", show_default="as in training")
+    ] = None,
     unfinished: Unfinished = False,
     adapt: Adapt = False,
     as_json: AsJson = False,
@@ -79,6 +82,9 @@ def evaluate(
     """Give totals: bits per symbol, perplexity, the share of novel symbols, and accuracy."""
     from ritornel.api.model import load
 
-    print_facts(
-        load(model).evaluate(data, unfinished=unfinished, adapt=adapt, threads=threads, **reading, **anomalies), as_json
+    print_totals(
+        load(model).evaluate(
+            data, unfinished=unfinished, adapt=adapt, threads=threads, label=label, **reading, **anomalies
+        ),
+        as_json,
     )

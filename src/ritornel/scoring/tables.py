@@ -18,7 +18,7 @@ _FIGURES = ("surprisal", "novel", "entropy", "rank", "predicted")
 Cells = Sequence[Mapping[str, Any]]
 
 
-def _joined(ours: Mapping[str, Any], cells: Cells, seed: int | None, theirs_first: bool = False) -> pd.DataFrame:
+def with_cells(ours: Mapping[str, Any], cells: Cells, seed: int | None, theirs_first: bool = False) -> pd.DataFrame:
     """Our columns with the user's own, which come back untouched."""
     ours = ours if seed is None else {"seed": np.full(len(cells), seed), **ours}
     names = dict.fromkeys(name for row in cells for name in row)
@@ -63,7 +63,7 @@ def _symbol_columns(scored: Scored, vocabulary: Vocabulary) -> tuple[dict[str, A
 
 
 def symbol_table(scored: Scored, vocabulary: Vocabulary, seed: int | None = None) -> pd.DataFrame:
-    return _joined(*_symbol_columns(scored, vocabulary), seed)
+    return with_cells(*_symbol_columns(scored, vocabulary), seed)
 
 
 class Tabulator:
@@ -97,7 +97,7 @@ class Tabulator:
         files = np.array([self._sources.setdefault(source, len(self._sources)) for source in columns["source"]])
         is_row = np.array([bool(row) for row in cells])
         places = (files << 40) + columns["row"]
-        self._events.append((_joined(columns, cells, self.seed, theirs_first=True)[is_row], places[is_row]))
+        self._events.append((with_cells(columns, cells, self.seed, theirs_first=True)[is_row], places[is_row]))
 
     def _sequences(self, scored: Scored) -> pd.DataFrame:
         lines, cells = [], []
@@ -127,7 +127,7 @@ class Tabulator:
             "worst_symbol",
         )
         columns = {name: [line[index] for line in lines] for index, name in enumerate(names)}
-        return _joined(columns, cells, self.seed, theirs_first=self.by == "row")
+        return with_cells(columns, cells, self.seed, theirs_first=self.by == "row")
 
 
 def _place(record: Record, index: int) -> tuple[int, str]:

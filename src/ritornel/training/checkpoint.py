@@ -7,10 +7,11 @@ from pathlib import Path
 
 import safetensors.torch
 from safetensors import SafetensorError, safe_open
-from torch import Tensor
+from torch import Tensor, nn
 
 from ritornel.errors import InputError
 from ritornel.files import replacing
+from ritornel.training.optimiser import RowAdam
 from ritornel.training.runner import make_folder
 
 FORMAT_VERSION = 1
@@ -30,6 +31,12 @@ class Standing:
     rates: list[float] = field(default_factory=list)  # of the updates that led to the present weights
     best_rates: int = 0  # how many of those led to the best weights
     curve: list[dict[str, float]] = field(default_factory=list)
+
+
+def run_tensors(module: nn.Module, best: dict[str, Tensor], optimiser: RowAdam) -> dict[str, Tensor]:
+    groups = {"weights": module.state_dict(), "best": best}
+    groups |= {name: {str(i): t for i, t in enumerate(getattr(optimiser, name))} for name in ("means", "squares")}
+    return {f"{group}/{name}": tensor for group, named in groups.items() for name, tensor in named.items()}
 
 
 def save(path: Path, run: str, standing: Standing, tensors: dict[str, Tensor]) -> None:

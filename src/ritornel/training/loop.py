@@ -101,10 +101,7 @@ class _Run:
         self.hidden = validation_batches(validation, unseen, 1.0) if hides else []
 
     def _tensors(self) -> dict[str, Tensor]:
-        optimiser = self.learner.optimiser
-        groups = {"weights": self.learner.predictor.state_dict(), "best": self.best}
-        groups |= {name: {str(i): t for i, t in enumerate(getattr(optimiser, name))} for name in ("means", "squares")}
-        return {f"{group}/{name}": tensor for group, named in groups.items() for name, tensor in named.items()}
+        return checkpoint.run_tensors(self.learner.predictor, self.best, self.learner.optimiser)
 
     def best_rates(self) -> list[float]:
         return self.standing.rates[: self.standing.best_rates]

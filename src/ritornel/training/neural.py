@@ -11,7 +11,7 @@ from ritornel.data.corpus import Corpus
 from ritornel.errors import InputError
 from ritornel.models.neural import Network, NeuralPredictor
 from ritornel.nn.cores import CORES, core_options
-from ritornel.nn.heads.softmax import ClassSoftmax
+from ritornel.nn.heads.softmax import ClassSoftmax, FullSoftmax
 from ritornel.training import loop
 from ritornel.training.classes import find_classes
 from ritornel.training.job import Job
@@ -97,15 +97,14 @@ def build(
     training = job.split(settings.holdout)[0]
     classes = find_classes(training, settings.classes, settings.class_sweeps).tolist() if settings.classes else None
     predictor = NeuralPredictor(job.vocabulary, core, relations, settings, classes)
-    _start_as_unigram(predictor, training.counts())
+    start_as_unigram(predictor.softmax, training.counts())
     return predictor
 
 
 @torch.no_grad()
-def _start_as_unigram(predictor: NeuralPredictor, counts: np.ndarray) -> None:
+def start_as_unigram(softmax: FullSoftmax | ClassSoftmax, counts: np.ndarray) -> None:
     mass = counts + 0.5
     mass[-1] += counts @ rare_chances(counts)
-    softmax = predictor.softmax
     softmax.bias[softmax.slots] = torch.from_numpy(np.log(mass / mass.mean())).float()
     if isinstance(softmax, ClassSoftmax):
         of_class = np.bincount(softmax.classes.numpy(), mass)
