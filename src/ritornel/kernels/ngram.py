@@ -90,3 +90,47 @@ def distributions(
             if chain[step] < len(backoff):
                 for child in range(first_child[chain[step]], first_child[chain[step] + 1]):
                     out[i, symbol[child]] = owed[step] + log_prob[child]
+
+
+@kernel
+def count_rivals(
+    symbol: Array,
+    first_child: Array,
+    suffix: Array,
+    log_prob: Array,
+    backoff: Array,
+    nodes: Array,
+    offsets: Array,
+    levels: Array,
+    tie: float,
+) -> Array:
+    """How many rows have log P(row | node) + offsets[row] within `tie` of `levels` [n]; -1 if one is higher still.
+
+    This tells whether a symbol is the likeliest without a whole distribution, and mostly after a few comparisons.
+    """
+    counts = np.zeros(len(nodes), np.int64)
+    best_unigram = log_prob[: len(offsets)].max()
+    for i in range(len(nodes)):
+        node, paid, least = nodes[i], 0.0, levels[i] - tie
+        while counts[i] >= 0:
+            start = stop = 0
+            if node < 0:
+                stop = len(offsets) if paid + best_unigram >= least else 0
+            elif node < len(backoff):
+                start, stop = first_child[node], first_child[node + 1]
+            for child in range(start, stop):
+                if paid + log_prob[child] >= least:
+                    score = paid + log_prob[child] + offsets[symbol[child]]
+                    # It counts only if no longer context has an entry of its own for this symbol.
+                    if (
+                        score >= least
+                        and _find(symbol, first_child, suffix, backoff, nodes[i], symbol[child])[0] == child
+                    ):
+                        counts[i] = counts[i] + 1 if score <= levels[i] + tie else -1
+                        if counts[i] < 0:
+                            break
+            if node < 0:
+                break
+            paid += backoff[node] if node < len(backoff) else 0.0
+            node = suffix[node]
+    return counts

@@ -1,24 +1,17 @@
 """ARPA files as models, in and out."""
 
-import bz2
-import gzip
 import logging
-import lzma
 import math
-from functools import partial
-from typing import Any
 
 import numpy as np
 
-from ritornel.data.decoding import Source, open_binary, plain_suffix, read_text
+from ritornel.data.decoding import COMPRESSORS, Source, open_binary, plain_suffix, read_text
 from ritornel.data.tokenisers import compose
 from ritornel.data.vocabulary import UNKNOWN_SYMBOL, Vocabulary
 from ritornel.errors import InputError
 from ritornel.files import replacing
 from ritornel.models import arpa
 from ritornel.models.ngram import NgramPredictor
-
-_OPENERS: dict[str, Any] = {".gz": partial(gzip.open, compresslevel=4), ".xz": lzma.open, ".bz2": bz2.open}
 
 
 def is_arpa(path: Source) -> bool:
@@ -59,5 +52,5 @@ def write_arpa(model: NgramPredictor, path: Source) -> None:
             "<unk> is a word of this model, so the ARPA file has no place for the probability of novel words "
             "and sums to less than 1; train with --closed to avoid that."
         )
-    with replacing(path) as draft, _OPENERS.get(draft.suffix.lower(), open)(draft, "wb") as stream:
+    with replacing(path) as draft, COMPRESSORS.get(draft.suffix.lower(), open)(draft, "wb") as stream:
         stream.writelines(block.encode() for block in arpa.format_arpa(names, model.table))

@@ -18,7 +18,6 @@ from pydantic import Field
 from torch import Tensor
 from torch.nn.functional import normalize, pad
 
-from ritornel.data.vocabulary import END
 from ritornel.models.history import NOTHING, empty_history
 from ritornel.models.prediction import Events, Outcomes
 from ritornel.models.predictor import State
@@ -28,6 +27,12 @@ CACHES = ("unigram", "ngram", "neural")
 _LONGEST_REACH = 2000
 _HALF_LIVES_IN_REACH = 6
 _LEAST_LOG_LIKENESS = -60.0  # keeps the votes clear of denormal floats
+
+
+def _where_equal(left: Tensor, right: Tensor, weights: Tensor) -> Tensor:
+    """`weights`, and 0 where the ids differ. PyTorch compares floats into floats three times as fast as integers."""
+    exact = torch.float32 if max(left.max(), right.max()) < 1 << 24 else torch.float64
+    return torch.eq(left.to(exact), right.to(exact), out=weights.new_empty(weights.shape)).mul_(weights)
 
 
 @dataclass
@@ -50,16 +55,17 @@ class Votes:
     def for_ids(self, candidates: Tensor) -> Tensor:
         """The summed votes for `candidates` [batch, time, k]."""
         if candidates.shape[-1] == 1:
-            return torch.where(self.symbols[:, None].int() == candidates.int(), self.weights, 0).sum(-1, keepdim=True)
+            return _where_equal(self.symbols[:, None], candidates, self.weights).sum(-1, keepdim=True)
         return self.for_all().gather(-1, self.outcomes.columns(candidates)) * self.outcomes.possible(candidates)
 
 
 @lru_cache(maxsize=32)
 def _decay(time: int, places: int, half_life: float, reach: int, device: torch.device) -> Tensor:
     """[time, places], where the last `time` places are the present inputs."""
-    with torch.inference_mode(False):
-        lag = torch.arange(places - time, places, device=device)[:, None] - torch.arange(places, device=device)
-        return torch.exp2(-lag.clamp(0, reach) / half_life) * ((lag >= 0) & (lag < reach))
+    lag = torch.arange(places - time, places, device=device)[:, None] - torch.arange(places, device=device)
+    decay = torch.exp2(-lag.clamp(0, reach) / half_life) * ((lag >= 0) & (lag < reach))
+    decay[:, 0] = 0  # the start marker, or else a place that is out of reach
+    return decay
 
 
 class Cache(Options):
@@ -90,9 +96,9 @@ class Cache(Options):
         (batch, time), places = events.ids.shape, symbols.shape[1]
         weights = _decay(time, places, self.half_life, self.reach, symbols.device).expand(batch, -1, -1)
         for back in range(1, self.order):
-            before = pad(symbols.int(), (back, 0), value=NOTHING)
+            before = pad(symbols, (back, 0), value=NOTHING)
             context = before[:, places - time + 1 : places + 1]
-            weights = torch.where(context[:, :, None] == before[:, None, :places], weights, 0)
+            weights = _where_equal(context[:, :, None], before[:, None, :places], weights)
         if self.kind == "neural":
             assert hidden is not None
             queries = normalize(hidden.detach(), dim=-1)
@@ -100,12 +106,7 @@ class Cache(Options):
             cosine = queries @ keys[:, :-1].transpose(1, 2)
             weights = cosine.sub_(1).mul_(self.sharpness).clamp_(_LEAST_LOG_LIKENESS, 0).exp_().mul_(weights)
             keys = keys[:, -(self.reach + self.order + 1) :]
-        # The first place is the start marker, or else out of reach. Forgotten novel symbols cannot come again.
-        counts = torch.arange(places, device=symbols.device).expand(batch, -1) > 0
-        if not outcomes.vocabulary.end:
-            counts = counts & (symbols != END)
-        weights = weights * counts[:, None]
         size = len(outcomes.vocabulary)
-        if outcomes.oldest.max() > size:
-            weights *= (symbols[:, None] < size) | (symbols[:, None] >= outcomes.oldest[..., None])
+        if outcomes.oldest.max() > size:  # a forgotten novel symbol cannot come again
+            weights = weights * ((symbols[:, None] < size) | (symbols[:, None] >= outcomes.oldest[..., None]))
         return Votes(outcomes, symbols, weights), (symbols[:, -(self.reach + self.order) :], keys)

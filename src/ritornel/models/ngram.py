@@ -23,6 +23,7 @@ class NgramPredictor(Predictor):
     """
 
     kind = "ngram"
+    sparse_credit = True
 
     def __init__(
         self, vocabulary: Vocabulary, table: NgramTable, rows: np.ndarray | None = None, as_written: bool = False
@@ -100,6 +101,22 @@ class _NgramPrediction(Prediction):
         if not model.vocabulary.end:
             whole[..., END] = -math.inf
         return whole
+
+    def credit(self, targets: Tensor, tie: float) -> Tensor:
+        """1/k where the target is one of the k likeliest outcomes, and otherwise 0; no whole distribution is made."""
+        model, outcomes = self._model, self.outcomes
+        own = self.log_prob(targets[..., None]).double()
+        offsets = np.full(model.table.rows, -np.inf)
+        known = slice(0 if model.vocabulary.end else 1, -1)
+        offsets[model.rows[known]] = model.log_shares[known]
+        # Scores are rounded to float32, and the kernel's sums are not.
+        slack = tie + 1e-6
+        counts = kernels.count_rivals(*model.table, self._nodes.flatten(), offsets, own.cpu().numpy().ravel(), slack)
+        ties = torch.from_numpy(counts).view(targets.shape).to(targets.device)
+        novel = self.log_prob(torch.stack([outcomes.new, outcomes.oldest], dim=-1))
+        numbers = torch.stack([torch.ones_like(outcomes.new), outcomes.remembered], dim=-1)
+        beaten = (ties < 0) | (novel > own + tie).any(-1)
+        return ~beaten / (ties + (numbers * (novel >= own - tie)).sum(-1)).clamp(min=1).double()
 
     def _log_share(self, ids: Tensor) -> Tensor:
         if self._model.as_written or self._model.vocabulary.closed:

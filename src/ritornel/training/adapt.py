@@ -12,7 +12,6 @@ from typing import Any, Self
 import torch
 from torch import Tensor
 
-from ritornel.data.vocabulary import Vocabulary
 from ritornel.errors import InputError
 from ritornel.models.mixture import Mixture
 from ritornel.models.prediction import Events, Prediction
@@ -37,7 +36,7 @@ class Adapting(Predictor):
         raise TypeError("an adapting copy is not stored")
 
     @classmethod
-    def restore(cls, vocabulary: Vocabulary, config: dict[str, Any], tensors: dict[str, Tensor]) -> Self:
+    def restore(cls, *_: Any, **__: Any) -> Self:
         raise TypeError("an adapting copy is not stored")
 
     def initial_state(self, batch: int) -> State:

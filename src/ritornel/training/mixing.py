@@ -27,16 +27,16 @@ _GEOMETRIC_CELLS = 1 << 25  # of whole distributions held for each member: 128 M
 _WINDOW = 128
 
 
-def _is_imported(member: Predictor) -> bool:
+def is_imported(member: Predictor) -> bool:
     return isinstance(member, NgramPredictor) and member.as_written
 
 
 def share_vocabulary(members: Sequence[Predictor], names: Sequence[str]) -> tuple[Vocabulary, list[Predictor]]:
     """The vocabulary of the first member that is no ARPA file, and the members ready to be mixed over it."""
-    first = min(range(len(members)), key=lambda index: _is_imported(members[index]))
+    first = min(range(len(members)), key=lambda index: is_imported(members[index]))
     vocabulary = members[first].vocabulary
     for member, name in zip(members, names, strict=True):
-        own, imported = member.vocabulary, _is_imported(member)
+        own, imported = member.vocabulary, is_imported(member)
         odd = sorted((own.ids.keys() ^ vocabulary.ids.keys()) - ({UNKNOWN_SYMBOL} if imported else set()))
         pair = f"{names[first]} and {name}"
         if odd:
@@ -50,7 +50,7 @@ def share_vocabulary(members: Sequence[Predictor], names: Sequence[str]) -> tupl
             raise InputError(f"only one of {pair} has a closed vocabulary; train both with --closed, or neither")
         if not imported and own.remembered != vocabulary.remembered:
             raise InputError(f"{pair} remember different numbers of novel symbols; train both with one `remembered`")
-    return vocabulary, [member.over(vocabulary) if _is_imported(member) else member for member in members]
+    return vocabulary, [member.over(vocabulary) if is_imported(member) else member for member in members]
 
 
 def _predictions(

@@ -1,0 +1,76 @@
+"""`ritornel rescore`."""
+
+import contextlib
+import math
+import sys
+from functools import partial
+from typing import Annotated
+
+import typer
+
+from ritornel.cli.groups import AsJson, ModelPath, RawCells, TablePath, Threads
+from ritornel.cli.printing import print_facts
+from ritornel.errors import InputError
+from ritornel.files import check_not_among
+
+_file = partial(typer.Option, metavar="FILE")
+
+
+def rescore(
+    model: ModelPath,
+    nbest: Annotated[str, typer.Argument(metavar="NBEST", help="A file or a folder of lists; - is standard input.")],
+    references: Annotated[str | None, _file(help="Lines of an id and the right words.")] = None,
+    costs: Annotated[list[str] | None, _file(help="Kaldi's KEY COST lines, lower being better; repeatable.")] = None,
+    tune: Annotated[str | None, typer.Option(metavar="NBEST", help="Development lists to fit the weights on.")] = None,
+    tune_references: Annotated[str | None, _file(help="Those of --tune.", show_default="--references")] = None,
+    tune_costs: Annotated[list[str] | None, _file(help="Those of --tune.", show_default="--costs")] = None,
+    weight: Annotated[float | None, typer.Option(help="Of the model's natural log.", show_default="1")] = None,
+    length_penalty: Annotated[float | None, typer.Option(help="Charged for each word.", show_default="0")] = None,
+    unknown_penalty: Annotated[
+        float | None, typer.Option(min=0, help="In log10, charged for each unknown word.", show_default="7")
+    ] = None,
+    format: Annotated[
+        str | None, typer.Option(help="rnnlm, kaldi, moses, table or counted.", show_default="detected")
+    ] = None,
+    every: Annotated[bool, typer.Option("--all", help="Write every hypothesis, not only the best.")] = False,
+    output: TablePath = None,
+    raw_cells: RawCells = False,
+    as_json: AsJson = False,
+    threads: Threads = None,
+) -> None:
+    """Re-rank n-best lists, and give the word error rate where there are references."""
+    if tune is not None and (weight is not None or length_penalty is not None):
+        raise InputError("--tune fits --weight and --length-penalty; give it or them")
+    if tune is None and (tune_references or tune_costs):
+        raise InputError("--tune-references and --tune-costs describe the lists of --tune")
+    if as_json and (output == "-" or (every and output is None)):
+        raise InputError("--json takes standard output; name a file for the hypotheses with -o")
+    if not all(math.isfinite(number or 0) for number in (weight, length_penalty, unknown_penalty)):
+        raise InputError("weights and penalties must be finite numbers")
+    inputs = [nbest, references, tune, tune_references, *(costs or []), *(tune_costs or [])]
+    check_not_among(output, [model, *filter(None, inputs)])
+
+    from ritornel.api.mix import mix
+    from ritornel.api.model import load, predictors, reading_of
+    from ritornel.data.nbest import read_nbest
+    from ritornel.scoring.rescoring import UNKNOWN_PENALTY, Rescoring
+    from ritornel.scoring.word_errors import Weights
+    from ritornel.scoring.writers import check_output, write_table
+    from ritornel.threads import thread_count, using_threads
+
+    check_output(output)
+    utterances = read_nbest(nbest, format, costs or (), references)
+    development = tune and read_nbest(tune, format, tune_costs or costs or (), tune_references or references)
+    opened = load(model)
+    (predictor,) = predictors(opened if len(predictors(opened)) == 1 else mix([opened]))
+    penalty = UNKNOWN_PENALTY if unknown_penalty is None else unknown_penalty
+    with using_threads(thread_count(threads)):
+        weights = Weights(1.0 if weight is None else weight, length_penalty or 0.0)
+        if development:
+            weights = Rescoring(predictor, reading_of(opened), development, penalty).tuned()
+        rescoring = Rescoring(predictor, reading_of(opened), utterances, penalty)
+    takes_stdout = output in (None, "-") and not as_json
+    if output or takes_stdout:
+        write_table(rescoring.table(weights, every), output, raw_cells=raw_cells)
+    with contextlib.redirect_stdout(sys.stderr if takes_stdout else sys.stdout):
+        print_facts(rescoring.totals(weights), as_json)

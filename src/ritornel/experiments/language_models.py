@@ -1,0 +1,43 @@
+"""What the two language-model tables share: models that are trained once and kept, and their perplexity."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import torch
+
+import ritornel
+from ritornel.api.train import discard_checkpoint
+from ritornel.training.job import INTERRUPTED
+from ritornel.training.runner import digest, make_folder
+
+
+def trained(name: str, options: Mapping[str, Any], training: Path, valid: Path, folder: Path) -> ritornel.Model:
+    """The model of these options and files. A network is kept under `folder`, and an unfinished one is resumed."""
+    common = {"closed": True, "continuous": True, "threads": torch.get_num_threads()}
+    if options.get("model") == "ngram":  # quicker to count again than to store
+        return ritornel.train(training, **common, **options)
+    make_folder(folder / "models")
+    path = folder / "models" / f"{name}-{digest(dict(options), training, valid)[:8]}.model"
+    if not path.exists():
+        checkpoint = path.with_suffix(".checkpoint")
+        resume = any(checkpoint.glob("seed-*"))
+        model = ritornel.train(training, valid=valid, seed=1, checkpoint=checkpoint, resume=resume, **common, **options)
+        if model.info().get("stopped") == INTERRUPTED:
+            raise KeyboardInterrupt
+        model.save(path)
+        discard_checkpoint(checkpoint)
+    return ritornel.load(path)
+
+
+def mixed(models: list[ritornel.Model], valid: Path, **options: Any) -> ritornel.Model:
+    return ritornel.mix(models, valid, threads=torch.get_num_threads(), **options)
+
+
+def perplexity(model: ritornel.Model, text: Path, adapt: bool = False) -> float:
+    table = model.score(text, by="sequence", adapt=adapt, threads=torch.get_num_threads())
+    return float(2 ** (table["surprisal"].sum() / table["symbols"].sum()))
+
+
+def describe(options: Mapping[str, Any]) -> str:
+    return "`" + " ".join(f"{name}={value}" for name, value in options.items()) + "`"

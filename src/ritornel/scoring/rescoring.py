@@ -1,0 +1,122 @@
+"""N-best lists under a language model: scores, choices and word error rates."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from rapidfuzz.distance import Levenshtein
+
+from ritornel.data.nbest import Utterance
+from ritornel.data.reading import Reading, Record
+from ritornel.data.tokenisers import compose
+from ritornel.data.vocabulary import UNKNOWN_SYMBOL
+from ritornel.errors import InputError
+from ritornel.models.predictor import Predictor
+from ritornel.scoring.engine import Request, score_together, warn_of_novelty
+from ritornel.scoring.word_errors import Lists, Weights, error_rate, tune
+
+# A model gives the probability of "some unknown word", which is often above that of most known words. A hypothesis
+# names one in particular, and is charged as if there were 10^7 to choose from.
+UNKNOWN_PENALTY = 7.0
+
+
+def _words(text: str) -> list[str]:
+    return compose(text).split()
+
+
+def _without_marks(text: str) -> str:
+    """Decoders may write the sentence marks, which the model adds by itself."""
+    return text.removeprefix("<s>").removesuffix("</s>").strip()
+
+
+class Rescoring:
+    """The hypotheses of `utterances`, each scored from a fresh state. Equal texts are scored once."""
+
+    def __init__(
+        self,
+        predictor: Predictor,
+        reading: Reading,
+        utterances: Sequence[Utterance],
+        unknown_penalty: float = UNKNOWN_PENALTY,
+    ) -> None:
+        self.utterances = utterances
+        self._pairs = [(utterance, hypothesis) for utterance in utterances for hypothesis in utterance.hypotheses]
+        self._texts = [_without_marks(hypothesis.text) for _, hypothesis in self._pairs]
+        records = {
+            text: Record(reading.split(text, utterance.source, entry.line), utterance.source, entry.key, entry.line)
+            for text, (utterance, entry) in zip(self._texts, self._pairs, strict=True)
+        }
+        figures = dict(zip(records, _score(predictor, reading, list(records.values())), strict=True))
+        log_prob, self.unknown = np.array([figures[text] for text in self._texts]).T
+        self.lists = Lists(
+            starts=np.cumsum([0, *(len(utterance.hypotheses) for utterance in utterances[:-1])]),
+            score=np.array([hypothesis.score or 0.0 for _, hypothesis in self._pairs]),
+            log_prob=log_prob - unknown_penalty * math.log(10) * self.unknown,
+            words=np.array([len(text.split()) for text in self._texts]),
+        )
+        self.errors = None
+        if all(utterance.reference is not None for utterance in utterances):
+            references = {id(u): _words(_without_marks(u.reference or "")) for u in utterances}
+            self._lengths = np.array([u.reference_length or len(references[id(u)]) for u in utterances])
+            self.errors = np.array(
+                [
+                    Levenshtein.distance(references[id(u)], _words(text)) if entry.errors is None else entry.errors
+                    for text, (u, entry) in zip(self._texts, self._pairs, strict=True)
+                ]
+            )
+
+    def tuned(self) -> Weights:
+        if self.errors is None:
+            raise InputError("tuning needs references: --tune-references FILE", self.utterances[0].source)
+        return tune(self.lists, self.errors)
+
+    def table(self, weights: Weights, every: bool = False) -> pd.DataFrame:
+        """A row for the best hypothesis of each utterance, or for every one."""
+        lists = self.lists
+        totals = lists.totals(weights)
+        best = np.zeros(len(totals), int)
+        best[lists.best(totals)] = 1
+        columns = {
+            "id": [utterance.name for utterance, _ in self._pairs],
+            "hypothesis": self._texts,
+            "row": [hypothesis.line for _, hypothesis in self._pairs],
+            "score": lists.score,
+            "log_probability": lists.log_prob,
+            "unknown": self.unknown.astype(int),
+            "total": totals,
+        }
+        table = pd.DataFrame(columns | ({} if self.errors is None else {"errors": self.errors}))
+        return table.assign(best=best) if every else table[best == 1].reset_index(drop=True)
+
+    def totals(self, weights: Weights) -> dict[str, Any]:
+        """The weights and, given references, word error rates in percent with their 95% intervals."""
+        lists, errors = self.lists, self.errors
+        facts = {"utterances": len(lists.starts), "hypotheses": len(lists.score), **weights._asdict()}
+        if errors is None:
+            return facts
+        before, after, oracle = (errors[lists.best(values)] for values in (lists.score, lists.totals(weights), -errors))
+        facts["reference_words"] = int(self._lengths.sum())
+        for name, counts in {"before": before, "after": after, "oracle": oracle, "change": after - before}.items():
+            rate = error_rate(counts, self._lengths)
+            facts |= {f"wer_{name}": rate.value, f"wer_{name}_low": rate.low, f"wer_{name}_high": rate.high}
+        return facts
+
+
+def _score(predictor: Predictor, reading: Reading, records: list[Record]) -> list[tuple[float, int]]:
+    """The natural log probability of each record, and how many of its symbols are unknown."""
+    reading = reading.updated({"continuous": False})
+    figures: list[tuple[float, int]] = []
+    for (scored,) in score_together([predictor], records, reading, Request()):
+        if not figures:
+            warn_of_novelty(scored, predictor, reading)
+        owner = np.repeat(np.arange(len(scored.records)), scored.lengths)
+        bits = np.bincount(owner, scored.values["surprisal"], len(scored.records))
+        for record, total in zip(scored.records, bits.tolist(), strict=True):
+            symbols = reading.fold(record.symbols)
+            unknown = sum(
+                symbol not in predictor.vocabulary.ids or symbol.lower() == UNKNOWN_SYMBOL for symbol in symbols
+            )
+            figures.append((-total * math.log(2), unknown))
+    return figures

@@ -1,0 +1,34 @@
+import numpy as np
+import pytest
+
+from ritornel.experiments import ptb, text8
+from ritornel.experiments.request import Request
+
+TINY = {"hidden": 4, "epochs": 1}
+
+
+def words(count, seed):
+    return [f"w{number}" for number in np.random.default_rng(seed).zipf(1.5, count) % 40]
+
+
+def test_ptb_measures_the_rows_asked_for_and_keeps_them(tmp_path, monkeypatch):
+    for seed, part in enumerate(("train", "valid", "test")):
+        (tmp_path / f"ptb.{part}.txt").write_text(" ".join(words(200 if seed else 2000, seed)) + " <unk>\n")
+    monkeypatch.setitem(ptb.ROWS, "best", ("tiny", {"model": "elman"} | TINY))
+    request = Request(tmp_path / "out", tmp_path, only=("ngram", "best"))
+    single, best = ptb.reproduce(request)
+    assert 1 < single.cells["Kneser-Ney 5-gram", "test"].mean < 40 and single.cells["Elman 100", "test"].mean is None
+    assert best.cells["+ 5-gram and caches", "valid"].mean < best.cells["network", "valid"].mean
+    monkeypatch.setattr(ptb, "trained", lambda *_: pytest.fail("a finished row was trained again"))
+    assert ptb.reproduce(request) == [single, best]
+
+
+def test_text8_follows_the_protocol_and_labels_a_stand_in(tmp_path):
+    text = " ".join(["ten"] * 10 + ["eleven"] * 11 + words(4000, 0) + ["late"] * 12).encode()
+    (tmp_path / "corpus").write_bytes(text)
+    table, _ = text8.reproduce(Request(tmp_path / "out", tmp_path / "corpus", only=("ngram",)))
+    (folder,) = (tmp_path / "out").glob("text-*")
+    assert (folder / "development.txt").read_bytes() == text[len(text) * 99 // 100 :]
+    assert {"ten", "eleven", "late"} & set((folder / "alphabet.txt").read_text().split()) == {"eleven"}
+    assert "stand-in" in table.title and all(cell.published is None for cell in table.cells.values())
+    assert [cell.mean is not None for cell in table.cells.values()] == [True] + [False] * 6
