@@ -1,0 +1,249 @@
+"""`ritornel.crossval`."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ritornel.api.model import load, members, predictors, reading_of
+from ritornel.api.preparation import VocabularySettings, parse_seeds, read_alphabet, read_config
+from ritornel.api.train import train
+from ritornel.data.corpus import Tally
+from ritornel.data.decoding import Source
+from ritornel.data.folds import Folds, divide
+from ritornel.data.reading import Reading, Record
+from ritornel.data.sources import Data, Sources
+from ritornel.data.vocabulary import Vocabulary
+from ritornel.errors import InputError
+from ritornel.models.classifier import Classifier
+from ritornel.scoring.engine import Request, Scored, score_records
+from ritornel.scoring.intervals import ratio_interval, share_interval
+from ritornel.scoring.labels import Classified, LabelTotals, classify_records, label_table
+from ritornel.scoring.tables import Tabulator
+from ritornel.scoring.totals import Totals
+from ritornel.threads import thread_count
+from ritornel.training.job import INTERRUPTED
+from ritornel.training.runner import run_jobs
+
+_DETAIL = ("entropy", "rank", "predicted")
+_TRAIN_ONLY = {"valid": "each fold holds out its own", "seeds": "run it once a seed", "resume": "checkpoint resumes"}
+
+
+@dataclass(frozen=True)
+class CrossValidation:
+    totals: dict[str, Any]
+    """As `evaluate` gives them, with 95% intervals (`..._low`, `..._high`) and each fold's own under `by_fold`."""
+    scores: pd.DataFrame
+    """As `score` or `classify` gives them, each from the model that did not train on it, in the data's order."""
+
+
+def crossval(
+    data: Data,
+    *,
+    folds: int | None = None,
+    fold: str | None = None,
+    by: str | None = None,
+    detail: bool = False,
+    distribution: bool = False,
+    unfinished: bool = False,
+    adapt: bool = False,
+    seed: int = 0,
+    threads: int | None = None,
+    time_limit: float | None = None,
+    checkpoint: Source | None = None,
+    **options: Any,
+) -> CrossValidation:
+    """Score every sequence with a model trained on the other folds: `folds` of them (10), or those of column `fold`.
+
+    `options` are those of `ritornel.train`. `seed` draws the folds and trains each model. `time_limit` is for the
+    training of all folds together. Finished folds are kept in the folder `checkpoint`, and are not run again.
+    """
+    if folds is not None and fold is not None:
+        raise InputError("give --folds or --fold, not both")
+    (seed,) = parse_seeds([seed])
+    options, reading = settled_options(options)
+    if reading.label is not None and (by not in (None, "sequence") or detail or unfinished or adapt):
+        raise InputError("--by, --detail, --unfinished and --adapt are about symbols, and do not go with --label")
+    by = by or "symbol"
+    tabulator = Tabulator(by, Vocabulary([]))
+    if by == "sequence" and reading.label is None and (detail or distribution):
+        raise InputError("--detail and --distribution describe single symbols, and do not go with --by sequence")
+    sources = Sources(data)
+    division = divide(sources.read(reading), 10 if folds is None else folds, fold, seed, sources)
+    records = [record for pieces in division.sequences for record in pieces]
+    if options.get("closed") and options.get("alphabet") is None and options.get("init") is None:
+        limits = VocabularySettings.parse({"min_count": (options["set"] | options).get("min_count", 1)})
+        options["alphabet"] = sorted(Tally(records, reading, True).vocabulary(True, limits.min_count).ids)
+
+    count = len(division.names)
+    workers = min(thread_count(threads), count)
+    seconds = time_limit and time_limit / math.ceil(count / workers)
+    scoring = {"unfinished": unfinished, "distribution": distribution, "adapt": adapt}
+    results = run_jobs(
+        _run_fold,
+        [{"number": number, "seed": seed, "time_limit": seconds, **scoring} for number in range(count)],
+        shared={"division": division, "options": options},
+        store=None if checkpoint is None else Path(checkpoint),
+        key=None if checkpoint is None else _fingerprint(records, division, options),
+        workers=workers,
+        what="folds",
+    )
+    if reading.label is not None:
+        return _of_labels(records, division, results, distribution)
+    return _of_symbols(records, division, results, tabulator, detail)
+
+
+def settled_options(given: dict[str, Any]) -> tuple[dict[str, Any], Reading]:
+    """The options with every file that they name read once, here, and the reading that they ask for."""
+    options = {name: value for name, value in given.items() if value is not None}
+    config = options.pop("config", None)
+    options["set"] = (read_config(config) if config else {}) | dict(options.get("set", {}))
+    for name in options.keys() & _TRAIN_ONLY:
+        raise InputError(f"crossval takes no {name}: {_TRAIN_ONLY[name]}")
+    if isinstance(options.get("init"), str | PathLike):
+        options["init"] = load(options["init"])
+    changes = {name: value for name, value in (options["set"] | options).items() if name in Reading.model_fields}
+    reading = reading_of(options["init"], changes) if "init" in options else Reading().updated(changes)
+    if "alphabet" in options:
+        options["alphabet"] = read_alphabet(options["alphabet"], reading)
+    return options, reading
+
+
+def _fingerprint(records: Sequence[Record], division: Folds, options: dict[str, Any]) -> list[Any]:
+    data = [[record.symbols, record.features, record.label, record.ends, record.follows] for record in records]
+    start = None
+    if "init" in options:
+        description, tensors = members(options["init"])[0].pack()
+        start = [description, {name: tensor.numpy() for name, tensor in tensors.items()}]
+    return [data, division.numbers, options | {"init": start}]
+
+
+def _run_fold(
+    number: int,
+    seed: int,
+    time_limit: float | None,
+    unfinished: bool,
+    distribution: bool,
+    adapt: bool,
+    division: Folds,
+    options: dict[str, Any],
+) -> dict[str, Any]:
+    training, held_out = (division.records((division.numbers == number) == side) for side in (False, True))
+    model = train(training, seed=seed, threads=1, time_limit=time_limit, **options)
+    member, reading = members(model)[0], reading_of(model)
+    if member.report.get("stopped") == INTERRUPTED:
+        raise KeyboardInterrupt
+    if isinstance(member.predictor, Classifier):
+        found = classify_records(member.predictor, held_out, reading)
+        return {"labels": found.labels, "log_probabilities": found.log_probabilities, "novel": found.novel}
+    request = asdict(Request(unfinished, True, distribution))
+    blocks = list(score_records(predictors(model, adapt)[0], held_out, reading, **request))
+    values = {name: np.concatenate([block.values[name] for block in blocks]) for name in blocks[0].values}
+    return {
+        "lengths": np.concatenate([block.lengths for block in blocks]),
+        "offsets": np.concatenate([block.offsets for block in blocks]),
+        "values": values | {"predicted": values["predicted"].tolist()},
+        "vocabulary": member.predictor.vocabulary.describe() if distribution else None,
+    }
+
+
+def _interleaved(parts: Sequence[Any], owners: np.ndarray, dtype: type | None = None) -> np.ndarray:
+    """The folds' entries in the data's order, given the fold that each of those belongs to."""
+    return np.concatenate([np.asarray(part, dtype) for part in parts])[np.argsort(np.argsort(owners, kind="stable"))]
+
+
+def _of_symbols(
+    records: list[Record], division: Folds, results: list[Any], tabulator: Tabulator, detail: bool
+) -> CrossValidation:
+    sequence_of = np.repeat(np.arange(len(division.sequences)), list(map(len, division.sequences)))
+    fold_of = division.numbers[sequence_of]
+    lengths, offsets = (_interleaved([result[name] for result in results], fold_of) for name in ("lengths", "offsets"))
+    if results[0]["vocabulary"]:
+        tabulator.vocabulary = _align_distributions(results)
+    owners = np.repeat(fold_of, lengths)
+    values = {
+        name: _interleaved([r["values"][name] for r in results], owners, object if name == "predicted" else None)
+        for name in results[0]["values"]
+    }
+    scored = Scored(records, lengths, offsets, values)
+
+    sequences = np.repeat(sequence_of, lengths)
+    symbols, bits, credit, novel = (
+        np.bincount(sequences, values.get(name), len(division.sequences))
+        for name in ("", "surprisal", "credit", "novel")
+    )
+
+    def total(chosen: np.ndarray) -> dict[str, Any]:
+        sums = (part[chosen].sum().item() for part in (symbols, bits, novel, credit))
+        return Totals(int(chosen.sum()), *sums).result() if symbols[chosen].any() else {}
+
+    everything = total(division.numbers >= 0)
+    if not everything:
+        raise InputError("the data holds no symbols to evaluate")
+    low, high = ratio_interval(bits, symbols)
+    intervals = {"bits_per_symbol": (low, high), "perplexity": (2 ** min(low, 1000), 2 ** min(high, 1000))}
+    totals = _with_intervals(everything, intervals | {"accuracy": ratio_interval(credit, symbols, most=1.0)})
+    by_fold = [{"fold": name, **total(division.numbers == number)} for number, name in enumerate(division.names)]
+
+    shown = replace(scored, values={name: column for name, column in values.items() if detail or name not in _DETAIL})
+    table = pd.concat([*tabulator.add(shown), *tabulator.finish()], ignore_index=True).infer_objects()
+    if tabulator.by != "row":
+        _add_folds(table, division, owners if tabulator.by == "symbol" else division.numbers)
+    return CrossValidation(totals | {"folds": len(by_fold), "by_fold": by_fold}, table)
+
+
+def _align_distributions(results: list[Any]) -> Vocabulary:
+    """Give all folds the same columns; a symbol outside a fold's vocabulary is left empty in it."""
+    first = results[0]["vocabulary"]
+    symbols = list(dict.fromkeys(symbol for result in results for symbol in result["vocabulary"]["symbols"]))
+    union = Vocabulary(symbols, first["closed"], first["end"])
+    for result in results:
+        own = result["values"]["distribution"]
+        aligned = result["values"]["distribution"] = np.full((len(own), len(union) + 1), np.nan, np.float32)
+        aligned[:, [0, *union.look_up(result["vocabulary"]["symbols"]), len(union)]] = own
+    return union
+
+
+def _of_labels(records: list[Record], division: Folds, results: list[Any], distribution: bool) -> CrossValidation:
+    labels = sorted({label for result in results for label in result["labels"]})
+    aligned = [np.full((len(result["novel"]), len(labels)), -math.inf) for result in results]
+    for whole, result in zip(aligned, results, strict=True):
+        whole[:, list(map(labels.index, result["labels"]))] = result["log_probabilities"]
+    novel = _interleaved([result["novel"] for result in results], division.numbers)
+    classified = Classified(records, labels, _interleaved(aligned, division.numbers), novel)
+    sums = LabelTotals()
+    sums.add(classified)
+    bits, credit = classified.of_true_labels()
+    intervals = {"accuracy": share_interval(credit.sum(), len(credit))}
+    if np.isfinite(bits).all():
+        intervals["bits_per_label"] = ratio_interval(bits, np.ones(len(bits)))
+    owned = (credit[division.numbers == number] for number in range(len(results)))
+    by_fold = [
+        {"fold": name, "sequences": len(own), "accuracy": float(own.mean())}
+        for name, own in zip(division.names, owned, strict=True)
+    ]
+    table = label_table(classified, distribution)
+    _add_folds(table, division, division.numbers)
+    totals = _with_intervals(sums.result(), intervals)
+    return CrossValidation(totals | {"folds": len(by_fold), "by_fold": by_fold}, table)
+
+
+def _with_intervals(totals: dict[str, Any], intervals: dict[str, tuple[float, float]]) -> dict[str, Any]:
+    result = {}
+    for name, value in totals.items():
+        result[name] = value
+        if name in intervals:
+            result[f"{name}_low"], result[f"{name}_high"] = intervals[name]
+    return result
+
+
+def _add_folds(table: pd.DataFrame, division: Folds, numbers: np.ndarray) -> None:
+    name = "fold"
+    while name in table:
+        name = f"ritornel_{name}"
+    table.insert(0, name, [division.names[number] for number in numbers])

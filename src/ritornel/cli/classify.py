@@ -1,0 +1,30 @@
+"""`ritornel classify`."""
+
+from typing import Annotated
+
+import typer
+
+from ritornel.cli.groups import DataPaths, Given, ModelPath, RawCells, TablePath, Threads, with_groups
+from ritornel.cli.reading_options import ReadingOptions
+from ritornel.files import check_not_among
+
+
+@with_groups(reading=ReadingOptions)
+def classify(
+    model: ModelPath,
+    data: DataPaths,
+    reading: Given,
+    distribution: Annotated[bool, typer.Option("--distribution", help="Add every label's probability.")] = False,
+    output: TablePath = None,
+    raw_cells: RawCells = False,
+    threads: Threads = None,
+) -> None:
+    """Give each sequence's likeliest label and its probability."""
+    check_not_among(output, [model, *data])
+
+    from ritornel.api.classify import label_tables
+    from ritornel.api.model import load
+    from ritornel.scoring.writers import check_output, write_table
+
+    check_output(output)
+    write_table(label_tables(load(model), data, distribution, threads, reading), output, raw_cells=raw_cells)

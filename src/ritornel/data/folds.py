@@ -1,0 +1,64 @@
+"""Which fold of a cross-validation each sequence belongs to."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ritornel.data.reading import Record
+from ritornel.data.tables import cell_text, find_column
+from ritornel.errors import InputError
+
+
+@dataclass(frozen=True)
+class Folds:
+    sequences: list[list[Record]]  # several records only where a long line was read in pieces
+    names: Sequence[str | int]
+    numbers: np.ndarray  # each sequence's place in `names`
+
+    def records(self, chosen: np.ndarray) -> list[Record]:
+        """Of the sequences marked in `chosen`. A stream starts afresh after each gap."""
+        records = []
+        for index in np.flatnonzero(chosen):
+            first, *rest = self.sequences[index]
+            records += [first if index and chosen[index - 1] else replace(first, follows=False), *rest]
+        return records
+
+
+def divide(records: Iterable[Record], count: int, column: str | None, seed: int, source: object) -> Folds:
+    """By `column`; or else into `count` folds: at random, with each label spread evenly, or a stream in stretches."""
+    sequences: list[list[Record]] = []
+    for record in records:
+        if not sequences or sequences[-1][-1].ends:
+            sequences.append([])
+        sequences[-1].append(record)
+    if column is not None:
+        values = [_fold_cell(first, column) for first, *_ in sequences]
+        names = sorted(set(values), key=lambda name: (len(name), name))  # 2 before 10
+        if len(names) < 2:
+            raise InputError(f"column {column!r} names a single fold; cross-validation needs two", source)
+        places = {name: index for index, name in enumerate(names)}
+        return Folds(sequences, names, np.array([places[value] for value in values]))
+    if count < 2:
+        raise InputError(f"--folds must be 2 or more, not {count}")
+    if count > len(sequences):
+        raise InputError(f"{count:,} folds need at least {count:,} sequences, and there are {len(sequences):,}", source)
+    if any(first.follows for first, *_ in sequences):
+        numbers = np.arange(len(sequences)) * count // len(sequences)
+    else:
+        shuffled = np.random.default_rng(seed).permutation(len(sequences))
+        numbers = np.argsort(sorted(shuffled, key=lambda index: sequences[index][0].label or "")) % count
+    return Folds(sequences, range(1, count + 1), numbers)
+
+
+def _fold_cell(record: Record, column: str) -> str:
+    if not record.cells:
+        raise InputError(f"--fold {column} needs a table with that column; --folds N divides any data", record.source)
+    values = []
+    for cells, line in zip(record.cells, record.rows or [record.row], strict=True):
+        values.append(cell_text(cells[find_column(column, cells, record.source, line)]).strip())
+        if not values[-1]:
+            raise InputError(f"the cell in column {column!r} is empty", record.source, line)
+        if values[-1] != values[0]:
+            raise InputError(f"column {column!r} changes within a sequence", record.source, line)
+    return values[0]

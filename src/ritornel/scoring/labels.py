@@ -1,0 +1,111 @@
+"""A classifier's probabilities for records, and the table and totals made from them."""
+
+import logging
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ritornel.data.corpus import Tally
+from ritornel.data.reading import Reading, Record
+from ritornel.errors import InputError
+from ritornel.models.classifier import Classifier
+from ritornel.scoring.tables import with_cells
+
+_TIE = 1e-6  # log probabilities this close are equal
+
+
+@dataclass(frozen=True)
+class Classified:
+    records: Sequence[Record]
+    labels: list[str]
+    log_probabilities: np.ndarray  # [records, labels]
+    novel: np.ndarray  # [records], how many of each one's symbols
+
+    @property
+    def predicted(self) -> list[str]:
+        return [self.labels[index] for index in self.log_probabilities.argmax(1)]
+
+    def of_true_labels(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each record's surprisal in bits, infinite for a label that the model lacks, and its credit: 1/k in a tie."""
+        for record in self.records:
+            if record.label is None:
+                raise InputError("has no labels to compare with; give a table, or use classify", record.source)
+        places = {label: index for index, label in enumerate(self.labels)}
+        columns = np.array([places.get(record.label or "", -1) for record in self.records])
+        own = np.where(columns < 0, -math.inf, self.log_probabilities[np.arange(len(columns)), columns])
+        near_best = self.log_probabilities.max(1) - _TIE
+        return -own / math.log(2), (own >= near_best) / (self.log_probabilities >= near_best[:, None]).sum(1)
+
+
+def whole_records(records: Iterable[Record]) -> Iterator[Record]:
+    """Join the pieces in which very long lines are read."""
+    earlier: list[str] = []
+    for record in records:
+        if record.ends:
+            yield replace(record, symbols=earlier + record.symbols, follows=False)
+        earlier = [] if record.ends else earlier + record.symbols
+
+
+def classify_records(classifier: Classifier, records: Sequence[Record], reading: Reading) -> Classified:
+    vocabulary = classifier.vocabulary
+    corpus = Tally(records, reading, vocabulary.end).corpus(vocabulary)
+    found = (vocabulary.look_up(reading.fold(record.symbols)) for record in records)
+    novel = np.array([((ids < 0) | (ids > vocabulary.seen)).sum() for ids in found])
+    return Classified(records, classifier.labels, classifier.log_probabilities(corpus), novel)
+
+
+def label_table(classified: Classified, distribution: bool, seed: int | None = None) -> pd.DataFrame:
+    records, probabilities = classified.records, np.exp(classified.log_probabilities)
+    columns = {
+        "source": [record.source for record in records],
+        "sequence": [record.name for record in records],
+        "predicted": classified.predicted,
+        "probability": probabilities.max(1),
+    }
+    if distribution:
+        columns |= {f"p({label})": column for label, column in zip(classified.labels, probabilities.T, strict=True)}
+    return with_cells(
+        columns, [record.cells[0] if record.cells and not record.rows else {} for record in records], seed
+    )
+
+
+@dataclass
+class LabelTotals:
+    """Sums over blocks."""
+
+    labels: list[str] = field(default_factory=list)
+    pairs: Counter[tuple[str, str]] = field(default_factory=Counter)  # (true, predicted)
+    symbols: int = 0
+    novel: int = 0
+    bits: float = 0.0
+    credit: float = 0.0
+
+    def add(self, classified: Classified) -> None:
+        bits, credit = classified.of_true_labels()
+        self.labels = classified.labels
+        self.pairs.update(zip((record.label or "" for record in classified.records), classified.predicted, strict=True))
+        self.symbols += sum(len(record.symbols) for record in classified.records)
+        self.novel += int(classified.novel.sum())
+        self.bits += float(bits.sum())
+        self.credit += float(credit.sum())
+
+    def result(self) -> dict[str, Any]:
+        """`confusion[true][predicted]` counts sequences. A label that the model lacks leaves out `bits_per_label`."""
+        count = self.pairs.total()
+        if not count:
+            raise InputError("the data holds no sequences to evaluate")
+        totals: dict[str, Any] = {"sequences": count, "accuracy": self.credit / count}
+        if math.isfinite(self.bits):
+            totals["bits_per_label"] = self.bits / count
+        rows = sorted({true for true, _ in self.pairs} | set(self.labels))
+        if unknown := [label for label in rows if label not in self.labels]:
+            logging.getLogger("ritornel").warning(
+                f"training had no label {unknown[0]!r}; such sequences count as wrong"
+            )
+        confusion = {true: {predicted: self.pairs[true, predicted] for predicted in self.labels} for true in rows}
+        return totals | {"novel_rate": self.novel / max(1, self.symbols), "confusion": confusion}
