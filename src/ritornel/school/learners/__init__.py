@@ -1,0 +1,1 @@
+"""Learners. None of them imports a lesson, the teacher or the world: they see the channels alone."""

@@ -1,0 +1,63 @@
+"""What the learner remembers of one turn, and the only thing that it assumes of language: that it has words and marks."""
+
+import re
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+WORD = re.compile(r"[^\W_]+")
+_TOKEN = re.compile(r"[^\W_]+|\S")
+#: Stands between the messages of one exchange, so that a later turn can draw on all that was heard before it.
+NEXT_TURN = "\x01"
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """The words and marks of a text, and where each starts and ends."""
+
+    items: tuple[str, ...]
+    starts: tuple[int, ...]
+    ends: tuple[int, ...]
+    distinct: frozenset[str]
+
+
+@lru_cache(maxsize=16384)
+def tokenise(text: str) -> Tokens:
+    found = list(_TOKEN.finditer(text))
+    items = tuple(token[0] for token in found)
+    return Tokens(items, tuple(t.start() for t in found), tuple(t.end() for t in found), frozenset(items))
+
+
+def overlap(first: frozenset[str], second: frozenset[str]) -> float:
+    """Jaccard's similarity."""
+    shared = len(first & second)
+    return shared / (len(first) + len(second) - shared) if shared else 0.0
+
+
+@dataclass(eq=False)
+class Example:
+    """One turn: what was heard, what was said, and how that went.
+
+    `number` is its place in the learner's life. `surprise` marks a mistake that ended a long run of right answers: the
+    learner's only clue that the subject has changed. `mentions` gives for each word the last earlier message with it,
+    and for "" the last message of all.
+    """
+
+    heard: str
+    number: int
+    mentions: dict[str, str]
+    said: str = ""
+    right: bool = False
+    comment: str = ""
+    surprise: bool = False
+    tokens: Tokens = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.tokens = tokenise(self.heard)
+
+
+def since_surprise(examples: list[Example]) -> list[Example]:
+    """Of examples listed newest first, those back to the latest surprise."""
+    for count, example in enumerate(examples, 1):
+        if example.surprise:
+            return examples[:count]
+    return examples

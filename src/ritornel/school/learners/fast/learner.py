@@ -1,0 +1,192 @@
+"""The fast learner's life: answer with a rule that is working, else recall one, else induce one, else guess."""
+
+import os
+from collections import Counter
+from functools import cached_property
+from itertools import takewhile
+
+from ritornel.school.learners.base import TurnTaker
+from ritornel.school.learners.fast.bank import Bank, connectives, relevant
+from ritornel.school.learners.fast.corrections import Frame
+from ritornel.school.learners.fast.examples import NEXT_TURN, WORD, Example, since_surprise
+from ritornel.school.learners.fast.induction import hypotheses
+from ritornel.school.learners.fast.memory import Memory
+from ritornel.school.learners.fast.programs import Program
+from ritornel.school.learners.fast.rules import Rule
+from ritornel.school.learners.fast.storage import read_memory, write_memory
+from ritornel.school.learners.fast.templates import View, find_views
+
+_MOST_TURNS = 6
+_LONGEST_MESSAGE = 2000  # characters; only the end of a longer one is attended to
+_SURPRISING = 8  # right answers in a row, after which a mistake suggests a new subject
+_HOPELESS = -14.0  # bits; a guess is better than a hypothesis that loses more
+_PATIENCE = 16  # mistakes in a row, after which it thinks less often
+_LATELY = 200
+_BANKS = 12
+_ROUTINES = 24
+
+
+class FastLearner(TurnTaker):
+    """Learns rules with variables from a few corrections, and builds new rules out of those that it has."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._memory = Memory()
+        #: The turns since the last reward, each with the rule that answered and the frame that it relied on.
+        self._turns: list[tuple[Example, Rule | None, Frame | None]] = []
+        self._banks: dict[object, Bank] = {}
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write everything that has been learned, as JSON."""
+        write_memory(self._memory, path)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "FastLearner":
+        """A learner that goes on exactly as the saved one would have."""
+        learner = cls()
+        learner._memory = read_memory(path)
+        return learner
+
+    def rules(self) -> list[str]:
+        """The rules that it holds, oldest first, for people to read. Their wording may change between releases."""
+        return [str(rule) for rule in self._memory.rules]
+
+    def answer(self, heard: str) -> str:
+        if len(self._turns) >= _MOST_TURNS:
+            return ""
+        heard = heard.replace(NEXT_TURN, " ")[-_LONGEST_MESSAGE:]
+        question = self._memory.notice(f"{self._turns[-1][0].heard} {NEXT_TURN} {heard}" if self._turns else heard)
+        failed = self._failed(question)
+        rule, frame = self._working(question) or self._recalled(question, failed), None
+        if rule is None and self._resting(question):
+            self._turns.append((question, None, None))
+            return ""
+        if rule is None:
+            views = find_views(question, self._memory.examples)
+            rule, frame = self._induced(question, views, failed)
+        question.said = ((rule.answer(question) or "") if rule else self._guess(question, views, failed)).strip()
+        self._turns.append((question, rule, frame))
+        return question.said
+
+    def judged(self, comment: str, right: bool) -> None:
+        turns, self._turns = self._turns, []
+        if not turns:
+            return
+        memory = self._memory
+        comment = comment[-_LONGEST_MESSAGE:]
+        last = len(turns) - 1 if right else _blamed([example for example, _, _ in turns], comment)
+        for place, (example, rule, frame) in enumerate(turns[: last + 1]):
+            example.right = right or place < last
+            if not example.right:
+                example.comment, example.surprise = comment, memory.streak >= _SURPRISING
+            if memory.learn(example, rule, frame):
+                self.__dict__.pop("_skills", None)
+                self._banks.clear()
+        memory.streak = memory.streak + 1 if right else 0
+
+    def _lately(self) -> list[Example]:
+        return since_surprise(self._memory.examples[: -_LATELY - 1 : -1])
+
+    def _failed(self, question: Example) -> set[str]:
+        """Answers to this very question that have been wrong since it was last answered rightly."""
+        failed = set()
+        for example in self._lately():
+            if example.heard == question.heard:
+                if example.right:
+                    break
+                failed.add(example.said)
+        return failed
+
+    def _working(self, question: Example) -> Rule | None:
+        """The most specific rule that fits, if it has not been contradicted since it was last right."""
+        fitting = [rule for rule in self._memory.rules if rule.template.match(question.heard) is not None]
+        best = max(fitting, key=lambda rule: (round(rule.template.specificity), rule.earned[-1].number), default=None)
+        return best if best and best.streak and best.answer(question) is not None else None
+
+    def _recalled(self, question: Example, failed: set[str]) -> Rule | None:
+        """An established rule that agrees with everything like this question since the subject last changed."""
+        lately = self._lately()
+        best, most = None, (0.0, 0)
+        for rule in self._memory.rules:
+            if not rule.established or rule.answer(question) in (None, *failed):
+                continue
+            agreed = 0
+            for example in lately:
+                output = rule.answer(example)
+                if output is None or not (example.right or example.comment or output == example.said):
+                    continue
+                if not self._memory.agrees(output, example):
+                    break
+                agreed += 1
+            else:
+                if agreed and (rule.template.specificity, agreed) >= most:
+                    best, most = rule, (rule.template.specificity, agreed)
+        return best
+
+    def _resting(self, question: Example) -> bool:
+        """Induction is slow, so after many corrections in vain only some new questions get a fresh attempt."""
+        lately = self._lately()
+        in_vain = sum(bool(example.comment) for example in takewhile(lambda example: not example.right, lately))
+        if in_vain < _PATIENCE or any(example.heard == question.heard for example in lately):
+            return False
+        return in_vain % (1 + in_vain // _PATIENCE * 2) != 0
+
+    def _induced(self, question: Example, views: list[View], failed: set[str]) -> tuple[Rule | None, Frame | None]:
+        best: tuple[Rule | None, Frame | None] = (None, None)
+        most = _HOPELESS
+        start = self._lately()[-1].number if views else 0
+        recent = [frozenset(example for example in view.examples[:12] if example.number >= start) for view in views]
+        settled: set[Example] = set()
+        for view, lately in zip(views, recent, strict=True):
+            # Thinking is slow, so a view is skipped if it adds nothing to one that is explained, or is out of date.
+            if (settled and lately <= settled) or (not lately and any(recent) and view.template.specificity < 1):
+                continue
+            bank = self._bank(view, question)
+            for hypothesis in hypotheses(bank, question, view.examples, self._memory.frames):
+                output = hypothesis.program.value(bank.scene(question))
+                if output is None or output in failed:
+                    continue
+                if hypothesis.complete:
+                    settled |= lately
+                gain = hypothesis.gain - 6.0 * (not lately) - 4.0 * (not view.template.kinds)
+                if gain > most:
+                    best, most = (Rule(view.template, hypothesis.program), hypothesis.frame), gain
+        return best
+
+    @cached_property
+    def _skills(self) -> list[Program]:
+        skills = [skill for rule in self._memory.rules if rule.established for skill in rule.skills()]
+        routines = {str(skill): skill for skill in skills if skill.operation != "looked_up"}
+        return [skill for skill in skills if skill.operation == "looked_up"] + list(routines.values())[-_ROUTINES:]
+
+    def _bank(self, view: View, question: Example) -> Bank:
+        wording = connectives(view.template, [question, *view.examples])
+        skills = relevant(self._skills, view.template, question)
+        key = (view.template, wording, tuple(skills))
+        if key not in self._banks:
+            if len(self._banks) >= _BANKS:
+                del self._banks[next(iter(self._banks))]
+            self._banks[key] = Bank(view.template, wording, skills)
+        return self._banks[key]
+
+    def _guess(self, question: Example, views: list[View], failed: set[str]) -> str:
+        """With nothing to go on: silence, then the things lately heard or rewarded that have failed least."""
+        alike = {example for view in views for example in view.examples[:_LATELY]}
+        lately = [example for example in self._lately() if example in alike]
+        words = [word for example in (question, *lately) for word in WORD.findall(example.heard)]
+        options = ["", question.heard, *(example.said for example in lately if example.right), *words]
+        failures = Counter(example.said for example in lately if not example.right)
+        if NEXT_TURN in question.heard or any(example.comment for example in lately[:3]):
+            return ""
+        return min(options, key=lambda option: (option in failed, failures[option] * (1 if option else 100)))
+
+
+def _blamed(turns: list[Example], comment: str) -> int:
+    """Which turn a correction is about: the first that it resembles, unless it draws on the response to that turn."""
+    corrected = set(WORD.findall(comment))
+    for place, (turn, following) in enumerate(zip(turns, turns[1:], strict=False)):
+        heard, said = set(WORD.findall(turn.heard)), set(WORD.findall(turn.said))
+        news = set(WORD.findall(following.heard)) - heard - said
+        if len(corrected & (said - heard)) > 0 and not corrected & news:
+            return place
+    return len(turns) - 1

@@ -1,0 +1,64 @@
+"""The long-term memory: every example, the rules that have earned rewards, and the frames of corrections."""
+
+from dataclasses import dataclass, field
+
+from ritornel.school.learners.fast.corrections import Frame
+from ritornel.school.learners.fast.examples import NEXT_TURN, WORD, Example
+from ritornel.school.learners.fast.rules import Rule
+
+
+@dataclass
+class Memory:
+    """`streak` counts the latest rewards in a row."""
+
+    examples: list[Example] = field(default_factory=list)
+    rules: list[Rule] = field(default_factory=list)
+    frames: set[Frame] = field(default_factory=set)
+    streak: int = 0
+    _mentions: dict[str, str] = field(default_factory=dict)
+
+    def notice(self, heard: str) -> Example:
+        """A new example, not yet kept, with what its words call to mind."""
+        cues = ("", *WORD.findall(heard))
+        return Example(heard, len(self.examples), {cue: self._mentions[cue] for cue in cues if cue in self._mentions})
+
+    def keep(self, example: Example) -> None:
+        example.number = len(self.examples)
+        self.examples.append(example)
+        if NEXT_TURN not in example.heard:
+            self._mentions.update(dict.fromkeys(("", *WORD.findall(example.heard)), example.heard))
+
+    def agrees(self, output: str, example: Example) -> bool:
+        """Whether `output` could have been the right answer, however the comment is to be read."""
+        if example.right or output == example.said:
+            return example.right and output == example.said
+        return output in example.comment if output else (example.comment, "") in self.frames
+
+    def learn(self, example: Example, used: Rule | None, frame: Frame | None) -> bool:
+        """Keep a judged example and settle accounts with the rules. Returns whether the established ones changed."""
+        before = [rule for rule in self.rules if rule.established]
+        self.keep(example)
+        for rule in self.rules:
+            output = rule.answer(example) if rule.streak and rule is not used else None
+            if output is not None and not (example.right and output == example.said):
+                rule.streak = 0
+        if used and example.right:
+            if used not in self.rules:
+                self._adopt(used)
+            used.credit(example)
+            if frame:
+                self.frames.add(frame)
+        elif used:
+            used.streak = 0
+            if used in self.rules and not used.established:
+                self.rules.remove(used)
+        return before != [rule for rule in self.rules if rule.established]
+
+    def _adopt(self, new: Rule) -> None:
+        for old in [rule for rule in self.rules if new.replaces(rule)]:
+            self.rules.remove(old)
+            new.streak = max(new.streak, old.streak)
+            new.established |= old.established
+            new.earned += old.earned
+        new.earned.sort(key=lambda example: example.number)
+        self.rules.append(new)

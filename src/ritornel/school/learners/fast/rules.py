@@ -1,0 +1,85 @@
+"""A rule that has earned a reward, and what other rules can reuse of it."""
+
+import os
+from dataclasses import dataclass, field
+
+from ritornel.school.learners.fast.examples import Example, tokenise
+from ritornel.school.learners.fast.programs import Program, Scene, variable
+from ritornel.school.learners.fast.templates import Template
+
+#: A rule that has been right this often in a row is kept for good, even when it later fails.
+ESTABLISHED = 5
+_KEPT_EXAMPLES = 40
+
+
+@dataclass(eq=False)
+class Rule:
+    """When a message fits `template`, say the value of `program`. `earned` are examples that it was rewarded for."""
+
+    template: Template
+    program: Program
+    streak: int = 0
+    established: bool = False
+    earned: list[Example] = field(default_factory=list)
+
+    def answer(self, example: Example) -> str | None:
+        spans = self.template.match(example.heard)
+        return None if spans is None else self.program.value(Scene.of(example, spans))
+
+    def credit(self, example: Example) -> None:
+        self.streak += 1
+        self.established |= self.streak >= ESTABLISHED
+        self.earned = [*self.earned[-_KEPT_EXAMPLES:], example]
+
+    @property
+    def is_table(self) -> bool:
+        return self.program.operation == "looked_up"
+
+    def replaces(self, other: "Rule") -> bool:
+        """Whether this does all that `other` was rewarded for. Learning by rote replaces no general rule."""
+        if self.is_table and not other.is_table and other.established:
+            return False
+        return all(self.answer(example) == example.said for example in other.earned)
+
+    def skills(self) -> list[Program]:
+        """The rule as functions of one text, without the fixed words round its answers; a table also backwards."""
+        if self.is_table:
+            key, table = self.program.arguments[0], self.program.parameter
+            if key.operation == "together" and len(key.arguments) == 1:
+                key = key.arguments[0]
+            if key.operation not in ("variable", "item") or len(table) < 3:
+                return []
+            bare = dict(zip(table, _trim(list(table.values())), strict=True))
+            inverse = {value: key for key, value in bare.items()}
+            tables = [bare, inverse] if len(inverse) == len(bare) else [bare]
+            return [Program("looked_up", 0, variable(), parameter=table) for table in tables]
+        parts = list(self.program.arguments)
+        while parts and parts[-1].operation == "text":
+            parts.pop()
+        while parts and parts[0].operation == "text":
+            parts.pop(0)
+        body = Program("concatenated", 0, *parts)
+        operations = [part.operation for part in body.parts()]
+        slots = {part.parameter for part in body.parts() if part.operation == "variable"}
+        if len(slots) != 1 or len(operations) < 3 or {"stretch", "heard", "mention"} & set(operations):
+            return []
+        return [_of_one_variable(body)]
+
+    def __str__(self) -> str:
+        return f"{self.template}  ->  {self.program}"
+
+
+def _of_one_variable(program: Program) -> Program:
+    if program.operation == "variable":
+        return variable()
+    return Program(program.operation, 0, *map(_of_one_variable, program.arguments), parameter=program.parameter)
+
+
+def _trim(texts: list[str]) -> list[str]:
+    """The texts without the tokens that all of them start or end with."""
+    tokens = [tokenise(text) for text in texts]
+    head = len(os.path.commonprefix([t.items for t in tokens]))
+    tail = len(os.path.commonprefix([t.items[::-1] for t in tokens]))
+    if any(head + tail >= len(t.items) for t in tokens):
+        return texts
+    return [text[t.starts[head] : t.ends[~tail]] for text, t in zip(texts, tokens, strict=True)]

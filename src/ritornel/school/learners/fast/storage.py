@@ -1,0 +1,126 @@
+"""A fast learner's memory as a JSON file. Loading it runs no code but the fixed operations of `programs`."""
+
+import os
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationError
+
+from ritornel.errors import InputError
+from ritornel.files import replacing
+from ritornel.school.learners.fast.memory import Memory
+from ritornel.school.learners.fast.programs import OPERATIONS, SPECIAL, Program
+from ritornel.school.learners.fast.rules import Rule
+from ritornel.school.learners.fast.templates import Template
+
+_VERSION = 1
+
+
+class _Stored(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class _Program(_Stored):
+    operation: str
+    arguments: list["_Program"] = []
+    parameter: int | str | tuple[int | str | None, ...] | dict[str, str] | None = None
+    inner: "_Program | None" = None
+
+
+class _Rule(_Stored):
+    fixed: tuple[tuple[str, ...], ...]
+    kinds: list[list[str]]
+    program: _Program
+    streak: NonNegativeInt
+    established: bool
+    earned: list[NonNegativeInt] = Field(min_length=1)
+
+
+class _Example(_Stored):
+    heard: str
+    said: str
+    right: bool = False
+    comment: str = ""
+    surprise: bool = False
+
+
+class _Header(BaseModel):
+    format: Literal["ritornel fast learner"]
+    version: int
+
+
+class _File(_Header):
+    streak: NonNegativeInt
+    frames: list[tuple[str, str]]
+    rules: list[_Rule]
+    examples: list[_Example]
+
+
+def write_memory(memory: Memory, path: str | os.PathLike[str]) -> None:
+    stored = _File(
+        format="ritornel fast learner",
+        version=_VERSION,
+        streak=memory.streak,
+        frames=sorted(memory.frames),
+        rules=[
+            _Rule(
+                fixed=rule.template.fixed,
+                kinds=[sorted(kinds) for kinds in rule.template.kinds],
+                program=_store(rule.program),
+                streak=rule.streak,
+                established=rule.established,
+                earned=[example.number for example in rule.earned],
+            )
+            for rule in memory.rules
+        ],
+        examples=[_Example.model_validate(example, from_attributes=True) for example in memory.examples],
+    )
+    with replacing(path) as draft:
+        draft.write_text(stored.model_dump_json(exclude_defaults=True), encoding="utf-8")
+
+
+def read_memory(path: str | os.PathLike[str]) -> Memory:
+    try:
+        text = Path(path).read_text(encoding="utf-8-sig")
+        version = _Header.model_validate_json(text).version
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror}", path) from None
+    except (ValidationError, UnicodeError):
+        raise InputError("is not a saved fast learner, or not the whole of one", path) from None
+    if version != _VERSION:
+        raise InputError(f"is a learner in format {version}; this release of Ritornel reads format {_VERSION}", path)
+    try:
+        return _restore(_File.model_validate_json(text))
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        raise InputError(f"is a damaged learner: {' '.join(str(error).split())[:160]}", path) from None
+
+
+def _restore(stored: _File) -> Memory:
+    memory = Memory(frames=set(stored.frames), streak=stored.streak)
+    for kept in stored.examples:
+        example = memory.notice(kept.heard)
+        example.said, example.right, example.comment = kept.said, kept.right, kept.comment
+        example.surprise = kept.surprise
+        memory.keep(example)
+    for one in stored.rules:
+        template = Template(one.fixed, tuple(map(frozenset, one.kinds)))
+        earned = [memory.examples[number] for number in one.earned]
+        rule = Rule(template, _program(one.program), one.streak, one.established, earned)
+        if not isinstance(rule.answer(earned[-1]), str):
+            raise ValueError(f"the rule for '{template}' does not fit its own example")
+        memory.rules.append(rule)
+    return memory
+
+
+def _store(program: Program) -> _Program:
+    arguments = [_store(argument) for argument in program.arguments]
+    if isinstance(program.parameter, Program):
+        return _Program(operation=program.operation, arguments=arguments, inner=_store(program.parameter))
+    return _Program(operation=program.operation, arguments=arguments, parameter=program.parameter)
+
+
+def _program(stored: _Program) -> Program:
+    if stored.operation not in OPERATIONS and stored.operation not in SPECIAL:
+        raise ValueError(f"unknown operation {stored.operation!r}")
+    parameter: Any = _program(stored.inner) if stored.inner else stored.parameter
+    return Program(stored.operation, 0, *map(_program, stored.arguments), parameter=parameter)

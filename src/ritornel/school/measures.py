@@ -1,0 +1,118 @@
+"""Putting a learner through a course, and the measures of how it went."""
+
+import copy
+import dataclasses
+import os
+import statistics
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from ritornel.errors import InputError
+from ritornel.school.curriculum import Progress
+from ritornel.school.learners.base import Learner, OverBits
+from ritornel.school.lessons import LessonChoice
+from ritornel.school.teacher import Course, Teacher
+
+#: Told the teacher, the symbol heard, the reward and the symbol said, after every tick.
+Watcher = Callable[[Teacher, int, int, int], None]
+
+
+def run(
+    learner: Learner,
+    lessons: LessonChoice | Iterable[LessonChoice] | None = None,
+    *,
+    seed: int = 1,
+    curriculum: str = "ordered",
+    scramble: bool = False,
+    fade: float | None = None,
+    bits: bool = False,
+    library: str | os.PathLike[str] | None = None,
+    forgetting: bool = False,
+    transfer: bool = False,
+) -> dict[str, Any]:
+    """Teach `learner` and return the measures, as `ritornel school run --json` prints them.
+
+    `lessons` are names, families, `Lesson` classes or Python files; by default all the built-in ones. `forgetting` adds
+    a second pass. `transfer` also gives each lesson alone to a copy of the learner as it was at the start.
+    """
+    course = Course(lessons, curriculum, scramble, fade, bits, library)
+    return measure(learner, course, seed, forgetting=forgetting, transfer=transfer)
+
+
+def measure(
+    learner: Learner,
+    course: Course,
+    seed: int,
+    *,
+    forgetting: bool = False,
+    transfer: bool = False,
+    watcher: Watcher | None = None,
+) -> dict[str, Any]:
+    """`run`, for a course already made, and with someone looking on."""
+    if not isinstance(learner, Learner):
+        raise InputError(f"a learner is an instance of a subclass of ritornel.school.Learner, not {learner!r}")
+    untaught = copy.deepcopy(learner) if transfer else None
+    teacher = Teacher(course, seed)
+    pupil = _fitted(learner, course)
+    results = summarise(attend(pupil, teacher, watcher))
+    rows = results["lessons"]
+    if forgetting:
+        _add_columns(rows, "second", attend(pupil, teacher, watcher))
+        results["forgotten"] = [row["name"] for row in rows if row["passed"] and not row["second_passed"]]
+    if untaught is not None:
+        alone = (Teacher(dataclasses.replace(course, lessons=type(p.lesson)), seed) for p in teacher.progress)
+        _add_columns(rows, "fresh", [attend(_fitted(copy.deepcopy(untaught), course), one)[0] for one in alone])
+        passed = [row for row in rows if row["passed"]]
+        fresh = sum(row["fresh_examples"] for row in passed)
+        results["transfer"] = sum(row["examples"] for row in passed) / fresh if fresh else None
+    return results
+
+
+def attend(learner: Learner, teacher: Teacher, watcher: Watcher | None = None) -> list[Progress]:
+    """One pass over the teacher's course."""
+    ticks = teacher.ticks()
+    symbol, reward = next(ticks)
+    while True:
+        said = learner.step(symbol, reward)
+        if not 0 <= said < 256:
+            raise InputError(f"a learner's symbol is a number from 0 to 255, not {said}")
+        if watcher:
+            watcher(teacher, symbol, reward, said)
+        if teacher.finished:
+            return teacher.progress
+        symbol, reward = ticks.send(said)
+
+
+def summarise(course: Sequence[Progress]) -> dict[str, Any]:
+    """The totals of one pass, and a row for each lesson."""
+    passed = [progress for progress in course if progress.passed]
+    ticks = sum(progress.ticks for progress in course)
+    return {
+        "passed": len(passed),
+        "families_passed": len({progress.lesson.family for progress in passed}),
+        "median_mistakes": statistics.median(progress.mistakes for progress in passed) if passed else None,
+        "ticks": ticks,
+        "reward_per_tick": sum(progress.reward for progress in course) / max(ticks, 1),
+        "lessons": [
+            {
+                "name": progress.lesson.name,
+                "family": progress.lesson.family,
+                "passed": progress.passed,
+                "examples": progress.examples,
+                "mistakes": progress.mistakes,
+                "questions": progress.questions,
+                "ticks": progress.ticks,
+                "reward_per_tick": progress.reward / max(progress.ticks, 1),
+            }
+            for progress in course
+        ],
+    }
+
+
+def _fitted(learner: Learner, course: Course) -> Learner:
+    return OverBits(learner) if course.bits and not learner.takes_bits else learner
+
+
+def _add_columns(rows: list[dict[str, Any]], prefix: str, course: Sequence[Progress]) -> None:
+    for row, progress in zip(rows, course, strict=True):
+        row.update({f"{prefix}_{key}": getattr(progress, key) for key in ("passed", "examples", "mistakes")})
