@@ -44,7 +44,7 @@ class Reading(Options):
         tokeniser(self.tokens)
         if self.text and (self.sequence or self.symbol or self.sort_by):
             raise ValueError("use --text for a sequence per row, or --sequence and --symbol for a symbol per row")
-        if bool(self.sequence) != bool(self.symbol) or (self.sort_by and not self.symbol):
+        if bool(self.sequence) != bool(self.symbol):
             raise ValueError("a table with a symbol per row needs both --sequence COLUMN and --symbol COLUMN")
         if self.tokens == "pitch" and self.predict != "pitch":
             raise ValueError(f"--tokens pitch gives no times, which --predict {self.predict} needs")

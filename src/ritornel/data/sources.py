@@ -53,6 +53,9 @@ class Sources:
         )
 
     def read(self, reading: Reading) -> Iterator[Record]:
+        only_xes = all(isinstance(item, str) and _format(item, reading) is FORMATS["xes"] for item in self._items)
+        if reading.columns_named and reading.sort_by and not reading.symbol and not only_xes:
+            raise InputError("a table with a symbol per row needs both --sequence COLUMN and --symbol COLUMN", self)
         empty = True
         for record in self._records(reading):
             empty = False

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
 import torch
-from pydantic import Field, field_validator
+from pydantic import BeforeValidator, Field, field_validator
 from scipy.special import entr
 from torch import Tensor
 
@@ -20,20 +20,20 @@ from ritornel.models.viewpoints import VIEWPOINTS, as_pitches
 from ritornel.options import Options
 
 Order = Annotated[int, Field(ge=0, le=1 << 30)] | Literal["unbounded"]
-Escape = Literal["a", "b", "c", "d", "x"]
+Escape = Annotated[Literal["a", "b", "c", "d", "x"], BeforeValidator(lambda name: str(name).lower())]
 
-SHARED_SETTINGS = ("order", "escape", "interpolate", "update_exclusion")  # each has a `short_` twin
+METHOD_SETTINGS = ("order", "escape", "interpolate", "update_exclusion")  # each after `long_` and `short_`
 _REPLAYED = 1024  # a state holds up to so many symbols, to be counted again, before it takes counts of its own
 
 
 class Ppm(Options):
-    """The defaults are IDyOM's. The settings without `short_` are those of the long-term model."""
+    """The defaults are IDyOM's."""
 
     models: Literal["long", "updated", "short", "both", "both-updated"] = "both-updated"
-    order: Order = "unbounded"
-    escape: Escape = "c"
-    interpolate: bool = True
-    update_exclusion: bool = False
+    long_order: Order = "unbounded"
+    long_escape: Escape = "c"
+    long_interpolate: bool = True
+    long_update_exclusion: bool = False
     short_order: Order = "unbounded"
     short_escape: Escape = "x"
     short_interpolate: bool = True
@@ -43,10 +43,10 @@ class Ppm(Options):
     viewpoint_bias: float = Field(2, ge=0, le=100)
     idyom_sums: bool = False  # leave a distribution that sums to between 0.999 and 1 as it is
 
-    @field_validator("escape", "short_escape", mode="before")
-    @classmethod
-    def _lower(cls, value: Any) -> Any:
-        return str(value).lower()
+    @property
+    def terms(self) -> list[str]:
+        """The prefixes of the settings that are in use."""
+        return {"long": ["long"], "updated": ["long"], "short": ["short"]}.get(self.models, ["long", "short"])
 
     @field_validator("viewpoints", mode="before")
     @classmethod
@@ -102,11 +102,11 @@ class PpmPredictor(Predictor):
         self._prior = self._order_minus_one()
         self._models: list[tuple[bool, tuple[int, int, bool, bool]]] = []
         cursors = []
-        for prefix in {"long": [""], "updated": [""], "short": ["short_"]}.get(settings.models, ["", "short_"]):
-            order, escape, *flags = (getattr(settings, prefix + name) for name in SHARED_SETTINGS)
+        for term in settings.terms:
+            order, escape, *flags = (getattr(settings, f"{term}_{name}") for name in METHOD_SETTINGS)
             method = -1 if order == "unbounded" else order, ESCAPES.index(escape), *flags
-            self._models.append((bool(prefix) or "updated" in settings.models, method))
-            known = [] if prefix else self.sequences
+            self._models.append((term == "short" or "updated" in settings.models, method))
+            known = [] if term == "short" else self.sequences
             views = ([self._view(name, ids) for ids in known] for name in settings.viewpoints)
             cursors.append(tuple(_Cursor(count_contexts(view)) for view in views))
         self._start = _Row(np.empty(0, np.int32), tuple(cursors))

@@ -20,6 +20,8 @@ def idyom_tables(frames: Iterable[pd.DataFrame], predict: str) -> Iterator[pd.Da
     for frame in frames:
         if not len(frame):
             continue
+        if "position" not in frame:
+            raise InputError("--idyom has a row per note, and does not go with --by")
         ours = {name: frame.get(f"ritornel_{name}", frame.get(name)) for name in map(str, frame.columns)}
         table: dict[str, Any] = {name: ours[name] for name in ("seed", "fold") if name in ours}
         seed = frame["seed"].iloc[0] if "seed" in frame else None

@@ -1,10 +1,19 @@
 """The recipe of `--model ppm`: count all the data, after that of `--init` if there is one."""
 
 from ritornel.errors import InputError
-from ritornel.models.ppm import SHARED_SETTINGS, Ppm, PpmPredictor
+from ritornel.models.ppm import METHOD_SETTINGS, Escape, Order, Ppm, PpmPredictor
 from ritornel.training.job import Job
 
-Settings = Ppm
+_TERMS = ("long", "short")
+
+
+class Settings(Ppm):
+    """Each of these stands for both its `long_` and its `short_` setting, unless that is given too."""
+
+    order: Order | None = None
+    escape: Escape | None = None
+    interpolate: bool | None = None
+    update_exclusion: bool | None = None
 
 
 def fit(job: Job) -> PpmPredictor:
@@ -12,14 +21,13 @@ def fit(job: Job) -> PpmPredictor:
         raise InputError(f"--init holds a model of the kind {job.init.kind!r}, which PPM cannot start from")
     # Outside music, sequences seldom repeat themselves enough for the short-term model to earn its weight.
     defaults = job.init.config() if job.init else {} if job.structure.melodic else {"models": "updated"}
-    twins = {f"short_{name}": job.settings[name] for name in SHARED_SETTINGS if name in job.settings}
-    settings = Settings.parse(defaults | twins | job.settings)
+    given = Settings.parse(job.settings).model_dump(exclude_unset=True, exclude_none=True)
+    shared = {name: given.pop(name) for name in METHOD_SETTINGS if name in given}
+    settings = Ppm.parse(defaults | {f"{term}_{name}": shared[name] for term in _TERMS for name in shared} | given)
     unused = _inapplicable(settings)
-    if idle := sorted(unused & job.settings.keys()):
-        viewpoints = ",".join(settings.viewpoints)
-        raise InputError(
-            f"the setting {idle[0]} does nothing with models={settings.models} and viewpoints={viewpoints}"
-        )
+    if idle := sorted(unused & given.keys()):
+        choices = f"models={settings.models} and viewpoints={','.join(settings.viewpoints)}"
+        raise InputError(f"the setting {idle[0]} does nothing with {choices}")
     pitches = job.structure.melodic and job.reading.predict == "pitch" and job.vocabulary.closed
     if settings.viewpoints != ("pitch",) and not pitches:
         raise InputError("viewpoints need melodies whose symbol is the pitch, and --closed beside any --alphabet")
@@ -29,7 +37,9 @@ def fit(job: Job) -> PpmPredictor:
 
 
 def _inapplicable(settings: Ppm) -> set[str]:
-    unused = set() if settings.models.startswith("both") else {"bias"}
-    if settings.models in ("long", "updated"):
-        unused |= {f"short_{name}" for name in SHARED_SETTINGS}
-    return unused | ({"viewpoint_bias"} if len(settings.viewpoints) == 1 else set())
+    unused = {f"{term}_{name}" for term in _TERMS if term not in settings.terms for name in METHOD_SETTINGS}
+    if len(settings.terms) == 1:
+        unused.add("bias")
+    if len(settings.viewpoints) == 1:
+        unused.add("viewpoint_bias")
+    return unused

@@ -9,23 +9,29 @@ from ritornel.data.markup import elements, line_of
 from ritornel.data.reading import Reading, Record
 from ritornel.errors import InputError
 
-CASE, ACTIVITY = "case:concept:name", "concept:name"
+CASE, ACTIVITY, TIME = "case:concept:name", "concept:name", "time:timestamp"
 
 
 def read(path: str, reading: Reading) -> Iterator[Record]:
     """A trace is a sequence of its events' activities, in the file's order, unless `reading` names other columns."""
-    if not reading.symbol:
-        reading = reading.model_copy(update={"text": None, "sequence": CASE, "symbol": ACTIVITY})
     rows: list[tables.Row] = []
+    names: set[str] = set()
     with open_binary(path) as stream:
         for number, element in enumerate(elements(stream, path, "trace"), 1):
             if element.tag == "trace":
                 case = {CASE: str(number)} | _attributes(element, "case:")
+                if case[CASE] in names:  # as rows of a table, their events would run together
+                    raise InputError(f"two traces are named {case[CASE]!r}", path, line_of(element))
+                names.add(case[CASE])
                 rows += [(line_of(event), case | _attributes(event)) for event in element.findall("event")]
                 element.clear()
     if not rows:
         raise InputError("there is no <trace> with an <event>", path)
     blank = dict.fromkeys((column for _, cells in rows for column in cells), "")
+    # A model that was trained on a table remembers that table's columns, which this log need not have.
+    if not reading.symbol or not (reading.columns_named or reading.symbol in blank):
+        order = TIME if reading.symbol and reading.sort_by else reading.sort_by
+        reading = reading.model_copy(update={"text": None, "sequence": CASE, "symbol": ACTIVITY, "sort_by": order})
     yield from tables.sequences(((line, blank | cells) for line, cells in rows), reading, path)
 
 

@@ -1,0 +1,46 @@
+import pytest
+
+from ritornel.data.reading import Reading
+from ritornel.data.sources import Sources
+from ritornel.errors import InputError
+
+LOG = """<log xmlns="http://www.xes-standard.org/">
+<global scope="event"><string key="concept:name" value="default"/></global>
+<trace><string key="concept:name" value="c1"/>
+<event><string key="concept:name" value="Pay &amp; go"/><date key="time:timestamp" value="2024-03-01T09:30:00Z"/></event>
+<event><string key="concept:name" value="Open"/><date key="time:timestamp" value="2024-03-01T10:00:00+02:00"/></event>
+</trace><trace>
+<event><string key="concept:name" value="Open"/><date key="time:timestamp" value="2024-03-02T10:00:00Z"/>
+<string key="org:resource" value="desk"/></event>
+</trace></log>"""
+
+
+def read(tmp_path, text=LOG, **options):
+    (tmp_path / "log.xes").write_text(text)
+    return list(Sources(tmp_path / "log.xes").read(Reading().updated(options)))
+
+
+def test_traces_are_sequences_of_activities(tmp_path):
+    first, second = read(tmp_path)
+    assert (first.name, first.symbols, first.rows) == ("c1", ["Pay & go", "Open"], [4, 5])
+    assert (second.name, second.cells[0]["org:resource"], first.cells[0]["org:resource"]) == ("2", "desk", "")
+
+
+def test_events_are_sorted_by_time_with_its_zone(tmp_path):
+    assert read(tmp_path, sort_by="time:timestamp")[0].symbols == ["Open", "Pay & go"]
+
+
+def test_the_columns_that_a_model_remembers_from_a_table_give_way(tmp_path):
+    (tmp_path / "log.xes").write_text(LOG)
+    first, _ = Sources(tmp_path / "log.xes").read(Reading(sequence="Case", symbol="Step", sort_by="When"))
+    assert first.symbols == ["Open", "Pay & go"]
+
+
+def test_two_traces_of_one_name_are_refused(tmp_path):
+    with pytest.raises(InputError, match="line 6: two traces are named '2'"):
+        read(tmp_path, LOG.replace("c1", "2"))
+
+
+def test_an_event_without_the_symbol_is_named(tmp_path):
+    with pytest.raises(InputError, match=r"line 4: .*org:resource"):
+        read(tmp_path, sequence="case:concept:name", symbol="org:resource")

@@ -1,0 +1,56 @@
+"""IDyOM's columns, and MATLAB files."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.io import loadmat
+
+import ritornel
+from ritornel.errors import InputError
+from ritornel.scoring.writers import write_table
+
+
+@pytest.fixture
+def tunes(tmp_path):
+    (tmp_path / "a.abc").write_text("X:1\nT:Été\nL:1/4\nK:C\nE E/ C2\n\nX:2\nL:1/4\nK:C\nD E\n", encoding="utf-8")
+    return tmp_path / "a.abc"
+
+
+def test_idyoms_names_and_units(tunes):
+    model = ritornel.train(tunes, model="ppm", closed=True)
+    table, plain = model.score(tunes, idyom=True, distribution=True), model.score(tunes, detail=True)
+    assert table[["melody.id", "note.id", "cpitch", "onset", "dur"]].to_numpy().tolist() == [
+        [1, 1, 64, 0, 24], [1, 2, 64, 24, 12], [1, 3, 60, 36, 48], [2, 1, 62, 0, 24], [2, 2, 64, 24, 24]
+    ]  # fmt: skip
+    assert list(table.filter(regex=r"cpitch\.\d")) == ["cpitch.60", "cpitch.62", "cpitch.64"]
+    np.testing.assert_allclose(
+        table["probability"], [table.loc[i, f"cpitch.{p}"] for i, p in table.cpitch.items()], 1e-5
+    )
+    np.testing.assert_allclose(table[["cpitch.information.content", "entropy"]], plain[["surprisal", "entropy"]])
+
+
+def test_idyoms_names_for_lengths(tunes):
+    table = ritornel.train(tunes, model="ppm", predict="pitch+ioi").score(tunes, idyom=True, distribution=True)
+    assert table["bioi"].tolist() == [0, 24, 12, 0, 24]
+    assert {"cpitch_bioi.entropy", "cpitch_bioi.60_12", "cpitch_bioi.new"} <= set(table)
+
+
+def test_only_notes_have_idyoms_names(tunes):
+    with pytest.raises(InputError, match="'a' is not one"):
+        ritornel.train([["a"]], model="ppm").score([["a"]], idyom=True)
+    with pytest.raises(InputError, match="row per note"):
+        ritornel.train([["60"]], model="ppm").score([["60"]], idyom=True, by="row")
+
+
+def test_a_mat_file_holds_the_columns_and_the_distribution(tunes, tmp_path):
+    table = ritornel.train(tunes, model="ppm", closed=True).score(tunes, distribution=True)
+    write_table(table, tmp_path / "out.mat")
+    stored = loadmat(tmp_path / "out.mat", squeeze_me=True)
+    np.testing.assert_array_equal(stored["surprisal"], table.surprisal)
+    assert stored["sequence"].tolist() == ["1 Été"] * 3 + ["2"] * 2
+    np.testing.assert_array_equal(stored["distribution"], table[[f"p({pitch})" for pitch in stored["alphabet"]]])
+
+
+def test_column_names_become_distinct_identifiers(tmp_path):
+    write_table(pd.DataFrame({"a.b": [1], "a b": [2], "3rd": [None]}), tmp_path / "out.mat")
+    assert [name for name in loadmat(tmp_path / "out.mat") if name[0] != "_"] == ["a_b", "a_b_2", "x3rd"]
