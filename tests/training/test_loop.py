@@ -13,7 +13,7 @@ from ritornel.data.reading import Reading
 from ritornel.data.sources import Sources
 from ritornel.training import loop
 from ritornel.training.classes import find_classes
-from ritornel.training.learner import Learner
+from ritornel.training.learner import Learner, spreading
 from ritornel.training.novelty import hide
 from ritornel.training.plan import slices
 from ritornel.training.settings import LoopSettings
@@ -55,8 +55,15 @@ def test_both_backends_learn_the_same_model(options):
 
 
 def test_threads_share_a_batch_without_changing_the_gradient():
-    options = {"batch": 512, "dropout": 0, "input_dropout": 0, "classes": 3}
-    torch.testing.assert_close(*(weights(quick_model(CYCLE, threads=n, **options)) for n in (1, 2)), atol=2e-3, rtol=0)
+    predictor = predictor_of(quick_model(CYCLE, dropout=0, input_dropout=0, classes=3))
+    batch = make_batch([predictor.vocabulary.look_up(line) for line in random_lines(count=7)], predictor.vocabulary)
+    moments = []
+    for shards in 1, 3:
+        with spreading(shards, shards) as spread:
+            learner = Learner(predictor, LoopSettings(batch=1, bptt=4, clipping="none"), shards=shards, spread=spread)
+            assert len(list(learner.updates(batch, lambda: 0.0, np.random.default_rng(0)))) > 1
+        moments.append(learner.optimiser.means)
+    torch.testing.assert_close(*moments)
 
 
 def test_threads_with_dropout_are_repeatable():
@@ -89,7 +96,8 @@ def test_the_time_limit_leaves_a_usable_model():
     assert math.isfinite(model.evaluate(random_lines())["perplexity"])
 
 
-def test_a_resumed_run_ends_with_the_same_model(tmp_path, monkeypatch):
+def test_a_resumed_run_ends_with_the_same_model(tmp_path, monkeypatch, caplog):
+    caplog.set_level("INFO")
     options = {"data": CYCLE, "epochs": 8, "batch": 64, "checkpoint": tmp_path / "run"}
     unbroken = quick_model(**options)
     monkeypatch.setattr(loop, "_CHECKPOINT_EVERY", 0)
@@ -99,19 +107,9 @@ def test_a_resumed_run_ends_with_the_same_model(tmp_path, monkeypatch):
     assert broken.info()["valid_bits"] < broken.info()["curve"][0]["valid_bits"]
     with pytest.raises(ritornel.InputError, match="other data, settings"):
         quick_model(**options, resume=True, rate=0.1)
-    monkeypatch.setattr(Learner, "bits", counted := Counted(Learner.bits))
     resumed = quick_model(**options, resume=True)
     torch.testing.assert_close(weights(resumed), weights(unbroken), atol=0, rtol=0)
-    assert counted.calls < 2 * len(unbroken.info()["curve"])
-
-
-class Counted:
-    def __init__(self, method):
-        self.method, self.calls = method, 0
-
-    def __get__(self, instance, owner):
-        self.calls += 1
-        return self.method.__get__(instance, owner)
+    assert "Resuming at 38%" in caplog.text
 
 
 def test_a_non_finite_loss_rolls_back_and_says_so(monkeypatch, caplog):

@@ -86,7 +86,9 @@ def gather(corpus: Corpus, spans: np.ndarray, sequences: Sequence[np.ndarray] | 
     """The batch of a corpus's `spans` [rows, 2] (start, stop); `sequences` replaces their ids."""
     if sequences is None:
         sequences = [renumber(corpus.ids[start:stop], corpus.vocabulary) for start, stop in spans]
-    features = [{name: values[start:stop] for name, values in corpus.features.items()} for start, stop in spans]
+    features = [
+        {name: values[start:stop] for name, values in corpus.features.items()} for start, stop in spans.tolist()
+    ]
     return make_batch(sequences, corpus.vocabulary, features)
 
 

@@ -23,6 +23,9 @@ from ritornel.nn.heads.repeat import RepeatHead, Votes, add_votes
 from ritornel.nn.heads.softmax import ClassSoftmax, FullSoftmax, SoftmaxOutput
 from ritornel.options import Options
 
+# Rows that suit the softmax are too faint as inputs. Model files depend on this number.
+_INPUT_GAIN = 3.0
+
 
 class Network(Options):
     """A network's shape. Model files store it, so a default here must keep its meaning for ever."""
@@ -130,8 +133,8 @@ class NeuralPredictor(Predictor):
             kinds, reach, longest = self.softmax.class_count, network.reach, network.longest_match
             self.repeat = RepeatHead(width, known, kinds, reach=reach, longest=longest, backend=network.backend)
             # The core is told how far back its input last occurred, and how long the best match is.
-            self.by_distance = nn.Parameter(0.05 * torch.randn(len(self.repeat.spans) + 1, input_size))
-            self.by_match = nn.Parameter(0.05 * torch.randn(longest + 1, input_size))
+            self.by_distance = nn.Parameter(0.1 * torch.randn(len(self.repeat.spans) + 1, input_size))
+            self.by_match = nn.Parameter(0.1 * torch.randn(longest + 1, input_size))
 
     def _core_arguments(self, depth: int) -> dict[str, Any]:
         return self.network.core_arguments() | ({"window": 1} if depth else {})
@@ -153,7 +156,7 @@ class NeuralPredictor(Predictor):
         network, outcomes = self.network, Outcomes(self.vocabulary, events)
         rows = events.ids.T.clamp(max=len(self.vocabulary))
         table = self.softmax.weight if self.embedding is None else self.embedding
-        values = embedding(self.softmax.slots[rows], table, sparse=isinstance(self.softmax, ClassSoftmax))
+        values = _INPUT_GAIN * embedding(self.softmax.slots[rows], table, sparse=isinstance(self.softmax, ClassSoftmax))
         if self.training and network.symbol_dropout:
             values = values * dropout_mask((*rows.shape, 1), network.symbol_dropout, values)
         history = state.history

@@ -18,7 +18,7 @@ _FIGURES = ("surprisal", "novel", "entropy", "rank", "predicted")
 Cells = Sequence[Mapping[str, Any]]
 
 
-def with_cells(ours: Mapping[str, Any], cells: Cells, seed: int | None, theirs_first: bool = False) -> pd.DataFrame:
+def with_cells(ours: Mapping[Any, Any], cells: Cells, seed: int | None, theirs_first: bool = False) -> pd.DataFrame:
     """Our columns with the user's own, which come back untouched."""
     ours = ours if seed is None else {"seed": np.full(len(cells), seed), **ours}
     names = dict.fromkeys(name for row in cells for name in row)
@@ -126,7 +126,7 @@ class Tabulator:
             "worst_row",
             "worst_symbol",
         )
-        columns = {name: [line[index] for line in lines] for index, name in enumerate(names)}
+        columns = pd.DataFrame(lines, columns=names).to_dict("series")
         return with_cells(columns, cells, self.seed, theirs_first=self.by == "row")
 
 

@@ -69,7 +69,8 @@ class Learner:
         self.predictor.train()
         shards = min(self.shards, len(batch.inputs))
         own, *seeds = rng.integers(1 << 62, size=shards + 1).tolist()
-        torch.manual_seed(own)  # for predictors whose dropout is PyTorch's
+        # For predictors whose dropout is PyTorch's. Seeding every kind of device is slow, so only where needed.
+        (torch.default_generator if self._device.type == "cpu" else torch).manual_seed(own)
         generators = [torch.Generator().manual_seed(seed) for seed in seeds]
         states = [self.predictor.initial_state(len(batch.inputs[shard::shards])) for shard in range(shards)]
         for window in batch.windows(self.settings.bptt):

@@ -29,11 +29,11 @@ class Settings(Network, LoopSettings):
 def defaults(corpus: Corpus, core: str) -> dict[str, Any]:
     size, known = len(corpus.ids), len(corpus.vocabulary)
     # Overfitting comes from the rows of rare symbols, so it is the occurrences per symbol that decide the dropout.
-    dropout = by_size(max(1, size // known), {10: 0.4, 100: 0.25, 500: 0.1, 20_000: 0.0})
+    dropout = by_size(max(1, size // known), {10: 0.4, 100: 0.2, 500: 0.1, 20_000: 0.0})
     if core in ("elman", "scrn", "ffnn"):
-        dropout *= 0.6
+        dropout *= 0.55
     return loop_defaults(corpus) | {
-        "hidden": 32 * round(by_size(size, {3_000: 2, 30_000: 4, 1_000_000: 8})),
+        "hidden": 32 * round(by_size(size, {3_000: 2, 30_000: 4, 1_000_000: 6})),
         "dropout": round(dropout, 2),
         "input_dropout": round(dropout, 2),
         "classes": 0 if known <= _FULL_SOFTMAX_LIMIT else math.isqrt(known),

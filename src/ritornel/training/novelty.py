@@ -33,9 +33,11 @@ def hide(corpus: Corpus, spans: np.ndarray, chances: np.ndarray, share: float, r
     rows = np.repeat(np.arange(len(spans)), lengths)
     rates = (rng.random(len(spans)) < share) * rng.uniform(0, 2, len(spans))
     hidden = _uniform(rows, ids, rng) < np.maximum(rates[rows], chances[np.minimum(ids, len(vocabulary))])
-    cuts = np.cumsum(lengths)[:-1]
-    pairs = zip(np.split(ids, cuts), np.split(hidden & (ids != END), cuts), strict=True)
-    batch = gather(corpus, spans, [renumber(row, vocabulary, marked) for row, marked in pairs])
+    hidden &= ids != END
+    places = (
+        slice(stop - length, stop) for stop, length in zip(np.cumsum(lengths).tolist(), lengths.tolist(), strict=True)
+    )
+    batch = gather(corpus, spans, [renumber(ids[place], vocabulary, hidden[place]) for place in places])
     forced = (rates > 0) & (batch.targets >= len(vocabulary)).any(axis=1)
     batch.weights[forced[:, None] & (batch.novel_count == 0)] /= max(1, share * len(corpus))
     return batch

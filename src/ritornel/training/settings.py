@@ -34,13 +34,14 @@ def by_size(symbols: int, points: dict[int, float]) -> float:
 
 def loop_defaults(corpus: Corpus) -> dict[str, Any]:
     size = max(1, len(corpus.ids))
-    batch = 2 ** round(by_size(size, {1_000: 7, 30_000: 9, 1_000_000: 10}))
-    updates = by_size(size, {1_000: 600, 30_000: 1_000, 200_000: 2_500, 1_000_000: 9_000, 10_000_000: 20_000})
+    batch = 2 ** round(by_size(size, {1_000: 7, 30_000: 9, 1_000_000: 11}))
+    updates = by_size(size, {1_000: 500, 30_000: 800, 200_000: 1_800, 1_000_000: 3_700, 10_000_000: 10_000})
     return {
         "batch": batch,
         "epochs": max(1, round(updates * min(batch, size) / size)),
         "bptt": 32 if np.median(corpus.lengths) > 100 else 64,
-        "rate": round(by_size(size, {3_000: 0.01, 1_000_000: 0.006}), 4),
+        "rate": round(by_size(size, {1_000_000: 0.012, 10_000_000: 0.007}), 4),
+        "weight_decay": round(by_size(size, {1_000_000: 0.15, 10_000_000: 0.03}), 3),
         "holdout": round(min(0.1, max(60_000 / size, 0.001)), 3),
         "refit": size <= 50_000,
         "novelty": round(float(np.clip(2_000 / size, 0.01, 0.3)), 3),
