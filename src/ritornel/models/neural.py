@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, Self
 import torch
 from pydantic import Field
 from torch import Tensor, nn
-from torch.nn.functional import embedding
+from torch.nn.functional import embedding, embedding_bag
 
 from ritornel.data.vocabulary import END, Vocabulary
 from ritornel.models.history import empty_history, extend_history
@@ -19,7 +19,7 @@ from ritornel.nn.cores import build_core
 from ritornel.nn.cores.elman import Activation
 from ritornel.nn.dropout import dropout_mask, locked_dropout
 from ritornel.nn.heads.direct import DirectConnections
-from ritornel.nn.heads.repeat import RepeatHead, Votes, add_votes
+from ritornel.nn.heads.repeat import Matches, RepeatHead, Votes, add_votes
 from ritornel.nn.heads.softmax import ClassSoftmax, FullSoftmax, SoftmaxOutput
 from ritornel.options import Options
 
@@ -132,9 +132,10 @@ class NeuralPredictor(Predictor):
         if relations == "repeat":
             kinds, reach, longest = self.softmax.class_count, network.reach, network.longest_match
             self.repeat = RepeatHead(width, known, kinds, reach=reach, longest=longest, backend=network.backend)
-            # The core is told how far back its input last occurred, and how long the best match is.
-            self.by_distance = nn.Parameter(0.1 * torch.randn(len(self.repeat.spans) + 1, input_size))
-            self.by_match = nn.Parameter(0.1 * torch.randn(longest + 1, input_size))
+            # The core is told how far back its input last occurred, how far back the line began, and the longest match.
+            spans = len(self.repeat.spans) + 1
+            self.clues = nn.Parameter(0.1 * torch.randn(2 * spans + longest + 1, input_size))
+            self.clues.data[spans : 2 * spans] = 0  # so that a position beyond those in training says nothing
 
     def _core_arguments(self, depth: int) -> dict[str, Any]:
         return self.network.core_arguments() | ({"window": 1} if depth else {})
@@ -152,6 +153,13 @@ class NeuralPredictor(Predictor):
         lengths = (part.history_length if part else 0 for part in (self.repeat, self.direct))
         return NeuralState((None,) * len(self.cores), *(empty_history(batch, n, self.device) for n in lengths))
 
+    def _clues(self, head: RepeatHead, history: Tensor, matches: Matches) -> Tensor:
+        places, spans = torch.arange(history.shape[1], device=history.device), len(head.spans) + 1
+        position = (places - (places * (history == END)).cummax(1).values)[:, head.history_length :]
+        distance, position = head.span_of_lag[torch.stack([matches.distance, position.clamp(max=head.reach)])] + 1
+        rows = torch.stack([distance, spans + position, 2 * spans + matches.best], dim=-1).transpose(0, 1)
+        return embedding_bag(rows.flatten(0, 1), self.clues, mode="sum").view(*rows.shape[:2], -1)
+
     def forward(self, events: Events, state: NeuralState) -> tuple[NeuralPrediction, NeuralState]:
         network, outcomes = self.network, Outcomes(self.vocabulary, events)
         rows = events.ids.T.clamp(max=len(self.vocabulary))
@@ -163,8 +171,7 @@ class NeuralPredictor(Predictor):
         if self.repeat:
             whole, history = extend_history(history, events.ids)
             matches = self.repeat.matches(whole)
-            distances = self.repeat.span_of_lag[matches.distance.T] + 1
-            values = values + embedding(distances, self.by_distance) + embedding(matches.best.T, self.by_match)
+            values = values + self._clues(self.repeat, whole, matches)
         values = locked_dropout(values, self.training * network.input_dropout)
         states = []
         for core, core_state in zip(self.cores, state.cores, strict=True):
