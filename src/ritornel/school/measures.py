@@ -53,7 +53,7 @@ def measure(
         raise InputError(f"a learner is an instance of a subclass of ritornel.school.Learner, not {learner!r}")
     untaught = copy.deepcopy(learner) if transfer else None
     teacher = Teacher(course, seed)
-    pupil = _fitted(learner, course)
+    pupil = fitted(learner, course)
     results = summarise(attend(pupil, teacher, watcher))
     rows = results["lessons"]
     if forgetting:
@@ -61,16 +61,18 @@ def measure(
         results["forgotten"] = [row["name"] for row in rows if row["passed"] and not row["second_passed"]]
     if untaught is not None:
         alone = (Teacher(dataclasses.replace(course, lessons=type(p.lesson)), seed) for p in teacher.progress)
-        _add_columns(rows, "fresh", [attend(_fitted(copy.deepcopy(untaught), course), one)[0] for one in alone])
+        _add_columns(rows, "fresh", [attend(fitted(copy.deepcopy(untaught), course), one)[0] for one in alone])
         passed = [row for row in rows if row["passed"]]
         fresh = sum(row["fresh_examples"] for row in passed)
         results["transfer"] = sum(row["examples"] for row in passed) / fresh if fresh else None
     return results
 
 
-def attend(learner: Learner, teacher: Teacher, watcher: Watcher | None = None) -> list[Progress]:
-    """One pass over the teacher's course."""
-    ticks = teacher.ticks()
+def attend(
+    learner: Learner, teacher: Teacher, watcher: Watcher | None = None, questions: int | None = None
+) -> list[Progress]:
+    """One pass over the teacher's course, or its first few `questions`."""
+    ticks = teacher.ticks(questions)
     symbol, reward = next(ticks)
     while True:
         said = learner.step(symbol, reward)
@@ -109,7 +111,8 @@ def summarise(course: Sequence[Progress]) -> dict[str, Any]:
     }
 
 
-def _fitted(learner: Learner, course: Course) -> Learner:
+def fitted(learner: Learner, course: Course) -> Learner:
+    """The learner, behind an adapter if the course is in bits and it is not."""
     return OverBits(learner) if course.bits and not learner.takes_bits else learner
 
 

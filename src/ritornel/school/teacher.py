@@ -14,6 +14,7 @@ import re
 from collections import deque
 from collections.abc import Generator, Iterable
 from dataclasses import dataclass
+from itertools import islice
 
 from ritornel.errors import InputError, unknown_name
 from ritornel.school.channel import PATIENCE, PAUSE, SILENCE, decode
@@ -73,14 +74,14 @@ class Teacher:
         self.world: World | None = None
         self.finished = False
 
-    def ticks(self) -> Ticks:
-        """One pass. `finished` is set as the last tick is given."""
+    def ticks(self, questions: int | None = None) -> Ticks:
+        """One pass, or its first few `questions`. `finished` is set as the last tick is given."""
         self.progress = [Progress(lesson) for lesson in self._lessons]
         self.finished = False
-        return self._bits() if self._course.bits else self._bytes()
+        stream = self._bytes(questions)
+        return self._bits(stream) if self._course.bits else stream
 
-    def _bits(self) -> Ticks:
-        stream = self._bytes()
+    def _bits(self, stream: Ticks) -> Ticks:
         symbol, reward = next(stream)
         while True:
             last, self.finished, said = self.finished, False, 0
@@ -91,8 +92,8 @@ class Teacher:
                 return
             symbol, reward = stream.send(said)
 
-    def _bytes(self) -> Ticks:
-        for progress in CURRICULA[self._course.curriculum](self.progress, self._rng):
+    def _bytes(self, questions: int | None) -> Ticks:
+        for progress in islice(CURRICULA[self._course.curriculum](self.progress, self._rng), questions):
             self.current = progress
             yield from self._examine(progress)
         self.finished = True

@@ -87,8 +87,10 @@ def rank_readers(seed: Example, examples: list[Example], frames: Set[Frame]) -> 
     costs = {mistake: _SpanCosts(mistake, mistakes, framing) for mistake in mistakes}
     ending = next((e.said[-1].isalnum() for e in examples if e.right and e.said), None)
 
+    stock = _is_stock(seed, mistakes)
+
     def prior(span: tuple[int, int]) -> float:
-        return _prior(seed.comment, *span, frames, ending)
+        return _prior(seed.comment, *span, frames, ending, stock)
 
     def misfit(form: tuple[float, Reader]) -> float:
         cost, reader = form
@@ -108,6 +110,11 @@ def rank_readers(seed: Example, examples: list[Example], frames: Set[Frame]) -> 
     return sorted(ranked, key=lambda pair: pair[0])
 
 
+def _is_stock(mistake: Example, siblings: list[Example]) -> bool:
+    """Whether the very same comment has followed another question."""
+    return any(other.comment == mistake.comment and other.heard != mistake.heard for other in siblings)
+
+
 class _SpanCosts:
     """The cost of taking a span of one comment as the answer, given how much each token varies among like comments."""
 
@@ -117,10 +124,13 @@ class _SpanCosts:
         alike = [other for other in others if overlap(other, tokens.distinct) > 0.15]
         alike = nsmallest(4, alike, key=lambda other: -overlap(other, tokens.distinct))
         echoed = mistake.tokens.distinct | tokenise(mistake.said).distinct
+        stock = _is_stock(mistake, siblings)
         inside, outside = [], []
         for token in tokens.items:
             if alike:
                 varies = sum(token not in other for other in alike) / len(alike)
+            elif stock:
+                varies = 0.3
             else:
                 varies = 0.9 if token in mistake.tokens.distinct or len(tokens.items) < 3 else 0.4
             varies *= (0.2 if token in framing else 1.0) * (1.0 if token.isalnum() else 0.3)
@@ -146,14 +156,14 @@ def _spans(comment: str) -> Iterator[tuple[int, int]]:
             yield from ((start, end) for start in range(max(first + 1, last - 4), last) for end in ends if end >= last)
 
 
-def _prior(comment: str, start: int, end: int, frames: Set[Frame], ending: bool | None) -> float:
+def _prior(comment: str, start: int, end: int, frames: Set[Frame], ending: bool | None, stock: bool) -> float:
     before, answer, after = comment[:start], comment[start:end], comment[end:]
     if (before, after) in frames:
         return _FAMILIAR - 0.1 * min(10, len(before + after)) if before or after else _FAMILIAR / 4
     if not answer:
-        return 3.0
+        return 0.5 if stock else 3.0
     cost = 0.0 if answer[0].isalnum() else 2.0
-    cost += 3.0 * before[-1:].isalnum()
+    cost += (9.0 if stock else 4.0) * (before[-1:].isalnum() and answer[0].isalnum())
     cost += 0.3 * before.rstrip()[-1:].isalnum() + 0.6 * after.lstrip()[:1].isalnum()
     cost += 0.5 * (ending is not None and answer[-1].isalnum() != ending)
     # A mark that also stands just before the span is probably the closing half of a pair of quotes.

@@ -37,8 +37,8 @@ def overlap(first: frozenset[str], second: frozenset[str]) -> float:
 class Example:
     """One turn: what was heard, what was said, and how that went.
 
-    `number` is its place in the learner's life. `surprise` marks a mistake that ended a long run of right answers: the
-    learner's only clue that the subject has changed. `mentions` gives for each word the last earlier message with it,
+    `number` is its place in the learner's life. `surprise` marks the end of a long run of right answers or of like
+    questions: the learner's only clues that the subject has changed. `mentions` gives for each word the last earlier message with it,
     and for "" the last message of all.
     """
 

@@ -24,6 +24,8 @@ _NEW_ANSWER = 16.0  # the most that predicting one answer can save
 _CHARACTER = 3.3
 _CHANGE = 3.0  # for supposing that the subject changed
 _COVERED = 0.3  # for each example that a rule accounts for, even by rote
+_FIXED_WORD = 0.7  # for each word of the question that the template accounts for
+_EARLIER = 0.3  # the weight of evidence from before the subject seemed to change
 _SAME_QUESTION = 8.0  # for a table, when the very question has come before
 
 
@@ -57,7 +59,7 @@ def hypotheses(bank: Bank, question: Example, examples: list[Example], frames: S
     loose = _read(corrected, spare)
     for cost, reader in ranked[:_READERS]:
         if cost > ranked[0][0] + _READER_MARGIN:
-            return
+            break
         evidence = _Evidence(
             bank, question, examples, _read(corrected, [reader]), loose, cost, reader.frame(seed.comment)
         )
@@ -65,6 +67,11 @@ def hypotheses(bank: Bank, question: Example, examples: list[Example], frames: S
         yield from found
         if any(hypothesis.complete for hypothesis in found):
             return
+    # A correction may show only one of many right answers, or be unreadable; the rewards still count.
+    if sum(example.right for example in since_surprise(examples)[:_WINDOW]) > 1:
+        yield from _Evidence(
+            bank, question, examples, {}, {}, max(ranked[0][0], 0.0) + _READER_MARGIN, None
+        ).concatenations()
 
 
 def _read(corrected: list[Example], readers: list[Reader]) -> dict[Example, str]:
@@ -95,7 +102,7 @@ class _Evidence:
         self.lately = len(since_surprise(self.examples))
 
     def hypotheses(self) -> Iterator[Hypothesis]:
-        yield from self._concatenations()
+        yield from self.concatenations()
         yield from self._tables()
         yield from self._dictionaries()
 
@@ -103,14 +110,17 @@ class _Evidence:
         """`saved` has the bits for each answer foretold in a run of `run` examples, out of `of`."""
         specificity = min(self.bank.template.specificity, 10)
         whole = run >= min(of, self.lately)
-        extent = (_COVERED + 0.03 * specificity) * min(run, _WINDOW) + 0.3 * specificity - _CHANGE * (not whole)
+        saved = saved[:_WINDOW]
+        covered = (_COVERED + 0.03 * specificity) * min(run, self.lately, _WINDOW)
+        extent = covered + _FIXED_WORD * specificity - _CHANGE * (not whole)
         gain = sum(saved) + bonus + extent - program.cost - self.cost
         return Hypothesis(gain, program, self.frame, whole and len(saved) > 1 and sum(saved) > program.cost + 8)
 
-    def _saved(self, answer: str, characters: int) -> float:
-        return min(self.bits.get(answer, _NEW_ANSWER), _CHARACTER * max(1, characters))
+    def _saved(self, answer: str, characters: int, age: int) -> float:
+        bits = min(self.bits.get(answer, _NEW_ANSWER), _CHARACTER * max(1, characters))
+        return bits if age < self.lately or self.bank.template.specificity > 2 else _EARLIER * bits
 
-    def _concatenations(self) -> Iterator[Hypothesis]:
+    def concatenations(self) -> Iterator[Hypothesis]:
         """Start from the newest answer, and add each example that the program so far gets wrong."""
         scene = self.bank.scene
         cases = [example for example in self.window if example in self.answers][:1]
@@ -126,7 +136,7 @@ class _Evidence:
                     break
                 run += 1
                 if output is not None and (answer is not None or (output and output in example.comment)):
-                    saved.append(self._saved(output, len(output) - fixed or len(output)))
+                    saved.append(self._saved(output, len(output) - fixed or len(output), run - 1))
             if all(part.operation == "text" for part in program.arguments):
                 saved = saved[1:]  # a fixed answer has not predicted the example that it was copied from
             if run:
@@ -143,7 +153,7 @@ class _Evidence:
         # Any other key can only pay its way where answers come again, and a truth only where there are two.
         recent = [self.answers[example] for example in self.window[: self.lately][:16] if example in self.answers]
         keys = bank.keys if len(set(recent)) < len(recent) else []
-        if keys and len(set(recent[:5])) == min(2, len(set(recent))):
+        if keys and len(set(recent[:8])) <= 2:
             keys = [*keys, *bank.truths, *self._conjunctions()]
         found += [self._table(key, self.window, 2 * len(set(recent)) + 2) for key in keys]
         yield from sorted(filter(None, found), key=lambda hypothesis: -hypothesis.gain)[:3]
@@ -174,7 +184,10 @@ class _Evidence:
         table: dict[object, str] = {}
         failed, saved = set(), []
         run, asked_before = 0, False
+        latest: dict[object, str] = {}
         for example in examples:
+            if run == self.lately:
+                latest = dict(table)
             entry, answer = key.value(scene(example)), self.answers.get(example)
             if entry is None or len(table) > most + 2 * len(saved):
                 break
@@ -185,7 +198,8 @@ class _Evidence:
             elif table.get(entry, answer) != answer or (example.right and (entry, answer) in failed):
                 break
             elif entry in table:
-                saved.append(self._saved(answer, len(answer)) if run < _WINDOW else 0.0)
+                saved.append(self._saved(answer, len(answer), run))
+                latest = {} if entry in latest else latest
             elif (entry, answer) not in failed:
                 table[entry] = answer
             if not example.right:
@@ -194,6 +208,8 @@ class _Evidence:
             run += 1
         if wanted not in table:
             return None
+        if wanted in latest:  # nothing from before the surprise has recurred, so it belongs to another subject
+            table = latest
         program = Program("looked_up", 2, key, parameter={str(entry): answer for entry, answer in table.items()})
         return self._judge(program, saved, run, len(examples), _SAME_QUESTION * asked_before)
 

@@ -3,12 +3,12 @@
 import os
 from collections import Counter
 from functools import cached_property
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from ritornel.school.learners.base import TurnTaker
 from ritornel.school.learners.fast.bank import Bank, connectives, relevant
 from ritornel.school.learners.fast.corrections import Frame
-from ritornel.school.learners.fast.examples import NEXT_TURN, WORD, Example, since_surprise
+from ritornel.school.learners.fast.examples import NEXT_TURN, WORD, Example, overlap, since_surprise
 from ritornel.school.learners.fast.induction import hypotheses
 from ritornel.school.learners.fast.memory import Memory
 from ritornel.school.learners.fast.programs import Program
@@ -25,6 +25,9 @@ _LATELY = 200
 _BANKS = 12
 _ROUTINES = 24
 
+#: An example in the making, the rule that answered it, and the frame of correction that the rule relies on.
+_Turn = tuple[Example, Rule | None, Frame | None]
+
 
 class FastLearner(TurnTaker):
     """Learns rules with variables from a few corrections, and builds new rules out of those that it has."""
@@ -32,8 +35,7 @@ class FastLearner(TurnTaker):
     def __init__(self) -> None:
         super().__init__()
         self._memory = Memory()
-        #: The turns since the last reward, each with the rule that answered and the frame that it relied on.
-        self._turns: list[tuple[Example, Rule | None, Frame | None]] = []
+        self._turns: list[_Turn] = []  # since the last reward
         self._banks: dict[object, Bank] = {}
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -74,11 +76,14 @@ class FastLearner(TurnTaker):
             return
         memory = self._memory
         comment = comment[-_LONGEST_MESSAGE:]
-        last = len(turns) - 1 if right else _blamed([example for example, _, _ in turns], comment)
+        last = len(turns) - 1 if right else self._blamed(turns, comment)
         for place, (example, rule, frame) in enumerate(turns[: last + 1]):
             example.right = right or place < last
-            if not example.right:
-                example.comment, example.surprise = comment, memory.streak >= _SURPRISING
+            example.comment = "" if example.right else comment
+            # A mistake in a later turn counts against the whole exchange, so the surprise is put on its first turn.
+            example.surprise = place == 0 and (
+                memory.is_new_form(example) or (not right and memory.streak >= _SURPRISING)
+            )
             if memory.learn(example, rule, frame):
                 self.__dict__.pop("_skills", None)
                 self._banks.clear()
@@ -138,8 +143,14 @@ class FastLearner(TurnTaker):
         recent = [frozenset(example for example in view.examples[:12] if example.number >= start) for view in views]
         settled: set[Example] = set()
         for view, lately in zip(views, recent, strict=True):
-            # Thinking is slow, so a view is skipped if it adds nothing to one that is explained, or is out of date.
+            # Thinking is slow, so a view is skipped if it adds nothing to one that is explained or to a much closer one.
             if (settled and lately <= settled) or (not lately and any(recent) and view.template.specificity < 1):
+                continue
+            if view.template.kinds and any(
+                lately <= others and view.template.specificity < 0.6 * other.template.specificity
+                for other, others in zip(views, recent, strict=True)
+                if other.template.kinds
+            ):
                 continue
             bank = self._bank(view, question)
             for hypothesis in hypotheses(bank, question, view.examples, self._memory.frames):
@@ -180,13 +191,18 @@ class FastLearner(TurnTaker):
             return ""
         return min(options, key=lambda option: (option in failed, failures[option] * (1 if option else 100)))
 
-
-def _blamed(turns: list[Example], comment: str) -> int:
-    """Which turn a correction is about: the first that it resembles, unless it draws on the response to that turn."""
-    corrected = set(WORD.findall(comment))
-    for place, (turn, following) in enumerate(zip(turns, turns[1:], strict=False)):
-        heard, said = set(WORD.findall(turn.heard)), set(WORD.findall(turn.said))
-        news = set(WORD.findall(following.heard)) - heard - said
-        if len(corrected & (said - heard)) > 0 and not corrected & news:
-            return place
-    return len(turns) - 1
+    def _blamed(self, turns: list[_Turn], comment: str) -> int:
+        """Which turn a correction is about. Failing a reason to blame an earlier one, the last."""
+        corrected = set(WORD.findall(comment))
+        for place, ((turn, rule, _), (following, _, _)) in enumerate(pairwise(turns)):
+            heard, said = set(WORD.findall(turn.heard)), set(WORD.findall(turn.said))
+            if corrected & (set(WORD.findall(following.heard)) - heard - said):
+                continue  # the correction draws on what this turn found out
+            taught = rule and any(
+                overlap(old.tokens.distinct, turn.tokens.distinct) > 0.35 and (rule.answer(old) or "\0") in old.comment
+                for old in self._memory.examples
+                if old.comment
+            )
+            if corrected & (said - heard) or not taught:
+                return place
+        return len(turns) - 1

@@ -6,6 +6,8 @@ from ritornel.school.learners.fast.corrections import Frame
 from ritornel.school.learners.fast.examples import NEXT_TURN, WORD, Example
 from ritornel.school.learners.fast.rules import Rule
 
+_SETTLED = 9  # questions of one form in a row, after which another form suggests a new subject
+
 
 @dataclass
 class Memory:
@@ -27,6 +29,14 @@ class Memory:
         self.examples.append(example)
         if NEXT_TURN not in example.heard:
             self._mentions.update(dict.fromkeys(("", *WORD.findall(example.heard)), example.heard))
+
+    def is_new_form(self, example: Example) -> bool:
+        """Whether the last questions all had some words in common, and this one lacks most of them."""
+        last = [old.tokens.distinct for old in self.examples[-4 * _SETTLED :] if NEXT_TURN not in old.heard][-_SETTLED:]
+        if len(last) < _SETTLED:
+            return False
+        common = {token for token in frozenset.intersection(*last) if token.isalnum()}
+        return 2 * len(common - example.tokens.distinct) > len(common)
 
     def agrees(self, output: str, example: Example) -> bool:
         """Whether `output` could have been the right answer, however the comment is to be read."""

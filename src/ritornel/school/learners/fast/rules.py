@@ -36,8 +36,12 @@ class Rule:
         return self.program.operation == "looked_up"
 
     def replaces(self, other: "Rule") -> bool:
-        """Whether this does all that `other` was rewarded for. Learning by rote replaces no general rule."""
-        if self.is_table and not other.is_table and other.established:
+        """Whether this does all that `other` was rewarded for.
+
+        An established rule outlives one that is learned by rote or is much vaguer: those fail sooner.
+        """
+        vaguer = self.template.specificity < 0.6 * other.template.specificity
+        if other.established and (vaguer or (self.is_table and not other.is_table)):
             return False
         return all(self.answer(example) == example.said for example in other.earned)
 

@@ -24,6 +24,7 @@ def concatenation(bank: Bank, cases: Sequence[tuple[Scene, str]]) -> Program | N
     lead, goal, known = answers[0], tuple(map(len, answers)), cases[0][0].pieces
     if lead not in known:
         known[lead] = _pieces(bank, *cases[0])
+    letter = 1.5 if len(cases) == 1 else 0.5  # fixed text is likelier once it has been seen twice
     order = count()
     frontier: list[tuple[float, int, tuple[int, ...], tuple[Program | str, ...]]] = [(0.0, 0, (0,) * len(cases), ())]
     cheapest: dict[tuple[int, ...], float] = {}
@@ -42,7 +43,7 @@ def concatenation(bank: Bank, cases: Sequence[tuple[Scene, str]]) -> Program | N
         character = lead[places[0] : places[0] + 1]
         if character and all(answer.startswith(character, at) for answer, at in zip(answers, places, strict=True)):
             starts_word = not path or not isinstance(path[-1], str) or not path[-1].isalnum()
-            price = (4.0 if starts_word else 1.5) if character.isalnum() else 0.3
+            price = (letter + 2.5 * starts_word) if character.isalnum() else 0.3
             reach(cost + price, tuple(at + 1 for at in places), path, character)
         if sum(step.cost for step in path if isinstance(step, Program)) > _DEAREST:
             continue
