@@ -71,6 +71,8 @@ class LengthTask(Task):
     """What `task learn` uses unless told otherwise; None leaves it to the search."""
     smallest: int = 1
     trained_up_to: int = 20
+    hard: bool = False
+    """Whether it needs the long recipe, with hidden recurrence."""
     open_vocabulary: bool = False
     choices: tuple[str, ...] = ()
     """If given, a scored answer is the likeliest of these, because the rest of the prediction is left to chance."""

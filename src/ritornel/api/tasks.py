@@ -1,0 +1,178 @@
+"""`task learn` for the tasks with a length: train and choose on short examples, then test on long ones."""
+
+import math
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from ritornel.api.model import Model, predictors, scored_blocks
+from ritornel.api.train import train
+from ritornel.errors import InputError, unknown_name
+from ritornel.options import Options
+from ritornel.scoring.by_length import Result, length_table
+from ritornel.scoring.engine import Request
+from ritornel.tasks.task import START, Example, LengthTask
+from ritornel.threads import thread_count
+from ritornel.training.memories.marks import mark
+from ritornel.training.memories.plans import plan_for
+from ritornel.training.memories.problems import of_examples, vocabulary_of
+from ritornel.training.memories.replay import Replay, replay
+from ritornel.training.memories.restart import Recipe
+from ritornel.training.memories.search import Candidate, Search
+from ritornel.training.runner import run_jobs
+from ritornel.training.structure import Structure
+
+_TRAINING, _VALIDATION, _TEST, _PICTURE = range(4)  # independent streams of examples
+_DRAWN_SIZE = 6
+_TESTED_AT_ONCE = 100_000  # the sum of the examples' sizes
+
+
+class Protocol(Options):
+    up_to: int = Field(ge=1, le=1000)  # the largest size in training and validation
+    examples: int = Field(200, ge=1)  # of each size, in training
+    samples: int = Field(32, ge=1)  # of each size, in the test
+    time_limit: float = Field(300, gt=0)  # seconds of training for each seed
+
+
+class SearchSettings(Protocol):
+    train_share: float = Field(0.75, gt=0, le=1)  # of `up_to`; the larger sizes only validate
+    restarts: int = Field(12, ge=1)
+    budget: float = Field(math.inf, gt=0)  # no restart begins once this many million symbols have been read
+
+
+@dataclass
+class Run:
+    seed: int
+    table: pd.DataFrame
+    seen_up_to: int
+    account: str  # what was trained
+    seconds: float  # of processor time, before the test
+    replay: Replay | None = None
+
+    def summary(self) -> str:
+        table = self.table
+        perfect = int((table["sequence_accuracy"] == 1).sum())
+        return (
+            f"Seed {self.seed}: {self.account}; {self.seconds:.1f} s. {table['symbol_accuracy'].mean():.2%} of symbols "
+            f"right; every sequence right at {perfect} of {len(table)} lengths."
+        )
+
+
+def default_sizes(task: LengthTask) -> list[int]:
+    return list(range(41, 501)) if task.memory is None else [*range(task.smallest, 61), 100, 200, 500, 1000]
+
+
+def learn_task(task: LengthTask, seeds: list[int], sizes: list[int] | None, options: dict[str, Any]) -> list[Run]:
+    """A run for each seed, each on one thread. `options` are model, relations, memory, threads and settings."""
+    options = dict(options)
+    workers = thread_count(options.pop("threads", None))
+    shared = {"task": task, "sizes": sizes, "options": options, "progress": len(seeds) == 1}
+    jobs = [{"seed": seed} for seed in seeds]
+    return run_jobs(run_once, jobs, shared=shared, workers=workers, what="seeds")
+
+
+def run_once(
+    task: LengthTask, seed: int, sizes: list[int] | None, options: dict[str, Any], progress: bool = False
+) -> Run:
+    options = {"up_to": task.trained_up_to} | options
+    choice = {name: options.pop(name) for name in ("model", "relations", "memory") if name in options}
+    Structure(**choice)  # checks the names
+    if choice.keys() - {"memory"}:
+        return _with_model(task, seed, sizes or default_sizes(task), options | choice)
+    return _with_memory(task, seed, sizes or default_sizes(task), choice.get("memory"), options, progress)
+
+
+def _sizes_up_to(task: LengthTask, largest: int, each: int) -> list[int]:
+    if largest < task.smallest:
+        raise InputError(f"{task.name} starts at size {task.smallest}, and these settings train up to {largest}")
+    return list(range(task.smallest, largest + 1)) * each
+
+
+def _draw(task: LengthTask, sizes: Sequence[int], seed: int, stream: int) -> list[Example]:
+    rng = np.random.default_rng([seed, stream, 1])
+    return [task.sample(rng, size) for size in sizes]
+
+
+def _tests(task: LengthTask, sizes: list[int], samples: int, seed: int) -> Iterator[tuple[list[int], list[Example]]]:
+    rng, each = np.random.default_rng([seed, _TEST, 1]), np.repeat(sizes, samples)
+    for part in np.split(each, np.flatnonzero(np.diff(np.cumsum(each) // _TESTED_AT_ONCE)) + 1):
+        yield part.tolist(), [task.sample(rng, size, held_out=True) for size in part.tolist()]
+
+
+def _table(results: list[Result], seed: int) -> pd.DataFrame:
+    table = length_table(results)
+    table.insert(0, "seed", seed)
+    return table
+
+
+def _with_memory(
+    task: LengthTask, seed: int, sizes: list[int], memory: str | None, options: dict[str, Any], progress: bool
+) -> Run:
+    for name in options.keys() - (known := [*SearchSettings.model_fields, *Recipe.model_fields]):
+        raise unknown_name("setting", name, known)
+    plan, changes = plan_for(task, memory), {name: options[name] for name in options.keys() & Recipe.model_fields}
+    settings = SearchSettings.parse(plan.settings | {name: options[name] for name in options.keys() - changes})
+    candidates = [Candidate(name, Recipe.parse(recipe | changes)) for name, recipe in plan.candidates]
+
+    started, deadline = time.process_time(), time.monotonic() + settings.time_limit
+    short = _sizes_up_to(task, int(settings.up_to * settings.train_share), settings.examples)
+    examples = _draw(task, short, seed, _TRAINING)
+    vocabulary = vocabulary_of(examples, task.open_vocabulary)
+    training = of_examples(examples, short, vocabulary)
+    held = _sizes_up_to(task, settings.up_to, max(32, settings.examples // 10))
+    validation = of_examples(_draw(task, held, seed, _VALIDATION), held, vocabulary, task.choices)
+    search = Search(training, validation, seed, True, deadline, progress)
+    candidate, network, marks = search.run(candidates, settings.restarts, settings.budget * 1e6)
+    seconds = time.process_time() - started
+
+    results = []
+    for part, examples in _tests(task, sizes, settings.samples, seed):
+        problems = of_examples(examples, part, vocabulary, task.choices)
+        scored, right, _ = mark(network, problems)
+        figures = zip(problems.sizes.tolist(), scored.astype(int).tolist(), right.tolist(), strict=True)
+        results += [Result(size, count, good, good == count, task.chance) for size, count, good in figures]
+    drawn = task.sample(np.random.default_rng([seed, _PICTURE, 1]), max(_DRAWN_SIZE, task.smallest), held_out=True)
+    account = f"{candidate}, best of {len(search.attempts)} restart(s), {marks.accuracy:.2%} right in validation"
+    picture = replay(network, vocabulary, drawn) if candidate.recipe.memories else None
+    return Run(seed, _table(results, seed), settings.up_to, account, seconds, picture)
+
+
+def _with_model(task: LengthTask, seed: int, sizes: list[int], options: dict[str, Any]) -> Run:
+    """Any next-symbol model, trained as `ritornel train` would train it on the examples' text."""
+    settings = Protocol.parse({name: options.pop(name) for name in Protocol.model_fields if name in options})
+    started = time.process_time()
+    examples = _draw(task, _sizes_up_to(task, settings.up_to, settings.examples), seed, _TRAINING)
+    if examples[0].inputs[0] != START:
+        raise InputError(f"{task.name} is answered over blanks, which --model cannot do; try --memory none")
+    model = train(_texts(examples), seed=seed, threads=1, time_limit=settings.time_limit, **options)
+    seconds = time.process_time() - started
+    results = []
+    for part, examples in _tests(task, sizes, settings.samples, seed):
+        credits = np.split(_credit(model, examples, task), np.cumsum([len(each.scored) for each in examples])[:-1])
+        for size, example, credit in zip(part, examples, credits, strict=True):
+            asked = credit[example.scored]
+            results.append(Result(size, len(asked), asked.sum(), asked.prod(), task.chance))
+    account = " ".join(f"--{name} {options[name]}" for name in ("model", "relations") if name in options)
+    return Run(seed, _table(results, seed), settings.up_to, account, seconds)
+
+
+def _texts(examples: list[Example]) -> list[list[str]]:
+    return [example.inputs[1:] for example in examples]
+
+
+def _credit(model: Model, examples: list[Example], task: LengthTask) -> np.ndarray:
+    """For every target of the examples; among the task's `choices`, if it has any."""
+    request = Request(credit=True, distribution=bool(task.choices))
+    blocks = [scored.values for (scored,) in scored_blocks(model, _texts(examples), request, False, 1, {})]
+    if not task.choices:
+        return np.concatenate([values["credit"] for values in blocks])
+    columns = predictors(model)[0].vocabulary.look_up(task.choices)
+    chances = np.concatenate([values["distribution"][:, columns] for values in blocks])
+    likeliest = chances == chances.max(1, keepdims=True)
+    is_target = np.array([target for each in examples for target in each.targets])[:, None] == np.array(task.choices)
+    return (likeliest & is_target).sum(1) / likeliest.sum(1)

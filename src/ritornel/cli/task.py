@@ -1,0 +1,136 @@
+"""`ritornel task`: list, sample and learn the built-in problems."""
+
+import logging
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ritornel.cli.groups import Given, TablePath, with_groups
+from ritornel.cli.model_options import ModelOptions, training_arguments
+from ritornel.errors import InputError
+from ritornel.files import check_not_among, check_writable, replacing
+
+app = typer.Typer(help="Built-in problems: show them, write them to a file, train and test by length.")
+
+Name = Annotated[str, typer.Argument(metavar="NAME", help="A name from `task list`, or a pattern such as ABCA.")]
+_PICTURES = (".png", ".svg", ".pdf")
+
+
+class _LearningOptions:
+    __annotations__ = {
+        name: ModelOptions.__annotations__[name]
+        for name in ("model", "relations", "memory", "set", "config", "seed", "time_limit", "threads")
+    }
+
+
+@app.command("list")
+def list_tasks() -> None:
+    """Name and describe every task."""
+    from ritornel.tasks.table import TASKS
+
+    print("name\tsummary")
+    for task in TASKS.values():
+        print(f"{task.name}\t{task.summary}")
+
+
+@app.command()
+def sample(
+    name: Name,
+    count: Annotated[int, typer.Option(min=1, help="How many examples.")] = 10,
+    lengths: Annotated[
+        str | None, typer.Option(metavar="1-20", help="The sizes n, taken in turn.", show_default="as in training")
+    ] = None,
+    held_out: Annotated[bool, typer.Option("--held-out", help="Use the symbols that training never draws.")] = False,
+    seed: Annotated[int, typer.Option(min=0)] = 0,
+    output: Annotated[
+        Path | None, typer.Option("-o", "--output", metavar="FILE", help="Text for `train`, or a table if so named.")
+    ] = None,
+) -> None:
+    """Write examples: a sequence on each line, or a table where the answer is not the next symbol."""
+    import numpy as np
+
+    from ritornel.tasks.table import find_task, parse_sizes
+    from ritornel.tasks.task import LengthTask
+
+    task, rng = find_task(name), np.random.default_rng(seed)
+    if isinstance(task, LengthTask):
+        if held_out and not task.open_vocabulary:
+            raise InputError(f"{name} has the same symbols in training and test; leave out --held-out")
+        sizes = parse_sizes(lengths or f"{task.smallest}-{task.trained_up_to}", task)
+    elif lengths:
+        raise InputError(f"{name} has one length; leave out --lengths")
+    else:
+        sizes = [1]
+    rows = [task.sample(rng, sizes[index % len(sizes)], held_out=held_out).row() for index in range(count)]
+    if list(rows[0]) != ["text"] or (output and output.suffix.lower() not in ("", ".txt")):
+        import pandas as pd
+
+        from ritornel.scoring.writers import check_output, write_table
+
+        check_output(output)
+        write_table(pd.DataFrame(rows), output, raw_cells=True)  # "-" and "=" are symbols here
+        return
+    text = "".join(f"{row['text']}\n" for row in rows)
+    if output is None:
+        print(text, end="")
+        return
+    with replacing(output) as draft:
+        draft.write_text(text, encoding="utf-8")
+
+
+@app.command()
+@with_groups(choice=_LearningOptions)
+def learn(
+    name: Name,
+    choice: Given,
+    seeds: Annotated[str | None, typer.Option(metavar="1-10", help="A run for each seed.")] = None,
+    lengths: Annotated[
+        str | None, typer.Option(metavar="1-60,1000", help="The sizes n to test.", show_default="the task's own")
+    ] = None,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The picture: .png, .svg or .pdf.", show_default="NAME.png")
+    ] = None,
+    output: TablePath = None,
+) -> None:
+    """Train on short examples; print and plot the accuracy on long ones, and draw what the memories did."""
+    from ritornel.tasks.table import find_task, parse_sizes
+    from ritornel.tasks.task import LengthTask
+
+    task, given = find_task(name), training_arguments(choice)
+    if seeds is not None and "seed" in given:
+        raise InputError("give --seed or --seeds, not both")
+    if isinstance(task, LengthTask):
+        sizes = None if lengths is None else parse_sizes(lengths, task)
+        plot = plot or Path(f"{task.name}.png")
+        if plot.suffix.lower() not in _PICTURES:
+            raise InputError(f"--plot writes {', '.join(_PICTURES)}", plot)
+        check_not_among(output, [plot])
+        check_writable(plot)
+    elif lengths or plot:
+        raise InputError(f"{name} has one length, and takes no --lengths or --plot")
+
+    from ritornel.api.preparation import parse_seeds, read_config
+    from ritornel.scoring.writers import check_output, write_table
+
+    check_output(output)
+    numbers = parse_seeds(given.pop("seed", 0) if seeds is None else seeds)
+    options = (read_config(given.pop("config")) if "config" in given else {}) | given.pop("set") | given
+    if not isinstance(task, LengthTask) or plot is None:
+        from ritornel.api.patterns import learn_patterns
+
+        write_table(learn_patterns(task, numbers, options), output)  # type: ignore[arg-type]
+        return
+
+    import pandas as pd
+
+    from ritornel.api.tasks import learn_task
+    from ritornel.report.memory_plots import plot_learning
+
+    runs = learn_task(task, numbers, sizes, options)
+    table = pd.concat([run.table for run in runs])
+    write_table(table, output)
+    for run in runs:
+        logging.getLogger("ritornel").info(run.summary())
+    plot_learning(f"{task.name}: {task.summary}", table, runs[0].seen_up_to, runs[0].replay, plot)
+    logging.getLogger("ritornel").info(f"Wrote {plot}.")

@@ -1,0 +1,140 @@
+"""The controller and its memories as an ordinary PyTorch layer."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.autograd.function import once_differentiable
+
+from ritornel.errors import InputError
+from ritornel.nn.backend import Backend, arrays, use_fused
+from ritornel.nn.cores.base import Core, Layer
+from ritornel.nn.memories.controller import Controller, Weights, reference
+from ritornel.nn.memories.fused import Plan, SoftPass, plan
+from ritornel.nn.memories.memory import resized
+
+
+def _lanes_last(cells: Tensor) -> np.ndarray:
+    return arrays(cells.permute(2, 3, 1, 0).flatten(2))[0]
+
+
+def _batch_first(cells: np.ndarray, batch: int) -> Tensor:
+    return torch.tensor(cells).unflatten(2, (-1, batch)).permute(3, 2, 0, 1)
+
+
+class _Fused(torch.autograd.Function):
+    @staticmethod
+    def forward(
+        ctx: Any, controller: Controller, growth: Plan, sharpness: float, drive: Tensor, *rest: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        hidden, cells, *weights = rest
+        (states,) = arrays(torch.cat([hidden.T[None], drive.transpose(1, 2)]))
+        shared = Weights(*arrays(*weights))
+        ctx.soft = SoftPass(controller, shared, growth, states, _lanes_last(cells), sharpness=sharpness)
+        ctx.save_for_backward(*weights)
+        outputs = torch.from_numpy(states[1:].transpose(0, 2, 1).copy())
+        return outputs, _batch_first(ctx.soft.final, len(hidden))
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, d_outputs: Tensor, d_final: Tensor) -> tuple[Tensor | None, ...]:
+        _ = ctx.saved_tensors  # raises if a weight has changed since the forward pass
+        d_states = torch.zeros(ctx.soft.hidden.shape, dtype=torch.float32)
+        d_states[1:] = d_outputs.transpose(1, 2)
+        d_weights, d_cells = ctx.soft.backward(d_states.numpy(), d_final=_lanes_last(d_final))
+        d_state = d_states[0].T, _batch_first(d_cells, len(d_final))
+        return None, None, None, d_states[1:].transpose(1, 2), *d_state, *map(torch.from_numpy, d_weights)
+
+
+class _MemoryLayer(Layer):
+    def __init__(self, input_size: int, controller: Controller) -> None:
+        super().__init__()
+        self.input = nn.Linear(input_size, controller.hidden)
+        self.read, self.recurrent, self.control = (
+            nn.Parameter(torch.empty(shape).uniform_(-1, 1) * max(1, shape[1]) ** -0.5) for shape in controller.shapes
+        )
+        self.output_size, self.state_sizes = controller.hidden, (controller.hidden,)
+
+
+class StackRNN(Core):
+    """The Stack RNN of Joulin and Mikolov (2015), or its controller over another `memory`: list, queue, tape or grid.
+
+    The state is (h, cells). h is [layers, batch, hidden_size]. cells is [layers, batch, stacks, rows, channels], the
+    head's row first, with 0 in an empty cell and 1 + the value otherwise. It gains rows with every step, up to
+    `capacity` cells from the head if that is given. Cells nearer to the head than `depth` are read, and each holds
+    `width` numbers. `sharpness` multiplies the action logits: raise it during training, and set it to infinity to
+    round every action to the likeliest.
+    """
+
+    def __init__(
+        self,
+        input_size: int,
+        hidden_size: int,
+        num_layers: int = 1,
+        *,
+        stacks: int = 10,
+        memory: str = "stack",
+        depth: int = 2,
+        width: int = 1,
+        noop: bool = True,
+        recurrent: bool = True,
+        capacity: int | None = None,
+        batch_first: bool = False,
+        dropout: float = 0.0,
+        backend: Backend = "auto",
+    ) -> None:
+        controller = Controller(memory, hidden_size, stacks, depth, width, noop, int(recurrent))
+        if controller.symbolic:
+            raise InputError(f"{memory} holds symbols, and a layer sees only vectors; use ritornel.train(memory=...)")
+        if stacks < 1 or (capacity is not None and capacity < depth):
+            raise InputError("a StackRNN needs at least one stack, and a capacity of at least its read depth")
+        super().__init__(lambda size: _MemoryLayer(size, controller), input_size, num_layers, batch_first, dropout)
+        self._controller, self._capacity, self._backend = controller, capacity, backend
+        self.sharpness = 1.0
+
+    def _run(
+        self, values: Tensor, initial: tuple[Tensor, ...] | None, lengths: Tensor | None = None
+    ) -> tuple[Tensor, tuple[Tensor, ...]]:
+        if values.dim() != 3 or values.shape[2] != self.input_size or len(values) == 0:
+            raise ValueError(f"expected one or more steps of {self.input_size} inputs, not {tuple(values.shape)}")
+        finals = []
+        for depth, (layer, *state) in enumerate(zip(self.layers, *self._checked(initial, values), strict=True)):
+            drive = layer.input(self.dropout(values) if depth else values)
+            weights = Weights(layer.read, layer.recurrent, layer.control)
+            values, *final = self._ragged(weights, drive, *state, lengths=lengths)
+            finals.append(final)
+        return values, tuple(torch.stack(part) for part in zip(*finals, strict=True))
+
+    def _checked(self, state: tuple[Tensor, ...] | None, values: Tensor) -> tuple[Tensor, ...]:
+        controller, leading = self._controller, (len(self.layers), values.shape[1])
+        fewest = controller.kind.rows(controller.depth)
+        rows = max(fewest, state[-1].shape[-2]) if state else fewest
+        shapes = [(*leading, controller.hidden), (*leading, controller.memories, rows, controller.channels())]
+        if state and [tuple(part.shape) for part in state] != shapes:
+            raise ValueError(f"expected a state of {shapes}, not {[tuple(part.shape) for part in state]}")
+        return state or tuple(values.new_zeros(shape) for shape in shapes)
+
+    def _ragged(
+        self, weights: Weights[Tensor], drive: Tensor, hidden: Tensor, cells: Tensor, lengths: Tensor | None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """Runs from one sequence's end to the next, and keeps the state of those that have ended."""
+        if lengths is None:
+            states, cells = self._steps(weights, drive, hidden, cells)
+            return states, states[-1], cells
+        outputs, start = [], 0
+        for stop in lengths.unique().tolist():
+            states, later = self._steps(weights, drive[start:stop], hidden, cells)
+            going = lengths >= stop
+            hidden = torch.where(going[:, None], states[-1], hidden)
+            cells = torch.where(going[:, None, None, None], later, resized(cells, later.shape[2]))
+            outputs, start = [*outputs, states], stop
+        return torch.cat(outputs), hidden, cells
+
+    def _steps(self, weights: Weights[Tensor], drive: Tensor, hidden: Tensor, cells: Tensor) -> tuple[Tensor, Tensor]:
+        controller, sharpness = self._controller, min(self.sharpness, 1e30)
+        growth = plan(controller, len(drive), controller.kind.reach_of(cells.shape[2]), self._capacity)
+        if use_fused(self._backend, drive):
+            return _Fused.apply(controller, growth, sharpness, drive, hidden, cells, *weights)
+        states, _, cells = reference(controller, weights, drive, hidden, cells, growth.reaches, sharpness=sharpness)
+        return states, cells

@@ -1,0 +1,31 @@
+"""A Turing machine's tape, and the same in two dimensions: a step may overwrite the head's cell, and then move."""
+
+from typing import final
+
+from ritornel.kernels.memory_rounded import GRID, TAPE
+from ritornel.nn.memories.memory import HEAD, NOOP, Action, Memory, Place
+
+
+def _actions(**moves: Place) -> tuple[Action, ...]:
+    writing = (Action(f"write, {name}", True, move) for name, move in moves.items())
+    return (*writing, Action("write", True), *(Action(name, False, move) for name, move in moves.items()), NOOP)
+
+
+@final
+class Tape(Memory):
+    actions = _actions(left=(-1, 0), right=(1, 0))
+    structure = TAPE
+
+    @classmethod
+    def ring(cls, distance: int) -> list[Place]:
+        return [(-distance, 0), (distance, 0)] if distance else [HEAD]
+
+
+@final
+class Grid(Memory):
+    actions = _actions(left=(-1, 0), right=(1, 0), up=(0, 1), down=(0, -1))
+    structure = GRID
+
+    @classmethod
+    def ring(cls, distance: int) -> list[Place]:
+        return sorted({(x, sign * (distance - abs(x))) for x in range(-distance, distance + 1) for sign in (-1, 1)})

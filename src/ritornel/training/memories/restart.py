@@ -1,0 +1,148 @@
+"""One restart: random weights, a length curriculum under noise, then a falling rate while the actions sharpen."""
+
+import math
+import time
+from typing import Any, Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from ritornel.errors import InputError
+from ritornel.models.memory_network import MemoryNetwork
+from ritornel.nn.memories.controller import Controller
+from ritornel.options import Options
+from ritornel.training.memories.problems import Problems
+from ritornel.training.memories.step import Noise, Trainer
+
+_FIRST_SIZES = 4  # how many of the smallest sizes the curriculum starts with
+_MOST_TRANSITIONS = 66
+
+
+class Recipe(Options):
+    hidden: int = Field(40, ge=1, le=2048)
+    memories: int = Field(10, ge=0, le=256)
+    depth: int = Field(2, ge=1, le=16)
+    width: int = Field(1, ge=1, le=64)
+    noop: bool = True
+    recurrence: Literal["none", "plain", "second-order"] = "none"
+    steps: int = Field(600, ge=1)  # updates in a restart, at most
+    batch: int = Field(16, ge=1, le=1024)
+    rate: float = Field(0.02, gt=0, le=1)
+    weight_decay: float = Field(0.0, ge=0, le=1)
+    action_noise: float = Field(1.0, ge=0, le=10)
+    read_noise: float = Field(0.1, ge=0, le=10)
+    hidden_noise: float = Field(0.0, ge=0, le=10)
+    sharpness: float = Field(1.5, ge=1, le=100)  # the factor on the action logits at the end
+    mastery: float = Field(0.0, ge=0)  # longer sequences come once the loss is under this; 0: by the clock
+    patience: int = Field(1000, ge=1)  # with mastery: give up after this many updates without progress
+    eagerness: float = Field(0.0, ge=0, le=10)  # the initial logit of a memory's first, writing, action
+    latches: bool = False  # start a quarter of the recurrent units as latches and clocks
+    reach: int = Field(128, ge=2, le=1024)  # how far from its head a soft memory keeps cells in training
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.reach < self.depth:
+            raise ValueError("reach must be at least depth")
+        if self.recurrence == "none" and (self.latches or not self.memories):
+            raise ValueError("latches, and memories=0, need recurrence=plain or second-order")
+        return self
+
+    def controller(self, memory: str, rows: int) -> Controller:
+        if self.recurrence == "second-order" and rows > _MOST_TRANSITIONS:
+            raise InputError(f"recurrence=second-order has a matrix for each symbol, {_MOST_TRANSITIONS - 2} at most")
+        transitions = {"none": 0, "plain": 1, "second-order": rows}[self.recurrence]
+        return Controller(memory, self.hidden, self.memories, self.depth, self.width, self.noop, transitions)
+
+
+_SYMBOLIC = {"hidden": 24, "memories": 1, "depth": 1, "recurrence": "plain", "hidden_noise": 0.3}
+
+# What each memory changes in `Recipe`.
+DEFAULTS: dict[str, dict[str, Any]] = {
+    "stack": {},
+    "list": {"memories": 5},
+    "queue": {"depth": 1, "eagerness": 2},
+    "tape": {"memories": 5},
+    "grid": {"memories": 3, "reach": 12},  # a grid's cost grows with the square of its reach
+    "symbol-stack": _SYMBOLIC,
+    "symbol-queue": _SYMBOLIC,
+}
+
+
+def random_network(memory: str, recipe: Recipe, rows: int, rng: np.random.Generator) -> MemoryNetwork:
+    controller = recipe.controller(memory, rows)
+    network, small, second_order = MemoryNetwork(controller, rows), recipe.hidden**-0.5, controller.transitions > 1
+    deviations = {
+        "embedding": 0.3 if second_order else 0.7,
+        "read": 0.5 / math.sqrt(max(1, controller.reads * controller.memories)),
+        "recurrent": small if second_order else 0.5 * small,
+        "control": small,
+        "output": small,
+    }
+    for name, deviation in deviations.items():
+        network.parts[name][:] = rng.normal(0, deviation, network.parts[name].shape)
+    if recipe.eagerness:
+        # A queue that starts out writing a third of the time blurs its contents too much to learn from them.
+        # The controller has no biases, so its first unit starts as a constant.
+        network.embedding[:, 0] = 3
+        network.weights.control[: recipe.memories, 0] = recipe.eagerness * rng.uniform(0.5, 1.5, recipe.memories)
+    if recipe.latches:
+        # A unit that feeds itself strongly keeps its sign, or flips it at every step. Gradients seldom find either.
+        units = np.arange(1, recipe.hidden // 4)
+        for matrix in np.split(network.weights.recurrent, controller.transitions, axis=1):
+            matrix[units, units] = 2.5 * (-1) ** units
+    return network
+
+
+class _Curriculum:
+    """Chooses among the problems, which are in order of size, and says when the rate falls and the restart ends."""
+
+    def __init__(self, problems: Problems, recipe: Recipe) -> None:
+        self.recipe = recipe
+        self._counts = np.unique(problems.sizes, return_counts=True)[1].cumsum()
+        self._level = self._first = min(_FIRST_SIZES, len(self._counts)) - 1
+        self.settling, self.last_step = recipe.steps // 2, recipe.steps
+        self._loss, self._best, self._progressed, self._raised = 1.0, math.inf, 0, 0
+
+    def choose(self, rng: np.random.Generator) -> np.ndarray:
+        """A batch from a band of sizes: mixed enough to learn from, and with little padding."""
+        count = int(self._counts[self._level])
+        stop = min(count, max(int(self._counts[self._first]), int(rng.uniform(0, 1.25) * count)))
+        return rng.integers(stop // 2 if stop > self._counts[self._first] else 0, stop, self.recipe.batch)
+
+    def settled(self, step: int) -> float:
+        return max(0, step - self.settling) / max(1, self.last_step - self.settling)
+
+    def advance(self, step: int, loss: float) -> None:
+        top, recipe = len(self._counts) - 1, self.recipe
+        if not recipe.mastery:
+            self._level = min(top, self._first + (top - self._first) * (step + 1) // max(1, self.settling))
+            return
+        self._loss += 0.1 * (loss - self._loss)
+        if self._loss < 0.9 * self._best and step > self._raised + 20:
+            self._best, self._progressed = self._loss, step
+        stalled = step - self._progressed > recipe.patience
+        if self._level < top and self._loss < recipe.mastery and step >= self._raised + 10:
+            self._level = min(top, self._level + 1 + self._level // 8)
+            self._raised, self._progressed, self._best = step, step, math.inf
+        elif step < self.settling and self._level < top and stalled:
+            self.last_step = step
+        elif self._raised + 20 < step < self.settling and (stalled or self._loss < recipe.mastery / 8):
+            self.settling, self.last_step = step, min(recipe.steps, step + max(600, step // 2))
+
+
+def train_once(
+    network: MemoryNetwork, problems: Problems, recipe: Recipe, rng: np.random.Generator, deadline: float = math.inf
+) -> int:
+    """Train `network` in place, and return how many symbols it read, padding included."""
+    trainer, curriculum = Trainer(network, rng, recipe.reach), _Curriculum(problems, recipe)
+    step = symbols = 0
+    while step < curriculum.last_step and time.monotonic() < deadline:
+        steps = problems.batch(curriculum.choose(rng))
+        loud, settled = min(1.0, step / min(0.3 * recipe.steps, 300)), curriculum.settled(step)
+        sharpness = 1 + settled * (recipe.sharpness - 1)
+        noise = Noise(loud * recipe.action_noise, loud * recipe.read_noise, loud * recipe.hidden_noise, sharpness)
+        losses = trainer.update(steps, noise, recipe.rate * (1 - 0.9 * settled), recipe.weight_decay)
+        curriculum.advance(step, float(losses[steps.scored].sum()) / max(1, np.count_nonzero(steps.scored)))
+        step, symbols = step + 1, symbols + losses.size
+    network.debug = (step, curriculum._level, round(float(curriculum._loss), 3))
+    return symbols

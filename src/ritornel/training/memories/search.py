@@ -1,0 +1,93 @@
+"""Restarts, and the choice among them on validation data with rounded actions."""
+
+import copy
+import itertools
+import logging
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from ritornel.models.memory_network import MemoryNetwork
+from ritornel.training.memories.marks import Marks, mark
+from ritornel.training.memories.problems import Problems
+from ritornel.training.memories.restart import Recipe, random_network, train_once
+
+_PROMISING = 0.75  # the validation accuracy from which more training beats a fresh start
+_log = logging.getLogger("ritornel")
+
+
+class Candidate(NamedTuple):
+    memory: str
+    recipe: Recipe
+
+    def __str__(self) -> str:
+        memory = self.memory if self.recipe.memories else "no memory"
+        return f"{memory}, {self.recipe.hidden} units, recurrence {self.recipe.recurrence}"
+
+
+class Attempt(NamedTuple):
+    candidate: Candidate
+    network: MemoryNetwork
+    marks: Marks
+
+
+@dataclass
+class Search:
+    """With `determined`, the scored symbols can all be got right: accuracy decides, and perfection ends the search.
+
+    Otherwise, as in a user's file, the lowest loss wins.
+    """
+
+    training: Problems
+    validation: Problems
+    seed: int
+    determined: bool
+    deadline: float = math.inf
+    progress: bool = False
+    attempts: list[Attempt] = field(default_factory=list)
+    symbols: int = 0  # read in training
+
+    @property
+    def best(self) -> Attempt:
+        return min(self.attempts, key=lambda each: (-each.marks.accuracy * self.determined, each.marks.mean_loss))
+
+    def run(self, candidates: Sequence[Candidate], restarts: int, budget: float = math.inf) -> Attempt:
+        """Try the candidates in turn, until `restarts` are done or `budget` symbols have been read.
+
+        After each round, a promising best network is trained further, for as long as that improves it.
+        """
+        trained_further = None
+        for index, candidate in enumerate(itertools.cycle(candidates), 1):
+            self._attempt(candidate)
+            while not (over := len(self.attempts) >= restarts or self.symbols >= budget or self._finished()):
+                best = self.best
+                promising = candidate.recipe.mastery and best.marks.accuracy >= _PROMISING
+                if index % len(candidates) or best is trained_further or not promising:
+                    break
+                trained_further = best
+                self._attempt(best.candidate, copy.deepcopy(best.network))
+            if over:
+                break
+        return self.best
+
+    def _finished(self) -> bool:
+        return time.monotonic() >= self.deadline or (self.determined and self.best.marks.perfect)
+
+    def _attempt(self, candidate: Candidate, start: MemoryNetwork | None = None) -> None:
+        rng = np.random.default_rng([self.seed, len(self.attempts)])
+        memory, recipe = candidate
+        network = start or random_network(memory, recipe, len(self.training.vocabulary) + 1, rng)
+        if start:
+            recipe = recipe.model_copy(update={"rate": recipe.rate / 2})
+        self.symbols += train_once(network, self.training, recipe, rng, self.deadline)
+        marks = mark(network, self.validation)
+        self.attempts.append(Attempt(candidate, network, marks))
+        _log.log(
+            logging.INFO if self.progress else logging.DEBUG,
+            f"Restart {len(self.attempts)} ({'the best, trained further' if start else candidate}): "
+            f"{marks.accuracy:.2%} right and {marks.mean_loss / math.log(2):.3f} bits a symbol in validation.",
+        )
