@@ -65,6 +65,8 @@ class Model:
         self,
         data: Data,
         *,
+        by: str | None = None,
+        after: str | None = None,
         unfinished: bool = False,
         adapt: bool = False,
         threads: int | None = None,
@@ -77,14 +79,20 @@ class Model:
         `anomaly` names a column of labels, and adds `auc`, `precision` and `recall`. It goes with `normal`,
         `false_alarms`, `threshold` and `anomaly_score`, as on the command line.
 
+        `by="length"` gives `by_length`, a row for each length; `after` scores only what follows that symbol.
         A classifier gives `accuracy`, `bits_per_label` and `confusion[true][predicted]`.
         """
         if not isinstance(self._members[0].predictor, Predictor):
-            if unfinished or adapt or anomaly or normal is not None:
-                raise InputError("--unfinished, --adapt and --anomaly are about symbols, and do not suit a classifier")
+            if by or after or unfinished or adapt or anomaly or normal is not None:
+                raise InputError("--by, --after, --unfinished, --adapt and --anomaly do not suit a classifier")
             return resolve_name("ritornel.api.classify:label_totals")(self, data, threads, reading)
         if reading.get("label"):
             raise InputError("--label is for a classifier, and this model predicts symbols")
+        if by is not None or after is not None:
+            if anomaly is not None or normal is not None:
+                raise InputError("--by length does not go with --anomaly")
+            by_length = resolve_name("ritornel.api.by_length:totals_by_length")
+            return by_length(self, data, by, after, unfinished, adapt, threads, reading)
         detection = Detection.take(reading, anomaly, normal is not None)
         found, usual = ([SequenceScores(detection, column) for _ in self._members] for column in (anomaly, None))
         totals = [Totals() for _ in self._members]

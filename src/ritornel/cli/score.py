@@ -71,6 +71,10 @@ def evaluate(
     data: DataPaths,
     reading: Given,
     anomalies: Given,
+    by: Annotated[str | None, typer.Option(metavar="length", help="Give accuracy for each length.")] = None,
+    after: Annotated[
+        str | None, typer.Option(metavar="SYMBOL", help="With --by length: score only what follows it.")
+    ] = None,
     label: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="A classifier's true labels.", show_default="as in training")
     ] = None,
@@ -80,11 +84,14 @@ def evaluate(
     threads: Threads = None,
 ) -> None:
     """Give totals: bits per symbol, perplexity, the share of novel symbols, and accuracy."""
-    from ritornel.api.model import load
+    import pandas as pd
 
-    print_totals(
-        load(model).evaluate(
-            data, unfinished=unfinished, adapt=adapt, threads=threads, label=label, **reading, **anomalies
-        ),
-        as_json,
-    )
+    from ritornel.api.model import load
+    from ritornel.scoring.writers import write_table
+
+    options = {"by": by, "after": after, "label": label, "unfinished": unfinished, "adapt": adapt, "threads": threads}
+    totals = load(model).evaluate(data, **(reading | anomalies | options))
+    if "by_length" in totals and not as_json:
+        write_table(pd.DataFrame(totals["by_length"]))
+    else:
+        print_totals(totals, as_json)

@@ -61,29 +61,33 @@ def forward(
 
 
 @kernel
-def backward(
-    grad: Array,
-    features: Array,
-    member_starts: Array,
-    starts: Array,
-    errors: Array,
-    touched: Array,
-    grad_weight: Array,
-    grad_bias: Array,
-) -> None:
-    """`features` arrive multiplied by `grad`. `grad_weight` has a row for each of `touched`; `grad_bias` is zeros."""
+def bias_gradient(grad: Array, member_starts: Array, starts: Array, errors: Array, grad_bias: Array) -> None:
+    """`grad_bias` arrives as zeros."""
+    used = 0
+    for group in range(len(starts) - 1):
+        biases = grad_bias[member_starts[group] : member_starts[group + 1]]
+        if len(biases) > 1:
+            for token in range(starts[group], starts[group + 1]):
+                error, scale = errors[used:], grad[token]
+                used += len(biases)
+                for i in range(len(biases)):
+                    biases[i] += scale * error[i]
+
+
+@kernel
+def weight_gradient(
+    features: Array, member_starts: Array, starts: Array, errors: Array, touched: Array, grad_weight: Array
+) -> int:
+    """For a run of classes; `features` arrive multiplied by their gradients. Returns how many rows it filled."""
     used = filled = 0
     for group in range(len(starts) - 1):
         first, count = starts[group], starts[group + 1] - starts[group]
         size = member_starts[group + 1] - member_starts[group]
         if count == 0 or size == 1:
             continue
-        block, biases = errors[used : used + count * size].reshape(count, size), grad_bias[member_starts[group] :]
+        block = errors[used : used + count * size].reshape(count, size)
         np.dot(block.T, features[first : first + count], grad_weight[filled : filled + size])
-        for token in range(count):
-            error, scale = block[token], grad[first + token]
-            for i in range(size):
-                biases[i] += scale * error[i]
         for i in range(size):
             touched[filled + i] = member_starts[group] + i
         used, filled = used + count * size, filled + size
+    return filled

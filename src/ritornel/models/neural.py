@@ -17,7 +17,7 @@ from ritornel.models.predictor import Predictor, load_checked
 from ritornel.nn.backend import Backend
 from ritornel.nn.cores import build_core
 from ritornel.nn.cores.elman import Activation
-from ritornel.nn.dropout import dropout_mask, locked_dropout
+from ritornel.nn.dropout import locked_dropout
 from ritornel.nn.heads.direct import DirectConnections
 from ritornel.nn.heads.repeat import Matches, RepeatHead, Votes, add_votes
 from ritornel.nn.heads.softmax import ClassSoftmax, FullSoftmax, SoftmaxOutput
@@ -41,18 +41,18 @@ class Network(Options):
     learn_alpha: bool = False
     context_to_hidden: bool = True
     delay_context: bool = False
+    stacks: int = Field(60, ge=1, le=1024)
+    capacity: int = Field(16, ge=2, le=1024)  # cells in each stack
     reach: int = Field(256, ge=1, le=16384)
     longest_match: int = Field(8, ge=1, le=64)
     direct: float = Field(0, ge=0, le=2000)  # millions of hashed max-ent weights
     direct_order: int = Field(3, ge=2, le=20)
     dropout: float = Field(0.0, ge=0, lt=1)
     input_dropout: float = Field(0.0, ge=0, lt=1)
-    symbol_dropout: float = Field(0.0, ge=0, lt=1)
     backend: Backend = "auto"
 
     def core_arguments(self) -> dict[str, Any]:
-        names = "activation", "window", "diagonal", "alpha", "learn_alpha", "context_to_hidden", "delay_context"
-        return {name: getattr(self, name) for name in names} | {"context_size": self.context, "backend": self.backend}
+        return dict(self) | {"context_size": self.context, "dropout": 0.0}
 
 
 class NeuralState(NamedTuple):
@@ -134,7 +134,7 @@ class NeuralPredictor(Predictor):
             self.repeat = RepeatHead(width, known, kinds, reach=reach, longest=longest, backend=network.backend)
             # The core is told how far back its input last occurred, how far back the line began, and the longest match.
             spans = len(self.repeat.spans) + 1
-            self.clues = nn.Parameter(0.1 * torch.randn(2 * spans + longest + 1, input_size))
+            self.clues = nn.Parameter(0.03 * torch.randn(2 * spans + longest + 1, input_size))
             self.clues.data[spans : 2 * spans] = 0  # so that a position beyond those in training says nothing
 
     def _core_arguments(self, depth: int) -> dict[str, Any]:
@@ -164,15 +164,13 @@ class NeuralPredictor(Predictor):
         network, outcomes = self.network, Outcomes(self.vocabulary, events)
         rows = events.ids.T.clamp(max=len(self.vocabulary))
         table = self.softmax.weight if self.embedding is None else self.embedding
-        values = _INPUT_GAIN * embedding(self.softmax.slots[rows], table, sparse=isinstance(self.softmax, ClassSoftmax))
-        if self.training and network.symbol_dropout:
-            values = values * dropout_mask((*rows.shape, 1), network.symbol_dropout, values)
+        values = embedding(self.softmax.slots[rows], table, sparse=isinstance(self.softmax, ClassSoftmax))
         history = state.history
         if self.repeat:
             whole, history = extend_history(history, events.ids)
             matches = self.repeat.matches(whole)
             values = values + self._clues(self.repeat, whole, matches)
-        values = locked_dropout(values, self.training * network.input_dropout)
+        values = locked_dropout(values, self.training * network.input_dropout, _INPUT_GAIN)
         states = []
         for core, core_state in zip(self.cores, state.cores, strict=True):
             values, core_state = core(values, core_state)

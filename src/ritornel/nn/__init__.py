@@ -1,6 +1,6 @@
 """Ordinary PyTorch layers. The cores are called like `torch.nn.LSTM`."""
 
-from ritornel.nn.cores import GRU, LSTM, SCRN, Elman, FeedForward
+from ritornel.nn.cores import GRU, LSTM, SCRN, Elman, FeedForward, StackRNN
 from ritornel.nn.heads.repeat import RepeatHead
 from ritornel.nn.heads.softmax import ClassSoftmax, FullSoftmax
 from ritornel.nn.relations import ERBP, DRn, DRp
@@ -17,4 +17,5 @@ __all__ = [
     "FeedForward",
     "FullSoftmax",
     "RepeatHead",
+    "StackRNN",
 ]

@@ -20,11 +20,9 @@ def noise_from(generator: torch.Generator) -> Iterator[None]:
         _generator.reset(token)
 
 
-def dropout_mask(shape: tuple[int, ...], rate: float, like: Tensor) -> Tensor:
-    kept = torch.rand(shape, generator=_generator.get()) >= rate
-    return kept.to(like) / (1 - rate)
-
-
-def locked_dropout(values: Tensor, rate: float) -> Tensor:
-    """Drop the same units at every step of [time, batch, units] (Gal and Ghahramani 2016)."""
-    return values * dropout_mask((1, *values.shape[1:]), rate, values) if rate else values
+def locked_dropout(values: Tensor, rate: float, gain: float = 1.0) -> Tensor:
+    """Drop the same units at every step of [time, batch, units] (Gal and Ghahramani 2016), and multiply by `gain`."""
+    if not rate:
+        return values if gain == 1 else gain * values
+    kept = torch.rand((1, *values.shape[1:]), generator=_generator.get()) >= rate
+    return values * (kept.to(values) * (gain / (1 - rate)))

@@ -1,18 +1,27 @@
-"""A way round autograd for large sparse gradients, which it would copy and merge before the optimiser does so again."""
+"""A way round autograd for the gradient of a large table.
 
-from collections.abc import Iterator
+Such a gradient is many times the size of the cache, and writing it out, merging it and reading it back costs more
+than computing it. So a backward function may hand over the means to compute it, a piece at a time, in its place.
+"""
+
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+import numpy as np
+import torch
 from torch import Tensor
 
-_collected: ContextVar[dict[int, list[Tensor]] | None] = ContextVar("collected", default=None)
+# pieces(start, stop) yields (rows, values), which cover the touched rows of that range and perhaps a few more.
+Pieces = Callable[[int, int], Iterator[tuple[np.ndarray, np.ndarray]]]
+
+_collected: ContextVar[dict[int, list[Pieces]] | None] = ContextVar("collected", default=None)
 
 
 @contextmanager
-def collecting() -> Iterator[dict[int, list[Tensor]]]:
-    """Gradients that are handed over in this thread land in the dictionary, under the `id` of their parameter."""
-    collected: dict[int, list[Tensor]] = {}
+def collecting() -> Iterator[dict[int, list[Pieces]]]:
+    """Gradients that are handed over in this thread land in the dictionary, under the `id` of their table."""
+    collected: dict[int, list[Pieces]] = {}
     token = _collected.set(collected)
     try:
         yield collected
@@ -20,10 +29,16 @@ def collecting() -> Iterator[dict[int, list[Tensor]]]:
         _collected.reset(token)
 
 
-def hand_over(parameter: Tensor, grad: Tensor) -> Tensor | None:
-    """Returns what a backward function should give autograd: `grad`, unless it has been collected."""
+def assembled(pieces: Pieces, table: Tensor) -> Tensor:
+    """The whole gradient, as a sparse tensor."""
+    rows, values = (torch.from_numpy(np.concatenate(parts)) for parts in zip(*pieces(0, len(table)), strict=True))
+    return torch.sparse_coo_tensor(rows[None], values, table.shape, check_invariants=False)
+
+
+def hand_over(pieces: Pieces, table: Tensor) -> Tensor | None:
+    """What a backward function should give autograd: the sparse gradient, unless it is being collected."""
     collected = _collected.get()
     if collected is None:
-        return grad
-    collected.setdefault(id(parameter), []).append(grad)
+        return assembled(pieces, table)
+    collected.setdefault(id(table), []).append(pieces)
     return None

@@ -91,7 +91,7 @@ class Learner:
         states[shard] = detached(state)
         pairs = zip(self.parameters, grads, strict=True)
         return total.item(), [
-            collected.get(id(parameter), []) + [grad] * (grad is not None) for parameter, grad in pairs
+            [*collected.get(id(parameter), ()), *[grad] * (grad is not None)] for parameter, grad in pairs
         ]
 
     def _weighted(self, loss: Loss, prediction: Prediction, part: Batch) -> Tensor:

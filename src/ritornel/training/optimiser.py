@@ -1,8 +1,8 @@
 """AdamW that updates only the rows that a batch touched, with clipping, over the gradients of several shards."""
 
 import math
-from collections.abc import Callable, Sequence
-from itertools import chain
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain, zip_longest
 from typing import Any
 
 import numpy as np
@@ -11,11 +11,12 @@ from torch import Tensor
 
 from ritornel.kernels import adam
 from ritornel.nn.backend import arrays, use_fused
+from ritornel.nn.sparse_gradients import Pieces, assembled
 from ritornel.training.settings import LoopSettings
 
 BETAS, EPSILON = (0.9, 0.995), 1e-8
 
-Gradients = Sequence[Sequence[Tensor]]  # for each parameter, the terms of its gradient: dense, or sparse in rows
+Gradients = Sequence[Sequence[Tensor | Pieces]]  # for each parameter, the terms of its gradient
 Spread = Callable[[Callable[[int], Any], int], list[Any]]  # runs work(0), ..., work(n - 1), perhaps at once
 
 
@@ -69,7 +70,8 @@ class RowAdam:
         for total, touched, *grads in zip(self._totals, self._touched, *shards, strict=True):
             total.zero_()
             touched.zero_()
-            for grad in chain(*grads):
+            for term in chain(*grads):
+                grad = term if isinstance(term, Tensor) else assembled(term, total)
                 total += grad.to_dense().reshape(total.shape)
                 touched[grad._indices()[0] if grad.is_sparse and grad.dim() > 1 else slice(None)] = True
         return sum(float(total.square().sum()) for total in self._totals)
@@ -87,15 +89,23 @@ class RowAdam:
         for (*_, total, touched), norms, *grads in zip(self._arrays, self._norms, *shards, strict=True):
             start, stop = len(total) * part // parts, len(total) * (part + 1) // parts
             touched[start:stop], norms[start:stop] = False, 0
-            for grad in chain(*grads):
-                if grad.is_sparse and grad.dim() > 1:
-                    rows, values = grad._indices().numpy()[0], grad._values()
-                else:
-                    rows, values = self._every_row[: len(total)], grad.to_dense()
-                flat = np.ascontiguousarray(values.numpy()).reshape(len(rows), total.shape[1])
-                adam.add_rows(total, touched, norms, rows, flat, start, stop)
+            terms = [self._pieces(term, total.shape, start, stop) for term in chain(*grads)]
+            # In step, so that each piece is added to rows that the other shards have just brought into the cache.
+            for rows, values in filter(None, chain.from_iterable(zip_longest(*terms))):
+                adam.add_rows(total, touched, norms, rows, values, start, stop)
             squared += float(norms[start:stop].sum())
         return squared
+
+    def _pieces(self, term: Tensor | Pieces, shape: tuple[int, int], start: int, stop: int) -> Iterable[Any]:
+        if start == stop:
+            return []
+        if not isinstance(term, Tensor):
+            return term(start, stop)
+        if term.is_sparse and term.dim() > 1:
+            rows, values = term._indices().numpy()[0], term._values()
+        else:
+            rows, values = self._every_row[: shape[0]], term.to_dense()
+        return [(rows, np.ascontiguousarray(values.numpy()).reshape(len(rows), shape[1]))]
 
     def _update_fused(self, factors: np.ndarray, part: int, parts: int) -> None:
         for (weights, means, squares, total, touched), own in zip(self._arrays, factors, strict=True):

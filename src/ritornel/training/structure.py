@@ -9,7 +9,7 @@ from types import ModuleType
 
 from ritornel.errors import InputError, unknown_name
 
-CORE_NAMES = ("ffnn", "elman", "scrn", "gru", "lstm")
+CORE_NAMES = ("ffnn", "elman", "scrn", "gru", "lstm", "stack-rnn")
 COUNTING_MODELS = ("ngram", "ppm")
 MODELS = ("auto", *CORE_NAMES, *COUNTING_MODELS)
 RELATIONS = ("none", "rbp1n", "rbp1p", "rbp2", "rbp3", "erbp-l1", "erbp-l2", "repeat")

@@ -8,8 +8,16 @@ from ritornel.nn.cores.feed_forward import FeedForward
 from ritornel.nn.cores.gru import GRU
 from ritornel.nn.cores.lstm import LSTM
 from ritornel.nn.cores.scrn import SCRN
+from ritornel.nn.cores.stack_rnn import StackRNN
 
-CORES: dict[str, Any] = {"ffnn": FeedForward, "elman": Elman, "scrn": SCRN, "gru": GRU, "lstm": LSTM}
+CORES: dict[str, Any] = {
+    "ffnn": FeedForward,
+    "elman": Elman,
+    "scrn": SCRN,
+    "gru": GRU,
+    "lstm": LSTM,
+    "stack-rnn": StackRNN,
+}
 
 
 def core_options(name: str) -> set[str]:

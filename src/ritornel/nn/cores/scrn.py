@@ -97,6 +97,6 @@ class _SCRNLayer(Layer):
         drive = self.input(inputs)
         if self.context_to_hidden is not None:
             read = torch.cat([context[None], contexts[:-1]]) if self.delayed else contexts
-            drive = drive + self.context_to_hidden(read)
+            drive = drive.flatten(0, 1).addmm(read.flatten(0, 1), self.context_to_hidden.weight.T).view_as(drive)
         hiddens = self.recurrence(drive, hidden)
         return torch.cat([hiddens, contexts], dim=-1), (hiddens, contexts)

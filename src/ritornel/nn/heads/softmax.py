@@ -1,8 +1,9 @@
 """The full and the class-factorised softmax over the rows of a weight table."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,9 @@ from torch.nn.functional import linear
 
 from ritornel.kernels import class_softmax
 from ritornel.nn.backend import Backend, arrays, use_fused
-from ritornel.nn.sparse_gradients import hand_over
+from ritornel.nn.sparse_gradients import assembled, hand_over
+
+_PIECE = 60_000  # numbers of a gradient that are computed at a time, and so stay in the cache
 
 
 @dataclass(frozen=True)
@@ -121,6 +124,28 @@ class ClassSoftmax(nn.Module):
         return joined.index_select(0, self.slots).T.reshape(*features.shape[:-1], -1)
 
 
+def _weight_gradient(
+    features: np.ndarray,
+    member_starts: np.ndarray,
+    starts: np.ndarray,
+    errors: np.ndarray,
+    error_starts: np.ndarray,
+    start: int,
+    stop: int,
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    size = features.shape[1]
+    first, end = np.searchsorted(member_starts, start, "right") - 1, np.searchsorted(member_starts, stop)
+    while first < end:
+        last = min(end, np.searchsorted(member_starts, member_starts[first] + _PIECE // size + 1))
+        room, run = member_starts[last] - member_starts[first], slice(first, last + 1)
+        rows, values = np.empty(room, np.int64), np.empty((room, size), np.float32)
+        filled = class_softmax.weight_gradient(
+            features, member_starts[run], starts[run], errors[error_starts[first] :], rows, values
+        )
+        yield rows[:filled], values[:filled]
+        first = last
+
+
 class _Fused(torch.autograd.Function):
     @staticmethod
     def forward(
@@ -139,8 +164,8 @@ class _Fused(torch.autograd.Function):
         sizes = head.sizes * (head.sizes > 1)
         ctx.groups = head.member_starts, np.concatenate([[0], np.cumsum(counts)])
         ctx.head, ctx.order, ctx.back = head, order, order.argsort()
-        ctx.sizes, ctx.touched = sizes[classes.numpy()], sizes[counts > 0].sum()
-        ctx.errors = np.zeros(ctx.sizes.sum(), np.float32)
+        ctx.sizes, ctx.error_starts = sizes[classes.numpy()], np.concatenate([[0], np.cumsum(counts * sizes)])
+        ctx.errors = np.zeros(ctx.error_starts[-1], np.float32)
         if offsets is not None:
             ctx.errors += offsets.detach().numpy()
         ctx.features, log_probs = features.index_select(0, order), features.new_zeros(len(rows))
@@ -153,11 +178,10 @@ class _Fused(torch.autograd.Function):
     @once_differentiable
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
         weight, grad = ctx.head.weight, grad[ctx.order]
-        touched, values = torch.empty(ctx.touched, dtype=torch.int64), weight.new_empty(ctx.touched, weight.shape[1])
-        grad_bias, scaled = weight.new_zeros(len(weight)), ctx.features * grad[:, None]
-        class_softmax.backward(*arrays(grad, scaled), *ctx.groups, ctx.errors, *arrays(touched, values, grad_bias))
-        sparse = torch.sparse_coo_tensor(touched[None], values, weight.shape, check_invariants=False)
-        grad_weight = hand_over(weight, sparse) if ctx.head.sparse else sparse.to_dense()
+        grad_bias, scaled = weight.new_zeros(len(weight)), (ctx.features * grad[:, None]).numpy()
+        class_softmax.bias_gradient(grad.numpy(), *ctx.groups, ctx.errors, grad_bias.numpy())
+        pieces = partial(_weight_gradient, scaled, *ctx.groups, ctx.errors, ctx.error_starts)
+        grad_weight = hand_over(pieces, weight) if ctx.head.sparse else assembled(pieces, weight).to_dense()
         grad_offsets = None
         if ctx.needs_input_grad[5]:
             grad_offsets = torch.from_numpy(np.repeat(grad.numpy(), ctx.sizes) * ctx.errors)
