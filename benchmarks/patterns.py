@@ -6,19 +6,18 @@ Each line is what `ritornel task learn TASK --seeds 1-10 --set KEY=VALUE` gives.
 """
 
 from ritornel.api.patterns import learn_patterns
-from ritornel.tasks.table import find_task
+from ritornel.tasks.patterns import typed_pattern_task
 
 CASES = [
     ("ABA/ABB", {"examples": 8}),
     ("ABA/ABB", {"examples": 200, "vocabulary": 40, "flipped": 0.1}),
     ("ABCDEFGH/other", {"vocabulary": 10_000}),
     ("ABCADBEC", {"vocabulary": 10_000}),
-    ("mixed", {}),
 ]
 
 if __name__ == "__main__":
     print("task\tsettings\ttraining_sequences\ttest_sequences\taccuracies")
     for name, settings in CASES:
-        rows = learn_patterns(find_task(name), list(range(1, 11)), settings)
+        rows = learn_patterns(typed_pattern_task(name), list(range(1, 11)), settings)
         accuracies = " ".join(f"{accuracy:.4g}" for accuracy in rows.accuracy)
         print(name, settings, rows.training_sequences[0], rows.test_sequences[0], accuracies, sep="\t", flush=True)

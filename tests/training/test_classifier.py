@@ -117,3 +117,15 @@ def test_the_commands(model, tmp_path, capsys):
 def test_mistakes_are_named(data, options, cause):
     with pytest.raises(ritornel.InputError, match=cause):
         fit(data, **options)
+
+
+def test_counts_decide_where_the_network_has_learned_nothing():
+    rng = np.random.default_rng(0)
+
+    def words(count):
+        rows = [{"text": [f"{kind}{i}" for i in rng.integers(60, size=4)], "kind": kind} for kind in "xy" * count]
+        return pd.DataFrame(rows)
+
+    training, test = words(120), words(20)
+    assert fit(training, rate=1e-6).evaluate(test)["accuracy"] == 1
+    assert fit(training, rate=1e-6, model="gru").evaluate(test)["accuracy"] < 0.8

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import embedding, pad
+from torch.nn.functional import embedding, embedding_bag, pad
 
 from ritornel.data.batches import Batch, gather, group_by_length
 from ritornel.data.corpus import Corpus
@@ -32,23 +32,29 @@ def repeat_lags(ids: Tensor) -> Tensor:
 
 
 class Classifier(Storable):
-    """P(label) = softmax(W [last features; the maximum of each feature over time] + b).
+    """P(label) = softmax(W [last features; the maximum of each feature over time] + b + the symbols' evidence).
 
     With the relations `repeat`, the core is told at each position how far back its symbol last occurred.
+    With `bayes`, each known symbol adds its row of `evidence`, which is counted and not trained.
     """
 
     kind = "classifier"
 
-    def __init__(self, vocabulary: Vocabulary, labels: list[str], core: str, relations: str, shape: Shape) -> None:
+    def __init__(
+        self, vocabulary: Vocabulary, labels: list[str], core: str, relations: str, shape: Shape, bayes: bool
+    ) -> None:
         super().__init__(vocabulary)
         self.labels, self.core_name, self.relations, self.shape = labels, core, relations, shape
         self.encoder = RelationEncoder(len(vocabulary), core, relations, shape)
         self.by_lag = nn.Parameter(0.3 * torch.randn(_LAG_KINDS, shape.embedding)) if relations == "repeat" else None
         self.output = nn.Linear(2 * self.encoder.output_size, len(labels))
+        self.bayes = bayes
+        self.evidence = nn.Buffer(torch.zeros(len(vocabulary) + 1 if bayes else 1, len(labels)))
 
     def config(self) -> dict[str, Any]:
         shape = self.shape.model_dump(include=set(Shape.model_fields))
-        return {"labels": self.labels, "core": self.core_name, "relations": self.relations, "shape": shape}
+        choices = {"core": self.core_name, "relations": self.relations, "bayes": self.bayes}
+        return {"labels": self.labels, "shape": shape, **choices}
 
     @classmethod
     def restore(cls, vocabulary: Vocabulary, config: dict[str, Any], tensors: dict[str, Tensor]) -> Self:
@@ -69,7 +75,13 @@ class Classifier(Storable):
             past_end = (start + torch.arange(features.shape[1], device=self.device) - lengths)[..., None]
             last = last + (features * (past_end == 0)).sum(1)
             peak = peak.maximum(features.masked_fill(past_end > 0, -math.inf).max(1).values)
-        return self.output(torch.cat([last, peak], -1)).log_softmax(-1)
+        evidence = embedding_bag(ids.clamp(max=len(self.evidence) - 1), self.evidence, mode="sum")
+        return (self.output(torch.cat([last, peak], -1)) + evidence).log_softmax(-1)
+
+    def numbers(self, corpus: Corpus) -> np.ndarray:
+        """The column of each sequence's true label."""
+        places = {label: index for index, label in enumerate(self.labels)}
+        return np.array([places[label] for label in corpus.labels or ()])
 
     @torch.no_grad()
     def log_probabilities(self, corpus: Corpus) -> np.ndarray:

@@ -16,6 +16,7 @@ from ritornel.errors import InputError
 from ritornel.models.classifier import Classifier, spans_of
 from ritornel.training import checkpoint
 from ritornel.training.job import INTERRUPTED, Job
+from ritornel.training.naive_bayes import add_naive_bayes
 from ritornel.training.novelty import hide, rare_chances
 from ritornel.training.optimiser import RowAdam
 from ritornel.training.progress import Meter
@@ -24,6 +25,7 @@ from ritornel.training.runner import digest
 from ritornel.training.settings import LoopSettings, by_size
 
 _FEWEST_HELD_OUT = 20  # fewer sequences would choose the stopping point by luck, and are better trained on
+_MOST_COUNTS = 20_000_000  # symbols times labels, for naive Bayes
 _CHECKS = 40  # of the validation loss, in a whole run
 _CHECKPOINT_EVERY = 15.0  # seconds
 
@@ -58,16 +60,19 @@ def fit(job: Job) -> Classifier:
     _refuse_what_cannot_classify(job, relations)
     labels = _labels(job)
     settings = Settings.parse(settled(job, core, relations, defaults(job.training)))
-    classifier = Classifier(job.vocabulary, labels, core, relations, settings)
+    bayes = job.structure.model == "auto" and len(job.vocabulary) * len(labels) <= _MOST_COUNTS
+    classifier = Classifier(job.vocabulary, labels, core, relations, settings, bayes)
     if job.init is not None:  # the features carry over to other labels; the output layer does not
-        carried = job.init if job.init.labels == labels else None
-        weights = job.init.state_dict() | ({} if carried else classifier.output.state_dict(prefix="output."))
-        classifier.load_state_dict(weights)
+        afresh = ("evidence",) if job.init.labels == labels else ("evidence", "output.")
+        carried = {name: tensor for name, tensor in job.init.state_dict().items() if not name.startswith(afresh)}
+        classifier.load_state_dict(carried, strict=False)
     run = _Run(classifier.to(job.device), job, settings)
     job.report |= {"model": core, "relations": relations, "labels": labels, "stopped": run.train()}
     job.report |= {"settings": settings.model_dump(exclude=idle_settings(core, relations)), "curve": run.standing.curve}
     if run.validation is not None:
-        accuracy = np.mean(classifier.log_probabilities(run.validation).argmax(1) == run.numbers(run.validation))
+        if bayes:
+            add_naive_bayes(classifier, run.training, run.validation)
+        accuracy = np.mean(classifier.log_probabilities(run.validation).argmax(1) == classifier.numbers(run.validation))
         job.report["valid_accuracy"] = float(accuracy)
         if job.progress:
             logging.getLogger("ritornel").info(f"{accuracy:.1%} of {len(run.validation):,} held-out labels are right.")
@@ -120,7 +125,7 @@ class _Run:
     def __init__(self, classifier: Classifier, job: Job, settings: Settings) -> None:
         self.classifier, self.job, self.settings = classifier, job, settings
         self.training, self.validation = _split(job, settings.holdout)
-        self.targets, self.chances = self.numbers(self.training), rare_chances(self.training.counts())
+        self.targets, self.chances = classifier.numbers(self.training), rare_chances(self.training.counts())
         self.parameters = list(classifier.parameters())
         self.optimiser = RowAdam(self.parameters, LoopSettings(weight_decay=settings.weight_decay))
         self.standing, self.best, self.meter = checkpoint.Standing(), self._weights(), Meter(job.progress)
@@ -131,10 +136,6 @@ class _Run:
         if job.resume and job.checkpoint is not None and job.checkpoint.exists():
             self.standing = checkpoint.load(job.checkpoint, self.name, self._tensors())
             self.optimiser.steps = self.standing.adam_steps
-
-    def numbers(self, corpus: Corpus) -> np.ndarray:
-        places = {label: index for index, label in enumerate(self.classifier.labels)}
-        return np.array([places[label] for label in corpus.labels or ()])
 
     def train(self) -> str:
         """Leaves the best weights in the classifier, and returns why it stopped."""
@@ -189,7 +190,7 @@ class _Run:
     def _validation_batches(self, corpus: Corpus) -> list[tuple[float, Batch, np.ndarray]]:
         """The sequences as they are, then with symbols hidden, so that a rule that carries over is rewarded."""
         unseen, rng = (self.training.counts() == 0).astype(float), np.random.default_rng(0)
-        targets = self.numbers(corpus)
+        targets = self.classifier.numbers(corpus)
         return [
             (weight / len(corpus), hide(corpus, spans_of(corpus, group), unseen, share, rng), targets[group])
             for weight, share in ((1.0, 0.0), (self.settings.novelty, 1.0))
