@@ -75,6 +75,7 @@ def test_a_folder_of_counted_files(write, tmp_path):
         ("list.csv", "id,sentence\nu,a\n", "needs the columns id and hypothesis"),
         ("list.csv", "name,text\nu,a\n", "needs a column named id"),
         ("list", "\n\n", "empty"),
+        ("list", "made today\nu-1 a\nu-2 b\n", "line 1: expected a key"),
     ],
 )
 def test_mistakes_are_named(write, name, text, message):

@@ -9,6 +9,7 @@
 In `rnnlm` and `kaldi`, a score may stand between the id and the words.
 """
 
+import logging
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -165,13 +166,14 @@ def _table(path: str) -> list[Utterance]:
 def _guess_format(lines: Lines) -> str:
     keys = [_head(line)[0] for _, line in lines]
     header = set(re.split(r'["\s,;]+', lines[0][1].casefold()))
-    if "|||" in lines[0][1]:
+    if any("|||" in line for _, line in lines):
         return "moses"
     if header.intersection(_COLUMNS["id"]) and header.intersection(_COLUMNS["hypothesis"]):
         return "table"
     if keys[0].isdecimal() and len(lines) > 1 and _COUNTED.fullmatch(lines[1][1]) and "." in keys[1]:
         return "counted"
-    return "kaldi" if len(set(keys)) == len(keys) and all(map(_RANKED.fullmatch, keys)) else "rnnlm"
+    ranked = [key for key in keys if _RANKED.fullmatch(key)]
+    return "kaldi" if len(set(ranked)) == len(ranked) > len(keys) / 2 else "rnnlm"
 
 
 def _read_file(path: str, format: str | None) -> list[Utterance]:
@@ -229,6 +231,11 @@ def read_nbest(
         if not files:
             raise InputError("the folder is empty", path)
     utterances = [utterance for file in files for utterance in _read_file(file, format)]
+    if len(utterances) > 1 and all(len(utterance.hypotheses) == 1 for utterance in utterances):
+        logging.getLogger("ritornel").warning(
+            "%s: every utterance has one hypothesis. Rivals must share an id, or differ only in a final -1, -2, ...",
+            path,
+        )
     for file in costs:
         _subtract_costs(utterances, file)
     if references is not None:

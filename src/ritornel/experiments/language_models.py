@@ -22,7 +22,7 @@ def trained(name: str, options: Mapping[str, Any], training: Path, valid: Path, 
     if not path.exists():
         checkpoint = path.with_suffix(".checkpoint")
         resume = any(checkpoint.glob("seed-*"))
-        model = ritornel.train(training, valid=valid, seed=1, checkpoint=checkpoint, resume=resume, **common, **options)
+        model = ritornel.train(training, valid=valid, checkpoint=checkpoint, resume=resume, **common, **options)
         if model.info().get("stopped") == INTERRUPTED:
             raise KeyboardInterrupt
         model.save(path)

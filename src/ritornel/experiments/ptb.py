@@ -9,16 +9,16 @@ from ritornel.experiments.request import Request
 from ritornel.experiments.results import Table
 
 _NGRAM = {"model": "ngram", "order": 5}
-_ELMAN = {"model": "elman", "hidden": 100, "epochs": 8}
+_ELMAN = {"model": "elman", "hidden": 100}
 
 # Each row's label and options. The settings were chosen on the validation text.
 ROWS: dict[str, tuple[str, dict[str, Any]]] = {
     "ngram": ("Kneser-Ney 5-gram", _NGRAM),
     "elman": ("Elman 100", _ELMAN),
     "diagonal": ("Elman 140, diagonal start", _ELMAN | {"hidden": 140, "diagonal": 0.95}),
-    "lstm": ("LSTM 100", {"model": "lstm", "hidden": 100, "epochs": 8}),
-    "scrn": ("SCRN 100 + 40", {"model": "scrn", "hidden": 100, "context": 40, "epochs": 8}),
-    "stack": ("Stack RNN 100, 60 stacks", {"memory": "stack", "hidden": 100, "memories": 60}),
+    "lstm": ("LSTM 100", {"model": "lstm", "hidden": 100}),
+    "scrn": ("SCRN 100 + 40", {"model": "scrn", "hidden": 100, "context": 40}),
+    "stack": ("Stack RNN 100, 60 stacks", {"model": "stack-rnn", "hidden": 100, "stacks": 60}),
     "best": ("LSTM with the repeat head", {"model": "auto"}),
 }
 _PUBLISHED = {
@@ -75,7 +75,7 @@ def reproduce(request: Request) -> list[Table]:
         for column in _COLUMNS if row != "best" else ():
             single.add(label, column, [results[row][column]] if row in results else [], _PUBLISHED.get((row, column)))
     single.notes = [
-        "Closed vocabulary, line ends counted, one stream, seed 1. The cache is `mix --cache ngram`, fitted on the "
+        "Closed vocabulary, line ends counted, one stream, seed 0. The cache is `mix --cache ngram`, fitted on the "
         "validation text. Unlike the published networks, these train with AdamW, dropout and weight decay, and have "
         "tanh units, tied embeddings and a class softmax.",
         "; ".join(f"{row}: {describe(options)}" for row, (_, options) in ROWS.items()) + ".",

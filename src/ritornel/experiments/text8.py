@@ -110,7 +110,7 @@ def reproduce(request: Request) -> list[Table]:
         subset = f", first {sizes[row]:,} words" if sizes[row] else ""
         table.add(label + subset, "perplexity", results.get(row, ()), published if genuine and not subset else None)
     table.notes = [
-        "Seed 1. " + "; ".join(f"{row}: {describe(options)}" for row, (_, options, _) in ROWS.items()) + ".",
+        "Seed 0. " + "; ".join(f"{row}: {describe(options)}" for row, (_, options, _) in ROWS.items()) + ".",
         *([] if genuine else ["This file is not text8, so no published figure applies to it."]),
     ]
     growth = Table(f"{name}: the n-gram against the mixture", unit="Development perplexity")

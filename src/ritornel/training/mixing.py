@@ -14,8 +14,8 @@ from ritornel.errors import InputError, unknown_name
 from ritornel.models.cache import CACHES, Cache
 from ritornel.models.mixture import MixedPrediction, Mixture
 from ritornel.models.ngram import NgramPredictor
-from ritornel.models.prediction import Events, as_tensor
-from ritornel.models.predictor import Predictor
+from ritornel.models.prediction import Events, Outcomes, as_tensor
+from ritornel.models.predictor import Predictor, State
 from ritornel.training.adapt import adapting
 from ritornel.training.mixture_weights import fit_geometric, fit_linear, mean_log_prob
 
@@ -53,22 +53,22 @@ def share_vocabulary(members: Sequence[Predictor], names: Sequence[str]) -> tupl
     return vocabulary, [member.over(vocabulary) if is_imported(member) else member for member in members]
 
 
+def _batches(mixture: Predictor, corpus: Corpus, symbols: int = 2048) -> Iterator[Batch]:
+    if mixture.online_window:  # one sequence at a time, in order
+        return (next(corpus_batches(corpus.select([i])))[1] for i in np.flatnonzero(corpus.lengths))
+    return (batch for _, batch in corpus_batches(corpus, symbols, _WINDOW))
+
+
 def _predictions(
-    mixture: Predictor, corpus: Corpus, symbols: int = 2048
-) -> Iterator[tuple[Batch, Tensor, MixedPrediction, bool]]:
-    """Each window of the corpus, with its targets [batch, time, 1], its prediction and whether it starts a batch."""
-    online = mixture.online_window
-    if online:
-        batches = (next(corpus_batches(corpus.select([i])))[1] for i in np.flatnonzero(corpus.lengths))
-    else:
-        batches = (batch for _, batch in corpus_batches(corpus, symbols, _WINDOW))
-    for batch in batches:
-        for index, (part, prediction) in enumerate(mixture.run(batch, online or min(_WINDOW, symbols))):
-            assert isinstance(prediction, MixedPrediction)
-            targets = as_tensor(part.targets)
-            yield part, targets[..., None], prediction, index == 0
-            if online:
-                mixture.learn(prediction, targets)
+    mixture: Predictor, batch: Batch, window: int = _WINDOW
+) -> Iterator[tuple[Batch, Tensor, MixedPrediction]]:
+    """Each window of the batch, with its targets [batch, time, 1] and its prediction."""
+    for part, prediction in mixture.run(batch, mixture.online_window or window):
+        assert isinstance(prediction, MixedPrediction)
+        targets = as_tensor(part.targets)
+        yield part, targets[..., None], prediction
+        if mixture.online_window:
+            mixture.learn(prediction, targets)
 
 
 def _geometric_weights(mixture: Predictor, corpus: Corpus) -> np.ndarray:
@@ -76,10 +76,12 @@ def _geometric_weights(mixture: Predictor, corpus: Corpus) -> np.ndarray:
     share = min(1.0, max(_GEOMETRIC_CELLS / size, 500) / len(corpus.ids))
     rng = np.random.default_rng(0)
     blocks, columns = [], []
-    for part, targets, prediction, _ in _predictions(mixture, corpus, max(16, min(2048, (1 << 23) // size))):
-        chosen = as_tensor(part.mask & (rng.random(part.mask.shape) < share))
-        blocks.append(np.stack([member.distribution().detach()[chosen] for member in prediction.members], axis=1))
-        columns.append(prediction.outcomes.columns(targets)[chosen][:, 0].numpy())
+    symbols = int(np.clip((1 << 23) // size, 16, 2048))
+    for batch in _batches(mixture, corpus, symbols):
+        for part, targets, prediction in _predictions(mixture, batch, min(symbols, _WINDOW)):
+            chosen = as_tensor(part.mask & (rng.random(part.mask.shape) < share))
+            blocks.append(np.stack([member.distribution().detach()[chosen] for member in prediction.members], axis=1))
+            columns.append(prediction.outcomes.columns(targets)[chosen][:, 0].numpy())
     log_probs = np.full((sum(map(len, blocks)), blocks[0].shape[1], max(b.shape[2] for b in blocks)), -np.inf, "f4")
     start = 0
     for block in blocks:
@@ -113,22 +115,38 @@ def _candidates(kinds: Sequence[str]) -> list[list[Cache]]:
 
 def _gather(mixture: Predictor, corpus: Corpus, caches: Sequence[Cache]) -> tuple[np.ndarray, dict[Cache, _Tally]]:
     """In one pass: the members' log probabilities [n, members] of the corpus, and every candidate cache's votes."""
-    blocks = []
-    for part, targets, prediction, starts in _predictions(mixture, corpus):
-        if starts:
-            states = [cache.initial_state(len(targets)) for cache in caches]
-        if prediction.hidden is None and any(cache.kind == "neural" for cache in caches):
-            raise InputError("--cache neural reads a network's hidden states, and none of these models has any")
-        columns = [member.log_prob(targets).detach() for member in prediction.members]
-        events = Events.of(part)
-        for index, cache in enumerate(caches):
-            votes, states[index] = cache.votes(events, prediction.outcomes, prediction.hidden, states[index])
-            columns += [votes.for_ids(targets), votes.total]
-        blocks.append(torch.cat(columns, dim=-1).numpy()[part.mask])
-    table = np.concatenate(blocks, dtype=np.float64).T
-    count = len(table) - 2 * len(caches)
-    tallies = map(_Tally, caches, table[count::2], table[count + 1 :: 2])
-    return table[:count].T, {tally.cache: tally for tally in tallies}
+    log_probs, blocks = [], []
+    needs_hidden = any(cache.kind == "neural" for cache in caches)
+    for batch in _batches(mixture, corpus):
+        states = [cache.initial_state(len(batch.inputs)) for cache in caches]
+        hidden, start, stop = [], 0, 0
+        for part, targets, prediction in _predictions(mixture, batch):
+            log_probs.append(torch.cat([member.log_prob(targets) for member in prediction.members], -1)[part.mask])
+            if needs_hidden:
+                if prediction.hidden is None:
+                    raise InputError("--cache neural reads a network's hidden states, and none of these models has any")
+                hidden.append(prediction.hidden)
+            stop += targets.shape[1]
+            # Adaptation takes short steps, and the caches are far quicker on long ones.
+            if caches and (stop - start >= _WINDOW or stop == batch.inputs.shape[1]):
+                stretch = batch.part(time=slice(start, stop))
+                blocks.append(_count_votes(corpus.vocabulary, stretch, hidden, caches, states))
+                hidden, start = [], stop
+    table = np.concatenate(blocks, dtype=np.float64).T if caches else np.zeros(0)
+    tallies = map(_Tally, caches, table[::2], table[1::2])
+    return torch.cat(log_probs).double().numpy(), {tally.cache: tally for tally in tallies}
+
+
+def _count_votes(
+    vocabulary: Vocabulary, batch: Batch, hidden: list[Tensor], caches: Sequence[Cache], states: list[State]
+) -> np.ndarray:
+    """[symbols, 2 * caches]: each cache's votes for the target, and in all. `states` move on in place."""
+    events, targets, columns = Events.of(batch), as_tensor(batch.targets)[..., None], []
+    outcomes, joined = Outcomes(vocabulary, events), torch.cat(hidden, dim=1) if hidden else None
+    for index, cache in enumerate(caches):
+        votes, states[index] = cache.votes(events, outcomes, joined, states[index])
+        columns += [votes.for_ids(targets), votes.total]
+    return torch.cat(columns, dim=-1).numpy()[batch.mask]
 
 
 def _with_doubts(tally: _Tally) -> list[_Tally]:
