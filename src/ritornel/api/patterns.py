@@ -15,6 +15,7 @@ from ritornel.options import Options
 from ritornel.scoring.engine import score_records
 from ritornel.tasks.patterns import Part, PatternTask
 from ritornel.threads import thread_count
+from ritornel.training.job import INTERRUPTED
 from ritornel.training.runner import run_jobs
 
 
@@ -47,6 +48,8 @@ def _learn(seed: int, task: PatternTask, flipped: float, options: dict[str, Any]
         labels[wrong] = (labels[wrong] + rng.integers(1, len(task.classes), len(wrong))) % len(task.classes)
     label = None if task.is_prediction else "pattern"
     model = train(_records(task, Part(training.ids, labels)), label=label, seed=seed, threads=1, **options)
+    if model.info().get("stopped") == INTERRUPTED:
+        raise KeyboardInterrupt
     if task.is_prediction:
         accuracy = _predicted_share(model, task, test)
     else:

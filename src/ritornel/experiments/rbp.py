@@ -26,8 +26,7 @@ PAPER_GRID: dict[str, Sequence[float]] = {
 REDUCED_GRID = PAPER_GRID | {"hidden": (20,), "dropout": (0.1, 0.4)}
 CONVERGED_GRID = REDUCED_GRID | {"hidden": (10,), "rate": (0.1, 0.2)}
 
-_ = None  # a core that the paper did not try
-# Test accuracy in per cent, for the cores in the order FFNN, RNN, GRU, LSTM.
+# Test accuracy in per cent, for the cores in the order FFNN, RNN, GRU, LSTM; None where the paper has none.
 PUBLISHED: dict[str, dict[str, tuple[int | None, ...]]] = {
     "1a": {"none": (50, 55, 55, 55), "rbp1n": (50, 55, 55, 55), "rbp1p": (65, 70, 70, 70), "rbp2": (100,) * 4},
     "1b": {"none": (50, 55, 55, 55), "rbp1n": (50, 55, 55, 55), "rbp1p": (65, 70, 70, 70), "rbp2": (100,) * 4},
@@ -35,20 +34,20 @@ PUBLISHED: dict[str, dict[str, tuple[int | None, ...]]] = {
     "3": {"none": (50, 50, 50, 50), "rbp1n": (55, 65, 65, 65), "rbp1p": (55, 70, 70, 70), "rbp2": (100,) * 4},
     "ABA-BAB": {"none": (50, 50, 50, 50), "rbp1n": (55, 72, 75, 75), "rbp1p": (69, 74, 75, 76), "rbp2": (100,) * 4},
     "ABA": {
-        "none": (_, 0, 0, 0),
-        "rbp1n": (_, 0, 0, 16),
-        "rbp1p": (_, 0, 0, 18),
-        "rbp2": (_, 0, 0, 20),
-        "rbp3": (_, 100, 100, 100),
+        "none": (None, 0, 0, 0),
+        "rbp1n": (None, 0, 0, 16),
+        "rbp1p": (None, 0, 0, 18),
+        "rbp2": (None, 0, 0, 20),
+        "rbp3": (None, 100, 100, 100),
     },
     "ABB": {
-        "none": (_, 0, 0, 0),
-        "rbp1n": (_, 0, 0, 17),
-        "rbp1p": (_, 0, 0, 20),
-        "rbp2": (_, 0, 0, 22),
-        "rbp3": (_, 100, 100, 100),
+        "none": (None, 0, 0, 0),
+        "rbp1n": (None, 0, 0, 17),
+        "rbp1p": (None, 0, 0, 20),
+        "rbp2": (None, 0, 0, 22),
+        "rbp3": (None, 100, 100, 100),
     },
-    "mixed": {"none": (23, 42, _, _), "rbp1p": (49, 57, _, _), "rbp2": (100, 100, _, _)},
+    "mixed": {"none": (23, 42, None, None), "rbp1p": (49, 57, None, None), "rbp2": (100, 100, None, None)},
 }
 _TASK_TITLES = {"1a": "1a ABA/other", "1b": "1b ABB/other", "2": "2 ABA/ABB", "3": "3 ABC/other"}
 

@@ -58,7 +58,8 @@ class Classifier(Storable):
 
     @classmethod
     def restore(cls, vocabulary: Vocabulary, config: dict[str, Any], tensors: dict[str, Tensor]) -> Self:
-        return load_checked(lambda: cls(vocabulary, **config | {"shape": Shape.parse(config["shape"])}), tensors)
+        arguments: dict[str, Any] = config | {"shape": Shape.parse(config["shape"])}
+        return load_checked(lambda: cls(vocabulary, **arguments), tensors)
 
     def forward(self, batch: Batch) -> Tensor:
         """Log probabilities [rows, labels] of the sequences in `batch.targets`, each read after a start symbol."""

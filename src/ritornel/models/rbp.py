@@ -80,7 +80,8 @@ class RbpPredictor(Predictor):
 
     @classmethod
     def restore(cls, vocabulary: Vocabulary, config: dict[str, Any], tensors: dict[str, Tensor]) -> Self:
-        return load_checked(lambda: cls(vocabulary, **config | {"shape": Shape.parse(config["shape"])}), tensors)
+        arguments: dict[str, Any] = config | {"shape": Shape.parse(config["shape"])}
+        return load_checked(lambda: cls(vocabulary, **arguments), tensors)
 
     def initial_state(self, batch: int) -> EncoderState:
         return self.encoder.initial_state(batch)

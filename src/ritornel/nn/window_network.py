@@ -57,7 +57,7 @@ class Design:
         """[members, size], drawn as PyTorch draws them. RBP3's two experts start with a half each."""
         recurrent = 0 if self.core == "ffnn" else 2 * self.layers
         fans = [self.hidden if i < recurrent else columns - 1 for i, (_, columns) in enumerate(self.shapes)]
-        bounds = np.repeat(np.float32(fans) ** -0.5, [rows * columns for rows, columns in self.shapes])
+        bounds = np.repeat(np.array(fans, np.float32) ** -0.5, [rows * columns for rows, columns in self.shapes])
         weights = rng.random((members, len(bounds)), np.float32)
         weights -= 0.5
         weights *= 2 * bounds

@@ -35,7 +35,7 @@ def add_naive_bayes(classifier: Classifier, training: Corpus, validation: Corpus
 
     for_network, for_counts = optimize.minimize(loss, [1, 0], bounds=[(0.1, 2), (0, 1)]).x
     for parameter in classifier.output.parameters():
-        parameter *= for_network
+        parameter.mul_(for_network)
     classifier.evidence.copy_(torch.from_numpy(for_counts * evidence))
 
 

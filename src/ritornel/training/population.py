@@ -55,7 +55,7 @@ class Population:
         batch = _padded(size)
 
         def pad(values: np.ndarray, dtype: type) -> np.ndarray:
-            padded = np.zeros((*values.shape[:-1], batch), dtype)
+            padded: np.ndarray = np.zeros((*values.shape[:-1], batch), dtype)
             padded[..., :size] = values
             return padded
 
