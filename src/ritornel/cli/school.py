@@ -61,7 +61,7 @@ def run_course(
     fade: Fade = None,
     bits: Annotated[bool, typer.Option("--bits", help="A bit on each tick, not a byte.")] = False,
     library: LibraryFolder = None,
-    forgetting: Annotated[bool, typer.Option("--forgetting", help="Add a second pass over the lessons.")] = False,
+    forgetting: Annotated[bool, typer.Option("--forgetting", help="Go over the passed lessons again.")] = False,
     transfer: Annotated[bool, typer.Option("--transfer", help="Also give each lesson alone, from the start.")] = False,
     load: Annotated[Path | None, typer.Option(metavar="FILE", help="Start from a saved fast learner.")] = None,
     save: Annotated[Path | None, typer.Option(metavar="FILE", help="Save the fast learner afterwards.")] = None,
@@ -114,7 +114,7 @@ def run_course(
     if plot:
         drawing.plot(results, plot)
     if output or not as_json:
-        write_table(pd.DataFrame(results["lessons"]), output)
+        write_table(pd.DataFrame(results["lessons"], dtype=object), output)
     if as_json:
         print(json.dumps(results))
     _log.info(_summary(results))

@@ -18,7 +18,7 @@ class Question:
 
     `answer` is shown after a mistake, and the reply must equal it (spaces at either end aside) unless `accepts` judges
     instead. Commands to the `world` and queries to the library are carried out, and are not part of the reply.
-    `steps` are the turns of commands that lead to the answer: after a mistake, the first one not taken is shown instead.
+    `steps` are the turns of commands that lead to the answer: a mistake shows the first one not taken instead.
     `fact` names the secret that this question reveals, if it reveals one.
     """
 

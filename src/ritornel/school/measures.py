@@ -33,7 +33,8 @@ def run(
     """Teach `learner` and return the measures, as `ritornel school run --json` prints them.
 
     `lessons` are names, families, `Lesson` classes or Python files; by default all the built-in ones. `forgetting` adds
-    a second pass. `transfer` also gives each lesson alone to a copy of the learner as it was at the start.
+    a second pass over those passed.
+    `transfer` also gives each lesson alone to a copy of the learner as it was at the start.
     """
     course = Course(lessons, curriculum, scramble, fade, bits, library)
     return measure(learner, course, seed, forgetting=forgetting, transfer=transfer)
@@ -56,11 +57,13 @@ def measure(
     pupil = fitted(learner, course)
     results = summarise(attend(pupil, teacher, watcher))
     rows = results["lessons"]
+    kinds = [type(progress.lesson) for progress in teacher.progress]
     if forgetting:
+        teacher.drop_unpassed()
         _add_columns(rows, "second", attend(pupil, teacher, watcher))
         results["forgotten"] = [row["name"] for row in rows if row["passed"] and not row["second_passed"]]
     if untaught is not None:
-        alone = (Teacher(dataclasses.replace(course, lessons=type(p.lesson)), seed) for p in teacher.progress)
+        alone = (Teacher(dataclasses.replace(course, lessons=kind), seed) for kind in kinds)
         _add_columns(rows, "fresh", [attend(fitted(copy.deepcopy(untaught), course), one)[0] for one in alone])
         passed = [row for row in rows if row["passed"]]
         fresh = sum(row["fresh_examples"] for row in passed)
@@ -117,5 +120,7 @@ def fitted(learner: Learner, course: Course) -> Learner:
 
 
 def _add_columns(rows: list[dict[str, Any]], prefix: str, course: Sequence[Progress]) -> None:
-    for row, progress in zip(rows, course, strict=True):
-        row.update({f"{prefix}_{key}": getattr(progress, key) for key in ("passed", "examples", "mistakes")})
+    by_name = {progress.lesson.name: progress for progress in course}
+    for row in rows:
+        for key in ("passed", "examples", "mistakes"):
+            row[f"{prefix}_{key}"] = getattr(by_name[row["name"]], key) if row["name"] in by_name else None

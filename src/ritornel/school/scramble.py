@@ -1,7 +1,7 @@
 """Replacing every word with nonsense, consistently.
 
-Whole words could be swapped, but then no learner could spell or reverse one. So the letters are permuted instead: vowels
-among vowels and consonants among consonants, none staying put. Digits, punctuation and letters outside ASCII stay.
+Whole words could be swapped, but then no learner could spell or reverse one. So the letters are permuted instead:
+vowels among vowels and consonants among consonants, none staying put. Digits, marks and letters outside ASCII stay.
 """
 
 import random

@@ -81,6 +81,10 @@ class Teacher:
         stream = self._bytes(questions)
         return self._bits(stream) if self._course.bits else stream
 
+    def drop_unpassed(self) -> None:
+        """Leave out of later passes the lessons that the last one did not pass."""
+        self._lessons = [progress.lesson for progress in self.progress if progress.passed]
+
     def _bits(self, stream: Ticks) -> Ticks:
         symbol, reward = next(stream)
         while True:

@@ -21,7 +21,7 @@ class CountLetters(Lesson):
     """Count a word's letters, in digits."""
 
     family = "counting"
-    requires = ("spell",)
+    requires = ("spell-word",)
 
     def ask(self) -> Question:
         word = "".join(invent(self, 1, 2))

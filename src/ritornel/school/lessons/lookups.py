@@ -1,6 +1,7 @@
 """Asking the library. The first three lessons work with any documents; the others bring a gazetteer of their own."""
 
 import random
+from itertools import pairwise
 
 from ritornel.errors import InputError
 from ritornel.school.lesson import Lesson, Question
@@ -35,7 +36,7 @@ class _AnyDocuments(Lesson):
         for word in self.rng.sample(rare, min(len(rare), 400)):
             sentence = self.library.find(word) or ""
             words = WORD.findall(sentence)
-            self.entries += [(a, b, sentence) for a, b in zip(words, words[1:], strict=False) if a.lower() == word]
+            self.entries += [(a, b, sentence) for a, b in pairwise(words) if a.lower() == word]
         if len(self.entries) < 20:
             raise InputError(
                 f"lesson {self.name} needs a library with 20 words that occur once and do not end a sentence; "

@@ -1,6 +1,7 @@
 """Secrets that are drawn afresh for each seed. "Micro-task" numbers are the General AI Challenge's."""
 
 import string
+from itertools import pairwise
 from typing import ClassVar
 
 from ritornel.school.lesson import Lesson, Question
@@ -158,7 +159,7 @@ class NextLetter(_Table):
     prompt_form, comment_form = "letter after: {}.", "It is {}"
 
     def prepare(self) -> None:
-        self.table = dict(zip(string.ascii_lowercase[:-1], string.ascii_lowercase[1:], strict=True))
+        self.table = dict(pairwise(string.ascii_lowercase))
 
 
 class NextNumber(_Table):
@@ -170,7 +171,7 @@ class NextNumber(_Table):
 
     def prepare(self) -> None:
         series = NUMBERS[:: self.rng.choice((1, -1))]
-        self.table = dict(zip(series[:-1], series[1:], strict=True))
+        self.table = dict(pairwise(series))
 
 
 class Translate(Lesson):

@@ -89,7 +89,7 @@ class SpellTheColour(_Household):
     """Spell the colour of a thing: an earlier fact and an earlier rule."""
 
     family = "compose"
-    requires = ("colour-of", "spell")
+    requires = ("colour-of", "spell-word")
 
     def ask(self) -> Question:
         _, thing, colour = self.deal(self.rows)

@@ -111,7 +111,7 @@ class SilenceOrSpeech(Lesson):
         )
 
 
-class Spell(Lesson):
+class SpellWord(Lesson):
     """Spell a word (micro-tasks 9.1 and 9.2)."""
 
     family = "spell"
@@ -126,7 +126,7 @@ class SpellWith(Lesson):
     """Put a given character between the letters of a word (micro-task 9.3)."""
 
     family = "spell"
-    requires = ("spell",)
+    requires = ("spell-word",)
 
     def ask(self) -> Question:
         word, between = self.word(), self.rng.choice("-+*/xq")
@@ -137,7 +137,7 @@ class Initials(Lesson):
     """Give the first letter of each word."""
 
     family = "spell"
-    requires = ("spell",)
+    requires = ("spell-word",)
 
     def ask(self) -> Question:
         words = invent(self, 2, 5)

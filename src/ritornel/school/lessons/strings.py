@@ -14,7 +14,7 @@ class ReverseLetters(Lesson):
     """Say a word backwards."""
 
     family = "reverse"
-    requires = ("spell",)
+    requires = ("spell-word",)
 
     def ask(self) -> Question:
         word = self.word()
@@ -182,7 +182,7 @@ class InitialsOfMirrors(Lesson):
     """Say each word backwards, take the initials, and spell them: three earlier rules in one."""
 
     family = "compose"
-    requires = ("reverse-each", "initials", "spell")
+    requires = ("reverse-each", "initials", "spell-word")
 
     def ask(self) -> Question:
         words = invent(self, 2, 4)

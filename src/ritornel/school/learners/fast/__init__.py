@@ -1,1 +1,1 @@
-"""The fast learner: it keeps every example, and induces rules with variables from them. docs/fast-learner.md explains."""
+"""The fast learner: it keeps every example, and induces rules with variables from them."""

@@ -56,7 +56,7 @@ def relevant(skills: Sequence[Program], template: Template, question: Example) -
 
 
 class Bank:
-    """`texts` and `lists` are what an answer may be made of; `keys` and `truths` are what a table of answers may depend on.
+    """An answer may be made of `texts` and `lists`; a table of answers may depend on one of `keys` or `truths`.
 
     `skills` are learned programs of one variable.
     """
@@ -103,6 +103,7 @@ class Bank:
         paired = [*single, *picked][:_MOST_PAIRED]
         letter_lists = [Program("letters", 1, atom) for atom in [*slots, *picked[:2]]]
         self.sequences = [*word_lists, *letter_lists[: len(slots)]]
+        self.sequences += [Program("reversed", 2, items) for items in self.sequences]
         self.numbers = [slot for slot in single if DIGITS in kinds[slot]]
         if any(DIGITS in kinds[phrase] for phrase in phrases):
             self.numbers += picked[:4]
@@ -111,7 +112,8 @@ class Bank:
         self.keys += atoms + facts + [Program("together", 1, *pair) for pair in combinations(paired, 2)]
         self._transform([*atoms, *facts], [*slots[:3], *facts[:_MOST_TABLES]], word_lists)
         self._rearrange(word_lists, letter_lists)
-        self._combine(paired, slots, word_lists, letter_lists[: len(slots)] + letter_lists[len(slots) :][:2])
+        named = [literal(token) for token in sorted(self.template.tokens) if len(token) == 1 and token.isalnum()][:2]
+        self._combine(paired + named, slots, word_lists, letter_lists[: len(slots)] + letter_lists[len(slots) :][:2])
         self._calculate([*slots, *picked[:4]], word_lists, letter_lists[: len(slots)])
         self._compare([*paired, *phrases], facts, word_lists)
         self._remember([*paired, literal("")])
@@ -173,10 +175,11 @@ class Bank:
                 self.texts += counted
                 self.keys += counted
             self.texts += [Program("joined", 2, items, atom) for items in (*word_lists[:2], *letter_lists)]
+        named = [atom for atom in paired if atom.operation == "text"]
         for group in (word_lists[:4], letter_lists[:5]):
             for pair in permutations(group, 2):
                 self.lists += [Program(name, 3, *pair) for name in ("woven", "shared", "unshared")]
-        self.texts += [Program("replaced", 3, *three) for three in permutations(slots[:4], 3)]
+        self.texts += [Program("replaced", 3, *three) for three in permutations([*slots[:3], *named], 3)]
 
     def _calculate(self, atoms: list[Program], word_lists: list[Program], letter_lists: list[Program]) -> None:
         numbers = self.numbers[:4]
@@ -215,16 +218,11 @@ class Bank:
             for items in word_lists:
                 self.truths.append(Program("has", 1.5, items, atom))
                 self.truths += [Program(name, 2.5, atom, items) for name in ("has_all", "has_any", "made_of")]
-        self.truths += [Program("has", 2, Program("heard", 1), literal(word)) for word in self._optional()]
-
-    def _optional(self) -> list[str]:
-        """The marks that a variable has held: an answer may turn on whether one is there."""
-        return sorted(frozenset().union(*self.template.kinds) - {LETTERS, DIGITS, SEVERAL, NOTHING})
 
     def _remember(self, cues: list[Program]) -> None:
         """Words from the last message that mentioned a variable, or from the last message of all."""
         for cue in cues:
-            words = Program("words", 0, Program("mention", 3, cue))
+            words = Program("words", 0, Program("mention", 5 if cue.operation == "text" else 3, cue))
             picks = [Program("item", 1.5, words, parameter=place) for place in (-1, -2, -3, 0, 1, 2, 3)]
             picks += [Program("beside", 2, words, cue, parameter=by) for by in (1, 2, 3, -1, -2, -3)]
             self.texts += picks

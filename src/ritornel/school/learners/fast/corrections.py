@@ -1,25 +1,28 @@
 """Finding the frame of a correction: which part of what the teacher said after a mistake was the right answer.
 
-Nothing marks that part, so every span of a comment is a candidate. A span is likely if it holds what varies from comment
-to comment and little else, or if its frame has led to a reward before. It is ruled out once saying it has failed.
+Nothing marks that part, so every span of a comment is a candidate. A span is likely if it holds what varies between
+comments and little else, or if its frame has led to a reward before. It is ruled out once saying it has failed.
 """
 
 import math
 from bisect import bisect_left, bisect_right
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from functools import lru_cache
 from heapq import nsmallest
 from itertools import accumulate
+from statistics import pvariance
 
 from ritornel.school.learners.fast.examples import Example, overlap, since_surprise, tokenise
 
 #: What the teacher said before and after an answer.
 Frame = tuple[str, str]
 
-_SIBLINGS = 10
-_SPANS, _SPANS_IF_GOOD = 32, 5
-_EDGE = 24  # an answer starts within this many tokens of a comment's start, or ends as near its end
+_SIBLINGS, _REMEMBERED = 8, 60  # comments that are compared, and examples whose outcomes count
+_SPANS, _ENOUGH, _ENOUGH_IF_GOOD = 80, 12, 3  # spans looked at: at most, and until so many are not ruled out
+_EDGE = 16  # an answer starts within this many tokens of a comment's start, or ends as near its end
+_SHORT = 4  # tokens; so short a comment may run noise and answer together in one word
 # Costs, in bits.
 _LEFT_OUT = 5.0  # a word that varies, outside the span
 _GOOD = 0.0  # a reading that ends the search early
@@ -31,8 +34,9 @@ _REFUTED, _CONFIRMED, _FAMILIAR = 14.0, -5.0, -4.0
 class Reader:
     """Where the answer starts and ends in a comment.
 
-    An end is given by the `exact` text beyond it, by the `first` or `last` occurrence of a marker, or by a number of
-    tokens to `skip`. The start may also be a number of `tokens` or `characters` before the end.
+    Either is given by the `exact` text beyond it, by the `first` or `last` occurrence of a marker, or by a number of
+    tokens to `skip`. The start may also be a number of `tokens` or `characters` before the end, and the end may run
+    `through` a marker or stop `before` one.
     """
 
     left: tuple[str, str | int]
@@ -56,6 +60,10 @@ def _locate(left: tuple[str, str | int], right: tuple[str, str | int], comment: 
             end = end - len(suffix) if comment.endswith(suffix) else -1
         case "skip", int(count):
             end = tokens.ends[~count] if count < len(tokens.ends) else -1
+        case "through", str(marker):
+            end = comment.find(marker) + len(marker) if marker in comment else -1
+        case "before", str(marker):
+            end = comment.find(marker)
     if end < 0 or not comment:
         return None
     match left:
@@ -82,15 +90,16 @@ def rank_readers(seed: Example, examples: list[Example], frames: Set[Frame]) -> 
     lately = since_surprise(examples)
     if seed not in lately:
         lately = since_surprise(examples[examples.index(seed) :])
-    mistakes = [seed, *(e for e in lately if e.comment and not e.right and e is not seed)][:_SIBLINGS]
+    every = [seed, *(e for e in lately[:_REMEMBERED] if e.comment and not e.right and e is not seed)]
+    mistakes = every[:_SIBLINGS]
     framing = {token for frame in frames for side in frame for token in tokenise(side).items}
-    costs = {mistake: _SpanCosts(mistake, mistakes, framing) for mistake in mistakes}
-    ending = next((e.said[-1].isalnum() for e in examples if e.right and e.said), None)
-
-    stock = _is_stock(seed, mistakes)
-
-    def prior(span: tuple[int, int]) -> float:
-        return _prior(seed.comment, *span, frames, ending, stock)
+    quotes = _find_quotes(mistakes)
+    costs = {mistake: _SpanCosts(mistake, mistakes, framing, quotes.get(mistake)) for mistake in mistakes}
+    rewarded = next((example.said for example in examples if example.right and example.said), "")
+    priors = _Priors(seed, frames, rewarded, _is_stock(seed, mistakes))
+    same: dict[str, list[Example]] = defaultdict(list)
+    for example in lately:
+        same[example.heard].append(example)
 
     def misfit(form: tuple[float, Reader]) -> float:
         cost, reader = form
@@ -98,16 +107,35 @@ def rank_readers(seed: Example, examples: list[Example], frames: Set[Frame]) -> 
         own = costs[seed].of(*spans[0][1]) if spans[0][1] else math.inf
         return cost + sum(costs[m].of(*span) if span else own + _UNREAD for m, span in spans) / len(spans)
 
-    ranked = []
-    for span in nsmallest(_SPANS, _spans(seed.comment), key=lambda span: costs[seed].of(*span) + prior(span)):
+    ranked, open_to_try = [], 0
+    for span in nsmallest(_SPANS, _spans(seed.comment), key=lambda span: costs[seed].of(*span) + priors.of(*span)):
         forms = _forms(seed.comment, *span)
         form = next(forms)
         if any(form[1].read(mistake.comment) is None for mistake in mistakes):
             form = min((form, *forms), key=misfit)
-        ranked.append((misfit(form) + prior(span) + _evidence(form[1], mistakes, lately), form[1]))
-        if len(ranked) >= _SPANS_IF_GOOD and min(cost for cost, _ in ranked) < _GOOD:
+        evidence = _evidence(form[1], every, same)
+        ranked.append((misfit(form) + priors.of(*span) + evidence, form[1]))
+        open_to_try += evidence <= 0
+        if open_to_try >= (_ENOUGH_IF_GOOD if min(cost for cost, _ in ranked) < _GOOD else _ENOUGH):
             break
     return sorted(ranked, key=lambda pair: pair[0])
+
+
+def _find_quotes(mistakes: list[Example]) -> dict[Example, tuple[int, int]]:
+    """Where each comment repeats the learner's own reply, if this teacher does that.
+
+    It does if every reply is in its comment, and the comments are no less alike in length without them.
+    """
+    spoken = [mistake for mistake in mistakes if mistake.said and mistake.said in mistake.comment]
+    if len(mistakes) < 2 or not spoken or any(m.said and m not in spoken for m in mistakes[:4]):
+        return {}
+    lengths = [(len(tokenise(m.comment).items), len(tokenise(m.said).items)) for m in mistakes[:4]]
+    if pvariance([whole - quoted for whole, quoted in lengths]) > pvariance([whole for whole, _ in lengths]):
+        return {}
+    starts = {mistake: (mistake.comment.find(mistake.said), mistake.comment.rfind(mistake.said)) for mistake in spoken}
+    lead_ins = Counter(m.comment[:start][-3:] for m in spoken for start in dict.fromkeys(starts[m]))
+    chosen = {m: max(starts[m][::-1], key=lambda start: lead_ins[m.comment[:start][-3:]]) for m in spoken}
+    return {mistake: (start, start + len(mistake.said)) for mistake, start in chosen.items()}
 
 
 def _is_stock(mistake: Example, siblings: list[Example]) -> bool:
@@ -118,15 +146,23 @@ def _is_stock(mistake: Example, siblings: list[Example]) -> bool:
 class _SpanCosts:
     """The cost of taking a span of one comment as the answer, given how much each token varies among like comments."""
 
-    def __init__(self, mistake: Example, siblings: list[Example], framing: Set[str]) -> None:
+    def __init__(
+        self, mistake: Example, siblings: list[Example], framing: Set[str], quote: tuple[int, int] | None
+    ) -> None:
         self._tokens = tokens = tokenise(mistake.comment)
         others = {tokenise(e.comment).distinct: None for e in siblings if e.comment != mistake.comment}
         alike = [other for other in others if overlap(other, tokens.distinct) > 0.15]
         alike = nsmallest(4, alike, key=lambda other: -overlap(other, tokens.distinct))
-        echoed = mistake.tokens.distinct | tokenise(mistake.said).distinct
+        # A word of the question may be there only because the teacher restates it, the more so if there is news too.
+        echoed = mistake.tokens.distinct
+        news = any(word.isalnum() and all(word not in other for other in alike) for word in tokens.distinct - echoed)
         stock = _is_stock(mistake, siblings)
         inside, outside = [], []
-        for token in tokens.items:
+        for token, start in zip(tokens.items, tokens.starts, strict=True):
+            if quote and quote[0] <= start < quote[1]:
+                inside.append(3.0)
+                outside.append(0.0)
+                continue
             if alike:
                 varies = sum(token not in other for other in alike) / len(alike)
             elif stock:
@@ -135,7 +171,8 @@ class _SpanCosts:
                 varies = 0.9 if token in mistake.tokens.distinct or len(tokens.items) < 3 else 0.4
             varies *= (0.2 if token in framing else 1.0) * (1.0 if token.isalnum() else 0.3)
             inside.append((1 - varies) ** 2 * (1.0 if token.isalnum() else 0.5))
-            outside.append(_LEFT_OUT * varies**2 * (0.5 if token in echoed else 1.0))
+            restated = 0.3 if news or tokens.items.count(token) > 1 else 0.6
+            outside.append(_LEFT_OUT * varies**2 * (restated if token in echoed else 1.0))
         self._inside, self._outside = [0.0, *accumulate(inside)], [0.0, *accumulate(outside)]
 
     def of(self, start: int, end: int) -> float:
@@ -151,23 +188,40 @@ def _spans(comment: str) -> Iterator[tuple[int, int]]:
     ends = sorted({*tokens.ends[:_EDGE], *tokens.ends[-_EDGE:]})
     yield from ((start, end) for start in starts for end in ends if start < end)
     yield len(comment), len(comment)
-    if len(tokens.items) <= 4:  # so short a comment may run its noise and its answer together
+    if len(tokens.items) <= _SHORT:
         for first, last in zip(tokens.starts, tokens.ends, strict=True):
-            yield from ((start, end) for start in range(max(first + 1, last - 4), last) for end in ends if end >= last)
+            yield from ((start, end) for start in range(first + 1, last)[-8:] for end in ends if end >= last)
 
 
-def _prior(comment: str, start: int, end: int, frames: Set[Frame], ending: bool | None, stock: bool) -> float:
-    before, answer, after = comment[:start], comment[start:end], comment[end:]
-    if (before, after) in frames:
-        return _FAMILIAR - 0.1 * min(10, len(before + after)) if before or after else _FAMILIAR / 4
-    if not answer:
-        return 0.5 if stock else 3.0
-    cost = 0.0 if answer[0].isalnum() else 2.0
-    cost += (9.0 if stock else 4.0) * (before[-1:].isalnum() and answer[0].isalnum())
-    cost += 0.3 * before.rstrip()[-1:].isalnum() + 0.6 * after.lstrip()[:1].isalnum()
-    cost += 0.5 * (ending is not None and answer[-1].isalnum() != ending)
-    # A mark that also stands just before the span is probably the closing half of a pair of quotes.
-    return cost + 2.0 * (not before[-1:].isalnum() and before[-1:].strip() != "" and before[-1] in answer)
+@dataclass(frozen=True)
+class _Priors:
+    """The cost of a span for its shape alone. `rewarded` is the last right answer."""
+
+    seed: Example
+    frames: Set[Frame]
+    rewarded: str
+    stock: bool
+
+    def of(self, start: int, end: int) -> float:
+        comment = self.seed.comment
+        before, answer, after = comment[:start], comment[start:end], comment[end:]
+        if (before, after) in self.frames:
+            return _FAMILIAR - 0.1 * min(10, len(before + after)) if before or after else _FAMILIAR / 4
+        if not answer:
+            return 0.5 if self.stock else 3.0
+        first, last, previous = answer[0], answer[-1], before[-1:]
+        cost = 0.3 * before.rstrip()[-1:].isalnum() + 0.6 * after.lstrip()[:1].isalnum()
+        if not first.isalnum():
+            cost += 1.0 if first in self.seed.heard else 2.0
+        elif previous.isalnum() and previous.isdigit() == first.isdigit():
+            cost += 9.0 if self.stock else 4.0  # it cuts a word in two
+        if self.rewarded and last.isalnum() != self.rewarded[-1].isalnum():
+            cost += 0.5
+        if not last.isalnum() and last not in (comment[-1], self.seed.heard[-1:], self.rewarded[-1:]):
+            cost += 0.8  # nothing else has ended in this mark
+        if previous.strip() and not previous.isalnum() and previous in answer:
+            cost += 2.0  # it probably takes in the second of a pair of quotes
+        return cost
 
 
 def _forms(comment: str, start: int, end: int) -> Iterator[tuple[float, Reader]]:
@@ -183,7 +237,8 @@ def _forms(comment: str, start: int, end: int) -> Iterator[tuple[float, Reader]]
         if start in tokens.starts:
             lefts += [(0.8, ("skip", len(before))), (0.8, ("tokens", len(tokens.items) - len(before) - len(after)))]
             rights += [(0.8, ("skip", len(after)))]
-        if end - start < 8:
+            rights += [(0.3, ("through", comment[end - 1])), *((0.3, ("before", comment[end:p])) for p in after[:1])]
+        if end - start < 8 and len(tokens.items) <= _SHORT:
             lefts += [(1.0, ("characters", end - start))]
     for left_cost, left in lefts:
         for right_cost, right in rights:
@@ -191,14 +246,14 @@ def _forms(comment: str, start: int, end: int) -> Iterator[tuple[float, Reader]]
                 yield left_cost + right_cost, Reader(left, right)
 
 
-def _evidence(reader: Reader, mistakes: list[Example], lately: list[Example]) -> float:
+def _evidence(reader: Reader, mistakes: list[Example], by_question: dict[str, list[Example]]) -> float:
     """What came of saying the things that this reader finds."""
     cost, confirmed = 0.0, False
     for mistake in mistakes:
         answer = reader.read(mistake.comment)
         if answer is None:
             continue
-        same = [example for example in lately if example.heard == mistake.heard]
+        same = by_question[mistake.heard]
         if any(example.right != (example.said == answer) for example in same):
             cost += _REFUTED
         elif any(not e.right and reader.read(e.comment) not in (None, answer) for e in same):

@@ -1,11 +1,13 @@
-"""What the learner remembers of one turn, and the only thing that it assumes of language: that it has words and marks."""
+"""What the learner remembers of one turn, and what it assumes of language: that it has words, numbers and marks."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import takewhile
 
 WORD = re.compile(r"[^\W_]+")
-_TOKEN = re.compile(r"[^\W_]+|\S")
+_TOKEN = re.compile(r"[^\W\d_]+|\d+|\S")
 #: Stands between the messages of one exchange, so that a later turn can draw on all that was heard before it.
 NEXT_TURN = "\x01"
 
@@ -27,6 +29,11 @@ def tokenise(text: str) -> Tokens:
     return Tokens(items, tuple(t.start() for t in found), tuple(t.end() for t in found), frozenset(items))
 
 
+def shared_start(sequences: Sequence[Sequence[str]]) -> int:
+    """How many items all the sequences begin with."""
+    return sum(1 for _ in takewhile(lambda column: len(set(column)) == 1, zip(*sequences, strict=False)))
+
+
 def overlap(first: frozenset[str], second: frozenset[str]) -> float:
     """Jaccard's similarity."""
     shared = len(first & second)
@@ -38,8 +45,8 @@ class Example:
     """One turn: what was heard, what was said, and how that went.
 
     `number` is its place in the learner's life. `surprise` marks the end of a long run of right answers or of like
-    questions: the learner's only clues that the subject has changed. `mentions` gives for each word the last earlier message with it,
-    and for "" the last message of all.
+    questions: the learner's only clues that the subject has changed. `mentions` gives for each word the last earlier
+    message with it, and for "" the last message of all.
     """
 
     heard: str
@@ -49,6 +56,8 @@ class Example:
     right: bool = False
     comment: str = ""
     surprise: bool = False
+    #: No rule was found that fitted all the recent examples like this one.
+    stumped: bool = False
     tokens: Tokens = field(init=False)
 
     def __post_init__(self) -> None:

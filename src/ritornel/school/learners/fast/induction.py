@@ -5,14 +5,14 @@ another subject do no harm, although nothing says where the subject changed.
 """
 
 import math
-import os
 from collections import Counter
 from collections.abc import Iterator, Set
 from dataclasses import dataclass
+from itertools import product
 
 from ritornel.school.learners.fast.bank import Bank
 from ritornel.school.learners.fast.corrections import Frame, Reader, rank_readers
-from ritornel.school.learners.fast.examples import WORD, Example, since_surprise
+from ritornel.school.learners.fast.examples import WORD, Example, shared_start, since_surprise
 from ritornel.school.learners.fast.programs import Program, literal, variable
 from ritornel.school.learners.fast.synthesis import concatenation
 
@@ -20,7 +20,7 @@ _WINDOW, _ROTE_WINDOW = 40, 600  # examples on which a program and a rote table 
 _READERS, _READER_MARGIN = 3, 4.0
 _REFINEMENTS = 5
 # Bits.
-_NEW_ANSWER = 16.0  # the most that predicting one answer can save
+_NEW_ANSWER = 20.0  # the most that predicting one answer can save
 _CHARACTER = 3.3
 _CHANGE = 3.0  # for supposing that the subject changed
 _COVERED = 0.3  # for each example that a rule accounts for, even by rote
@@ -154,21 +154,28 @@ class _Evidence:
         recent = [self.answers[example] for example in self.window[: self.lately][:16] if example in self.answers]
         keys = bank.keys if len(set(recent)) < len(recent) else []
         if keys and len(set(recent[:8])) <= 2:
-            keys = [*keys, *bank.truths, *self._conjunctions()]
+            keys = [*keys, *bank.truths, *self._tailored_truths()]
         found += [self._table(key, self.window, 2 * len(set(recent)) + 2) for key in keys]
         yield from sorted(filter(None, found), key=lambda hypothesis: -hypothesis.gain)[:3]
 
-    def _conjunctions(self) -> list[Program]:
-        """Pairs of truths that each hold wherever one of just two answers is given."""
+    def _tailored_truths(self) -> list[Program]:
+        """Truths made to fit one of just two answers: a word or character that always comes with it, or a pair."""
         labelled = [example for example in self.window[: max(self.lately, 12)] if example in self.answers]
         answers = dict.fromkeys(self.answers[example] for example in labelled)
-        if len(answers) != 2 or len(labelled) < 8:
+        if len(answers) != 2 or len(labelled) < 6:
             return []
         pairs = []
         for answer in answers:
             needed: dict[tuple[bool, ...], Program] = {}
             given = [self.bank.scene(example) for example in labelled if self.answers[example] == answer]
-            for truth in sorted(self.bank.truths, key=lambda truth: truth.cost):
+            spotted = [
+                Program("has", 3, items, literal(item))
+                for items in self.bank.sequences
+                if items.operation != "reversed"
+                for item in sorted(set.intersection(*(set(items.value(scene)) for scene in given)))[:4]
+            ]
+            pairs += spotted
+            for truth in sorted([*self.bank.truths, *spotted], key=lambda truth: truth.cost):
                 if all(truth.value(scene) for scene in given):
                     needed.setdefault(tuple(truth.value(self.bank.scene(example)) for example in labelled), truth)
             useful = [truth for values, truth in needed.items() if not all(values)][:5]
@@ -218,10 +225,11 @@ class _Evidence:
         labelled = [example for example in self.examples[: 4 * _WINDOW] if example in self.answers]
         if len(labelled) < 2:
             return
-        ending = os.path.commonprefix([self.answers[example][::-1] for example in labelled[:4]])[::-1]
-        ending = ending[max((word.end() for word in WORD.finditer(ending)), default=0) :]
+        backwards = [self.answers[example][::-1] for example in labelled[:4]]
+        shared = backwards[0][: shared_start(backwards)][::-1]
+        shared = shared[max((word.end() for word in WORD.finditer(shared)), default=0) :]
         for items in self.bank.sequences:
-            for separator in ("", " ", ", "):
+            for separator, ending in product(("", " ", ", "), dict.fromkeys((shared, ""))):
                 table: dict[str, str] = {}
                 saved, run = [], 0
                 for example in labelled:

@@ -20,9 +20,9 @@ _MOST_TURNS = 6
 _LONGEST_MESSAGE = 2000  # characters; only the end of a longer one is attended to
 _SURPRISING = 8  # right answers in a row, after which a mistake suggests a new subject
 _HOPELESS = -14.0  # bits; a guess is better than a hypothesis that loses more
-_PATIENCE = 16  # mistakes in a row, after which it thinks less often
+_PATIENCE = 12  # mistakes in a row, after which it thinks less often
 _LATELY = 200
-_BANKS = 12
+_BANKS = 5
 _ROUTINES = 24
 
 #: An example in the making, the rule that answered it, and the frame of correction that the rule relies on.
@@ -61,6 +61,7 @@ class FastLearner(TurnTaker):
         failed = self._failed(question)
         rule, frame = self._working(question) or self._recalled(question, failed), None
         if rule is None and self._resting(question):
+            question.stumped = True
             self._turns.append((question, None, None))
             return ""
         if rule is None:
@@ -131,7 +132,10 @@ class FastLearner(TurnTaker):
     def _resting(self, question: Example) -> bool:
         """Induction is slow, so after many corrections in vain only some new questions get a fresh attempt."""
         lately = self._lately()
-        in_vain = sum(bool(example.comment) for example in takewhile(lambda example: not example.right, lately))
+        in_vain = sum(
+            example.stumped and example.comment != ""
+            for example in takewhile(lambda example: not example.right, lately)
+        )
         if in_vain < _PATIENCE or any(example.heard == question.heard for example in lately):
             return False
         return in_vain % (1 + in_vain // _PATIENCE * 2) != 0
@@ -143,7 +147,7 @@ class FastLearner(TurnTaker):
         recent = [frozenset(example for example in view.examples[:12] if example.number >= start) for view in views]
         settled: set[Example] = set()
         for view, lately in zip(views, recent, strict=True):
-            # Thinking is slow, so a view is skipped if it adds nothing to one that is explained or to a much closer one.
+            # Induction is slow: skip a view if it adds nothing to one that is explained or to a much closer one.
             if (settled and lately <= settled) or (not lately and any(recent) and view.template.specificity < 1):
                 continue
             if view.template.kinds and any(
@@ -162,6 +166,7 @@ class FastLearner(TurnTaker):
                 gain = hypothesis.gain - 6.0 * (not lately) - 4.0 * (not view.template.kinds)
                 if gain > most:
                     best, most = (Rule(view.template, hypothesis.program), hypothesis.frame), gain
+        question.stumped = not settled
         return best
 
     @cached_property

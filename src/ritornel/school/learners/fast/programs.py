@@ -143,7 +143,7 @@ class Program:
         self.cost: float = cost
 
     def value(self, scene: Scene) -> Any:
-        """A text, a tuple of texts or a truth; None where the program does not apply. This is the learner's hot spot."""
+        """A text, a tuple of texts or a truth; None where the program does not apply."""
         known = scene.known
         if self in known:
             return known[self]

@@ -1,9 +1,8 @@
 """A rule that has earned a reward, and what other rules can reuse of it."""
 
-import os
 from dataclasses import dataclass, field
 
-from ritornel.school.learners.fast.examples import Example, tokenise
+from ritornel.school.learners.fast.examples import Example, shared_start, tokenise
 from ritornel.school.learners.fast.programs import Program, Scene, variable
 from ritornel.school.learners.fast.templates import Template
 
@@ -82,8 +81,8 @@ def _of_one_variable(program: Program) -> Program:
 def _trim(texts: list[str]) -> list[str]:
     """The texts without the tokens that all of them start or end with."""
     tokens = [tokenise(text) for text in texts]
-    head = len(os.path.commonprefix([t.items for t in tokens]))
-    tail = len(os.path.commonprefix([t.items[::-1] for t in tokens]))
+    head = shared_start([t.items for t in tokens])
+    tail = shared_start([t.items[::-1] for t in tokens])
     if any(head + tail >= len(t.items) for t in tokens):
         return texts
     return [text[t.starts[head] : t.ends[~tail]] for text, t in zip(texts, tokens, strict=True)]

@@ -42,6 +42,7 @@ class _Example(_Stored):
     right: bool = False
     comment: str = ""
     surprise: bool = False
+    stumped: bool = False
 
 
 class _Header(BaseModel):
@@ -100,7 +101,7 @@ def _restore(stored: _File) -> Memory:
     for kept in stored.examples:
         example = memory.notice(kept.heard)
         example.said, example.right, example.comment = kept.said, kept.right, kept.comment
-        example.surprise = kept.surprise
+        example.surprise, example.stumped = kept.surprise, kept.stumped
         memory.keep(example)
     for one in stored.rules:
         template = Template(one.fixed, tuple(map(frozenset, one.kinds)))

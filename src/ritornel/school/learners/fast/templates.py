@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 from functools import cached_property, lru_cache
 from heapq import nlargest
 
-from ritornel.school.learners.fast.examples import NEXT_TURN, Example, overlap, tokenise
+from ritornel.school.learners.fast.examples import NEXT_TURN, Example, overlap, shared_start, tokenise
 
 Spans = tuple[tuple[int, int], ...]
 #: The places of a question's tokens that another question shares, and the gaps at which the other has extra tokens.
@@ -111,9 +111,8 @@ def _generalise(text: str, others: list[str]) -> Template | None:
 def _align(text: str, other: str) -> _Alignment:
     mine, theirs = tokenise(text).items, tokenise(other).items
     # A shared beginning and end are matched first, because a frame is likelier there than in the middle.
-    shortest = min(len(mine), len(theirs))
-    head = next((n for n in range(shortest) if mine[n] != theirs[n]), shortest)
-    tail = next((n for n in range(shortest - head) if mine[~n] != theirs[~n]), shortest - head)
+    head = shared_start([mine, theirs])
+    tail = shared_start([mine[head:][::-1], theirs[head:][::-1]])
     kept, gaps = {*range(head), *range(len(mine) - tail, len(mine))}, set()
     middle = SequenceMatcher(None, mine[head : len(mine) - tail], theirs[head : len(theirs) - tail], autojunk=False)
     for change, start, end, _, _ in middle.get_opcodes():
