@@ -31,6 +31,7 @@ _LONG_GAP = re.compile(f" {{{PAUSE},}}")
 #: Bytes that a learner may say beyond twice the teacher's own answer, before it is cut off.
 _SPARE_TIME = 120
 _REDRAWS = 20
+_PLAIN = bytes(range(256))
 
 #: Yields (symbol, reward) and is sent the learner's symbol.
 Ticks = Generator[tuple[int, int], int, None]
@@ -66,7 +67,7 @@ class Teacher:
             kind(random.Random(f"{seed} {kind.name}"), library, seed) for kind in choose_lessons(course.lessons)
         ]
         self._rng = random.Random(f"{seed} teacher")
-        self._outward, self._inward = scrambling(seed) if course.scramble else (None, None)
+        self._outward, self._inward = scrambling(seed) if course.scramble else (_PLAIN, _PLAIN)
         self._asked: set[tuple[str, str, str]] = set()
         self._reward = 0
         self.progress: list[Progress] = []

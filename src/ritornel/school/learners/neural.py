@@ -59,7 +59,7 @@ class NeuralLearner(TurnTaker):
         if right:
             self._answers[example] = example.said
         elif comment:
-            reader = rank_readers(example, self._recent, self._frames)[0][1]
+            reader = rank_readers(example, self._recent, self._frames).likely[0][1]
             readings = ((old, reader.read(old.comment)) for old in self._recent[:8] if not old.right)
             self._answers.update((old, answer) for old, answer in readings if answer is not None)
         for old in self._recent if right else ():

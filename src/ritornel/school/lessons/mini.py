@@ -66,13 +66,14 @@ class MiniOr(_Verify):
     """Set 2: is the string made of the listed n-grams?"""
 
     requires = ("mini-repeat",)
+    facts = 1
 
     def describe(self) -> _Description:
         return _Description(self.grams(self.rng.randint(2, 3)))
 
     def ask(self) -> Question:
-        if self.rng.random() < 0.1:
-            return Question(f"description: anything; verify: {''.join(self.grams(3))}.", "true.")
+        if self.rng.random() < 0.2:
+            return Question(f"description: anything; verify: {''.join(self.grams(3))}.", "true.", "anything")
         return super().ask()
 
 

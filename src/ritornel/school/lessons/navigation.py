@@ -135,7 +135,9 @@ class CountCarried(_Outdoors):
 
     def ask(self) -> Question:
         count, thing, taken = self.deal(range(5)), self.rng.choice(THINGS), self.rng.randint(1, 3)
-        events = [f"Here is a {self.rng.choice(COLOURS)} {thing}."] * (count + taken)
+        # Descriptions differ in length, so that the length of the story does not give the answer away.
+        kinds = [[*self.rng.sample(COLOURS, self.rng.randint(0, 2)), thing] for _ in range(count + taken)]
+        events = [f"Here is a {' '.join(kind)}." for kind in kinds]
         for _ in range(taken):
             events.insert(self.rng.randint(taken, len(events)), "I take one back.")
         world = World(carried=Counter({thing: count}))

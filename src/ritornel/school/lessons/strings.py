@@ -1,6 +1,7 @@
 """Reversing, joining and comparing. "Micro-task" numbers are the General AI Challenge's."""
 
 from collections.abc import Callable
+from typing import ClassVar
 
 from ritornel.school.lesson import Lesson, Question
 from ritornel.school.lessons.words import invent, verdict
@@ -133,7 +134,7 @@ class MixedCommands(Lesson):
     """Commands from earlier lessons, in any order (micro-task 16)."""
 
     family = "compose"
-    requires = ("reverse-words", "concatenate")
+    requires: ClassVar[tuple[str, ...]] = ("reverse-words", "concatenate")
     facts = 3
 
     def prepare(self) -> None:

@@ -11,8 +11,9 @@ from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from functools import lru_cache
 from heapq import nsmallest
-from itertools import accumulate
+from itertools import accumulate, islice
 from statistics import pvariance
+from typing import NamedTuple
 
 from ritornel.school.learners.fast.examples import Example, overlap, since_surprise, tokenise
 
@@ -21,6 +22,7 @@ Frame = tuple[str, str]
 
 _SIBLINGS, _REMEMBERED = 8, 60  # comments that are compared, and examples whose outcomes count
 _SPANS, _ENOUGH, _ENOUGH_IF_GOOD = 80, 12, 3  # spans looked at: at most, and until so many are not ruled out
+_RIVALS = 5
 _EDGE = 16  # an answer starts within this many tokens of a comment's start, or ends as near its end
 _SHORT = 4  # tokens; so short a comment may run noise and answer together in one word
 # Costs, in bits.
@@ -49,6 +51,13 @@ class Reader:
     def frame(self, comment: str) -> Frame | None:
         span = _locate(self.left, self.right, comment)
         return (comment[: span[0]], comment[span[1] :]) if span else None
+
+
+class Readings(NamedTuple):
+    """Readers with their costs, cheapest first. `rivals` each take other varying words, and the rest as noise."""
+
+    likely: list[tuple[float, Reader]]
+    rivals: list[tuple[float, Reader]]
 
 
 @lru_cache(maxsize=65536)
@@ -85,8 +94,8 @@ def _locate(left: tuple[str, str | int], right: tuple[str, str | int], comment: 
     return (start, end) if 0 <= start < end or (whole and start == end) else None
 
 
-def rank_readers(seed: Example, examples: list[Example], frames: Set[Frame]) -> list[tuple[float, Reader]]:
-    """Ways to read the comment on the mistake `seed`, cheapest first. `examples` are its neighbours, newest first."""
+def rank_readers(seed: Example, examples: list[Example], frames: Set[Frame]) -> Readings:
+    """Ways to read the comment on the mistake `seed`. `examples` are its neighbours, newest first."""
     lately = since_surprise(examples)
     if seed not in lately:
         lately = since_surprise(examples[examples.index(seed) :])
@@ -98,6 +107,7 @@ def rank_readers(seed: Example, examples: list[Example], frames: Set[Frame]) -> 
     rewarded = next((example.said for example in examples if example.right and example.said), "")
     priors = _Priors(seed, frames, rewarded, _is_stock(seed, mistakes))
     same: dict[str, list[Example]] = defaultdict(list)
+    praised = {example.said for example in lately if example.right and len(example.said) > 1}
     for example in lately:
         same[example.heard].append(example)
 
@@ -107,18 +117,30 @@ def rank_readers(seed: Example, examples: list[Example], frames: Set[Frame]) -> 
         own = costs[seed].of(*spans[0][1]) if spans[0][1] else math.inf
         return cost + sum(costs[m].of(*span) if span else own + _UNREAD for m, span in spans) / len(spans)
 
-    ranked, open_to_try = [], 0
-    for span in nsmallest(_SPANS, _spans(seed.comment), key=lambda span: costs[seed].of(*span) + priors.of(*span)):
+    def weigh(span: tuple[int, int]) -> tuple[float, Reader, bool]:
         forms = _forms(seed.comment, *span)
         form = next(forms)
         if any(form[1].read(mistake.comment) is None for mistake in mistakes):
             form = min((form, *forms), key=misfit)
-        evidence = _evidence(form[1], every, same)
-        ranked.append((misfit(form) + priors.of(*span) + evidence, form[1]))
-        open_to_try += evidence <= 0
+        evidence = _evidence(form[1], every, same, praised)
+        return misfit(form) + priors.of(*span) + evidence, form[1], evidence <= 0
+
+    spans = sorted(_spans(seed.comment), key=lambda span: costs[seed].of(*span) + priors.of(*span))
+    ranked, open_to_try = [], 0
+    for span in spans[:_SPANS]:
+        cost, reader, is_open = weigh(span)
+        ranked.append((cost, reader))
+        open_to_try += is_open
         if open_to_try >= (_ENOUGH_IF_GOOD if min(cost for cost, _ in ranked) < _GOOD else _ENOUGH):
             break
-    return sorted(ranked, key=lambda pair: pair[0])
+    ranked.sort(key=lambda pair: pair[0])
+    if ranked[0][0] < _GOOD or len(every) < 3:
+        return Readings(ranked, [])
+    cores: dict[tuple[int, ...], list[tuple[int, int]]] = defaultdict(list)
+    for span in spans:
+        cores[costs[seed].core(*span)].append(span)
+    rivals = (next((w[:2] for w in map(weigh, group[:_ENOUGH]) if w[2]), None) for core, group in cores.items() if core)
+    return Readings(ranked, list(islice(filter(None, rivals), _RIVALS)))
 
 
 def _find_quotes(mistakes: list[Example]) -> dict[Example, tuple[int, int]]:
@@ -173,7 +195,12 @@ class _SpanCosts:
             inside.append((1 - varies) ** 2 * (1.0 if token.isalnum() else 0.5))
             restated = 0.3 if news or tokens.items.count(token) > 1 else 0.6
             outside.append(_LEFT_OUT * varies**2 * (restated if token in echoed else 1.0))
+        self._varying = [start for start, cost in zip(tokens.starts, outside, strict=True) if cost > 1.0]
         self._inside, self._outside = [0.0, *accumulate(inside)], [0.0, *accumulate(outside)]
+
+    def core(self, start: int, end: int) -> tuple[int, ...]:
+        """Where the words in a span that vary start."""
+        return tuple(place for place in self._varying if start <= place < end)
 
     def of(self, start: int, end: int) -> float:
         first = bisect_right(self._tokens.ends, start)
@@ -246,7 +273,9 @@ def _forms(comment: str, start: int, end: int) -> Iterator[tuple[float, Reader]]
                 yield left_cost + right_cost, Reader(left, right)
 
 
-def _evidence(reader: Reader, mistakes: list[Example], by_question: dict[str, list[Example]]) -> float:
+def _evidence(
+    reader: Reader, mistakes: list[Example], by_question: dict[str, list[Example]], praised: Set[str]
+) -> float:
     """What came of saying the things that this reader finds."""
     cost, confirmed = 0.0, False
     for mistake in mistakes:
@@ -259,5 +288,5 @@ def _evidence(reader: Reader, mistakes: list[Example], by_question: dict[str, li
         elif any(not e.right and reader.read(e.comment) not in (None, answer) for e in same):
             cost += _REFUTED / 3
         else:
-            confirmed |= any(example.right for example in same)
+            confirmed |= answer in praised or any(example.right for example in same)
     return min(cost, 2 * _REFUTED) + _CONFIRMED * confirmed

@@ -48,18 +48,17 @@ def hypotheses(bank: Bank, question: Example, examples: list[Example], frames: S
         yield from _Evidence(bank, question, examples, {}, {}, 0.0, None).hypotheses()
         return
     seed = corrected[0]
-    ranked = rank_readers(seed, examples, frames)
+    ranked, rivals = rank_readers(seed, examples, frames)
     # The teacher may have several wordings; the comments that the chosen reader does not fit get their own.
     spare: list[Reader] = []
     unread = [e for e in corrected if e.heard == question.heard][:1]
     unread += [e for e in since_surprise(examples)[:_WINDOW] if e.comment and not e.right] if unread else []
     for example in unread:
         if len(spare) < 3 and all(reader.read(example.comment) is None for reader in (ranked[0][1], *spare)):
-            spare.append(rank_readers(example, examples, frames)[0][1])
+            spare.append(rank_readers(example, examples, frames).likely[0][1])
     loose = _read(corrected, spare)
-    for cost, reader in ranked[:_READERS]:
-        if cost > ranked[0][0] + _READER_MARGIN:
-            break
+    likely = [(cost, reader) for cost, reader in ranked[:_READERS] if cost <= ranked[0][0] + _READER_MARGIN]
+    for cost, reader in dict.fromkeys(likely + rivals):
         evidence = _Evidence(
             bank, question, examples, _read(corrected, [reader]), loose, cost, reader.frame(seed.comment)
         )
@@ -189,7 +188,8 @@ class _Evidence:
         if wanted is None:
             return None
         table: dict[object, str] = {}
-        failed, saved = set(), []
+        failed: set[tuple[object, str]] = set()
+        saved: list[float] = []
         run, asked_before = 0, False
         latest: dict[object, str] = {}
         for example in examples:

@@ -21,6 +21,7 @@ _LONGEST_MESSAGE = 2000  # characters; only the end of a longer one is attended 
 _SURPRISING = 8  # right answers in a row, after which a mistake suggests a new subject
 _HOPELESS = -14.0  # bits; a guess is better than a hypothesis that loses more
 _PATIENCE = 12  # mistakes in a row, after which it thinks less often
+_SPECIAL_CASE = 3  # right answers in a row, after which a narrower rule is trusted with its own examples
 _LATELY = 200
 _BANKS = 5
 _ROUTINES = 24
@@ -157,7 +158,7 @@ class FastLearner(TurnTaker):
             ):
                 continue
             bank = self._bank(view, question)
-            for hypothesis in hypotheses(bank, question, view.examples, self._memory.frames):
+            for hypothesis in hypotheses(bank, question, self._without_exceptions(view, question), self._memory.frames):
                 output = hypothesis.program.value(bank.scene(question))
                 if output is None or output in failed:
                     continue
@@ -168,6 +169,19 @@ class FastLearner(TurnTaker):
                     best, most = (Rule(view.template, hypothesis.program), hypothesis.frame), gain
         question.stumped = not settled
         return best
+
+    def _without_exceptions(self, view: View, question: Example) -> list[Example]:
+        """The view's examples, less those of a special case that has a working rule: that rule will go first."""
+        special = [
+            rule.template
+            for rule in self._memory.rules
+            if rule.streak >= _SPECIAL_CASE
+            and rule.template.tokens > view.template.tokens
+            and len({example.said for example in rule.earned}) > 1
+            and rule.template.match(question.heard) is None
+        ]
+        kept = [e for e in view.examples if all(template.match(e.heard) is None for template in special)]
+        return kept if len(kept) >= _SPECIAL_CASE else view.examples
 
     @cached_property
     def _skills(self) -> list[Program]:
