@@ -27,7 +27,8 @@ _EDGE = 16  # an answer starts within this many tokens of a comment's start, or 
 _SHORT = 4  # tokens; so short a comment may run noise and answer together in one word
 # Costs, in bits.
 _LEFT_OUT = 5.0  # a word that varies, outside the span
-_GOOD = 0.0  # a reading that ends the search early
+_GOOD = -1.5  # a reading that ends the search early
+_AFTER_OPENING = -1.2  # for all that follows an opening
 _UNREAD = 2.5  # a comment that the reader does not fit
 _REFUTED, _CONFIRMED, _FAMILIAR = 14.0, -5.0, -4.0
 
@@ -206,7 +207,8 @@ class _SpanCosts:
         first = bisect_right(self._tokens.ends, start)
         last = max(first, bisect_left(self._tokens.starts, end))
         left_out = self._outside[-1] - self._outside[last] + self._outside[first]
-        return left_out + 1.5 * math.log2(1 + max(0.0, self._inside[last] - self._inside[first]))
+        fixed = max(0.0, self._inside[last] - self._inside[first])
+        return left_out + min(1.5 * math.log2(1 + fixed), 2.0 + 0.15 * fixed)
 
 
 def _spans(comment: str) -> Iterator[tuple[int, int]]:
@@ -242,6 +244,8 @@ class _Priors:
             cost += 1.0 if first in self.seed.heard else 2.0
         elif previous.isalnum() and previous.isdigit() == first.isdigit():
             cost += 9.0 if self.stock else 4.0  # it cuts a word in two
+        if len(after) <= 1 and first.isalnum() and _is_opening(before):
+            cost += _AFTER_OPENING
         if self.rewarded and last.isalnum() != self.rewarded[-1].isalnum():
             cost += 0.5
         if not last.isalnum() and last not in (comment[-1], self.seed.heard[-1:], self.rewarded[-1:]):
@@ -249,6 +253,12 @@ class _Priors:
         if previous.strip() and not previous.isalnum() and previous in answer:
             cost += 2.0  # it probably takes in the second of a pair of quotes
         return cost
+
+
+def _is_opening(text: str) -> bool:
+    """Whether the text is a few words set off by a mark, as a teacher might put before the answer."""
+    items = tokenise(text).items
+    return 1 < len(items) <= 8 and not items[-1].isalnum() and sum(not item.isalnum() for item in items) <= 2
 
 
 def _forms(comment: str, start: int, end: int) -> Iterator[tuple[float, Reader]]:
