@@ -67,7 +67,6 @@ def run(
     read_places: Array,  # (cells read, 2): offsets from the head
     symbols: Array,  # (time, batch) ids of the inputs in a symbol memory, otherwise (time, 0)
     rows: Array,  # (time, batch) the transition that each input selects, or (time, 0) if there is only one
-    mask: Array,  # (time, batch): where false, the state stays as it was
     hidden: Array,  # (time + 1, units, batch): the initial state, then the input drive; overwritten by the states
     slots: Array,  # (lanes, capacity, channels), updated
     keys: Array,
@@ -117,10 +116,6 @@ def run(
                 flat_hidden[t + 1, n] += flat_product[n]
         for n in range(units * batch):
             flat_hidden[t + 1, n] = tanh(flat_hidden[t + 1, n])
-        for b in range(batch):
-            if not mask[t, b]:
-                for unit in range(units):
-                    hidden[t + 1, unit, b] = hidden[t, unit, b]
         if not lanes:
             continue
 
@@ -140,9 +135,7 @@ def run(
             first, second = cursors[n, 0], cursors[n, 1]
             writes, move = effects[action, 0], effects[action, 1]
             target = -1
-            if not mask[t, owner[n]]:
-                pass
-            elif structure == STACK:
+            if structure == STACK:
                 target = first if writes else -1
                 first = max(first + writes - move, 0)
             elif structure == QUEUE:

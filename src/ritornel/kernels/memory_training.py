@@ -35,7 +35,7 @@ def cross_entropy(
     scale: float,
     losses: Array,  # (time, batch), written, in nats
 ) -> None:
-    """-log(sum_j g_j front_j[target] + (1 - sum_j g_j occupied_j) * share * softmax[target]), g = softmax([gates, 0])."""
+    """-log P(target), for the P that `models.memory_network.MemoryNetwork` defines."""
     steps, rows, batch = logits.shape
     gates = fronts.shape[2] // batch
     outcomes, last = rows - gates, fronts.shape[1] - 1

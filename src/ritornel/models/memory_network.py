@@ -56,16 +56,14 @@ class MemoryNetwork:
         logits += self.bias
         return logits
 
-    def run(
-        self, ids: np.ndarray, state: RoundedState | None = None, mask: np.ndarray | None = None
-    ) -> tuple[Trace, RoundedState]:
+    def run(self, ids: np.ndarray, state: RoundedState | None = None) -> tuple[Trace, RoundedState]:
         """Read `ids` [time, batch] with rounded actions."""
         steps, batch = ids.shape
         hidden = np.zeros((steps + 1, self.controller.hidden, batch), np.float32)
         rows = np.minimum(ids, self.rows - 1, dtype=np.int32, order="C")
         memory_training.embed(self.embedding, rows, hidden)
         state = state or empty_state(self.controller, batch)
-        return run_rounded(self.controller, self.weights, hidden, state, ids, rows, mask)
+        return run_rounded(self.controller, self.weights, hidden, state, ids, rows)
 
     def gate_weights(self, logits: np.ndarray, held: np.ndarray) -> np.ndarray:
         """The probability [time, gates, batch] that each symbol memory gives to its head's symbol, if it `held` one."""

@@ -9,11 +9,12 @@ from ritornel.nn.memories.rounded import empty_state, run_rounded
 
 BATCH, SYMBOLS = 5, 4
 CONTROLLERS = [
-    *(Controller(name, 7, 3, recurrent=True) for name in MEMORIES),
+    *(Controller(name, 7, 3, transitions=1) for name in MEMORIES),
     Controller("stack", 7, 2, depth=3, width=2, noop=False),
     Controller("queue", 7, 2, depth=1, width=3),
     Controller("list", 7, 2, depth=3, width=2),
-    Controller("stack", 7, 0, recurrent=True),
+    Controller("tape", 7, 2, transitions=SYMBOLS),
+    Controller("stack", 7, 0, transitions=1),
 ]
 
 
@@ -30,14 +31,18 @@ def random_problem(controller, steps):
     torch.manual_seed(steps)
     weights = Weights(*(0.5 * torch.randn(shape, dtype=torch.float64) for shape in controller.shapes))
     hidden = torch.randn(steps + 1, BATCH, controller.hidden, dtype=torch.float64)
-    symbols = torch.randint(SYMBOLS, (steps, BATCH)) if controller.symbolic else None
+    symbols = torch.randint(SYMBOLS, (steps, BATCH))
     shape = BATCH, controller.memories, controller.kind.rows(controller.depth), controller.channels(SYMBOLS)
     return weights, hidden, symbols, torch.rand(shape, dtype=torch.float64)
 
 
-def as_arrays(weights, symbols):
-    arrays = Weights(*(weight.detach().float().numpy() for weight in weights))
-    return arrays, None if symbols is None else symbols.int().numpy()
+def as_arrays(weights):
+    return Weights(*(weight.detach().float().numpy() for weight in weights))
+
+
+def roles(controller, symbols):
+    """The inputs as a symbol memory's contents, and as the choice of a transition."""
+    return symbols if controller.symbolic else None, symbols if controller.transitions > 1 else None
 
 
 @pytest.mark.parametrize("controller", CONTROLLERS, ids=lambda each: f"{each.memory}-{each.memories}x{each.width}")
@@ -48,16 +53,19 @@ def test_kernel_matches_reference_on_outputs_state_and_every_gradient(controller
         leaf.requires_grad_()
     # The reference keeps every cell, so this also shows that the cells which the plan drops are never read.
     reaches = plan(controller, steps, controller.depth, limit).reaches
-    states, fronts, final = reference(controller, weights, hidden[1:], hidden[0], cells, reaches, symbols, 1.5)
+    inputs = roles(controller, symbols)
+    states, fronts, final = reference(controller, weights, hidden[1:], hidden[0], cells, reaches, *inputs, 1.5)
     d_states, d_fronts, d_final = map(torch.randn_like, (states, fronts, final))
     ((states * d_states).sum() + (fronts * d_fronts).sum() + keep_state * (final * d_final).sum()).backward()
 
     def close(actual, expected):
         np.testing.assert_allclose(actual, expected, rtol=1e-3, atol=3e-4)
 
-    arrays, ids = as_arrays(weights, symbols)
+    arrays, ids = as_arrays(weights), symbols.int().numpy()
     growth = plan(controller, steps, controller.depth, limit, keep_state)
-    soft = SoftPass(controller, arrays, growth, batch_last(hidden), lanes_last(cells), ids, sharpness=1.5)
+    soft = SoftPass(
+        controller, arrays, growth, batch_last(hidden), lanes_last(cells), *roles(controller, ids), sharpness=1.5
+    )
     close(soft.hidden[1:], batch_last(states))
     close(soft.fronts, lanes_last(fronts.permute(1, 2, 0, 3)))
     if keep_state:
@@ -78,13 +86,14 @@ def test_rounded_kernel_matches_an_infinitely_sharp_reference_in_any_chunks(cont
     steps = 21
     weights, hidden, symbols, cells = random_problem(controller, steps)
     reaches = plan(controller, steps, controller.depth).reaches
-    states, fronts, _ = reference(controller, weights, hidden[1:], 0 * hidden[0], 0 * cells, reaches, symbols, 1e12)
-    arrays, ids = as_arrays(weights, symbols)
+    inputs = roles(controller, symbols)
+    states, fronts, _ = reference(controller, weights, hidden[1:], 0 * hidden[0], 0 * cells, reaches, *inputs, 1e12)
+    arrays, ids = as_arrays(weights), symbols.int().numpy()
     state, traces = empty_state(controller, BATCH), []
     for start in range(0, steps, chunk):
         for _branch in range(2):  # the first run must leave the state as it was
-            drive, part = batch_last(hidden[start : start + chunk + 1]), None if ids is None else ids[start:][:chunk]
-            trace, after = run_rounded(controller, arrays, drive, state, part)
+            drive, part = batch_last(hidden[start : start + chunk + 1]), ids[start:][:chunk]
+            trace, after = run_rounded(controller, arrays, drive, state, part, part)
         state, traces = after, [*traces, trace]
     np.testing.assert_allclose(np.concatenate([each.hidden for each in traces]), batch_last(states), atol=2e-3)
     held = fronts[..., :-1] @ torch.arange(1.0, SYMBOLS + 1).double() if controller.symbolic else fronts[..., 0]

@@ -60,7 +60,6 @@ def run_rounded(
     state: RoundedState,
     ids: np.ndarray | None = None,
     rows: np.ndarray | None = None,
-    mask: np.ndarray | None = None,
 ) -> tuple[Trace, RoundedState]:
     """Run over the drive in `hidden[1:]` [time, units, batch], which is overwritten.
 
@@ -80,7 +79,6 @@ def run_rounded(
         np.array(controller.kind.places(controller.depth)),
         np.ascontiguousarray(ids, np.int32) if controller.symbolic else nothing,
         np.ascontiguousarray(rows, np.int32) if controller.transitions > 1 else nothing,
-        np.ones((steps, batch), bool) if mask is None else np.ascontiguousarray(mask),
         hidden,
         state.slots,
         state.keys,

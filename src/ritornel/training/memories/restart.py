@@ -15,7 +15,9 @@ from ritornel.training.memories.problems import Problems
 from ritornel.training.memories.step import Noise, Trainer
 
 _FIRST_SIZES = 4  # how many of the smallest sizes the curriculum starts with
+_LEARNED = 0.01  # nats a symbol, at which the rate may start to fall early
 _MOST_TRANSITIONS = 66
+_FAILURE, _REVISED = 0.3, 1000  # the latest so many sequences with a loss over so many nats are revised
 
 
 class Recipe(Options):
@@ -35,6 +37,7 @@ class Recipe(Options):
     sharpness: float = Field(1.5, ge=1, le=100)  # the factor on the action logits at the end
     mastery: float = Field(0.0, ge=0)  # longer sequences come once the loss is under this; 0: by the clock
     patience: int = Field(1000, ge=1)  # with mastery: give up after this many updates without progress
+    revision: float = Field(0.0, ge=0, le=0.9)  # the share of a batch that repeats sequences of high loss
     eagerness: float = Field(0.0, ge=0, le=10)  # the initial logit of a memory's first, writing, action
     latches: bool = False  # start a quarter of the recurrent units as latches and clocks
     reach: int = Field(128, ge=2, le=1024)  # how far from its head a soft memory keeps cells in training
@@ -126,7 +129,7 @@ class _Curriculum:
             self._raised, self._progressed, self._best = step, step, math.inf
         elif step < self.settling and self._level < top and stalled:
             self.last_step = step
-        elif self._raised + 20 < step < self.settling and (stalled or self._loss < recipe.mastery / 8):
+        elif self._raised + 20 < step < self.settling and (stalled or self._loss < _LEARNED):
             self.settling, self.last_step = step, min(recipe.steps, step + max(600, step // 2))
 
 
@@ -136,13 +139,19 @@ def train_once(
     """Train `network` in place, and return how many symbols it read, padding included."""
     trainer, curriculum = Trainer(network, rng, recipe.reach), _Curriculum(problems, recipe)
     step = symbols = 0
+    failed = np.empty(0, np.int64)
     while step < curriculum.last_step and time.monotonic() < deadline:
-        steps = problems.batch(curriculum.choose(rng))
+        chosen = curriculum.choose(rng)
+        if revised := min(len(failed), int(recipe.revision * recipe.batch)):
+            chosen[:revised] = rng.choice(failed, revised)
+        steps = problems.batch(chosen)
         loud, settled = min(1.0, step / min(0.3 * recipe.steps, 300)), curriculum.settled(step)
         sharpness = 1 + settled * (recipe.sharpness - 1)
         noise = Noise(loud * recipe.action_noise, loud * recipe.read_noise, loud * recipe.hidden_noise, sharpness)
         losses = trainer.update(steps, noise, recipe.rate * (1 - 0.9 * settled), recipe.weight_decay)
-        curriculum.advance(step, float(losses[steps.scored].sum()) / max(1, np.count_nonzero(steps.scored)))
+        fresh, scored = (losses * steps.scored)[:, revised:], steps.scored[:, revised:]
+        curriculum.advance(step, float(fresh.sum()) / max(1, np.count_nonzero(scored)))
+        if recipe.revision:
+            failed = np.append(failed, chosen[revised:][fresh.max(0) > _FAILURE])[-_REVISED:]
         step, symbols = step + 1, symbols + losses.size
-    network.debug = (step, curriculum._level, round(float(curriculum._loss), 3))
     return symbols

@@ -16,7 +16,7 @@ from ritornel.training.memories.marks import Marks, mark
 from ritornel.training.memories.problems import Problems
 from ritornel.training.memories.restart import Recipe, random_network, train_once
 
-_PROMISING = 0.75  # the validation accuracy from which more training beats a fresh start
+_PROMISING = 0.93  # the validation accuracy from which more training beats a fresh start
 _log = logging.getLogger("ritornel")
 
 
@@ -58,24 +58,19 @@ class Search:
     def run(self, candidates: Sequence[Candidate], restarts: int, budget: float = math.inf) -> Attempt:
         """Try the candidates in turn, until `restarts` are done or `budget` symbols have been read.
 
-        After each round, a promising best network is trained further, for as long as that improves it.
+        Under a curriculum by mastery, a network that is the best so far and nearly right is trained further first.
         """
-        trained_further = None
-        for index, candidate in enumerate(itertools.cycle(candidates), 1):
-            self._attempt(candidate)
-            while not (over := len(self.attempts) >= restarts or self.symbols >= budget or self._finished()):
-                best = self.best
-                promising = candidate.recipe.mastery and best.marks.accuracy >= _PROMISING
-                if index % len(candidates) or best is trained_further or not promising:
-                    break
-                trained_further = best
-                self._attempt(best.candidate, copy.deepcopy(best.network))
-            if over:
+        upcoming = itertools.cycle(candidates)
+        self._attempt(next(upcoming))
+        while len(self.attempts) < restarts and self.symbols < budget and time.monotonic() < self.deadline:
+            best = self.best
+            if self.determined and best.marks.perfect:
                 break
+            if best is self.attempts[-1] and best.candidate.recipe.mastery and best.marks.accuracy >= _PROMISING:
+                self._attempt(best.candidate, copy.deepcopy(best.network))
+            else:
+                self._attempt(next(upcoming))
         return self.best
-
-    def _finished(self) -> bool:
-        return time.monotonic() >= self.deadline or (self.determined and self.best.marks.perfect)
 
     def _attempt(self, candidate: Candidate, start: MemoryNetwork | None = None) -> None:
         rng = np.random.default_rng([self.seed, len(self.attempts)])
