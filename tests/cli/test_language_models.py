@@ -16,6 +16,7 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "text.txt").write_text("\n".join(SENTENCES))
     (tmp_path / "lists").write_text(LISTS)
+    (tmp_path / "dev").write_text("u-1 -1.0 other words\nu-2 -2.0 words\n")
     (tmp_path / "references").write_text("u the cat sat\nv a dog ran\n")
     ritornel.train("text.txt", model="ngram", order=3).save("lm.model")
     return tmp_path
@@ -75,6 +76,7 @@ def test_an_unknown_word_is_not_cheap(call, folder):
     [
         ("rescore lm.model lists --tune lists", "needs references"),
         ("rescore lm.model lists --tune lists --weight 2", "give it or them"),
+        ("rescore lm.model lists --tune dev --references references", "--tune-references"),
         ("rescore lm.model lists -o lists", "would be lost"),
         ("rescore lm.model lists --format kaldy", "did you mean 'kaldi'"),
         ("mix lm.model --weights a,b -o out.model", "takes numbers"),

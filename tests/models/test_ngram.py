@@ -35,6 +35,12 @@ def test_a_stream_restarts_at_each_line_end():
     assert model.score(text)["surprisal"].tolist() == pytest.approx(expected.tolist())
 
 
+def test_validation_data_is_reported():
+    valid = [["a", "x", "x"], []]
+    model = ritornel.train([["a", "b"], ["b"]], model="ngram", valid=valid)
+    assert model.info()["valid_bits"] == pytest.approx(model.evaluate(valid)["bits_per_symbol"])
+
+
 def test_penn_treebank(shared_data):
     model = ritornel.train(shared_data / "ptb" / "ptb.train.txt", model="ngram", closed=True)
     assert 2 ** model.score(shared_data / "ptb" / "ptb.test.txt")["surprisal"].mean() == pytest.approx(141.2, abs=0.1)

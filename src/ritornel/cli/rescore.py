@@ -61,6 +61,10 @@ def rescore(
     check_output(output)
     utterances = read_nbest(nbest, format, costs or (), references)
     development = tune and read_nbest(tune, format, tune_costs or costs or (), tune_references or references)
+    borrows = (references and not tune_references) or (costs and not tune_costs)
+    if development and borrows and tune != nbest and {u.name for u in development} & {u.name for u in utterances}:
+        cause = "shares ids with the lists to rescore, so it needs files of its own: --tune-references, --tune-costs"
+        raise InputError(cause, tune)
     opened = load(model)
     (predictor,) = predictors(opened if len(predictors(opened)) == 1 else mix([opened]))
     penalty = UNKNOWN_PENALTY if unknown_penalty is None else unknown_penalty

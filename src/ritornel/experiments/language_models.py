@@ -14,7 +14,7 @@ from ritornel.training.runner import digest, make_folder
 
 def trained(name: str, options: Mapping[str, Any], training: Path, valid: Path, folder: Path) -> ritornel.Model:
     """The model of these options and files. A network is kept under `folder`, and an unfinished one is resumed."""
-    common = {"closed": True, "continuous": True, "threads": torch.get_num_threads()}
+    common: dict[str, Any] = {"closed": True, "continuous": True, "threads": torch.get_num_threads()}
     if options.get("model") == "ngram":  # quicker to count again than to store
         return ritornel.train(training, **common, **options)
     make_folder(folder / "models")

@@ -5,7 +5,7 @@ import io
 import logging
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -80,6 +80,7 @@ def _parse(section: _Section, order: int, source: object) -> pd.DataFrame:
     types = dict.fromkeys(range(1, order + 1), object) | {0: float, order + 1: float}
     # A full-width first line makes pandas reject wider lines, instead of taking their first field for an index.
     header = b" ".join(b"%d" % column for column in range(order + 2))
+    blank_is_missing: Any = {order + 1: [""]}
     try:
         frame = pd.read_csv(
             io.BytesIO(header + section.body),
@@ -88,7 +89,7 @@ def _parse(section: _Section, order: int, source: object) -> pd.DataFrame:
             dtype=types,
             quoting=csv.QUOTE_NONE,
             keep_default_na=False,
-            na_values={order + 1: [""]},
+            na_values=blank_is_missing,
         ).iloc[1:]
     except ValueError:
         raise _explain(section, order, None, source) from None
@@ -127,13 +128,14 @@ def parse_arpa(text: str, source: object) -> Arpa:
     rarest word if this is less. N-grams that run across a sentence boundary can never be asked for, and are dropped.
     """
     words: list[str] = []
-    lists = []
+    lists: list[Any] = []
     for order, (section, frame) in enumerate(_checked_frames(_sections(text, source), source), 1):
         if order == 1:
-            likeliest_first = frame.sort_values(0, ascending=False, kind="stable")[1]
+            likeliest_first = frame[1].iloc[np.argsort(-frame[0].to_numpy(), kind="stable")]
             words = list(dict.fromkeys([END, *likeliest_first[likeliest_first != START]]))
             index = pd.Index([*words, START], dtype=object)
-        grams = np.stack([index.get_indexer(frame[k]) for k in range(1, order + 1)], axis=1, dtype=np.int32)
+        columns = (pd.Index(frame[k], dtype=object) for k in range(1, order + 1))
+        grams = np.stack([index.get_indexer(column) for column in columns], axis=1, dtype=np.int32)
         if (grams < 0).any():
             raise _explain(section, order, words, source)
         log_prob, backoff = _nats(frame[0]), _nats(frame[order + 1])

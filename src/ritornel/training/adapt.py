@@ -20,8 +20,8 @@ from ritornel.models.predictor import Predictor, State, detached
 
 WINDOW = 20
 RATE = 0.001
-DAMPING = 0.0005
-PULL = 0.005
+DAMPING = 0.0001
+PULL = 0.01
 _STEPS_A_PULL = 16  # a pull visits every weight, where a step visits a few rows
 
 

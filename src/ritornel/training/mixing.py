@@ -1,7 +1,7 @@
 """Building a mixture: making vocabularies agree, and fitting weights and caches on held-out data."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 import numpy as np
 import torch
@@ -27,7 +27,7 @@ _GEOMETRIC_CELLS = 1 << 25  # of whole distributions held for each member: 128 M
 _WINDOW = 128
 
 
-def is_imported(member: Predictor) -> bool:
+def is_imported(member: Predictor) -> TypeGuard[NgramPredictor]:
     return isinstance(member, NgramPredictor) and member.as_written
 
 
@@ -55,7 +55,7 @@ def share_vocabulary(members: Sequence[Predictor], names: Sequence[str]) -> tupl
 
 def _batches(mixture: Predictor, corpus: Corpus, symbols: int = 2048) -> Iterator[Batch]:
     if mixture.online_window:  # one sequence at a time, in order
-        return (next(corpus_batches(corpus.select([i])))[1] for i in np.flatnonzero(corpus.lengths))
+        return (next(corpus_batches(corpus.select([i])))[1] for i in np.flatnonzero(corpus.lengths).tolist())
     return (batch for _, batch in corpus_batches(corpus, symbols, _WINDOW))
 
 

@@ -1,12 +1,15 @@
 """The recipe of `--model ngram`: count, discount, and keep all the data."""
 
+import math
 from typing import Any
 
 from pydantic import Field, NonNegativeInt, field_validator
 
+from ritornel.data.batches import corpus_batches
 from ritornel.errors import InputError
 from ritornel.models.kneser_ney import estimate
 from ritornel.models.ngram import NgramPredictor
+from ritornel.models.prediction import as_tensor
 from ritornel.options import Options
 from ritornel.training.job import Job
 
@@ -37,4 +40,11 @@ def fit(job: Job) -> NgramPredictor:
         closed=vocabulary.closed,
         has_end=vocabulary.end,
     )
-    return NgramPredictor(vocabulary, table)
+    predictor = NgramPredictor(vocabulary, table)
+    if job.validation is not None:  # there is nothing to choose, so it is only reported
+        nats = 0.0
+        for _, batch in corpus_batches(job.validation):
+            for part, prediction in predictor.run(batch):
+                nats -= prediction.log_prob(as_tensor(part.targets)[..., None]).numpy()[part.mask].sum(dtype=float)
+        job.report["valid_bits"] = nats / len(job.validation.ids) / math.log(2)
+    return predictor
