@@ -116,7 +116,7 @@ def window_nats(core: str, row: str, fold: int, hidden: list[int], sets: dict[st
 
 
 def _table_8(request: Request, sets: dict[str, Melodies]) -> list[Table]:
-    folds = _folds(sets[ESSEN[0]])[: None if request.full else 3]
+    folds = _folds(sets[ESSEN[0]])[: None if request.full else 1]
     hidden = [10, 30, 50, 100] if request.full else [50]
     cells = [(row, core) for row in (*TABLE_8, "rbp3-unforced") for core in CORES]
     jobs = [{"core": core, "row": row, "fold": fold, "hidden": hidden} for row, core in cells for fold in folds]

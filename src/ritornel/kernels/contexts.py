@@ -6,6 +6,8 @@ cells are in use; states and edges are records within it, known by their offset.
 START, STOP and OTHER, which are context but are never predicted.
 """
 
+from typing import Any
+
 import numpy as np
 
 from ritornel.kernels.compile import inline, kernel
@@ -17,6 +19,7 @@ Method = tuple[
 
 START, STOP, OTHER = -1, -2, -3
 ROOT = 1
+_wide: Any = np.int64  # a literal or a narrower integer would have a kernel compiled a second time
 # A state: its longest context, the state of the next shorter one, its first edge, how often it occurred, and how often
 # its longest context was the longest that had occurred before (what update exclusion counts).
 _LENGTH, _SHORTER, _EDGES, _COUNT, _LONGEST, _STATE_CELLS = range(6)
@@ -109,9 +112,9 @@ def _learn(cells: Array, last: int, symbol: int) -> int:
 
 @kernel
 def _learn_all(cells: Array, text: Array) -> None:
-    last = np.int64(ROOT)
+    last = _wide(ROOT)
     for symbol in text:
-        last = _learn(cells, last, np.int64(symbol))
+        last = _learn(cells, last, _wide(symbol))
         if symbol == STOP:
             last = ROOT
 
@@ -220,7 +223,7 @@ def partial_match(
             _blend(cells, state, length, length < longest, method, prior[row], out[row])
         if place < len(symbols):
             if learn:
-                last, matched = _learn(cells, last, np.int64(symbols[place])), matched + 1
+                last, matched = _learn(cells, last, _wide(symbols[place])), matched + 1
             else:
                 last, matched = _follow(cells, last, matched, symbols[place])
     return last, matched
@@ -243,7 +246,7 @@ def corpus_evidence(cells: Array, symbols: Array, candidates: Array, alphabet: i
     chain = np.empty(len(symbols) + 2, np.int64)
     lower, top = np.empty(alphabet), np.empty(alphabet)
     reach = np.empty(alphabet)
-    last, matched = np.int64(ROOT), 0
+    last, matched = _wide(ROOT), 0
     for place in range(len(symbols) + 1):
         row = place - (len(symbols) + 1 - len(out))
         if row >= 0:

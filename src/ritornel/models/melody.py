@@ -77,7 +77,7 @@ class MelodyPredictor(Predictor):
         self.sequences = [np.where(ids < len(vocabulary), ids, OTHER) for ids in sequences]
         self.register_buffer("text", pack(self.sequences))
         self._values, sizes, candidates = _attributes(vocabulary, symbol)
-        melodies = [self.melody(ids, {}) for ids in self.sequences]
+        melodies: list[Melody] = [self.melody(ids, {}) for ids in self.sequences]
         self.attributes: Any = nn.ModuleDict()
         for name, size in sizes.items():
             others = {other: sizes[other] for other in sizes if other != name} | (TIMING if design.rhythm else {})
@@ -129,7 +129,8 @@ class MelodyPredictor(Predictor):
 
     def _rows(self, melody: Melody, places: int) -> Tensor:
         """Log probabilities of the known symbols, and then of the unknown row."""
-        known = sum(attribute(melody, places)[:, self._columns[name]] for name, attribute in self.attributes.items())
+        parts = [attribute(melody, places)[:, self._columns[name]] for name, attribute in self.attributes.items()]
+        known = torch.stack(parts).sum(0)
         if self.vocabulary.closed:
             return nn.functional.pad(known.log_softmax(-1), (0, 1), value=-math.inf)
         known = known.double() + math.log1p(-max(self._novelty, 1e-5))

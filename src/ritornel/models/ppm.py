@@ -100,7 +100,7 @@ class PpmPredictor(Predictor):
         if settings.viewpoints != ("pitch",) and (vocabulary.end or not vocabulary.closed):
             raise ValueError("viewpoints need a closed vocabulary of pitches")
         self._prior = self._order_minus_one()
-        self._models: list[tuple[bool, tuple[int, int, bool, bool]]] = []
+        self._models: list[tuple[bool, Any]] = []  # whether it learns, and its method
         cursors = []
         for term in settings.terms:
             order, escape, *flags = (getattr(settings, f"{term}_{name}") for name in METHOD_SETTINGS)

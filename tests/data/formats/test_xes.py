@@ -7,7 +7,7 @@ from ritornel.errors import InputError
 LOG = """<log xmlns="http://www.xes-standard.org/">
 <global scope="event"><string key="concept:name" value="default"/></global>
 <trace><string key="concept:name" value="c1"/>
-<event><string key="concept:name" value="Pay &amp; go"/><date key="time:timestamp" value="2024-03-01T09:30:00Z"/></event>
+<event><string key="concept:name" value="Pay &amp; go"/><date key="time:timestamp" value="2024-03-01T09:30Z"/></event>
 <event><string key="concept:name" value="Open"/><date key="time:timestamp" value="2024-03-01T10:00:00+02:00"/></event>
 </trace><trace>
 <event><string key="concept:name" value="Open"/><date key="time:timestamp" value="2024-03-02T10:00:00Z"/>
