@@ -106,7 +106,7 @@ def test_a_sequence_per_row(read, name, content):
 
 
 def test_workbooks_and_frames_read_like_files(tmp_path):
-    rows = [["case", "act", "when"], [1, 7, 10], [2, "NA", 1], [1, "pay bill", 9]]
+    rows = [["case", "act", "when"], [1, 7, 10], [2, "NA", 1], [1, "pay\xa0bill ", 9]]
     book = openpyxl.Workbook()
     for row in [["A title"], *rows]:
         book.active.append(row)

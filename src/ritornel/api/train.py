@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 import torch
@@ -33,6 +34,7 @@ def train(
     model: str | None = None,
     relations: str | None = None,
     memory: str | None = None,
+    search: bool = False,
     valid: Data | None = None,
     alphabet: Source | Iterable[Any] | None = None,
     closed: bool = False,
@@ -73,6 +75,13 @@ def train(
     reading = Reading().updated(changes) if start is None else reading_of(start, changes)
     sources = Sources(data)
     choice = _take(options, ("model", "relations", "memory"))
+    if search:
+        if seeds is not None or init is not None or resume or reading.label is not None:
+            raise InputError("--search does not go with --seeds, --init, --resume or --label")
+        rest = {"valid": valid, "closed": closed, "no_end": no_end, "seed": seed, "device": device, "set": options}
+        rest |= {"time_limit": time_limit, "threads": threads, "progress": progress}
+        rest["alphabet"] = None if alphabet is None else read_alphabet(alphabet, reading)
+        return resolve_name("ritornel.api.search:search")(sources, reading, choice, rest)
     structure = Structure(**choice, labelled=reading.label is not None, melodic=sources.melodic(reading))
     limits = VocabularySettings.parse(_take(options, VocabularySettings.model_fields))
     _check_names(options, structure)

@@ -22,6 +22,12 @@ def train(
     choice: Given,
     reading: Given,
     label: Annotated[str | None, typer.Option(metavar="COLUMN", help="Fit a classifier of these labels.")] = None,
+    search: Annotated[
+        bool,
+        typer.Option(
+            "--search", help="Try the structures left open, and keep the best.", rich_help_panel="Choosing a model"
+        ),
+    ] = False,
     valid: Annotated[
         list[str] | None,
         typer.Option(metavar="DATA", help="Validation data; otherwise a share is held out.", rich_help_panel=_PANEL),
@@ -34,7 +40,7 @@ def train(
     ] = False,
 ) -> None:
     """Fit a next-symbol model, or with --label a classifier."""
-    arguments = training_arguments(choice) | reading
+    arguments = training_arguments(choice) | reading | {"search": search}
     check_not_among(output, [*data, *(valid or ())])
     check_writable(output)
 

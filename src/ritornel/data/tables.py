@@ -84,7 +84,7 @@ def _cell(row: Row, column: str, source: str) -> Any:
 
 
 def _filled(row: Row, column: str, source: str) -> str:
-    if text := compose(cell_text(_cell(row, column, source)).strip()):
+    if text := compose(cell_text(_cell(row, column, source)).replace("\xa0", " ").strip()):
         return text
     raise InputError(f"the cell in column {column!r} is empty", source, row[0])
 

@@ -1,0 +1,171 @@
+"""`ritornel sweep`: a grid of settings, by folds, by seeds, on files or on a built-in task."""
+
+import itertools
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Self
+
+import joblib
+import numpy as np
+import pandas as pd
+from pydantic import model_validator
+
+from ritornel.api.crossval import settled_options
+from ritornel.api.patterns import learn_patterns
+from ritornel.api.preparation import VocabularySettings, parse_seeds, read_config
+from ritornel.api.tasks import run_once
+from ritornel.api.train import train
+from ritornel.data.corpus import Tally
+from ritornel.data.folds import Folds, divide
+from ritornel.data.reading import Reading, Record
+from ritornel.data.sources import Sources
+from ritornel.errors import InputError, require_extra
+from ritornel.options import Options
+from ritornel.scoring.intervals import ratio_interval
+from ritornel.tasks.patterns import PatternTask
+from ritornel.tasks.table import find_task, parse_sizes
+from ritornel.tasks.task import LengthTask
+from ritornel.training.job import INTERRUPTED
+from ritornel.training.runner import Failure, run_jobs
+
+_PATHS = ("init", "alphabet", "config")
+_OWN = ("seed", "seeds", "threads", "valid", "checkpoint", "resume")
+_MEASURES = ("bits_per_symbol", "sequence_accuracy", "accuracy")  # the first that a sweep has is its measure
+# A Dask worker may run several jobs in one process, where they would share PyTorch's random numbers.
+_one_at_a_time = threading.Lock()
+
+
+class Sweep(Options):
+    data: str | list[str] | None = None
+    test: str | list[str] | None = None  # in place of folds
+    folds: int | None = None
+    fold: str | None = None
+    task: str | None = None
+    lengths: str | None = None
+    seeds: str | int | list[int] = 0
+    fixed: dict[str, Any] = {}  # noqa: RUF012 - pydantic copies defaults
+    grid: dict[str, list[Any]] = {}  # noqa: RUF012
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        splits = [name for name in ("test", "folds", "fold") if getattr(self, name) is not None]
+        if (self.data is None) == (self.task is None):
+            raise ValueError("give either data or task")
+        if len(splits) > (self.task is None) or (self.lengths and not self.task):
+            raise ValueError("data takes one of test, folds and fold; a task takes lengths")
+        for name in [*self.fixed, *self.grid]:
+            if name in _OWN:
+                raise ValueError(f"{name} is the sweep's own business, and cannot be in [fixed] or [grid]")
+        for name, values in self.grid.items():
+            if name in Reading.model_fields or name in (*_PATHS, "closed"):
+                raise ValueError(f"the data is read once, so {name} belongs in [fixed]")
+            if not values or name in self.fixed:
+                raise ValueError(f"the grid's {name} needs at least one value, and cannot be in [fixed] too")
+        return self
+
+
+def sweep(config: Path, store: Path, workers: int, cluster: str | None = None) -> pd.DataFrame:
+    """A row for each job, with the mean and 95% interval of its grid point. Finished jobs are kept in `store`."""
+    values = read_config(config)
+    try:
+        plan = Sweep.parse(values)
+    except InputError as error:
+        raise InputError(str(error), config) from None
+    fixed = {name: str(config.parent / value) if name in _PATHS else value for name, value in plan.fixed.items()}
+    points = [dict(zip(plan.grid, values, strict=True)) for values in itertools.product(*plan.grid.values())]
+    shared, key, folds = _on_task(plan, fixed) if plan.task else _on_files(plan, fixed, config.parent)
+    jobs = [
+        {"point": point, "fold": fold, "seed": seed}
+        for point, fold, seed in itertools.product(points, folds, parse_seeds(plan.seeds))
+    ]
+    with _running_on(cluster):
+        results = run_jobs(
+            _run, jobs, shared=shared, store=store, key=key, workers=len(jobs) if cluster else workers, keep_errors=True
+        )
+    rows = [
+        {**job["point"], "fold": job["fold"], "seed": job["seed"]}
+        | ({"error": result.error} if isinstance(result, Failure) else result)
+        for job, result in zip(jobs, results, strict=True)
+    ]
+    return _with_means(pd.DataFrame(rows), len(points))
+
+
+@contextmanager
+def _running_on(cluster: str | None) -> Iterator[None]:
+    if cluster is None:
+        yield
+        return
+    distributed = require_extra("distributed", "cluster")
+    try:
+        client = distributed.Client(cluster, timeout=10)
+    except (OSError, ValueError) as error:
+        raise InputError(f"no Dask scheduler answers there ({error})", f"--cluster {cluster}") from None
+    with client, joblib.parallel_config("dask", wait_for_workers_timeout=3600):
+        yield
+
+
+def _on_task(plan: Sweep, fixed: dict[str, Any]) -> tuple[dict[str, Any], Any, list[Any]]:
+    task = find_task(plan.task or "")
+    if plan.lengths and not isinstance(task, LengthTask):
+        raise InputError(f"{task.name} has one length; leave out lengths")
+    sizes = parse_sizes(plan.lengths, task) if plan.lengths and isinstance(task, LengthTask) else None
+    shared = {"problem": (task.name, sizes), "options": fixed}
+    return shared, shared, [None]
+
+
+def _on_files(plan: Sweep, fixed: dict[str, Any], folder: Path) -> tuple[dict[str, Any], Any, list[Any]]:
+    """The data is read here and sent with the jobs, so workers need no shared disk."""
+
+    def sources(paths: str | list[str]) -> Sources:
+        return Sources([folder / path for path in ([paths] if isinstance(paths, str) else paths)])
+
+    options, reading = settled_options(fixed)
+    data = sources(plan.data or [])
+    records = list(data.read(reading))
+    if plan.test is None:
+        division = divide(records, 5 if plan.folds is None else plan.folds, plan.fold, 0, data)
+        if options.get("closed") and not options.keys() & {"alphabet", "init"}:
+            least = VocabularySettings.parse({"min_count": options.get("min_count", 1)}).min_count
+            options["alphabet"] = sorted(Tally(records, reading, True).vocabulary(True, least).ids)
+        folds = list(division.names)
+    else:
+        trained = len(records)
+        records += sources(plan.test).read(reading)
+        sides = (np.arange(len(records)) >= trained).astype(int)
+        division, folds = Folds([[record] for record in records], ["training", "test"], sides), ["test"]
+    content = [[record.symbols, record.features, record.label, record.ends, record.follows] for record in records]
+    files = [Path(fixed[name]) for name in _PATHS if name in fixed]
+    return {"problem": division, "options": options}, [content, division.numbers, plan.fixed, files], folds
+
+
+def _run(point: dict[str, Any], fold: Any, seed: int, problem: Any, options: dict[str, Any]) -> dict[str, Any]:
+    with _one_at_a_time:
+        if isinstance(problem, Folds):
+            held = problem.numbers == list(problem.names).index(fold)
+            return _held_out(problem.records(~held), problem.records(held), seed, options | point)
+        task, sizes = find_task(problem[0]), problem[1]
+        if isinstance(task, PatternTask):
+            return {"accuracy": learn_patterns(task, [seed], options | point | {"threads": 1})["accuracy"][0]}
+        assert isinstance(task, LengthTask)
+        table = run_once(task, seed, sizes, options | point).table
+        return {name: table[name].mean() for name in ("symbol_accuracy", "sequence_accuracy")}
+
+
+def _held_out(training: list[Record], test: list[Record], seed: int, options: dict[str, Any]) -> dict[str, Any]:
+    model = train(training, seed=seed, threads=1, **options)
+    if model.info().get("stopped") == INTERRUPTED:
+        raise KeyboardInterrupt
+    return {name: value for name, value in model.evaluate(test, threads=1).items() if isinstance(value, int | float)}
+
+
+def _with_means(table: pd.DataFrame, points: int) -> pd.DataFrame:
+    errors = table.pop("error") if "error" in table else None
+    measure = next((name for name in _MEASURES if name in table), None)
+    summaries = []
+    for values in np.split(table[measure].to_numpy(float) if measure else np.full(len(table), np.nan), points):
+        done = values[~np.isnan(values)]
+        interval = ratio_interval(done, np.ones(len(done))) if len(done) > 1 else (np.nan, np.nan)
+        summaries += [(measure, len(done), done.mean() if len(done) else np.nan, *interval)] * len(values)
+    return table.join(pd.DataFrame(summaries, columns=["measure", "jobs", "mean", "low", "high"])).assign(error=errors)

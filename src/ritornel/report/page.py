@@ -1,0 +1,151 @@
+"""`ritornel report`: one HTML page that needs no network and runs no script."""
+
+import base64
+import heapq
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import jinja2
+import numpy as np
+import pandas as pd
+import torch
+
+from ritornel.api.model import Model, members, predictors, reading_of, scored_blocks
+from ritornel.data.batches import make_batch
+from ritornel.data.reading import Reading, Record
+from ritornel.data.sources import Data, Sources
+from ritornel.data.vocabulary import END, END_SYMBOL, NovelSymbols
+from ritornel.models.memory import MemoryPredictor
+from ritornel.models.neural import NeuralPredictor
+from ritornel.models.prediction import Events
+from ritornel.report import plots
+from ritornel.scoring.engine import Request, Scored
+from ritornel.scoring.totals import Totals
+from ritornel.tasks.task import continuation
+from ritornel.terminal import printable
+from ritornel.training.memories.replay import replay
+
+_SHOWN = 4000  # symbols of running text
+_LONGEST, _WORST, _ROLLS, _TRACED = 400, 10, 3, 40
+
+
+@dataclass(frozen=True)
+class _Line:
+    record: Record
+    surprisal: np.ndarray
+    novel: np.ndarray
+
+    @property
+    def symbols(self) -> list[str]:
+        return [*self.record.symbols, END_SYMBOL][: len(self.surprisal)]
+
+    @property
+    def mean(self) -> float:
+        return float(self.surprisal.mean()) if len(self.surprisal) else 0.0
+
+
+@dataclass
+class _Sample:
+    """What the page shows of data of any size: its totals, its first lines, and its most surprising ones."""
+
+    totals: Totals = field(default_factory=Totals)
+    first: list[_Line] = field(default_factory=list)
+    worst: list[_Line] = field(default_factory=list)
+    room: int = _SHOWN
+
+    def add(self, scored: Scored) -> None:
+        self.totals.add(scored)
+        parts = (np.split(scored.values[name], np.cumsum(scored.lengths)[:-1]) for name in ("surprisal", "novel"))
+        lines = list(map(_Line, scored.records, *parts))
+        for line in lines:
+            if self.room > 0:
+                self.first.append(line)
+                self.room -= 1 + min(len(line.surprisal), _LONGEST)
+        self.worst = heapq.nlargest(_WORST, self.worst + [x for x in lines if x.record.symbols], lambda x: x.mean)
+
+
+def render(model: Model, name: str, data: Data, threads: int | None, changes: dict[str, Any]) -> str:
+    """The page for the model's first member."""
+    model = Model(members(model)[:1], reading_of(model))
+    sources, reading, sample = Sources(data), reading_of(model, changes), _Sample()
+    for (scored,) in scored_blocks(model, sources, Request(credit=True), False, threads, changes):
+        sample.add(scored)
+    totals = sample.totals.result()
+    ceiling = max(2, math.ceil(np.quantile(np.concatenate([[0], *(line.surprisal for line in sample.first)]), 0.98)))
+
+    def shown(line: _Line) -> dict[str, Any]:
+        figures = zip(line.symbols[:_LONGEST], line.surprisal, line.novel, strict=False)
+        symbols = [(printable(s), bits, plots.colour(bits, ceiling), novel) for s, bits, novel in figures]
+        return {"record": line.record, "mean": line.mean, "symbols": symbols, "cut": len(line.surprisal) > _LONGEST}
+
+    templates = jinja2.Environment(loader=jinja2.PackageLoader("ritornel.report", "."), autoescape=True)
+    return templates.get_template("page.html.jinja").render(
+        name=name,
+        data=str(sources),
+        totals=totals,
+        first=list(map(shown, sample.first)),
+        worst=list(map(shown, sample.worst)),
+        everything=len(sample.first) >= totals["sequences"],
+        joint="" if reading.tokens == "chars" else " ",
+        key=[(bits, plots.colour(bits, ceiling)) for bits in np.linspace(0, ceiling, 5)],
+        pictures=[
+            (title, note, base64.b64encode(svg.encode(errors="replace")).decode())
+            for title, note, svg in _pictures(model, reading, sample.first, ceiling)
+        ],
+    )
+
+
+def _pictures(model: Model, reading: Reading, lines: list[_Line], ceiling: float) -> Iterator[tuple[str, str, str]]:
+    for line in lines[:_ROLLS]:
+        if (notes := _notes(line, reading)) is not None:
+            yield (
+                f"Melody {line.record.name}",
+                "Each note is coloured by its surprisal.",
+                plots.piano_roll(notes, ceiling),
+            )
+    predictor = predictors(model)[0]
+    candidates = [line.record.symbols[:_TRACED] for line in lines if line.record.symbols]
+    if candidates and isinstance(predictor, NeuralPredictor) and predictor.repeat:
+        symbols = max(candidates, key=lambda symbols: len(symbols) - len(set(symbols)))
+        note = "For each symbol of one sequence: the probability that the head gave to repeating each earlier one."
+        yield (
+            "What the repeat head pointed at",
+            note,
+            plots.pointers(symbols, _shares(predictor, reading.fold(symbols))),
+        )
+    if candidates and isinstance(predictor, MemoryPredictor) and predictor.controller.memories:
+        example = continuation(reading.fold(min(candidates, key=lambda symbols: abs(len(symbols) - 16))), 0)
+        trace = replay(predictor.network, predictor.vocabulary, example)
+        spellings = {index: plots.label(symbol) for index, symbol in trace.spellings.items()}
+        trace = trace._replace(inputs=list(map(plots.label, trace.inputs)), spellings=spellings)
+        yield "What the memories did", "Their actions and contents over one sequence.", plots.memory_trace(trace)
+    if len(curve := model.info().get("curve") or ()) > 1 and "valid_bits" in curve[0]:
+        yield "Learning curve", "Measured during training, on its validation data.", plots.learning_curve(curve)
+
+
+def _notes(line: _Line, reading: Reading) -> pd.DataFrame | None:
+    record, count = line.record, min(len(line.record.symbols), _LONGEST)
+    if "onset" in record.features:
+        notes = {name: record.features[name][:count] for name in ("pitch", "onset", "duration")}
+    elif reading.tokens == "pitch":
+        notes = {"pitch": np.array(record.symbols[:count], int), "onset": np.arange(count), "duration": np.ones(count)}
+    else:
+        return None
+    return pd.DataFrame(notes | {"surprisal": line.surprisal[:count]}) if count else None
+
+
+@torch.no_grad()
+def _shares(predictor: NeuralPredictor, symbols: Sequence[str]) -> np.ndarray:
+    """[t, s]: the part of the probability at t that is the vote of the symbol at s."""
+    vocabulary, novel = predictor.vocabulary, NovelSymbols(predictor.vocabulary)
+    outside = vocabulary.stand_in if vocabulary.closed else novel.number
+    ids = [vocabulary.ids.get(symbol, END) or outside(symbol) for symbol in symbols]
+    prediction, _ = predictor(Events.of(make_batch([np.array(ids)], vocabulary)), predictor.initial_state(1))
+    votes = prediction.votes.each()[1][0].numpy()
+    shares = np.zeros((len(ids), len(ids)))
+    for place, row in enumerate(votes / (1 + votes.sum(1, keepdims=True))):
+        seen = min(place, len(row))
+        shares[place, place - seen : place] = row[len(row) - seen :]
+    return shares
