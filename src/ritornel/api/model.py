@@ -108,7 +108,7 @@ class Model:
                 scores.add(scored)
         results = [total.result() for total in totals]
         if anomaly is not None:
-            results = [result | measure(*pair, detection) for result, *pair in zip(results, found, usual, strict=True)]
+            results = [r | measure(own, other, detection) for r, own, other in zip(results, found, usual, strict=True)]
         return over_seeds([member.seed for member in self._members], results)
 
     def classify(

@@ -89,7 +89,14 @@ def evaluate(
     from ritornel.api.model import load
     from ritornel.scoring.writers import write_table
 
-    options = {"by": by, "after": after, "label": label, "unfinished": unfinished, "adapt": adapt, "threads": threads}
+    options: Given = {
+        "by": by,
+        "after": after,
+        "label": label,
+        "unfinished": unfinished,
+        "adapt": adapt,
+        "threads": threads,
+    }
     totals = load(model).evaluate(data, **(reading | anomalies | options))
     if "by_length" in totals and not as_json:
         write_table(pd.DataFrame(totals["by_length"]))

@@ -40,7 +40,8 @@ def train(
     ] = False,
 ) -> None:
     """Fit a next-symbol model, or with --label a classifier."""
-    arguments = training_arguments(choice) | reading | {"search": search}
+    arguments = training_arguments(choice) | reading
+    arguments |= {"label": label, "valid": valid, "seeds": seeds, "search": search, "resume": resume}
     check_not_among(output, [*data, *(valid or ())])
     check_writable(output)
 
@@ -49,9 +50,7 @@ def train(
 
     folder = output.with_name(f"{output.name}.checkpoint")
     kept = folder if output.is_file() or not output.exists() else None  # nothing belongs beside /dev/null
-    model = train(
-        data, label=label, valid=valid, seeds=seeds, checkpoint=kept, resume=resume, progress=True, **arguments
-    )
+    model = train(data, checkpoint=kept, progress=True, **arguments)
     model.save(output)
     facts = model.info()
     bits, stopped = facts.get("valid_bits"), facts.get("stopped", "finished")

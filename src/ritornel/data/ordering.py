@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -11,7 +12,7 @@ _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _DAY_AND_MONTH = re.compile(r"(\d{1,2})[-/.](\d{1,2})[-/.]\d{2,4}")
 
 
-def sort_keys(values: list[str], lines: list[int], source: str, date_format: str | None = None) -> list[float]:
+def sort_keys(values: list[str], lines: list[int], source: str, date_format: str | None = None) -> Sequence[float]:
     if date_format is None and all(map(_NUMBER.fullmatch, values)):
         # Whole numbers stay whole: nanosecond time stamps do not fit a float.
         return [int(value) if value.isdecimal() else float(value.replace(",", ".")) for value in values]
@@ -36,7 +37,7 @@ def sort_keys(values: list[str], lines: list[int], source: str, date_format: str
     raise InputError(cause, source, lines[first])
 
 
-def _moments(values: list[str], lines: list[int], source: str, date_format: str, day_first: bool) -> list[float]:
+def _moments(values: list[str], lines: list[int], source: str, date_format: str, day_first: bool) -> Sequence[float]:
     import pandas as pd
 
     with warnings.catch_warnings(action="ignore"):  # pandas warns of the ambiguity that the caller has ruled out

@@ -5,12 +5,12 @@ import hashlib
 import logging
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any
 
 import numba
 from numba.core import event
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+Function = Callable[..., Any]
 
 # Everything in fastmath=True except the assumption that NaN and infinity never occur.
 _FLOAT_FLAGS = {"reassoc", "contract", "arcp", "nsz"}
@@ -25,14 +25,14 @@ def kernel(function: Function) -> Function:
     """Compile `function` on its first call. It may call helpers of its own file and of `arithmetic`."""
     function.__qualname__ += f"_{_SHARED_DIGEST}"
     try:
-        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+        return numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:  # neither the install nor the user's cache folder can be written
-        return cast(Function, numba.njit(**_OPTIONS)(function))
+        return numba.njit(**_OPTIONS)(function)
 
 
 def inline(function: Function) -> Function:
     """A small helper that is compiled into the kernels that call it."""
-    return cast(Function, numba.njit(forceinline=True, **_OPTIONS)(function))
+    return numba.njit(forceinline=True, **_OPTIONS)(function)
 
 
 @functools.cache

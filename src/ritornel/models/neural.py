@@ -147,7 +147,8 @@ class NeuralPredictor(Predictor):
 
     @classmethod
     def restore(cls, vocabulary: Vocabulary, config: dict[str, Any], tensors: dict[str, Tensor]) -> Self:
-        return load_checked(lambda: cls(vocabulary, **config | {"network": Network.parse(config["network"])}), tensors)
+        core, relations, network = config["core"], config["relations"], Network.parse(config["network"])
+        return load_checked(lambda: cls(vocabulary, core, relations, network, config["classes"]), tensors)
 
     def initial_state(self, batch: int) -> NeuralState:
         lengths = (part.history_length if part else 0 for part in (self.repeat, self.direct))

@@ -121,7 +121,7 @@ def _pictures(model: Model, reading: Reading, lines: list[_Line], ceiling: float
         spellings = {index: plots.label(symbol) for index, symbol in trace.spellings.items()}
         trace = trace._replace(inputs=list(map(plots.label, trace.inputs)), spellings=spellings)
         yield "What the memories did", "Their actions and contents over one sequence.", plots.memory_trace(trace)
-    if len(curve := model.info().get("curve") or ()) > 1 and "valid_bits" in curve[0]:
+    if len(curve := model.info().get("curve") or []) > 1 and "valid_bits" in curve[0]:
         yield "Learning curve", "Measured during training, on its validation data.", plots.learning_curve(curve)
 
 

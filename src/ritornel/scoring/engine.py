@@ -68,7 +68,8 @@ class Scorer:
     @torch.no_grad()
     def score(self, records: Sequence[Record]) -> Scored:
         runs, lengths, offsets, novel = self._encode(records)
-        values = {"novel": novel} | {name: np.zeros(shape, kind) for name, shape, kind in self._layout(len(novel))}
+        values: dict[str, np.ndarray] = {"novel": novel}
+        values |= {name: np.zeros(shape, kind) for name, shape, kind in self._layout(len(novel))}
         may_go_on = not records[-1].ends or self.reading.continuous
         sequences = [np.concatenate(run.pieces) for run in runs]
         sizes = np.array([len(sequence) for sequence in sequences])

@@ -42,5 +42,5 @@ def find_classes(corpus: Corpus, count: int, sweeps: int) -> np.ndarray:
         # A class chosen on one or two occurrences would fit those and no others.
         movable, room = order[counts[order] >= 3], 3 * len(order) // count + 1
         for _ in range(sweeps):
-            exchange.sweep(classes, movable, _ALONE, room, *neighbours, pairs, table)  # type: ignore[call-arg]
+            exchange.sweep(classes, movable, _ALONE, room, *neighbours, pairs, table)
     return classes

@@ -41,7 +41,8 @@ def shard_count(threads: int, settings: LoopSettings) -> int:
 def spreading(shards: int, threads: int) -> Iterator[Spread]:
     """A way to run `shards` pieces of work at once, on `threads` threads in all."""
     each = max(1, threads // shards) if shards > 1 else 1
-    with using_threads(each), ThreadPoolExecutor(max(1, shards - 1), None, prepare_thread, (each,)) as pool:  # type: ignore[arg-type]
+    pool = ThreadPoolExecutor(max(1, shards - 1), initializer=prepare_thread, initargs=(each,))
+    with using_threads(each), pool:
 
         def spread(work: Callable[[int], Any], parts: int) -> list[Any]:
             others = [pool.submit(work, part) for part in range(1, parts)]

@@ -76,7 +76,7 @@ class RowAdam:
                 touched[grad._indices()[0] if grad.is_sparse and grad.dim() > 1 else slice(None)] = True
         return sum(float(total.square().sum()) for total in self._totals)
 
-    def _update(self, factors: list[tuple[float, ...]]) -> None:
+    def _update(self, factors: Sequence[tuple[float, ...]]) -> None:
         for index, (scale, limit, keep, step, beta1, beta2, epsilon) in enumerate(factors):
             rows, weights = self._touched[index], self._tables[index]
             grad = (self._totals[index][rows] * scale).clamp(-limit, limit)

@@ -60,7 +60,7 @@ def _tab_separated(lines: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
             ahead.append(line)
             yield line
 
-    while ahead or next(upcoming(), None):
+    while ahead or any(upcoming()):
         plain = ahead[0].rstrip("\r\n")
         cells, used = plain.split("\t") if plain else [], 1
         if '"' in plain:

@@ -180,7 +180,7 @@ class _Fused(torch.autograd.Function):
         weight, grad = ctx.head.weight, grad[ctx.order]
         grad_bias, scaled = weight.new_zeros(len(weight)), (ctx.features * grad[:, None]).numpy()
         class_softmax.bias_gradient(grad.numpy(), *ctx.groups, ctx.errors, grad_bias.numpy())
-        pieces = partial(_weight_gradient, scaled, *ctx.groups, ctx.errors, ctx.error_starts)
+        pieces = partial(_weight_gradient, scaled, ctx.groups[0], ctx.groups[1], ctx.errors, ctx.error_starts)
         grad_weight = hand_over(pieces, weight) if ctx.head.sparse else assembled(pieces, weight).to_dense()
         grad_offsets = None
         if ctx.needs_input_grad[5]:
