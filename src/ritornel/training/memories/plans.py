@@ -25,7 +25,7 @@ SEARCH = [
 # Loud hidden noise stops the controller from keeping a short operand in its own state, which would not generalise.
 _HARD = {"hidden": 64, "memories": 16, "depth": 1, "recurrence": "plain", "batch": 32, "steps": 5000, "rate": 0.007}
 _HARD |= {"hidden_noise": 0.4, "action_noise": 0.5, "read_noise": 0.05, "sharpness": 2, "weight_decay": 0.05}
-_HARD |= {"mastery": 0.25, "patience": 2500, "revision": 0.5}
+_HARD |= {"mastery": 0.25, "patience": 2500, "revision": 0.5, "learned": 0}
 _NO_MEMORY = {"memories": 0, "recurrence": "plain", "rate": 0.01, "steps": 2000}
 
 

@@ -15,7 +15,6 @@ from ritornel.training.memories.problems import Problems
 from ritornel.training.memories.step import Noise, Trainer
 
 _FIRST_SIZES = 4  # how many of the smallest sizes the curriculum starts with
-_LEARNED = 0.01  # nats a symbol, at which the rate may start to fall early
 _MOST_TRANSITIONS = 66
 _FAILURE, _REVISED = 0.3, 1000  # the latest so many sequences with a loss over so many nats are revised
 
@@ -36,6 +35,8 @@ class Recipe(Options):
     hidden_noise: float = Field(0.0, ge=0, le=10)
     sharpness: float = Field(1.5, ge=1, le=100)  # the factor on the action logits at the end
     mastery: float = Field(0.0, ge=0)  # longer sequences come once the loss is under this; 0: by the clock
+    learned: float = Field(0.01, ge=0)  # with mastery: the loss on all sizes at which to finish early
+    curriculum: bool = True
     patience: int = Field(1000, ge=1)  # with mastery: give up after this many updates without progress
     revision: float = Field(0.0, ge=0, le=0.9)  # the share of a batch that repeats sequences of high loss
     eagerness: float = Field(0.0, ge=0, le=10)  # the initial logit of a memory's first, writing, action
@@ -103,6 +104,8 @@ class _Curriculum:
         self.recipe = recipe
         self._counts = np.unique(problems.sizes, return_counts=True)[1].cumsum()
         self._level = self._first = min(_FIRST_SIZES, len(self._counts)) - 1
+        if not recipe.curriculum:
+            self._level = len(self._counts) - 1
         self.settling, self.last_step = recipe.steps // 2, recipe.steps
         self._loss, self._best, self._progressed, self._raised = 1.0, math.inf, 0, 0
 
@@ -118,7 +121,8 @@ class _Curriculum:
     def advance(self, step: int, loss: float) -> None:
         top, recipe = len(self._counts) - 1, self.recipe
         if not recipe.mastery:
-            self._level = min(top, self._first + (top - self._first) * (step + 1) // max(1, self.settling))
+            due = self._first + (top - self._first) * (step + 1) // max(1, self.settling)
+            self._level = min(top, max(self._level, due))
             return
         self._loss += 0.1 * (loss - self._loss)
         if self._loss < 0.9 * self._best and step > self._raised + 20:
@@ -129,7 +133,7 @@ class _Curriculum:
             self._raised, self._progressed, self._best = step, step, math.inf
         elif step < self.settling and self._level < top and stalled:
             self.last_step = step
-        elif self._raised + 20 < step < self.settling and (stalled or self._loss < _LEARNED):
+        elif self._raised + 20 < step < self.settling and (stalled or self._loss < recipe.learned):
             self.settling, self.last_step = step, min(recipe.steps, step + max(600, step // 2))
 
 

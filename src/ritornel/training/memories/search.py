@@ -76,8 +76,10 @@ class Search:
         rng = np.random.default_rng([self.seed, len(self.attempts)])
         memory, recipe = candidate
         network = start or random_network(memory, recipe, len(self.training.vocabulary) + 1, rng)
-        if start:
-            recipe = recipe.model_copy(update={"rate": recipe.rate / 2})
+        if start:  # what it still gets wrong is rare cases, which revision finds, and drift, which noise punishes
+            gentler = {"rate": recipe.rate / 4, "steps": max(1, 2 * recipe.steps // 5), "curriculum": False}
+            harder = {"mastery": 0, "revision": 0.5, "hidden_noise": max(0.3, recipe.hidden_noise)}
+            recipe = recipe.model_copy(update=gentler | harder)
         self.symbols += train_once(network, self.training, recipe, rng, self.deadline)
         marks = mark(network, self.validation)
         self.attempts.append(Attempt(candidate, network, marks))
