@@ -26,7 +26,7 @@ def plot_learning(title: str, table: pd.DataFrame, seen_up_to: int, replay: Repl
         _draw_accuracy(panel, table, unit, seen_up_to)
     panel.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize=8)
     if replay:
-        _draw_replay(parts[1], replay, shown)
+        draw_replay(parts[1], replay, shown)
     with replacing(path) as draft:
         figure.savefig(draft, dpi=110)
 
@@ -42,7 +42,7 @@ def _draw_accuracy(panel: Axes, table: pd.DataFrame, unit: str, seen_up_to: int)
     panel.spines[["top", "right"]].set_visible(False)
 
 
-def _draw_replay(figure: SubFigure, replay: Replay, shown: list[int]) -> None:
+def draw_replay(figure: SubFigure, replay: Replay, shown: list[int]) -> None:
     panels = figure.subplots(1 + len(shown), squeeze=False, height_ratios=[1.4] + [1] * len(shown))[:, 0]
     colours = [f"C{index}" if name != "no-op" else "0.9" for index, name in enumerate(replay.action_names)]
     limits = {"vmin": -0.5, "vmax": len(colours) - 0.5}
@@ -50,7 +50,7 @@ def _draw_replay(figure: SubFigure, replay: Replay, shown: list[int]) -> None:
     panels[0].set_yticks(np.arange(len(replay.actions.T)) + 0.5, map(str, range(1, len(replay.actions.T) + 1)))
     panels[0].set_ylabel(replay.memory)
     panels[0].invert_yaxis()
-    panels[0].set_title("The action of each memory on each input (first seed)", loc="left", fontsize=10)
+    panels[0].set_title("The action of each memory on each input", loc="left", fontsize=10)
     patches = [Patch(color=colour, label=name) for colour, name in zip(colours, replay.action_names, strict=True)]
     panels[0].legend(handles=patches, loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize=8)
     for panel, memory in zip(panels[1:], shown, strict=True):
