@@ -216,8 +216,6 @@ def scored_blocks(
 def score_tables(
     model: Model, data: Data, by: str, request: Request, adapt: bool, threads: int | None, changes: dict[str, Any]
 ) -> Iterator[pd.DataFrame]:
-    if by == "sequence" and (request.detail or request.distribution):
-        raise InputError("--detail and --distribution describe single symbols, and do not go with --by sequence")
     vocabularies = (predictor.vocabulary for predictor in predictors(model))
     tabulators = [Tabulator(by, *pair) for pair in zip(vocabularies, seed_labels(model), strict=True)]
     for block in scored_blocks(model, data, request, adapt, threads, changes):

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.colors import LinearSegmentedColormap, Normalize, to_hex
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from ritornel.report.memory_plots import draw_replay
 from ritornel.terminal import printable
@@ -55,7 +56,7 @@ def piano_roll(notes: pd.DataFrame, ceiling: float) -> str:
     colours = HEAT(scale(notes["surprisal"].to_numpy()))
     panel.barh(notes["pitch"], notes["duration"], 1, notes["onset"], color=colours, edgecolor="0.3", linewidth=0.5)
     panel.set(xlabel="onset", ylabel="MIDI pitch")
-    panel.yaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
+    panel.yaxis.set_major_locator(MaxNLocator(integer=True))
     figure.colorbar(matplotlib.cm.ScalarMappable(scale, HEAT), ax=panel, label="bits", pad=0.01)
     return _svg(figure)
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ritornel.data.reading import Record
 from ritornel.data.vocabulary import END_SYMBOL, NEW_SYMBOL, Vocabulary
-from ritornel.errors import unknown_name
+from ritornel.errors import InputError, unknown_name
 from ritornel.scoring.engine import Scored
 
 GROUPINGS = ("symbol", "sequence", "row")
@@ -83,6 +83,8 @@ class Tabulator:
             yield symbol_table(scored, self.vocabulary, self.seed)
         elif self.by == "row" and first.rows and first.cells:
             self._hold_events(scored)
+        elif scored.values.keys() & {"entropy", "distribution"}:
+            raise InputError(f"--detail and --distribution describe single symbols, and here --by {self.by} sums them")
         else:
             yield self._sequences(scored)
 

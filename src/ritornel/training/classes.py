@@ -1,5 +1,8 @@
 """Classes for the factorised softmax. Symbols that keep the same company share one, which makes it easy to predict."""
 
+import math
+import time
+
 import numpy as np
 from scipy import sparse
 
@@ -20,7 +23,7 @@ def bigram_counts(corpus: Corpus) -> sparse.csr_array:
     return counts
 
 
-def find_classes(corpus: Corpus, count: int, sweeps: int) -> np.ndarray:
+def find_classes(corpus: Corpus, count: int, sweeps: int, deadline: float = math.inf) -> np.ndarray:
     """A class for each of the V + 1 rows: bins of equal summed square-root frequency, then `sweeps` of exchanges."""
     counts = corpus.counts()
     order = np.argsort(-counts[1:-1], kind="stable") + 1
@@ -42,5 +45,6 @@ def find_classes(corpus: Corpus, count: int, sweeps: int) -> np.ndarray:
         # A class chosen on one or two occurrences would fit those and no others.
         movable, room = order[counts[order] >= 3], 3 * len(order) // count + 1
         for _ in range(sweeps):
-            exchange.sweep(classes, movable, _ALONE, room, *neighbours, pairs, table)
+            if time.monotonic() < deadline:
+                exchange.sweep(classes, movable, _ALONE, room, *neighbours, pairs, table)
     return classes

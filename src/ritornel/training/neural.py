@@ -1,6 +1,7 @@
 """The recipe for next-symbol networks: `--model auto` and the named cores, with or without the repeat head."""
 
 import math
+import time
 from typing import Any, Literal
 
 import numpy as np
@@ -95,7 +96,10 @@ def build(
         predictor.load_state_dict(start.state_dict())
         return predictor
     training = job.split(settings.holdout)[0]
-    classes = find_classes(training, settings.classes, settings.class_sweeps).tolist() if settings.classes else None
+    classes = None
+    if settings.classes:
+        deadline = job.deadline - 0.8 * (job.deadline - time.monotonic()) if math.isfinite(job.deadline) else math.inf
+        classes = find_classes(training, settings.classes, settings.class_sweeps, deadline).tolist()
     predictor = NeuralPredictor(job.vocabulary, core, relations, settings, classes)
     start_as_unigram(predictor.softmax, training.counts())
     return predictor
