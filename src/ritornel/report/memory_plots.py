@@ -1,6 +1,7 @@
 """The picture of `task learn`: accuracy by length, and what the memories did over one example."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,7 +22,7 @@ def plot_learning(title: str, table: pd.DataFrame, seen_up_to: int, replay: Repl
     lower = 2.6 + 1.7 * len(shown) if replay else 0
     figure = Figure(figsize=(11, 3.6 + lower), layout="constrained")
     figure.suptitle(title)
-    parts = figure.subfigures(2, height_ratios=[3.6, lower]) if replay else [figure]
+    parts: Any = figure.subfigures(2, height_ratios=[3.6, lower]) if replay else [figure]
     for panel, unit in zip(parts[0].subplots(1, 2), ("symbol", "sequence"), strict=True):
         _draw_accuracy(panel, table, unit, seen_up_to)
     panel.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize=8)

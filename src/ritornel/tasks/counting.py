@@ -45,7 +45,8 @@ def _addition(rng: np.random.Generator, n: int) -> Example:
 def nesting(rng: np.random.Generator, pairs: int, kinds: int) -> list[tuple[bool, int]]:
     """A balanced sequence of (opens, kind). Each draws its own urge to open, so depths range from 1 to `pairs`."""
     urges = (rng.random(2 * pairs) < rng.uniform(0.3, 1.0)).tolist()
-    waiting, unclosed = rng.integers(kinds, size=pairs).tolist(), []
+    waiting = rng.integers(kinds, size=pairs).tolist()
+    unclosed: list[int] = []
     events = []
     for urge in urges:
         if waiting and (urge or not unclosed):

@@ -99,10 +99,10 @@ class StackRNN(Core):
         if values.dim() != 3 or values.shape[2] != self.input_size or len(values) == 0:
             raise ValueError(f"expected one or more steps of {self.input_size} inputs, not {tuple(values.shape)}")
         finals = []
-        for depth, (layer, *state) in enumerate(zip(self.layers, *self._checked(initial, values), strict=True)):
+        for depth, (layer, hidden, cells) in enumerate(zip(self.layers, *self._checked(initial, values), strict=True)):
             drive = layer.input(self.dropout(values) if depth else values)
             weights = Weights(layer.read, layer.recurrent, layer.control)
-            values, *final = self._ragged(weights, drive, *state, lengths=lengths)
+            values, *final = self._ragged(weights, drive, hidden, cells, lengths)
             finals.append(final)
         return values, tuple(torch.stack(part) for part in zip(*finals, strict=True))
 
@@ -122,7 +122,8 @@ class StackRNN(Core):
         if lengths is None:
             states, cells = self._steps(weights, drive, hidden, cells)
             return states, states[-1], cells
-        outputs, start = [], 0
+        outputs: list[Tensor] = []
+        start = 0
         for stop in lengths.unique().tolist():
             states, later = self._steps(weights, drive[start:stop], hidden, cells)
             going = lengths >= stop

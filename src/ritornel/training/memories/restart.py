@@ -154,7 +154,7 @@ def train_once(
         noise = Noise(loud * recipe.action_noise, loud * recipe.read_noise, loud * recipe.hidden_noise, sharpness)
         losses = trainer.update(steps, noise, recipe.rate * (1 - 0.9 * settled), recipe.weight_decay)
         fresh, scored = (losses * steps.scored)[:, revised:], steps.scored[:, revised:]
-        curriculum.advance(step, float(fresh.sum()) / max(1, np.count_nonzero(scored)))
+        curriculum.advance(step, float(fresh.sum()) / max(1, int(np.count_nonzero(scored))))
         if recipe.revision:
             failed = np.append(failed, chosen[revised:][fresh.max(0) > _FAILURE])[-_REVISED:]
         step, symbols = step + 1, symbols + losses.size

@@ -68,7 +68,7 @@ class Trainer:
         )
         logits, losses = network.logits(hidden[1:]), np.empty((time, batch), np.float32)
         fronts = soft.fronts if network.gates else np.empty((0, 0, 0), np.float32)
-        targets, scale = np.minimum(steps.targets, unknown), 1 / max(1, np.count_nonzero(steps.targets >= 0))
+        targets, scale = np.minimum(steps.targets, unknown), 1 / max(1, int(np.count_nonzero(steps.targets >= 0)))
         memory_training.cross_entropy(logits, targets, steps.shares, fronts, steps.target_channels, scale, losses)
 
         d_hidden = np.empty_like(hidden)
