@@ -7,6 +7,7 @@ from scipy.io import loadmat
 
 import ritornel
 from ritornel.errors import InputError
+from ritornel.scoring.idyom import idyom_tables
 from ritornel.scoring.writers import write_table
 
 
@@ -39,7 +40,7 @@ def test_only_notes_have_idyoms_names(tunes):
     with pytest.raises(InputError, match="'a' is not one"):
         ritornel.train([["a"]], model="ppm").score([["a"]], idyom=True)
     with pytest.raises(InputError, match="row per note"):
-        ritornel.train([["60"]], model="ppm").score([["60"]], idyom=True, by="row")
+        list(idyom_tables([ritornel.train(tunes, model="ppm").score(tunes, by="sequence")], "pitch"))
 
 
 def test_a_mat_file_holds_the_columns_and_the_distribution(tunes, tmp_path):
