@@ -19,6 +19,7 @@ def main() -> None:
     parser.add_argument("book", type=Path)
     parser.add_argument("--tokens", nargs="+", default=["chars", "words"])
     parser.add_argument("--read", nargs="+", choices=["lines", "continuous"], default=["lines", "continuous"])
+    parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     lines = options.book.read_bytes().splitlines(keepends=True)
     print("tokens\tread_as\trelations\tvalid_bits\ttest_bits\tnovel_rate\tcpu_seconds")
@@ -31,7 +32,7 @@ def main() -> None:
         for tokens, read, relations in itertools.product(options.tokens, options.read, ["none", "repeat"]):
             started = time.process_time()
             model = ritornel.train(
-                training, tokens=tokens, continuous=read == "continuous", relations=relations, seed=1
+                training, tokens=tokens, continuous=read == "continuous", relations=relations, seed=options.seed
             )
             totals, valid = model.evaluate(test), model.info()["valid_bits"]
             figures = f"{valid:.3f}\t{totals['bits_per_symbol']:.3f}\t{totals['novel_rate']:.3f}"

@@ -190,3 +190,16 @@ def test_a_corpus_is_integers_by_falling_frequency(tmp_path):
     assert tally.corpus(tally.vocabulary(closed=True, min_count=2)).ids.tolist() == [2, 2, 0, 1, 1, 1, 0]
     with pytest.raises(InputError, match="line 2: 'a' is outside the closed vocabulary"):
         tally.corpus(Vocabulary(["b", "</s>"], closed=True))
+
+
+@pytest.mark.parametrize("lines", [1, 3, 2000])
+def test_a_stream_is_held_out_in_whole_lines_from_all_along_it(lines):
+    reading = Reading(continuous=True)
+    tally = Tally(Sources([[f"{line:04}"] * 9 for line in range(lines)]).read(reading), reading, end=True)
+    corpus = tally.corpus(tally.vocabulary())
+    training, held = corpus.hold_out(0.1, np.random.default_rng(0))
+    assert np.array_equal(training.counts() + held.counts(), corpus.counts())
+    assert len(held.ids) == pytest.approx(lines, rel=0.2, abs=1)
+    if lines > 100:
+        assert set(held.counts()[1:]) == {0, 9}
+        assert held.ids[0] < lines / 5 and held.ids[-2] > 4 * lines / 5

@@ -57,17 +57,29 @@ class Corpus:
         )
 
     def hold_out(self, share: float, rng: np.random.Generator) -> tuple["Corpus", "Corpus"]:
-        """Split into training and held-out parts: whole sequences at random, or the tails of a few long streams."""
+        """Split into training and held-out parts: whole sequences at random, or stretches of a few long streams."""
         wanted = max(1, round(share * len(self.ids)))
         lengths = self.lengths
         if len(self) < 2 or (lengths.max() > max(2 * wanted, 1000) and self.labels is None):
-            cuts = self.offsets[1:] - np.ceil(share * lengths).astype(np.int64).clip(0, (lengths - 1).clip(0))
-            offsets = np.append(np.stack([self.offsets[:-1], cuts], axis=1), self.offsets[-1])
-            halves = Corpus(self.vocabulary, self.ids, offsets, self.features)
-            return halves.select(range(0, len(halves), 2)), halves.select(range(1, len(halves), 2))
+            return self._hold_out_stretches(wanted)
         order = rng.permutation(len(self))
         held = min(int(np.searchsorted(np.cumsum(lengths[order]), wanted)) + 1, len(self) - 1)
         return self.select(np.sort(order[held:])), self.select(np.sort(order[:held]))
+
+    def _hold_out_stretches(self, wanted: int) -> tuple["Corpus", "Corpus"]:
+        """They are spread evenly: a file's tail alone is often unlike the rest, as a book's licence or index is."""
+        count = int(np.clip(wanted // 300, 1, 16))
+        starts = (
+            (np.arange(count) + 0.5) * (len(self.ids) - wanted) / count + np.arange(count) * wanted / count
+        ).round()
+        cuts = np.stack([starts, starts + wanted // count], axis=1).ravel().astype(np.int64)
+        for index, cut in enumerate(cuts.tolist()):
+            line_ends = np.flatnonzero(self.ids[cut : cut + wanted // count // 2] == END)
+            cuts[index] += line_ends[0] + 1 if len(line_ends) else 0
+        offsets = np.union1d(self.offsets, cuts)
+        pieces = Corpus(self.vocabulary, self.ids, offsets, self.features)
+        held = np.searchsorted(cuts, offsets[:-1], side="right") % 2 == 1
+        return pieces.select(np.flatnonzero(~held)), pieces.select(np.flatnonzero(held))
 
 
 class Tally:

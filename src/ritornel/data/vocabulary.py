@@ -55,6 +55,8 @@ class Vocabulary:
 
     def stand_in(self, symbol: str, source: object = None, line: int | None = None) -> int:
         """The id that a closed vocabulary gives a symbol outside it."""
+        if self.seen < len(self.ids):  # only a vocabulary of all pitches has symbols that were not seen
+            raise InputError(f"{symbol[:40]!r} is not a MIDI pitch, and this is a model of melodies", source, line)
         if UNKNOWN_SYMBOL not in self.ids:
             cause = f"{symbol[:40]!r} is outside the closed vocabulary, which has no {UNKNOWN_SYMBOL}"
             raise InputError(f"{cause}; train without --closed, or declare it with --alphabet", source, line)
