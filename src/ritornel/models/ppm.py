@@ -189,9 +189,11 @@ class PpmPredictor(Predictor):
         masses = np.zeros(own_prior.shape)
         skipped = max(0, len(prior) - len(symbols) - 1)  # the first note, in a relative viewpoint
         masses[:skipped] = own_prior[:skipped]
-        place = partial_match(cells, *cursor[1:3], symbols, learn, method, own_prior[skipped:], masses[skipped:])
+        last, matched = partial_match(
+            cells, *cursor[1:3], symbols, learn, method, own_prior[skipped:], masses[skipped:]
+        )
         if not learn or len(symbols) >= _REPLAYED:
-            cursor = _Cursor(cells, *place, cursor.taken + len(symbols))
+            cursor = _Cursor(cells, last, matched, cursor.taken + len(symbols))
         if name != "pitch":  # pitches that share a symbol share its mass
             masses = masses[places] * prior / shares[places].clip(min=1e-300)
         return self._normalise(masses), cursor

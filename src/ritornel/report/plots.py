@@ -81,5 +81,5 @@ def pointers(symbols: Sequence[str], shares: np.ndarray) -> str:
 def memory_trace(replay: Replay) -> str:
     shown = replay.busiest[:3]
     figure = Figure((9.5, 2.6 + 1.7 * len(shown)), layout="constrained")
-    draw_replay(figure.subfigures(), replay, shown)
+    draw_replay(figure.add_subfigure(figure.add_gridspec()[0]), replay, shown)
     return _svg(figure)
