@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator, ScalarFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, ScalarFormatter
 
 from ritornel.files import replacing
 from ritornel.training.memories.replay import Replay
@@ -39,7 +39,9 @@ def _draw_accuracy(panel: Axes, table: pd.DataFrame, unit: str, seen_up_to: int)
     panel.plot(rows["length"], 100 * rows[f"{unit}_chance"], "k:", linewidth=1, label="chance")
     panel.axvspan(table["length"].min(), seen_up_to, color="0.92", zorder=0, label="training and\nvalidation")
     panel.set(xscale="log", ylim=(-3, 103), xlabel="length n", ylabel=f"{unit}s right (%)")
+    panel.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     panel.xaxis.set_major_formatter(ScalarFormatter())
+    panel.xaxis.set_minor_formatter(NullFormatter())
     panel.spines[["top", "right"]].set_visible(False)
 
 
