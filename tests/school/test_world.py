@@ -30,6 +30,7 @@ def test_the_library_answers_from_a_folder(tmp_path, encoding):
     (tmp_path / "deep").mkdir()
     (tmp_path / "deep" / "b.MD").write_bytes("Title\r\n\r\nThe café is\r\nred. The barn is red!".encode(encoding))
     (tmp_path / ".a.txt").write_text("A hidden barn.")
+    (tmp_path / "empty.txt").touch()
     library = Library.read(tmp_path)
     assert library.respond("Library, find CAFÉ.") == "The café is red."
     assert library.respond("Library, find red barn.") == "The barn is red!"

@@ -33,7 +33,7 @@ class Library:
 
     @classmethod
     def read(cls, folder: str | os.PathLike[str]) -> "Library":
-        """The .txt and .md files in and below `folder`, in sorted order, leaving out hidden ones."""
+        """The .txt and .md files in and below `folder`, in sorted order, leaving out hidden and empty ones."""
         from ritornel.data.decoding import read_text
 
         root = Path(folder)
@@ -44,6 +44,7 @@ class Library:
             for path in sorted(root.rglob("*"))
             if path.suffix.lower() in _SUFFIXES
             and path.is_file()
+            and path.stat().st_size
             and not any(part.startswith(".") for part in path.relative_to(root).parts)
         )
         if not library._places:
