@@ -55,6 +55,6 @@ def library_files(size: int = 900_000) -> tuple[list[Path], list[Path]]:
 
 def score_source(training: list[Path], held_out: list[Path], relations: str) -> pd.DataFrame:
     """Train on source code, each file as one stream, and score every symbol of the held-out files."""
-    options = {"tokens": r"regex:\w+|\S", "continuous": True, "hidden": 96, "epochs": 3, "min_count": 2}
+    options = {"tokens": r"regex:\w+|\S", "continuous": True, "hidden": 64, "epochs": 3, "min_count": 2}
     model = ritornel.train(training, relations=relations, seed=1, time_limit=_SECONDS, progress=True, **options)  # type: ignore[arg-type]
     return model.score(held_out)

@@ -19,7 +19,8 @@ from ritornel.training.job import Job
 from ritornel.training.novelty import rare_chances
 from ritornel.training.settings import LoopSettings, by_size, loop_defaults
 
-_FULL_SOFTMAX_LIMIT = 600  # symbols
+_FULL_SOFTMAX_LIMIT = 600  # distinct symbols
+_LARGE = 500_000  # symbols in a corpus
 
 
 class Settings(Network, LoopSettings):
@@ -31,9 +32,13 @@ def defaults(corpus: Corpus, core: str) -> dict[str, Any]:
     size, known = len(corpus.ids), len(corpus.vocabulary)
     # Overfitting comes from the rows of rare symbols, so it is the occurrences per symbol that decide the dropout.
     dropout = by_size(max(1, size // known), {10: 0.4, 100: 0.2, 500: 0.1, 20_000: 0.0})
+    loop_settings = loop_defaults(corpus)
     if core in ("elman", "scrn", "ffnn"):
         dropout *= 0.55
-    return loop_defaults(corpus) | {
+        if size >= _LARGE and known > _FULL_SOFTMAX_LIMIT:
+            # These cores are so cheap that updating the softmax's table is the main cost, so do it half as often.
+            loop_settings |= {"batch": 2 * loop_settings["batch"], "rate": round(1.4 * loop_settings["rate"], 4)}
+    return loop_settings | {
         "hidden": 32 * round(by_size(size, {3_000: 2, 30_000: 4, 1_000_000: 6})),
         "dropout": round(dropout, 2),
         "input_dropout": round(dropout, 2),
