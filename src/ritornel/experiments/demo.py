@@ -13,7 +13,7 @@ import ritornel
 _HEARD = [consonant + vowel for consonant in "gltn" for vowel in "aeio"]
 _UNHEARD = ["wo", "fe", "de", "ko", "ba", "po"]
 _HELD_OUT = ("shlex.py", "bisect.py", "heapq.py", "textwrap.py")
-_SECONDS = 35  # for each model of the source code, should the machine be slow
+_SECONDS = 30  # for each model of the source code, should the machine be slow
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def marcus(model: str) -> MarcusResult:
     return MarcusResult(right / len(pairs), same / len(pairs), other / len(pairs))
 
 
-def library_files(size: int = 900_000) -> tuple[list[Path], list[Path]]:
+def library_files(size: int = 700_000) -> tuple[list[Path], list[Path]]:
     """About `size` bytes of Python's standard library to train on, and other files of it to test on."""
     folder = Path(sysconfig.get_path("stdlib"))
     held_out = [folder / name for name in _HELD_OUT if (folder / name).is_file()]
@@ -55,6 +55,6 @@ def library_files(size: int = 900_000) -> tuple[list[Path], list[Path]]:
 
 def score_source(training: list[Path], held_out: list[Path], relations: str) -> pd.DataFrame:
     """Train on source code, each file as one stream, and score every symbol of the held-out files."""
-    options = {"tokens": r"regex:\w+|\S", "continuous": True, "hidden": 64, "epochs": 3, "min_count": 2}
+    options = {"tokens": r"regex:\w+|\S", "continuous": True, "hidden": 64, "epochs": 2, "min_count": 2}
     model = ritornel.train(training, relations=relations, seed=1, time_limit=_SECONDS, progress=True, **options)  # type: ignore[arg-type]
     return model.score(held_out)
