@@ -31,7 +31,8 @@ ROWS: dict[str, tuple[str, dict[str, Any], float | None]] = {
     "lstm-500": ("LSTM 500", {"model": "lstm", "hidden": 500}, None),
 }
 _LARGE = ("elman-500", "scrn-500", "lstm-500")
-_SUBSET = 1_000_000  # words; what the large rows train on without --full
+_SUBSET, _SUBSET_EPOCHS = 500_000, 2  # what the large rows train on without --full
+_MILLION = 1_000_000
 _GROWTH = {"growth-1m": 1_000_000, "growth-4m": 4_000_000, "growth-all": None}
 _PARTS = ("5-gram", "SCRN 100 + 80", "mixture")
 _MIN_COUNT = 11
@@ -60,13 +61,13 @@ def _first_words(text: bytes, count: int) -> bytes:
 def split(path: Path, folder: Path) -> bool:
     """Write the training and development texts, the subsets and the alphabet. Returns whether this is text8 itself."""
     text = _read(path)
-    if not (folder / "alphabet.txt").exists():
+    if not all((folder / name).exists() for name in ("alphabet.txt", f"train-{_SUBSET}.txt")):
         cut = len(text) * 99 // 100
         training, counts = text[:cut], Counter[bytes]()
         rest = training
         while rest:  # a million words at a time: all of them at once would take a gigabyte
-            words = rest.split(None, _SUBSET)
-            rest = words.pop() if len(words) > _SUBSET else b""
+            words = rest.split(None, _MILLION)
+            rest = words.pop() if len(words) > _MILLION else b""
             counts.update(words)
         alphabet = [word for word, count in counts.most_common() if count >= _MIN_COUNT]
         if not alphabet or not text[cut:].strip():
@@ -74,7 +75,7 @@ def split(path: Path, folder: Path) -> bool:
         make_folder(folder)
         _write(folder / "train.txt", training)
         _write(folder / "development.txt", text[cut:])
-        for size in filter(None, _GROWTH.values()):
+        for size in filter(None, [_SUBSET, *_GROWTH.values()]):
             _write(folder / f"train-{size}.txt", _first_words(training, size))
         _write(folder / "alphabet.txt", b"\n".join([b"<unk>", *alphabet]))
     return len(text) == _TEXT8_SIZE and text.startswith(_TEXT8_START)
@@ -100,14 +101,17 @@ def reproduce(request: Request) -> list[Table]:
     results: dict[str, list[float]] = {}
     # One at a time, since `growth-all` uses the network of `scrn`, and each 5-gram takes gigabytes.
     for row in chosen:
-        job = {"models": {row: ROWS[row][1]} if row in ROWS else {"ngram": _NGRAM, "scrn": _SCRN}, "words": sizes[row]}
+        models = {row: ROWS[row][1]} if row in ROWS else {"ngram": _NGRAM, "scrn": _SCRN}
+        if row in _LARGE and sizes[row]:
+            models[row] = models[row] | {"epochs": _SUBSET_EPOCHS}
+        job = {"models": models, "words": sizes[row]}
         shared = {"texts": texts, "folder": request.folder}
         (results[row],) = request.run(measure, [job], shared=shared, key=texts.name, threads=2, what=row)
 
     name = "text8" if genuine else f"{data.name}, a stand-in for text8"
     table = Table(name, unit="Development perplexity")
     for row, (label, _, published) in ROWS.items():
-        subset = f", first {sizes[row]:,} words" if sizes[row] else ""
+        subset = f", {_SUBSET_EPOCHS} epochs of the first {sizes[row]:,} words" if sizes[row] else ""
         table.add(label + subset, "perplexity", results.get(row, ()), published if genuine and not subset else None)
     table.notes = [
         "Seed 0. " + "; ".join(f"{row}: {describe(options)}" for row, (_, options, _) in ROWS.items()) + ".",

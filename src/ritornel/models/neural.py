@@ -24,7 +24,7 @@ from ritornel.nn.heads.softmax import ClassSoftmax, FullSoftmax, SoftmaxOutput
 from ritornel.options import Options
 
 # Rows that suit the softmax are too faint as inputs. Model files depend on this number.
-_INPUT_GAIN = 3.0
+INPUT_GAIN = 3.0
 
 
 class Network(Options):
@@ -171,7 +171,7 @@ class NeuralPredictor(Predictor):
             whole, history = extend_history(history, events.ids)
             matches = self.repeat.matches(whole)
             values = values + self._clues(self.repeat, whole, matches)
-        values = locked_dropout(values, self.training * network.input_dropout, _INPUT_GAIN)
+        values = locked_dropout(values, self.training * network.input_dropout, INPUT_GAIN)
         states = []
         for core, core_state in zip(self.cores, state.cores, strict=True):
             values, core_state = core(values, core_state)

@@ -40,6 +40,8 @@ def shard_count(threads: int, settings: LoopSettings) -> int:
 @contextmanager
 def spreading(shards: int, threads: int) -> Iterator[Spread]:
     """A way to run `shards` pieces of work at once, on `threads` threads in all."""
+    # Freeing one large block tells glibc to keep freed tensors for reuse, and not to fault their pages in each time.
+    np.empty(30 << 20, np.uint8)
     each = max(1, threads // shards) if shards > 1 else 1
     pool = ThreadPoolExecutor(max(1, shards - 1), initializer=prepare_thread, initargs=(each,))
     with using_threads(each), pool:
@@ -103,6 +105,10 @@ class Learner:
 
     def bits(self, batches: Sequence[Batch]) -> float:
         """The mean surprisal of `batches`."""
+        weight = sum(float(batch.weights.sum()) for batch in batches)
+        return self._total_loss(batches) / max(weight, 1e-9) / math.log(2)
+
+    def _total_loss(self, batches: Sequence[Batch]) -> float:
         self.predictor.eval()
 
         def total(shard: int) -> float:
@@ -111,5 +117,4 @@ class Learner:
                 runs = (pair for part in parts for pair in self.predictor.run(part, 128))
                 return sum(self._weighted(log_loss, prediction, window).item() for window, prediction in runs)
 
-        weight = sum(float(batch.weights.sum()) for batch in batches)
-        return sum(self.spread(total, self.shards)) / max(weight, 1e-9) / math.log(2)
+        return sum(self.spread(total, self.shards))

@@ -26,7 +26,14 @@ _CHECKPOINT_EVERY = 15.0  # seconds
 _log = logging.getLogger("ritornel")
 
 
-def fit(predictor: Predictor, job: Job, settings: LoopSettings, loss: Loss = log_loss, parallel: bool = False) -> None:
+def fit(
+    predictor: Predictor,
+    job: Job,
+    settings: LoopSettings,
+    loss: Loss = log_loss,
+    parallel: bool = False,
+    learner: type[Learner] = Learner,
+) -> None:
     """Train `predictor` in place, leave it with its best weights, and fill in `job.report`.
 
     `parallel` allows several threads to run it at once: its noise must then come from `nn.dropout`.
@@ -35,11 +42,11 @@ def fit(predictor: Predictor, job: Job, settings: LoopSettings, loss: Loss = log
     initial = _weights(predictor)
     shards = shard_count(job.threads, settings) if parallel and job.device == "cpu" else 1
     with spreading(shards, job.threads) as spread:
-        run = _Run(Learner(predictor, settings, loss, shards, spread), job)
+        run = _Run(learner(predictor, settings, loss, shards, spread), job)
         stopped = run.train()
         if settings.refit and job.validation is None and stopped in ("finished", "no more progress"):
             predictor.load_state_dict(initial)
-            stopped = _repeat(Learner(predictor, settings, loss, shards, spread), job, run.best_rates()) or stopped
+            stopped = _repeat(learner(predictor, settings, loss, shards, spread), job, run.best_rates()) or stopped
             if stopped not in ("finished", "no more progress"):
                 predictor.load_state_dict(run.best)
     predictor.cpu().eval()

@@ -15,12 +15,15 @@ from ritornel.nn.cores import CORES, core_options
 from ritornel.nn.heads.softmax import ClassSoftmax, FullSoftmax
 from ritornel.training import loop
 from ritornel.training.classes import find_classes
+from ritornel.training.fused_learner import FusedLearner, suits
 from ritornel.training.job import Job
+from ritornel.training.learner import Learner
 from ritornel.training.novelty import rare_chances
 from ritornel.training.settings import LoopSettings, by_size, loop_defaults
 
 _FULL_SOFTMAX_LIMIT = 600  # distinct symbols
 _LARGE = 500_000  # symbols in a corpus
+_WORTH_COMPILING = 500_000  # symbols in a whole run; a shorter one is over before the fused learner has compiled
 
 
 class Settings(Network, LoopSettings):
@@ -61,7 +64,9 @@ def fit(job: Job) -> NeuralPredictor:
         raise InputError(f"the setting {idle[0]} does nothing in --model {core} with --relations {relations}")
     settings = Settings.parse(defaults(job.training, core) | _inherited(job, start) | job.settings)
     predictor = build(job, settings, core, relations, start)
-    loop.fit(predictor, job, settings, parallel=True)
+    repays = settings.backend == "fused" or settings.epochs * len(job.training.ids) >= _WORTH_COMPILING
+    fused = repays and job.device == "cpu" and suits(predictor)
+    loop.fit(predictor, job, settings, parallel=True, learner=FusedLearner if fused else Learner)
     job.report |= {"model": core, "relations": relations, "settings": settings.model_dump(exclude=unused)}
     return predictor
 

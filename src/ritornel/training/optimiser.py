@@ -33,6 +33,8 @@ class RowAdam:
 
     def __init__(self, parameters: Sequence[Tensor], settings: LoopSettings) -> None:
         self.settings, self.steps = settings, 0
+        self._indices = {id(parameter): index for index, parameter in enumerate(parameters)}
+        self._begun: int | None = None
         self._tables = [_as_table(parameter) for parameter in parameters]
         self._decays = [settings.weight_decay * (parameter.dim() > 1) for parameter in parameters]
         self.means, self.squares, self._totals = ([torch.zeros_like(table) for table in self._tables] for _ in range(3))
@@ -44,11 +46,19 @@ class RowAdam:
             self._norms = [np.zeros(len(table), np.float32) for table in self._tables]
             self._every_row = np.arange(max(map(len, self._tables)))
 
+    def begin(self, parameter: Tensor) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Let a kernel start the next step's sum for a large table in place, in the manner of `adam.add_rows`."""
+        self._begun = index = self._indices[id(parameter)]
+        *_, total, touched = self._arrays[index]
+        touched[:], self._norms[index][:] = False, 0
+        return total, touched, self._norms[index]
+
     def step(self, shards: Sequence[Gradients], rate: float, spread: Spread = in_turn) -> float:
         """Apply the sum of the shards' gradients, unless it is not finite or is to be skipped. Returns its norm."""
         parts = len(shards)
         if self._fused:
             norm = math.sqrt(sum(spread(lambda part: self._sum_fused(shards, part, parts), parts)))
+            self._begun = None
         else:
             norm = math.sqrt(self._sum(shards))
         clipping, clip = self.settings.clipping, self.settings.clip
@@ -86,9 +96,11 @@ class RowAdam:
 
     def _sum_fused(self, shards: Sequence[Gradients], part: int, parts: int) -> float:
         squared = 0.0
-        for (*_, total, touched), norms, *grads in zip(self._arrays, self._norms, *shards, strict=True):
+        for index, (own, norms, *grads) in enumerate(zip(self._arrays, self._norms, *shards, strict=True)):
+            *_, total, touched = own
             start, stop = len(total) * part // parts, len(total) * (part + 1) // parts
-            touched[start:stop], norms[start:stop] = False, 0
+            if index != self._begun:
+                touched[start:stop], norms[start:stop] = False, 0
             terms = [self._pieces(term, total.shape, start, stop) for term in chain(*grads)]
             # In step, so that each piece is added to rows that the other shards have just brought into the cache.
             for rows, values in filter(None, chain.from_iterable(zip_longest(*terms))):

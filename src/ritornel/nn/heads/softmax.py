@@ -60,10 +60,10 @@ class FullSoftmax(nn.Module):
         self.classes = nn.Buffer(torch.arange(rows), persistent=False)
         self.slots = nn.Buffer(torch.arange(rows), persistent=False)
         self.class_count = rows
-        self._exclusion = _exclusion(rows, excluded)
+        self.exclusion = _exclusion(rows, excluded)
 
     def forward(self, features: Tensor) -> SoftmaxOutput:
-        return SoftmaxOutput(self, features, linear(features, self.weight, self.bias + self._exclusion).log_softmax(-1))
+        return SoftmaxOutput(self, features, linear(features, self.weight, self.bias + self.exclusion).log_softmax(-1))
 
 
 class ClassSoftmax(nn.Module):
@@ -98,11 +98,11 @@ class ClassSoftmax(nn.Module):
         self.classes = nn.Buffer(torch.from_numpy(numbers), persistent=False)
         self.weight, self.bias = _table(len(numbers), input_size), nn.Parameter(torch.zeros(len(numbers)))
         self.class_layer = nn.Linear(input_size, self.class_count)
-        self._exclusion = _exclusion(self.class_count, numbers[list(excluded)].tolist())
+        self.exclusion = _exclusion(self.class_count, numbers[list(excluded)].tolist())
         self.sparse, self.backend = sparse, backend
 
     def forward(self, features: Tensor) -> SoftmaxOutput:
-        logits = linear(features, self.class_layer.weight, self.class_layer.bias + self._exclusion)
+        logits = linear(features, self.class_layer.weight, self.class_layer.bias + self.exclusion)
         return SoftmaxOutput(self, features, logits.log_softmax(-1))
 
     def within_class(self, features: Tensor, rows: Tensor, offsets: Tensor | None = None) -> Tensor:
