@@ -15,6 +15,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, cast
 
+from ritornel.data import limits
 from ritornel.errors import InputError
 
 Source = str | os.PathLike[str]
@@ -23,7 +24,10 @@ STANDARD_INPUT = "-"
 COMPRESSORS: dict[str, Any] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}
 PIECE = 1 << 18  # characters; a longer line arrives in several pieces
 
-_DECOMPRESSORS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"\xfd7zXZ\0": lzma.open, b"BZh91AY": bz2.open}
+# What to do about a file in another encoding, where the command has the option and where it has not.
+NAME_ENCODING, SAVE_AS_UTF8 = "name its encoding with --encoding", "save it as UTF-8"
+
+_DECOMPRESSORS: dict[bytes, Any] = {rb"\x1f\x8b": gzip.open, rb"\xfd7zXZ\0": lzma.open, rb"BZh[1-9]1AY": bz2.open}
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",
     codecs.BOM_UTF32_BE: "utf-32",
@@ -49,7 +53,7 @@ def open_binary(path: Source) -> Iterator[io.BufferedReader]:
             raw: Any = sys.stdin.buffer if path == STANDARD_INPUT else stack.enter_context(Path(path).open("rb"))
             stream = raw if hasattr(raw, "peek") else io.BufferedReader(raw)
             for magic, decompress in _DECOMPRESSORS.items():
-                if stream.peek(8).startswith(magic):
+                if re.match(magic, stream.peek(8)):
                     stream = stack.enter_context(decompress(stream))
             if not stream.peek(1):
                 raise InputError("the file is empty", path)
@@ -60,7 +64,25 @@ def open_binary(path: Source) -> Iterator[io.BufferedReader]:
         raise InputError(f"cannot be read: {error.strerror or error}", path) from None
 
 
-def read_pieces(path: Source, encoding: str | None = None) -> Iterator[tuple[int, str, bool]]:
+def check_expansion(path: Source, largest: int | None = None) -> None:
+    """Refuse a file that would fill the memory if it were held whole, before any of it is parsed.
+
+    The sizes that compressed files declare cannot be trusted, so this decompresses and keeps nothing.
+    """
+    if path == STANDARD_INPUT or not os.path.isfile(path):  # noqa: PTH113 - a pipe can be read only once
+        return
+    stored, size = Path(path).stat().st_size, 0
+    limits.check_size(stored, stored, largest, path)
+    with open_binary(path) as stream:
+        compressed = type(stream) is not io.BufferedReader
+        while compressed and (block := stream.read(1 << 20)):
+            size += len(block)
+            limits.check_size(size, stored, largest, path)
+
+
+def read_pieces(
+    path: Source, encoding: str | None = None, remedy: str = NAME_ENCODING
+) -> Iterator[tuple[int, str, bool]]:
     """Yield (line number, text, whether the line ends here). Line ends are kept as they were written.
 
     Without `encoding`, a byte-order mark decides; failing that, the file is UTF-8, and
@@ -80,10 +102,10 @@ def read_pieces(path: Source, encoding: str | None = None) -> Iterator[tuple[int
                 if following == "\n" and piece.endswith("\r"):  # a CRLF that the size limit cut in two
                     piece, following = piece + following, text.readline(PIECE)
                 if _SUSPECT.search(piece):
-                    piece = _as_windows_1252(piece, path, line, encoding or marked)
+                    piece = _as_windows_1252(piece, path, line, encoding or marked, remedy)
                     if not warned:
                         logging.getLogger("ritornel").warning(
-                            f"{path}, line {line}: not UTF-8, so read as Windows-1252; --encoding names another"
+                            f"{path}, line {line}: not UTF-8, so read as Windows-1252; if that is wrong, {remedy}"
                         )
                     warned = True
                 ended = piece.endswith(("\n", "\r")) or not following
@@ -91,24 +113,28 @@ def read_pieces(path: Source, encoding: str | None = None) -> Iterator[tuple[int
                 line += ended
                 piece = following
         except UnicodeError:
-            raise InputError(f"this is not {codec} text; name its encoding with --encoding", path, line) from None
+            raise InputError(f"this is not {codec} text; {remedy}", path, line) from None
         finally:
             if not text.closed:
                 text.detach()  # standard input must stay open
 
 
-def _as_windows_1252(piece: str, path: Source, line: int, declared: str | None) -> str:
+def _as_windows_1252(piece: str, path: Source, line: int, declared: str | None, remedy: str) -> str:
     if declared or _NOT_TEXT.search(piece):
-        cause = f"binary data, not {declared or 'UTF-8'} text; if it is text, name its encoding with --encoding"
-        raise InputError(cause, path, line)
+        raise InputError(f"binary data, not {declared or 'UTF-8'} text; if it is text, {remedy}", path, line)
     return _UNDECODED.sub(lambda match: bytes([ord(match[0]) - 0xDC00]).decode("cp1252"), piece)
 
 
-def read_lines(path: Source, encoding: str | None = None) -> Iterator[str]:
+def read_lines(path: Source, encoding: str | None = None, remedy: str = NAME_ENCODING) -> Iterator[str]:
     """Whole lines, each with its own line end. Only LF, CRLF and CR end a line."""
-    pieces = []
-    for _, piece, ended in read_pieces(path, encoding):
+    pieces = list[str]()
+    for line, piece, ended in read_pieces(path, encoding, remedy):
+        if ended and not pieces:
+            yield piece
+            continue
         pieces.append(piece)
+        if sum(map(len, pieces)) > limits.LONGEST_LINE:
+            raise InputError(f"the line is over {limits.LONGEST_LINE:,} characters long", path, line)
         if ended:
             yield "".join(pieces)
             pieces.clear()
@@ -116,4 +142,6 @@ def read_lines(path: Source, encoding: str | None = None) -> Iterator[str]:
 
 def read_text(path: Source, encoding: str | None = None) -> str:
     """A whole file, with every line ended by LF."""
-    return "".join(line.rstrip("\r\n") + "\n" for line in read_lines(path, encoding))
+    check_expansion(path)
+    lines = read_lines(path, encoding, NAME_ENCODING if encoding else SAVE_AS_UTF8)
+    return "".join(line.rstrip("\r\n") + "\n" for line in lines)

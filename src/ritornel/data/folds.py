@@ -1,5 +1,9 @@
 """Which fold of a cross-validation each sequence belongs to."""
 
+import logging
+import re
+import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -37,6 +41,7 @@ def divide(records: Iterable[Record], count: int, column: str | None, seed: int,
         names = sorted(set(values), key=lambda name: (len(name), name))  # 2 before 10
         if len(names) < 2:
             raise InputError(f"column {column!r} names a single fold; cross-validation needs two", source)
+        _warn_of_strays(sequences, values, column)
         places = {name: index for index, name in enumerate(names)}
         return Folds(sequences, names, np.array([places[value] for value in values]))
     if count < 2:
@@ -51,12 +56,28 @@ def divide(records: Iterable[Record], count: int, column: str | None, seed: int,
     return Folds(sequences, range(1, count + 1), numbers)
 
 
+def _fold_name(cell: str) -> str:
+    """`1`, `1.0` and a full-width `1` name one fold, as do composed and decomposed accents."""
+    return re.sub(r"^(\d+)\.0+$", r"\1", unicodedata.normalize("NFKC", cell).strip())
+
+
+def _warn_of_strays(sequences: list[list[Record]], values: list[str], column: str) -> None:
+    """A row of units or totals, or an `n/a` among numbers, would become a fold without a word."""
+    counts = Counter(values)
+    numbered = 2 * sum(map(str.isdecimal, values)) > len(values)
+    for (first, *_), value in zip(sequences, values, strict=True):
+        if counts[value] == 1 and (not first.symbols or (numbered and not value.isdecimal())):
+            cause = f"{value!r} in column {column!r} makes a fold of this row alone; is the row meant as data?"
+            logging.getLogger("ritornel").warning(InputError(cause, first.source, first.row))
+            return
+
+
 def _fold_cell(record: Record, column: str) -> str:
     if not record.cells:
         raise InputError(f"--fold {column} needs a table with that column; --folds N divides any data", record.source)
     values = []
     for cells, line in zip(record.cells, record.rows or [record.row], strict=True):
-        values.append(cell_text(cells[find_column(column, cells, record.source, line)]).strip())
+        values.append(_fold_name(cell_text(cells[find_column(column, cells, record.source, line)])))
         if not values[-1]:
             raise InputError(f"the cell in column {column!r} is empty", record.source, line)
         if values[-1] != values[0]:

@@ -1,10 +1,11 @@
 """XML with line numbers, which ElementTree's own parser does not keep."""
 
 from collections.abc import Iterator
-from typing import IO
+from typing import IO, NoReturn
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
+from ritornel.data.limits import DEEPEST, MOST_ELEMENTS
 from ritornel.errors import InputError
 
 _LINE = " line"  # no real attribute has a space in its name
@@ -17,20 +18,34 @@ def line_of(element: Element) -> int:
 def elements(stream: IO[bytes], source: str, *tags: str) -> Iterator[Element]:
     """Each element with one of these tags once it is complete, then the root. Namespaces are dropped.
 
-    The caller may `clear()` an element that it has used, so that a large file is never in memory whole.
+    The caller should `clear()` an element that it has used, so that a large file is never in memory whole.
     """
     builder, parser = TreeBuilder(), expat.ParserCreate()
     complete: list[Element] = []
+    depth = held = 0
+
+    def refuse(cause: str) -> NoReturn:
+        raise InputError(cause, source, parser.CurrentLineNumber)
 
     def start(tag: str, attributes: dict[str, str]) -> None:
+        nonlocal depth, held
+        depth, held = depth + 1, held + 1
+        if depth > DEEPEST:
+            refuse(f"the XML is nested over {DEEPEST} deep")
+        if held > MOST_ELEMENTS:
+            refuse(f"over {MOST_ELEMENTS:,} XML elements in one score or trace")
         attributes[_LINE] = str(parser.CurrentLineNumber)
         builder.start(tag.rpartition(":")[2], attributes)
 
     def end(tag: str) -> None:
+        nonlocal depth, held
+        depth -= 1
         if (element := builder.end(tag.rpartition(":")[2])).tag in tags:
             complete.append(element)
+            held = 0
 
     parser.StartElementHandler, parser.EndElementHandler, parser.CharacterDataHandler = start, end, builder.data
+    parser.EntityDeclHandler = lambda *_: refuse("the XML declares entities, which can expand without bound")
     parser.buffer_text = True
     while True:
         block = stream.read(1 << 16)
@@ -38,6 +53,8 @@ def elements(stream: IO[bytes], source: str, *tags: str) -> Iterator[Element]:
             parser.Parse(block, not block)
         except expat.ExpatError as error:
             raise InputError(f"not valid XML: {expat.ErrorString(error.code)}", source, error.lineno) from None
+        except InputError:
+            raise
         except (ValueError, LookupError) as error:  # an encoding that expat lacks
             raise InputError(f"cannot be read as XML: {error}", source) from None
         yield from complete

@@ -18,7 +18,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-from ritornel.data.decoding import plain_suffix, read_lines
+from ritornel.data.decoding import SAVE_AS_UTF8, check_expansion, plain_suffix, read_lines
 from ritornel.data.formats import FORMATS
 from ritornel.data.reading import Reading
 from ritornel.data.tables import cell_text
@@ -58,8 +58,13 @@ class Utterance:
     reference_length: int | None = None  # only where the file states it
 
 
+def _stripped(path: str) -> list[str]:
+    check_expansion(path)
+    return [line.strip() for line in read_lines(path, remedy=SAVE_AS_UTF8)]
+
+
 def _lines(path: str) -> Lines:
-    lines = [(number, line.strip()) for number, line in enumerate(read_lines(path), 1) if line.strip()]
+    lines = [(number, line) for number, line in enumerate(_stripped(path), 1) if line]
     if not lines:
         raise InputError("the file is empty", path)
     return lines
@@ -112,12 +117,14 @@ def _moses(lines: Lines, source: str) -> Iterator[tuple[str, Hypothesis]]:
 def _counted(lines: Lines, source: str) -> Utterance:
     (number, first), *rest = lines
     length, reference = _head(first)
-    if not length.isdecimal() or not rest:
+    if not length.isdecimal() or len(length) > 9 or not rest:
         raise InputError("expected the reference's length and the reference, and then hypotheses", source, number)
     utterance = Utterance(Path(source).name, source, [], reference, int(length))
     for number, line in rest:
         rate, score, _, text, *_ = *line.split(None, 3), "", "", ""
-        errors = round(_number(rate, "an error rate", source, number) * int(length))
+        if not 0 <= (error_rate := _number(rate, "an error rate", source, number)) < 1e9:
+            raise InputError(f"the error rate {rate[:40]} is out of range", source, number)
+        errors = round(error_rate * int(length))
         score_value = _number(score, "a score", source, number)
         utterance.hypotheses.append(Hypothesis(utterance.name, text, number, score_value, errors))
     return utterance
@@ -125,6 +132,7 @@ def _counted(lines: Lines, source: str) -> Utterance:
 
 def _table_rows(path: str) -> list[tuple[int, dict[str, Any]]]:
     """Rows keyed by our names for the columns."""
+    check_expansion(path)
     read = resolve_name(_TABLES.get(plain_suffix(path), FORMATS["delimited"].reader))
     for name in _COLUMNS["hypothesis"]:
         try:
@@ -204,7 +212,7 @@ def _subtract_costs(utterances: Sequence[Utterance], path: str) -> None:
 
 def _attach_references(utterances: Sequence[Utterance], path: str) -> None:
     """Lines are `ID WORDS...`, or bare sentences where the ids count them from 0, as in Moses."""
-    lines = [line.strip() for line in read_lines(path)]
+    lines = _stripped(path)
     references = dict(map(_head, filter(None, lines)))
     names = [utterance.name for utterance in utterances]
     if 2 * len(references.keys() & names) <= len(names) and set(names) == set(map(str, range(len(names)))):

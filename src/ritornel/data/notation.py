@@ -1,13 +1,14 @@
 """Written music as the readers find it, bar by bar, and its unfolding in time. Times are in quarter notes."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from ritornel.data.limits import MOST_NOTES, MOST_PASSES
 from ritornel.errors import InputError
 
 SLACK = 1e-6  # tuplets do not add up exactly in floating point
 SEMITONES = {"C": 0, "D": 2, "E": 4, "F": 5, "G": 7, "A": 9, "B": 11}
-MOST_PASSES = 100
 
 
 @dataclass(slots=True)
@@ -42,9 +43,8 @@ def ending_passes(text: str) -> frozenset[int]:
     """The passes that a label such as `1,3` or `1-3` names."""
     passes: set[int] = set()
     for item in text.replace(",", " ").replace(".", " ").split():
-        first, _, last = item.partition("-")
-        if first.isdecimal() and (last or first).isdecimal():
-            passes.update(range(int(first), min(int(last or first), MOST_PASSES) + 1))
+        if span := re.fullmatch(r"(\d{1,9})(?:-(\d{1,9})?)?", item):
+            passes.update(range(int(span[1]), min(int(span[2] or span[1]), MOST_PASSES) + 1))
     return frozenset(passes)
 
 
@@ -59,9 +59,13 @@ def play(bars: list[Bar], expand: bool, sections: list[str] | None = None) -> li
     first = sounding[0]
     pickup = first.metre - first.length if len(sounding) > 1 and first.length < first.metre - SLACK else 0.0
     places = list(_places(bars, pickup))
-    order = _in_sections(bars, sections) if sections else _with_repeats(bars, range(len(bars)))
+    repeated = _in_sections(bars, sections) if sections else _with_repeats(bars, range(len(bars)))
+    order, size = [], 0
+    for index in repeated if expand else range(len(bars)):
+        order.append(index)
+        check_length(size := size + 1 + len(bars[index].notes))
     notes, now = [], pickup
-    for index in order if expand else range(len(bars)):
+    for index in order:
         bar, (number, beat) = bars[index], places[index]
         for note in bar.notes:
             place = number, beat + note.onset, bar.metre
@@ -69,6 +73,11 @@ def play(bars: list[Bar], expand: bool, sections: list[str] | None = None) -> li
             notes.append(Note(note.pitch, now + note.onset, *what, *place))
         now += bar.length
     return notes
+
+
+def check_length(notes_and_bars: int, source: object = None) -> None:
+    if notes_and_bars > MOST_NOTES:
+        raise InputError(f"the piece is over {MOST_NOTES:,} notes and bars long", source)
 
 
 def _places(bars: list[Bar], pickup: float) -> Iterator[tuple[int, float]]:

@@ -1,6 +1,5 @@
 """How data is read, and the record that every format yields."""
 
-import codecs
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
@@ -8,6 +7,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from ritornel.data.limits import LONGEST_SYMBOL, check_symbols
 from ritornel.data.tokenisers import tokeniser
 from ritornel.errors import InputError
 from ritornel.options import Options
@@ -49,8 +49,8 @@ class Reading(Options):
         if self.tokens == "pitch" and self.predict != "pitch":
             raise ValueError(f"--tokens pitch gives no times, which --predict {self.predict} needs")
         try:
-            codecs.lookup(self.encoding or "utf-8")
-        except LookupError:
+            "".encode(self.encoding or "utf-8")  # unlike a look-up, this refuses codecs that are not for text
+        except (LookupError, UnicodeError):
             raise ValueError(f"unknown --encoding {self.encoding!r}") from None
         return self
 
@@ -65,9 +65,12 @@ class Reading(Options):
 
     def split(self, text: str, source: object = None, line: int | None = None) -> list[str]:
         try:
-            return tokeniser(self.tokens)(text)
+            symbols = tokeniser(self.tokens)(text)
         except InputError as error:
             raise InputError(str(error), source, line) from None
+        if len(text) - len(symbols) >= LONGEST_SYMBOL:
+            check_symbols(symbols, source, line)
+        return symbols
 
     def fold(self, symbols: list[str]) -> list[str]:
         """Symbols as the vocabulary spells them."""

@@ -8,8 +8,8 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-from ritornel.data import tables
-from ritornel.data.decoding import STANDARD_INPUT, plain_suffix
+from ritornel.data import limits, tables
+from ritornel.data.decoding import STANDARD_INPUT, check_expansion, plain_suffix
 from ritornel.data.formats import FORMATS, Format
 from ritornel.data.reading import Reading, Record
 from ritornel.data.tokenisers import compose
@@ -52,20 +52,24 @@ class Sources:
             for item in self._items
         )
 
-    def read(self, reading: Reading) -> Iterator[Record]:
+    def read(self, reading: Reading, held: bool = False) -> Iterator[Record]:
+        """`held` says that the caller keeps it all, so that a compressed file may not expand without bound."""
         only_xes = all(isinstance(item, str) and _format(item, reading) is FORMATS["xes"] for item in self._items)
         if reading.columns_named and reading.sort_by and not reading.symbol and not only_xes:
             raise InputError("a table with a symbol per row needs both --sequence COLUMN and --symbol COLUMN", self)
         empty = True
-        for record in self._records(reading):
+        for record in self._records(reading, held):
             empty = False
             yield record
         if empty and reading.skip_bad:
             raise InputError("nothing is left once the bad files are skipped", self)
 
-    def _read_file(self, path: str, reading: Reading) -> Iterator[Record]:
-        records = resolve_name(_format(path, reading).reader)(path, reading)
+    def _read_file(self, path: str, reading: Reading, held: bool) -> Iterator[Record]:
+        format = _format(path, reading)
         try:
+            if held or reading.skip_bad or not format.streamed or (reading.symbol and format is not FORMATS["text"]):
+                check_expansion(path, limits.LARGEST_MELODY if format.melodic else None)
+            records = resolve_name(format.reader)(path, reading)
             yield from list(records) if reading.skip_bad else records  # a file is skipped whole or not at all
         except InputError as error:
             if reading.skip_bad:
@@ -75,12 +79,12 @@ class Sources:
             else:
                 raise
 
-    def _records(self, reading: Reading) -> Iterator[Record]:
+    def _records(self, reading: Reading, held: bool) -> Iterator[Record]:
         for number, item in enumerate(self._items, 1):
             if isinstance(item, Record):
                 yield item
             elif isinstance(item, str):
-                yield from self._read_file(item, reading)
+                yield from self._read_file(item, reading, held)
             elif _is_frame(item):
                 cells = item.astype(object).where(item.notna(), None).rename(columns=str).to_dict("records")
                 yield from tables.sequences(enumerate(cells, 1), reading, _IN_MEMORY)

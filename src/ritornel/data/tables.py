@@ -1,11 +1,13 @@
 """Rows of any table become sequences: one for each row, or one for each group of rows."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
+from ritornel.data.limits import LONGEST_SYMBOL, MOST_COLUMNS, check_symbols
 from ritornel.data.ordering import sort_keys
 from ritornel.data.reading import Reading, Record
 from ritornel.data.tokenisers import compose
@@ -14,6 +16,7 @@ from ritornel.errors import InputError, unknown_name
 Row = tuple[int, dict[str, Any]]  # its line in the file, and its cells by column
 
 HEADER_SEARCH = 30  # rows; titles and notes may stand above the header
+FENCE = re.compile(r"\s*(```|~~~)[`~]* ?\w*\s*")  # Markdown's, round a table that was copied from a page or a chat
 
 
 def cell_text(value: Any) -> str:
@@ -52,20 +55,38 @@ def name_cells(lines: Iterator[tuple[int, Sequence[Any]]], reading: Reading, sou
     top = [row for _, row in zip(range(HEADER_SEARCH), filled, strict=False)]
     if not top:
         raise InputError("the table is empty", source)
-    start = max(range(len(top)), key=lambda index: header_score(top[index][1], reading))
-    header_line, header_cells = top[start]
-    header = [cell_text(cell) for cell in header_cells]
-    for index, name in enumerate(header):
-        if name in header[:index] and name.strip():
-            raise InputError(f"two columns are named {name!r}", source, header_line)
-        if name in header[:index]:
-            header[index] = f"column {index + 1}"
+    start = max(range(len(top)), key=lambda index: (header_score(top[index][1], reading), not _is_fence(top[index][1])))
+    header = _header(*top[start], source)
+    fenced = any(_is_fence(cells) for _, cells in top[:start])
     for rows in (top[start + 1 :], filled):
         for line, cells in rows:
+            if fenced and _is_fence(cells):
+                continue
             if any(cell_text(cell).strip() for cell in cells[len(header) :]):
                 cause = f"{len(cells)} cells, but the header has {len(header)}; is a separator inside a cell unquoted?"
                 raise InputError(cause, source, line)
             yield line, dict(zip(header, [*cells, *[""] * (len(header) - len(cells))], strict=False))
+
+
+def _is_fence(cells: Sequence[Any]) -> bool:
+    return len(cells) == 1 and bool(FENCE.fullmatch(cell_text(cells[0])))
+
+
+def _header(line: int, cells: Sequence[Any], source: str) -> list[str]:
+    check_columns(len(cells), source, line)
+    names: dict[str, None] = {}
+    for number, name in enumerate(map(cell_text, cells), 1):
+        if name in names and not name.strip():
+            name = f"column {number}"
+        if name in names:
+            raise InputError(f"two columns are named {name!r}", source, line)
+        names[name] = None
+    return list(names)
+
+
+def check_columns(count: int, source: str, line: int | None = None) -> None:
+    if count > MOST_COLUMNS:
+        raise InputError(f"{count:,} columns, and the limit is {MOST_COLUMNS:,}", source, line)
 
 
 def sequences(rows: Iterable[Row], reading: Reading, source: str) -> Iterator[Record]:
@@ -85,6 +106,10 @@ def _cell(row: Row, column: str, source: str) -> Any:
 
 def _filled(row: Row, column: str, source: str) -> str:
     if text := compose(cell_text(_cell(row, column, source)).replace("\xa0", " ").strip()):
+        if len(text) > LONGEST_SYMBOL:
+            raise InputError(
+                f"the cell in column {column!r} is over {LONGEST_SYMBOL:,} characters long", source, row[0]
+            )
         return text
     raise InputError(f"the cell in column {column!r} is empty", source, row[0])
 
@@ -108,6 +133,7 @@ def _by_row(rows: Iterable[Row], reading: Reading, source: str) -> Iterator[Reco
         value = _cell(row, reading.text or next(iter(cells)), source)
         if isinstance(value, list | tuple | np.ndarray):
             symbols = [compose(cell_text(item)) for item in value]
+            check_symbols(symbols, source, line)
         else:
             symbols = reading.split(cell_text(value), source, line)
         yield Record(symbols, source, line, line, cells=[cells], label=_label([row], reading, source))

@@ -7,8 +7,9 @@ from copy import deepcopy
 
 from ritornel.data.decoding import read_lines
 from ritornel.data.formats.abc_voice import Voice, tokens
+from ritornel.data.limits import MOST_SECTIONS
 from ritornel.data.melody import file_stem, melody
-from ritornel.data.notation import MOST_PASSES, play
+from ritornel.data.notation import Note, check_length, play
 from ritornel.data.reading import Reading, Record
 from ritornel.errors import InputError
 
@@ -69,6 +70,7 @@ class _Tune:
         self._in_body = False
 
     def read(self, lines: Lines, reading: Reading) -> Record:
+        size = 0
         for row, line in lines:
             try:
                 if field := _FIELD.match(line):
@@ -78,16 +80,22 @@ class _Tune:
                         if token["field"]:
                             self._set(token["field"][0], token["field"][2:].strip())
                         else:
-                            self._voice.take(token, row)
+                            size += self._voice.take(token, row)
+                            check_length(size)
             except InputError as error:
                 raise InputError(str(error), self._source, row) from None
         name = " ".join(filter(None, (self._header.get("X"), self._header.get("T")))) or file_stem(self._source)
         if not self._in_body:
             raise InputError(f"the tune {name!r} has no K: line", self._source, lines[-1][0])
         voices = [voice for voice in self._voices.values() if any(bar.notes for bar in voice.bars)]
-        notes = []
+        notes: list[Note] = []
         for part, voice in enumerate(voices):
-            played = play(voice.bars, reading.repeats == "expand", _playing_order(self._header.get("P", ""), voice))
+            try:
+                order = _playing_order(self._header.get("P", ""), voice) if reading.repeats == "expand" else None
+                played = play(voice.bars, reading.repeats == "expand", order)
+                check_length(len(notes) + len(played))
+            except InputError as error:
+                raise InputError(str(error), self._source, lines[-1][0]) from None
             for note in played:
                 note.part = part
             notes += played
@@ -122,7 +130,12 @@ class _Tune:
 def _playing_order(order: str, voice: Voice) -> list[str] | None:
     """The sections that a header such as `P:A2(BC)2` lists, unless it is free text or names none of this voice."""
     order = re.sub(r"[. ]", "", order)
-    while (group := re.search(r"([A-Z])(\d\d?)|\(([A-Z]*)\)(\d?\d?)", order)) and len(order) < MOST_PASSES:
+    labels = {bar.section for bar in voice.bars}
+    if not set(re.sub(r"[()\d]", "", order)) <= labels:
+        return None
+    while len(order) <= MOST_SECTIONS and (group := re.search(r"([A-Z])(\d{1,3})|\(([A-Z]*)\)(\d{0,3})", order)):
         times = int(group[2] or group[4] or 1)
         order = order[: group.start()] + (group[1] or group[3]) * times + order[group.end() :]
-    return list(order) if set(order) <= {bar.section for bar in voice.bars} else None
+    if len(order) > MOST_SECTIONS:
+        raise InputError(f"the playing order in P: is over {MOST_SECTIONS:,} sections long")
+    return list(order) if set(order) <= labels else None

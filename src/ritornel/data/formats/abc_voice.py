@@ -118,7 +118,9 @@ class Voice:
             self._key[letter.upper()] = _ALTERATIONS[sign]
         self._accidentals.clear()
 
-    def take(self, token: re.Match[str], row: int) -> None:
+    def take(self, token: re.Match[str], row: int) -> int:
+        """Returns how many notes and bars the sign adds."""
+        bars = len(self.bars)
         if token["letter"]:
             self._note(token, row)
         elif token["rest"]:
@@ -159,6 +161,7 @@ class Voice:
             self._now = 0.0
         else:
             self._in_grace = token["mark"] != "}"
+        return bool(token["letter"]) + len(self.bars) - bars
 
     def _note(self, token: re.Match[str], row: int) -> None:
         letter, step = token["letter"], token["letter"].upper()

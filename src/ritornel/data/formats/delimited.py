@@ -8,14 +8,13 @@ from itertools import chain, islice
 
 from ritornel.data import tables
 from ritornel.data.decoding import plain_suffix, read_lines
+from ritornel.data.limits import LONGEST_LINE
 from ritornel.data.reading import Reading, Record
 from ritornel.errors import InputError
 
-_LONGEST_CELL = 1 << 27
-
 
 def read(path: str, reading: Reading) -> Iterator[Record]:
-    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
+    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
     lines = read_lines(path, reading.encoding)
     top = list(islice(lines, tables.HEADER_SEARCH))
     if declared := re.fullmatch(r"sep=(.)\s*", top[0]):  # Excel's hint

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from ritornel.data.decoding import read_lines
+from ritornel.data.limits import MOST_SECTIONS
 from ritornel.data.melody import file_stem, melody
-from ritornel.data.notation import SEMITONES, Bar, Note, play
+from ritornel.data.notation import SEMITONES, Bar, Note, check_length, play
 from ritornel.data.reading import Reading, Record
 from ritornel.errors import InputError
 
@@ -54,8 +55,11 @@ class _Piece:
         self._bars = [Bar()]
         self._bar_start = 0.0
         self._sections: list[str] = []
+        self._notes = 0
 
     def play(self, expand: bool) -> list[Note]:
+        if expand and len(self._sections) > MOST_SECTIONS:
+            raise InputError(f"the playing order is over {MOST_SECTIONS:,} sections long")
         if self._sections:  # the list of sections spells out what the repeat signs mean
             for bar in self._bars:
                 bar.passes = 1
@@ -124,6 +128,8 @@ class _Piece:
                 pitch = 12 * octave + SEMITONES[letters[1].upper()] + sign.count("#") - sign.count("-")
                 ties = "[" in sign or "_" in sign, "]" in sign or "_" in sign
                 bar.notes.append(Note(pitch, now - self._bar_start, durations[-1], row, spine.part, *ties))
+                self._notes += 1
+                check_length(self._notes + len(self._bars))
             spine.busy_until = now + durations[0]
         bar.length = max(0.0, self._now() - self._bar_start)
 

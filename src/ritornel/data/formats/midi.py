@@ -6,7 +6,7 @@ from typing import Any
 
 from ritornel.data.decoding import open_binary
 from ritornel.data.melody import file_stem, melody
-from ritornel.data.notation import SLACK, Note
+from ritornel.data.notation import SLACK, Note, check_length
 from ritornel.data.reading import Reading, Record
 from ritornel.errors import InputError, require_extra
 
@@ -23,6 +23,7 @@ def read(path: str, reading: Reading) -> Iterator[Record]:
     if score.ticks_per_quarter <= 0:
         raise InputError("its times are not in ticks per quarter note", path)
     tracks = [track for track in score.tracks if not track.is_drum and len(track.notes)]
+    check_length(sum(len(track.notes) for track in tracks), path)
     changes = _metres(score)
     notes: list[Note] = []
     for part, track in enumerate(tracks):

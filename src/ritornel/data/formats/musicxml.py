@@ -1,18 +1,22 @@
 """MusicXML, plain or compressed (.mxl), partwise or timewise. Pitches are as they sound."""
 
-import io
+import lzma
 import zipfile
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from xml.etree.ElementTree import Element
 
+from ritornel.data.archives import open_archive
 from ritornel.data.decoding import open_binary
+from ritornel.data.limits import LARGEST_MELODY
 from ritornel.data.markup import elements, line_of
 from ritornel.data.melody import file_stem, melody
 from ritornel.data.notation import SEMITONES, Bar, Note, ending_passes, play
 from ritornel.data.reading import Reading, Record
 from ritornel.errors import InputError
+
+_ARCHIVE_ERRORS = zipfile.BadZipFile, zlib.error, lzma.LZMAError, KeyError, EOFError, RuntimeError, OSError, ValueError
 
 
 def read(path: str, reading: Reading) -> Iterator[Record]:
@@ -30,9 +34,12 @@ def read(path: str, reading: Reading) -> Iterator[Record]:
     for index, contents in enumerate(measures.values()):
         staff = _Staff(index, path)
         for bar, (number, content) in zip(bars, contents, strict=False):
-            bar.number = int(number) if number.isdecimal() else None
+            bar.number = int(number) if number.isdecimal() and len(number) < 10 else None
             staff.fill(bar, content)
-    notes = play(bars, reading.repeats == "expand")
+    try:
+        notes = play(bars, reading.repeats == "expand")
+    except InputError as error:
+        raise InputError(str(error), path) from None
     yield melody(notes, [names.get(part, "") for part in measures], reading, path, file_stem(path))
 
 
@@ -40,14 +47,16 @@ def _document(path: str) -> Element:
     with open_binary(path) as stream:
         if not stream.peek(2).startswith(b"PK"):
             return next(elements(stream, path))
-        content = io.BytesIO(stream.read())
+        content = stream.read()
     try:
-        with zipfile.ZipFile(content) as archive:
+        with open_archive(content, path, LARGEST_MELODY) as archive:
             with archive.open("META-INF/container.xml") as container:
                 listed = next(elements(container, path, "rootfile"))
             with archive.open(listed.get("full-path", "")) as score:
                 return next(elements(score, path))
-    except (zipfile.BadZipFile, zlib.error, KeyError, EOFError, RuntimeError) as error:
+    except InputError:
+        raise
+    except _ARCHIVE_ERRORS as error:
         raise InputError(f"not a readable .mxl archive ({error})", path) from None
 
 
@@ -94,10 +103,12 @@ class _Staff:
 
     def _set(self, attributes: Element) -> None:
         if attributes.find("divisions") is not None:
-            self.divisions = _number(attributes, "divisions")
+            self.divisions = _number(attributes, "divisions", least=1e-6)
         if (time := attributes.find("time")) is not None:
             pairs = zip(time.findall("beats"), time.findall("beat-type"), strict=True)
             self.metre = sum(4 * sum(map(float, (n.text or "").split("+"))) / int(d.text or "") for n, d in pairs)
+            if not 0 <= self.metre < 1e12:
+                raise ValueError("its <time> is out of range")
         if (shift := attributes.find("transpose")) is not None:
             self.transposition = float(shift.findtext("chromatic") or 0) + 12 * int(
                 shift.findtext("octave-change") or 0
@@ -114,8 +125,8 @@ class _Staff:
             bar.ending |= self.ending
 
 
-def _number(element: Element, tag: str) -> float:
+def _number(element: Element, tag: str, least: float = 0) -> float:
     text = element.findtext(tag)
-    if text is None or not 0 <= float(text) < 1e12:
+    if text is None or not least <= float(text) < 1e12:
         raise ValueError(f"its <{tag}> is missing or out of range")
     return float(text)

@@ -28,6 +28,7 @@ def read(path: str, reading: Reading) -> Iterator[Record]:
     if not rows:
         raise InputError("there is no <trace> with an <event>", path)
     blank = dict.fromkeys((column for _, cells in rows for column in cells), "")
+    tables.check_columns(len(blank), path)
     # A model that was trained on a table remembers that table's columns, which this log need not have.
     if not reading.symbol or not (reading.columns_named or reading.symbol in blank):
         order = TIME if reading.symbol and reading.sort_by else reading.sort_by
