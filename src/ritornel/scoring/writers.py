@@ -27,7 +27,10 @@ BINARY_WRITERS = {
 }
 _NEEDS = {".xlsx": "openpyxl", ".parquet": "pyarrow"}
 _FORMULA = re.compile(r"(?![-+][\d.,]*([eE][-+]?\d+)?\Z)[-+=@\t\r].", re.DOTALL)
-_XLSX_ROWS, _XLSX_CELL = 1_048_576, 32_767
+_XLSX_ROWS, _XLSX_COLUMNS, _XLSX_CELL = 1_048_576, 16_384, 32_767
+_XLSX_WHOLE = 10**15  # a spreadsheet rounds whole numbers from here on, such as long ids
+# What XML cannot hold or would change, and an underscore that would be taken for the start of such an escape.
+_XLSX_ESCAPED = re.compile("[\0-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
 def check_output(path: Source | None) -> None:
@@ -90,9 +93,11 @@ def _values(column: pd.Series) -> list[Any]:
 def _texts(column: pd.Series) -> list[str]:
     if column.dtype.kind == "f":
         return ["" if value is None else f"{value:.8g}" for value in _values(column)]
-    return [
-        json.dumps(value, ensure_ascii=False) if type(value) is list else cell_text(value) for value in _values(column)
-    ]
+    return [value if type(value) is str else _text(value) for value in _values(column)]
+
+
+def _text(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False) if type(value) is list else cell_text(value)
 
 
 def _write_delimited(frames: Frames, file: IO[str], separator: str, guard: Callable[[str], str] | None) -> None:
@@ -132,15 +137,17 @@ def _write_xlsx(frames: Frames, path: Path) -> None:
     table = pd.concat(frames)
     if len(table) >= _XLSX_ROWS:
         raise InputError(f"{len(table):,} rows do not fit a worksheet; write .csv or .tsv")
+    if len(table.columns) > _XLSX_COLUMNS:
+        raise InputError(f"{len(table.columns):,} columns do not fit a worksheet; write .csv or .tsv")
     book = openpyxl.Workbook()
     for number, row in enumerate([tuple(table.columns), *_rows(table)], 1):
         for place, value in enumerate(row, 1):
-            if not isinstance(value, str | list | dict):
+            if not isinstance(value, str | list | dict) and not (type(value) is int and abs(value) >= _XLSX_WHOLE):
                 book.active.cell(number, place, value)
                 continue
-            if len(text := str(value)) > _XLSX_CELL:
+            if len(text := _text(value)) > _XLSX_CELL:
                 raise InputError(f"a cell of {len(text):,} characters does not fit a worksheet; write .csv or .tsv")
-            text = openpyxl.cell.cell.ILLEGAL_CHARACTERS_RE.sub(lambda match: f"_x{ord(match[0]):04X}_", text)
+            text = _XLSX_ESCAPED.sub(lambda match: f"_x{ord(match[0]):04X}_", text)
             book.active.cell(number, place, text).data_type = "s"  # text stays text, even if it opens with "="
     book.save(path)
 
