@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 import ritornel
-from ritornel.api.model import predictors, reading_of
+from ritornel.api.parts import predictors, reading_of
 from ritornel.data.nbest import read_nbest
 from ritornel.scoring.rescoring import Rescoring
 

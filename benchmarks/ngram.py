@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 
 import ritornel
-from ritornel.api.model import predictors
+from ritornel.api.parts import predictors
 from ritornel.kernels.ngram import walk
 from ritornel.models.arpa_file import write_arpa
 

@@ -3,7 +3,7 @@
 import random
 
 import ritornel
-from ritornel.api.model import members
+from ritornel.api.parts import members
 
 SYLLABLES = [consonant + vowel for consonant in "bdgkl" for vowel in "aeiou"]
 NEW_SYLLABLES = [consonant + vowel for consonant in "wfzx" for vowel in "aeiou"]

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import ritornel
-from ritornel.api.model import predictors
+from ritornel.api.parts import predictors
 from ritornel.models.arpa_file import write_arpa
 
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import ritornel
-from ritornel.api.model import predictors
+from ritornel.api.parts import predictors
 from ritornel.models.arpa_file import write_arpa
 
 # "b c" is missing as a suffix of "a b c", and "c a" as the prefix of "c a b", as in pruned files.

@@ -3,7 +3,7 @@ import pytest
 import torch
 
 import ritornel
-from ritornel.api.model import predictors
+from ritornel.api.parts import predictors
 from ritornel.data.batches import make_batch, renumber
 
 

@@ -1,18 +1,22 @@
 """`evaluate --by length`."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from ritornel.api.model import Model, predictors, reading_of, scored_blocks, seed_labels
+from ritornel.api.parts import predictors, reading_of, seed_labels
+from ritornel.api.score import scored_blocks
 from ritornel.data.sources import Data
 from ritornel.errors import InputError, unknown_name
 from ritornel.scoring.by_length import ByLength
 from ritornel.scoring.engine import Request
 
+if TYPE_CHECKING:
+    from ritornel.api.model import Model
+
 
 def totals_by_length(
-    model: Model,
+    model: "Model",
     data: Data,
     by: str | None,
     after: str | None,

@@ -1,11 +1,11 @@
 """What `Model.classify` does, and `Model.evaluate` for a classifier."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from ritornel.api.model import Model, members, reading_of, seed_labels
+from ritornel.api.parts import members, reading_of, seed_labels
 from ritornel.data.reading import Reading
 from ritornel.data.sources import Data, Sources
 from ritornel.errors import InputError
@@ -15,9 +15,12 @@ from ritornel.scoring.labels import Classified, LabelTotals, classify_records, l
 from ritornel.scoring.totals import over_seeds
 from ritornel.threads import thread_count, using_threads
 
+if TYPE_CHECKING:
+    from ritornel.api.model import Model
+
 
 def label_tables(
-    model: Model, data: Data, distribution: bool, threads: int | None, changes: dict[str, Any]
+    model: "Model", data: Data, distribution: bool, threads: int | None, changes: dict[str, Any]
 ) -> Iterator[pd.DataFrame]:
     reading = reading_of(model, changes).model_copy(update={"label": None})  # new data need not have that column
     empty = True
@@ -29,7 +32,7 @@ def label_tables(
         raise InputError("holds no sequences", Sources(data))
 
 
-def label_totals(model: Model, data: Data, threads: int | None, changes: dict[str, Any]) -> dict[str, Any]:
+def label_totals(model: "Model", data: Data, threads: int | None, changes: dict[str, Any]) -> dict[str, Any]:
     totals = [LabelTotals() for _ in members(model)]
     for block in _classified_blocks(model, data, reading_of(model, changes), threads):
         for total, classified in zip(totals, block, strict=True):
@@ -37,7 +40,7 @@ def label_totals(model: Model, data: Data, threads: int | None, changes: dict[st
     return over_seeds(seed_labels(model), [total.result() for total in totals])
 
 
-def _classified_blocks(model: Model, data: Data, reading: Reading, threads: int | None) -> Iterator[list[Classified]]:
+def _classified_blocks(model: "Model", data: Data, reading: Reading, threads: int | None) -> Iterator[list[Classified]]:
     classifiers = [member.predictor for member in members(model) if isinstance(member.predictor, Classifier)]
     if not classifiers:
         raise InputError("this model predicts symbols, not labels; train a classifier with --label COLUMN")

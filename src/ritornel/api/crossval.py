@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ritornel.api.model import load, members, predictors, reading_of
+from ritornel.api.model import load
+from ritornel.api.parts import members, predictors, reading_of
 from ritornel.api.preparation import VocabularySettings, parse_seeds, read_alphabet, read_config
 from ritornel.api.train import train
 from ritornel.data.corpus import Tally

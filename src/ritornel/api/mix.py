@@ -4,7 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from ritornel.api.model import Model, load, predictors, reading_of
+from ritornel.api.model import Model, load
+from ritornel.api.parts import predictors, reading_of
 from ritornel.data.corpus import Tally
 from ritornel.data.decoding import Source
 from ritornel.data.reading import Reading

@@ -1,27 +1,29 @@
 """A trained model as users hold it: predictors with their vocabulary and reading options."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
-from pkgutil import resolve_name
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import pandas as pd
 import torch
 
+from ritornel.api.by_length import totals_by_length
+from ritornel.api.classify import label_tables, label_totals
+from ritornel.api.parts import predictors
+from ritornel.api.score import predictions, score_tables, scored_blocks
 from ritornel.data.decoding import Source
 from ritornel.data.reading import Reading, Record
-from ritornel.data.sources import Data, Sources, as_symbols
-from ritornel.errors import InputError, unknown_name
+from ritornel.data.sources import Data, as_symbols
+from ritornel.errors import InputError
 from ritornel.models.arpa_file import is_arpa, read_arpa
 from ritornel.models.file import FORMAT_VERSION, Member, read_model, write_model
 from ritornel.models.predictor import Predictor, Storable
 from ritornel.scoring.anomalies import Detection, SequenceScores, measure
-from ritornel.scoring.engine import Request, Scored, score_together, warn_of_novelty
+from ritornel.scoring.engine import Request
 from ritornel.scoring.idyom import idyom_tables
-from ritornel.scoring.stream import Stream, continuation, likeliest
-from ritornel.scoring.tables import Tabulator
+from ritornel.scoring.stream import Stream, continuation
 from ritornel.scoring.totals import Totals, over_seeds
-from ritornel.threads import thread_count, using_threads
+from ritornel.threads import using_threads
 
 
 class Model:
@@ -85,14 +87,13 @@ class Model:
         if not isinstance(self._members[0].predictor, Predictor):
             if by or after or unfinished or adapt or anomaly or normal is not None:
                 raise InputError("--by, --after, --unfinished, --adapt and --anomaly do not suit a classifier")
-            return resolve_name("ritornel.api.classify:label_totals")(self, data, threads, reading)
+            return label_totals(self, data, threads, reading)
         if reading.get("label"):
             raise InputError("--label is for a classifier, and this model predicts symbols")
         if by is not None or after is not None:
             if anomaly is not None or normal is not None:
                 raise InputError("--by length does not go with --anomaly")
-            by_length = resolve_name("ritornel.api.by_length:totals_by_length")
-            return by_length(self, data, by, after, unfinished, adapt, threads, reading)
+            return totals_by_length(self, data, by, after, unfinished, adapt, threads, reading)
         detection = Detection.take(reading, anomaly, normal is not None)
         found, usual = ([SequenceScores(detection, column) for _ in self._members] for column in (anomaly, None))
         totals = [Totals() for _ in self._members]
@@ -115,7 +116,7 @@ class Model:
         self, data: Data, *, distribution: bool = False, threads: int | None = None, **reading: Any
     ) -> pd.DataFrame:
         """A row for each sequence, with its `predicted` label and that label's `probability`."""
-        frames = resolve_name("ritornel.api.classify:label_tables")(self, data, distribution, threads, reading)
+        frames = label_tables(self, data, distribution, threads, reading)
         return pd.concat(frames, ignore_index=True).infer_objects()
 
     def predict(self, prefix: str | Iterable[Any] = (), top: int = 10) -> pd.DataFrame:
@@ -173,71 +174,3 @@ class Model:
 def load(path: Source) -> Model:
     """Open a model file or an ARPA file."""
     return Model(read_arpa(path)) if is_arpa(path) else Model(*read_model(path))
-
-
-# What follows is for the package's own use. Methods would make it part of the public interface.
-
-
-def members(model: Model) -> list[Member]:
-    return model._members
-
-
-def reading_of(model: Model, changes: dict[str, Any] | None = None) -> Reading:
-    for key in changes or {}:
-        if key not in Reading.model_fields:
-            raise unknown_name("option", key, Reading.model_fields)
-    return model._reading.updated(changes or {})
-
-
-def predictors(model: Model, adapt: bool = False) -> list[Predictor]:
-    found = [member.predictor for member in model._members if isinstance(member.predictor, Predictor)]
-    if not found:
-        raise InputError("this model is a classifier, and gives no scores for symbols; use classify or evaluate")
-    return list(map(resolve_name("ritornel.training.adapt:adapting"), found)) if adapt else found
-
-
-def seed_labels(model: Model) -> list[int | None]:
-    """The `seed` column of each member's tables; a lone model has none."""
-    return [member.seed for member in model._members] if len(model._members) > 1 else [None]
-
-
-def scored_blocks(
-    model: Model, data: Data, request: Request, adapt: bool, threads: int | None, changes: dict[str, Any]
-) -> Iterator[list[Scored]]:
-    """Each block of the data, as each member scores it."""
-    reading, scorers = reading_of(model, changes), predictors(model, adapt)
-    with using_threads(thread_count(threads)):
-        for index, block in enumerate(score_together(scorers, Sources(data).read(reading), reading, request)):
-            if index == 0:
-                warn_of_novelty(block[0], scorers[0], reading)
-            yield block
-
-
-def score_tables(
-    model: Model, data: Data, by: str, request: Request, adapt: bool, threads: int | None, changes: dict[str, Any]
-) -> Iterator[pd.DataFrame]:
-    vocabularies = (predictor.vocabulary for predictor in predictors(model))
-    tabulators = [Tabulator(by, *pair) for pair in zip(vocabularies, seed_labels(model), strict=True)]
-    for block in scored_blocks(model, data, request, adapt, threads, changes):
-        for tabulator, scored in zip(tabulators, block, strict=True):
-            yield from tabulator.add(scored)
-    for tabulator in tabulators:
-        yield from tabulator.finish()
-
-
-def predictions(model: Model, records: Iterable[Record], reading: Reading, top: int) -> pd.DataFrame:
-    """The likeliest symbols after each record, which starts fresh."""
-    columns = ["seed", "source", "sequence", "symbol", "probability", "surprisal"]
-    rows: list[tuple[Any, ...]] = []
-    earlier: list[str] = []
-    with using_threads(1):
-        for record in records:
-            if not record.ends:
-                earlier += record.symbols
-                continue
-            record.symbols, earlier = earlier + record.symbols, []
-            for predictor, seed in zip(predictors(model), seed_labels(model), strict=True):
-                found = likeliest(Stream(predictor, reading, record), top)
-                rows += [(seed, record.source, record.name, *figures) for figures in found]
-    table = pd.DataFrame(rows, columns=columns)
-    return table if len(model._members) > 1 else table.drop(columns="seed")

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from ritornel.api.model import Model, predictors, reading_of
+from ritornel.api.model import Model
+from ritornel.api.parts import predictors, reading_of
 from ritornel.api.train import train
 from ritornel.data.reading import Record
 from ritornel.errors import InputError

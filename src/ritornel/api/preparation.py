@@ -7,7 +7,8 @@ from typing import Any
 
 from pydantic import Field
 
-from ritornel.api.model import load, members
+from ritornel.api.model import load
+from ritornel.api.parts import members
 from ritornel.data.corpus import Corpus, Tally
 from ritornel.data.decoding import Source, open_binary, read_text
 from ritornel.data.reading import Reading

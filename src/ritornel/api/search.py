@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from ritornel.api.model import Model, members, predictors, reading_of
+from ritornel.api.model import Model
+from ritornel.api.parts import members, predictors, reading_of
 from ritornel.api.preparation import VocabularySettings
 from ritornel.api.train import train
 from ritornel.data.folds import Folds, divide

@@ -10,7 +10,9 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from ritornel.api.model import Model, predictors, scored_blocks
+from ritornel.api.model import Model
+from ritornel.api.parts import predictors
+from ritornel.api.score import scored_blocks
 from ritornel.api.train import train
 from ritornel.errors import InputError, unknown_name
 from ritornel.options import Options

@@ -13,7 +13,8 @@ from typing import Any
 
 import torch
 
-from ritornel.api.model import Model, load, members, reading_of
+from ritornel.api.model import Model, load
+from ritornel.api.parts import members, reading_of
 from ritornel.api.preparation import VocabularySettings, parse_seeds, prepare, read_alphabet, read_config
 from ritornel.data.decoding import Source
 from ritornel.data.reading import Reading

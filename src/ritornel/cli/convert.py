@@ -19,7 +19,8 @@ def convert(
 
     import logging
 
-    from ritornel.api.model import load, members, reading_of
+    from ritornel.api.model import load
+    from ritornel.api.parts import members, reading_of
     from ritornel.data.decoding import plain_suffix
     from ritornel.models.arpa_file import is_arpa, write_arpa
     from ritornel.models.ngram import NgramPredictor

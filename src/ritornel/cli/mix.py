@@ -36,7 +36,7 @@ def mix(
     check_writable(output)
 
     from ritornel.api import mix as api
-    from ritornel.api.model import members
+    from ritornel.api.parts import members
 
     model = api.mix(
         models, tune, cache=cache or (), geometric=geometric, weights=numbers, adapt=adapt, threads=threads, **reading

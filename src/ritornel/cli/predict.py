@@ -27,7 +27,9 @@ def predict(
         raise InputError("give a prefix or --data, not both")
     check_not_among(output, [model, *(data or ())])
 
-    from ritornel.api.model import load, predictions, reading_of
+    from ritornel.api.model import load
+    from ritornel.api.parts import reading_of
+    from ritornel.api.score import predictions
     from ritornel.data.sources import Sources
     from ritornel.scoring.writers import check_output, write_table
 
@@ -47,7 +49,8 @@ def generate(
     seed: Annotated[int | None, typer.Option(min=0, max=2**63 - 1, help="Makes the samples repeatable.")] = None,
 ) -> None:
     """Print samples from a model, one a line."""
-    from ritornel.api.model import load, reading_of
+    from ritornel.api.model import load
+    from ritornel.api.parts import reading_of
 
     loaded = load(model)
     joint = "" if reading_of(loaded).tokens == "chars" else " "

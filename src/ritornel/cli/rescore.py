@@ -51,7 +51,8 @@ def rescore(
     check_not_among(output, [model, *filter(None, inputs)])
 
     from ritornel.api.mix import mix
-    from ritornel.api.model import load, predictors, reading_of
+    from ritornel.api.model import load
+    from ritornel.api.parts import predictors, reading_of
     from ritornel.data.nbest import read_nbest
     from ritornel.scoring.rescoring import UNKNOWN_PENALTY, Rescoring
     from ritornel.scoring.word_errors import Weights

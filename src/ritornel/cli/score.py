@@ -48,7 +48,9 @@ def score(
         raise InputError("--log10 prints one number a line, and does not go with -o or the options of tables")
     check_not_among(output, [model, *data])
 
-    from ritornel.api.model import load, reading_of, score_tables
+    from ritornel.api.model import load
+    from ritornel.api.parts import reading_of
+    from ritornel.api.score import score_tables
     from ritornel.scoring.engine import Request
     from ritornel.scoring.idyom import idyom_tables
     from ritornel.scoring.writers import check_output, ranked, write_table

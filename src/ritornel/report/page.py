@@ -12,7 +12,9 @@ import numpy as np
 import pandas as pd
 import torch
 
-from ritornel.api.model import Model, members, predictors, reading_of, scored_blocks
+from ritornel.api.model import Model
+from ritornel.api.parts import members, predictors, reading_of
+from ritornel.api.score import scored_blocks
 from ritornel.data.batches import make_batch
 from ritornel.data.reading import Reading, Record
 from ritornel.data.sources import Data, Sources

@@ -218,9 +218,9 @@ def score_records(
     return (scored for (scored,) in score_together([predictor], records, reading, Request(**request)))
 
 
-def warn_of_novelty(scored: Scored, predictor: Predictor, reading: Reading) -> None:
+def warn_of_novelty(records: Sequence[Record], predictor: Predictor, reading: Reading) -> None:
     """Many novel symbols more often mean a misread file than new material."""
-    symbols = reading.fold([symbol for record in scored.records for symbol in record.symbols])
+    symbols = reading.fold([symbol for record in records for symbol in record.symbols])
     known = predictor.vocabulary.ids
     novel = [symbol for symbol in symbols if symbol not in known]
     if len(symbols) < 20 or len(novel) < 0.4 * len(symbols):
@@ -230,7 +230,7 @@ def warn_of_novelty(scored: Scored, predictor: Predictor, reading: Reading) -> N
         cause = "they differ from known ones in letter case; train with --lowercase"
     else:
         cause = f"if that is unexpected, check that --tokens {reading.tokens}, the columns and the encoding suit it"
-    source = scored.records[0].source
+    source = records[0].source
     logging.getLogger("ritornel").warning(
         f"{source}: {len(novel) / len(symbols):.0%} of the symbols are novel; {cause}"
     )

@@ -110,7 +110,7 @@ def _score(predictor: Predictor, reading: Reading, records: list[Record]) -> lis
     figures: list[tuple[float, int]] = []
     for (scored,) in score_together([predictor], records, reading, Request()):
         if not figures:
-            warn_of_novelty(scored, predictor, reading)
+            warn_of_novelty(scored.records, predictor, reading)
         owner = np.repeat(np.arange(len(scored.records)), scored.lengths)
         bits = np.bincount(owner, scored.values["surprisal"], len(scored.records))
         for record, total in zip(scored.records, bits.tolist(), strict=True):

@@ -1,7 +1,7 @@
 """Scored blocks become tables: a row for each symbol, each sequence, or each row of the user's own table."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,10 @@ from ritornel.errors import InputError, unknown_name
 from ritornel.scoring.engine import Scored
 
 GROUPINGS = ("symbol", "sequence", "row")
+SEQUENCE_COLUMNS = (
+    *("source", "sequence", "symbols"),
+    *("surprisal", "mean_surprisal", "max_surprisal", "worst_row", "worst_symbol"),
+)
 _NOTE_COLUMNS = ("bar", "onset", "duration")
 _FIGURES = ("surprisal", "novel", "entropy", "rank", "predicted")
 
@@ -73,7 +77,7 @@ class Tabulator:
         if by not in GROUPINGS:
             raise unknown_name("--by", by, GROUPINGS)
         self.by, self.vocabulary, self.seed = by, vocabulary, seed
-        self._line: dict[str, Any] | None = None  # the totals of a line whose last piece is still to come
+        self._line: _Line | None = None  # the totals of a line whose last piece is still to come
         self._events: list[tuple[pd.DataFrame, np.ndarray]] = []  # rows of an event table, with their places in it
         self._sources: dict[str, int] = {}
 
@@ -103,33 +107,36 @@ class Tabulator:
 
     def _sequences(self, scored: Scored) -> pd.DataFrame:
         lines, cells = [], []
-        for record, surprisal in zip(
-            scored.records, np.split(scored.values["surprisal"], np.cumsum(scored.lengths)), strict=False
-        ):
-            line = self._line or {"symbols": 0, "surprisal": 0.0, "max_surprisal": 0.0, "worst": (record.row, "")}
-            if len(surprisal) and (not line["symbols"] or surprisal.max() > line["max_surprisal"]):
-                worst = int(surprisal.argmax())
-                line["max_surprisal"], line["worst"] = surprisal[worst], _place(record, worst)
-            line["symbols"] += len(surprisal)
-            line["surprisal"] += surprisal.sum()
+        totals = (column.tolist() for column in line_totals(scored.values["surprisal"], scored.lengths))
+        for record, count, total, highest, worst in zip(scored.records, scored.lengths.tolist(), *totals, strict=True):
+            line = _Line(count, total, highest, *(_place(record, worst) if count else (record.row, "")))
+            if earlier := self._line:
+                peak = line if count and (not earlier.symbols or highest > earlier.highest) else earlier
+                line = peak._replace(symbols=earlier.symbols + count, total=earlier.total + total)
             self._line = None if record.ends else line
             if record.ends:
-                mean = line["surprisal"] / max(1, line["symbols"])
-                figures = line["symbols"], line["surprisal"], mean, line["max_surprisal"], *line["worst"]
-                lines.append((record.source, record.name, *figures))
+                lines.append((record.source, record.name, *line[:2], line.total / max(1, line.symbols), *line[2:]))
                 cells.append(record.cells[0] if record.cells and not record.rows else {})
-        names = (
-            "source",
-            "sequence",
-            "symbols",
-            "surprisal",
-            "mean_surprisal",
-            "max_surprisal",
-            "worst_row",
-            "worst_symbol",
-        )
-        columns = pd.DataFrame(lines, columns=names).to_dict("series")
+        columns = pd.DataFrame(lines, columns=SEQUENCE_COLUMNS).to_dict("series")
         return with_cells(columns, cells, self.seed, theirs_first=self.by == "row")
+
+
+class _Line(NamedTuple):
+    symbols: int
+    total: float
+    highest: float
+    worst_row: int
+    worst_symbol: str
+
+
+def line_totals(surprisal: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For consecutive stretches of these lengths: the sum, the maximum, and its first place. Zeros for an empty one."""
+    total, highest, worst = np.zeros(len(lengths)), np.zeros(len(lengths)), np.zeros(len(lengths), np.int64)
+    filled, starts = lengths > 0, (np.cumsum(lengths) - lengths)[lengths > 0]
+    total[filled], highest[filled] = np.add.reduceat(surprisal, starts), np.maximum.reduceat(surprisal, starts)
+    peaks = np.flatnonzero(~(surprisal < np.repeat(highest, lengths)))
+    worst[filled] = peaks[np.searchsorted(peaks, starts)] - starts
+    return total, highest, worst
 
 
 def _place(record: Record, index: int) -> tuple[int, str]:

@@ -1,6 +1,6 @@
 """Plain text: a sequence per line."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from ritornel.data.decoding import PIECE, read_pieces
 from ritornel.data.reading import Reading, Record
@@ -9,8 +9,12 @@ from ritornel.errors import InputError
 
 
 def read(path: str, reading: Reading) -> Iterator[Record]:
+    return records(read_pieces(path, reading.encoding), path, reading)
+
+
+def records(pieces: Iterable[tuple[int, str, bool]], path: str, reading: Reading) -> Iterator[Record]:
     carried, follows = "", False
-    for line, piece, ended in read_pieces(path, reading.encoding):
+    for line, piece, ended in pieces:
         text, carried = carried + piece.rstrip("\r\n"), ""
         symbols = reading.split(text, path, line)
         if not ended and symbols:
