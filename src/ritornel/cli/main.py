@@ -1,5 +1,6 @@
 """The table of commands, and the one place that turns errors into messages and exit statuses."""
 
+import gc
 import io
 import logging
 import os
@@ -100,4 +101,9 @@ def run(arguments: Sequence[str]) -> int:
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # tables are UTF-8 in any locale
-    sys.exit(run(sys.argv[1:]))
+    # Importing PyTorch makes very many objects that last. Looking through them for garbage, again and again and once
+    # more at exit, would take a second.
+    gc.set_threshold(50_000, 50)
+    status = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)

@@ -1,5 +1,6 @@
 """The decorator that every kernel uses: lazy compilation, a disk cache and one set of float flags."""
 
+import contextlib
 import functools
 import hashlib
 import logging
@@ -9,6 +10,8 @@ from typing import Any
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 Function = Callable[..., Any]
 
@@ -17,17 +20,29 @@ _FLOAT_FLAGS = {"reassoc", "contract", "arcp", "nsz"}
 _OPTIONS = {"fastmath": _FLOAT_FLAGS, "error_model": "numpy", "nogil": True}
 
 # Numba's cache notices edits to a kernel's own file only, so the shared files go into each cache entry's name.
-_SHARED = b"".join(Path(__file__).with_name(name).read_bytes() for name in ("compile.py", "arithmetic.py"))
+_SHARED_FILES = "compile.py", "arithmetic.py", "product.py"
+_SHARED = b"".join(Path(__file__).with_name(name).read_bytes() for name in _SHARED_FILES)
 _SHARED_DIGEST = hashlib.sha256(_SHARED).hexdigest()[:8]
 
 
+class _QuickCache(FunctionCache):
+    """Numba's own cache first sets up the whole compiler, which takes half a second and which loading does not use."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        context.refresh = functools.partial(rtsys.initialize, context)
+        try:
+            return super().load_overload(signature, context)
+        finally:
+            del context.refresh
+
+
 def kernel(function: Function) -> Function:
-    """Compile `function` on its first call. It may call helpers of its own file and of `arithmetic`."""
+    """Compile `function` on its first call. It may call helpers of its own file, `arithmetic` and `product`."""
     function.__qualname__ += f"_{_SHARED_DIGEST}"
-    try:
-        return numba.njit(cache=True, **_OPTIONS)(function)
-    except RuntimeError:  # neither the install nor the user's cache folder can be written
-        return numba.njit(**_OPTIONS)(function)
+    dispatcher = numba.njit(**_OPTIONS)(function)
+    with contextlib.suppress(RuntimeError):  # neither the install nor the user's cache folder can be written
+        dispatcher._cache = _QuickCache(function)
+    return dispatcher
 
 
 def inline(function: Function) -> Function:

@@ -13,8 +13,9 @@ from ritornel.data.reading import Reading, Record
 from ritornel.data.sources import as_symbols
 from ritornel.data.vocabulary import END, NEW_SYMBOL, NovelSymbols
 from ritornel.errors import InputError
-from ritornel.models.prediction import Events, Prediction
+from ritornel.models.prediction import Events
 from ritornel.models.predictor import Predictor
+from ritornel.scoring.cursors import Cursor, NetworkCursor
 
 
 class Stream:
@@ -22,12 +23,14 @@ class Stream:
 
     def __init__(self, predictor: Predictor, reading: Reading, prefix: Record | None = None) -> None:
         self._predictor, self._reading, self._vocabulary = predictor.eval(), reading, predictor.vocabulary
-        self._start(prefix)
+        self._cursor: Cursor | NetworkCursor
+        self._novel, self._cursor = self._start(prefix)
+        self._beginning: Cursor | NetworkCursor | None = None if prefix else self._cursor
 
     def feed(self, symbol: Any) -> float:
         """Take the next symbol, and return its surprisal in bits."""
         (spelled,) = self._reading.fold(as_symbols([symbol], self._reading))
-        index = self._id(spelled)
+        index = self._id(spelled, self._novel)
         surprisal = self._surprisal(index)
         self._advance(index)
         return surprisal
@@ -36,7 +39,8 @@ class Stream:
         """Return the surprisal of ending here, and begin the next sequence (or the next line, if continuous)."""
         surprisal = self._surprisal(END) if self._vocabulary.end else 0.0
         if not self._reading.continuous:
-            self._start(None)
+            self._beginning = (self._beginning or self._start(None)[1]).quickest()
+            self._novel, self._cursor = NovelSymbols(self._vocabulary), self._beginning
         elif self._vocabulary.end:
             self._advance(END)
         return surprisal
@@ -51,35 +55,29 @@ class Stream:
         branch._novel = self._novel.copy()
         return branch
 
-    def _start(self, prefix: Record | None) -> None:
-        self._novel, self._state = NovelSymbols(self._vocabulary), self._predictor.initial_state(1)
-        symbols = self._reading.fold(prefix.symbols) if prefix else []
+    @torch.no_grad()
+    def _start(self, prefix: Record | None) -> tuple[NovelSymbols, Cursor]:
+        predictor, novel = self._predictor, NovelSymbols(self._vocabulary)
+        symbols, state = self._reading.fold(prefix.symbols) if prefix else [], predictor.initial_state(1)
         place = (prefix.source, prefix.row) if prefix and prefix.source else ()
-        ids = np.array([*(self._id(symbol, *place) for symbol in symbols), END])
+        ids = np.array([*(self._id(symbol, novel, *place) for symbol in symbols), END])
         batch = make_batch([ids], self._vocabulary, [prefix.features] if prefix else ())
         # The last input goes in alone, so that only its prediction is ever computed.
         for window in batch.part(time=slice(-1)).windows(256) if symbols else ():
-            self._take(Events.of(window, self._predictor.device))
-        self._take(Events.of(batch.part(time=slice(-1, None)), self._predictor.device))
+            _, state = predictor(Events.of(window, predictor.device), state)
+        return novel, Cursor(predictor, state, Events.of(batch.part(time=slice(-1, None)), predictor.device))
 
-    def _id(self, symbol: str, *place: Any) -> int:
+    def _id(self, symbol: str, novel: NovelSymbols, *place: Any) -> int:
         if symbol in self._vocabulary.ids:
             return self._vocabulary.ids[symbol]
-        return self._vocabulary.stand_in(symbol, *place) if self._vocabulary.closed else self._novel.number(symbol)
+        return self._vocabulary.stand_in(symbol, *place) if self._vocabulary.closed else novel.number(symbol)
 
     def _advance(self, index: int) -> None:
-        ids, count = torch.tensor([[[index]], [[self._novel.count]]], device=self._predictor.device)
-        self._take(Events(ids, torch.ones_like(ids, dtype=torch.bool), count))
+        self._cursor = self._cursor.after(index, self._novel.count)
 
-    @torch.no_grad()
-    def _take(self, events: Events) -> None:
-        self._next: Prediction
-        self._next, self._state = self._predictor(events, self._state)
-
-    @torch.no_grad()
     def _surprisal(self, index: int) -> float:
-        candidate = torch.tensor([[[index]]], device=self._predictor.device)
-        return max(0.0, -self._next.log_prob(candidate).item() / math.log(2))
+        self._cursor = self._cursor.quickest()
+        return max(0.0, -self._cursor.log_prob(index) / math.log(2))
 
     def _spell(self, index: int) -> str:
         known = self._vocabulary.symbols
@@ -90,7 +88,7 @@ class Stream:
 def likeliest(stream: Stream, top: int) -> list[tuple[str, float, float]]:
     if top < 1:
         raise InputError(f"--top must be 1 or more, not {top}")
-    log_probs, ids = (values[0, 0].tolist() for values in stream._next.top(top))
+    log_probs, ids = (values[0, 0].tolist() for values in stream._cursor.prediction().top(top))
     possible = ((index, min(0.0, value)) for index, value in zip(ids, log_probs, strict=True) if value > -math.inf)
     return [(stream._spell(index), math.exp(value), abs(value) / math.log(2)) for index, value in possible]
 
@@ -100,7 +98,7 @@ def continuation(stream: Stream, generator: torch.Generator, temperature: float,
     """Sample up to the end symbol, or `length` symbols. `<new>` has no spelling, and is never drawn."""
     symbols: list[str] = []
     while len(symbols) < length:
-        index = int(stream._next.sample(generator, temperature))
+        index = int(stream._cursor.prediction().sample(generator, temperature))
         if index == END:
             break
         symbols.append(stream._spell(index))

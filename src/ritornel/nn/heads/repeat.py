@@ -21,8 +21,8 @@ from ritornel.kernels import repeat
 from ritornel.nn.backend import Backend, arrays, use_fused
 
 EXACT_LAGS = 32  # beyond these, neighbouring lags share a weight
-_LIMIT = 25.0  # on each term of a vote's exponent, so that the sum of the votes fits a float32
-_UNLIKELY = -20.0  # a floor on the log probability of a kind, since excluded ones have -inf
+LIMIT = 25.0  # on each term of a vote's exponent, so that the sum of the votes fits a float32
+UNLIKELY = -20.0  # a floor on the log probability of a kind, since excluded ones have -inf
 
 
 class Matches(NamedTuple):
@@ -132,14 +132,14 @@ class RepeatHead(nn.Module):
         self, features: Tensor, history: Tensor, matches: Matches, base: Any, oldest: Tensor | None = None
     ) -> Votes:
         """`base` is the output of a softmax head, whose last row is for all novel ids, on the same `features`."""
-        by_lag, by_length = self.scores(features).clamp(-_LIMIT, _LIMIT).split([len(self.spans), self.longest + 1], -1)
-        by_kind = torch.addcmul(self.kind_bias, base.class_log_probs.clamp(min=_UNLIKELY), self.kind_scale)
+        by_lag, by_length = self.scores(features).clamp(-LIMIT, LIMIT).split([len(self.spans), self.longest + 1], -1)
+        by_kind = torch.addcmul(self.kind_bias, base.class_log_probs.clamp(min=UNLIKELY), self.kind_scale)
         kinds = base.head.classes[history.clamp(0, self.known)]
         if oldest is None:
             oldest = torch.full_like(matches.best, self.known)
         if not by_lag.shape[:2] == by_kind.shape[:2] == oldest.shape == matches.best.shape:
             raise ValueError("the features, the softmax and the history must cover the same [batch, time]")
-        return Votes(self, history, kinds, matches.lengths, oldest, by_lag, by_length, by_kind.clamp(-_LIMIT, _LIMIT))
+        return Votes(self, history, kinds, matches.lengths, oldest, by_lag, by_length, by_kind.clamp(-LIMIT, LIMIT))
 
 
 class _Fused(torch.autograd.Function):
