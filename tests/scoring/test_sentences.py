@@ -5,11 +5,11 @@ import pytest
 import ritornel
 from ritornel.api.parts import predictors
 from ritornel.data import decoding
-from ritornel.kernels import ngram
+from ritornel.kernels import ngram, ngram_hash
 from ritornel.models.arpa_file import write_arpa
-from ritornel.scoring import sentences
+from ritornel.scoring import engine, sentences
 
-WORDS = ["a", "b", "cc", "caf\xe9", "</x>", "\u65e5\u672c", "<unk>"]
+WORDS = ["a", "b", "cc", "caf\xe9", "</x>", "\u65e5\u672c", "<unk>", "eight-by", "eight-bytes-and-more"]
 ODD = "a\xa0b\u2003cc\x1cb\r\n\n \t\nA CAFE\u0301 cafe\u0301 \u0130 z y z z\rq\x0bq a\x85b\u2028a\x01b  \n a b"
 
 
@@ -22,26 +22,30 @@ def trained(**options):
     return ritornel.train([line.split() for line in lines(200, WORDS, 0)], model="ngram", **options)
 
 
-@pytest.mark.parametrize("options", [{}, {"closed": True}, {"lowercase": True}, {"remembered": 1}, "arpa"])
+@pytest.mark.parametrize(
+    "options", [{}, {"closed": True}, {"lowercase": True}, {"remembered": 1}, {"order": 1}, "arpa"]
+)
 def test_it_gives_the_table_of_the_general_loop(options, tmp_path, monkeypatch):
     model = trained(**{} if options == "arpa" else options)
     if options == "arpa":
         write_arpa(predictors(model)[0], tmp_path / "lm.arpa")
         model = ritornel.load(tmp_path / "lm.arpa")
     path = tmp_path / "text.txt"
-    path.write_bytes("\n".join([*lines(150, [*WORDS, "new", "newer"], 1), ODD]).encode())
+    path.write_bytes("\n".join([*lines(150, [*WORDS, "new", "eight-bytes-and-mode"], 1), ODD]).encode())
     monkeypatch.setattr(sentences, "_BLOCK", 2000)
     with monkeypatch.context() as patch:
-        patch.setattr(ngram, "walk", lambda *_: pytest.fail("the general loop ran"))
+        patch.setattr(engine.Scorer, "score", lambda *_: pytest.fail("the general loop ran"))
         fast = model.score(path, by="sequence")
     monkeypatch.setattr(sentences, "suits", lambda *_: False)
     pd.testing.assert_frame_equal(fast, model.score(path, by="sequence"), atol=1e-4)
 
 
-def test_a_very_long_line_is_handed_to_the_general_loop(tmp_path):
-    (tmp_path / "text.txt").write_text("a b\n" + "a b " * (decoding.PIECE // 4 + 10) + "\ncc\n")
+def test_a_very_long_line_is_handed_to_the_general_loop(tmp_path, monkeypatch):
+    monkeypatch.setattr(decoding, "PIECE", 50)
+    monkeypatch.setattr(sentences, "_BLOCK", 20)
+    (tmp_path / "text.txt").write_text("a b\n" + "a b " * (decoding.PIECE + 10) + "\ncc\n")
     table = trained().score(tmp_path / "text.txt", by="sequence")
-    assert table["symbols"].tolist() == [3, decoding.PIECE // 2 + 21, 2]
+    assert table["symbols"].tolist() == [3, 2 * decoding.PIECE + 21, 2]
 
 
 def test_a_word_outside_a_closed_vocabulary_is_named_with_its_line(tmp_path):
@@ -50,9 +54,11 @@ def test_a_word_outside_a_closed_vocabulary_is_named_with_its_line(tmp_path):
         ritornel.train([["a", "b"]], model="ngram", closed=True).score(tmp_path / "text.txt", by="sequence")
 
 
-@pytest.mark.parametrize("order", [1, 2, 6])
-def test_the_kernel_scores_as_a_walk_does(order):
+@pytest.mark.parametrize("order", [2, 6])
+def test_the_hash_table_scores_as_a_walk_does(order):
     table = predictors(trained(order=order))[0].table
     rows = np.random.default_rng(0).integers(table.rows, size=3000) * (np.arange(3000) % 700 > 2)
-    expected = ngram.walk(*table, rows[None], np.zeros(1, np.int64))[1][0]
-    np.testing.assert_allclose(ngram.sentences(*table, order, rows), expected, atol=1e-5)
+    entries = np.zeros((len(table.symbol), 4), np.uint32)
+    ngram_hash.fill(table.symbol, table.first_child, table.log_prob, table.backoff, entries)
+    scores = ngram_hash.sentences(entries, table.log_prob[: table.rows], table.backoff, order, rows)
+    np.testing.assert_allclose(scores, ngram.walk(*table, rows[None], np.zeros(1, np.int64))[1][0], atol=1e-5)

@@ -10,8 +10,9 @@ import os
 import re
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import count, repeat
 from pathlib import Path
 from typing import Any, cast
 
@@ -34,7 +35,6 @@ _MARKS = {
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
 }
-_SUSPECT = re.compile("[\0\udc80-\udcff]")
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _NOT_TEXT = re.compile("[\0-\x08\x0e-\x19\udc81\udc8d\udc8f\udc90\udc9d]")
 
@@ -88,30 +88,39 @@ def read_pieces(
     Without `encoding`, a byte-order mark decides; failing that, the file is UTF-8, and
     bytes that are not UTF-8 are read as Windows-1252 with a warning.
     """
+    return in_lines(read_stretches(path, encoding, min(PIECE, 1 << 14), remedy))
+
+
+def in_lines(stretches: Iterable[tuple[int, str, bool]]) -> Iterator[tuple[int, str, bool]]:
+    for first, text, ended in stretches:
+        yield from zip(count(first), io.StringIO(text, newline=""), repeat(ended))
+
+
+def read_stretches(
+    path: Source, encoding: str | None, size: int, remedy: str = NAME_ENCODING
+) -> Iterator[tuple[int, str, bool]]:
+    """As `read_pieces`, but whole lines come many at a time, about `size` characters, with the first one's number."""
     with open_binary(path) as stream:
         marked = next((name for mark, name in _MARKS.items() if stream.peek(4).startswith(mark)), None)
         codec = encoding or marked or "utf-8"
         text = io.TextIOWrapper(stream, codec, "surrogateescape", newline="")
         line, warned = 1, False
         try:
-            piece = text.readline(PIECE).removeprefix("\ufeff")
-            if not piece:
-                raise InputError("the file is empty", path)
-            while piece:
-                following = text.readline(PIECE)
-                if following == "\n" and piece.endswith("\r"):  # a CRLF that the size limit cut in two
-                    piece, following = piece + following, text.readline(PIECE)
-                if _SUSPECT.search(piece):
-                    piece = _as_windows_1252(piece, path, line, encoding or marked, remedy)
-                    if not warned:
-                        logging.getLogger("ritornel").warning(
-                            f"{path}, line {line}: not UTF-8, so read as Windows-1252; if that is wrong, {remedy}"
-                        )
-                    warned = True
-                ended = piece.endswith(("\n", "\r")) or not following
-                yield line, piece, ended
-                line += ended
-                piece = following
+            for stretch, ended in _stretches(text, size):
+                if "\0" in stretch or (not stretch.isascii() and _UNDECODED.search(stretch)):
+                    pieces = []
+                    for row, piece, _ in in_lines([(line, stretch, ended)]):
+                        pieces.append(_as_windows_1252(piece, path, row, encoding or marked, remedy))
+                        if not warned and pieces[-1] != piece:
+                            logging.getLogger("ritornel").warning(
+                                f"{path}, line {row}: not UTF-8, so read as Windows-1252; if that is wrong, {remedy}"
+                            )
+                            warned = True
+                    stretch = "".join(pieces)
+                if not stretch:
+                    raise InputError("the file is empty", path)
+                yield line, stretch, ended
+                line += stretch.count("\n") + (stretch.count("\r") - stretch.count("\r\n") if "\r" in stretch else 0)
         except UnicodeError:
             raise InputError(f"this is not {codec} text; {remedy}", path, line) from None
         finally:
@@ -119,7 +128,25 @@ def read_pieces(
                 text.detach()  # standard input must stay open
 
 
+def _stretches(text: io.TextIOWrapper, size: int) -> Iterator[tuple[str, bool]]:
+    """Whole lines, or `PIECE` characters or more of one that goes on. The last stretch is empty only if it is the first too."""
+    held = text.read(size).removeprefix("\ufeff")
+    while more := text.read(size):
+        # The last character stays behind, since a CR may have its LF to come.
+        held += more
+        cut = max(held.rfind("\n", 0, -1), held.rfind("\r", 0, -2)) + 1
+        if cut:
+            yield held[:cut], True
+        elif len(held) > PIECE + 2:
+            cut = len(held) - 2
+            yield held[:cut], False
+        held = held[cut:]
+    yield held, True
+
+
 def _as_windows_1252(piece: str, path: Source, line: int, declared: str | None, remedy: str) -> str:
+    if "\0" not in piece and not _UNDECODED.search(piece):
+        return piece
     if declared or _NOT_TEXT.search(piece):
         raise InputError(f"binary data, not {declared or 'UTF-8'} text; if it is text, {remedy}", path, line)
     return _UNDECODED.sub(lambda match: bytes([ord(match[0]) - 0xDC00]).decode("cp1252"), piece)

@@ -11,8 +11,6 @@ import numpy as np
 from ritornel.kernels.arithmetic import Array
 from ritornel.kernels.compile import inline, kernel
 
-_AT_ONCE = 512  # positions
-
 
 @inline
 def _find(symbol: Array, first_child: Array, suffix: Array, backoff: Array, node: Any, wanted: Any) -> Any:
@@ -54,59 +52,6 @@ def walk(
                 node = found if rows[b, t] else 0
         nodes[b, time] = node
     return nodes, scores
-
-
-@kernel
-def sentences(
-    symbol: Array, first_child: Array, _suffix: Array, log_prob: Array, backoff: Array, order: int, rows: Array
-) -> Array:
-    """The scores of `walk` for whole sentences end to end in `rows` [n], several times sooner.
-
-    A walk waits for each fetch from memory before it knows the next. This goes an order at a time and halves all
-    positions' searches in step, so that many fetches are under way at once.
-    """
-    scores = np.empty(len(rows), np.float32)
-    places, nodes, lows, sizes, open_ = np.empty((5, _AT_ONCE + order), np.uint32)
-    for start in range(0, len(rows), _AT_ONCE):
-        # The positions just before a stretch supply its contexts; their scores are already final, and are put back.
-        first, stop = max(0, start - order), min(len(rows), start + _AT_ONCE)
-        final, count = scores[first:start].copy(), stop - first
-        for i in range(count):
-            places[i], nodes[i] = first + i, rows[first + i - 1] if first + i else 0
-            scores[first + i] = log_prob[rows[first + i]]
-        for _ in range(order - 1):
-            waiting = 0
-            for i in range(count):
-                lows[i] = sizes[i] = 0
-                if nodes[i] < len(backoff):
-                    lows[i] = first_child[nodes[i]]
-                    sizes[i] = first_child[np.uint32(nodes[i] + 1)] - lows[i]
-                    scores[places[i]] += backoff[nodes[i]]
-                open_[waiting] = i
-                waiting += sizes[i] > 1
-            while waiting:
-                searches, waiting = waiting, 0
-                for search in range(searches):
-                    at = open_[search]
-                    half = sizes[at] >> 1
-                    lows[at] += half * (symbol[np.uint32(lows[at] + half)] <= rows[places[at]])
-                    sizes[at] -= half
-                    open_[waiting] = at
-                    waiting += sizes[at] > 1
-            searches, count = count, 0
-            for i in range(searches):
-                low = np.uint32(lows[i] * sizes[i])
-                places[count], nodes[count] = places[i], low
-                count += (sizes[i] == 1) & (symbol[low] == rows[places[i]])
-            found, count = count, 0
-            for i in range(found):
-                place = places[i]
-                scores[place] = log_prob[nodes[i]]
-                places[count], nodes[count] = place + 1, nodes[i]
-                count += (rows[place] != 0) & (place + 1 < stop)
-        for i in range(len(final)):
-            scores[first + i] = final[i]
-    return scores
 
 
 @kernel

@@ -84,7 +84,7 @@ def loss(
     """`features` [time * rows, width] are multiplied by the dropout `mask` [rows, width] as they are read.
 
     `class_columns` is the transpose of the classes' weights, and `largest` the most members in a class. Gradients
-    are added to `grads`, but members' rows that are not yet `touched` are overwritten; `norms` gets their squared norms.
+    are added to `grads`, but members that are not yet `touched` are overwritten; `norms` gets their squared norms.
     """
     width, class_count, total = features.shape[1], len(weights.classes), 0.0
     widest = max(class_count, largest)

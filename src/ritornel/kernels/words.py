@@ -1,47 +1,72 @@
-"""Words found and looked up in UTF-8 text, with no Python string for each. The reference is `str.split` and a dict."""
+"""Words found and looked up in UTF-8 text, with no Python string for each. The reference is `str.split` and a dict.
+
+Words are read eight bytes at a time, so every text must be followed by `PADDING` bytes.
+"""
 
 from typing import Any
 
 import numpy as np
+from numba import types
+from numba.extending import intrinsic
 
 from ritornel.kernels.arithmetic import Array
 from ritornel.kernels.compile import inline, kernel
 
+PADDING = 8
+_MASKS = np.frombuffer(b"".join((b"\xff" * count).ljust(8, b"\0") for count in range(9)), np.uint64)
+
+
+@intrinsic
+def _eight_bytes(_context: Any, text: Any, start: Any) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        place = builder.gep(context.make_array(text)(context, builder, arguments[0]).data, [arguments[1]])
+        return builder.load(builder.bitcast(place, context.get_value_type(types.uint64).as_pointer()), align=1)
+
+    return types.uint64(text, types.intp), generate
+
 
 @inline
-def _slot(text: Array, start: Any, stop: Any, slots: int) -> Any:
-    """FNV-1a, for a table of a power of two `slots`."""
-    code = np.uint64(0xCBF29CE484222325)
-    for at in range(np.uint64(start), np.uint64(stop)):
-        code = (code ^ np.uint64(text[at])) * np.uint64(0x100000001B3)
-    return (code ^ (code >> np.uint64(32))) & np.uint64(slots - 1)
+def _part(text: Array, start: Any, stop: Any) -> Any:
+    return _eight_bytes(text, start) & _MASKS[np.uint64(min(stop - start, 8))]  # type: ignore[call-arg]
+
+
+@inline
+def _first_slot(text: Array, start: Any, stop: Any, slots: int) -> Any:
+    code = _part(text, start, stop) * np.uint64(0x9E3779B97F4A7C15)
+    for at in range(start + 8, stop, 8):
+        code = (code ^ code >> np.uint64(32) ^ _part(text, at, stop)) * np.uint64(0x9E3779B97F4A7C15)
+    return (code >> np.uint64(32)) * np.uint64(slots) >> np.uint64(32)
 
 
 @kernel
-def split(text: Array, spans: Array, line_stops: Array) -> None:
-    """Fill `spans` [n, 2] with each word's bytes, and count in `line_stops` the words up to each line's end.
+def split(text: Array, spans: Array, line_stops: Array) -> int:
+    """Fill `spans` [n, 2] with each word's bytes, and `line_stops` with the words so far; return the count of lines.
 
     Every line ends with a line feed, which also makes an empty word, for the end symbol. Only ASCII separates words.
     """
+    gaps, found = np.empty(len(text), np.int32), 0
+    for at in range(len(text) - PADDING):
+        gaps[np.uint64(found)] = at
+        found += text[at] <= 32
     count = lines = start = 0
-    for at in range(len(text)):
-        byte = text[at]
-        if byte <= 32 and (byte >= 28 or 9 <= byte <= 13):
+    for at in gaps[:found]:
+        if text[at] >= 28 or 9 <= text[at] <= 13:
             spans[count, 0], spans[count, 1] = start, at
             count, start = count + (at > start), at + 1
-            if byte == 10:
+            if text[at] == 10:
                 spans[count, 0] = spans[count, 1] = at
                 count += 1
                 line_stops[lines], lines = count, lines + 1
+    return lines
 
 
 @kernel
 def index(known: Array, offsets: Array, table: Array) -> None:
     """Enter word i, `known[offsets[i]:offsets[i + 1]]`, in a hash `table` that arrives as -1s and has room to spare."""
     for word in range(len(offsets) - 1):
-        slot = _slot(known, offsets[word], offsets[word + 1], len(table))
+        slot = _first_slot(known, offsets[word], offsets[word + 1], len(table))
         while table[slot] >= 0:
-            slot = (slot + np.uint64(1)) & np.uint64(len(table) - 1)
+            slot = (slot + np.uint64(1)) % np.uint64(len(table))
         table[slot] = word
 
 
@@ -49,15 +74,26 @@ def index(known: Array, offsets: Array, table: Array) -> None:
 def look_up(known: Array, offsets: Array, table: Array, text: Array, spans: Array, ids: Array) -> None:
     """-1 for a word that is not known."""
     for i in range(len(spans)):
-        start, length = np.uint64(spans[i, 0]), np.uint64(spans[i, 1] - spans[i, 0])
-        slot = _slot(text, start, start + length, len(table))
+        start, stop = np.int64(spans[i, 0]), np.int64(spans[i, 1])
+        slot = _first_slot(text, start, stop, len(table))
         while table[slot] >= 0:
-            first = np.uint64(offsets[table[slot]])
-            if np.uint64(offsets[table[slot] + 1]) - first == length:
-                same = np.uint64(0)
-                while same < length and known[first + same] == text[start + same]:
-                    same += np.uint64(1)
-                if same == length:
-                    break
-            slot = (slot + np.uint64(1)) & np.uint64(len(table) - 1)
+            first, last = offsets[np.uint64(table[slot])], offsets[np.uint64(table[slot] + 1)]
+            same = last - first == stop - start and _part(known, first, last) == _part(text, start, stop)
+            for skip in range(8, (stop - start) * same, 8):
+                same &= _part(known, first + skip, last) == _part(text, start + skip, stop)
+            if same:
+                break
+            slot = (slot + np.uint64(1)) % np.uint64(len(table))
         ids[i] = table[slot]
+
+
+@kernel
+def line_totals(log_probs: Array, line_stops: Array, total: Array, highest: Array, worst: Array) -> None:
+    """Each line's summed and highest surprisal in bits, and the index of the word that has it."""
+    start = 0
+    for line, stop in enumerate(line_stops):
+        summed, peak, place = 0.0, -1.0, start
+        for at in range(start, stop):
+            surprisal = max(0.0, -np.float64(log_probs[np.uint64(at)]))
+            summed, peak, place = summed + surprisal, max(peak, surprisal), at if surprisal > peak else place
+        total[line], highest[line], worst[line], start = summed / np.log(2), peak / np.log(2), place, stop

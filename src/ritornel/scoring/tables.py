@@ -107,7 +107,7 @@ class Tabulator:
 
     def _sequences(self, scored: Scored) -> pd.DataFrame:
         lines, cells = [], []
-        totals = (column.tolist() for column in line_totals(scored.values["surprisal"], scored.lengths))
+        totals = (column.tolist() for column in _line_totals(scored.values["surprisal"], scored.lengths))
         for record, count, total, highest, worst in zip(scored.records, scored.lengths.tolist(), *totals, strict=True):
             line = _Line(count, total, highest, *(_place(record, worst) if count else (record.row, "")))
             if earlier := self._line:
@@ -129,7 +129,7 @@ class _Line(NamedTuple):
     worst_symbol: str
 
 
-def line_totals(surprisal: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _line_totals(surprisal: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For consecutive stretches of these lengths: the sum, the maximum, and its first place. Zeros for an empty one."""
     total, highest, worst = np.zeros(len(lengths)), np.zeros(len(lengths)), np.zeros(len(lengths), np.int64)
     filled, starts = lengths > 0, (np.cumsum(lengths) - lengths)[lengths > 0]
