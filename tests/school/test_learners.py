@@ -105,6 +105,12 @@ def test_a_loaded_learner_goes_on_as_the_saved_one(taught):
     assert sum(row["mistakes"] for row in results["lessons"][:3]) == 0
 
 
+def with_endless_rule(stored):
+    arguments = [{"operation": "text", "parameter": text} for text in ("ab", "1")]
+    stored["rules"][0]["program"] = {"operation": "times", "arguments": arguments, "parameter": -(10**15)}
+    return stored
+
+
 @pytest.mark.parametrize(
     ("damage", "cause"),
     [
@@ -114,6 +120,7 @@ def test_a_loaded_learner_goes_on_as_the_saved_one(taught):
         (lambda text: json.dumps(json.loads(text) | {"examples": []}), "damaged"),
         (lambda text: text.replace('"joined"', '"eval"'), "unknown operation 'eval'"),
         (lambda text: text.replace('"joined"', '"upper"'), "damaged"),
+        (lambda text: json.dumps(with_endless_rule(json.loads(text))), "damaged"),
     ],
 )
 def test_a_damaged_file_is_refused(taught, tmp_path, damage, cause):

@@ -18,6 +18,7 @@ from pydantic import Field
 from torch import Tensor
 from torch.nn.functional import normalize, pad
 
+from ritornel.errors import InputError
 from ritornel.models.history import NOTHING, empty_history
 from ritornel.models.prediction import Events, Outcomes
 from ritornel.models.predictor import State
@@ -73,8 +74,8 @@ class Cache(Options):
 
     kind: Literal["unigram", "ngram", "neural"]
     order: int = Field(1, ge=1, le=16)
-    half_life: float = Field(120, ge=1)
-    sharpness: float = Field(0, ge=0)
+    half_life: float = Field(120, ge=1, le=1e12)
+    sharpness: float = Field(0, ge=0, le=1e12)
     doubt: float = Field(0.3, gt=0)
 
     @property
@@ -100,7 +101,8 @@ class Cache(Options):
             context = before[:, places - time + 1 : places + 1]
             weights = _where_equal(context[:, :, None], before[:, None, :places], weights)
         if self.kind == "neural":
-            assert hidden is not None
+            if hidden is None:
+                raise InputError("the model is damaged: it has a neural cache, but no network")
             queries = normalize(hidden.detach(), dim=-1)
             keys = torch.cat([torch.zeros_like(queries[:, :1]) if keys is None else keys, queries], dim=1)
             cosine = queries @ keys[:, :-1].transpose(1, 2)

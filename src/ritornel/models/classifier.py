@@ -58,6 +58,9 @@ class Classifier(Storable):
 
     @classmethod
     def restore(cls, vocabulary: Vocabulary, config: dict[str, Any], tensors: dict[str, Tensor]) -> Self:
+        labels = config["labels"]
+        if not isinstance(labels, list) or set(map(type, labels)) != {str} or len(set(labels)) < len(labels):
+            raise ValueError("its labels are not a list of distinct names")
         arguments: dict[str, Any] = config | {"shape": Shape.parse(config["shape"])}
         return load_checked(lambda: cls(vocabulary, **arguments), tensors)
 

@@ -93,6 +93,8 @@ class MelodyPredictor(Predictor):
 
     @classmethod
     def restore(cls, vocabulary: Vocabulary, config: dict[str, Any], tensors: dict[str, Tensor]) -> Self:
+        if config["symbol"] not in ("pitch", "rhythm", "both"):
+            raise ValueError("it does not say what its symbols stand for")
         sequences = unpack(tensors["text"], OTHER, len(vocabulary))
         return load_checked(
             lambda: cls(vocabulary, config["symbol"], Design.parse(config["design"]), sequences), tensors

@@ -34,7 +34,7 @@ class MemoryPredictor(Predictor):
     def restore(cls, vocabulary: Vocabulary, config: dict[str, Any], tensors: dict[str, Tensor]) -> Self:
         controller, rows = TypeAdapter(Controller).validate_python(config), len(vocabulary) + 1
         # Checked before anything is allocated: the sizes come from a file.
-        if controller.depth > 1024 or MemoryNetwork.shapes(controller, rows) != {
+        if max(controller.depth, controller.width) > 1024 or MemoryNetwork.shapes(controller, rows) != {
             name: tuple(tensor.shape) for name, tensor in tensors.items()
         }:
             raise ValueError("its weights do not fit its settings")

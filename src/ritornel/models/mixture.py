@@ -63,10 +63,16 @@ class Mixture(Predictor):
         for index, member in enumerate(config["members"]):
             prefix = f"members.{index}."
             own = {name.removeprefix(prefix): tensor for name, tensor in tensors.items() if name.startswith(prefix)}
-            symbols = member.get("symbols", vocabulary.symbols[1:])
-            words = Vocabulary(**vocabulary.describe() | {"symbols": symbols})
+            words = vocabulary
+            if "symbols" in member:
+                words = Vocabulary(**vocabulary.describe() | {"symbols": member["symbols"]})
+                _numbering(vocabulary, words)  # refuses other symbols, before a member is built on them
             members.append(look_up(KINDS, member["kind"], "kind").restore(words, member["config"], own))
         caches = [Cache.parse(cache) for cache in config["caches"]]
+        if not all(isinstance(member, Predictor) for member in members):
+            raise ValueError("a classifier cannot be part of a mixture")
+        if not sum(config["weights"]) < 1e30:
+            raise ValueError("the weights of its mixture are out of range")
         return cls(vocabulary, members, config["weights"], caches, bool(config["geometric"]))
 
     def initial_state(self, batch: int) -> State:

@@ -116,7 +116,10 @@ class PpmPredictor(Predictor):
 
     @classmethod
     def restore(cls, vocabulary: Vocabulary, config: dict[str, Any], tensors: dict[str, Tensor]) -> Self:
-        return cls(vocabulary, Ppm.parse(config), unpack(tensors["text"], OTHER, len(vocabulary)))
+        settings = Ppm.parse(config)
+        if len(settings.viewpoints) > 4 * len(VIEWPOINTS):  # each would count all the sequences again
+            raise ValueError("it names its viewpoints many times over")
+        return cls(vocabulary, settings, unpack(tensors["text"], OTHER, len(vocabulary)))
 
     def initial_state(self, batch: int) -> tuple[_Row, ...]:
         return (self._start,) * batch

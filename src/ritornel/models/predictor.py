@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from ritornel.data.batches import Batch
 from ritornel.data.vocabulary import Vocabulary
+from ritornel.models.allocation import AllocationLimit
 from ritornel.models.prediction import Events, Prediction
 
 State = Any  # tensors or arrays, nested in tuples
@@ -90,11 +91,15 @@ def detached(state: State) -> State:
 
 def load_checked(build: Callable[[], Built], tensors: dict[str, Tensor]) -> Built:
     """Build a module and fill it with `tensors`, which must be finite and exactly the ones that it has."""
-    with torch.random.fork_rng(devices=[]):  # loading a model must not disturb the caller's random numbers
+    misfit = ValueError("its weights do not fit its settings")
+    # The settings come from a file, and may ask for any size. The margin is for tensors that are not stored.
+    room = 2 * sum(tensor.numel() for tensor in tensors.values()) + (1 << 22)
+    # Loading a model must not disturb the caller's random numbers.
+    with torch.random.fork_rng(devices=[]), AllocationLimit(room, misfit):
         module = build()
     expected = {name: (tensor.shape, tensor.dtype) for name, tensor in module.state_dict().items()}
     if expected != {name: (tensor.shape, tensor.dtype) for name, tensor in tensors.items()}:
-        raise ValueError("its weights do not fit its settings")
+        raise misfit
     if not all(tensor.isfinite().all() for tensor in tensors.values()):
         raise ValueError("a weight is not a finite number")
     module.load_state_dict(tensors)

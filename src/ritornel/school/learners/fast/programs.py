@@ -14,12 +14,17 @@ from ritornel.school.learners.fast.templates import Spans
 
 Items = tuple[str, ...]
 _MOST_REPEATS = 100
+_LONGEST_REPETITION = 1_000_000  # characters; repetitions can nest
 
 
 def _small(number: str) -> int:
     if not 0 <= int(number) <= _MOST_REPEATS:
         raise ValueError(number)
     return int(number)
+
+
+def _repeated(text: str, times: int) -> str | None:
+    return text * times if len(text) * times <= _LONGEST_REPETITION else None
 
 
 def _only(items: Items, measure: Callable[[str], int]) -> str | None:
@@ -84,7 +89,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "capitalised": str.capitalize,
     "backwards": lambda text: text[::-1],
     "replaced": str.replace,
-    "times": lambda text, number, fewer: text * (_small(number) - fewer),
+    "times": lambda text, number, fewer: _repeated(text, _small(number) - fewer),
     # numbers, which are texts in decimal
     "length": lambda items: str(len(items)),
     "count": lambda items, item: str(items.count(item)),

@@ -92,7 +92,7 @@ def read_memory(path: str | os.PathLike[str]) -> Memory:
         raise InputError(f"is a learner in format {version}; this release of Ritornel reads format {_VERSION}", path)
     try:
         return _restore(_File.model_validate_json(text))
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
+    except (ValueError, LookupError, TypeError, AttributeError, OverflowError) as error:
         raise InputError(f"is a damaged learner: {' '.join(str(error).split())[:160]}", path) from None
 
 
