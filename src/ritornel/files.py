@@ -9,47 +9,48 @@ from pathlib import Path
 from ritornel.errors import InputError
 
 
-def _create_beside(path: Path) -> Path:
-    if path.is_dir():
-        raise InputError("is a folder; name a file to write", path)
-    # The suffix stays last, because libraries choose a format by it.
-    draft = path.with_name(f".ritornel-{secrets.token_hex(4)}{path.suffix}")
+@contextmanager
+def _draft_for(path: str | os.PathLike[str]) -> Iterator[tuple[Path, Path]]:
+    """Yield the file that `path` leads to and an empty draft beside it. A device or a pipe is its own draft."""
+    target = Path(path)
     try:
+        if target.is_dir():
+            raise InputError("is a folder; name a file to write", path)
+        if target.exists() and not target.is_file():
+            yield target, target
+            return
+        target = Path(os.path.realpath(target))
+        # The suffix stays last, because libraries choose a format by it.
+        draft = target.with_name(f".ritornel-{secrets.token_hex(4)}{Path(path).suffix[:20]}")
         draft.touch(exist_ok=False)
+        try:
+            yield target, draft
+        finally:
+            draft.unlink(missing_ok=True)
+    except BrokenPipeError:  # the reader has seen enough, which is no mistake
+        raise
     except OSError as error:
-        raise InputError(f"cannot be written: {error.strerror}", path) from None
-    return draft
-
-
-def _is_device(path: Path) -> bool:
-    return path.exists() and not path.is_file() and not path.is_dir()
+        raise InputError(f"cannot be written: {error.strerror or error}", path) from None
 
 
 def check_writable(path: str | os.PathLike[str]) -> None:
     """Fail now, before any long work, if `path` could not be written later."""
-    if not _is_device(Path(path)):
-        _create_beside(Path(path)).unlink()
+    with _draft_for(path) as (target, draft):
+        if draft != target:
+            draft.write_bytes(b"\0")  # a full disk still has room for an empty file
 
 
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a draft to write; it takes the place of `path` only once it is complete and on the disk."""
-    if _is_device(Path(path)):  # /dev/null or a pipe must be written to, never replaced
-        yield Path(path)
-        return
-    target = Path(path).resolve() if Path(path).is_symlink() else Path(path)
-    draft = _create_beside(target)
-    try:
+    with _draft_for(path) as (target, draft):
         mode = (target if target.exists() else draft).stat().st_mode
         yield draft
-        with draft.open("rb+") as written:
-            os.fsync(written.fileno())
-        draft.chmod(mode)
-        draft.replace(target)
-    except OSError as error:
-        raise InputError(f"cannot be written: {error.strerror or error}", path) from None
-    finally:
-        draft.unlink(missing_ok=True)
+        if draft != target:
+            with draft.open("rb+") as written:
+                os.fsync(written.fileno())
+            draft.chmod(mode)
+            draft.replace(target)
 
 
 def check_not_among(output: str | os.PathLike[str] | None, inputs: Iterable[str | os.PathLike[str]]) -> None:

@@ -1,5 +1,6 @@
 """The one place that writes tables. A table arrives as frames, and text formats never hold more than one."""
 
+import io
 import json
 import re
 import sys
@@ -149,7 +150,9 @@ def _write_xlsx(frames: Frames, path: Path) -> None:
                 raise InputError(f"a cell of {len(text):,} characters does not fit a worksheet; write .csv or .tsv")
             text = _XLSX_ESCAPED.sub(lambda match: f"_x{ord(match[0]):04X}_", text)
             book.active.cell(number, place, text).data_type = "s"  # text stays text, even if it opens with "="
-    book.save(path)
+    content = io.BytesIO()  # on a full disk, a half-written archive would complain again when it is collected
+    book.save(content)
+    path.write_bytes(content.getbuffer())
 
 
 def _write_parquet(frames: Frames, path: Path) -> None:

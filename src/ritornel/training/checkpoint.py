@@ -1,14 +1,17 @@
 """Where a run stands, kept on disk so that `--resume` ends with the model that an unbroken run would give."""
 
 import json
+import logging
 import math
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import safetensors.torch
+from pydantic import TypeAdapter
 from safetensors import SafetensorError, safe_open
 from torch import Tensor, nn
 
+from ritornel.checksum import checksum
 from ritornel.errors import InputError
 from ritornel.files import replacing
 from ritornel.training.optimiser import RowAdam
@@ -40,10 +43,30 @@ def run_tensors(module: nn.Module, best: dict[str, Tensor], optimiser: RowAdam) 
 
 
 def save(path: Path, run: str, standing: Standing, tensors: dict[str, Tensor]) -> None:
+    """A failure only warns: the run is still whole in memory, and there may be room again by its end."""
+    stored = {name: tensor.cpu().contiguous() for name, tensor in tensors.items()}
     metadata = {"format_version": str(FORMAT_VERSION), "run": run, "standing": json.dumps(asdict(standing))}
-    make_folder(path.parent)
-    with replacing(path) as draft:
-        draft.write_bytes(safetensors.torch.save({name: t.cpu().contiguous() for name, t in tensors.items()}, metadata))
+    metadata["checksum"] = _checksum(metadata, stored)
+    try:
+        make_folder(path.parent)
+        with replacing(path) as draft:
+            draft.write_bytes(safetensors.torch.save(stored, metadata))
+    except InputError as error:
+        logging.getLogger("ritornel").warning(f"{error}; training goes on without this checkpoint")
+
+
+def _checksum(metadata: dict[str, str], tensors: dict[str, Tensor]) -> str:
+    return checksum(metadata["standing"], {name: tensor.detach().numpy() for name, tensor in tensors.items()})
+
+
+def _check(standing: Standing, stored: dict[str, Tensor], tensors: dict[str, Tensor]) -> None:
+    TypeAdapter(Standing).validate_json(json.dumps(asdict(standing)), strict=True)
+    if any((stored[name].shape, stored[name].dtype) != (t.shape, t.dtype) for name, t in tensors.items()):
+        raise ValueError("its weights do not fit the model")
+    if not all(tensor.isfinite().all() for name, tensor in stored.items() if name.startswith("best/")):
+        raise ValueError("a weight is not a finite number")
+    if not all(0 <= value < 1 << 62 for value in asdict(standing).values() if isinstance(value, int)):
+        raise ValueError("a count is out of range")
 
 
 def load(path: Path, run: str, tensors: dict[str, Tensor]) -> Standing:
@@ -53,8 +76,16 @@ def load(path: Path, run: str, tensors: dict[str, Tensor]) -> Standing:
             metadata = file.metadata()
             if (metadata["format_version"], metadata["run"]) != (str(FORMAT_VERSION), run):
                 raise InputError("was made with other data, settings, seed or threads; leave out --resume", path)
-            for name, tensor in tensors.items():
-                tensor.copy_(file.get_tensor(name))
-            return Standing(**json.loads(metadata["standing"]))
-    except (SafetensorError, OSError, KeyError, TypeError, RuntimeError, json.JSONDecodeError) as error:
-        raise InputError(f"the checkpoint is damaged ({error}); leave out --resume", path) from None
+            stored = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        if "checksum" in metadata and metadata["checksum"] != _checksum(metadata, stored):  # the first release had none
+            raise ValueError("its checksum does not match")
+        standing = Standing(**json.loads(metadata["standing"]))
+        _check(standing, stored, tensors)
+    except InputError:
+        raise
+    except (SafetensorError, OSError, KeyError, TypeError, RuntimeError, ValueError) as error:
+        cause = " ".join(str(error).split())[:100]
+        raise InputError(f"the checkpoint is damaged ({cause}); leave out --resume", path) from None
+    for name, tensor in tensors.items():
+        tensor.copy_(stored[name])
+    return standing

@@ -2,19 +2,24 @@
 
 import logging
 import math
+from pathlib import Path
 
 import numpy as np
+import torch
 from pydantic import Field
 
 from ritornel.data.corpus import Corpus
 from ritornel.data.vocabulary import END
 from ritornel.errors import InputError
 from ritornel.models.memory import MemoryPredictor
+from ritornel.models.memory_network import MemoryNetwork
+from ritornel.training import checkpoint
 from ritornel.training.job import INTERRUPTED, Job
 from ritornel.training.memories.problems import Problems
 from ritornel.training.memories.restart import DEFAULTS, Recipe
 from ritornel.training.memories.search import Candidate, Search
 from ritornel.training.novelty import hide, rare_chances
+from ritornel.training.runner import digest
 
 _TRAINING_SYMBOLS, _VALIDATION_SYMBOLS = 3_000_000, 60_000  # at most
 _COPIES = 8  # of a small corpus, each with other symbols hidden
@@ -48,8 +53,11 @@ def fit(job: Job) -> MemoryPredictor:
     validation = _problems(job.validation or job.training, drawn, chances, rng)
 
     search = Search(training, validation, job.seed, False, job.deadline, job.progress)
+    candidate = Candidate(memory, settings)
+    if job.checkpoint is not None:
+        _keep_restarts(search, candidate, settings.restarts, job, job.checkpoint)
     try:
-        search.run([Candidate(memory, settings)], settings.restarts)
+        search.run([candidate], settings.restarts)
         stopped = "time limit" if job.out_of_time() else "finished"
     except KeyboardInterrupt:
         if not search.attempts:
@@ -68,8 +76,29 @@ def _refuse_others(job: Job) -> None:
         raise InputError("--memory chooses among fresh starts, and takes no --init")
     if job.device != "cpu":
         raise InputError("--memory trains on the CPU only")
-    if job.resume:
-        logging.getLogger("ritornel").info("--memory keeps no checkpoint within a seed; starting from the beginning.")
+
+
+def _keep_restarts(search: Search, candidate: Candidate, restarts: int, job: Job, path: Path) -> None:
+    """Checkpoint the restarts as they finish, and on `--resume` take those that did. Each has its own seed."""
+    data = [[corpus.ids, corpus.offsets] for corpus in (job.training, job.validation) if corpus is not None]
+    run = digest(data, job.vocabulary.describe(), candidate.memory, candidate.recipe.model_dump(), job.seed)
+    rows = len(job.vocabulary) + 1
+    controller = candidate.recipe.controller(candidate.memory, rows)
+    weights = np.zeros((restarts, len(MemoryNetwork(controller, rows).flat)), np.float32)
+    tensors = {"best/restarts": torch.from_numpy(weights)}
+
+    def save() -> None:
+        done = len(search.attempts)
+        weights[done - 1] = search.attempts[-1].network.flat
+        checkpoint.save(path, run, checkpoint.Standing(epoch=done), tensors)
+
+    search.after_restart = save
+    if job.resume and path.exists():
+        for flat in weights[: checkpoint.load(path, run, tensors).epoch]:
+            network = MemoryNetwork(controller, rows)
+            network.flat[:] = flat
+            search.judge(candidate, network)
+        logging.getLogger("ritornel").info(f"Resuming after {len(search.attempts)} of {restarts} restarts.")
 
 
 def _pieces(corpus: Corpus, window: int) -> np.ndarray:

@@ -4,9 +4,13 @@ joblib runs the jobs and the calling process alone touches the store, so another
 cluster's, needs neither a shared disk nor a change here: wrap the call in `joblib.parallel_config`.
 """
 
+import functools
 import hashlib
 import json
 import logging
+import os
+import threading
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,8 +21,9 @@ import numpy as np
 import safetensors.numpy
 from safetensors import SafetensorError, safe_open
 
+from ritornel.checksum import checksum
 from ritornel.errors import InputError
-from ritornel.files import replacing
+from ritornel.files import check_writable, replacing
 from ritornel.threads import using_threads
 
 FORMAT_VERSION = 1
@@ -86,19 +91,39 @@ def run_jobs(
             _log.info("%d of %d %s are already in %s", len(results), len(jobs), what, store)
 
     waiting = [index for index in range(len(jobs)) if index not in results]
+    if paths and waiting:
+        check_writable(paths[waiting[0]])
     parallel = joblib.Parallel(max(1, min(workers, len(waiting))), return_as="generator_unordered", max_nbytes=None)
-    calls = (joblib.delayed(_run)(i, function, {**jobs[i], **(shared or {})}, threads, keep_errors) for i in waiting)
+    run = functools.partial(_run, function, threads, keep_errors, os.getpid())
+    calls = (joblib.delayed(run)(index, {**jobs[index], **(shared or {})}) for index in waiting)
     for index, result in parallel(calls):
         if paths and not isinstance(result, Failure):
-            _write(paths[index], result)
-            result = _read(paths[index])  # a resumed run must see exactly what this one sees
+            text, arrays = _encode(result)
+            _write(paths[index], text, arrays)
+            result = _decode(text, arrays)  # a resumed run must see exactly what this one sees
         results[index] = result
         if len(results) * 20 // len(jobs) > (len(results) - 1) * 20 // len(jobs):
             _log.info("%d of %d %s done", len(results), len(jobs), what)
     return [results[index] for index in range(len(jobs))]
 
 
-def _run(index: int, function: Callable[..., Any], arguments: dict[str, Any], threads: int, keep_errors: bool) -> Any:
+@functools.cache
+def _end_with(parent: int) -> None:
+    """A worker whose caller was killed would go on for nothing, and write checkpoints beside the run that resumes."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    if os.getppid() == parent:  # not so in the caller itself, or on a cluster
+        threading.Thread(target=watch, daemon=True).start()
+
+
+def _run(
+    function: Callable[..., Any], threads: int, keep_errors: bool, caller: int, index: int, arguments: dict[str, Any]
+) -> Any:
+    _end_with(caller)
     try:
         with using_threads(threads):
             return index, function(**arguments)
@@ -120,11 +145,11 @@ def _stored_results(paths: Sequence[Path]) -> Iterator[tuple[int, Any]]:
         if path.exists():
             try:
                 yield index, _read(path)
-            except (SafetensorError, OSError, KeyError, ValueError) as error:
+            except (SafetensorError, OSError, KeyError, TypeError, ValueError, RecursionError) as error:
                 _log.warning("%s cannot be used (%s); its job runs again", path, error)
 
 
-def _write(path: Path, result: Any) -> None:
+def _encode(result: Any) -> tuple[str, dict[str, np.ndarray]]:
     arrays: dict[str, np.ndarray] = {}
 
     def set_aside(value: Any) -> Any:
@@ -135,9 +160,20 @@ def _write(path: Path, result: Any) -> None:
         arrays[str(len(arrays))] = np.array(value, order="C")
         return {_ARRAY: str(len(arrays) - 1)}
 
-    metadata = {"format_version": str(FORMAT_VERSION), "result": json.dumps(result, default=set_aside)}
-    with replacing(path) as draft:
-        draft.write_bytes(safetensors.numpy.save(arrays, metadata))
+    return json.dumps(result, default=set_aside), arrays
+
+
+def _decode(text: str, arrays: dict[str, np.ndarray]) -> Any:
+    return json.loads(text, object_hook=lambda item: arrays[item[_ARRAY]] if _ARRAY in item else item)
+
+
+def _write(path: Path, text: str, arrays: dict[str, np.ndarray]) -> None:
+    metadata = {"format_version": str(FORMAT_VERSION), "result": text, "checksum": checksum(text, arrays)}
+    try:
+        with replacing(path) as draft:
+            draft.write_bytes(safetensors.numpy.save(arrays, metadata))
+    except InputError as error:
+        _log.warning("%s; the run goes on, but would repeat this job if it were resumed", error)
 
 
 def _read(path: Path) -> Any:
@@ -145,6 +181,7 @@ def _read(path: Path) -> Any:
         metadata = file.metadata() or {}
         if metadata["format_version"] != str(FORMAT_VERSION):
             raise ValueError(f"it has format version {metadata['format_version']}")
-        return json.loads(
-            metadata["result"], object_hook=lambda item: file.get_tensor(item[_ARRAY]) if _ARRAY in item else item
-        )
+        text, arrays = metadata["result"], {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+    if "checksum" in metadata and metadata["checksum"] != checksum(text, arrays):  # the first release had none
+        raise ValueError("its checksum does not match")
+    return _decode(text, arrays)

@@ -5,7 +5,7 @@ import itertools
 import logging
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -50,6 +50,7 @@ class Search:
     progress: bool = False
     attempts: list[Attempt] = field(default_factory=list)
     symbols: int = 0  # read in training
+    after_restart: Callable[[], None] = lambda: None  # called only for one that ran its course
 
     @property
     def best(self) -> Attempt:
@@ -61,7 +62,8 @@ class Search:
         Under a curriculum by mastery, a network that is the best so far and nearly right is trained further first.
         """
         upcoming = itertools.cycle(candidates)
-        self._attempt(next(upcoming))
+        if not self.attempts:
+            self._attempt(next(upcoming))
         while len(self.attempts) < restarts and self.symbols < budget and time.monotonic() < self.deadline:
             best = self.best
             if self.determined and best.marks.perfect:
@@ -72,6 +74,14 @@ class Search:
                 self._attempt(next(upcoming))
         return self.best
 
+    def judge(self, candidate: Candidate, network: MemoryNetwork) -> Marks:
+        """Add a trained network to the attempts."""
+        if not np.isfinite(network.flat).all():
+            _log.warning("The loss of a restart was not finite; its weights are dropped.")
+            network.flat[:] = 0  # it then finds all symbols equally likely, and any restart that learned beats it
+        self.attempts.append(Attempt(candidate, network, mark(network, self.validation)))
+        return self.attempts[-1].marks
+
     def _attempt(self, candidate: Candidate, start: MemoryNetwork | None = None) -> None:
         rng = np.random.default_rng([self.seed, len(self.attempts)])
         memory, recipe = candidate
@@ -80,9 +90,14 @@ class Search:
             gentler = {"rate": recipe.rate / 4, "steps": max(1, 2 * recipe.steps // 5), "curriculum": False}
             harder = {"mastery": 0, "revision": 0.5, "hidden_noise": max(0.3, recipe.hidden_noise)}
             recipe = recipe.model_copy(update=gentler | harder)
-        self.symbols += train_once(network, self.training, recipe, rng, self.deadline)
-        marks = mark(network, self.validation)
-        self.attempts.append(Attempt(candidate, network, marks))
+        try:
+            self.symbols += train_once(network, self.training, recipe, rng, self.deadline)
+        except KeyboardInterrupt:
+            self.judge(candidate, network)  # half trained, it may still be the best so far
+            raise
+        marks = self.judge(candidate, network)
+        if time.monotonic() < self.deadline:
+            self.after_restart()
         _log.log(
             logging.INFO if self.progress else logging.DEBUG,
             f"Restart {len(self.attempts)} ({'the best, trained further' if start else candidate}): "

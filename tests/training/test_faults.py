@@ -1,0 +1,188 @@
+"""Nothing is lost to a killed run, Ctrl-C, a full disk or a damaged checkpoint."""
+
+import itertools
+import json
+import os
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import safetensors.torch
+import torch
+from helpers import quick_model, random_lines, write_lines
+
+import ritornel
+from ritornel.cli.main import run
+from ritornel.files import check_writable, replacing
+from ritornel.scoring.writers import write_table
+from ritornel.training import checkpoint, classifier, loop
+from ritornel.training.memories.step import Trainer
+from ritornel.training.runner import run_jobs
+
+resource = pytest.importorskip("resource")
+
+LINES = random_lines(count=24, longest=4)
+NETWORK = "--model elman --set hidden=3 --set epochs=4 --set batch=10 --set refit=false"
+RUNS = {
+    "network": f"a.txt {NETWORK}",
+    "seeds": f"a.txt {NETWORK} --seeds 1-2 --set epochs=2",
+    "memory": "a.txt --memory stack --set hidden=3 --set memories=2 --set steps=10 --set restarts=4",
+    "label": "a.csv --text text --label long --valid a.csv --set hidden=3 --set epochs=2 --set batch=6",
+}
+MEMORY = {"memory": "stack", "hidden": 3, "memories": 2, "steps": 10, "restarts": 2, "threads": 1}
+
+
+class Killed(BaseException):
+    pass
+
+
+@pytest.fixture(autouse=True)
+def _checkpoint_often(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for module in loop, classifier:
+        monkeypatch.setattr(module, "_CHECKPOINT_EVERY", 0)
+
+
+@contextmanager
+def disk_with_room_for(size):
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("sys.dont_write_bytecode", True)  # a late import would leave a cut .pyc, which breaks the next
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
+        try:
+            yield
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_a_run_killed_inside_a_write_resumes_to_the_same_file(tmp_path, monkeypatch, name):
+    write_lines(tmp_path / "a.txt", LINES)
+    Path("a.csv").write_text("text,long\n" + "".join(f"{' '.join(line)},{len(line) > 2}\n" for line in LINES))
+    command, writes = f"train {RUNS[name]} --threads 1 -o".split(), itertools.count(1)
+    assert run([*command, "unbroken"]) == 0
+
+    def die(descriptor):
+        if next(writes) == 3:
+            os.ftruncate(descriptor, 50)
+            patch.setattr(Path, "unlink", lambda *_, **__: None)  # a killed process tidies nothing up
+            raise Killed
+
+    with monkeypatch.context() as patch, pytest.raises(Killed):
+        patch.setattr(os, "fsync", die)
+        run([*command, "m"])
+    assert list(Path("m.checkpoint").glob("seed-*"))
+    assert run([*command, "m", "--resume"]) == 0
+    assert Path("m").read_bytes() == Path("unbroken").read_bytes()
+    assert not Path("m.checkpoint").exists()
+
+
+def spoil_fifth_update(monkeypatch, action):
+    update, calls = Trainer.update, itertools.count(1)
+
+    def spoilt(self, *arguments):
+        if next(calls) == 5:
+            action(self)
+        return update(self, *arguments)
+
+    monkeypatch.setattr(Trainer, "update", spoilt)
+
+
+def test_ctrl_c_in_the_first_restart_of_a_memory_keeps_it(monkeypatch):
+    def interrupt(trainer):
+        raise KeyboardInterrupt
+
+    spoil_fifth_update(monkeypatch, interrupt)
+    facts = ritornel.train(LINES, **MEMORY).info()
+    assert (facts["stopped"], len(facts["restart_bits"])) == ("interrupted", 1)
+
+
+def test_a_restart_that_is_not_finite_is_dropped(monkeypatch, caplog):
+    spoil_fifth_update(monkeypatch, lambda trainer: trainer.network.flat.fill(np.nan))
+    facts = ritornel.train(LINES, **MEMORY).info()
+    assert "not finite" in caplog.text
+    assert np.isfinite(facts["restart_bits"]).all()
+
+
+@pytest.mark.parametrize("seeds", [None, "1-2"])
+def test_a_checkpoint_that_does_not_fit_the_disk_stops_no_training(caplog, seeds):
+    options = {"model": "elman", "epochs": 1, "batch": 10, "refit": False, "seeds": seeds}
+    expected = quick_model(LINES, **options).score(LINES)
+    with disk_with_room_for(100):
+        model = quick_model(LINES, checkpoint="run", **options)
+    assert "goes on" in caplog.text
+    pd.testing.assert_frame_equal(model.score(LINES), expected)
+
+
+@pytest.mark.parametrize("name", ["a.tsv", "a.csv.gz", "a.json", "a.parquet", "a.mat"])
+def test_a_full_disk_leaves_the_old_table_whole(tmp_path, name):
+    Path(name).write_text("old")
+    table = pd.DataFrame({"bits": np.random.default_rng(0).random(200)})
+    with pytest.raises(ritornel.InputError, match=f"{name}: cannot be written"), disk_with_room_for(100):
+        write_table(table, name)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_an_output_that_cannot_be_written_shows_before_the_work(tmp_path):
+    Path("link").symlink_to("absent/m")
+    Path("file").touch()
+    for path in "link", "file/m", "m" * 300, ".":
+        with pytest.raises(ritornel.InputError, match=r"cannot be written|is a folder"):
+            check_writable(path)
+    with pytest.raises(ritornel.InputError, match="cannot be written"), disk_with_room_for(0):
+        check_writable("m")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["file", "link"]
+
+
+def test_a_closed_pipe_is_not_blamed_on_the_user():
+    reader, writer = os.pipe()
+    with pytest.raises(BrokenPipeError), replacing(f"/dev/fd/{writer}") as draft, draft.open("wb", 0) as file:
+        os.close(reader)
+        file.write(b"a")
+    os.close(writer)
+
+
+@pytest.mark.parametrize(
+    ("standing", "weights"),
+    [
+        ({}, torch.ones(1)),
+        ({}, torch.ones(3).double()),
+        ({}, torch.full((3,), torch.nan)),
+        ({"group": -1}, torch.ones(3)),
+        ({"epoch": "1"}, torch.ones(3)),
+        ({"rates": [None]}, torch.ones(3)),
+    ],
+)
+def test_an_edited_checkpoint_is_refused(standing, weights):
+    checkpoint.save(Path("c"), "run", checkpoint.Standing(**standing), {"best/w": weights})
+    with pytest.raises(ritornel.InputError, match="checkpoint is damaged"):
+        checkpoint.load(Path("c"), "run", {"best/w": torch.zeros(3)})
+
+
+def flip_last_bit(path):
+    content = path.read_bytes()
+    path.write_bytes(content[:-1] + bytes([content[-1] ^ 1]))
+
+
+def test_a_flipped_bit_in_a_checkpoint_is_noticed_and_one_without_a_checksum_is_read():
+    tensors = {"best/w": torch.zeros(3)}
+    checkpoint.save(Path("c"), "run", checkpoint.Standing(), {"best/w": torch.ones(3)})
+    flip_last_bit(Path("c"))
+    with pytest.raises(ritornel.InputError, match="checksum"):
+        checkpoint.load(Path("c"), "run", tensors)
+    metadata = {"format_version": "1", "run": "run", "standing": json.dumps({"epoch": 2, "best_loss": np.inf})}
+    safetensors.torch.save_file({"best/w": torch.ones(3)}, "c", metadata)
+    assert (checkpoint.load(Path("c"), "run", tensors).epoch, tensors["best/w"].sum()) == (2, 3)
+
+
+def ones(count):
+    return np.ones(count)
+
+
+def test_a_flipped_bit_in_a_result_runs_its_job_again(caplog):
+    run_jobs(ones, [{"count": 2}], store=Path("jobs"))
+    flip_last_bit(next(Path("jobs").iterdir()))
+    assert run_jobs(ones, [{"count": 2}], store=Path("jobs"))[0].tolist() == [1, 1]
+    assert "checksum" in caplog.text
