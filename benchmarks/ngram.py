@@ -1,4 +1,4 @@
-"""The 5-gram's speed on the Penn Treebank, beside the `kenlm` package if it is installed.
+"""The 5-gram's speed on the Penn Treebank, and its agreement with the `kenlm` package if that is installed.
 
     python benchmarks/ngram.py FOLDER_WITH_PTB
 
@@ -16,7 +16,6 @@ import numpy as np
 
 import ritornel
 from ritornel.api.parts import predictors
-from ritornel.kernels.ngram import walk
 from ritornel.models.arpa_file import write_arpa
 
 
@@ -37,20 +36,16 @@ def main(data: Path, scratch: Path) -> None:
     model, test = train(), data / "ptb.test.txt"
     (predictor,) = predictors(model)
     lines = test.read_text().splitlines()
-    ids = np.array([[predictor.vocabulary.ids.get(word, 0) for line in lines for word in [*line.split(), ""]]])
+    symbols = sum(len(line.split()) + 1 for line in lines)
     timed("read and estimate", train)
-    timed("look up ids", lambda: walk(*predictor.table, ids, np.zeros(1, np.int64)), ids.size)
-    timed("score --by sequence", lambda: model.score(test, by="sequence", threads=1), ids.size)
-    timed("evaluate", lambda: model.evaluate(test, threads=1), ids.size)
+    timed("score, a row for each symbol", lambda: model.score(test, threads=1), symbols)
+    timed("evaluate", lambda: model.evaluate(test, threads=1), symbols)
     model.save(scratch / "lm.model")
     timed("load the model file", lambda: ritornel.load(scratch / "lm.model"))
     timed("write ARPA", lambda: write_arpa(predictor, scratch / "lm.arpa"), repeats=1)
-    timed("read ARPA", lambda: ritornel.load(scratch / "lm.arpa"), repeats=1)
     if importlib.util.find_spec("kenlm"):
         kenlm = importlib.import_module("kenlm")
-        timed("kenlm: read ARPA", lambda: kenlm.Model(str(scratch / "lm.arpa")), repeats=1)
         theirs = kenlm.Model(str(scratch / "lm.arpa"))
-        timed("kenlm: score", lambda: [theirs.score(line) for line in lines], ids.size)
         scores = np.array([score for line in lines for score, _, _ in theirs.full_scores(line)])
         ours = -model.score(test, threads=1)["surprisal"].to_numpy() * np.log10(2)
         print(f"largest difference in log10\t{np.abs(ours - scores).max():.1e}")

@@ -4,22 +4,12 @@ python benchmarks/treebank.py FOLDER --only scrn --threads 2
 """
 
 import argparse
-import json
-import re
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
+from measuring import ritornel
+
 MODELS = {"scrn": "--model scrn --set hidden=100 --set context=40", "auto": "--model auto"}
-
-
-def ritornel(*arguments: object) -> subprocess.CompletedProcess[str]:
-    result = subprocess.run([sys.executable, "-m", "ritornel", *map(str, arguments)], capture_output=True, text=True)
-    if result.returncode:
-        sys.exit(result.stderr)
-    return result
 
 
 def main() -> None:
@@ -30,16 +20,17 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, help="a folder for the trained models")
     options = parser.parse_args()
     training, validation, test = (options.folder / f"ptb.{part}.txt" for part in ("train", "valid", "test"))
-    print("model\twords_per_second\twall_seconds\tvalid_perplexity\ttest_perplexity")
+    print("model\twords_per_second\ttrain_seconds\tevaluate_seconds\ttest_perplexity")
     with tempfile.TemporaryDirectory() as scratch:
         for name in options.only:
-            model, started = Path(options.keep or scratch, f"{name}.model"), time.monotonic()
-            protocol = "--valid", validation, "--continuous", "--closed", "--threads", options.threads
-            log = ritornel("train", training, *protocol, *MODELS[name].split(), "-o", model).stderr
-            seconds, speed = time.monotonic() - started, re.findall(r"Trained at ([\d,]+)", log)[0]
-            valid = 2 ** json.loads(ritornel("info", model, "--json").stdout)["valid_bits"]
-            totals = json.loads(ritornel("evaluate", model, test, "--json", "--threads", options.threads).stdout)
-            print(f"{name}\t{speed}\t{seconds:.0f}\t{valid:.1f}\t{totals['perplexity']:.1f}", flush=True)
+            model, threads = Path(options.keep or scratch, f"{name}.model"), options.threads
+            protocol = "--valid", validation, "--continuous", "--closed"
+            done = ritornel("train", training, *protocol, *MODELS[name].split(), "-o", model, threads=threads)
+            totals = ritornel("evaluate", model, test, threads=threads)
+            figures = done.last(r"Trained at ([\d,]+)"), done.seconds, totals.seconds
+            print(
+                name, *(f"{figure:.0f}" for figure in figures), totals.last(r"perplexity\t(.+)"), sep="\t", flush=True
+            )
 
 
 if __name__ == "__main__":

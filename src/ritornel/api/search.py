@@ -4,6 +4,7 @@ import logging
 import math
 import time
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -12,7 +13,6 @@ import numpy as np
 from ritornel.api.model import Model
 from ritornel.api.parts import members, predictors, reading_of
 from ritornel.api.preparation import VocabularySettings
-from ritornel.api.train import train
 from ritornel.data.folds import Folds, divide
 from ritornel.data.reading import Reading, Record
 from ritornel.data.sources import Sources
@@ -40,7 +40,9 @@ _SYNTAX = 0.99  # a symbol in this share of the sequences is never hidden
 _log = logging.getLogger("ritornel")
 
 
-def search(sources: Sources, reading: Reading, choice: dict[str, str], options: dict[str, Any]) -> Model:
+def search_structures(
+    train: Callable[..., Model], sources: Sources, reading: Reading, choice: dict[str, str], options: dict[str, Any]
+) -> Model:
     """`choice` is what the user fixed. `options` are the other arguments of `train`, with the settings under `set`."""
     started, limit, threads = time.monotonic(), options.pop("time_limit"), thread_count(options.pop("threads"))
     melodic, settings = sources.melodic(reading), options.pop("set")
@@ -60,9 +62,8 @@ def search(sources: Sources, reading: Reading, choice: dict[str, str], options: 
     workers, options = min(threads, len(entrants)), options | reading.model_dump()
     seconds = limit and max(0.1, _RACE * limit - (time.monotonic() - started)) / math.ceil(len(entrants) / workers)
     shared = {"data": (training, held, hidden), "options": options | {"time_limit": seconds, "progress": False}}
-    results = run_jobs(
-        _race, [{"entrant": each} for each in entrants], shared=shared, workers=workers, what="structures"
-    )
+    jobs = [{"train": train, "entrant": each} for each in entrants]
+    results = run_jobs(_race, jobs, shared=shared, workers=workers, what="structures")
     losses = [bits + weight * hidden_bits for _, bits, hidden_bits in results]
     order = np.argsort(losses, kind="stable")
     ranking = [
@@ -149,7 +150,7 @@ def _bits(model: Model, records: list[Record]) -> float:
 
 
 def _race(
-    entrant: dict[str, Any], data: tuple[list[Record], ...], options: dict[str, Any]
+    train: Callable[..., Model], entrant: dict[str, Any], data: tuple[list[Record], ...], options: dict[str, Any]
 ) -> tuple[Model, float, float]:
     training, held, hidden = data
     model = train(training, threads=1, **entrant, **options)

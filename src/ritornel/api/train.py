@@ -8,7 +8,6 @@ import time
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any
 
 import torch
@@ -16,6 +15,7 @@ import torch
 from ritornel.api.model import Model, load
 from ritornel.api.parts import members, reading_of
 from ritornel.api.preparation import VocabularySettings, parse_seeds, prepare, read_alphabet, read_config
+from ritornel.api.search import search_structures
 from ritornel.data.decoding import Source
 from ritornel.data.reading import Reading
 from ritornel.data.sources import Data, Sources
@@ -82,7 +82,7 @@ def train(
         rest = {"valid": valid, "closed": closed, "no_end": no_end, "seed": seed, "device": device, "set": options}
         rest |= {"time_limit": time_limit, "threads": threads, "progress": progress}
         rest["alphabet"] = None if alphabet is None else read_alphabet(alphabet, reading)
-        return resolve_name("ritornel.api.search:search")(sources, reading, choice, rest)
+        return search_structures(train, sources, reading, choice, rest)
     structure = Structure(**choice, labelled=reading.label is not None, melodic=sources.melodic(reading))
     limits = VocabularySettings.parse(_take(options, VocabularySettings.model_fields))
     _check_names(options, structure)

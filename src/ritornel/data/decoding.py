@@ -129,7 +129,7 @@ def read_stretches(
 
 
 def _stretches(text: io.TextIOWrapper, size: int) -> Iterator[tuple[str, bool]]:
-    """Whole lines, or `PIECE` characters or more of one that goes on. The last stretch is empty only if it is the first too."""
+    """Whole lines, or `PIECE` characters or more of one that goes on."""
     held = text.read(size).removeprefix("\ufeff")
     while more := text.read(size):
         # The last character stays behind, since a CR may have its LF to come.

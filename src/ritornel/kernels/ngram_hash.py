@@ -27,7 +27,8 @@ def _first_slot(context: Any, symbol: Any, slots: int) -> Any:
 @kernel
 def fill(symbol: Array, first_child: Array, log_prob: Array, backoff: Array, entries: Array) -> None:
     """`entries` arrives as zeros, with room to spare."""
-    rows, weights, contexts = first_child[0], entries.view(np.float32), np.arange(1, len(backoff) + 1, 1, np.uint32)
+    rows, weights = first_child[0], entries.view(np.float32)
+    contexts = np.arange(1, len(backoff) + 1).astype(np.uint32)
     for parent in range(len(backoff)):
         for node in range(first_child[parent], first_child[parent + 1]):
             slot = _first_slot(contexts[parent], symbol[node], len(entries))

@@ -18,7 +18,7 @@ from ritornel.kernels.compile import inline, kernel
 
 def _registers() -> tuple[int, int]:
     """Floats in a vector, and the rows of a tile that leaves a few registers free."""
-    features: Any = numba.config.CPU_FEATURES  # type: ignore[attr-defined]
+    features: Any = numba.config.CPU_FEATURES
     if features is None:
         try:
             features = binding.get_host_cpu_features().flatten()
@@ -116,4 +116,4 @@ def _place(_context: Any, matrix: Any) -> Any:
 @inline
 def multiply(a: Array, b: Array, c: Array, add: bool) -> None:
     """c = a b, or c += a b, in float32. `a` may have any strides; `b` and `c` must have contiguous rows."""
-    _tiled(_place(a), _place(b), _place(c), len(c), len(b), c.shape[1], numba.intp(add))  # type: ignore[call-arg]
+    _tiled(_place(a), _place(b), _place(c), len(c), len(b), c.shape[1], numba.intp(add))

@@ -17,7 +17,7 @@ _MASKS = np.frombuffer(b"".join((b"\xff" * count).ljust(8, b"\0") for count in r
 
 
 @intrinsic
-def _eight_bytes(_context: Any, text: Any, start: Any) -> Any:
+def _eight_bytes(_context: Any, text: Any, _start: Any) -> Any:
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         place = builder.gep(context.make_array(text)(context, builder, arguments[0]).data, [arguments[1]])
         return builder.load(builder.bitcast(place, context.get_value_type(types.uint64).as_pointer()), align=1)
@@ -27,7 +27,7 @@ def _eight_bytes(_context: Any, text: Any, start: Any) -> Any:
 
 @inline
 def _part(text: Array, start: Any, stop: Any) -> Any:
-    return _eight_bytes(text, start) & _MASKS[np.uint64(min(stop - start, 8))]  # type: ignore[call-arg]
+    return _eight_bytes(text, start) & _MASKS[np.uint64(min(stop - start, 8))]
 
 
 @inline

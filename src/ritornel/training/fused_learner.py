@@ -141,7 +141,7 @@ class FusedLearner(Learner):
             own = softmax_loss.Targets(*(column[edges[shard] : edges[shard + 1]] for column in targets))
             owners = [class_weight, self._class_layer.bias, softmax.bias]
             parts = [torch.zeros_like(owner) for owner in owners]
-            sums = softmax_loss.Weights(*arrays(*parts[:2]), total, parts[2].numpy())
+            sums = softmax_loss.Weights(parts[0].numpy(), parts[1].numpy(), total, parts[2].numpy())
             given = features, mask, weights, columns, self._member_starts, int(self._sizes.max()), own, learning
             return softmax_loss.loss(*given, grads, sums, touched, norms), list(zip(owners, parts, strict=True))
 
