@@ -73,7 +73,7 @@ def test_an_interrupted_run_resumes_to_the_same_model(tmp_path, monkeypatch):
             raise OSError
         update(self, group, done)
 
-    monkeypatch.setattr(recipe, "_CHECKPOINT_EVERY", 0)
+    monkeypatch.setattr("ritornel.training.keeper._CHECKPOINT_EVERY", 0)
     with monkeypatch.context() as patch, pytest.raises(OSError):
         patch.setattr(recipe._Run, "_update", failing)
         fit(epochs=25, checkpoint=tmp_path)

@@ -17,7 +17,7 @@ import ritornel
 from ritornel.cli.main import run
 from ritornel.files import check_writable, replacing
 from ritornel.scoring.writers import write_table
-from ritornel.training import checkpoint, classifier, loop
+from ritornel.training import checkpoint
 from ritornel.training.memories.step import Trainer
 from ritornel.training.runner import run_jobs
 
@@ -41,8 +41,7 @@ class Killed(BaseException):
 @pytest.fixture(autouse=True)
 def _checkpoint_often(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for module in loop, classifier:
-        monkeypatch.setattr(module, "_CHECKPOINT_EVERY", 0)
+    monkeypatch.setattr("ritornel.training.keeper._CHECKPOINT_EVERY", 0)
 
 
 @contextmanager

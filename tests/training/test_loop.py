@@ -11,7 +11,6 @@ from ritornel.data.batches import make_batch
 from ritornel.data.corpus import Tally
 from ritornel.data.reading import Reading
 from ritornel.data.sources import Sources
-from ritornel.training import loop
 from ritornel.training.classes import find_classes
 from ritornel.training.learner import Learner, spreading
 from ritornel.training.novelty import hide
@@ -100,7 +99,7 @@ def test_a_resumed_run_ends_with_the_same_model(tmp_path, monkeypatch, caplog):
     caplog.set_level("INFO")
     options = {"data": CYCLE, "epochs": 8, "batch": 64, "checkpoint": tmp_path / "run"}
     unbroken = quick_model(**options)
-    monkeypatch.setattr(loop, "_CHECKPOINT_EVERY", 0)
+    monkeypatch.setattr("ritornel.training.keeper._CHECKPOINT_EVERY", 0)
     spoil_update(monkeypatch, 50, interrupt)
     broken = quick_model(**options)
     assert broken.info()["stopped"] == "interrupted"
@@ -109,7 +108,7 @@ def test_a_resumed_run_ends_with_the_same_model(tmp_path, monkeypatch, caplog):
         quick_model(**options, resume=True, rate=0.1)
     resumed = quick_model(**options, resume=True)
     torch.testing.assert_close(weights(resumed), weights(unbroken), atol=0, rtol=0)
-    assert "Resuming at 38%" in caplog.text
+    assert "Resuming after 39 updates" in caplog.text
 
 
 def test_a_non_finite_loss_rolls_back_and_says_so(monkeypatch, caplog):

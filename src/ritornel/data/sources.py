@@ -52,6 +52,12 @@ class Sources:
             for item in self._items
         )
 
+    def lone_text(self, reading: Reading) -> str | None:
+        """The path, if the data is one file of plain text."""
+        first = self._items[0]
+        is_text = len(self._items) == 1 and isinstance(first, str) and _format(first, reading) is FORMATS["text"]
+        return first if is_text else None
+
     def read(self, reading: Reading, held: bool = False) -> Iterator[Record]:
         """`held` says that the caller keeps it all, so that a compressed file may not expand without bound."""
         only_xes = all(isinstance(item, str) and _format(item, reading) is FORMATS["xes"] for item in self._items)

@@ -14,6 +14,7 @@ from ritornel.data.vocabulary import END, Vocabulary
 from ritornel.models.history import empty_history, extend_history
 from ritornel.models.prediction import Events, Outcomes, Prediction
 from ritornel.models.predictor import Predictor, load_checked
+from ritornel.models.rivals import class_credit
 from ritornel.nn.backend import Backend
 from ritornel.nn.cores import build_core
 from ritornel.nn.cores.elman import Activation
@@ -25,6 +26,7 @@ from ritornel.options import Options
 
 # Rows that suit the softmax are too faint as inputs. Model files depend on this number.
 INPUT_GAIN = 3.0
+_FEW_CELLS = 1 << 19  # whole distributions of no more than these are quicker than a search by classes
 
 
 class Network(Options):
@@ -81,6 +83,13 @@ class NeuralPrediction(Prediction):
     def distribution(self) -> Tensor:
         return self._distribution
 
+    def credit(self, targets: Tensor, tie: float) -> Tensor:
+        plain = type(self.rows) is SoftmaxOutput and isinstance(self.rows.head, ClassSoftmax)
+        if not plain or targets.numel() * self.outcomes.width <= _FEW_CELLS:
+            return super().credit(targets, tie)
+        own = self.log_prob(targets[..., None])[..., 0]
+        return class_credit(self.outcomes, self.rows, self.new_logit, self.votes, targets, own, tie)
+
     @cached_property
     def _distribution(self) -> Tensor:
         log_probs = self.outcomes.spread(self.rows.log_probs(), self.new_logit)
@@ -91,13 +100,18 @@ class NeuralPrediction(Prediction):
         # Only the columns in the window change, and there are far fewer of them than there are outcomes.
         summed = torch.zeros_like(log_probs).scatter_add_(-1, columns, votes).gather(-1, columns)
         voted = add_votes(log_probs.gather(-1, columns), summed)
-        return log_probs.scatter_reduce(-1, columns, voted, "amax", include_self=False) - votes.sum(-1, True).log1p()
+        if voted.requires_grad:  # a plain scatter would give each repeat of a column the whole gradient
+            log_probs = log_probs.scatter_reduce(-1, columns, voted, "amax", include_self=False)
+        else:
+            log_probs = log_probs.scatter(-1, columns, voted)
+        return log_probs - votes.sum(-1, True).log1p()
 
 
 class NeuralPredictor(Predictor):
     """`classes` gives the class of each of the V + 1 rows; without it the softmax is a full one."""
 
     kind = "neural"
+    long_windows = True
 
     def __init__(
         self,
@@ -128,6 +142,7 @@ class NeuralPredictor(Predictor):
         )
         self.novelty = None if vocabulary.closed else nn.Linear(width, 1)
         self.direct = DirectConnections(round(network.direct * 1e6), network.direct_order) if network.direct else None
+        self.sparse_credit = classes is not None and self.direct is None
         self.repeat = None
         if relations == "repeat":
             kinds, reach, longest = self.softmax.class_count, network.reach, network.longest_match

@@ -23,7 +23,7 @@ class NgramPredictor(Predictor):
     """
 
     kind = "ngram"
-    sparse_credit = True
+    long_windows = sparse_credit = True
 
     def __init__(
         self, vocabulary: Vocabulary, table: NgramTable, rows: np.ndarray | None = None, as_written: bool = False

@@ -57,7 +57,8 @@ class Predictor(Storable):
     # An online predictor learns from what it scores. It gets sequences one at a time and in order, at most
     # `online_window` symbols a call, and `learn` is called after each.
     online_window: int | None = None
-    sparse_credit: ClassVar[bool] = False  # its predictions give `credit` without whole distributions
+    long_windows = False  # its cost is linear in the length of a call, and it is not online
+    sparse_credit = False  # its predictions give `credit` without whole distributions
 
     @abstractmethod
     def initial_state(self, batch: int) -> State:

@@ -80,10 +80,9 @@ class Scorer:
             width = len(self.vocabulary) + min(max(run.novel.count for run in runs), self.vocabulary.remembered)
             positions = int(np.clip(_CELLS // width, 16, _POSITIONS))
         window = min(positions, self.predictor.online_window or _WINDOW)
-        for group in [
-            *np.flatnonzero(alone & (sizes > 0))[:, None],
-            *group_by_length(sizes * ~alone, positions, window),
-        ]:
+        for index in np.flatnonzero(alone & (sizes > 0)):
+            self._run([runs[index]], [sequences[index]], positions if self.predictor.long_windows else window, values)
+        for group in group_by_length(sizes * ~alone, positions, window):
             self._run([runs[i] for i in group], [sequences[i] for i in group], window, values)
         self._open = runs[-1] if may_go_on else None
         if self.request.unfinished and self.reading.continuous and self.vocabulary.end:

@@ -2,8 +2,8 @@
 
 import logging
 import math
-import time
 from collections import Counter
+from functools import partial
 
 import numpy as np
 import torch
@@ -14,8 +14,8 @@ from ritornel.data.batches import Batch, group_by_length
 from ritornel.data.corpus import Corpus
 from ritornel.errors import InputError
 from ritornel.models.classifier import Classifier, spans_of
-from ritornel.training import checkpoint
 from ritornel.training.job import INTERRUPTED, Job
+from ritornel.training.keeper import Keeper
 from ritornel.training.naive_bayes import add_naive_bayes
 from ritornel.training.novelty import hide, rare_chances
 from ritornel.training.optimiser import RowAdam
@@ -27,7 +27,6 @@ from ritornel.training.settings import LoopSettings, by_size
 _FEWEST_HELD_OUT = 20  # fewer sequences would choose the stopping point by luck, and are better trained on
 _MOST_COUNTS = 20_000_000  # symbols times labels, for naive Bayes
 _CHECKS = 40  # of the validation loss, in a whole run
-_CHECKPOINT_EVERY = 15.0  # seconds
 
 
 class Settings(RelationSettings):
@@ -128,14 +127,11 @@ class _Run:
         self.targets, self.chances = classifier.numbers(self.training), rare_chances(self.training.counts())
         self.parameters = list(classifier.parameters())
         self.optimiser = RowAdam(self.parameters, LoopSettings(weight_decay=settings.weight_decay))
-        self.standing, self.best, self.meter = checkpoint.Standing(), self._weights(), Meter(job.progress)
         self.checks = [] if self.validation is None else self._validation_batches(self.validation)
         data = [[corpus.ids, corpus.offsets, corpus.labels] for corpus in (job.training, job.validation) if corpus]
-        self.name = digest(data, repr(job.structure), settings.model_dump(), job.seed)
-        self.saved = time.monotonic()
-        if job.resume and job.checkpoint is not None and job.checkpoint.exists():
-            self.standing = checkpoint.load(job.checkpoint, self.name, self._tensors())
-            self.optimiser.steps = self.standing.adam_steps
+        name = partial(digest, data, repr(job.structure), settings.model_dump(), job.seed)
+        self.keeper = Keeper(classifier, self.optimiser, job, name)
+        self.standing, self.meter = self.keeper.standing, Meter(job.progress)
 
     def train(self) -> str:
         """Leaves the best weights in the classifier, and returns why it stopped."""
@@ -145,7 +141,7 @@ class _Run:
             except KeyboardInterrupt:
                 stopped = INTERRUPTED
         self._validate()
-        self.classifier.load_state_dict(self.best)
+        self.keeper.restore_best()
         return stopped
 
     def _epochs(self) -> str:
@@ -162,7 +158,7 @@ class _Run:
                     self._validate()
                     if standing.updates - standing.progress_at >= settings.patience:
                         return "no more progress"
-                    self._save()
+                    self.keeper.save_if_due()
             standing.epoch, standing.group = standing.epoch + 1, 0
         return "finished"
 
@@ -206,19 +202,8 @@ class _Run:
         if self.checks and math.isfinite(loss):
             standing.curve.append({"updates": standing.updates, "valid_loss": loss})
         if loss <= standing.best_loss:
-            standing.best_loss, standing.progress_at, self.best = loss, standing.updates, self._weights()
-
-    def _weights(self) -> dict[str, Tensor]:
-        return {name: tensor.clone() for name, tensor in self.classifier.state_dict().items()}
-
-    def _tensors(self) -> dict[str, Tensor]:
-        return checkpoint.run_tensors(self.classifier, self.best, self.optimiser)
-
-    def _save(self) -> None:
-        if self.job.checkpoint is not None and time.monotonic() - self.saved >= _CHECKPOINT_EVERY:
-            self.standing.adam_steps = self.optimiser.steps
-            checkpoint.save(self.job.checkpoint, self.name, self.standing, self._tensors())
-            self.saved = time.monotonic()
+            standing.best_loss, standing.progress_at = loss, standing.updates
+            self.keeper.keep_as_best()
 
 
 def _without_much_padding(lengths: np.ndarray) -> list[np.ndarray]:

@@ -117,7 +117,7 @@ class FusedLearner(Learner):
             return loss, []
         for own, of_core in zip(terms, self.spread(backward, self.shards), strict=True):
             own += of_core
-        terms[0].append((self.predictor.softmax.weight, lambda start, stop: [(slots.ravel(), grad_features)]))
+        terms[0].append((self.predictor.softmax.weight, lambda _start, _stop: [(slots.ravel(), grad_features)]))
         return loss, [[[term for of, term in own if of is parameter] for parameter in self.parameters] for own in terms]
 
     def _softmax(

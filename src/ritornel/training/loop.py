@@ -5,14 +5,14 @@ import logging
 import math
 import time
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
-from torch import Tensor
 
 from ritornel.data.corpus import Corpus
 from ritornel.models.predictor import Predictor
-from ritornel.training import checkpoint
 from ritornel.training.job import INTERRUPTED, Job
+from ritornel.training.keeper import Keeper, weights_of
 from ritornel.training.learner import Learner, Loss, log_loss, shard_count, spreading
 from ritornel.training.plan import Plan, validation_batches
 from ritornel.training.progress import Meter
@@ -22,7 +22,6 @@ from ritornel.training.settings import LoopSettings
 _WARM_UP = 20  # updates
 _FEWEST_UPDATES, _MOST_SYMBOLS = 8, 2_000_000  # between checks, which otherwise come once an epoch
 _REAL_PROGRESS = 0.001  # bits
-_CHECKPOINT_EVERY = 15.0  # seconds
 _log = logging.getLogger("ritornel")
 
 
@@ -39,7 +38,7 @@ def fit(
     `parallel` allows several threads to run it at once: its noise must then come from `nn.dropout`.
     """
     predictor.to(job.device)
-    initial = _weights(predictor)
+    initial = weights_of(predictor)
     shards = shard_count(job.threads, settings) if parallel and job.device == "cpu" else 1
     with spreading(shards, job.threads) as spread:
         run = _Run(learner(predictor, settings, loss, shards, spread), job)
@@ -48,16 +47,12 @@ def fit(
             predictor.load_state_dict(initial)
             stopped = _repeat(learner(predictor, settings, loss, shards, spread), job, run.best_rates()) or stopped
             if stopped not in ("finished", "no more progress"):
-                predictor.load_state_dict(run.best)
+                predictor.load_state_dict(run.keeper.best)
     predictor.cpu().eval()
     job.report |= {"settings": settings.model_dump(), "stopped": stopped, "curve": run.standing.curve}
     job.report["symbols_per_second"] = round(run.meter.speed)
     if math.isfinite(run.standing.best_bits):
         job.report["valid_bits"] = run.standing.best_bits
-
-
-def _weights(predictor: Predictor) -> dict[str, Tensor]:
-    return {name: tensor.clone() for name, tensor in predictor.state_dict().items()}
 
 
 def _repeat(learner: Learner, job: Job, rates: list[float]) -> str | None:
@@ -85,19 +80,11 @@ class _Run:
             training = validation = job.training
         self.plan = Plan(training, self.settings, job.seed)
         self._prepare_validation(training, validation)
-        self.standing, self.best, self.meter = checkpoint.Standing(), _weights(learner.predictor), Meter(job.progress)
-        self.planned = self.settings.epochs * len(training.ids)
-        self.started = self.saved = time.monotonic()
-        self.hurried = False
-        if job.checkpoint is not None:
-            data = training.ids, training.offsets, validation.ids
-            self.name = digest(*data, repr(job.structure), self.settings.model_dump(), job.seed, learner.shards)
-            if job.resume and job.checkpoint.exists():
-                self.standing = checkpoint.load(job.checkpoint, self.name, self._tensors())
-                learner.optimiser.steps = self.standing.adam_steps
-                _log.info(f"Resuming at {self.standing.symbols / self.planned:.0%}.")
-            elif job.resume:
-                _log.info(f"There is no checkpoint {job.checkpoint}; starting from the beginning.")
+        self.planned, self.meter, self.hurried = self.settings.epochs * len(training.ids), Meter(job.progress), False
+        data = training.ids, training.offsets, validation.ids
+        name = partial(digest, *data, repr(job.structure), self.settings.model_dump(), job.seed, learner.shards)
+        self.keeper = Keeper(learner.predictor, learner.optimiser, job, name)
+        self.standing, self.started = self.keeper.standing, time.monotonic()
 
     def _prepare_validation(self, training: Corpus, validation: Corpus) -> None:
         # What only the held-out share contains is as new to the model as a novel symbol, and is judged as one.
@@ -106,9 +93,6 @@ class _Run:
         # Selection should also reward rules that carry over to novel symbols, which plain data may never show.
         hides = self.settings.novelty >= 0.05 and not self.job.vocabulary.closed
         self.hidden = validation_batches(validation, unseen, 1.0) if hides else []
-
-    def _tensors(self) -> dict[str, Tensor]:
-        return checkpoint.run_tensors(self.learner.predictor, self.best, self.learner.optimiser)
 
     def best_rates(self) -> list[float]:
         return self.standing.rates[: self.standing.best_rates]
@@ -122,7 +106,7 @@ class _Run:
                 stopped = INTERRUPTED
             if stopped in (INTERRUPTED, "time limit"):
                 self._validate()
-        self.learner.predictor.load_state_dict(self.best)
+        self.keeper.restore_best()
         return "time limit" if self.hurried and stopped == "finished" else stopped
 
     def _groups(self) -> Iterator[tuple[np.ndarray, bool]]:
@@ -155,7 +139,7 @@ class _Run:
                 stale = not self._validate() and standing.updates - standing.progress_at >= self.settings.patience
                 if stale and not self._set_back():
                     return "no more progress"
-                self._save()
+                self.keeper.save_if_due()
         if standing.updates > checked_updates:
             self._validate()
         return "finished"
@@ -189,22 +173,16 @@ class _Run:
             standing.progress_at = standing.updates
         if loss < standing.best_loss:
             standing.best_loss, standing.best_bits, standing.best_rates = loss, bits, len(standing.rates)
-            self.best = _weights(self.learner.predictor)
+            self.keeper.keep_as_best()
         return progress
 
     def _set_back(self) -> bool:
         """Return to the best weights at a lower rate, and say whether to go on."""
         standing = self.standing
-        self.learner.predictor.load_state_dict(self.best)
+        self.keeper.restore_best()
         standing.setbacks, standing.progress_at, standing.rates = (
             standing.setbacks + 1,
             standing.updates,
             self.best_rates(),
         )
         return standing.setbacks < self.settings.setbacks
-
-    def _save(self) -> None:
-        if self.job.checkpoint is not None and time.monotonic() - self.saved >= _CHECKPOINT_EVERY:
-            self.standing.adam_steps = self.learner.optimiser.steps
-            checkpoint.save(self.job.checkpoint, self.name, self.standing, self._tensors())
-            self.saved = time.monotonic()
