@@ -11,6 +11,7 @@ from itertools import islice
 import openpyxl
 import pytest
 
+import ritornel
 from ritornel.data import limits
 from ritornel.data.decoding import read_text
 from ritornel.data.nbest import read_nbest
@@ -89,6 +90,7 @@ def test_a_file_of_music_has_a_largest_size(tmp_path):
         ("a.jsonl", '{"text": ["' + "a" * 262_145 + '"]}', {}, "line 1: a symbol is over 262,144"),
         ("a.csv", "text" + "," * 20_000, {"text": "text"}, "line 1: 20,001 columns"),
         ("a.jsonl", '{"text": ' + "[" * 100 + "]" * 100 + "}", {}, "line 1: the JSON is nested over 100"),
+        ("a.csv", "text\n" + "," * 6_000_000, {"text": "text"}, "line 2: 6,000,001 columns"),
         ("a.jsonl", "[" * 1_000_000, {}, "line 1: the JSON is nested over 100"),
         ("a.xes", "<log>" * 1_000_000, {}, "line 1: the XML is nested over 100"),
         ("a.xml", '<!DOCTYPE a [<!ENTITY b "c">]><a>&b;</a>', {}, "line 1: the XML declares entities"),
@@ -98,7 +100,7 @@ def test_a_file_of_music_has_a_largest_size(tmp_path):
         ("a.abc", TUNE.format("A999", "|:" + "C" * 999 + ":|"), {"repeats": "expand"}, "over 1,000,000 notes"),
         ("a.krn", f"**kern\n*>[{'A,' * 999}A]\n*>A\n" + "4c\n" * 1001, {"repeats": "expand"}, "over 1,000,000 notes"),
     ],
-    ids=range(15),
+    ids=range(16),
 )
 def test_a_limit_is_named(tmp_path, name, content, options, message):
     (tmp_path / name).write_text(content)
@@ -118,6 +120,12 @@ def test_a_large_limit_stops_the_reader_where_it_is_reached(tmp_path, monkeypatc
     monkeypatch.setattr(f"ritornel.data.{limit}", 5000)
     (tmp_path / name).write_text(content)
     assert message in refusal(lambda: list(records(tmp_path / name)), 10)
+
+
+def test_a_vocabulary_has_a_largest_size(monkeypatch):
+    monkeypatch.setattr("ritornel.api.preparation.MOST_SYMBOLS", 3)
+    with pytest.raises(InputError, match="the limit is 3; --set min_count=2"):
+        ritornel.train([list("abcd")], model="ngram")
 
 
 def test_input_at_the_limits_is_read(tmp_path):

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -52,7 +53,11 @@ def header_score(cells: Sequence[Any], reading: Reading) -> int:
 def name_cells(lines: Iterator[tuple[int, Sequence[Any]]], reading: Reading, source: str) -> Iterator[Row]:
     """Find the header of a grid of cells, and key the rows below it by column. Blank rows are dropped."""
     filled = ((line, cells) for line, cells in lines if any(cell_text(cell).strip() for cell in cells) or cells == [""])
-    top = [row for _, row in zip(range(HEADER_SEARCH), filled, strict=False)]
+    top, named = [], sum(map(bool, (reading.text, reading.sequence, reading.symbol)))
+    for line, cells in islice(filled, HEADER_SEARCH):
+        top.append((line, cells))
+        if header_score(cells, reading) == named and not _is_fence(cells):
+            break
     if not top:
         raise InputError("the table is empty", source)
     start = max(range(len(top)), key=lambda index: (header_score(top[index][1], reading), not _is_fence(top[index][1])))
