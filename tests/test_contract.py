@@ -117,6 +117,7 @@ class TestPromises:
         together = surprisals(model, lines)
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(engine, "_WINDOW", window)
+            patch.setattr(engine, "_POSITIONS", 2 * window)
             patch.setattr(engine, "_BLOCK", 1)
             np.testing.assert_allclose(surprisals(model, lines), together, atol=1e-4)
 

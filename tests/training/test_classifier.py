@@ -71,7 +71,7 @@ def test_an_interrupted_run_resumes_to_the_same_model(tmp_path, monkeypatch):
     def failing(self, group, done):
         if self.standing.updates == 15:
             raise OSError
-        update(self, group, done)
+        return update(self, group, done)
 
     monkeypatch.setattr("ritornel.training.keeper._CHECKPOINT_EVERY", 0)
     with monkeypatch.context() as patch, pytest.raises(OSError):
@@ -79,6 +79,12 @@ def test_an_interrupted_run_resumes_to_the_same_model(tmp_path, monkeypatch):
         fit(epochs=25, checkpoint=tmp_path)
     assert list(tmp_path.iterdir())
     assert fit(epochs=25, checkpoint=tmp_path, resume=True).classify(table("uvw")).probability.equals(unbroken)
+
+
+def test_a_non_finite_loss_rolls_back_and_says_so(caplog):
+    model = fit(epochs=25, rate=1e30)
+    assert model.info()["stopped"] == "non-finite loss" and "was not finite" in caplog.text
+    assert model.classify(table("uvw")).probability.between(0, 1).all()
 
 
 def test_init_takes_other_labels(model):

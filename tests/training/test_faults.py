@@ -185,3 +185,26 @@ def test_a_flipped_bit_in_a_result_runs_its_job_again(caplog):
     flip_last_bit(next(Path("jobs").iterdir()))
     assert run_jobs(ones, [{"count": 2}], store=Path("jobs"))[0].tolist() == [1, 1]
     assert "checksum" in caplog.text
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_full_standard_output_gives_one_line(monkeypatch, capsys):
+    with Path("/dev/full").open("w") as full:
+        monkeypatch.setattr("sys.stdout", full)
+        assert run(["--version"]) == 1
+    assert capsys.readouterr().err == "ritornel: the output cannot be written: No space left on device\n"
+
+
+def test_an_oversized_network_is_refused_before_it_is_built():
+    with pytest.raises(ritornel.InputError, match="34 GB"):
+        quick_model(hidden=8192, layers=16)
+
+
+def test_finished_seeds_are_not_reused_for_other_labels(tmp_path):
+    def classified(labels, **options):
+        table = pd.DataFrame({"text": ["a a", "b b"], "label": labels})
+        model = quick_model(table, text="text", label="label", seeds="1-2", checkpoint=tmp_path, **options)
+        return set(model.classify(table)["predicted"])
+
+    assert classified(["x", "y"]) <= {"x", "y"}
+    assert classified(["p", "q"], resume=True) <= {"p", "q"}

@@ -75,7 +75,7 @@ def crossval(
     if by == "sequence" and reading.label is None and (detail or distribution):
         raise InputError("--detail and --distribution describe single symbols, and do not go with --by sequence")
     sources = Sources(data)
-    division = divide(sources.read(reading), 10 if folds is None else folds, fold, seed, sources)
+    division = divide(sources.read(reading, held=True), 10 if folds is None else folds, fold, seed, sources)
     records = [record for pieces in division.sequences for record in pieces]
     if options.get("closed") and options.get("alphabet") is None and options.get("init") is None:
         limits = VocabularySettings.parse({"min_count": (options["set"] | options).get("min_count", 1)})

@@ -47,7 +47,7 @@ def mix(
         mixture = Mixture(vocabulary, members, _given(weights, len(members), geometric), geometric=geometric).eval()
         alone: Sequence[float | None] = [None] * len(members)
     else:
-        corpus = Tally(sources.read(how), how, vocabulary.end).corpus(vocabulary)
+        corpus = Tally(sources.read(how, held=True), how, vocabulary.end).corpus(vocabulary)
         if not corpus.ids.any():
             raise InputError("holds no symbols", sources)
         with using_threads(thread_count(threads)):

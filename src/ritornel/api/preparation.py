@@ -105,7 +105,7 @@ def prepare(
 
 
 def _tally(sources: Sources, reading: Reading, end: bool) -> Tally:
-    tally = Tally(sources.read(reading), reading, end)
+    tally = Tally(sources.read(reading, held=True), reading, end)
     if not tally.distinct:
         raise InputError("holds no symbols", sources)
     return tally

@@ -47,12 +47,12 @@ def search_structures(
     started, limit, threads = time.monotonic(), options.pop("time_limit"), thread_count(options.pop("threads"))
     melodic, settings = sources.melodic(reading), options.pop("set")
     entrants = _entrants(choice, melodic, settings)
-    records = list(sources.read(reading))
+    records = list(sources.read(reading, held=True))
     if options["valid"] is None:
         training, held = _hold_out(records, melodic, options["seed"] or 0, sources)
     else:
         training = records
-        held = options["valid"] = list(Sources(options["valid"]).read(reading))
+        held = options["valid"] = list(Sources(options["valid"]).read(reading, held=True))
     if options["closed"] and options["alphabet"] is None:
         options["alphabet"] = sorted({symbol for record in records for symbol in reading.fold(record.symbols)})
     hidden = [] if melodic or options["closed"] else _with_hidden_symbols(held, records, reading)

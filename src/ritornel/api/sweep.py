@@ -123,7 +123,7 @@ def _on_files(plan: Sweep, fixed: dict[str, Any], folder: Path) -> tuple[dict[st
 
     options, reading = settled_options(fixed)
     data = sources(plan.data or [])
-    records = list(data.read(reading))
+    records = list(data.read(reading, held=True))
     if plan.test is None:
         division = divide(records, 5 if plan.folds is None else plan.folds, plan.fold, 0, data)
         if options.get("closed") and not options.keys() & {"alphabet", "init"}:
@@ -132,7 +132,7 @@ def _on_files(plan: Sweep, fixed: dict[str, Any], folder: Path) -> tuple[dict[st
         folds = list(division.names)
     else:
         trained = len(records)
-        records += sources(plan.test).read(reading)
+        records += sources(plan.test).read(reading, held=True)
         sides = (np.arange(len(records)) >= trained).astype(int)
         division, folds = Folds([[record] for record in records], ["training", "test"], sides), ["test"]
     content = [[record.symbols, record.features, record.label, record.ends, record.follows] for record in records]

@@ -19,6 +19,7 @@ from ritornel.api.search import search_structures
 from ritornel.data.decoding import Source
 from ritornel.data.reading import Reading
 from ritornel.data.sources import Data, Sources
+from ritornel.data.vocabulary import END
 from ritornel.errors import InputError, unknown_name
 from ritornel.models.file import Member
 from ritornel.threads import thread_count, using_threads
@@ -158,13 +159,12 @@ def _fit_seeds(job: Job, seeds: list[int], folder: Path | None) -> list[Member]:
     """Each seed runs on one thread, side by side with others, and has its share of the time limit."""
     workers = min(job.threads, len(seeds))
     seconds = (job.deadline - time.monotonic()) / math.ceil(len(seeds) / workers)
-    corpora = [corpus.ids for corpus in (job.training, job.validation) if corpus is not None]
     results = run_jobs(
         _fit_seed,
         [{"seed": seed} for seed in seeds],
         shared={"job": replace(job, threads=1, progress=False), "folder": folder, "seconds": seconds},
         store=None if folder is None else folder / "finished-seeds",
-        key=[*corpora, job.vocabulary.describe(), repr(job.structure), repr(job.settings)],
+        key=_seeds_key(job),
         workers=workers,
         what="seeds",
     )
@@ -172,6 +172,16 @@ def _fit_seeds(job: Job, seeds: list[int], folder: Path | None) -> list[Member]:
         Member.unpack(description, {name: torch.from_numpy(array) for name, array in arrays.items()})
         for description, arrays in results
     ]
+
+
+def _seeds_key(job: Job) -> list[Any]:
+    """All that decides a seed's model. The parts that plain text lacks are left out, as its stored seeds expect."""
+    corpora = [corpus for corpus in (job.training, job.validation) if corpus is not None]
+    key = [*(corpus.ids for corpus in corpora), job.vocabulary.describe(), repr(job.structure), repr(job.settings)]
+    for corpus in corpora:
+        if corpus.labels or corpus.features or len(corpus) != (corpus.ids == END).sum():
+            key += [corpus.offsets, corpus.labels, corpus.features]
+    return key if job.init is None else [*key, {name: tensor.numpy() for name, tensor in job.init.state_dict().items()}]
 
 
 def _fit_seed(seed: int, job: Job, folder: Path | None, seconds: float) -> tuple[dict[str, Any], dict[str, Any]]:

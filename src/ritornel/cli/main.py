@@ -1,5 +1,6 @@
 """The table of commands, and the one place that turns errors into messages and exit statuses."""
 
+import errno
 import gc
 import io
 import logging
@@ -90,9 +91,12 @@ def run(arguments: Sequence[str]) -> int:
         return _fail(" ".join(error.format_message().split()), error.exit_code)
     except MemoryError:
         return _fail("out of memory", 1)
-    except BrokenPipeError:  # the reader has seen enough, as `head` does
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 1
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would try again at exit
+        # A closed pipe means that the reader has seen enough, as `head` does.
+        return 1 if error.errno == errno.EPIPE else _fail(f"the output cannot be written: {error.strerror}", 1)
     finally:
         logger.removeHandler(handler)
         logger.setLevel(level)

@@ -26,6 +26,7 @@ from ritornel.training.settings import LoopSettings, by_size
 
 _FEWEST_HELD_OUT = 20  # fewer sequences would choose the stopping point by luck, and are better trained on
 _MOST_COUNTS = 20_000_000  # symbols times labels, for naive Bayes
+_LOOP = LoopSettings()  # for its setbacks
 _CHECKS = 40  # of the validation loss, in a whole run
 
 
@@ -150,8 +151,14 @@ class _Run:
             groups = self._groups(self.training, np.random.default_rng([self.job.seed, 1, standing.epoch]))
             check_every = max(10, settings.epochs * len(groups) // _CHECKS)
             while standing.group < len(groups):
-                self._update(groups[standing.group], (standing.epoch + standing.group / len(groups)) / settings.epochs)
+                done = (standing.epoch + standing.group / len(groups)) / settings.epochs
+                finite = self._update(groups[standing.group], done)
                 standing.group, standing.updates = standing.group + 1, standing.updates + 1
+                if not finite:
+                    self.keeper.recover()
+                    standing.setbacks += 1
+                    if standing.setbacks >= _LOOP.setbacks:
+                        return "non-finite loss"
                 if self.job.out_of_time():
                     return "time limit"
                 if standing.updates % check_every == 0:
@@ -167,7 +174,8 @@ class _Run:
         count = math.ceil((len(corpus.ids) + len(corpus)) / self.settings.batch)
         return np.array_split(rng.permutation(len(corpus)), min(count, len(corpus)))
 
-    def _update(self, group: np.ndarray, done: float) -> None:
+    def _update(self, group: np.ndarray, done: float) -> bool:
+        """Says whether the loss and its gradient were finite."""
         rng = np.random.default_rng([self.job.seed, 2, self.standing.updates])
         torch.manual_seed(int(rng.integers(1 << 62)))
         self.classifier.train()
@@ -177,8 +185,10 @@ class _Run:
             loss = loss + self._summed_loss(batch, self.targets[group[rows]]) / len(group)
         total = loss + self.settings.prior * self.classifier.encoder.penalty()
         gradients = [[gradient] for gradient in torch.autograd.grad(total, self.parameters)]
-        self.optimiser.step([gradients], self.settings.rate * (1 - done))
+        rate = self.settings.rate * _LOOP.rate_decay**self.standing.setbacks * (1 - done)
+        norm = self.optimiser.step([gradients], rate)
         self.meter.update(int(lengths.sum()), loss.item(), done)
+        return math.isfinite(norm + loss.item())
 
     def _summed_loss(self, batch: Batch, targets: np.ndarray) -> Tensor:
         return -self.classifier(batch)[np.arange(len(targets)), targets].sum()

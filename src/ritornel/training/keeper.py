@@ -12,6 +12,7 @@ from ritornel.training.job import Job
 from ritornel.training.optimiser import RowAdam
 
 _CHECKPOINT_EVERY = 15.0  # seconds
+_log = logging.getLogger("ritornel")
 
 
 def weights_of(module: nn.Module) -> dict[str, Tensor]:
@@ -25,13 +26,12 @@ class Keeper:
         self._module, self._optimiser, self._path, self._naming = module, optimiser, job.checkpoint, name
         self.standing, self.best, self._saved = checkpoint.Standing(), weights_of(module), time.monotonic()
         if job.resume and self._path is not None:
-            log = logging.getLogger("ritornel")
             if self._path.exists():
                 self.standing = checkpoint.load(self._path, self._name, self._tensors())
                 optimiser.steps = self.standing.adam_steps
-                log.info(f"Resuming after {self.standing.updates:,} updates.")
+                _log.info(f"Resuming after {self.standing.updates:,} updates.")
             else:
-                log.info(f"There is no checkpoint {self._path}; starting from the beginning.")
+                _log.info(f"There is no checkpoint {self._path}; starting from the beginning.")
 
     @cached_property
     def _name(self) -> str:
@@ -42,6 +42,10 @@ class Keeper:
 
     def restore_best(self) -> None:
         self._module.load_state_dict(self.best)
+
+    def recover(self) -> None:
+        _log.warning("The loss was not finite; going back to the best weights, at a lower rate.")
+        self.restore_best()
 
     def save_if_due(self) -> None:
         if self._path is not None and time.monotonic() - self._saved >= _CHECKPOINT_EVERY:

@@ -1,7 +1,6 @@
 """The gradient loop: validation, rate decay, early stopping, the time limit, and recovery."""
 
 import itertools
-import logging
 import math
 import time
 from collections.abc import Iterator
@@ -22,7 +21,6 @@ from ritornel.training.settings import LoopSettings
 _WARM_UP = 20  # updates
 _FEWEST_UPDATES, _MOST_SYMBOLS = 8, 2_000_000  # between checks, which otherwise come once an epoch
 _REAL_PROGRESS = 0.001  # bits
-_log = logging.getLogger("ritornel")
 
 
 def fit(
@@ -126,7 +124,7 @@ class _Run:
             for symbols, loss in self.learner.updates(self.plan.batch(group, rng), self._rate, rng):
                 standing.symbols, standing.updates = standing.symbols + symbols, standing.updates + 1
                 if not math.isfinite(loss):
-                    _log.warning("The loss was not finite; going back to the best weights, at a lower rate.")
+                    self.keeper.recover()
                     if not self._set_back():
                         return "non-finite loss"
                     break

@@ -10,6 +10,7 @@ from pydantic import Field
 
 from ritornel.data.corpus import Corpus
 from ritornel.errors import InputError
+from ritornel.models.file import LARGEST_MODEL
 from ritornel.models.neural import Network, NeuralPredictor
 from ritornel.nn.cores import CORES, core_options
 from ritornel.nn.heads.softmax import ClassSoftmax, FullSoftmax
@@ -63,12 +64,21 @@ def fit(job: Job) -> NeuralPredictor:
     if idle := sorted(unused & job.settings.keys()):
         raise InputError(f"the setting {idle[0]} does nothing in --model {core} with --relations {relations}")
     settings = Settings.parse(defaults(job.training, core) | _inherited(job, start) | job.settings)
+    _check_size(settings, core, len(job.vocabulary))
     predictor = build(job, settings, core, relations, start)
     repays = settings.backend == "fused" or settings.epochs * len(job.training.ids) >= _WORTH_COMPILING
     fused = repays and job.device == "cpu" and suits(predictor)
     loop.fit(predictor, job, settings, parallel=True, learner=FusedLearner if fused else Learner)
     job.report |= {"model": core, "relations": relations, "settings": settings.model_dump(exclude=unused)}
     return predictor
+
+
+def _check_size(network: Network, core: str, known: int) -> None:
+    """By the largest matrices alone, before any memory is taken."""
+    matrices = {"lstm": 8, "gru": 6}.get(core, 2) * network.layers
+    size = 4 * (matrices * network.hidden**2 + known * (network.hidden + network.embedding))
+    if size > LARGEST_MODEL:
+        raise InputError(f"this network would take {size / 1e9:.0f} GB, and the limit is {LARGEST_MODEL / 1e9:g} GB")
 
 
 def _starting_point(job: Job) -> NeuralPredictor | None:
