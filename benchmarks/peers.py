@@ -8,7 +8,6 @@ machine. Each race begins with an untimed run of ours where kernels may have to 
 
 import argparse
 import importlib.util
-import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
@@ -99,12 +98,12 @@ class Races:
             yield Race(title, "s", ours, self.options.faster_rnnlm and peer)
 
     def counting(self) -> Iterator[Race]:
-        """Whole commands, their tests included. The peer has the smallest recipe of its authors for each task."""
+        """From the start of a command to its last validation. The peer has its authors' smallest recipe for each."""
 
         def ours(task: str) -> Result:
             done = ritornel("task", "learn", task, "--lengths", "1-60", "-o", self.scratch / "lengths.tsv")
             right = done.last(r"right at (\d+) of")
-            return Result(done.seconds, done.megabytes, f"right at {right:.0f} of 60 lengths")
+            return Result(done.find(r"^Restart (\d+)")[-1][0], done.megabytes, f"right at {right:.0f} of 60 lengths")
 
         def peer(symbols: int) -> Result:
             (self.scratch / "data").mkdir(exist_ok=True)
@@ -113,7 +112,9 @@ class Races:
             )
             done = run(self.options.stack_rnn, *recipe.split(), folder=self.scratch)
             right = [accuracy == 1 for _, accuracy in done.find(f"accuracy: {NUMBER}")]
-            return Result(done.seconds, done.megabytes, f"right at {sum(right)} of {len(right)} lengths")
+            # The last line of all waits in the program's buffer until its tests are over.
+            seconds = done.find(r"\[valid].*nmax:(\d+)")[-2][0]
+            return Result(seconds, done.megabytes, f"right at {sum(right)} of {len(right)} lengths")
 
         ours("anbn")
         for symbols, task in (2, "anbn"), (3, "anbncn"):
@@ -162,10 +163,9 @@ class Races:
             return Result(done.seconds, done.megabytes)
 
         def peer() -> Result:
-            shutil.copytree(options.melodies, self.scratch / "melodies", dirs_exist_ok=True)
-            (self.scratch / "out").mkdir(exist_ok=True)
-            arguments = "-c", "melodies", "-k", 10, "-v", "pitch", "-o", 1
-            done = run(options.idyompy_python, options.idyompy / "App.py", *arguments, folder=self.scratch)
+            # Its command line would model note lengths too.
+            call = "import App, sys; App.cross_validation(sys.argv[1], k_fold=10, viewPoints=['pitch'])"
+            done = run(options.idyompy_python, "-c", call, options.melodies, folder=options.idyompy)
             return Result(done.seconds, done.megabytes)
 
         if options.melodies:

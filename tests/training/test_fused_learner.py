@@ -17,9 +17,11 @@ KNOWN = 70
 def ragged_batch(vocabulary, rows, rng):
     sequences = [rng.integers(1, KNOWN + 1, rng.integers(1, 12)) for _ in range(rows)]
     if not vocabulary.closed:
-        sequences[0] = np.array([3, KNOWN + 1, KNOWN + 2, KNOWN + 1, 5, 0])
+        # An end in every window, because padding is an input too for autograd, and would be all that touches its row.
+        sequences[0] = np.array([3, KNOWN + 1, KNOWN + 2, 0, KNOWN + 1, 5, 0, 4, 0, 7, 0])
     batch = make_batch(sequences, vocabulary)
     batch.weights[0] *= 0.5
+    batch.weights[-1, 0] = 0
     return batch
 
 

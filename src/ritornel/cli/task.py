@@ -125,12 +125,14 @@ def learn(
     import pandas as pd
 
     from ritornel.api.tasks import learn_task
-    from ritornel.report.memory_plots import plot_learning
 
     runs = learn_task(task, numbers, sizes, options)
     table = pd.concat([run.table for run in runs])
     write_table(table, output)
     for run in runs:
         logging.getLogger("ritornel").info(run.summary())
+
+    from ritornel.report.memory_plots import plot_learning  # slow to load, so the results come first
+
     plot_learning(f"{task.name}: {task.summary}", table, runs[0].seen_up_to, runs[0].replay, plot)
     logging.getLogger("ritornel").info(f"Wrote {plot}.")

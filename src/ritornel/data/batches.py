@@ -20,7 +20,7 @@ class Batch:
     features: dict[str, np.ndarray]  # float32, those of the input symbol; 0 at the start
     weights: np.ndarray  # float32, each position's weight in the loss; 0 in the padding
 
-    def part(self, rows: slice = slice(None), time: slice = slice(None)) -> "Batch":
+    def part(self, rows: slice | np.ndarray = slice(None), time: slice = slice(None)) -> "Batch":
         inputs, targets, mask, novel_count, weights = (
             values[rows, time] for values in (self.inputs, self.targets, self.mask, self.novel_count, self.weights)
         )
@@ -85,9 +85,13 @@ def renumber(ids: np.ndarray, vocabulary: Vocabulary, hidden: np.ndarray | None 
 def gather(corpus: Corpus, spans: np.ndarray, sequences: Sequence[np.ndarray] | None = None) -> Batch:
     """The batch of a corpus's `spans` [rows, 2] (start, stop); `sequences` replaces their ids."""
     if sequences is None:
-        sequences = [renumber(corpus.ids[start:stop], corpus.vocabulary) for start, stop in spans]
+        sequences = [corpus.ids[start:stop] for start, stop in spans.tolist()]
+        if not corpus.vocabulary.closed:
+            sequences = [renumber(sequence, corpus.vocabulary) for sequence in sequences]
     features = [
-        {name: values[start:stop] for name, values in corpus.features.items()} for start, stop in spans.tolist()
+        {name: values[start:stop] for name, values in corpus.features.items()}
+        for start, stop in spans.tolist()
+        if corpus.features
     ]
     return make_batch(sequences, corpus.vocabulary, features)
 

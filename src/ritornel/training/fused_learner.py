@@ -7,7 +7,7 @@ the reference: with the same seed this one draws the same dropout, and makes the
 import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,8 @@ from ritornel.nn.heads.softmax import ClassSoftmax
 from ritornel.training.learner import Learner
 
 _BLOCK = 64  # rows that go through all the steps together, and stay in the cache
+
+Spans = list[tuple[int, int]]
 
 
 def suits(predictor: NeuralPredictor) -> bool:
@@ -62,14 +64,19 @@ class FusedLearner(Learner):
         _, *seeds = rng.integers(1 << 62, size=shards + 1).tolist()
         generators = [torch.Generator().manual_seed(seed) for seed in seeds]
         state = np.zeros((count, self._width), np.float32)
-        for window in batch.windows(self.settings.bptt):
-            masks = torch.ones(2, 1, count, self._width)
-            for shard, generator in enumerate(generators):
-                with noise_from(generator):
-                    inputs, outputs = masks[:, :, shard::shards]
-                    inputs.copy_(locked_dropout(inputs, network.input_dropout, INPUT_GAIN))
-                    outputs.copy_(locked_dropout(outputs, network.dropout))
-            loss, gradients = self._pass(window, state, masks[:, 0].numpy(), 1 / self.settings.batch, learning=True)
+        order, spans = self._blocks(batch)
+        masks, places = np.empty((2, *state.shape), np.float32), np.argsort(order)
+
+        def draw_masks(shard: int) -> None:
+            own = places[shard::shards]
+            with noise_from(generators[shard]):
+                ones = torch.ones(1, len(own), self._width)
+                masks[0, own] = locked_dropout(ones, network.input_dropout, INPUT_GAIN)[0].numpy()
+                masks[1, own] = locked_dropout(ones, network.dropout)[0].numpy()
+
+        for window in batch.part(rows=order).windows(self.settings.bptt):
+            self.spread(draw_masks, shards)
+            loss, gradients = self._pass(window, spans, state, masks, 1 / self.settings.batch, learning=True)
             norm = self.optimiser.step(gradients, rate(), self.spread)
             loss *= self.settings.batch / max(float(window.weights.sum()), 1e-9)
             yield int(window.mask.sum()), loss if math.isfinite(norm) else math.nan
@@ -79,11 +86,20 @@ class FusedLearner(Learner):
         for batch in batches:
             state = np.zeros((len(batch.inputs), self._width), np.float32)
             masks = np.stack([state + INPUT_GAIN, state + 1])
-            total += sum(self._pass(window, state, masks, 1, learning=False)[0] for window in batch.windows(128))
+            order, spans = self._blocks(batch)
+            for window in batch.part(rows=order).windows(128):
+                total += self._pass(window, spans, state, masks, 1, learning=False)[0]
         return total
 
+    def _blocks(self, batch: Batch) -> tuple[np.ndarray, Spans]:
+        """An order for the rows, and its spans: blocks of like work, as many for each shard, with the longest first."""
+        count = self.shards * -(-len(batch.inputs) // (self.shards * _BLOCK))
+        longest_first = np.argsort(-batch.mask.sum(axis=1), kind="stable")
+        blocks = [longest_first[block::count] for block in range(count)]
+        return np.concatenate(blocks), list(pairwise(accumulate(map(len, blocks), initial=0)))
+
     def _pass(
-        self, window: Batch, state: np.ndarray, masks: np.ndarray, scale: float, learning: bool
+        self, window: Batch, spans: Spans, state: np.ndarray, masks: np.ndarray, scale: float, learning: bool
     ) -> tuple[float, list[list[list[Any]]]]:
         """The loss times `scale`, and each shard's gradients. It moves `state` on to the end of the window."""
         count, steps = window.inputs.shape
@@ -91,11 +107,10 @@ class FusedLearner(Learner):
             self._space = np.empty((2, size * 5 // 4), np.float32)
         states, slopes = (part[:size].reshape(steps + 1, *state.shape) for part in self._space)
         slots = self._slots[np.minimum(window.inputs.T, len(self._slots) - 1).ravel()].reshape(steps, count)
+        slots[~window.mask.T] = -1
         drive, bias, recurrent, context_drive, context = arrays(*self._layer)
         layer = cheap_core.Layer(np.concatenate([drive, context_drive]), bias, recurrent, context)
         transposed = cheap_core.Layer(*(np.ascontiguousarray(part.T) for part in layer))
-        blocks = self.shards * -(-count // (self.shards * _BLOCK))
-        spans = list(pairwise(count * block // blocks for block in range(blocks + 1)))
 
         def run_core(kernel: Any, weights: cheap_core.Layer, shard: int, *more: Any) -> None:
             for span in spans[shard :: self.shards]:
@@ -125,7 +140,7 @@ class FusedLearner(Learner):
     ) -> tuple[float, list[list[tuple[Tensor, Any]]]]:
         """Fills `grads` and the optimiser's sum for the members' rows. The other gradients come back, by shard."""
         softmax, scales = self.predictor.softmax, window.weights.T.ravel() * np.float32(scale)
-        grads[scales == 0] = 0
+        grads[(scales == 0) & window.mask.T.ravel()] = 0
         positions = np.flatnonzero(scales)
         rows = np.minimum(window.targets.T.ravel()[positions], len(self._slots) - 1)
         order = np.argsort(self._classes[rows].astype(np.min_scalar_type(softmax.class_count)), kind="stable")
