@@ -117,3 +117,30 @@ def test_text_does_not_become_a_formula(tmp_path):
     assert (tmp_path / "raw.csv").read_text().split()[1:] == table.symbol.tolist()
     assert {cell.data_type for cell in openpyxl.load_workbook(tmp_path / "a.xlsx").active["A"]} == {"s"}
     assert pd.read_parquet(tmp_path / "a.parquet").symbol.tolist() == table.symbol.tolist()
+
+
+def test_a_table_of_words_is_scored_as_its_sentences_are(tmp_path):
+    model = ritornel.train([["the", "white", "door", "."]] * 3, model="ngram", tokens="words")
+    regions = [(item, kind, word) for item in "12" for kind in "ab" for word in ("the white", "door.", "ajar")]
+    pd.DataFrame(regions, columns=["item", "kind", "word"]).to_csv(tmp_path / "words.csv", index=False)
+    rows = model.score(tmp_path / "words.csv", sequence="item,kind", symbol="word", by="row")
+    bits = model.score([["the", "white", "door", ".", "ajar"]])["surprisal"]
+    assert rows["surprisal"].tolist() == pytest.approx([bits[:2].sum(), bits[2:4].sum(), bits[4]] * 4)
+    assert rows["novel"].tolist() == [0, 0, 1] * 4 and rows["word"].tolist() == [word for *_, word in regions]
+    assert rows["sequence"].unique().tolist() == ["1, a", "1, b", "2, a", "2, b"]
+
+
+def test_names_of_events_stay_whole():
+    log = pd.DataFrame({"case": [1, 1], "step": ["take up", "close"]})
+    for model in (
+        ritornel.train(log, model="ngram", sequence="case", symbol="step"),
+        ritornel.train([["take up", "close"]], model="ngram"),
+    ):
+        assert model.score(log, sequence="case", symbol="step")["symbol"].tolist() == ["take up", "close", "</s>"]
+
+
+def test_rows_of_stimuli_count_and_name_their_novel_words(caplog):
+    caplog.set_level("INFO")
+    model = ritornel.train([["a", "b"]], model="ngram")
+    rows = model.score(pd.DataFrame({"text": ["a b a b", "a x x"]}), text="text", by="row")
+    assert rows["novel"].tolist() == [0, 2] and "'x'" in caplog.text

@@ -1,6 +1,7 @@
 """A trained model as users hold it: predictors with their vocabulary and reading options."""
 
 import math
+import os
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -173,4 +174,6 @@ class Model:
 
 def load(path: Source) -> Model:
     """Open a model file or an ARPA file."""
+    if os.path.isdir(path):  # noqa: PTH112 - Path raises on a name that is too long
+        raise InputError("is a folder, not a model; the model comes first, then the data", path)
     return Model(read_arpa(path)) if is_arpa(path) else Model(*read_model(path))

@@ -16,10 +16,16 @@ def members(model: "Model") -> list[Member]:
 
 
 def reading_of(model: "Model", changes: dict[str, Any] | None = None) -> Reading:
+    options = [name for name in Reading.model_fields if name not in ("columns_named", "split_cells")]
     for key in changes or {}:
         if key not in Reading.model_fields:
-            raise unknown_name("option", key, Reading.model_fields)
-    return model._reading.updated(changes or {})
+            raise unknown_name("option", key, options)
+    reading = model._reading.updated(changes or {})
+    # A model of running text cuts the cells of a table of words as it cut that text. Names of events stay whole.
+    of_text = reading.symbol and not model._reading.symbol and reading.tokens != "chars"
+    if of_text and not any(" " in symbol for symbol in model.vocabulary):
+        return reading.model_copy(update={"split_cells": True})
+    return reading
 
 
 def predictors(model: "Model", adapt: bool = False) -> list[Predictor]:

@@ -10,7 +10,7 @@ from typing import Any, Self
 import joblib
 import numpy as np
 import pandas as pd
-from pydantic import model_validator
+from pydantic import field_validator, model_validator
 
 from ritornel.api.crossval import settled_options
 from ritornel.api.patterns import learn_patterns
@@ -47,6 +47,11 @@ class Sweep(Options):
     seeds: str | int | list[int] = 0
     fixed: dict[str, Any] = {}  # noqa: RUF012 - pydantic copies defaults
     grid: dict[str, list[Any]] = {}  # noqa: RUF012
+
+    @field_validator("fixed", "grid")
+    @classmethod
+    def _as_keywords(cls, values: dict[str, Any]) -> dict[str, Any]:
+        return {name.replace("-", "_"): value for name, value in values.items()}
 
     @model_validator(mode="after")
     def _check(self) -> Self:

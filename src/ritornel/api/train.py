@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from numba.core.event import install_timer
 
 from ritornel.api.model import Model, load
 from ritornel.api.parts import members, reading_of
@@ -101,6 +102,9 @@ def train(
         alphabet=None if alphabet is None else read_alphabet(alphabet, reading),
         inherited=None if inherited is None else inherited.vocabulary,
     )
+    one_each = len(training) > 1 and training.lengths.max() == 1 + training.vocabulary.end
+    if one_each and reading.tokens == "whitespace" and not reading.symbol:
+        _log.warning("every sequence is a single symbol; if they are strings of letters, use --tokens chars")
     if progress:
         counts = len(training), len(training.ids), training.vocabulary.seen
         _log.info("Read {:,} sequence(s): {:,} symbols, {:,} in the vocabulary.".format(*counts))
@@ -147,9 +151,13 @@ def _checked(device: str) -> str:
 def _fit(job: Job, folder: Path | None) -> Member:
     path = None if folder is None else folder / f"seed-{job.seed}.safetensors"
     job = replace(job, checkpoint=path, init=copy.deepcopy(job.init), report=job.report | {"threads": job.threads})
+    started, compiling = time.monotonic(), list[float]()
     with using_threads(job.threads), torch.random.fork_rng(devices=[]), torch.enable_grad():
         torch.manual_seed(job.seed)
-        predictor = job.structure.recipe.fit(job)
+        with install_timer("numba:compile", compiling.append):
+            predictor = job.structure.recipe.fit(job)
+    if job.report.get("stopped") == "time limit" and sum(compiling) > (time.monotonic() - started) / 4:
+        _log.warning("much of the time limit went on compiling kernels, which happens once; train again")
     if speed := job.report.pop("symbols_per_second", None):  # left out, so that equal runs give equal files
         _log.log(logging.INFO if job.progress else logging.DEBUG, f"Trained at {speed:,} symbols/s.")
     return Member(predictor.cpu().eval(), job.seed, job.report)

@@ -72,6 +72,12 @@ def _fail(message: str, status: int) -> int:
     return status
 
 
+def _warn_of_repeats(arguments: Sequence[str]) -> None:
+    """Otherwise sequences would silently run together."""
+    if sum(argument.partition("=")[0] == "--sequence" for argument in arguments) > 1:
+        logging.getLogger("ritornel").warning("only the last --sequence counts; name several columns as item,condition")
+
+
 def run(arguments: Sequence[str]) -> int:
     """Run one command, and return its exit status: 0 done, 2 a mistake in the call or the input, 1 anything else."""
     logger, handler = logging.getLogger("ritornel"), _Messages()
@@ -79,6 +85,7 @@ def run(arguments: Sequence[str]) -> int:
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
     try:
+        _warn_of_repeats(arguments)
         app = application(arguments[:1]) if arguments and arguments[0] in COMMANDS else application()
         status = app(list(arguments) or ["--help"], "ritornel", standalone_mode=False) or 0
         sys.stdout.flush()

@@ -1,5 +1,7 @@
 """`ritornel predict` and `ritornel generate`."""
 
+import logging
+import os
 import sys
 from typing import Annotated
 
@@ -25,6 +27,8 @@ def predict(
     """List the likeliest next symbols."""
     if data and prefix is not None:
         raise InputError("give a prefix or --data, not both")
+    if prefix and "." in prefix and os.path.isfile(prefix):  # noqa: PTH113 - Path raises on a long prefix
+        logging.getLogger("ritornel").warning(f"{prefix} is taken as symbols; to read the file, give it with --data")
     check_not_among(output, [model, *(data or ())])
 
     from ritornel.api.model import load

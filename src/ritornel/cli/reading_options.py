@@ -15,7 +15,7 @@ class ReadingOptions:
     lowercase: Annotated[bool | None, _option(help="Ignore letter case.")]
     continuous: Annotated[bool | None, _option(help="A text file is one stream, not a sequence per line.")]
     text: Annotated[str | None, _column(help="In a table with a sequence per row: the column that holds it.")]
-    sequence: Annotated[str | None, _column(help="In a table with a symbol per row: the case or sequence id.")]
+    sequence: Annotated[str | None, _column(help="In a table with a symbol per row: case, say, or item,condition.")]
     symbol: Annotated[str | None, _column(help="In a table with a symbol per row: the symbol.")]
     sort_by: Annotated[str | None, _column(help="Order each sequence by these numbers or dates.")]
     date_format: Annotated[str | None, _option(help="The layout of ambiguous dates, such as '%d/%m/%Y %H:%M'.")]

@@ -37,7 +37,9 @@ class Reading(Options):
     date_format: str | None = Field(None, exclude=True)
     part: str | None = Field(None, exclude=True, coerce_numbers_to_str=True)
     skip_bad: bool = Field(False, exclude=True)
+    # These follow from the others and the model, and are not options.
     columns_named: bool = Field(False, exclude=True)
+    split_cells: bool = Field(False, exclude=True)  # a cell of the symbol column may hold several symbols
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -47,7 +47,9 @@ def find_column(name: str, columns: Iterable[str], source: str, line: int | None
 def header_score(cells: Sequence[Any], reading: Reading) -> int:
     """How many of the columns that the user named are among `cells`."""
     names = {_loosely(cell_text(cell)) for cell in cells}
-    return sum(_loosely(name) in names for name in (reading.text, reading.sequence, reading.symbol) if name)
+    compound = reading.sequence and {_loosely(part) for part in reading.sequence.split(",")} <= names
+    singles = (reading.text, reading.symbol, None if compound else reading.sequence)
+    return bool(compound) + sum(_loosely(name) in names for name in singles if name)
 
 
 def name_cells(lines: Iterator[tuple[int, Sequence[Any]]], reading: Reading, source: str) -> Iterator[Row]:
@@ -147,9 +149,11 @@ def _by_row(rows: Iterable[Row], reading: Reading, source: str) -> Iterator[Reco
 def _by_group(unread: Iterable[Row], reading: Reading, source: str) -> Iterator[Record]:
     assert reading.sequence and reading.symbol
     rows = list(unread)
-    groups: dict[str, list[int]] = {}
+    groups: dict[tuple[str, ...], list[int]] = {}
+    is_column = bool(rows) and _loosely(reading.sequence) in map(_loosely, rows[0][1])
+    columns = [reading.sequence] if is_column else reading.sequence.split(",")
     for index, row in enumerate(rows):
-        groups.setdefault(_filled(row, reading.sequence, source), []).append(index)
+        groups.setdefault(tuple(_filled(row, column, source) for column in columns), []).append(index)
     if reading.sort_by and rows:
         values = [_filled(row, reading.sort_by, source) for row in rows]
         keys = sort_keys(values, [line for line, _ in rows], source, reading.date_format)
@@ -161,5 +165,9 @@ def _by_group(unread: Iterable[Row], reading: Reading, source: str) -> Iterator[
         symbols = [_filled(row, reading.symbol, source) for row in members]
         if reading.tokens == "pitch":
             symbols = [" ".join(reading.split(pitch, source, line)) for pitch, line in zip(symbols, lines, strict=True)]
-        label = _label(members, reading, source)
-        yield Record(symbols, source, name, lines[0], lines, cells=[cells for _, cells in members], label=label)
+        elif reading.split_cells:
+            pieces = [reading.split(cell, source, line) or [cell] for cell, line in zip(symbols, lines, strict=True)]
+            members = [row for row, own in zip(members, pieces, strict=True) for _ in own]
+            lines, symbols = [line for line, _ in members], [symbol for own in pieces for symbol in own]
+        label, cells = _label(members, reading, source), [cells for _, cells in members]
+        yield Record(symbols, source, ", ".join(name), lines[0], lines, cells=cells, label=label)

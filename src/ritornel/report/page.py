@@ -104,7 +104,7 @@ def _pictures(model: Model, reading: Reading, lines: list[_Line], ceiling: float
         if (notes := _notes(line, reading)) is not None:
             yield (
                 f"Melody {line.record.name}",
-                "Each note is coloured by its surprisal.",
+                "Each note is coloured by its surprisal." + f" The first {_ROLLS} are drawn." * (len(lines) > _ROLLS),
                 plots.piano_roll(notes, ceiling),
             )
     predictor = predictors(model)[0]

@@ -55,7 +55,7 @@ def piano_roll(notes: pd.DataFrame, ceiling: float) -> str:
     panel = figure.subplots()
     colours = HEAT(scale(notes["surprisal"].to_numpy()))
     panel.barh(notes["pitch"], notes["duration"], 1, notes["onset"], color=colours, edgecolor="0.3", linewidth=0.5)
-    panel.set(xlabel="onset", ylabel="MIDI pitch")
+    panel.set(xlabel="onset (quarter notes, or notes if there are no times)", ylabel="MIDI pitch")
     panel.yaxis.set_major_locator(MaxNLocator(integer=True))
     figure.colorbar(matplotlib.cm.ScalarMappable(scale, HEAT), ax=panel, label="bits", pad=0.01)
     return _svg(figure)

@@ -222,14 +222,15 @@ def warn_of_novelty(records: Sequence[Record], predictor: Predictor, reading: Re
     symbols = reading.fold([symbol for record in records for symbol in record.symbols])
     known = predictor.vocabulary.ids
     novel = [symbol for symbol in symbols if symbol not in known]
-    if len(symbols) < 20 or len(novel) < 0.4 * len(symbols):
+    if not novel:
         return
-    lowered = {symbol.lower() for symbol in known}
-    if sum(symbol.lower() in lowered for symbol in novel) > len(novel) / 2:
-        cause = "they differ from known ones in letter case; train with --lowercase"
-    else:
+    log, source, lowered = logging.getLogger("ritornel"), records[0].source, {symbol.lower() for symbol in known}
+    by_case = sum(symbol.lower() in lowered for symbol in novel) > len(novel) / 2
+    if len(novel) >= 0.4 * len(symbols) and (by_case or len(symbols) >= 20):
         cause = f"if that is unexpected, check that --tokens {reading.tokens}, the columns and the encoding suit it"
-    source = records[0].source
-    logging.getLogger("ritornel").warning(
-        f"{source}: {len(novel) / len(symbols):.0%} of the symbols are novel; {cause}"
-    )
+        cause = "they differ from known ones in letter case; train with --lowercase" if by_case else cause
+        log.warning(f"{source}: {len(novel) / len(symbols):.0%} of the symbols are novel; {cause}")
+    elif records[0].cells:  # stimuli, which their author can still change
+        names = list(dict.fromkeys(novel))
+        shown = ", ".join(repr(name[:30]) for name in names[:8]) + (", ..." if len(names) > 8 else "")
+        log.info(f"{source}: novel, and so not comparable with known symbols: {shown}")

@@ -1,6 +1,7 @@
 """Scored blocks become tables: a row for each symbol, each sequence, or each row of the user's own table."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -78,6 +79,7 @@ class Tabulator:
             raise unknown_name("--by", by, GROUPINGS)
         self.by, self.vocabulary, self.seed = by, vocabulary, seed
         self._line: _Line | None = None  # the totals of a line whose last piece is still to come
+        self._novel = 0  # in that line
         self._events: list[tuple[pd.DataFrame, np.ndarray]] = []  # rows of an event table, with their places in it
         self._sources: dict[str, int] = {}
 
@@ -103,12 +105,20 @@ class Tabulator:
         files = np.array([self._sources.setdefault(source, len(self._sources)) for source in columns["source"]])
         is_row = np.array([bool(row) for row in cells])
         places = (files << 40) + columns["row"]
+        goes_on = is_row & np.append(False, places[1:] == places[:-1]) & (columns["position"] > 1)
+        if goes_on.any():
+            starts = np.flatnonzero(~goes_on)
+            columns, cells = _merged(columns, starts), [cells[start] for start in starts]
+            is_row, places = is_row[starts], places[starts]
         self._events.append((with_cells(columns, cells, self.seed, theirs_first=True)[is_row], places[is_row]))
 
     def _sequences(self, scored: Scored) -> pd.DataFrame:
-        lines, cells = [], []
+        lines, cells, novel = [], [], []
+        counts = _line_totals(scored.values["novel"], scored.lengths)[0].astype(int).tolist()
         totals = (column.tolist() for column in _line_totals(scored.values["surprisal"], scored.lengths))
-        for record, count, total, highest, worst in zip(scored.records, scored.lengths.tolist(), *totals, strict=True):
+        figures = zip(scored.records, scored.lengths.tolist(), counts, *totals, strict=True)
+        for record, count, unseen, total, highest, worst in figures:
+            self._novel = unseen + (self._novel if self._line else 0)
             line = _Line(count, total, highest, *(_place(record, worst) if count else (record.row, "")))
             if earlier := self._line:
                 peak = line if count and (not earlier.symbols or highest > earlier.highest) else earlier
@@ -116,9 +126,22 @@ class Tabulator:
             self._line = None if record.ends else line
             if record.ends:
                 lines.append((record.source, record.name, *line[:2], line.total / max(1, line.symbols), *line[2:]))
+                novel.append(self._novel)
                 cells.append(record.cells[0] if record.cells and not record.rows else {})
         columns = pd.DataFrame(lines, columns=SEQUENCE_COLUMNS).to_dict("series")
+        columns |= {"novel": pd.Series(novel, dtype=np.int64)} if self.by == "row" else {}
         return with_cells(columns, cells, self.seed, theirs_first=self.by == "row")
+
+
+def _merged(columns: dict[str, Any], starts: np.ndarray) -> dict[str, Any]:
+    """One row for the symbols of each cell. Figures that do not add up are those of its first symbol."""
+    merged = {name: np.asarray(column)[starts] for name, column in columns.items()}
+    spans = pairwise([*starts.tolist(), len(columns["symbol"])])
+    return merged | {
+        "symbol": [" ".join(columns["symbol"][start:stop]) for start, stop in spans],
+        "surprisal": np.add.reduceat(columns["surprisal"], starts),
+        "novel": np.maximum.reduceat(columns["novel"], starts),
+    }
 
 
 class _Line(NamedTuple):
