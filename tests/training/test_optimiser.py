@@ -50,3 +50,11 @@ def test_only_touched_rows_change_and_a_bad_gradient_changes_nothing():
     optimiser.step([[[sparse_rows([2, 4])]]], 0.1)
     optimiser.step([[[sparse_rows([0]) * torch.nan]]], 0.1)
     assert (table != 1).any(1).nonzero()[:, 0].tolist() == [2, 4]
+
+
+def test_wary_weights_move_little_on_faint_evidence():
+    plain, wary = torch.zeros(2), torch.zeros(2)
+    gradient = torch.tensor([1e-6, 1.0])
+    RowAdam([plain, wary], LoopSettings(clipping="none"), wary=[wary]).step([[[gradient], [gradient]]], 0.1)
+    assert plain.tolist() == pytest.approx([-0.1, -0.1], rel=0.02)
+    assert wary.tolist() == pytest.approx([0, -0.1], abs=0.002)

@@ -19,6 +19,7 @@ from ritornel.data.batches import Batch
 from ritornel.models.prediction import Events, Prediction, as_tensor
 from ritornel.models.predictor import Predictor, State, detached
 from ritornel.nn.dropout import noise_from
+from ritornel.nn.heads.direct import DirectConnections
 from ritornel.nn.sparse_gradients import collecting
 from ritornel.threads import prepare_thread, using_threads
 from ritornel.training.optimiser import Gradients, RowAdam, Spread, in_turn
@@ -64,7 +65,8 @@ class Learner:
     ) -> None:
         self.predictor, self.settings, self.loss, self.shards, self.spread = predictor, settings, loss, shards, spread
         self.parameters = [parameter for parameter in predictor.parameters() if parameter.requires_grad]
-        self.optimiser = RowAdam(self.parameters, settings)
+        hashed = [module.table for module in predictor.modules() if isinstance(module, DirectConnections)]
+        self.optimiser = RowAdam(self.parameters, settings, wary=hashed)
         self._device = predictor.device
 
     def updates(self, batch: Batch, rate: Callable[[], float], rng: np.random.Generator) -> Iterator[tuple[int, float]]:

@@ -15,6 +15,7 @@ from ritornel.nn.sparse_gradients import Pieces, assembled
 from ritornel.training.settings import LoopSettings
 
 BETAS, EPSILON = (0.9, 0.995), 1e-8
+_WARY_EPSILON = 0.25  # in units of one symbol's gradient; chosen on the Penn Treebank's validation text
 
 Gradients = Sequence[Sequence[Tensor | Pieces]]  # for each parameter, the terms of its gradient
 Spread = Callable[[Callable[[int], Any], int], list[Any]]  # runs work(0), ..., work(n - 1), perhaps at once
@@ -29,9 +30,15 @@ def _as_table(tensor: Tensor) -> Tensor:
 
 
 class RowAdam:
-    """Untouched rows keep their weights and moments, as in `torch.optim.SparseAdam`. Biases do not decay."""
+    """Untouched rows keep their weights and moments, as in `torch.optim.SparseAdam`. Biases do not decay.
 
-    def __init__(self, parameters: Sequence[Tensor], settings: LoopSettings) -> None:
+    Adam takes a full step on the faintest evidence, which makes weights that are seen once or twice learn their
+    examples by heart. Those of the parameters in `wary` move in proportion to their gradient instead.
+    """
+
+    def __init__(self, parameters: Sequence[Tensor], settings: LoopSettings, wary: Sequence[Tensor] = ()) -> None:
+        own = {id(parameter): _WARY_EPSILON / settings.batch for parameter in wary}
+        self._epsilons = [own.get(id(parameter), EPSILON) for parameter in parameters]
         self.settings, self.steps = settings, 0
         self._indices = {id(parameter): index for index, parameter in enumerate(parameters)}
         self._begun: int | None = None
@@ -69,7 +76,8 @@ class RowAdam:
         correction = math.sqrt(1 - BETAS[1] ** self.steps)
         step = rate * correction / (1 - BETAS[0] ** self.steps)
         limit = clip if clipping == "value" else math.inf
-        factors = [(scale, limit, 1 - rate * decay, step, *BETAS, EPSILON * correction) for decay in self._decays]
+        pairs = zip(self._decays, self._epsilons, strict=True)
+        factors = [(scale, limit, 1 - rate * decay, step, *BETAS, epsilon * correction) for decay, epsilon in pairs]
         if self._fused:
             spread(lambda part: self._update_fused(np.array(factors, np.float32), part, parts), parts)
         else:

@@ -18,7 +18,7 @@ from ritornel.nn.heads.softmax import ClassSoftmax, FullSoftmax, SoftmaxOutput
 
 _BLOCK = 16
 _PRIME = 2**31 - 1
-# Adam moves a weight by about its rate at each visit, and most of these weights are visited a few times in all.
+# Most of these weights are visited a few times in all, so each step must count. Model files depend on this number.
 _GAIN = 4.0
 
 
