@@ -20,6 +20,8 @@ from measuring import Finished, ritornel, run, settings
 
 NUMBER = r"([\d.,]+(?:e-?\d+)?)"
 SCRN = ["--model", "scrn", *settings(hidden=100, context=40)]
+# For a run that is too short to overfit; chosen on the validation text.
+BRIEF = settings(dropout=0, input_dropout=0, batch=3072, rate=0.022, momentum=0.5, clip=0.25, class_sweeps=2)
 PEER_SCRN = ["-hidden", 140, "-hidden-type", "scrn40"]
 PEER_MAXENT = ["-hidden", 100, "-hidden-type", "sigmoid", "-direct", 100, "-direct-order", 4]
 WORDS, STEPS = 10_000_000, 5000
@@ -72,11 +74,11 @@ class Races:
             yield Race(f"SCRN 100 + 40, {threads} thread(s); faster-rnnlm", "words/s", partial(ours, threads), theirs)
 
     def time_to_perplexity(self) -> Iterator[Race]:
-        """We get ever longer until we reach the peer's best perplexity; only the run that does is timed."""
+        """Our run gets longer until it reaches the peer's best perplexity; only the run that does is timed."""
         self._train(*SCRN, "--time-limit", 4)
-        for title, shape, goal, limit in (
-            ("SCRN 100 + 40 to the perplexity of faster-rnnlm's", PEER_SCRN, [174.0], [7.0]),
-            ("SCRN 100 + 40 to the perplexity of faster-rnnlm's max-ent model", PEER_MAXENT, [147.0], [14.0]),
+        for title, shape, goal, epochs in (
+            ("SCRN 100 + 40 to the perplexity of faster-rnnlm's", PEER_SCRN, [174.0], [0.6]),
+            ("SCRN 100 + 40 to the perplexity of faster-rnnlm's max-ent model", PEER_MAXENT, [147.0], [1.3]),
         ):
 
             def peer(shape: list = shape, goal: list = goal) -> Result:
@@ -85,14 +87,13 @@ class Races:
                 goal[0] = 2**bits
                 return Result(seconds, done.megabytes, f"perplexity {goal[0]:.1f}")
 
-            def ours(goal: list = goal, limit: list = limit) -> Result:
-                while limit[0] < 300:
-                    brief = settings(dropout=0, input_dropout=0, rate=0.025, batch=3072, class_sweeps=1)
-                    done = self._train(*SCRN, *brief, "--time-limit", f"{limit[0]:.1f}")
+            def ours(goal: list = goal, epochs: list = epochs) -> Result:
+                while epochs[0] < 8:
+                    done = self._train(*SCRN, *BRIEF, *settings(epochs=round(epochs[0], 2)))
                     info = run(sys.executable, "-m", "ritornel", "info", self.model)
                     if (reached := 2 ** info.last(f"^valid_bits\t{NUMBER}")) <= goal[0]:
-                        return Result(done.seconds, done.megabytes, f"{reached:.1f} with --time-limit {limit[0]:.1f}")
-                    limit[0] *= 1.1
+                        return Result(done.seconds, done.megabytes, f"{reached:.1f} in {epochs[0]:.2f} epochs")
+                    epochs[0] *= 1.15
                 sys.exit(f"perplexity {goal[0]:.1f} was not reached")
 
             yield Race(title, "s", ours, self.options.faster_rnnlm and peer)

@@ -145,3 +145,10 @@ def test_symbols_that_keep_the_same_company_share_a_class():
     classes = find_classes(corpus, 3, sweeps=5)
     assert [len(set(classes[corpus.vocabulary.look_up(kind)])) for kind in kinds] == [1, 1, 1]
     assert len(set(classes)) == 5
+
+
+@pytest.mark.parametrize("epochs", ["0.5", "1.5", "2"])
+def test_epochs_may_be_a_fraction(epochs):
+    facts = quick_model(CYCLE, epochs=epochs, batch=32, refit=False).info()
+    assert facts["curve"][-1]["epoch"] == pytest.approx(float(epochs), abs=0.1)
+    assert str(facts["settings"]["epochs"]) == epochs

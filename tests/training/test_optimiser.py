@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from ritornel.training.optimiser import BETAS, EPSILON, RowAdam
+from ritornel.training.optimiser import EPSILON, SECOND_BETA, RowAdam
 from ritornel.training.settings import LoopSettings
 
 
@@ -34,8 +34,8 @@ def test_dense_gradients_give_pytorchs_adamw():
     torch.manual_seed(0)
     ours = torch.randn(4, 3)
     theirs = ours.clone()
-    optimiser = RowAdam([ours], LoopSettings(weight_decay=0.3))
-    standard = torch.optim.AdamW([theirs], 0.05, BETAS, EPSILON, 0.3)
+    optimiser = RowAdam([ours], LoopSettings(weight_decay=0.3, momentum=0.7))
+    standard = torch.optim.AdamW([theirs], 0.05, (0.7, SECOND_BETA), EPSILON, 0.3)
     for _ in range(5):
         theirs.grad = torch.randn(4, 3)
         optimiser.step([[[theirs.grad]]], 0.05)

@@ -80,7 +80,9 @@ class _Run:
         self._prepare_validation(training, validation)
         self.planned, self.meter, self.hurried = self.settings.epochs * len(training.ids), Meter(job.progress), False
         data = training.ids, training.offsets, validation.ids
-        name = partial(digest, *data, repr(job.structure), self.settings.model_dump(), job.seed, learner.shards)
+        # Checkpoints that were made before there was a setting for the momentum must still be recognised.
+        settings = self.settings.model_dump(exclude={"momentum"} if self.settings.momentum == 0.9 else None)
+        name = partial(digest, *data, repr(job.structure), settings, job.seed, learner.shards)
         self.keeper = Keeper(learner.predictor, learner.optimiser, job, name)
         self.standing, self.started = self.keeper.standing, time.monotonic()
 
@@ -131,6 +133,9 @@ class _Run:
                 self.meter.update(symbols, loss, self._done())
                 if self.job.out_of_time():
                     return "time limit"
+                if self.settings.epochs % 1 and standing.symbols >= self.planned:
+                    self._validate()
+                    return "finished"
             due = ends_epoch and standing.updates - checked_updates >= _FEWEST_UPDATES
             if due or standing.symbols - checked_symbols >= _MOST_SYMBOLS:
                 checked_updates, checked_symbols = standing.updates, standing.symbols

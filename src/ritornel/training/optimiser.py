@@ -14,7 +14,7 @@ from ritornel.nn.backend import arrays, use_fused
 from ritornel.nn.sparse_gradients import Pieces, assembled
 from ritornel.training.settings import LoopSettings
 
-BETAS, EPSILON = (0.9, 0.995), 1e-8
+SECOND_BETA, EPSILON = 0.995, 1e-8
 _WARY_EPSILON = 0.25  # in units of one symbol's gradient; chosen on the Penn Treebank's validation text
 
 Gradients = Sequence[Sequence[Tensor | Pieces]]  # for each parameter, the terms of its gradient
@@ -73,11 +73,11 @@ class RowAdam:
             return norm
         self.steps += 1
         scale = clip / max(norm, clip) if clipping == "norm" else 1.0
-        correction = math.sqrt(1 - BETAS[1] ** self.steps)
-        step = rate * correction / (1 - BETAS[0] ** self.steps)
+        correction = math.sqrt(1 - SECOND_BETA**self.steps)
+        step = rate * correction / (1 - self.settings.momentum**self.steps)
         limit = clip if clipping == "value" else math.inf
-        pairs = zip(self._decays, self._epsilons, strict=True)
-        factors = [(scale, limit, 1 - rate * decay, step, *BETAS, epsilon * correction) for decay, epsilon in pairs]
+        pairs, betas = zip(self._decays, self._epsilons, strict=True), (self.settings.momentum, SECOND_BETA)
+        factors = [(scale, limit, 1 - rate * decay, step, *betas, epsilon * correction) for decay, epsilon in pairs]
         if self._fused:
             spread(lambda part: self._update_fused(np.array(factors, np.float32), part, parts), parts)
         else:

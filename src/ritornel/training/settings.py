@@ -3,7 +3,7 @@
 from typing import Any, Literal
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, PositiveFloat, PositiveInt
 
 from ritornel.data.corpus import Corpus
 from ritornel.nn.backend import Backend
@@ -11,10 +11,11 @@ from ritornel.options import Options
 
 
 class LoopSettings(Options):
-    epochs: int = Field(10, ge=1)
+    epochs: PositiveInt | PositiveFloat = Field(10, union_mode="left_to_right")
     batch: int = Field(1024, ge=1)  # symbols in an update
     bptt: int = Field(32, ge=1)  # steps that a gradient goes back
     rate: float = Field(0.005, gt=0)  # AdamW's; it falls linearly to zero over the epochs
+    momentum: float = Field(0.9, ge=0, lt=1)  # AdamW's first beta
     weight_decay: float = Field(0.05, ge=0)
     clipping: Literal["norm", "value", "skip", "none"] = "norm"
     clip: float = Field(1.0, gt=0)
