@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 import torch
 
+import ritornel
 from ritornel.data.batches import make_batch
 from ritornel.data.vocabulary import Vocabulary
-from ritornel.models.neural import NeuralPredictor
+from ritornel.models.neural import INPUT_GAIN, NeuralPredictor
+from ritornel.nn.dropout import locked_dropout, noise_from
 from ritornel.training.fused_learner import FusedLearner, suits
 from ritornel.training.learner import Learner, log_loss, spreading
 from ritornel.training.neural import Settings
@@ -25,6 +27,32 @@ def ragged_batch(vocabulary, rows, rng):
     return batch
 
 
+def drop_alike(predictor, batch, shards, monkeypatch):
+    """Give the fused learner the masks that autograd's threads will draw."""
+    network, width = predictor.network, predictor.cores[0].output_size
+    _, *seeds = np.random.default_rng(1).integers(1 << 62, size=min(shards, len(batch.inputs)) + 1).tolist()
+    generators = [torch.Generator().manual_seed(seed) for seed in seeds]
+
+    def masks(self, rows, rng):
+        drawn = torch.ones(2, 1, rows, width)
+        for shard, generator in enumerate(generators):
+            with noise_from(generator):
+                inputs, outputs = drawn[:, :, shard :: len(generators)]
+                inputs.copy_(locked_dropout(inputs, network.input_dropout, INPUT_GAIN))
+                outputs.copy_(locked_dropout(outputs, network.dropout))
+        return np.ascontiguousarray(drawn[:, 0].numpy()[:, self._blocks(batch)[0]])
+
+    monkeypatch.setattr(FusedLearner, "_masks", masks)
+
+
+def test_its_masks_drop_at_the_rates_and_keep_the_mean():
+    settings = Settings(hidden=100, dropout=0.4, input_dropout=0.1)
+    learner = FusedLearner(NeuralPredictor(Vocabulary(["a"]), "elman", "none", settings), settings)
+    masks = learner._masks(500, np.random.default_rng(0))
+    assert (masks == 0).mean(axis=(1, 2)) == pytest.approx([0.1, 0.4], abs=0.01)
+    assert masks.mean(axis=(1, 2)) == pytest.approx([INPUT_GAIN, 1], rel=0.02)
+
+
 @pytest.mark.parametrize(
     ("core", "shape", "factorised", "closed", "rows", "shards"),
     [
@@ -34,14 +62,16 @@ def ragged_batch(vocabulary, rows, rng):
         ("elman", {"hidden": 16}, False, False, 70, 3),
     ],
 )
-def test_it_makes_the_updates_that_autograd_makes(core, shape, factorised, closed, rows, shards):
+def test_it_makes_the_updates_that_autograd_makes(core, shape, factorised, closed, rows, shards, monkeypatch):
     torch.manual_seed(0)
+    monkeypatch.setattr("ritornel.training.optimiser._LARGE", 1000)
     vocabulary = Vocabulary([str(number) for number in range(KNOWN)], closed=closed, end=not closed)
     settings = Settings(**shape, dropout=0.2, input_dropout=0.1, bptt=4, batch=64)
     classes = [0, *([2] * 45 + [3, 4] * 12 + [5]), 1] if factorised else None
     reference = NeuralPredictor(vocabulary, core, "none", settings, classes)
     assert suits(reference)
     batch = ragged_batch(vocabulary, rows, np.random.default_rng(0))
+    drop_alike(reference, batch, shards, monkeypatch)
     results = []
     for kind, predictor in (FusedLearner, copy.deepcopy(reference)), (Learner, reference):
         with spreading(shards, shards) as spread:
@@ -59,3 +89,10 @@ def test_it_makes_the_updates_that_autograd_makes(core, shape, factorised, close
 )
 def test_it_leaves_other_networks_to_autograd(change):
     assert not suits(NeuralPredictor(Vocabulary(["a"]), "scrn", "none", Settings(hidden=4, **change)))
+
+
+def test_a_fused_run_learns_and_repeats_exactly():
+    lines = [list("abcd" * 3)] * 60
+    first, second = (ritornel.train(lines, model="scrn", hidden=8, epochs=9, backend="fused", threads=2) for _ in "12")
+    assert first.evaluate(lines)["bits_per_symbol"] < 1
+    assert first.score(lines[:1]).equals(second.score(lines[:1]))

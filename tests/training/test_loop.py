@@ -152,3 +152,10 @@ def test_epochs_may_be_a_fraction(epochs):
     facts = quick_model(CYCLE, epochs=epochs, batch=32, refit=False).info()
     assert facts["curve"][-1]["epoch"] == pytest.approx(float(epochs), abs=0.1)
     assert str(facts["settings"]["epochs"]) == epochs
+
+
+def test_a_wide_network_without_gates_gets_a_lower_rate_unless_one_is_given():
+    def rate(**options):
+        return quick_model(epochs=1, model="elman", **options).info()["settings"]["rate"]
+
+    assert rate(hidden=384) == pytest.approx(rate(hidden=100) / 2) and rate(hidden=384, rate=0.01) == 0.01

@@ -1,7 +1,7 @@
 """Updates for one Elman or SCRN layer and its softmax, without autograd.
 
 These networks do so little arithmetic that PyTorch's passes over whole tensors take most of their time. `Learner` is
-the reference: with the same seed this one draws the same dropout, and makes the same updates up to rounding.
+the reference: given the same dropout, this one makes the same updates up to rounding.
 """
 
 import math
@@ -20,7 +20,6 @@ from ritornel.kernels.recurrence import ACTIVATIONS
 from ritornel.models.neural import INPUT_GAIN, NeuralPredictor
 from ritornel.models.prediction import Events, Outcomes
 from ritornel.nn.backend import arrays, use_fused
-from ritornel.nn.dropout import locked_dropout, noise_from
 from ritornel.nn.heads.softmax import ClassSoftmax
 from ritornel.training.learner import Learner
 
@@ -59,27 +58,21 @@ class FusedLearner(Learner):
         self._space = np.empty((2, 0), np.float32)
 
     def updates(self, batch: Batch, rate: Callable[[], float], rng: np.random.Generator) -> Iterator[tuple[int, float]]:
-        count, network = len(batch.inputs), self.predictor.network
-        shards = min(self.shards, count)
-        _, *seeds = rng.integers(1 << 62, size=shards + 1).tolist()
-        generators = [torch.Generator().manual_seed(seed) for seed in seeds]
-        state = np.zeros((count, self._width), np.float32)
-        order, spans = self._blocks(batch)
-        masks, places = np.empty((2, *state.shape), np.float32), np.argsort(order)
-
-        def draw_masks(shard: int) -> None:
-            own = places[shard::shards]
-            with noise_from(generators[shard]):
-                ones = torch.ones(1, len(own), self._width)
-                masks[0, own] = locked_dropout(ones, network.input_dropout, INPUT_GAIN)[0].numpy()
-                masks[1, own] = locked_dropout(ones, network.dropout)[0].numpy()
-
+        (order, spans), state = self._blocks(batch), np.zeros((len(batch.inputs), self._width), np.float32)
         for window in batch.part(rows=order).windows(self.settings.bptt):
-            self.spread(draw_masks, shards)
+            masks = self._masks(len(order), rng)
             loss, gradients = self._pass(window, spans, state, masks, 1 / self.settings.batch, learning=True)
             norm = self.optimiser.step(gradients, rate(), self.spread)
             loss *= self.settings.batch / max(float(window.weights.sum()), 1e-9)
             yield int(window.mask.sum()), loss if math.isfinite(norm) else math.nan
+
+    def _masks(self, rows: int, rng: np.random.Generator) -> np.ndarray:
+        """[2, rows, width]: the factors of `locked_dropout` on the inputs and the outputs, from fewer random bits."""
+        network = self.predictor.network
+        rates = np.array([network.input_dropout, network.dropout], np.float32)[:, None, None]
+        draws = np.frombuffer(rng.bytes(4 * rows * self._width), np.uint16).reshape(2, rows, -1)
+        gains = np.array([INPUT_GAIN, 1], np.float32)[:, None, None] / (1 - rates)
+        return (draws >= (rates * 65535).astype(np.uint16)) * gains
 
     def _total_loss(self, batches: Sequence[Batch]) -> float:
         total = 0.0

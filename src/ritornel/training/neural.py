@@ -24,6 +24,7 @@ from ritornel.training.settings import LoopSettings, by_size, loop_defaults
 
 _FULL_SOFTMAX_LIMIT = 600  # distinct symbols
 _LARGE = 500_000  # symbols in a corpus
+_WIDEST_AT_FULL_RATE = 192  # units
 _WORTH_COMPILING = 500_000  # symbols in a whole run; a shorter one is over before the fused learner has compiled
 
 
@@ -64,6 +65,10 @@ def fit(job: Job) -> NeuralPredictor:
     if idle := sorted(unused & job.settings.keys()):
         raise InputError(f"the setting {idle[0]} does nothing in --model {core} with --relations {relations}")
     settings = Settings.parse(defaults(job.training, core) | _inherited(job, start) | job.settings)
+    if core in ("elman", "scrn") and settings.hidden > _WIDEST_AT_FULL_RATE and "rate" not in job.settings:
+        # Adam moves every weight about as far, so a wider recurrence changes more, and without gates it saturates.
+        rate = round(settings.rate * _WIDEST_AT_FULL_RATE / settings.hidden, 5)
+        settings = settings.model_copy(update={"rate": rate})
     _check_size(settings, core, len(job.vocabulary))
     predictor = build(job, settings, core, relations, start)
     repays = settings.backend == "fused" or settings.epochs * len(job.training.ids) >= _WORTH_COMPILING

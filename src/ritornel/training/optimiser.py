@@ -15,6 +15,7 @@ from ritornel.nn.sparse_gradients import Pieces, assembled
 from ritornel.training.settings import LoopSettings
 
 SECOND_BETA, EPSILON = 0.995, 1e-8
+_LARGE = 50_000  # numbers in a table
 _WARY_EPSILON = 0.25  # in units of one symbol's gradient; chosen on the Penn Treebank's validation text
 
 Gradients = Sequence[Sequence[Tensor | Pieces]]  # for each parameter, the terms of its gradient
@@ -27,6 +28,13 @@ def in_turn(work: Callable[[int], Any], parts: int) -> list[Any]:
 
 def _as_table(tensor: Tensor) -> Tensor:
     return tensor.detach().view(len(tensor) if tensor.dim() > 1 else 1, -1)
+
+
+def _share(table: np.ndarray, part: int, parts: int) -> tuple[int, int]:
+    """A thread's rows. The first takes all of a small table, since threads would only queue for the interpreter."""
+    if table.size < _LARGE:
+        return 0, len(table) * (part == 0)
+    return len(table) * part // parts, len(table) * (part + 1) // parts
 
 
 class RowAdam:
@@ -106,7 +114,9 @@ class RowAdam:
         squared = 0.0
         for index, (own, norms, *grads) in enumerate(zip(self._arrays, self._norms, *shards, strict=True)):
             *_, total, touched = own
-            start, stop = len(total) * part // parts, len(total) * (part + 1) // parts
+            start, stop = _share(total, part, parts)
+            if start == stop:
+                continue
             if index != self._begun:
                 touched[start:stop], norms[start:stop] = False, 0
             terms = [self._pieces(term, total.shape, start, stop) for term in chain(*grads)]
@@ -117,8 +127,6 @@ class RowAdam:
         return squared
 
     def _pieces(self, term: Tensor | Pieces, shape: tuple[int, int], start: int, stop: int) -> Iterable[Any]:
-        if start == stop:
-            return []
         if not isinstance(term, Tensor):
             return term(start, stop)
         if term.is_sparse and term.dim() > 1:
@@ -129,5 +137,6 @@ class RowAdam:
 
     def _update_fused(self, factors: np.ndarray, part: int, parts: int) -> None:
         for (weights, means, squares, total, touched), own in zip(self._arrays, factors, strict=True):
-            start, stop = len(total) * part // parts, len(total) * (part + 1) // parts
-            adam.update(weights, means, squares, total, touched, start, stop, own)
+            start, stop = _share(total, part, parts)
+            if start < stop:
+                adam.update(weights, means, squares, total, touched, start, stop, own)
