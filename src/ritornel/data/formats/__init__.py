@@ -19,6 +19,6 @@ FORMATS = {
     "xes": Format((".xes",), "ritornel.data.formats.xes:read"),
     "kern": Format((".krn", ".kern"), "ritornel.data.formats.kern:read", melodic=True),
     "abc": Format((".abc",), "ritornel.data.formats.abc:read", melodic=True),
-    "midi": Format((".mid", ".midi"), "ritornel.data.formats.midi:read", melodic=True),
+    "midi": Format((".mid", ".midi", ".rmi", ".kar", ".smf"), "ritornel.data.formats.midi:read", melodic=True),
     "musicxml": Format((".musicxml", ".mxl", ".xml"), "ritornel.data.formats.musicxml:read", melodic=True),
 }
