@@ -4,14 +4,18 @@ import contextlib
 import functools
 import hashlib
 import logging
+import pickle
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core import event
+from numba.core import event, serialize
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
+
+from ritornel.errors import InputError
+from ritornel.files import replacing
 
 Function = Callable[..., Any]
 
@@ -23,12 +27,49 @@ _OPTIONS = {"fastmath": _FLOAT_FLAGS, "error_model": "numpy", "nogil": True}
 _SHARED_FILES = "compile.py", "arithmetic.py", "product.py"
 _SHARED = b"".join(Path(__file__).with_name(name).read_bytes() for name in _SHARED_FILES)
 _SHARED_DIGEST = hashlib.sha256(_SHARED).hexdigest()[:8]
+_SEAL_BYTES = hashlib.sha256().digest_size
+
+
+class _SealedEntries:
+    """A file for each signature of a kernel. Numba's own files have no checksum, and damaged code would be run."""
+
+    def __init__(self, stem: Path, source_stamp: object) -> None:
+        self.stem, self.source_stamp = stem, source_stamp
+
+    def _path(self, key: object) -> Path:
+        return Path(f"{self.stem}.{hashlib.sha256(repr(key).encode()).hexdigest()[:8]}.nbc")
+
+    def _seal(self, key: object, content: bytes) -> bytes:
+        return hashlib.sha256(repr((numba.__version__, self.source_stamp, key)).encode() + content).digest()
+
+    def load(self, key: object) -> Any:
+        try:
+            stored = self._path(key).read_bytes()
+        except OSError:
+            return None
+        seal, content = stored[:_SEAL_BYTES], stored[_SEAL_BYTES:]
+        return pickle.loads(content) if seal == self._seal(key, content) else None
+
+    def save(self, key: object, compiled: object) -> None:
+        content = serialize.dumps(compiled)
+        with replacing(self._path(key)) as draft:
+            draft.write_bytes(self._seal(key, content) + content)
 
 
 class _QuickCache(FunctionCache):
-    """Numba's own cache first sets up the whole compiler, which takes half a second and which loading does not use."""
+    """A cache whose faults cost only the time to compile again."""
+
+    def __init__(self, function: Function) -> None:
+        super().__init__(function)
+        stem = Path(self.cache_path, self._impl.filename_base)
+        self._cache_file = _SealedEntries(stem, self._impl.locator.get_source_stamp())
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with contextlib.suppress(OSError, InputError):
+            super().save_overload(signature, compiled)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        # Numba would first set up the whole compiler, which takes half a second and which loading does not use.
         context.refresh = functools.partial(rtsys.initialize, context)
         try:
             return super().load_overload(signature, context)
