@@ -66,10 +66,12 @@ def sentences(count, seed):
         TOY.replace("\t", "  "),
         "\ufeff" + TOY[TOY.index("\\data\\\n") :].replace("\n", " \r\n").rstrip(),
         TOY.replace("<unk>", "<UNK>").replace("-99", "-inf"),
+        TOY.replace("s>", "S>"),
+        TOY.replace("</s>", "</S>"),
         TOY.encode("utf-16"),
         gzip.compress(TOY.encode()),
     ],
-    ids=["plain", "spaces", "windows", "cmu", "utf-16", "gzip"],
+    ids=["plain", "spaces", "windows", "cmu", "capital marks", "capital end", "utf-16", "gzip"],
 )
 def test_a_file_is_scored_as_written(tmp_path, text):
     model = load_text(tmp_path, text)
@@ -80,6 +82,29 @@ def test_a_file_is_scored_as_written(tmp_path, text):
 def test_without_unk_a_novel_word_is_finite(tmp_path):
     model = load_text(tmp_path, TOY.replace("-2\t<unk>\n", "").replace("1=6", "1=5"))
     assert log10(model, ["x"]) == pytest.approx([-7.5, -0.7])
+
+
+def test_a_capital_mark_beside_the_usual_one_is_a_word(tmp_path):
+    model = load_text(tmp_path, TOY.replace("1=6", "1=7").replace("-2\t<unk>", "-2\t<unk>\n-3\t<S>"))
+    assert model.vocabulary == ["a", "b", "c", "<S>"]
+
+
+@pytest.mark.parametrize(("marks", "first"), [([], -0.4), (["-99 <s> -0.25"], -0.65), (["-99 </s>"], -0.4)])
+def test_a_file_that_predicts_no_end_charges_for_none(tmp_path, caplog, marks, first):
+    grams = ["-1.5 <unk>", "-0.4 a -0.125", "-0.5 b", *marks]
+    lines = [
+        "\\data\\",
+        f"ngram 1={len(grams)}",
+        "ngram 2=1",
+        "\\1-grams:",
+        *grams,
+        "\\2-grams:",
+        "-0.2 a b",
+        "\\end\\",
+    ]
+    model = load_text(tmp_path, "\n".join(lines))
+    assert log10(model, ["a b", "a a"]) == pytest.approx([first, -0.2, first, -0.525])
+    assert "</s>" in caplog.text
 
 
 def test_an_imported_file_survives_saving_and_writing(tmp_path):

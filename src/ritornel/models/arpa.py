@@ -61,7 +61,7 @@ def _entries(section: _Section) -> Iterator[tuple[int, list[bytes]]]:
 
 def _explain(section: _Section, order: int, words: Sequence[str] | None, source: object) -> InputError:
     """Find the line that the fast reader stumbled on."""
-    known = None if words is None else {word.encode() for word in [*words, START]}
+    known = None if words is None else {word.encode() for word in words}
     for line, fields in _entries(section):
         if len(fields) not in (order + 1, order + 2):
             cause = f"a {order}-gram is a log probability, {order} word(s) and perhaps a back-off weight"
@@ -121,6 +121,11 @@ def _nats(column: pd.Series) -> np.ndarray:
     return np.maximum(np.nan_to_num(column.to_numpy(), neginf=-99) * _LN_10, NEVER).astype(np.float32)
 
 
+def _as_spelled(mark: str, words: pd.Series) -> str:
+    """Some toolkits write a mark in capitals. Beside the usual spelling, that is a word like any other."""
+    return mark.upper() if words.eq(mark.upper()).any() and not words.eq(mark).any() else mark
+
+
 def parse_arpa(text: str, source: object) -> Arpa:
     """Read an ARPA file's text, keeping its probabilities as written.
 
@@ -132,12 +137,13 @@ def parse_arpa(text: str, source: object) -> Arpa:
     for order, (section, frame) in enumerate(_checked_frames(_sections(text, source), source), 1):
         if order == 1:
             likeliest_first = frame[1].iloc[np.argsort(-frame[0].to_numpy(), kind="stable")]
-            words = list(dict.fromkeys([END, *likeliest_first[likeliest_first != START]]))
-            index = pd.Index([*words, START], dtype=object)
+            start, end, unknown = (_as_spelled(mark, frame[1]) for mark in (START, END, UNKNOWN))
+            words = list(dict.fromkeys([end, *likeliest_first[likeliest_first != start]]))
+            index = pd.Index([*words, start], dtype=object)
         columns = (pd.Index(frame[k], dtype=object) for k in range(1, order + 1))
         grams = np.stack([index.get_indexer(column) for column in columns], axis=1, dtype=np.int32)
         if (grams < 0).any():
-            raise _explain(section, order, words, source)
+            raise _explain(section, order, index.tolist(), source)
         log_prob, backoff = _nats(frame[0]), _nats(frame[order + 1])
         is_start = grams == len(words)
         if order == 1:  # one node stands for both: the end's probability with the start's back-off weight
@@ -150,11 +156,10 @@ def parse_arpa(text: str, source: object) -> Arpa:
             kept = ~(is_start[:, 1:].any(axis=1) | (grams[:, :-1] == 0).any(axis=1))
             lists.append((np.where(is_start, 0, grams)[kept], log_prob[kept], backoff[kept]))
     table = from_lists(len(words) + 1, lists)
-    unknown = next((word for word in (UNKNOWN, UNKNOWN.upper()) if word in words), None)
     listed = table.log_prob[: len(words)]
     fallback = listed[listed > 0.9 * NEVER].min(initial=_LOG10_WITHOUT_UNKNOWN * _LN_10)
-    table.log_prob[len(words)] = listed[words.index(unknown)] if unknown else fallback
-    return Arpa(words, table, unknown)
+    table.log_prob[len(words)] = listed[words.index(unknown)] if unknown in words else fallback
+    return Arpa(words, table, unknown if unknown in words else None)
 
 
 def _spellings(words: Sequence[str | None]) -> np.ndarray:

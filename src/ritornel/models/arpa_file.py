@@ -7,11 +7,12 @@ import numpy as np
 
 from ritornel.data.decoding import COMPRESSORS, Source, open_binary, plain_suffix, read_text
 from ritornel.data.tokenisers import compose
-from ritornel.data.vocabulary import UNKNOWN_SYMBOL, Vocabulary
+from ritornel.data.vocabulary import END, UNKNOWN_SYMBOL, Vocabulary
 from ritornel.errors import InputError
 from ritornel.files import replacing
 from ritornel.models import arpa
 from ritornel.models.ngram import NgramPredictor
+from ritornel.models.ngram_table import NEVER
 
 
 def is_arpa(path: Source) -> bool:
@@ -35,7 +36,10 @@ def read_arpa(path: Source) -> NgramPredictor:
         is_context = row < len(table.backoff) and table.first_child[row + 1] > table.first_child[row]
         if not is_context and row not in table.symbol[table.rows :]:
             del words[row], rows[row]
-    return NgramPredictor(Vocabulary(words[1:]), table, np.array(rows), as_written=True)
+    ends = bool((table.log_prob[table.symbol == END] > 0.9 * NEVER).any())
+    if not ends:
+        logging.getLogger("ritornel").warning("%s predicts no </s>, so the ends of sentences are not scored.", path)
+    return NgramPredictor(Vocabulary(words[1:], end=ends), table, np.array(rows), as_written=True)
 
 
 def write_arpa(model: NgramPredictor, path: Source) -> None:
