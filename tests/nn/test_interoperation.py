@@ -71,3 +71,11 @@ def test_the_state_dict_holds_all_of_it(model):
 def test_compiling_changes_no_output_or_gradient(model):
     torch.compiler.reset()  # or the later layers would exceed the limit on recompiling, and run uncompiled
     torch.testing.assert_close(results(torch.compile(model, backend="eager")), results(model), atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.filterwarnings("ignore::torch.jit.TracerWarning", "ignore:`torch.jit.trace")
+def test_a_trace_follows_its_input(model):
+    """ONNX's tracing exporter records the same graph."""
+    traced = torch.jit.trace(model, torch.tensor([[-1, 1, 2, 3, 1, 2], [4, 5, 4, 5, 4, 5]]), check_trace=False)
+    fresh = torch.tensor([[3, 3, 3, 3, 3, 3], [-1, -1, 2, 5, 1, 4]])
+    torch.testing.assert_close(traced(fresh), model(fresh), atol=1e-4, rtol=1e-4)

@@ -1,3 +1,8 @@
+import multiprocessing
+import os
+import threading
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -71,3 +76,12 @@ def test_a_store_that_is_a_file_is_refused(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(InputError, match="cannot be used as a folder"):
         run_jobs(draw, JOBS, store=tmp_path / "file")
+
+
+def test_a_worker_ends_with_a_caller_whose_id_outlives_it(monkeypatch):
+    """As on Windows, where only the handle tells that the parent has gone."""
+    ended = threading.Event()
+    monkeypatch.setattr(os, "_exit", lambda _: ended.set())
+    monkeypatch.setattr(multiprocessing, "parent_process", lambda: SimpleNamespace(is_alive=lambda: False))
+    runner._end_with.__wrapped__(os.getppid())
+    assert ended.wait(60)

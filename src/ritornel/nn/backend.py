@@ -12,10 +12,13 @@ Backend = Literal["auto", "reference", "fused"]
 
 
 def use_fused(backend: str, tensor: Tensor) -> bool:
-    """Kernels take float32 on a CPU. `auto` leaves everything else, and torch.compile, to the reference."""
+    """Kernels take float32 on a CPU. `auto` leaves everything else to the reference.
+
+    So does any backend while PyTorch compiles, exports or traces: a trace would record a kernel's result as a constant.
+    """
     if backend not in ("auto", "reference", "fused"):
         raise unknown_name("backend", backend, ("auto", "reference", "fused"))
-    if backend == "reference" or torch.compiler.is_compiling():
+    if backend == "reference" or torch.compiler.is_compiling() or torch.jit.is_tracing():
         return False
     fits = tensor.device.type == "cpu" and tensor.dtype == torch.float32
     if backend == "fused" and not fits:

@@ -8,6 +8,7 @@ import functools
 import hashlib
 import json
 import logging
+import multiprocessing
 import os
 import threading
 import time
@@ -112,7 +113,9 @@ def _end_with(parent: int) -> None:
     """A worker whose caller was killed would go on for nothing, and write checkpoints beside the run that resumes."""
 
     def watch() -> None:
-        while os.getppid() == parent:
+        # On Windows a parent's id outlives it. There, and only there, joblib gives a worker a handle on its parent.
+        handle = multiprocessing.parent_process()
+        while os.getppid() == parent and (handle is None or handle.is_alive()):
             time.sleep(0.5)
         os._exit(1)
 
