@@ -211,10 +211,11 @@ def _align_distributions(results: list[Any]) -> Vocabulary:
 
 
 def _of_labels(records: list[Record], division: Folds, results: list[Any], distribution: bool) -> CrossValidation:
-    labels = sorted({label for result in results for label in result["labels"]})
+    labels = sorted({record.label or "" for record in records})  # stored results hold only their text
+    places = {label: index for index, label in enumerate(labels)}
     aligned = [np.full((len(result["novel"]), len(labels)), -math.inf) for result in results]
     for whole, result in zip(aligned, results, strict=True):
-        whole[:, list(map(labels.index, result["labels"]))] = result["log_probabilities"]
+        whole[:, [places[label] for label in result["labels"]]] = result["log_probabilities"]
     novel = _interleaved([result["novel"] for result in results], division.numbers)
     classified = Classified(records, labels, _interleaved(aligned, division.numbers), novel)
     sums = LabelTotals()

@@ -79,6 +79,24 @@ class Reading(Options):
         return [symbol.lower() for symbol in symbols] if self.lowercase else symbols
 
 
+class Label(str):
+    """A label's text, by which labels are matched and sorted, with the number or boolean that it was given as."""
+
+    given: str | float
+
+    @classmethod
+    def of(cls, text: str, given: object) -> str:
+        if not isinstance(given, int | float):
+            return text
+        label = cls(text)
+        label.given = given
+        return label
+
+
+def as_given(label: str) -> str | float:
+    return label.given if isinstance(label, Label) else label
+
+
 @dataclass(slots=True)
 class Record:
     """One sequence as it was read, or one piece of a very long line."""

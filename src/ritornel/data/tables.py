@@ -10,7 +10,7 @@ import numpy as np
 
 from ritornel.data.limits import LONGEST_SYMBOL, MOST_COLUMNS, check_symbols
 from ritornel.data.ordering import sort_keys
-from ritornel.data.reading import Reading, Record
+from ritornel.data.reading import Label, Reading, Record
 from ritornel.data.tokenisers import compose
 from ritornel.errors import InputError, unknown_name
 
@@ -20,11 +20,16 @@ HEADER_SEARCH = 30  # rows; titles and notes may stand above the header
 FENCE = re.compile(r"\s*(```|~~~)[`~]* ?\w*\s*")  # Markdown's, round a table that was copied from a page or a chat
 
 
+def plain(value: Any) -> Any:
+    """An array, a tensor or an element of one as the list or number that it holds."""
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
 def cell_text(value: Any) -> str:
     """A cell as text. Typed sources (JSON, spreadsheets, data frames) have numbers and missing values."""
     if isinstance(value, str):
         return value
-    if value is None:
+    if (value := plain(value)) is None:
         return ""
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
@@ -128,7 +133,7 @@ def _label(rows: Sequence[Row], reading: Reading, source: str) -> str | None:
     for row in rows[1:]:
         if _filled(row, reading.label, source) != label:
             raise InputError(f"column {reading.label!r} changes within a sequence", source, row[0])
-    return label
+    return Label.of(label, plain(_cell(rows[0], reading.label, source)))
 
 
 def _by_row(rows: Iterable[Row], reading: Reading, source: str) -> Iterator[Record]:

@@ -10,6 +10,7 @@ from torch.nn.functional import embedding, embedding_bag, pad
 
 from ritornel.data.batches import Batch, gather, group_by_length
 from ritornel.data.corpus import Corpus
+from ritornel.data.reading import Label, as_given
 from ritornel.data.vocabulary import END, Vocabulary
 from ritornel.models.prediction import as_tensor
 from ritornel.models.predictor import Storable, load_checked
@@ -54,7 +55,9 @@ class Classifier(Storable):
     def config(self) -> dict[str, Any]:
         shape = self.shape.model_dump(include=set(Shape.model_fields))
         choices = {"core": self.core_name, "relations": self.relations, "bayes": self.bayes}
-        return {"labels": self.labels, "shape": shape, **choices}
+        given = list(map(as_given, self.labels))
+        typed = {} if given == self.labels else {"given": given}
+        return {"labels": list(map(str, self.labels)), "shape": shape, **choices, **typed}
 
     @classmethod
     def restore(cls, vocabulary: Vocabulary, config: dict[str, Any], tensors: dict[str, Tensor]) -> Self:
@@ -62,6 +65,7 @@ class Classifier(Storable):
         if not isinstance(labels, list) or set(map(type, labels)) != {str} or len(set(labels)) < len(labels):
             raise ValueError("its labels are not a list of distinct names")
         arguments: dict[str, Any] = config | {"shape": Shape.parse(config["shape"])}
+        arguments["labels"] = [Label.of(*pair) for pair in zip(labels, arguments.pop("given", labels), strict=True)]
         return load_checked(lambda: cls(vocabulary, **arguments), tensors)
 
     def forward(self, batch: Batch) -> Tensor:

@@ -3,7 +3,7 @@
 import logging
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -11,12 +11,14 @@ import numpy as np
 import pandas as pd
 
 from ritornel.data.corpus import Tally
-from ritornel.data.reading import Reading, Record
+from ritornel.data.reading import Reading, Record, as_given
+from ritornel.data.tables import cell_text
 from ritornel.errors import InputError
 from ritornel.models.classifier import Classifier
 from ritornel.scoring.tables import with_cells
 
 _TIE = 1e-6  # log probabilities this close are equal
+_MOST_DENSE = 300  # labels; the confusion table of more leaves out its zeros
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,7 @@ def label_table(classified: Classified, distribution: bool, seed: int | None = N
     columns = {
         "source": [record.source for record in records],
         "sequence": [record.name for record in records],
-        "predicted": classified.predicted,
+        "predicted": list(map(as_given, classified.predicted)),
         "probability": probabilities.max(1),
     }
     if distribution:
@@ -72,6 +74,17 @@ def label_table(classified: Classified, distribution: bool, seed: int | None = N
     return with_cells(
         columns, [record.cells[0] if record.cells and not record.rows else {} for record in records], seed
     )
+
+
+class _ByLabel(dict[str | float, Any]):
+    """Also finds a label by its text, and gives 0 for one of the model's labels that has no entry."""
+
+    def __init__(self, entries: Mapping[str, Any], known: Mapping[str, str | float]) -> None:
+        super().__init__({as_given(label): entry for label, entry in entries.items()})
+        self._known = known
+
+    def __missing__(self, label: str | float) -> Any:
+        return self.get(self._known[cell_text(label)], 0)
 
 
 @dataclass
@@ -102,10 +115,14 @@ class LabelTotals:
         totals: dict[str, Any] = {"sequences": count, "accuracy": self.credit / count}
         if math.isfinite(self.bits):
             totals["bits_per_label"] = self.bits / count
-        rows = sorted({true for true, _ in self.pairs} | set(self.labels))
-        if unknown := [label for label in rows if label not in self.labels]:
+        unknown = sorted({true for true, _ in self.pairs} - set(self.labels))
+        if unknown:
             logging.getLogger("ritornel").warning(
                 f"training had no label {unknown[0]!r}; such sequences count as wrong"
             )
-        confusion = {true: {predicted: self.pairs[true, predicted] for predicted in self.labels} for true in rows}
+        known = {label: as_given(label) for label in sorted(self.labels + unknown)}
+        rows = {true: dict.fromkeys(self.labels if len(self.labels) <= _MOST_DENSE else (), 0) for true in known}
+        for (true, predicted), sequences in sorted(self.pairs.items()):
+            rows[true][predicted] = sequences
+        confusion = _ByLabel({true: _ByLabel(row, known) for true, row in rows.items()}, known)
         return totals | {"novel_rate": self.novel / max(1, self.symbols), "confusion": confusion}

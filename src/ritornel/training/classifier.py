@@ -12,6 +12,7 @@ from torch import Tensor
 
 from ritornel.data.batches import Batch, group_by_length
 from ritornel.data.corpus import Corpus
+from ritornel.data.reading import as_given
 from ritornel.errors import InputError
 from ritornel.models.classifier import Classifier, spans_of
 from ritornel.training.job import INTERRUPTED, Job
@@ -67,7 +68,7 @@ def fit(job: Job) -> Classifier:
         carried = {name: tensor for name, tensor in job.init.state_dict().items() if not name.startswith(afresh)}
         classifier.load_state_dict(carried, strict=False)
     run = _Run(classifier.to(job.device), job, settings)
-    job.report |= {"model": core, "relations": relations, "labels": labels, "stopped": run.train()}
+    job.report |= {"model": core, "relations": relations, "labels": list(map(as_given, labels)), "stopped": run.train()}
     job.report |= {"settings": settings.model_dump(exclude=idle_settings(core, relations)), "curve": run.standing.curve}
     if run.validation is not None:
         if bayes:
