@@ -71,6 +71,16 @@ def test_every_variant_follows_the_definition(models, escape):
         np.testing.assert_allclose(distributions(letters(known, models=models, **method), text), expected, atol=1e-6)
 
 
+@pytest.mark.parametrize("models", ["long", "updated", "short"])
+@pytest.mark.parametrize(("order", "exclusion"), [(40, False), ("unbounded", False), ("unbounded", True)])
+def test_long_repeats_follow_the_definition(models, order, exclusion):
+    known, text = ["b" + "a" * 50 + "c", "ab" * 25], "a" * 45 + "d" + "a" * 55 + "ba" * 22 + "c" + "a" * 48
+    method = {"order": order, "escape": "c", "interpolate": True, "update_exclusion": exclusion}
+    counted, stops = [] if models == "short" else known, range(35, len(text), 9)
+    expected = [reference(counted, text[:stop], models != "long", **method) for stop in stops]
+    np.testing.assert_allclose(distributions(letters(known, models=models, **method), text)[stops], expected, atol=1e-6)
+
+
 def test_the_two_models_merge_by_their_entropies():
     known, text = ["abcabd", "ccab"], "abdabdab"
     parts = np.stack([distributions(letters(known, models=models), text) for models in ("long", "short")])
@@ -87,6 +97,35 @@ def test_a_long_sequence_scores_alike_however_its_state_is_kept(monkeypatch):
     np.testing.assert_allclose(replayed.filter(like="p(").sum(axis=1), 1, atol=1e-5)
     monkeypatch.setattr(ppm, "_REPLAYED", 1)
     np.testing.assert_allclose(model.score(text).surprisal, replayed.surprisal)
+
+
+@pytest.mark.parametrize("replayed", [1, 5, 1000])
+def test_branches_of_a_stream_leave_each_other_alone(monkeypatch, replayed):
+    monkeypatch.setattr(ppm, "_REPLAYED", replayed)
+    model = ritornel.train([list("abcab")], model="ppm", models="both-updated", remembered=2)
+    rng, branches = np.random.default_rng(0), [(model.stream(), [], [])]
+    for _ in range(150):
+        stream, text, bits = branches[rng.integers(len(branches))]
+        if rng.random() < 0.05:
+            branches.append((stream.copy(), text.copy(), bits.copy()))
+        text.append(rng.choice(list("aabcwxyz")))
+        bits.append(stream.feed(text[-1]))
+    assert len(branches) > 3
+    for _, text, bits in branches:
+        np.testing.assert_allclose(bits, model.score([text], unfinished=True).surprisal, atol=1e-5)
+
+
+def test_a_long_sequence_is_not_copied_for_each_window(monkeypatch):
+    model, copied, with_room = letters(["abcab"], models="short"), [], ppm.with_room
+
+    def watched(cells, symbols, copy):
+        roomy = with_room(cells, symbols, copy)
+        copied.append(0 if roomy is cells else cells[0])
+        return roomy
+
+    monkeypatch.setattr(ppm, "with_room", watched)
+    model.score([np.random.default_rng(0).choice(list(ALPHABET), 20_000).tolist()])
+    assert len(copied) > 50 and sum(copied) < 3 * max(copied)
 
 
 def test_it_knows_how_sequences_begin_and_end():

@@ -4,6 +4,9 @@ The counts live in a suffix automaton (Blumer et al. 1985): a state stands for a
 places in the data, so space is linear. It is one int32 array, which makes a copy a single move. Cell 0 says how many
 cells are in use; states and edges are records within it, known by their offset. Symbols are non-negative, apart from
 START, STOP and OTHER, which are context but are never predicted.
+
+Repetitive data makes the chain from a context to the empty one as long as the data, so nothing walks all of it:
+searches take shortcuts, and a chain of long contexts is counted at once, in a link-cut tree (Sleator and Tarjan 1985).
 """
 
 from typing import Any
@@ -16,37 +19,40 @@ Array = np.ndarray
 Method = tuple[
     int, int, bool, bool
 ]  # order bound (negative for none), index in ESCAPES, interpolation, update exclusion
+Novelty = tuple[int, int]  # the first id of a novel symbol, and how many of the latest ones can come again
 
 START, STOP, OTHER = -1, -2, -3
 ROOT = 1
 _wide: Any = np.int64  # a literal or a narrower integer would have a kernel compiled a second time
 # A state: its longest context, the state of the next shorter one, its first edge, how often it occurred, and how often
 # its longest context was the longest that had occurred before (what update exclusion counts).
-_LENGTH, _SHORTER, _EDGES, _COUNT, _LONGEST, _STATE_CELLS = range(6)
+# Then a shortcut to a much shorter context, and its place in a splay tree, where its count is relative to its parent's.
+_LENGTH, _SHORTER, _EDGES, _COUNT, _LONGEST, _SHORTCUT, _PARENT, _LEFT, _RIGHT, _STATE_CELLS = range(10)
 _SYMBOL, _TARGET, _NEXT, _EDGE_CELLS = range(4)
 _CELLS_PER_SYMBOL = 2 * _STATE_CELLS + 3 * _EDGE_CELLS
+_SHORT = 32  # contexts up to this length are counted one by one, which is quicker
+NO_NOVELTY = 1 << 40, 0
 
 ESCAPES = "abcdx"
 _A, _B, _C, _D, _X = range(5)
 
 
-def with_room(cells: Array | None, symbols: int) -> Array:
-    """A copy of an automaton, or an empty one, that can take `symbols` more symbols."""
-    if cells is None:
-        cells = np.array([ROOT + _STATE_CELLS] + [0] * _STATE_CELLS, np.int32)
-    used = int(cells[0])
+def with_room(cells: Array, symbols: int, copy: bool) -> Array:
+    """The automaton with room for `symbols` more symbols: a copy if that is asked for, or if it has to grow."""
     # One symbol can add many edges, so the bound holds only for the whole: count what is there too.
-    held = int(cells[ROOT + _COUNT])
-    roomy = np.empty(ROOT + _STATE_CELLS + _CELLS_PER_SYMBOL * (held + symbols + 1), np.int32)
-    roomy[:used] = cells[:used]
+    needed = ROOT + _STATE_CELLS + _CELLS_PER_SYMBOL * (int(cells[ROOT + _COUNT]) + symbols + 1)
+    if len(cells) >= needed and not copy:
+        return cells
+    roomy = np.empty(needed if copy else 2 * needed, np.int32)
+    roomy[: cells[0]] = cells[: cells[0]]
     return roomy
 
 
-def count_contexts(sequences: list[Array], cells: Array | None = None) -> Array:
-    """The automaton of these sequences, added to a copy of `cells` if given."""
+def count_contexts(sequences: list[Array]) -> Array:
+    """The automaton of these sequences. Predicting from it without learning leaves it as it is."""
     stop = np.array([STOP], np.int32)
     text = np.concatenate([stop[:0], *(part for sequence in sequences for part in (sequence, stop))]).astype(np.int32)
-    cells = with_room(cells, len(text))
+    cells = with_room(np.array([ROOT + _STATE_CELLS] + [0] * _STATE_CELLS, np.int32), len(text), copy=True)
     _learn_all(cells, text)
     return cells[: cells[0]].copy()
 
@@ -68,28 +74,120 @@ def _add_edge(cells: Array, state: int, symbol: int, target: int) -> None:
 
 
 @inline
-def _add_state(cells: Array, length: int, shorter: int, count: int) -> int:
+def _drop_edges(cells: Array, state: int, first: int, stop: int) -> None:
+    """Unlink those of the symbols from `first` up to `stop`. Two stay, so that it does not seem deterministic."""
+    edge = cells[cells[state + _EDGES] + _NEXT]
+    while edge and cells[edge + _NEXT]:
+        later = cells[edge + _NEXT]
+        if first <= cells[later + _SYMBOL] < stop:
+            cells[edge + _NEXT] = cells[later + _NEXT]
+        else:
+            edge = later
+
+
+@inline
+def _add_state(cells: Array, length: int, count: int) -> int:
     state = cells[0]
     cells[0] += _STATE_CELLS
-    cells[state + _LENGTH], cells[state + _SHORTER], cells[state + _COUNT] = length, shorter, count
-    cells[state + _EDGES] = cells[state + _LONGEST] = 0
+    for cell in range(state, state + _STATE_CELLS):
+        cells[cell] = 0
+    cells[state + _LENGTH], cells[state + _COUNT] = length, count
     return state
 
 
+@inline
+def _rank(cells: Array, state: int) -> int:
+    """Higher for a state whose lengths include a multiple of a higher power of two, like the marks on a ruler."""
+    return cells[state + _LENGTH] ^ cells[cells[state + _SHORTER] + _LENGTH]
+
+
+@inline
+def _link(cells: Array, state: int, shorter: int) -> None:
+    cells[state + _SHORTER] = shorter
+    while cells[shorter + _LENGTH] > _SHORT and _rank(cells, shorter) < _rank(cells, state):
+        shorter = cells[shorter + _SHORTCUT]
+    cells[state + _SHORTCUT] = shorter
+
+
+@inline
+def _set_child(cells: Array, state: int, side: int, child: int) -> int:
+    """Swap one subtree for another whole tree, or for none (0), and return it. Every count keeps its meaning."""
+    former, cells[state + side] = cells[state + side], child
+    if former:
+        cells[former + _PARENT] = 0
+        cells[former + _COUNT] += cells[state + _COUNT]
+    if child:
+        cells[child + _PARENT] = state
+        cells[child + _COUNT] -= cells[state + _COUNT]
+    return former
+
+
+@inline
+def _side(cells: Array, state: int) -> int:
+    return _LEFT if cells[cells[state + _PARENT] + _LEFT] == state else _RIGHT
+
+
 @kernel
-def _learn(cells: Array, last: int, symbol: int) -> int:
+def _rotate(cells: Array, state: int) -> None:
+    parent, side = cells[state + _PARENT], _side(cells, state)
+    above = cells[parent + _PARENT]
+    if above:
+        cells[above + _side(cells, parent)] = state
+    inner = _set_child(cells, state, _LEFT + _RIGHT - side, 0)
+    if inner:
+        cells[inner + _COUNT] += cells[parent + _COUNT]
+    _set_child(cells, parent, side, inner)
+    _set_child(cells, state, _LEFT + _RIGHT - side, parent)
+    cells[state + _PARENT] = above
+
+
+@inline
+def _count(cells: Array, state: int) -> int:
+    """How often the state occurred. It becomes the root of its splay tree."""
+    while cells[state + _PARENT]:
+        parent = cells[state + _PARENT]
+        if cells[parent + _PARENT]:
+            _rotate(cells, _wide(parent if _side(cells, parent) == _side(cells, state) else state))
+        _rotate(cells, _wide(state))
+    return cells[state + _COUNT]
+
+
+@inline
+def _count_chain(cells: Array, state: int) -> None:
+    """Add one to this state and to every shorter one. A splay tree holds a stretch of a chain, shortest first."""
+    joined = 0
+    while cells[state + _LENGTH] > _SHORT:
+        _count(cells, state)
+        _set_child(cells, state, _RIGHT, joined)
+        while cells[state + _LEFT]:
+            state = cells[state + _LEFT]
+        _count(cells, state)
+        joined, state = state, cells[state + _SHORTER]
+    if joined:
+        cells[joined + _COUNT] += 1
+    while state:
+        cells[state + _COUNT] += 1
+        state = cells[state + _SHORTER]
+
+
+@kernel
+def _learn(cells: Array, last: int, symbol: int, novelty: Novelty) -> int:
     """Count `symbol` after the whole sequence so far, whose state is `last`; returns the state that follows."""
     state, new, repeated = last, 0, ROOT
     if not _edge(cells, last, symbol):
-        new = _add_state(cells, cells[last + _LENGTH] + 1, ROOT, 0)
+        new = _add_state(cells, cells[last + _LENGTH] + 1, 0)
         while state and not _edge(cells, state, symbol):
             _add_edge(cells, state, symbol, new)
+            if symbol - novelty[1] > novelty[0]:  # the edges of forgotten symbols would pile up
+                _drop_edges(cells, state, novelty[0], symbol - novelty[1])
             state = cells[state + _SHORTER]
     if state:
         repeated = whole = cells[_edge(cells, state, symbol) + _TARGET]
         if cells[whole + _LENGTH] > cells[state + _LENGTH] + 1:  # only its shorter contexts recur here: split them off
-            repeated = _add_state(cells, cells[state + _LENGTH] + 1, cells[whole + _SHORTER], cells[whole + _COUNT])
-            cells[whole + _SHORTER] = repeated
+            repeated = _add_state(cells, cells[state + _LENGTH] + 1, _count(cells, whole))
+            _set_child(cells, whole, _LEFT, 0)
+            _link(cells, repeated, cells[whole + _SHORTER])
+            _link(cells, whole, repeated)
             edge = cells[whole + _EDGES]
             while edge:
                 _add_edge(cells, repeated, cells[edge + _SYMBOL], cells[edge + _TARGET])
@@ -102,21 +200,27 @@ def _learn(cells: Array, last: int, symbol: int) -> int:
                 state = cells[state + _SHORTER]
         cells[repeated + _LONGEST] += 1
     if new:
-        cells[new + _SHORTER] = repeated
-    state = last = new if new else repeated
-    while state:
-        cells[state + _COUNT] += 1
-        state = cells[state + _SHORTER]
+        _link(cells, new, repeated)
+    last = new if new else repeated
+    _count_chain(cells, last)
     return last
 
 
 @kernel
 def _learn_all(cells: Array, text: Array) -> None:
-    last = _wide(ROOT)
-    for symbol in text:
-        last = _learn(cells, last, _wide(symbol))
+    last, reached = _wide(ROOT), np.empty_like(text)
+    for place, symbol in enumerate(text):
+        reached[place] = last = _learn(cells, last, _wide(symbol), NO_NOVELTY)
         if symbol == STOP:
             last = ROOT
+    # Take the splay trees apart, so that reading a count writes nothing.
+    done = np.zeros(cells[0], np.bool_)
+    for state in reached:
+        while cells[state + _LENGTH] > _SHORT and not done[state]:
+            _count(cells, state)
+            _set_child(cells, state, _LEFT, 0)
+            _set_child(cells, state, _RIGHT, 0)
+            done[state], state = True, cells[state + _SHORTER]
 
 
 @inline
@@ -142,14 +246,16 @@ def _first_context(cells: Array, state: int, length: int, bound: int) -> tuple[i
     """Where PPM starts: at the order bound or, without one, at the shortest context that has one continuation."""
     if bound >= 0:
         while state != ROOT and cells[cells[state + _SHORTER] + _LENGTH] >= bound:
-            state = cells[state + _SHORTER]
+            far = cells[state + _SHORTCUT]
+            state = far if cells[far + _LENGTH] >= bound else cells[state + _SHORTER]
         return state, min(length, bound)
     while _is_deterministic(cells, state):
         shorter = cells[state + _SHORTER]
         length = cells[shorter + _LENGTH] + 1
         if not _is_deterministic(cells, shorter):
             break
-        state = shorter
+        far = cells[state + _SHORTCUT]
+        state = far if _is_deterministic(cells, far) else shorter
     return state, length
 
 
@@ -158,12 +264,44 @@ def _times(cells: Array, edge: int, length: int, exclude_updates: bool) -> int:
     """How often the edge's symbol followed a context of this length."""
     target = cells[edge + _TARGET]
     if not exclude_updates:
-        return cells[target + _COUNT]
+        return _count(cells, target)
     return 1 + (cells[target + _LONGEST] if cells[target + _LENGTH] == length + 1 else 0)
 
 
 @inline
-def _blend(cells: Array, state: int, length: int, truncated: bool, method: Method, prior: Array, out: Array) -> None:
+def _column(symbol: int, forgotten: tuple[int, int], prior: Array) -> int:
+    """Where `prior` has this symbol, or -1 if it cannot come."""
+    first, stop = forgotten
+    column = symbol if symbol < first else symbol - (stop - first) if symbol >= stop else -1
+    return column if 0 <= column < len(prior) and prior[column] > 0 else -1
+
+
+@inline
+def _last_alike(cells: Array, state: int, kinds: int, forgotten: tuple[int, int], prior: Array) -> int:
+    """Take shortcuts as long as they lead to contexts that have no more than these `kinds` of continuation."""
+    while cells[state + _LENGTH] > _SHORT:
+        far = cells[state + _SHORTCUT]
+        edge, found = cells[far + _EDGES], 0
+        while edge and found <= kinds:
+            found += _column(cells[edge + _SYMBOL], forgotten, prior) >= 0
+            edge = cells[edge + _NEXT]
+        if found > kinds:
+            break
+        state = far
+    return state
+
+
+@inline
+def _blend(
+    cells: Array,
+    state: int,
+    length: int,
+    truncated: bool,
+    method: Method,
+    forgotten: tuple[int, int],
+    prior: Array,
+    out: Array,
+) -> None:
     """Add the masses of this context and the shorter ones to `out`.
 
     A longer context's symbols are left out of the total of the next. So the contexts of one state, which all have the
@@ -177,8 +315,8 @@ def _blend(cells: Array, state: int, length: int, truncated: bool, method: Metho
         total, kinds, singles = 0.0, 0, 0
         edge = cells[state + _EDGES]
         while edge:
-            symbol = cells[edge + _SYMBOL]
-            if 0 <= symbol < len(out) and prior[symbol] > 0:
+            symbol = _column(cells[edge + _SYMBOL], forgotten, prior)
+            if symbol >= 0:
                 times = _times(cells, edge, length, reduced)
                 kinds, singles = kinds + 1, singles + (times == 1)
                 total += 0.0 if excluded[symbol] else times + offset
@@ -187,14 +325,14 @@ def _blend(cells: Array, state: int, length: int, truncated: bool, method: Metho
         share = left / (total + escapes) if total > 0 else 0.0
         edge = cells[state + _EDGES]
         while edge:
-            symbol = cells[edge + _SYMBOL]
-            if 0 <= symbol < len(out) and prior[symbol] > 0:
+            symbol = _column(cells[edge + _SYMBOL], forgotten, prior)
+            if symbol >= 0:
                 if interpolate or not excluded[symbol]:
                     out[symbol] += share * (_times(cells, edge, length, reduced) + offset)
                 excluded[symbol] = True
             edge = cells[edge + _NEXT]
         left = share * escapes if total > 0 else left
-        state, reduced = cells[state + _SHORTER], exclude_updates
+        state, reduced = cells[_last_alike(cells, state, kinds, forgotten, prior) + _SHORTER], exclude_updates
         length = cells[state + _LENGTH]
     left /= max(1.0, prior.sum() + 1 - kinds)
     for symbol in range(len(out)):
@@ -204,13 +342,23 @@ def _blend(cells: Array, state: int, length: int, truncated: bool, method: Metho
 
 @kernel
 def partial_match(
-    cells: Array, last: int, matched: int, symbols: Array, learn: bool, method: Method, prior: Array, out: Array
+    cells: Array,
+    last: int,
+    matched: int,
+    symbols: Array,
+    learn: bool,
+    method: Method,
+    novelty: Novelty,
+    oldest: int,
+    prior: Array,
+    out: Array,
 ) -> tuple[int, int]:
     """PPM's masses, not normalised, for the last `len(out)` places up to the one after `symbols`.
 
     (`last`, `matched`) is the context before `symbols`, (ROOT, 0) at the start, and the one after them is returned.
     With `learn` they are counted into `cells`, which needs room. `out` and `prior` are (places, alphabet): `out` is
-    zeros on entry, and `prior` has each symbol's weight at order -1, which is 0 for one that cannot come.
+    zeros on entry, and `prior` has each symbol's weight at order -1, which is 0 for one that cannot come. Novel symbols
+    before `oldest` have no column.
     """
     for place in range(len(symbols) + 1):
         row = place - (len(symbols) + 1 - len(out))
@@ -220,10 +368,10 @@ def partial_match(
                 state = cells[state + _SHORTER]
                 longest = cells[state + _LENGTH]
             state, length = _first_context(cells, state, longest, method[0])
-            _blend(cells, state, length, length < longest, method, prior[row], out[row])
+            _blend(cells, state, length, length < longest, method, (novelty[0], oldest), prior[row], out[row])
         if place < len(symbols):
             if learn:
-                last, matched = _learn(cells, last, _wide(symbols[place])), matched + 1
+                last, matched = _learn(cells, last, _wide(symbols[place]), novelty), matched + 1
             else:
                 last, matched = _follow(cells, last, matched, symbols[place])
     return last, matched

@@ -4,6 +4,8 @@ Distributions are merged by a geometric mean with weights entropy^-bias: first t
 the two models. Unlike IDyOM, an updated model forgets each sequence afterwards, so that their order does not matter.
 """
 
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
@@ -13,7 +15,17 @@ from scipy.special import entr
 from torch import Tensor
 
 from ritornel.data.vocabulary import END, Vocabulary
-from ritornel.kernels.contexts import ESCAPES, OTHER, ROOT, START, STOP, count_contexts, partial_match, with_room
+from ritornel.kernels.contexts import (
+    ESCAPES,
+    NO_NOVELTY,
+    OTHER,
+    ROOT,
+    START,
+    STOP,
+    count_contexts,
+    partial_match,
+    with_room,
+)
 from ritornel.models.prediction import DensePrediction, Events, Outcomes, Prediction
 from ritornel.models.predictor import Predictor
 from ritornel.models.viewpoints import VIEWPOINTS, as_pitches
@@ -54,17 +66,43 @@ class Ppm(Options):
         return value.replace(",", " ").split() if isinstance(value, str) else value
 
 
-class _Cursor(NamedTuple):
-    """Where one model stands in one viewpoint of a sequence, after its first `taken` symbols."""
+class _Counts(NamedTuple):
+    """An automaton, and the context that a sequence has reached in it."""
 
     cells: np.ndarray
     last: int = ROOT
     matched: int = 0
-    taken: int = 0
+
+
+@dataclass(frozen=True)
+class _Cursor:
+    """Where one model stands in one viewpoint of a sequence: at `shared`, and then `length` symbols of `since` on.
+
+    The first caller to go on takes the counts in `spare` and adds to them. Any other branch counts `since` again.
+    """
+
+    shared: _Counts
+    since: list[int] = field(default_factory=list)
+    length: int = 0
+    spare: list[_Counts] = field(default_factory=list)
+
+    def learn(self, symbols: np.ndarray, match: Callable[..., tuple[int, int]]) -> "_Cursor":
+        """`match` takes the counts' three fields and symbols, counts them, and returns the context after them."""
+        try:
+            (cells, *context), since, owned = self.spare.pop(), self.since, True
+        except IndexError:
+            (cells, *context), since, owned = self.shared, self.since[: self.length], False
+        uncounted = symbols if owned else np.append(np.array(since, np.int32), symbols)
+        cells = with_room(cells, len(uncounted), copy=not owned)
+        counts = _Counts(cells, *match(cells, *context, uncounted))
+        if not owned and len(since) >= _REPLAYED:  # where one branch began, others are likely to
+            return _Cursor(counts)
+        since += symbols.tolist()
+        return _Cursor(self.shared, since, len(since), [counts] if len(since) >= _REPLAYED else [])
 
 
 class _Row(NamedTuple):
-    inputs: np.ndarray
+    inputs: np.ndarray  # END, the first symbol and the latest, which is all that viewpoints look back at
     cursors: tuple[tuple[_Cursor, ...], ...]  # by model and viewpoint
 
 
@@ -108,7 +146,7 @@ class PpmPredictor(Predictor):
             self._models.append((term == "short" or "updated" in settings.models, method))
             known = [] if term == "short" else self.sequences
             views = ([self._view(name, ids) for ids in known] for name in settings.viewpoints)
-            cursors.append(tuple(_Cursor(count_contexts(view)) for view in views))
+            cursors.append(tuple(_Cursor(_Counts(count_contexts(view))) for view in views))
         self._start = _Row(np.empty(0, np.int32), tuple(cursors))
 
     def config(self) -> dict[str, Any]:
@@ -133,11 +171,11 @@ class PpmPredictor(Predictor):
             if not length:
                 continue
             first, last = oldest[index, :length, None], new[index, :length, None]
-            novel = np.arange(size, size if self.vocabulary.closed else last.max() + 1)
+            novel = np.arange(first.min(), size if self.vocabulary.closed else last.max() + 1)
             prior = np.hstack([np.tile(self._prior, (length, 1)), (first <= novel) & (novel <= last)])
-            probabilities, rows[index] = self._predict(rows[index], ids[:length], prior)
+            probabilities, rows[index] = self._predict(rows[index], ids[:length], prior, int(first.min()))
             if first.max() > size:  # forgotten symbols have no column
-                columns = np.minimum(first + np.arange(outcomes.width - size), last + 1)
+                columns = np.minimum(first + np.arange(outcomes.width - size), last + 1) - first.min() + size
                 remembered = np.take_along_axis(np.pad(probabilities, ((0, 0), (0, 1))), columns, 1)
                 probabilities = np.hstack([probabilities[:, :size], remembered])
             log_probs[index, :length] = -np.inf
@@ -162,13 +200,13 @@ class PpmPredictor(Predictor):
         # Where the end is predicted, so is the beginning. IDyOM has neither.
         return np.append(START, ids).astype(np.int32) if self.vocabulary.end else ids.astype(np.int32)
 
-    def _predict(self, row: _Row, ids: np.ndarray, prior: np.ndarray) -> tuple[np.ndarray, _Row]:
+    def _predict(self, row: _Row, ids: np.ndarray, prior: np.ndarray, oldest: int) -> tuple[np.ndarray, _Row]:
         inputs = np.append(row.inputs, ids)
         models, moved = [], []
         for model, cursors in zip(self._models, row.cursors, strict=True):
             names = self.settings.viewpoints
             results = [
-                self._in_view(name, inputs[1:], prior, cursor, *model)
+                self._in_view(name, inputs, prior, oldest, cursor, *model)
                 for name, cursor in zip(names, cursors, strict=True)
             ]
             merged = self._merge([masses for masses, _ in results], self.settings.viewpoint_bias)
@@ -176,27 +214,31 @@ class PpmPredictor(Predictor):
                 merged[0] = results[names.index("pitch")][0][0]
             models.append(merged)
             moved.append(tuple(cursor for _, cursor in results))
-        return self._merge(models, self.settings.bias), _Row(inputs, tuple(moved))
+        return self._merge(models, self.settings.bias), _Row(np.delete(inputs, slice(2, -1)), tuple(moved))
 
     def _in_view(
-        self, name: str, history: np.ndarray, prior: np.ndarray, cursor: _Cursor, learn: bool, method: Any
+        self, name: str, inputs: np.ndarray, prior: np.ndarray, oldest: int, cursor: _Cursor, learn: bool, method: Any
     ) -> tuple[np.ndarray, _Cursor]:
-        symbols, own_prior = self._view(name, history)[cursor.taken :], prior
+        history, novelty = inputs[1:], (len(self.vocabulary), self.vocabulary.remembered)
+        symbols, own_prior = self._view(name, history)[-len(prior) :], prior
         if name != "pitch":
+            novelty = NO_NOVELTY
             choices = VIEWPOINTS[name].next(self._pitches[history], self._pitches, len(prior))
             places = np.arange(len(prior))[:, None], choices
             shares = np.zeros((len(prior), VIEWPOINTS[name].size))
             np.add.at(shares, places, prior)
             own_prior = shares.clip(max=1)
-        cells = with_room(cursor.cells, len(symbols)) if learn else cursor.cells
         masses = np.zeros(own_prior.shape)
         skipped = max(0, len(prior) - len(symbols) - 1)  # the first note, in a relative viewpoint
         masses[:skipped] = own_prior[:skipped]
-        last, matched = partial_match(
-            cells, *cursor[1:3], symbols, learn, method, own_prior[skipped:], masses[skipped:]
-        )
-        if not learn or len(symbols) >= _REPLAYED:
-            cursor = _Cursor(cells, last, matched, cursor.taken + len(symbols))
+
+        def match(*where: Any) -> tuple[int, int]:
+            return partial_match(*where, learn, method, novelty, oldest, own_prior[skipped:], masses[skipped:])
+
+        if learn:
+            cursor = cursor.learn(symbols, match)
+        else:
+            cursor = _Cursor(_Counts(cursor.shared.cells, *match(*cursor.shared, symbols)))
         if name != "pitch":  # pitches that share a symbol share its mass
             masses = masses[places] * prior / shares[places].clip(min=1e-300)
         return self._normalise(masses), cursor
