@@ -1,16 +1,88 @@
-"""Writing a file so that no failure can damage the one that it replaces."""
+"""Writing files so that nothing is lost: neither the old file to a failure, nor an input to an output."""
 
 import os
 import secrets
+import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ritornel.errors import InputError
 
+AnyPath = str | os.PathLike[str]
+Identity = tuple[int, int]  # a file's device and inode, which no link or spelling changes
+
+
+@dataclass
+class _Ledger:
+    """What one command has touched."""
+
+    inputs: set[Identity] = field(default_factory=set)
+    outputs: dict[Identity | None, AnyPath] = field(default_factory=dict)
+    new_folders: list[Path] = field(default_factory=list)  # each after its parent
+
+
+_ledger: ContextVar[_Ledger] = ContextVar("ledger")
+
 
 @contextmanager
-def _draft_for(path: str | os.PathLike[str]) -> Iterator[tuple[Path, Path]]:
+def guarded() -> Iterator[None]:
+    """Run a command in here: no output may then replace an input, and a failure leaves no new, empty folder."""
+    token = _ledger.set(ledger := _Ledger())
+    try:
+        yield
+    except Exception:
+        for folder in reversed(ledger.new_folders):
+            with suppress(OSError):
+                folder.rmdir()
+        raise
+    finally:
+        _ledger.reset(token)
+
+
+def _identity(path: AnyPath | int) -> Identity | None:
+    """None for what cannot be lost: a device, a pipe, or nothing at all."""
+    with suppress(OSError, ValueError):
+        if stat.S_ISREG((status := os.stat(path)).st_mode):  # noqa: PTH116
+            return status.st_dev, status.st_ino
+    return None
+
+
+def check_input(path: AnyPath) -> None:
+    """Every reader declares its file here, before it reads. `-` is standard input, which may be a file too."""
+    if (ledger := _ledger.get(None)) and (identity := _identity(0 if path == "-" else path)):
+        ledger.inputs.add(identity)
+        if identity in ledger.outputs:
+            _check_unread(ledger.outputs[identity])
+
+
+def _check_unread(output: AnyPath) -> None:
+    if _identity(output) in _ledger.get(_Ledger()).inputs:
+        raise InputError("is an input too, and would be lost; name another output", output)
+
+
+def check_apart(*outputs: AnyPath | None) -> None:
+    """Refuse two outputs in one place, where the second would replace the first."""
+    places = set()
+    for path in filter(None, outputs):
+        if (place := os.path.normcase(os.path.realpath(path))) in places:
+            raise InputError("is named twice in this command, and would be overwritten", path)
+        places.add(place)
+
+
+def make_folder(folder: Path) -> None:
+    """Make `folder` and its parents, unless they exist."""
+    try:
+        _ledger.get(_Ledger()).new_folders += [path for path in (*folder.parents[::-1], folder) if not path.exists()]
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot be used as a folder: {error.strerror}", folder) from None
+
+
+@contextmanager
+def _draft_for(path: AnyPath) -> Iterator[tuple[Path, Path]]:
     """Yield the file that `path` leads to and an empty draft beside it. A device or a pipe is its own draft."""
     target = Path(path)
     try:
@@ -33,29 +105,31 @@ def _draft_for(path: str | os.PathLike[str]) -> Iterator[tuple[Path, Path]]:
         raise InputError(f"cannot be written: {error.strerror or error}", path) from None
 
 
-def check_writable(path: str | os.PathLike[str]) -> None:
-    """Fail now, before any long work, if `path` could not be written later."""
+def check_writable(path: AnyPath) -> None:
+    """Fail now, before any long work, if `path` could not be written later. From now on it may not be read."""
+    _ledger.get(_Ledger()).outputs[_identity(path)] = path
+    _check_unread(path)
     with _draft_for(path) as (target, draft):
         if draft != target:
             draft.write_bytes(b"\0")  # a full disk still has room for an empty file
 
 
 @contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
+def replacing(path: AnyPath) -> Iterator[Path]:
     """Yield a draft to write; it takes the place of `path` only once it is complete and on the disk."""
     with _draft_for(path) as (target, draft):
         mode = (target if target.exists() else draft).stat().st_mode
         yield draft
         if draft != target:
+            _check_unread(path)
             with draft.open("rb+") as written:
                 os.fsync(written.fileno())
             draft.chmod(mode)
             draft.replace(target)
 
 
-def check_not_among(output: str | os.PathLike[str] | None, inputs: Iterable[str | os.PathLike[str]]) -> None:
+def check_not_among(output: AnyPath | None, inputs: Iterable[AnyPath]) -> None:
     """Refuse to write a result over one of the files that it is made from."""
     for source in inputs:
-        with suppress(OSError):
-            if output is not None and Path(output).is_file() and Path(output).samefile(source):
-                raise InputError("is an input too, and would be lost; name another output", output)
+        check_input(source)
+    _check_unread(output or "")

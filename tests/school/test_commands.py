@@ -68,7 +68,7 @@ def test_a_person_teaches_and_it_is_remembered(capsys, monkeypatch):
         ("run --learner remote --address tcp://127.0.0.1:* --timeout 0.05", "no learner said hello"),
         ("run --speed 3", "--speed needs --watch"),
         ("run --plot p.doc", "unknown picture format"),
-        ("run --load notes.txt -o notes.txt", "named twice"),
+        ("run --load notes.txt -o notes.txt", "an input too"),
         ("run --save no/such/folder.json", "cannot be written"),
         ("run --lesson broken.py", "broken.py, line 4: ZeroDivisionError"),
         ("teach notes.txt", "is not a saved fast learner"),

@@ -11,7 +11,7 @@ import typer
 Command = Callable[..., None]
 Given = dict[str, Any]
 
-DataPaths = Annotated[list[str], typer.Argument(metavar="DATA...", help="Files or folders; - is standard input.")]
+DataPaths = Annotated[list[str], typer.Argument(metavar="DATA", help="Files or folders; - is standard input.")]
 ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file or an ARPA file.")]
 TablePath = Annotated[
     str | None,

@@ -13,7 +13,9 @@ from typing import Annotated
 import typer
 
 import ritornel
+from ritornel.cli.command import Command, Group
 from ritornel.errors import InputError
+from ritornel.files import guarded
 from ritornel.terminal import printable
 
 # Each is a function, or a Typer application with commands of its own.
@@ -36,6 +38,7 @@ COMMANDS = {
     "info": "ritornel.cli.train:info",
     "demo": "ritornel.cli.demo:demo",
 }
+_CLOSED_ON_WINDOWS = "win32", errno.EINVAL, None
 
 
 def _version(asked: bool) -> None:
@@ -51,13 +54,15 @@ def _root(
 
 
 def application(names: Sequence[str] = tuple(COMMANDS)) -> typer.Typer:
-    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, callback=_root)
+    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, callback=_root, cls=Group)
     for name in names:
         command = resolve_name(COMMANDS[name])
         if isinstance(command, typer.Typer):
-            app.add_typer(command, name=name)
+            for part in command.registered_commands:
+                part.cls = Command
+            app.add_typer(command, name=name, cls=Group)
         else:
-            app.command(name)(command)
+            app.command(name, cls=Command)(command)
     return app
 
 
@@ -72,12 +77,6 @@ def _fail(message: str, status: int) -> int:
     return status
 
 
-def _warn_of_repeats(arguments: Sequence[str]) -> None:
-    """Otherwise sequences would silently run together."""
-    if sum(argument.partition("=")[0] == "--sequence" for argument in arguments) > 1:
-        logging.getLogger("ritornel").warning("only the last --sequence counts; name several columns as item,condition")
-
-
 def run(arguments: Sequence[str]) -> int:
     """Run one command, and return its exit status: 0 done, 2 a mistake in the call or the input, 1 anything else."""
     logger, handler = logging.getLogger("ritornel"), _Messages()
@@ -85,9 +84,9 @@ def run(arguments: Sequence[str]) -> int:
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
     try:
-        _warn_of_repeats(arguments)
         app = application(arguments[:1]) if arguments and arguments[0] in COMMANDS else application()
-        status = app(list(arguments) or ["--help"], "ritornel", standalone_mode=False) or 0
+        with guarded():
+            status = app(list(arguments) or ["--help"], "ritornel", standalone_mode=False) or 0
         sys.stdout.flush()
         return _fail("interrupted", 1) if status == 130 else status
     except InputError as error:
@@ -99,11 +98,12 @@ def run(arguments: Sequence[str]) -> int:
     except MemoryError:
         return _fail("out of memory", 1)
     except OSError as error:
-        if error.errno not in (errno.EPIPE, errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        # The reader has seen enough, as `head` does. Windows reports that as an invalid argument.
+        closed = error.errno == errno.EPIPE or (sys.platform, error.errno, error.filename) == _CLOSED_ON_WINDOWS
+        if not closed and error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would try again at exit
-        # A closed pipe means that the reader has seen enough, as `head` does.
-        return 1 if error.errno == errno.EPIPE else _fail(f"the output cannot be written: {error.strerror}", 1)
+        return 1 if closed else _fail(f"the output cannot be written: {error.strerror}", 1)
     finally:
         logger.removeHandler(handler)
         logger.setLevel(level)
@@ -111,7 +111,8 @@ def run(arguments: Sequence[str]) -> int:
 
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # tables are UTF-8 in any locale
+        # Tables are UTF-8 in any locale, and Windows must not change the line ends inside their cells.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     # Importing PyTorch makes very many objects that last. Looking through them for garbage, again and again and once
     # more at exit, would take a second.
     gc.set_threshold(50_000, 50)

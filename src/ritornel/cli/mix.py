@@ -14,7 +14,7 @@ from ritornel.files import check_not_among, check_writable
 
 @with_groups(reading=ReadingOptions)
 def mix(
-    models: Annotated[list[Path], typer.Argument(metavar="MODEL...", help="Model or ARPA files over one vocabulary.")],
+    models: Annotated[list[Path], typer.Argument(metavar="MODEL", help="Model or ARPA files over one vocabulary.")],
     output: Annotated[Path, typer.Option("-o", "--output", metavar="MODEL", help="The one file that holds it all.")],
     reading: Given,
     tune: Annotated[list[str] | None, typer.Option(metavar="DATA", help="Held-out data to fit the weights on.")] = None,

@@ -9,7 +9,7 @@ import typer
 
 from ritornel.errors import InputError, unknown_name
 from ritornel.experiments import EXPERIMENTS
-from ritornel.files import check_writable
+from ritornel.files import check_writable, make_folder
 
 
 def reproduce(
@@ -33,11 +33,11 @@ def reproduce(
 
     from ritornel.experiments.request import Request
     from ritornel.experiments.results import to_markdown, write_tables
-    from ritornel.training.runner import make_folder
 
     folder = output or Path("reproduced", name)
     make_folder(folder)
-    check_writable(folder / f"{name}.md")
+    for suffix in ".md", ".json", ".png":
+        check_writable(folder / f"{name}{suffix}")
     request = Request(folder, data, full, tuple(only or ()), threads or joblib.cpu_count())
     tables = importlib.import_module(EXPERIMENTS[name]).reproduce(request)
     typer.echo(to_markdown(tables), nl=False)

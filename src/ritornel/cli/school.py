@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ritornel.cli.groups import AsJson
+from ritornel.cli.groups import AsJson, TablePath
 from ritornel.errors import InputError, unknown_name
-from ritornel.files import check_writable
+from ritornel.files import check_input, check_writable
 from ritornel.terminal import printable
 
 if TYPE_CHECKING:
@@ -73,7 +73,7 @@ def run_course(
     ] = None,
     watch: Annotated[bool, typer.Option("--watch", help="Show the streams, the rewards and the map live.")] = False,
     speed: Annotated[float | None, typer.Option(help="Ticks a second while watching.", show_default="40")] = None,
-    output: Annotated[Path | None, typer.Option("-o", "--output", help="Write the table to this file.")] = None,
+    output: TablePath = None,
     plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw the measures: .png, .svg or .pdf.")] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -92,10 +92,12 @@ def run_course(
     _needs(learner == "remote", "--learner remote", address=address, timeout=timeout)
     _needs(learner != "remote", "a learner that can be copied, and a remote one cannot", transfer=transfer or None)
     _needs(watch, "--watch", speed=speed)
+    _needs(output != "-", "standard output; name a file with -o", json=as_json or None)
     if speed is not None and not 0.1 <= speed <= 1e9:
         raise InputError(f"--speed is a number of ticks a second from 0.1 to a billion, not {speed:g}")
     course = Course(lessons or None, curriculum, scramble, fade, bits, library)
-    _check_apart(output, plot, save, load, lessons or [])
+    if load and not (save and save.resolve() == load.resolve()):  # a learner may be saved where it came from
+        check_input(load)
     check_output(output)
     if save:
         check_writable(save)
@@ -163,17 +165,6 @@ def _needs(present: bool, what: str, **options: object) -> None:
     for name, value in options.items():
         if value is not None and not present:
             raise InputError(f"--{name} needs {what}")
-
-
-def _check_apart(
-    output: Path | None, plot: Path | None, save: Path | None, load: Path | None, lessons: list[str]
-) -> None:
-    """Only --save may overwrite something that was read, and only the learner."""
-    taken = {Path(lesson).resolve() for lesson in lessons if lesson.endswith(".py")}
-    for path in (save, output, plot):
-        if path and path.resolve() in taken:
-            raise InputError("is named twice in this command, and would be overwritten", path)
-        taken |= {named.resolve() for named in (path, load) if named}
 
 
 def _enrol(

@@ -9,7 +9,7 @@ import typer
 from ritornel.cli.groups import Given, TablePath, with_groups
 from ritornel.cli.model_options import ModelOptions, training_arguments
 from ritornel.errors import InputError
-from ritornel.files import check_not_among, check_writable, replacing
+from ritornel.files import check_apart, check_writable, replacing
 
 app = typer.Typer(help="Built-in problems: show them, write them to a file, train and test by length.")
 
@@ -105,7 +105,7 @@ def learn(
         plot = plot or Path(f"{task.name}.png")
         if plot.suffix.lower() not in _PICTURES:
             raise InputError(f"--plot writes {', '.join(_PICTURES)}", plot)
-        check_not_among(output, [plot])
+        check_apart(output, plot)
         check_writable(plot)
     elif lengths or plot:
         raise InputError(f"{name} has one length, and takes no --lengths or --plot")

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ritornel.errors import InputError, unknown_name
+from ritornel.files import check_input
 from ritornel.school.lesson import Lesson
 from ritornel.school.lessons import counting, lookups, mappings, mini, navigation, objects, speech, strings
 
@@ -67,6 +68,7 @@ def _look_up(choice: LessonChoice) -> list[type[Lesson]]:
 def _from_file(path: str) -> list[type[Lesson]]:
     if not Path(path).is_file():
         raise InputError("no such file", path)
+    check_input(path)
     try:
         lessons = _defined_in(runpy.run_path(path))
     except SyntaxError as error:

@@ -1,0 +1,62 @@
+"""What every command does with its arguments, whatever they are."""
+
+import copy
+import glob
+import os
+from typing import Any
+
+from typer.core import TyperCommand, TyperGroup, TyperOption
+
+from ritornel.errors import InputError
+from ritornel.files import check_apart
+
+_OUTPUTS = ("output", "plot", "save", "store", "checkpoint")
+_INPUTS = ("DATA", "FILE", "MODEL")  # the metavars of paths
+
+
+class _BareFlags:
+    """Typer's help would show `<bool>` after a flag, as if it took a value."""
+
+    def get_params(self, ctx: Any) -> list[Any]:
+        parameters: list[Any] = super().get_params(ctx)  # type: ignore[misc]
+        for parameter in parameters:
+            if isinstance(parameter, TyperOption) and parameter.is_flag:
+                parameter.metavar = ""
+        return parameters
+
+
+class Group(_BareFlags, TyperGroup):
+    """A command that has commands of its own."""
+
+
+class Command(_BareFlags, TyperCommand):
+    """Refuses options that contradict themselves and outputs that coincide, and expands wildcards."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        given = list(args)
+        rest = super().parse_args(ctx, args)
+        self._refuse_repeats(ctx, given)
+        check_apart(*map(ctx.params.get, _OUTPUTS))
+        for parameter in self.params:
+            if parameter.metavar in _INPUTS and isinstance(paths := ctx.params[parameter.name], list | tuple):
+                ctx.params[parameter.name] = [type(path)(match) for path in paths for match in _matches(str(path))]
+        return rest
+
+    def _refuse_repeats(self, ctx: Any, args: list[str]) -> None:
+        """The parser keeps only the last value of an option, so parse again as if each were repeatable."""
+        parameters = [copy.copy(parameter) for parameter in self.params]
+        single = [option for option in parameters if isinstance(option, TyperOption) and not option.multiple]
+        for option in single:
+            option.multiple = True
+        values, _, _ = TyperCommand(self.name, params=parameters).make_parser(ctx).parse_args(args)
+        for option in single:
+            if len(different := dict.fromkeys(values.get(option.name, ()))) > 1:
+                name = "/".join(option.opts + option.secondary_opts)
+                raise InputError(
+                    f"{name} takes one value, and is given more than once: {', '.join(map(str, different))}"
+                )
+
+
+def _matches(path: str) -> list[str]:
+    """Windows shells leave wildcards to the program. Typer would expand them in patterns and prefixes too."""
+    return [path] if os.path.lexists(path) else sorted(glob.glob(path, recursive=True)) or [path]  # noqa: PTH207
