@@ -20,8 +20,8 @@ class InputError(ValueError):
 
 def unknown_name(what: str, name: str, choices: Iterable[str], source: object = None) -> InputError:
     """An error for a name that is not among `choices`; it suggests the nearest, or else lists them."""
-    known = list(choices)
-    nearest = difflib.get_close_matches(name, known, n=1) or difflib.get_close_matches(name.lower(), known, n=1)
+    known, text = list(choices), str(name)  # a config may hold any type where a name belongs
+    nearest = difflib.get_close_matches(text, known, n=1) or difflib.get_close_matches(text.lower(), known, n=1)
     listed = ", ".join(known[:40]) + (", ..." if len(known) > 40 else "")
     hint = f"did you mean {nearest[0]!r}?" if nearest else f"choose from: {listed}"
     return InputError(f"unknown {what} {name!r}; {hint}", source)

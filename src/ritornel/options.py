@@ -1,11 +1,13 @@
 """The base of every group of settings: checked, frozen, and strict about unknown keys."""
 
-from collections.abc import Mapping
-from typing import Any, Self
+from collections.abc import Iterable, Mapping
+from typing import Any, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from ritornel.errors import InputError, unknown_name
+
+Value = TypeVar("Value")
 
 
 class Options(BaseModel):
@@ -25,3 +27,12 @@ class Options(BaseModel):
             if problem["loc"]:
                 cause = f"{problem['loc'][0]}={problem['input']}: {cause[0].lower()}{cause[1:]}"
             raise InputError(cause) from None
+
+
+def as_keywords(pairs: Iterable[tuple[str, Value]], source: object = None) -> dict[str, Value]:
+    """A user's settings by their Python names. One that has two values is refused, since either would be ignored."""
+    settings: dict[str, Value] = {}
+    for name, value in pairs:
+        if (first := settings.setdefault(name.replace("-", "_"), value)) is not value and first != value:
+            raise InputError(f"{name} is given more than once: {first}, {value}", source)
+    return settings

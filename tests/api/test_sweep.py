@@ -10,6 +10,7 @@ import pytest
 from helpers import random_lines, write_lines
 
 from ritornel.api import sweep as sweeping
+from ritornel.api.preparation import parse_seeds
 from ritornel.cli.main import run
 
 CONFIG = """
@@ -58,7 +59,14 @@ def test_a_sweep_on_a_task_and_on_a_test_file(config):
 
 @pytest.mark.parametrize(
     ("text", "words"),
-    [("fold = 1", "fold=1"), ("[grid]\nhidden = [1]", "either data or task"), ('data = "x"\ngird = 1', "'grid'")],
+    [
+        ("fold = 1", "fold=1"),
+        ("[grid]\nhidden = [1]", "either data or task"),
+        ('data = "x"\ngird = 1', "'grid'"),
+        ('data = "x"\n[grid]\nmin-count = [1]\nmin_count = [2]', "more than once"),
+        ('data = "x"\n[fixed]\nclosed = true\n[grid]\nmin_count = [1, 2]', "min_count belongs in [fixed]"),
+        ('data = "x"\n[fixed]\nalphabet = ["a"]', "name of a file"),
+    ],
 )
 def test_a_bad_config_is_named(config, capsys, text, words):
     config.write_text(text)
@@ -66,6 +74,19 @@ def test_a_bad_config_is_named(config, capsys, text, words):
     message = capsys.readouterr().err
     assert words in message
     assert "sweep.toml" in message
+
+
+def test_a_task_runs_again_when_its_settings_file_changes(config):
+    config.write_text('task = "ABA"\n[fixed]\nconfig = "settings.toml"')
+    errors = []
+    for order in 2, 0:
+        (config.parent / "settings.toml").write_text(f'model = "ngram"\norder = {order}')
+        errors.append(sweeping.sweep(config, config.parent / "jobs", 1).error.notna().item())
+    assert errors == [False, True]
+
+
+def test_a_long_range_of_seeds_is_whole():
+    assert parse_seeds("5,1-12000") == [5, 1, 2, 3, 4, *range(6, 12001)]
 
 
 def wait_for(condition):

@@ -47,6 +47,13 @@ def test_list_and_sample(table):
     assert [sorted(text.split()) for text in rows["text"]] == [answer.split() for answer in rows["answer"]]
 
 
+def test_a_sample_has_every_length_or_says_so(capsys):
+    assert run(["task", "sample", "anbn", "--lengths", "1-15", "-o", "-"]) == 0
+    assert [line.count("a") for line in capsys.readouterr().out.splitlines()] == list(range(1, 16))
+    assert run(["task", "sample", "anbn", "--lengths", "1-15", "--count", "4"]) == 0
+    assert "only the sizes up to 4" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize(
     ("command", "cause"),
     [
@@ -57,6 +64,12 @@ def test_list_and_sample(table):
         ("task learn bucket-sort --model lstm --set examples=1", "answered over blanks"),
         ("task sample anbn --held-out", "same symbols"),
         ("task sample dyck-1", "K from 2"),
+        ("task sample Dyck", "did you mean 'dyck-2'"),
+        ("task sample AnBn", "did you mean 'anbn'"),
+        ("task sample Reversl", "did you mean 'reversal'"),
+        ("task sample ABA --lengths=", "one length"),
+        ("task learn ABA --set seed=3", "seed is not a setting"),
+        ("task learn anbn --model ngram --set closed=perhaps", "closed=perhaps"),
     ],
 )
 def test_mistakes(command, cause, table, capsys):

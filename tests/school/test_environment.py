@@ -30,3 +30,9 @@ def test_an_action_outside_the_space_is_refused():
     env.reset(seed=1)
     with pytest.raises(InputError, match="from 0 to 1"):
         env.step(32)
+
+
+def test_render_mode_may_only_be_none():
+    assert gymnasium.make(ID, render_mode=None).render_mode is None
+    with pytest.raises(InputError, match="--watch"):
+        type(gymnasium.make(ID).unwrapped)(render_mode="human")

@@ -1,11 +1,13 @@
 """From a caller's options and data to the vocabulary and corpora that a recipe trains on."""
 
+import itertools
+import logging
 import tomllib
 from collections.abc import Iterable
 from os import PathLike
 from typing import Any
 
-from pydantic import Field
+from pydantic import Field, TypeAdapter
 
 from ritornel.api.model import load
 from ritornel.api.parts import members
@@ -17,9 +19,10 @@ from ritornel.data.tokenisers import compose
 from ritornel.data.vocabulary import REMEMBERED, Vocabulary
 from ritornel.errors import InputError
 from ritornel.models.arpa_file import is_arpa
-from ritornel.options import Options
+from ritornel.options import Options, as_keywords
 
 MOST_SYMBOLS = 2_000_000  # in a vocabulary
+MOST_SEEDS = 100_000
 _PITCHES = [str(pitch) for pitch in range(128)]
 
 
@@ -30,7 +33,7 @@ class VocabularySettings(Options):
 
 def read_config(path: Source) -> dict[str, Any]:
     try:
-        return {key.replace("-", "_"): value for key, value in tomllib.loads(read_text(path)).items()}
+        return as_keywords(tomllib.loads(read_text(path)).items(), path)
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"not valid TOML: {error}", path) from None
 
@@ -38,15 +41,22 @@ def read_config(path: Source) -> dict[str, Any]:
 def parse_seeds(seeds: str | int | Iterable[int]) -> list[int]:
     """`1-10`, `1,4,7`, or the numbers themselves."""
     try:
-        if isinstance(seeds, str | int):
-            spans = [[int(bound) for bound in part.split("-", 1)] for part in str(seeds).split(",")]
-            seeds = [seed for span in spans for seed in range(span[0], min(span[-1], span[0] + 10_000) + 1)]
-        numbers = list(dict.fromkeys(map(int, seeds)))
-    except ValueError:
+        listed = _seeds_in(seeds) if isinstance(seeds, str) else [seeds] if isinstance(seeds, int) else seeds
+        numbers = TypeAdapter(list[int]).validate_python(itertools.islice(listed, MOST_SEEDS + 1))
+    except (ValueError, TypeError):
         numbers = []
     if not numbers or not all(0 <= seed < 2**63 for seed in numbers):
         raise InputError(f"seeds are whole numbers from 0 up, as in 1-10 or 1,4,7, not {seeds!r}")
-    return numbers
+    if len(numbers) > MOST_SEEDS:
+        raise InputError(f"too many seeds: the limit is {MOST_SEEDS:,}")
+    return list(dict.fromkeys(numbers))
+
+
+def _seeds_in(text: str) -> Iterable[int]:
+    spans = [[int(bound) for bound in part.split("-", 1)] for part in text.split(",")]
+    if any(span[0] > span[-1] for span in spans):
+        raise ValueError("a range runs backwards")
+    return (seed for span in spans for seed in range(span[0], span[-1] + 1))
 
 
 def read_alphabet(alphabet: Source | Iterable[Any], reading: Reading) -> list[str]:
@@ -85,6 +95,13 @@ def prepare(
 ) -> tuple[Corpus, Corpus | None]:
     """The training and validation corpora. `inherited` is the vocabulary of a model that training starts from."""
     validation = None if valid is None else Sources(valid)
+    if inherited is not None:
+        if (closed and not inherited.closed) or (inherited.end and not end and not sources.melodic(reading)):
+            raise InputError("--init brings its own vocabulary, which --closed and --no-end cannot change")
+        if settings.min_count > 1 or settings.remembered not in (REMEMBERED, inherited.remembered):
+            logging.getLogger("ritornel").warning(
+                "--init brings its own vocabulary: min_count and remembered do nothing"
+            )
     tally = _tally(sources, reading, end if inherited is None else inherited.end)
     if inherited is not None:
         vocabulary = inherited

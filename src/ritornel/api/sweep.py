@@ -22,7 +22,8 @@ from ritornel.data.folds import Folds, divide
 from ritornel.data.reading import Reading, Record
 from ritornel.data.sources import Sources
 from ritornel.errors import InputError, require_extra
-from ritornel.options import Options
+from ritornel.files import check_input
+from ritornel.options import Options, as_keywords
 from ritornel.scoring.intervals import ratio_interval
 from ritornel.tasks.patterns import PatternTask
 from ritornel.tasks.table import find_task, parse_sizes
@@ -31,8 +32,9 @@ from ritornel.training.job import INTERRUPTED
 from ritornel.training.runner import Failure, run_jobs
 
 _PATHS = ("init", "alphabet", "config")
-_OWN = ("seed", "seeds", "threads", "valid", "checkpoint", "resume")
+_OWN = ("data", "seed", "seeds", "threads", "valid", "checkpoint", "resume")
 _MEASURES = ("bits_per_symbol", "sequence_accuracy", "accuracy")  # the first that a sweep has is its measure
+_Work = tuple[dict[str, Any], object, list[Any]]  # what the jobs share, the key that stands for it, and the folds
 # A Dask worker may run several jobs in one process, where they would share PyTorch's random numbers.
 _one_at_a_time = threading.Lock()
 
@@ -51,18 +53,22 @@ class Sweep(Options):
     @field_validator("fixed", "grid")
     @classmethod
     def _as_keywords(cls, values: dict[str, Any]) -> dict[str, Any]:
-        return {name.replace("-", "_"): value for name, value in values.items()}
+        return as_keywords(values.items())
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         splits = [name for name in ("test", "folds", "fold") if getattr(self, name) is not None]
         if (self.data is None) == (self.task is None):
             raise ValueError("give either data or task")
-        if len(splits) > (self.task is None) or (self.lengths and not self.task):
+        if len(splits) > (self.task is None) or (self.lengths is not None and self.task is None):
             raise ValueError("data takes one of test, folds and fold; a task takes lengths")
-        for name in [*self.fixed, *self.grid]:
-            if name in _OWN:
-                raise ValueError(f"{name} is the sweep's own business, and cannot be in [fixed] or [grid]")
+        for name in (self.fixed | self.grid).keys() & _OWN:
+            raise ValueError(f"{name} is the sweep's own business, and cannot be in [fixed] or [grid]")
+        for name in self.fixed.keys() & _PATHS:
+            if not isinstance(self.fixed[name], str):
+                raise ValueError(f"{name} is the name of a file")
+        if self.data and self.fixed.get("closed") and "min_count" in self.grid:
+            raise ValueError("a closed vocabulary is the same for every job, so min_count belongs in [fixed]")
         for name, values in self.grid.items():
             if name in Reading.model_fields or name in (*_PATHS, "closed"):
                 raise ValueError(f"the data is read once, so {name} belongs in [fixed]")
@@ -80,7 +86,12 @@ def sweep(config: Path, store: Path, workers: int, cluster: str | None = None) -
         raise InputError(str(error), config) from None
     fixed = {name: str(config.parent / value) if name in _PATHS else value for name, value in plan.fixed.items()}
     points = [dict(zip(plan.grid, values, strict=True)) for values in itertools.product(*plan.grid.values())]
-    shared, key, folds = _on_task(plan, fixed) if plan.task else _on_files(plan, fixed, config.parent)
+    files = [Path(fixed[name]) for name in _PATHS if name in fixed]
+    for file in files:
+        if not file.is_file():
+            raise InputError("no such file", file)
+        check_input(file)  # a task's jobs read it in other processes
+    shared, key, folds = _on_task(plan, fixed, files) if plan.task else _on_files(plan, fixed, files, config.parent)
     jobs = [
         {"point": point, "fold": fold, "seed": seed}
         for point, fold, seed in itertools.product(points, folds, parse_seeds(plan.seeds))
@@ -111,16 +122,13 @@ def _running_on(cluster: str | None) -> Iterator[None]:
         yield
 
 
-def _on_task(plan: Sweep, fixed: dict[str, Any]) -> tuple[dict[str, Any], Any, list[Any]]:
+def _on_task(plan: Sweep, fixed: dict[str, Any], files: list[Path]) -> _Work:
     task = find_task(plan.task or "")
-    if plan.lengths and not isinstance(task, LengthTask):
-        raise InputError(f"{task.name} has one length; leave out lengths")
-    sizes = parse_sizes(plan.lengths, task) if plan.lengths and isinstance(task, LengthTask) else None
-    shared = {"problem": (task.name, sizes), "options": fixed}
-    return shared, shared, [None]
+    shared = {"problem": (task.name, parse_sizes(plan.lengths, task)), "options": fixed}
+    return shared, [shared, files] if files else shared, [None]
 
 
-def _on_files(plan: Sweep, fixed: dict[str, Any], folder: Path) -> tuple[dict[str, Any], Any, list[Any]]:
+def _on_files(plan: Sweep, fixed: dict[str, Any], files: list[Path], folder: Path) -> _Work:
     """The data is read here and sent with the jobs, so workers need no shared disk."""
 
     def sources(paths: str | list[str]) -> Sources:
@@ -132,7 +140,7 @@ def _on_files(plan: Sweep, fixed: dict[str, Any], folder: Path) -> tuple[dict[st
     if plan.test is None:
         division = divide(records, 5 if plan.folds is None else plan.folds, plan.fold, 0, data)
         if options.get("closed") and not options.keys() & {"alphabet", "init"}:
-            least = VocabularySettings.parse({"min_count": options.get("min_count", 1)}).min_count
+            least = VocabularySettings.parse({"min_count": (options["set"] | options).get("min_count", 1)}).min_count
             options["alphabet"] = sorted(Tally(records, reading, True).vocabulary(True, least).ids)
         folds = list(division.names)
     else:
@@ -141,7 +149,6 @@ def _on_files(plan: Sweep, fixed: dict[str, Any], folder: Path) -> tuple[dict[st
         sides = (np.arange(len(records)) >= trained).astype(int)
         division, folds = Folds([[record] for record in records], ["training", "test"], sides), ["test"]
     content = [[record.symbols, record.features, record.label, record.ends, record.follows] for record in records]
-    files = [Path(fixed[name]) for name in _PATHS if name in fixed]
     return {"problem": division, "options": options}, [content, division.numbers, plan.fixed, files], folds
 
 

@@ -8,6 +8,7 @@ import typer
 
 from ritornel.cli.groups import Given
 from ritornel.errors import InputError
+from ritornel.options import as_keywords
 from ritornel.training.structure import MEMORIES, MODELS, RELATIONS
 
 _model = partial(typer.Option, rich_help_panel="Choosing a model")
@@ -31,11 +32,15 @@ class ModelOptions:
 
 
 def training_arguments(given: Given) -> Given:
-    """The given `ModelOptions` as arguments of `ritornel.train`."""
-    settings = {}
+    """The given options as arguments of `ritornel.train`."""
+    pairs = []
     for item in given.get("set", ()):
         key, equals, value = item.partition("=")
         if not equals:
             raise InputError(f"--set takes KEY=VALUE, not {item!r}")
-        settings[key.strip().replace("-", "_")] = value.strip()
+        pairs.append((key.strip(), value.strip()))
+    settings = as_keywords(pairs, "--set")
+    for name in settings.keys() & given.keys():
+        if settings[name] != str(given[name]):
+            raise InputError(f"give --{name.replace('_', '-')} or --set {name}, not both")
     return given | {"set": settings}

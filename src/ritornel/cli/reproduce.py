@@ -7,13 +7,14 @@ from typing import Annotated
 
 import typer
 
+from ritornel.cli.groups import Threads
 from ritornel.errors import InputError, unknown_name
 from ritornel.experiments import EXPERIMENTS
 from ritornel.files import check_writable, make_folder
 
 
 def reproduce(
-    name: Annotated[str, typer.Argument(help=f"One of: {', '.join(EXPERIMENTS)}.")],
+    name: Annotated[str, typer.Argument(metavar="NAME", help="One of the tables above.")],
     data: Annotated[Path | None, typer.Option(help="The corpus, for the tables that need one.")] = None,
     full: Annotated[bool, typer.Option("--full", help="The whole published protocol, not a reduced one.")] = False,
     only: Annotated[list[str] | None, typer.Option(metavar="ROW", help="Measure this part only; repeatable.")] = None,
@@ -21,9 +22,25 @@ def reproduce(
         Path | None,
         typer.Option("-o", "--output", metavar="DIR", help="Folder for the results.", show_default="reproduced/NAME"),
     ] = None,
-    threads: Annotated[int | None, typer.Option(min=1, help="Cores to use.", show_default="all")] = None,
+    threads: Threads = None,
 ) -> None:
-    """Measure a published table again. Run the same command to resume after an interruption."""
+    """Measure a published table again. Run the same command to resume after an interruption.
+
+    The tables, and the parts of each that --only takes:
+
+    rbp, identity rules: table1 table2 table3 table4 table5 table6 table7
+
+    stack-rnn, counting, memorising and adding: RNN LSTM List Stack
+
+    chomsky, the Chomsky hierarchy: the tasks from even-pairs to bucket-sort in `ritornel task list`
+
+    ptb, perplexity on the Penn Treebank: ngram elman diagonal lstm scrn stack best
+
+    text8, perplexity: ngram elman scrn scrn-repeat elman-500 scrn-500 lstm-500 growth-1m growth-4m growth-all
+
+    melody, bits a note on eight sets of melodies: table8 default default-no-intervals ppm-short ppm-long ppm-updated
+    ppm-both ppm-both-updated ppm-intervals
+    """
     if name not in EXPERIMENTS:
         raise unknown_name("experiment", name, EXPERIMENTS)
     if data is not None and not data.exists():

@@ -32,9 +32,9 @@ def sweep(
 
     check_output(output)
     table = sweep(config, store or config.with_suffix(".jobs"), thread_count(threads), cluster)
-    write_table(table, output, raw_cells=raw_cells)
     errors = table["error"].dropna()
     if len(errors) == len(table):
         raise InputError(f"every job failed, the first with {errors.iloc[0]}", config)
+    write_table(table, output, raw_cells=raw_cells)
     if len(errors):
         logging.getLogger("ritornel").warning(f"{len(errors)} of {len(table)} jobs failed; see the column error")

@@ -10,8 +10,10 @@ from ritornel.cli.groups import Given, TablePath, with_groups
 from ritornel.cli.model_options import ModelOptions, training_arguments
 from ritornel.errors import InputError
 from ritornel.files import check_apart, check_writable, replacing
+from ritornel.options import Options
 
 app = typer.Typer(help="Built-in problems: show them, write them to a file, train and test by length.")
+_log = logging.getLogger("ritornel")
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="A name from `task list`, or a pattern such as ABCA.")]
 _PICTURES = (".png", ".svg", ".pdf")
@@ -22,6 +24,14 @@ class _LearningOptions:
         name: ModelOptions.__annotations__[name]
         for name in ("model", "relations", "memory", "set", "config", "seed", "time_limit", "threads")
     }
+
+
+class _Switches(Options):
+    """The settings that reach `train` as arguments, where the text "false" would count as true."""
+
+    closed: bool = False
+    no_end: bool = False
+    search: bool = False
 
 
 @app.command("list")
@@ -37,14 +47,16 @@ def list_tasks() -> None:
 @app.command()
 def sample(
     name: Name,
-    count: Annotated[int, typer.Option(min=1, help="How many examples.")] = 10,
+    count: Annotated[
+        int | None, typer.Option(min=1, help="How many.", show_default="10, or one of each length")
+    ] = None,
     lengths: Annotated[
         str | None, typer.Option(metavar="1-20", help="The sizes n, taken in turn.", show_default="as in training")
     ] = None,
     held_out: Annotated[bool, typer.Option("--held-out", help="Use the symbols that training never draws.")] = False,
     seed: Annotated[int, typer.Option(min=0)] = 0,
     output: Annotated[
-        Path | None, typer.Option("-o", "--output", metavar="FILE", help="Text for `train`, or a table if so named.")
+        str | None, typer.Option("-o", "--output", metavar="FILE", help="Text for `train`, or a table if so named.")
     ] = None,
 ) -> None:
     """Write examples: a sequence on each line, or a table where the answer is not the next symbol."""
@@ -54,16 +66,15 @@ def sample(
     from ritornel.tasks.task import LengthTask
 
     task, rng = find_task(name), np.random.default_rng(seed)
-    if isinstance(task, LengthTask):
-        if held_out and not task.open_vocabulary:
-            raise InputError(f"{name} has the same symbols in training and test; leave out --held-out")
-        sizes = parse_sizes(lengths or f"{task.smallest}-{task.trained_up_to}", task)
-    elif lengths:
-        raise InputError(f"{name} has one length; leave out --lengths")
-    else:
-        sizes = [1]
+    sizes = parse_sizes(lengths, task) or []
+    count = count or max(10, len(sizes))
+    if count < len(sizes):
+        _log.warning(f"--count {count} reaches only the sizes up to {sizes[count - 1]} of --lengths")
+    if isinstance(task, LengthTask) and held_out and not task.open_vocabulary:
+        raise InputError(f"{name} has the same symbols in training and test; leave out --held-out")
+    sizes = sizes or ([*range(task.smallest, task.trained_up_to + 1)] if isinstance(task, LengthTask) else [1])
     rows = [task.sample(rng, sizes[index % len(sizes)], held_out=held_out).row() for index in range(count)]
-    if list(rows[0]) != ["text"] or (output and output.suffix.lower() not in ("", ".txt")):
+    if list(rows[0]) != ["text"] or Path(output or "").suffix.lower() not in ("", ".txt"):
         import pandas as pd
 
         from ritornel.scoring.writers import check_output, write_table
@@ -72,7 +83,7 @@ def sample(
         write_table(pd.DataFrame(rows), output, raw_cells=True)  # "-" and "=" are symbols here
         return
     text = "".join(f"{row['text']}\n" for row in rows)
-    if output is None:
+    if output is None or output == "-":
         print(text, end="")
         return
     with replacing(output) as draft:
@@ -100,15 +111,15 @@ def learn(
     task, given = find_task(name), training_arguments(choice)
     if seeds is not None and "seed" in given:
         raise InputError("give --seed or --seeds, not both")
+    sizes = parse_sizes(lengths, task)
     if isinstance(task, LengthTask):
-        sizes = None if lengths is None else parse_sizes(lengths, task)
         plot = plot or Path(f"{task.name}.png")
         if plot.suffix.lower() not in _PICTURES:
             raise InputError(f"--plot writes {', '.join(_PICTURES)}", plot)
         check_apart(output, plot)
         check_writable(plot)
-    elif lengths or plot:
-        raise InputError(f"{name} has one length, and takes no --lengths or --plot")
+    elif plot:
+        raise InputError(f"{name} has one length, and takes no --plot")
 
     from ritornel.api.preparation import parse_seeds, read_config
     from ritornel.scoring.writers import check_output, write_table
@@ -116,6 +127,10 @@ def learn(
     check_output(output)
     numbers = parse_seeds(given.pop("seed", 0) if seeds is None else seeds)
     options = (read_config(given.pop("config")) if "config" in given else {}) | given.pop("set") | given
+    for key in options.keys() & {"data", "label", "seed", "seeds"}:
+        raise InputError(f"{key} is not a setting: the task brings its data and labels, and --seeds gives the seeds")
+    switches = _Switches.parse({key: options[key] for key in options.keys() & _Switches.model_fields})
+    options |= switches.model_dump(exclude_unset=True)
     if not isinstance(task, LengthTask) or plot is None:
         from ritornel.api.patterns import learn_patterns
 
@@ -130,9 +145,9 @@ def learn(
     table = pd.concat([run.table for run in runs])
     write_table(table, output)
     for run in runs:
-        logging.getLogger("ritornel").info(run.summary())
+        _log.info(run.summary())
 
     from ritornel.report.memory_plots import plot_learning  # slow to load, so the results come first
 
     plot_learning(f"{task.name}: {task.summary}", table, runs[0].seen_up_to, runs[0].replay, plot)
-    logging.getLogger("ritornel").info(f"Wrote {plot}.")
+    _log.info(f"Wrote {plot}.")

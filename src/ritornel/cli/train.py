@@ -40,7 +40,7 @@ def train(
     ] = False,
 ) -> None:
     """Fit a next-symbol model, or with --label a classifier."""
-    arguments = training_arguments(choice) | reading
+    arguments = training_arguments(choice | reading)
     arguments |= {"label": label, "valid": valid, "seeds": seeds, "search": search, "resume": resume}
     check_not_among(output, [*data, *(valid or ())])
     check_writable(output)

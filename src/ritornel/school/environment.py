@@ -24,7 +24,10 @@ class SchoolEnv(gymnasium.Env[np.int64, np.int64]):
         fade: float | None = None,
         bits: bool = False,
         library: str | os.PathLike[str] | None = None,
+        render_mode: None = None,
     ) -> None:
+        if render_mode is not None:
+            raise InputError(f"the school has no render_mode {render_mode!r}; `ritornel school run --watch` shows it")
         self._course = Course(lessons, curriculum, scramble, fade, bits, library)
         self._symbols = list(np.arange(2 if bits else 256, dtype=np.int64))
         self.observation_space = gymnasium.spaces.Discrete(len(self._symbols))

@@ -33,13 +33,20 @@ def find_task(name: str) -> Task:
         if not 2 <= int(dyck[1]) <= 100:
             raise InputError("dyck-K asks which of K brackets closes, and takes K from 2 to 100")
         return dyck_task(int(dyck[1]))
-    if (typed := typed_pattern_task(name)) is None:
+    # Any word with a capital is a pattern too, but nobody means Dyck or ANBN as one.
+    words = {word for known in TASKS if known.islower() for word in known.split("-")}
+    is_word = name.lower() in words or re.fullmatch("[A-Z][a-z]{3,}", name)
+    if is_word or (typed := typed_pattern_task(name)) is None:
         raise unknown_name("task", name, TASKS)
     return typed
 
 
-def parse_sizes(text: str, task: LengthTask) -> list[int]:
-    """`1-60,1000` as a sorted list."""
+def parse_sizes(text: str | None, task: Task) -> list[int] | None:
+    """`1-60,1000` as a sorted list; None if no lengths are given."""
+    if text is None:
+        return None
+    if not isinstance(task, LengthTask):
+        raise InputError(f"{task.name} has one length; leave out --lengths")
     sizes: set[int] = set()
     for part in text.split(","):
         span = re.fullmatch(r"\s*([0-9]{1,9})(?:-([0-9]{1,9}))?\s*", part)
