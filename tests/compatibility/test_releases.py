@@ -28,18 +28,31 @@ RECIPES = {
     "scrn": {"model": "scrn", "context": 2, "classes": 2, "direct": 0.0001, **TINY},
     **{core: {"model": core, **TINY} for core in ("ffnn", "elman", "gru")},
     "stack-rnn": {"model": "stack-rnn", "stacks": 2, **TINY},
-    "rbp3": {"model": "gru", "relations": "rbp3", **TINY},
+    "untied": {"model": "lstm", "layers": 2, "embedding": 2, "classes": 2, **TINY},
+    **{name: {"model": "gru", "relations": name, **TINY} for name in ("rbp3", "rbp1p")},
+    "rbp1n": {"model": "ffnn", "relations": "rbp1n", "window": 3, "embedding": 2, **TINY},
+    "rbp2": {"model": "scrn", "relations": "rbp2", "layers": 2, "context": 2, "classes": 2, "embedding": 2, **TINY},
+    "erbp-l2": {"relations": "erbp-l2", "window": 2, "embedding": 2, **TINY},
     "ngram": {"model": "ngram", "order": 3},
     "ppm": {"model": "ppm"},
     "melody": {"tokens": "pitch", "epochs": 1, "hidden": 2},
-    **{memory: {"memory": memory, **MEMORY} for memory in ("stack", "symbol-queue")},
+    **{name: {"memory": name, **MEMORY} for name in ("stack", "list", "tape", "grid", "symbol-queue")},
+    "second-order": {"memory": "queue", "recurrence": "second-order", "width": 2, **MEMORY},
+}
+TUNES = HERE / "tunes.abc"
+MELODY_RECIPES = {"rhythm": {"rhythm": True}, "pitch-and-duration": {"predict": "pitch+duration"}}
+LABELLED = pd.DataFrame({"text": LINES, "label": [len(line) == 3 for line in LINES]})
+LABEL_RECIPES = {
+    "classifier": {},
+    "classifier-bayes": {"valid": LABELLED, "embedding": 2},
+    "classifier-rbp2": {"model": "lstm", "relations": "rbp2", "embedding": 2},
 }
 
 
-def figures(model):
+def figures(model, name=None):
     if model.info()["kind"] == "classifier":
         return model.classify(PROBES).probability.tolist()
-    return model.score(PROBES).surprisal.tolist()
+    return model.score(TUNES if name in MELODY_RECIPES else PROBES).surprisal.tolist()[:12]
 
 
 def public_names():
@@ -67,7 +80,7 @@ def public_names():
 @pytest.mark.parametrize("path", sorted(HERE.glob("*.ritornel")), ids=lambda path: path.stem)
 def test_a_stored_model_gives_the_scores_that_it_gave(path):
     expected = json.loads((HERE / "scores.json").read_text())[path.stem]
-    np.testing.assert_allclose(figures(ritornel.load(path)), expected, atol=1e-3)
+    np.testing.assert_allclose(figures(ritornel.load(path), path.stem), expected, atol=1e-3)
 
 
 def test_every_kind_has_a_stored_model():
@@ -81,13 +94,15 @@ def test_no_public_name_argument_or_flag_has_gone():
 def record():
     models = {name: ritornel.train(LINES, threads=1, **options) for name, options in RECIPES.items()}
     models["mixture"] = ritornel.mix([models["auto"], models["ngram"]], tune=LINES, cache=["ngram", "neural"])
-    labelled = pd.DataFrame({"text": LINES, "label": [len(line) == 3 for line in LINES]})
-    models["classifier"] = ritornel.train(labelled, text="text", label="label", threads=1, **TINY)
+    for name, options in LABEL_RECIPES.items():
+        models[name] = ritornel.train(LABELLED, text="text", label="label", threads=1, **TINY, **options)
+    for name, options in MELODY_RECIPES.items():
+        models[name] = ritornel.train(TUNES, epochs=3, hidden=2, threads=1, **options)
     scores, names = HERE / "scores.json", HERE / "names.txt"
     recorded = json.loads(scores.read_text()) if scores.exists() else {}
     for name in models.keys() - recorded.keys():
         models[name].save(HERE / f"{name}.ritornel")
-        recorded[name] = np.round(figures(models[name]), 5).tolist()
+        recorded[name] = np.round(figures(models[name], name), 5).tolist()
     scores.write_text("{\n" + ",\n".join(f'"{name}": {recorded[name]}' for name in sorted(recorded)) + "\n}\n")
     kept = names.read_text().splitlines() if names.exists() else []
     names.write_text("\n".join(sorted(public_names().union(kept))) + "\n")
