@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+OLDEST := .venv/oldest
 
-.PHONY: demo test
+.PHONY: demo test test-oldest
 
 demo: .venv/.product
 	$(BIN)/ritornel demo
@@ -12,6 +13,16 @@ test: .venv/.development
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
+
+# The lowest version of each dependency that pyproject.toml allows. Old libraries warn about the newer ones below them.
+test-oldest: $(OLDEST)/.installed
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(OLDEST)/bin/pytest -q -W ignore::DeprecationWarning $(TESTS)
+
+$(OLDEST)/.installed: pyproject.toml
+	$(PYTHON) -m venv --clear $(OLDEST)
+	$(OLDEST)/bin/pip install -q -c constraints.txt uv pytest hypothesis
+	$(OLDEST)/bin/uv pip install -q -p $(OLDEST) --resolution lowest-direct -e '.[cluster,music,school,tables]'
+	touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -8,6 +8,9 @@ from typing import Annotated, Any
 
 import typer
 
+from ritornel.errors import InputError
+from ritornel.files import check_writable
+
 Command = Callable[..., None]
 Given = dict[str, Any]
 
@@ -24,6 +27,13 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 Threads = Annotated[int | None, typer.Option(min=1, help="Cores to use.", show_default="all")]
 Unfinished = Annotated[bool, typer.Option("--unfinished", help="The sequences may go on: leave out the end symbol.")]
 Adapt = Annotated[bool, typer.Option("--adapt", help="Go on learning while scoring, on a copy of the model.")]
+
+
+def check_picture(path: Path) -> None:
+    """Fail before the work, if the picture of --plot could not be written after it."""
+    if path.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise InputError("unknown picture format; --plot writes .png, .svg or .pdf", path)
+    check_writable(path)
 
 
 def with_groups(**groups: type) -> Callable[[Command], Command]:

@@ -2,14 +2,13 @@
 
 import json
 import logging
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ritornel.cli.groups import AsJson, TablePath
+from ritornel.cli.groups import AsJson, TablePath, check_picture
 from ritornel.errors import InputError, unknown_name
 from ritornel.files import check_input, check_writable
 from ritornel.terminal import printable
@@ -81,6 +80,7 @@ def run_course(
     import pandas as pd
 
     from ritornel.school import FastLearner
+    from ritornel.school.lessons import blaming
     from ritornel.school.measures import measure
     from ritornel.school.teacher import Course
     from ritornel.school.view import live
@@ -102,18 +102,18 @@ def run_course(
     if save:
         check_writable(save)
     if plot:
-        from ritornel.school import plot as drawing
-
-        drawing.check_plot(plot)
+        check_picture(plot)
 
     with ExitStack() as stack:
         pupil = _enrol(stack, learner, seed, bits, load, address, timeout)
-        stack.enter_context(_blaming(lessons))
+        stack.enter_context(blaming(lessons or []))
         watcher = stack.enter_context(live(bits, speed or 40)) if watch else None
         results = measure(pupil, course, seed, forgetting=forgetting, transfer=transfer, watcher=watcher)
     if save and isinstance(pupil, FastLearner):
         pupil.save(save)
     if plot:
+        from ritornel.school import plot as drawing  # slow to load
+
         drawing.plot(results, plot)
     if output or not as_json:
         write_table(pd.DataFrame(results["lessons"], dtype=object), output)
@@ -133,10 +133,11 @@ def play(
 ) -> None:
     """Be the learner."""
     from ritornel.school import people
+    from ritornel.school.lessons import blaming
     from ritornel.school.teacher import Course
 
     course = Course(lessons or None, curriculum, scramble, fade, library=library)
-    with _blaming(lessons):
+    with blaming(lessons or []):
         print(_summary(people.play(course, seed)))
 
 
@@ -189,21 +190,6 @@ def _enrol(
     if not relay.address.startswith(("tcp://127.", "tcp://[::1]", "ipc://")):
         _log.warning("other machines may reach this address, and the protocol has no authentication")
     return relay
-
-
-@contextmanager
-def _blaming(lessons: list[str] | None) -> Iterator[None]:
-    """A failure inside a user's lesson file is a mistake in the input."""
-    from ritornel.school.lessons import blame
-
-    try:
-        yield
-    except InputError:
-        raise
-    except Exception as error:
-        if mistake := blame(error, lessons or []):
-            raise mistake from None
-        raise
 
 
 def _summary(results: dict[str, Any]) -> str:

@@ -6,17 +6,16 @@ from typing import Annotated
 
 import typer
 
-from ritornel.cli.groups import Given, TablePath, with_groups
+from ritornel.cli.groups import Given, TablePath, check_picture, with_groups
 from ritornel.cli.model_options import ModelOptions, training_arguments
 from ritornel.errors import InputError
-from ritornel.files import check_apart, check_writable, replacing
+from ritornel.files import check_apart, replacing
 from ritornel.options import Options
 
 app = typer.Typer(help="Built-in problems: show them, write them to a file, train and test by length.")
 _log = logging.getLogger("ritornel")
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="A name from `task list`, or a pattern such as ABCA.")]
-_PICTURES = (".png", ".svg", ".pdf")
 
 
 class _LearningOptions:
@@ -47,9 +46,7 @@ def list_tasks() -> None:
 @app.command()
 def sample(
     name: Name,
-    count: Annotated[
-        int | None, typer.Option(min=1, help="How many.", show_default="10, or one of each length")
-    ] = None,
+    count: Annotated[int | None, typer.Option(min=1, help="How many.", show_default="10, or one a length")] = None,
     lengths: Annotated[
         str | None, typer.Option(metavar="1-20", help="The sizes n, taken in turn.", show_default="as in training")
     ] = None,
@@ -81,13 +78,11 @@ def sample(
 
         check_output(output)
         write_table(pd.DataFrame(rows), output, raw_cells=True)  # "-" and "=" are symbols here
-        return
-    text = "".join(f"{row['text']}\n" for row in rows)
-    if output is None or output == "-":
-        print(text, end="")
-        return
-    with replacing(output) as draft:
-        draft.write_text(text, encoding="utf-8")
+    elif output is None or output == "-":
+        print(*(row["text"] for row in rows), sep="\n")
+    else:
+        with replacing(output) as draft:
+            draft.write_text("".join(f"{row['text']}\n" for row in rows), encoding="utf-8")
 
 
 @app.command()
@@ -114,10 +109,8 @@ def learn(
     sizes = parse_sizes(lengths, task)
     if isinstance(task, LengthTask):
         plot = plot or Path(f"{task.name}.png")
-        if plot.suffix.lower() not in _PICTURES:
-            raise InputError(f"--plot writes {', '.join(_PICTURES)}", plot)
         check_apart(output, plot)
-        check_writable(plot)
+        check_picture(plot)
     elif plot:
         raise InputError(f"{name} has one length, and takes no --plot")
 

@@ -68,12 +68,10 @@ class Lesson:
 
     def correct(self, answer: str, reply: str) -> str:
         """What the teacher says after the wrong `reply`."""
-        del reply
         return f"No: {answer}" if answer else "Hush."
 
     def praise(self, answer: str) -> str:
         """What the teacher says after a right reply."""
-        del answer
         return "Good."
 
     def word(self) -> str:

@@ -50,7 +50,6 @@ class _Pupil(TurnTaker):
         self._desk = desk
 
     def answer(self, heard: str) -> str:
-        del heard  # it is on the screen
         return self._desk.ask("Type your reply exactly; Enter alone stays silent; Ctrl-D leaves.", "you say> ")
 
     def judged(self, comment: str, right: bool) -> None:
@@ -89,7 +88,6 @@ def teach(path: Path, library: Path | None) -> int:
             return self.verdict == _RIGHT
 
         def correct(self, answer: str, reply: str) -> str:
-            del answer, reply
             return self.verdict
 
     teacher, answers = Teacher(Course(Typed, library=library), seed=1), 0

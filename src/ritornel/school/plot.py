@@ -3,12 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from ritornel.errors import unknown_name
-from ritornel.files import check_writable, replacing
+from ritornel.files import replacing
 
 #: The prefix of a pass's columns, its name, its colour (safe for the colour-blind) and its offset within a row.
 _PASSES = (
@@ -16,14 +14,6 @@ _PASSES = (
     ("", "in the course", "#0072B2", 0.0),
     ("second_", "second pass", "#009E73", 0.22),
 )
-
-
-def check_plot(path: Path) -> None:
-    """Fail before the work, if the picture could not be written after it."""
-    formats = [f".{name}" for name in ("png", "svg", "pdf") if name in FigureCanvasBase.get_supported_filetypes()]
-    if path.suffix.lower() not in formats:
-        raise unknown_name("picture format", path.suffix, formats, path)
-    check_writable(path)
 
 
 def plot(results: dict[str, Any], path: Path) -> None:

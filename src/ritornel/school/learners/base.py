@@ -26,7 +26,6 @@ class RandomLearner(Learner):
         self._rng = random.Random(seed)
 
     def step(self, symbol: int, reward: int) -> int:
-        del symbol, reward
         return SILENCE + int(self._rng.random() * 95)
 
 

@@ -3,7 +3,8 @@
 import os
 import runpy
 import traceback
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -69,19 +70,22 @@ def _from_file(path: str) -> list[type[Lesson]]:
     if not Path(path).is_file():
         raise InputError("no such file", path)
     check_input(path)
-    try:
+    with blaming([path]):
         lessons = _defined_in(runpy.run_path(path))
-    except SyntaxError as error:
-        raise InputError(error.msg, path, error.lineno) from None
-    except Exception as error:
-        raise blame(error, [path]) or error from None
     if not lessons:
         raise InputError("defines no subclass of ritornel.school.Lesson with an ask method", path)
     return lessons
 
 
-def blame(error: Exception, paths: Iterable[str]) -> InputError | None:
-    """The error in terms of the line of a user's file that it came from, if it came from one of `paths`."""
-    theirs = set(paths)
-    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in theirs]
-    return InputError(f"{type(error).__name__}: {error}", frames[-1].filename, frames[-1].lineno) if frames else None
+@contextmanager
+def blaming(paths: Container[str]) -> Iterator[None]:
+    """A failure inside one of a user's lesson files is a mistake in the input, and gets its line."""
+    try:
+        yield
+    except SyntaxError as error:
+        raise InputError(error.msg, error.filename, error.lineno) from None
+    except Exception as error:
+        frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in paths]
+        if not frames or isinstance(error, InputError):
+            raise
+        raise InputError(f"{type(error).__name__}: {error}", frames[-1].filename, frames[-1].lineno) from None

@@ -12,11 +12,9 @@ class _RewardOnly(Lesson):
     family = "reward-only"
 
     def correct(self, answer: str, reply: str) -> str:
-        del answer, reply
         return ""
 
     def praise(self, answer: str) -> str:
-        del answer
         return ""
 
 
@@ -84,7 +82,6 @@ class _Table(Lesson):
         return Question(self.prompt_form.format(key), self.answer_form.format(self.table[key]), fact=key)
 
     def correct(self, answer: str, reply: str) -> str:
-        del reply
         return self.digits(self.noise_digits) + self.comment_form.format(answer)
 
     def praise(self, answer: str) -> str:
@@ -147,7 +144,6 @@ class WordMap(_Table):
         self.table = dict(zip(words, self.rng.sample(words, 8), strict=True))
 
     def praise(self, answer: str) -> str:
-        del answer
         return "Right!"
 
 

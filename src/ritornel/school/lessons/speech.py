@@ -25,7 +25,6 @@ class EchoCharacter(Lesson):
         return Question(character, character)
 
     def correct(self, answer: str, reply: str) -> str:
-        del reply
         return answer
 
 
@@ -144,7 +143,6 @@ class Initials(Lesson):
         return Question(f"What are the initials of {' '.join(words)}?", "".join(word[0] for word in words) + ".")
 
     def correct(self, answer: str, reply: str) -> str:
-        del reply
         return f"{self.rng.choice(['Wrong', 'Not quite', 'Oh dear'])}, they are {answer}"
 
 
