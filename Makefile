@@ -14,9 +14,10 @@ test: .venv/.development
 	$(BIN)/mypy
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
 
-# The lowest version of each dependency that pyproject.toml allows. Old libraries warn about the newer ones below them.
+# The lowest version of each dependency that pyproject.toml allows. Old libraries warn of changes that have since come.
 test-oldest: $(OLDEST)/.installed
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(OLDEST)/bin/pytest -q -W ignore::DeprecationWarning $(TESTS)
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(OLDEST)/bin/pytest -q \
+		-W ignore::DeprecationWarning -W ignore::FutureWarning $(TESTS)
 
 $(OLDEST)/.installed: pyproject.toml
 	$(PYTHON) -m venv --clear $(OLDEST)
