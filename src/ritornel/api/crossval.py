@@ -25,7 +25,7 @@ from ritornel.models.classifier import Classifier
 from ritornel.scoring.engine import Request, Scored, score_records
 from ritornel.scoring.intervals import ratio_interval, share_interval
 from ritornel.scoring.labels import Classified, LabelTotals, classify_records, label_table
-from ritornel.scoring.tables import Tabulator
+from ritornel.scoring.tables import Tabulator, joined
 from ritornel.scoring.totals import Totals
 from ritornel.threads import thread_count
 from ritornel.training.job import INTERRUPTED
@@ -110,6 +110,7 @@ def settled_options(given: dict[str, Any]) -> tuple[dict[str, Any], Reading]:
         options["init"] = load(options["init"])
     changes = {name: value for name, value in (options["set"] | options).items() if name in Reading.model_fields}
     reading = reading_of(options["init"], changes) if "init" in options else Reading().updated(changes)
+    options |= {name: getattr(reading, name) for name in changes.keys() & options if isinstance(options[name], list)}
     if "alphabet" in options:
         options["alphabet"] = read_alphabet(options["alphabet"], reading)
     return options, reading
@@ -192,7 +193,7 @@ def _of_symbols(
     by_fold = [{"fold": name, **total(division.numbers == number)} for number, name in enumerate(division.names)]
 
     shown = replace(scored, values={name: column for name, column in values.items() if detail or name not in _DETAIL})
-    table = pd.concat([*tabulator.add(shown), *tabulator.finish()], ignore_index=True).infer_objects()
+    table = joined([*tabulator.add(shown), *tabulator.finish()])
     if tabulator.by != "row":
         _add_folds(table, division, owners if tabulator.by == "symbol" else division.numbers)
     return CrossValidation(totals | {"folds": len(by_fold), "by_fold": by_fold}, table)
@@ -229,7 +230,7 @@ def _of_labels(records: list[Record], division: Folds, results: list[Any], distr
         {"fold": name, "sequences": len(own), "accuracy": float(own.mean())}
         for name, own in zip(division.names, owned, strict=True)
     ]
-    table = label_table(classified, distribution)
+    table = joined([label_table(classified, distribution)])
     _add_folds(table, division, division.numbers)
     totals = _with_intervals(sums.result(), intervals)
     return CrossValidation(totals | {"folds": len(by_fold), "by_fold": by_fold}, table)

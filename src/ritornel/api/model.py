@@ -10,11 +10,12 @@ import torch
 
 from ritornel.api.by_length import totals_by_length
 from ritornel.api.classify import label_tables, label_totals
-from ritornel.api.parts import predictors
+from ritornel.api.parts import predictors, reading_of
 from ritornel.api.score import predictions, score_tables, scored_blocks
 from ritornel.data.decoding import Source
 from ritornel.data.reading import Reading, Record
-from ritornel.data.sources import Data, as_symbols
+from ritornel.data.sources import Data
+from ritornel.data.tables import as_symbols
 from ritornel.errors import InputError
 from ritornel.models.arpa_file import is_arpa, read_arpa
 from ritornel.models.file import FORMAT_VERSION, Member, read_model, write_model
@@ -23,6 +24,7 @@ from ritornel.scoring.anomalies import Detection, SequenceScores, measure
 from ritornel.scoring.engine import Request
 from ritornel.scoring.idyom import idyom_tables
 from ritornel.scoring.stream import Stream, continuation
+from ritornel.scoring.tables import joined
 from ritornel.scoring.totals import Totals, over_seeds
 from ritornel.threads import using_threads
 
@@ -60,9 +62,7 @@ class Model:
         frames = score_tables(
             self, data, by, Request(unfinished, detail or idyom, distribution), adapt, threads, reading
         )
-        return pd.concat(
-            idyom_tables(frames, self._reading.predict) if idyom else frames, ignore_index=True
-        ).infer_objects()
+        return joined(idyom_tables(frames, reading_of(self, reading).predict) if idyom else frames)
 
     def evaluate(
         self,
@@ -117,13 +117,26 @@ class Model:
         self, data: Data, *, distribution: bool = False, threads: int | None = None, **reading: Any
     ) -> pd.DataFrame:
         """A row for each sequence, with its `predicted` label and that label's `probability`."""
-        frames = label_tables(self, data, distribution, threads, reading)
-        return pd.concat(frames, ignore_index=True).infer_objects()
+        return joined(label_tables(self, data, distribution, threads, reading))
 
-    def predict(self, prefix: str | Iterable[Any] = (), top: int = 10) -> pd.DataFrame:
-        """The likeliest symbols after `prefix`, which is a list of symbols or a string to tokenise."""
-        record = Record(as_symbols(prefix, self._reading), "", 1, 1)
-        return predictions(self, [record], self._reading, top).drop(columns=["source", "sequence"])
+    def predict(
+        self, prefix: str | Iterable[Any] = (), top: int = 10, *, data: Data | None = None, **reading: Any
+    ) -> pd.DataFrame:
+        """The likeliest next symbols.
+
+        Args:
+            prefix: The sequence so far: a list of symbols, or a string to tokenise.
+            top: How many symbols to list.
+            data: In place of `prefix`, predict after each of its sequences; `source` and `sequence` say which.
+            **reading: Reading options.
+        """
+        options = reading_of(self, reading)
+        symbols = as_symbols(prefix, options)
+        if data is None:
+            return predictions(self, [symbols], options, top).drop(columns=["source", "sequence"])
+        if symbols:
+            raise InputError("give a prefix or --data, not both")
+        return predictions(self, data, options, top)
 
     def generate(
         self,
@@ -139,7 +152,7 @@ class Model:
             raise InputError("the temperature, count and length cannot be negative")
         generator = torch.Generator()
         generator.seed() if seed is None else generator.manual_seed(seed)
-        symbols = as_symbols(prefix, self._reading)
+        symbols = as_symbols(prefix, reading_of(self))
         with using_threads(1):
             start = Stream(predictors(self)[0], self._reading, Record(symbols, "", 1, 1))
             return [symbols + continuation(start.copy(), generator, temperature, length) for _ in range(count)]

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
+from ritornel.api.phrases import Phrases
 from ritornel.data.reading import Reading
 from ritornel.errors import InputError, unknown_name
 from ritornel.models.file import Member
@@ -10,22 +11,33 @@ from ritornel.models.predictor import Predictor
 if TYPE_CHECKING:
     from ritornel.api.model import Model
 
+_DERIVED = ("changed", "phrases", "columns_named", "split_cells")
+
 
 def members(model: "Model") -> list[Member]:
     return model._members
 
 
 def reading_of(model: "Model", changes: dict[str, Any] | None = None) -> Reading:
-    options = [name for name in Reading.model_fields if name not in ("columns_named", "split_cells")]
+    options = [name for name in Reading.model_fields if name not in _DERIVED]
     for key in changes or {}:
         if key not in Reading.model_fields:
             raise unknown_name("option", key, options)
-    reading = model._reading.updated(changes or {})
-    # A model of running text cuts the cells of a table of words as it cut that text. Names of events stay whole.
-    of_text = reading.symbol and not model._reading.symbol and reading.tokens != "chars"
-    if of_text and not any(" " in symbol for symbol in model.vocabulary):
-        return reading.model_copy(update={"split_cells": True})
-    return reading
+    trained, reading = model._reading, model._reading.updated(changes or {})
+    if reading.tokens == "chars" and not trained.symbol:
+        return reading
+    if not any(" " in symbol for symbol in model.vocabulary):
+        # A model of running text cuts the cells of a table of words as it cut that text. Names of events stay whole.
+        return reading.model_copy(update={"split_cells": bool(reading.symbol and not trained.symbol)})
+    if "tokens" in reading.changed or not (trained.symbol or reading.tokens == "whitespace"):
+        return reading
+    return reading.model_copy(update={"phrases": Phrases(model.vocabulary, reading.lowercase, bool(trained.symbol))})
+
+
+def separator(model: "Model") -> str:
+    """What stands between the model's symbols in text that it would read back."""
+    reading = reading_of(model)
+    return "\t" if reading.phrases else "" if reading.tokens == "chars" else " "
 
 
 def predictors(model: "Model", adapt: bool = False) -> list[Predictor]:

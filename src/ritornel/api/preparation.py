@@ -14,7 +14,8 @@ from ritornel.api.parts import members
 from ritornel.data.corpus import Corpus, Tally
 from ritornel.data.decoding import Source, open_binary, read_text
 from ritornel.data.reading import Reading
-from ritornel.data.sources import Data, Sources, as_symbols
+from ritornel.data.sources import Data, Sources
+from ritornel.data.tables import as_symbols
 from ritornel.data.tokenisers import compose
 from ritornel.data.vocabulary import REMEMBERED, Vocabulary
 from ritornel.errors import InputError

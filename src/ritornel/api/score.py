@@ -10,6 +10,7 @@ from ritornel.data.reading import Reading, Record
 from ritornel.data.sources import Data, Sources
 from ritornel.models.predictor import Predictor
 from ritornel.scoring.engine import Request, Scored, score_together, warn_of_novelty
+from ritornel.scoring.labels import whole_records
 from ritornel.scoring.stream import Stream, likeliest
 from ritornel.scoring.tables import Tabulator
 from ritornel.threads import thread_count, using_threads
@@ -53,22 +54,17 @@ def score_tables(
     if by == "sequence" and request == Request() and [scorer.kind for scorer in scorers] == ["ngram"]:
         from ritornel.scoring import sentences  # only n-grams need wait for its kernels to load
 
-        if (path := sources.lone_text(reading)) and sentences.suits(scorers[0], reading):
+        if sentences.suits(scorers[0], reading) and not reading.phrases and (path := sources.lone_text(reading)):
             return sentences.SentenceScorer(scorers[0], reading, tables).tables(path)
     return tables(sources.read(reading))
 
 
-def predictions(model: "Model", records: Iterable[Record], reading: Reading, top: int) -> pd.DataFrame:
-    """The likeliest symbols after each record, which starts fresh."""
+def predictions(model: "Model", data: Data, reading: Reading, top: int) -> pd.DataFrame:
+    """The likeliest symbols after each sequence, which starts fresh."""
     columns = ["seed", "source", "sequence", "symbol", "probability", "surprisal"]
     rows: list[tuple[Any, ...]] = []
-    earlier: list[str] = []
     with using_threads(1):
-        for record in records:
-            if not record.ends:
-                earlier += record.symbols
-                continue
-            record.symbols, earlier = earlier + record.symbols, []
+        for record in whole_records(Sources(data).read(reading)):
             for predictor, seed in zip(predictors(model), seed_labels(model), strict=True):
                 found = likeliest(Stream(predictor, reading, record), top)
                 rows += [(seed, record.source, record.name, *figures) for figures in found]

@@ -26,5 +26,5 @@ def classify(
     from ritornel.api.model import load
     from ritornel.scoring.writers import check_output, write_table
 
-    check_output(output)
+    check_output(output, raw_cells)
     write_table(label_tables(load(model), data, distribution, threads, reading), output, raw_cells=raw_cells)

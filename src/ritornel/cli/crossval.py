@@ -46,7 +46,7 @@ def crossval(
     from ritornel.scoring.idyom import idyom_tables
     from ritornel.scoring.writers import check_output, write_table
 
-    check_output(output)
+    check_output(output, raw_cells)
     arguments, read_as = settled_options(arguments)
     scoring = {"detail": detail or idyom, "distribution": distribution, "unfinished": unfinished, "adapt": adapt}
     result = crossval(data, folds=folds, fold=fold, label=label, by=by, checkpoint=checkpoint, **scoring, **arguments)

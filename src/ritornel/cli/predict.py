@@ -32,16 +32,10 @@ def predict(
     check_not_among(output, [model, *(data or ())])
 
     from ritornel.api.model import load
-    from ritornel.api.parts import reading_of
-    from ritornel.api.score import predictions
-    from ritornel.data.sources import Sources
     from ritornel.scoring.writers import check_output, write_table
 
-    check_output(output)
-    loaded = load(model)
-    options = reading_of(loaded, reading)
-    table = predictions(loaded, Sources(data or [options.split(prefix or "")]).read(options), options, top)
-    write_table(table if data else table.drop(columns=["source", "sequence"]), output, raw_cells=raw_cells)
+    check_output(output, raw_cells)
+    write_table(load(model).predict(prefix or "", top, data=data or None, **reading), output, raw_cells=raw_cells)
 
 
 def generate(
@@ -52,11 +46,11 @@ def generate(
     temperature: Annotated[float, typer.Option(min=0, help="Below 1 is tamer; 0 takes the likeliest.")] = 1.0,
     seed: Annotated[int | None, typer.Option(min=0, max=2**63 - 1, help="Makes the samples repeatable.")] = None,
 ) -> None:
-    """Print samples from a model, one a line."""
+    """Print samples from a model, one a line. Symbols that may hold spaces have tabs between them."""
     from ritornel.api.model import load
-    from ritornel.api.parts import reading_of
+    from ritornel.api.parts import separator
 
     loaded = load(model)
-    joint = "" if reading_of(loaded).tokens == "chars" else " "
+    joint = separator(loaded)
     for symbols in loaded.generate(prefix, count=count, length=length, temperature=temperature, seed=seed):
-        print(printable(joint.join(symbols)) if sys.stdout.isatty() else joint.join(symbols))
+        print(joint.join(map(printable, symbols) if sys.stdout.isatty() else symbols))

@@ -29,7 +29,10 @@ def score(
     model: ModelPath,
     data: DataPaths,
     reading: Given,
-    by: Annotated[str, typer.Option(help="A row per symbol, per sequence, or per row of your table.")] = "symbol",
+    by: Annotated[
+        str | None,
+        typer.Option(help="A row per symbol, sequence, or row of your table.", show_default="symbol"),
+    ] = None,
     detail: Annotated[bool, typer.Option("--detail", help="Add entropy, rank and predicted.")] = False,
     distribution: Annotated[bool, typer.Option("--distribution", help="Add every symbol's probability.")] = False,
     idyom: Annotated[bool, typer.Option("--idyom", help="Write notes with IDyOM's column names and units.")] = False,
@@ -44,7 +47,7 @@ def score(
     threads: Threads = None,
 ) -> None:
     """Give the surprisal of every symbol, in bits."""
-    if log10 and (output or detail or distribution or idyom or sort):
+    if log10 and (output or detail or distribution or idyom or sort or by not in (None, "sequence")):
         raise InputError("--log10 prints one number a line, and does not go with -o or the options of tables")
     check_not_among(output, [model, *data])
 
@@ -55,9 +58,9 @@ def score(
     from ritornel.scoring.idyom import idyom_tables
     from ritornel.scoring.writers import check_output, ranked, write_table
 
-    check_output(output)
+    check_output(output, raw_cells)
     request, loaded = Request(unfinished, detail or idyom, distribution), load(model)
-    frames = score_tables(loaded, data, "sequence" if log10 else by, request, adapt, threads, reading)
+    frames = score_tables(loaded, data, "sequence" if log10 else by or "symbol", request, adapt, threads, reading)
     if not log10:
         frames = idyom_tables(frames, reading_of(loaded, reading).predict) if idyom else frames
         write_table(ranked(frames, sort) if sort else frames, output, raw_cells=raw_cells)

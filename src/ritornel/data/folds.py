@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ritornel.data.reading import Record
-from ritornel.data.tables import cell_text, find_column
+from ritornel.data.tables import shared
 from ritornel.errors import InputError
 
 
@@ -73,13 +73,6 @@ def _warn_of_strays(sequences: list[list[Record]], values: list[str], column: st
 
 
 def _fold_cell(record: Record, column: str) -> str:
-    if not record.cells:
+    if not (rows := [*record.cells, *record.silent]):
         raise InputError(f"--fold {column} needs a table with that column; --folds N divides any data", record.source)
-    values = []
-    for cells, line in zip(record.cells, record.rows or [record.row], strict=True):
-        values.append(_fold_name(cell_text(cells[find_column(column, cells, record.source, line)])))
-        if not values[-1]:
-            raise InputError(f"the cell in column {column!r} is empty", record.source, line)
-        if values[-1] != values[0]:
-            raise InputError(f"column {column!r} changes within a sequence", record.source, line)
-    return values[0]
+    return shared(rows, column, _fold_name)

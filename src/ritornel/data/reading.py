@@ -1,17 +1,24 @@
 """How data is read, and the record that every format yields."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, Self
+from itertools import count
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
 from ritornel.data.limits import LONGEST_SYMBOL, check_symbols
-from ritornel.data.tokenisers import tokeniser
+from ritornel.data.tokenisers import compose, tokeniser
 from ritornel.errors import InputError
 from ritornel.options import Options
 
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+Columns = str | tuple[str, ...]  # each a column, or several with commas between them
+
+_PLACES = count()
 _ROW_SHAPE = ("text",)
 _EVENT_SHAPE = ("sequence", "symbol", "sort_by")
 
@@ -23,9 +30,9 @@ class Reading(Options):
     lowercase: bool = False
     continuous: bool = False
     text: str | None = None
-    sequence: str | None = None
-    symbol: str | None = None
-    sort_by: str | None = None
+    sequence: Columns | None = None
+    symbol: Columns | None = None
+    sort_by: Columns | None = None
     label: str | None = None
     predict: Literal["pitch", "duration", "ioi", "pitch+duration", "pitch+ioi"] = "pitch"
     voice: Literal["single", "top"] = "single"
@@ -37,7 +44,10 @@ class Reading(Options):
     date_format: str | None = Field(None, exclude=True)
     part: str | None = Field(None, exclude=True, coerce_numbers_to_str=True)
     skip_bad: bool = Field(False, exclude=True)
+    as_text: bool = Field(False, exclude=True)
     # These follow from the others and the model, and are not options.
+    changed: tuple[str, ...] = Field((), exclude=True)  # the options of this call
+    phrases: Callable[[str], list[str]] | None = Field(None, exclude=True)  # in place of the tokeniser
     columns_named: bool = Field(False, exclude=True)
     split_cells: bool = Field(False, exclude=True)  # a cell of the symbol column may hold several symbols
 
@@ -59,7 +69,8 @@ class Reading(Options):
     def updated(self, changes: Mapping[str, Any]) -> "Reading":
         """These options with a caller's changes. Naming one shape of table drops the columns of the other."""
         given = {key: value for key, value in changes.items() if value is not None}
-        values = dict(self)
+        given |= {key: value[0] for key, value in given.items() if isinstance(value, list) and len(value) == 1}
+        values = dict(self) | {"changed": [key for key, value in given.items() if value != getattr(self, key, None)]}
         for shape, other in ((_ROW_SHAPE, _EVENT_SHAPE), (_EVENT_SHAPE, _ROW_SHAPE)):
             if given.keys() & shape:
                 values |= dict.fromkeys(other) | {"columns_named": True}
@@ -67,7 +78,7 @@ class Reading(Options):
 
     def split(self, text: str, source: object = None, line: int | None = None) -> list[str]:
         try:
-            symbols = tokeniser(self.tokens)(text)
+            symbols = self.phrases(compose(text)) if self.phrases else tokeniser(self.tokens)(text)
         except InputError as error:
             raise InputError(str(error), source, line) from None
         if len(text) - len(symbols) >= LONGEST_SYMBOL:
@@ -97,6 +108,16 @@ def as_given(label: str) -> str | float:
     return label.given if isinstance(label, Label) else label
 
 
+class Row(dict[str, Any]):
+    """A table's cells by column. `place` rises in the order of reading; `frame` is the typed table that has the row."""
+
+    __slots__ = ("frame", "line", "place", "source")
+
+    def __init__(self, cells: Iterable[Any], source: str, line: int, frame: "DataFrame | None" = None) -> None:
+        super().__init__(cells)
+        self.source, self.line, self.frame, self.place = source, line, frame, next(_PLACES)
+
+
 @dataclass(slots=True)
 class Record:
     """One sequence as it was read, or one piece of a very long line."""
@@ -107,7 +128,8 @@ class Record:
     row: int  # where it starts in the source
     rows: list[int] | None = None  # each symbol's own row, where they differ
     features: dict[str, np.ndarray] = field(default_factory=dict)  # a number per symbol: bar, onset, duration
-    cells: list[dict[str, Any]] = field(default_factory=list)  # its table row; with `rows`, one per symbol
+    cells: list[Row] = field(default_factory=list)  # its table row; with `rows`, one per symbol
     label: str | None = None
     ends: bool = True  # False if the next record carries on the same line
     follows: bool = False  # True if it carries on from the state that the record before it left
+    silent: tuple[Row, ...] = ()  # with `rows`: those of its table rows that hold no symbol

@@ -1,8 +1,8 @@
 """Whatever a user passes as data becomes one stream of records."""
 
+import csv
 import logging
 import os
-import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from pkgutil import resolve_name
@@ -11,134 +11,180 @@ from typing import Any
 from ritornel.data import limits, tables
 from ritornel.data.decoding import STANDARD_INPUT, check_expansion, plain_suffix
 from ritornel.data.formats import FORMATS, Format
+from ritornel.data.formats.signatures import head, recognise
 from ritornel.data.reading import Reading, Record
-from ritornel.data.tokenisers import compose
 from ritornel.errors import InputError
+from ritornel.files import check_input
 
 Data = Any  # a path, a DataFrame, a sequence of symbols inside a list, a Record, or a list of any of these
 
 _BY_SUFFIX = {suffix: format for format in FORMATS.values() for suffix in format.suffixes}
-_IN_MEMORY = "<data>"
+_BY_SIGNATURE = {"XES": FORMATS["xes"], "Parquet": FORMATS["parquet"], "MusicXML": FORMATS["musicxml"]}
+_TEXT, _IN_MEMORY = FORMATS["text"], "<data>"
+_log = logging.getLogger("ritornel")
 
 
 class Sources:
     """Data with its folders listed and its paths checked, so that a mistake shows before any work is done."""
 
     def __init__(self, data: Data) -> None:
-        if isinstance(data, Sources):
-            self._items: list[Any] = data._items
-            return
         if isinstance(data, str | os.PathLike | Record) or _is_frame(data):
             data = [data]
-        if not isinstance(data, Iterable):
+        if not isinstance(data, Iterable | Sources):
             raise InputError(f"data must be paths, a DataFrame or lists of symbols, not {type(data).__name__}")
-        self._items = []
-        for item in data:
-            self._items += _files(os.fspath(item)) if isinstance(item, str | os.PathLike) else [item]
+        # The files of a folder form a group, and anything else is a group of its own.
+        self._groups: list[list[Any]] = data._groups if isinstance(data, Sources) else list(map(_group, data))
+        self._items = [item for group in self._groups for item in group]
+        self._paths = [item for item in self._items if isinstance(item, str)]
         if not self._items:
             raise InputError("no data was given")
+        for path in self._paths:
+            check_input(path)
 
     def __str__(self) -> str:
         names = dict.fromkeys(
-            item if isinstance(item, str) else getattr(item, "source", _IN_MEMORY) for item in self._items
+            item if isinstance(item, str) else item.source if isinstance(item, Record) else _IN_MEMORY
+            for item in self._items
         )
         return ", ".join(list(names)[:3]) + (", ..." if len(names) > 3 else "")
 
     def melodic(self, reading: Reading) -> bool:
-        return reading.tokens == "pitch" or any(
-            _format(item, reading).melodic
-            if isinstance(item, str)
-            else isinstance(item, Record) and "onset" in item.features
-            for item in self._items
-        )
+        of_notes = any(isinstance(item, Record) and "onset" in item.features for item in self._items)
+        return reading.tokens == "pitch" or of_notes or any(format.melodic for format in self._formats(reading))
 
     def lone_text(self, reading: Reading) -> str | None:
         """The path, if the data is one file of plain text."""
-        first = self._items[0]
-        is_text = len(self._items) == 1 and isinstance(first, str) and _format(first, reading) is FORMATS["text"]
-        return first if is_text else None
+        if len(self._items) == len(self._paths) == 1 and _format(self._paths[0], reading) is _TEXT:
+            self._check_options(reading)
+            return self._paths[0]
+        return None
 
     def read(self, reading: Reading, held: bool = False) -> Iterator[Record]:
         """`held` says that the caller keeps it all, so that a compressed file may not expand without bound."""
-        only_xes = all(isinstance(item, str) and _format(item, reading) is FORMATS["xes"] for item in self._items)
-        if reading.columns_named and reading.sort_by and not reading.symbol and not only_xes:
-            raise InputError("a table with a symbol per row needs both --sequence COLUMN and --symbol COLUMN", self)
-        empty = True
-        for record in self._records(reading, held):
-            empty = False
-            yield record
+        self._check_options(reading)
+        empty, cases = True, dict[str | int, str]()
+        for number, group in enumerate(self._groups, 1):
+            records = (record for item in group for record in self._read_item(item, number, reading, held))
+            is_log = reading.symbol and isinstance(group[0], str) and len(self._paths) > 1
+            for record in _across_files(records, reading, cases) if is_log else records:
+                empty = False
+                yield record
         if empty and reading.skip_bad:
             raise InputError("nothing is left once the bad files are skipped", self)
 
+    def _formats(self, reading: Reading) -> set[Format]:
+        return {format for path in self._paths if isinstance(format := _format(path, reading), Format)}
+
+    def _check_options(self, reading: Reading) -> None:
+        formats = self._formats(reading)
+        if reading.columns_named and reading.sort_by and not reading.symbol and formats != {FORMATS["xes"]}:
+            raise InputError("a table with a symbol per row needs both --sequence COLUMN and --symbol COLUMN", self)
+        formats |= {FORMATS["parquet"] if _is_frame(item) else _TEXT for item in self._items if type(item) is not str}
+        used = {"lowercase", "skip_bad", "label", *(name for format in formats for name in format.options.split())}
+        used -= set() if reading.sort_by else {"date_format"}
+        used -= {"tokens"} if reading.symbol and not reading.split_cells and _TEXT not in formats else set()
+        used |= {"tokens"} if reading.tokens == "pitch" else set()
+        idle = [f"--{name.replace('_', '-')}" for name in reading.changed if name not in used]
+        if idle and formats and not isinstance(self._items[0], Record):  # records were read with them already
+            _log.warning(f"{self}: {' and '.join(idle)} can have no effect on this data")
+
+    def _read_item(self, item: Any, number: int, reading: Reading, held: bool) -> Iterable[Record]:
+        if isinstance(item, Record):
+            return [item]
+        if isinstance(item, str):
+            return self._read_file(item, reading, held)
+        if _is_frame(item):
+            frame = item.to_pandas() if hasattr(type(item), "to_pandas") else item
+            return tables.sequences(tables.frame_rows(frame, _IN_MEMORY), reading, _IN_MEMORY)
+        if not isinstance(item := tables.plain(item), Iterable):
+            raise InputError(f"a sequence must be a list of symbols, not {item!r}", _IN_MEMORY, number)
+        symbols = tables.as_symbols(item, reading, _IN_MEMORY, number)
+        return [Record(symbols, _IN_MEMORY, number, number, follows=reading.continuous and number > 1)]
+
     def _read_file(self, path: str, reading: Reading, held: bool) -> Iterator[Record]:
-        format = _format(path, reading)
         try:
-            if held or reading.skip_bad or not format.streamed or (reading.symbol and format is not FORMATS["text"]):
+            if isinstance(format := _format(path, reading), str):
+                remedy = "name its columns" if format == "JSON Lines" else "save it as a sequence per line or a table"
+                raise InputError(f"the format is {format}; {remedy}, or give --as-text to read it as it stands", path)
+            if held or reading.skip_bad or not format.streamed or (reading.symbol and format is not _TEXT):
                 check_expansion(path, limits.LARGEST_MELODY if format.melodic else None)
             records = resolve_name(format.reader)(path, reading)
             yield from list(records) if reading.skip_bad else records  # a file is skipped whole or not at all
         except InputError as error:
             if reading.skip_bad:
-                logging.getLogger("ritornel").warning(f"skipped {error}")
+                _log.warning(f"skipped {error}")
             elif len(self._items) > 1 and "--skip-bad" not in str(error):
                 raise InputError(f"{error}; --skip-bad goes on without this file") from None
             else:
                 raise
 
-    def _records(self, reading: Reading, held: bool) -> Iterator[Record]:
-        for number, item in enumerate(self._items, 1):
-            if isinstance(item, Record):
-                yield item
-            elif isinstance(item, str):
-                yield from self._read_file(item, reading, held)
-            elif _is_frame(item):
-                cells = item.astype(object).where(item.notna(), None).rename(columns=str).to_dict("records")
-                yield from tables.sequences(enumerate(cells, 1), reading, _IN_MEMORY)
-            elif isinstance(item, Iterable):
-                symbols = as_symbols(item, reading, _IN_MEMORY, number)
-                yield Record(symbols, _IN_MEMORY, number, number, follows=reading.continuous and number > 1)
-            else:
-                raise InputError(f"a sequence must be a list of symbols, not {item!r}", _IN_MEMORY, number)
 
-
-def as_symbols(
-    sequence: str | Iterable[Any], reading: Reading, source: object = None, line: int | None = None
-) -> list[str]:
-    """A string is tokenised; the items of anything else are the symbols."""
-    if isinstance(sequence, str):
-        return reading.split(sequence, source, line)
-    symbols = [compose(tables.cell_text(symbol)) for symbol in sequence]
-    return reading.split(" ".join(symbols), source, line) if reading.tokens == "pitch" else symbols
+def _across_files(records: Iterable[Record], reading: Reading, cases: dict[str | int, str]) -> Iterator[Record]:
+    """A case goes on from one table of a group to the next. `cases` has the file of each case of earlier groups."""
+    held = []
+    for record in records:
+        if record.rows is None or _BY_SUFFIX.get(plain_suffix(record.source)) is FORMATS["xes"]:
+            yield record  # a line, a melody or a trace is whole
+        else:
+            held.append(record)
+    files = {record.name: record.source for record in held}
+    if split := next((record for record in held if files[record.name] != record.source), None):
+        remedy = "such cases are joined; to keep them apart, give the files one by one"
+        _log.warning(f"{split.source}: case {split.name!r} goes on in the file {files[split.name]}, and {remedy}")
+        rows = {row.place: row for record in held for row in (*record.cells, *record.silent)}
+        folder = os.path.commonpath([record.source for record in held])
+        held = list(tables.sequences((rows[place] for place in sorted(rows)), reading, folder))
+    if again := next((name for name in files if name in cases), None):
+        remedy = "such cases are kept apart; to join them, give the folder of the files"
+        _log.warning(f"{files[again]}: case {again!r} is in the file {cases[again]} too, and {remedy}")
+    cases |= files
+    yield from held
 
 
 def _is_frame(data: Data) -> bool:
-    return "pandas" in sys.modules and isinstance(data, sys.modules["pandas"].DataFrame)
+    """Of pandas, Polars or Arrow."""
+    return hasattr(data, "columns")
 
 
-def _format(path: str, reading: Reading) -> Format:
-    format = _BY_SUFFIX.get(plain_suffix(path), FORMATS["text"])
-    return FORMATS["delimited"] if format is FORMATS["text"] and reading.columns_named else format
+def _format(path: str, reading: Reading) -> Format | str:
+    """The file's format, or the name of one that Ritornel does not read."""
+    suffix = plain_suffix(path)
+    if (format := _BY_SUFFIX.get(suffix, _TEXT)) is not _TEXT and suffix != ".xml":
+        return format
+    start = head(path)
+    name, wanted = None if reading.as_text else recognise(start), 2 if reading.symbol else 1
+    if reading.text or reading.symbol:  # whether named or remembered, these columns show a table under any name
+        lines = start.lstrip().split("\n")[: tables.HEADER_SEARCH if reading.symbol else 1]
+        grid = (next(csv.reader([line], delimiter=separator)) for line in lines for separator in ",\t;|")
+        if name == "JSON Lines" or any(tables.header_score(cells, reading) == wanted for cells in grid):
+            return FORMATS["jsonl" if name == "JSON Lines" else "delimited"]
+    if name is not None and (name, suffix) != ("XML", ".xml"):
+        return _BY_SIGNATURE.get(name, name)
+    return _TEXT if reading.as_text else FORMATS["delimited"] if reading.columns_named and format is _TEXT else format
 
 
-def _files(path: str) -> list[str]:
-    if path == STANDARD_INPUT:
-        return [path]
-    if not os.path.exists(path):  # noqa: PTH110 - Path.exists raises on a name that is too long
+def _group(item: Any) -> list[Any]:
+    if not isinstance(item, str | os.PathLike):
+        return [item]
+    path = str(os.fspath(item))
+    if path != STANDARD_INPUT and not os.path.exists(path):  # noqa: PTH110 - Path raises on a name that is too long
         hint = "; a string is a path, and a sequence is a list of symbols in a list" if " " in path else ""
         raise InputError(f"no such file or folder{hint}", path[:200])
-    if not Path(path).is_dir():
+    if path == STANDARD_INPUT or not Path(path).is_dir():
         return [path]
-    visible = (file for file in sorted(Path(path).rglob("*")) if not _hidden(file.relative_to(path)))
-    files = [str(file) for file in visible if file.is_file()]
-    known = [file for file in files if plain_suffix(file) in _BY_SUFFIX]
-    # Notes and indexes often lie beside melodies, and are not melodies.
-    chosen = [file for file in known if _BY_SUFFIX[plain_suffix(file)].melodic] or known
+    files = [str(file) for file in sorted(Path(path).rglob("*")) if file.is_file() and _shown(file.relative_to(path))]
+    known = {file: _BY_SUFFIX[suffix] for file in files if (suffix := plain_suffix(file)) in _BY_SUFFIX}
+    xml = {file: recognise(head(file)) for file in known if plain_suffix(file) == ".xml"}
+    known = {file: format for file, format in known.items() if xml.get(file, "MusicXML") == "MusicXML"}
+    # Notes and indexes often lie beside melodies, and a Parquet copy beside a table.
+    chosen = [file for file, format in known.items() if format.melodic]
+    chosen = chosen or [file for file, format in known.items() if format is not FORMATS["parquet"]] or list(known)
     if not chosen:
         raise InputError(f"the folder has no file of a known kind ({' '.join(_BY_SUFFIX)})", path)
     if left := sorted(set(files) - set(chosen)):
-        logging.getLogger("ritornel").info(f"{path}: left out {len(left)} file(s) of other kinds, such as {left[0]}")
+        _log.info(f"{path}: left out {len(left)} file(s) of other kinds, such as {left[0]}")
     return chosen
 
 
-def _hidden(path: Path) -> bool:
-    return any(part.startswith((".", "~$", "__MACOSX")) for part in path.parts)
+def _shown(path: Path) -> bool:
+    return not any(part.startswith((".", "~$", "__MACOSX")) for part in path.parts)

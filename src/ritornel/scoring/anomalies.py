@@ -55,14 +55,14 @@ class SequenceScores:
 
 def _is_anomalous(record: Record, column: str) -> bool:
     """A case is anomalous if any of its rows is marked."""
-    if not record.cells:
+    if not (rows := [*record.cells, *record.silent]):
         raise InputError(f"--anomaly needs a table with the column {column!r}", record.source)
-    name, marks = find_column(column, record.cells[0], record.source), []
-    for row, cells in zip(record.rows or [record.row], record.cells, strict=True):
-        mark = cell_text(cells.get(name)).strip()
+    name, marks = find_column(column, rows[0], record.source), []
+    for row in rows:
+        mark = cell_text(row.get(name)).strip()
         if (marks_anomaly := _MARKS.get(mark.casefold().removesuffix(".0"))) is None:
             cause = f"{mark[:40]!r} in column {name!r} is no label; use 1/0, true/false, yes/no or anomaly/normal"
-            raise InputError(cause, record.source, row)
+            raise InputError(cause, row.source, row.line)
         marks.append(marks_anomaly)
     return any(marks)
 

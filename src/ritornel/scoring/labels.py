@@ -15,7 +15,7 @@ from ritornel.data.reading import Reading, Record, as_given
 from ritornel.data.tables import cell_text
 from ritornel.errors import InputError
 from ritornel.models.classifier import Classifier
-from ritornel.scoring.tables import with_cells
+from ritornel.scoring.tables import indexed, own_row, with_cells
 
 _TIE = 1e-6  # log probabilities this close are equal
 _MOST_DENSE = 300  # labels; the confusion table of more leaves out its zeros
@@ -66,14 +66,13 @@ def label_table(classified: Classified, distribution: bool, seed: int | None = N
     columns = {
         "source": [record.source for record in records],
         "sequence": [record.name for record in records],
-        "predicted": list(map(as_given, classified.predicted)),
+        "predicted": pd.Series(map(as_given, classified.predicted), dtype=object),
         "probability": probabilities.max(1),
     }
     if distribution:
         columns |= {f"p({label})": column for label, column in zip(classified.labels, probabilities.T, strict=True)}
-    return with_cells(
-        columns, [record.cells[0] if record.cells and not record.rows else {} for record in records], seed
-    )
+    rows = list(map(own_row, records))
+    return indexed(with_cells(columns, rows, seed), rows)
 
 
 class _ByLabel(dict[str | float, Any]):

@@ -8,33 +8,39 @@ import numpy as np
 import pandas as pd
 from scipy.io import savemat
 
-from ritornel.data.tables import cell_text
+from ritornel.scoring.tables import EXACT
+from ritornel.scoring.writers import as_text
 
 _LONGEST_NAME = 60  # MATLAB allows 63, which leaves room for a number
+_OUTCOME = re.compile(r"(?:ritornel_)*p\((.+)\)", re.DOTALL)
 
 
-def write(frames: Iterable[pd.DataFrame], path: Path) -> None:
+def write(table: pd.DataFrame, path: Path) -> None:
     """Each column becomes a variable: doubles, or a cell array of text.
 
-    The `p(SYMBOL)` columns become the matrix `distribution`, whose columns `alphabet` names.
+    Our `p(SYMBOL)` columns become the matrix `distribution`, whose columns `alphabet` names.
     """
-    table = pd.concat(frames, ignore_index=True).infer_objects()
-    outcomes = [name for name in table.columns if re.fullmatch(r"p\(.+\)", str(name)) and table[name].dtype.kind == "f"]
+    exact = set(table.attrs.pop(EXACT))
+    outcomes = {name: match[1] for name in table.columns if name not in exact and (match := _OUTCOME.fullmatch(name))}
     variables: dict[str, np.ndarray] = {}
     if outcomes:
-        variables["distribution"] = table[outcomes].to_numpy()
-        variables["alphabet"] = np.array([name[2:-1] for name in outcomes], object)
-    for name, column in table.drop(columns=outcomes).items():
-        if column.dtype.kind in "biuf":
-            values = column.to_numpy(float, na_value=np.nan)
-        else:
-            values = np.array(
-                ["" if missing else cell_text(cell) for cell, missing in zip(column, column.isna(), strict=True)],
-                object,
-            )
-        variables[_identifier(str(name), variables)] = values
+        variables["distribution"] = table[list(outcomes)].to_numpy()
+        variables["alphabet"] = np.array(list(outcomes.values()), object)
+    for name, column in table.drop(columns=list(outcomes)).items():
+        variables[_identifier(str(name), variables)] = _variable(column)
     with path.open("wb") as file:
         savemat(file, variables, oned_as="column", do_compression=True)
+
+
+def _variable(column: pd.Series) -> np.ndarray:
+    """Whole numbers that a double would round stay whole or, if they have gaps, become text."""
+    column = column.convert_dtypes() if column.dtype == object else column
+    is_long = column.dtype.kind in "iu" and (column.abs() > 2**53).any()
+    if column.dtype.kind in "biuf" and not is_long:
+        return column.to_numpy(float, na_value=np.nan)
+    if is_long and not column.hasnans:
+        return np.array(column.tolist())
+    return np.array(["" if gap else as_text(cell) for cell, gap in zip(column, column.isna(), strict=True)], object)
 
 
 def _identifier(name: str, taken: Iterable[str]) -> str:

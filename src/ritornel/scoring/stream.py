@@ -10,7 +10,7 @@ import torch
 
 from ritornel.data.batches import make_batch
 from ritornel.data.reading import Reading, Record
-from ritornel.data.sources import as_symbols
+from ritornel.data.tables import as_symbols
 from ritornel.data.vocabulary import END, NEW_SYMBOL, NovelSymbols
 from ritornel.errors import InputError
 from ritornel.models.prediction import Events

@@ -1,13 +1,14 @@
 """Scored blocks become tables: a row for each symbol, each sequence, or each row of the user's own table."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype, is_object_dtype
 
-from ritornel.data.reading import Record
+from ritornel.data.reading import Record, Row
 from ritornel.data.vocabulary import END_SYMBOL, NEW_SYMBOL, Vocabulary
 from ritornel.errors import InputError, unknown_name
 from ritornel.scoring.engine import Scored
@@ -20,35 +21,118 @@ SEQUENCE_COLUMNS = (
 _NOTE_COLUMNS = ("bar", "onset", "duration")
 _FIGURES = ("surprisal", "novel", "entropy", "rank", "predicted")
 
-Cells = Sequence[Mapping[str, Any]]
+# `attrs[EXACT]` of a table lists the columns that hold the user's own values in their final type: these are never
+# rounded or converted. Until `joined` gives them a type, the user's other columns hold Python's objects.
+EXACT = "ritornel_exact"
+
+Cells = Sequence[Row | None]
 
 
 def with_cells(ours: Mapping[Any, Any], cells: Cells, seed: int | None, theirs_first: bool = False) -> pd.DataFrame:
     """Our columns with the user's own, which come back untouched."""
     ours = ours if seed is None else {"seed": np.full(len(cells), seed), **ours}
-    names = dict.fromkeys(name for row in cells for name in row)
-    theirs = {name: pd.Series([row.get(name) for row in cells], dtype=object) for name in names}
-    renamed = {}
+    typed = _typed_rows(cells)
+    if typed is None:
+        names = dict.fromkeys(name for row in filter(None, cells) for name in row)
+        theirs = {name: pd.Series([row and row.get(name) for row in cells], dtype=object) for name in names}
+    else:
+        theirs = dict(typed.items())  # type: ignore[arg-type]
+    renamed: dict[Any, Any] = {}
     for name, column in ours.items():
-        while name in theirs:
+        while name in theirs or name in renamed:
             name = f"ritornel_{name}"
         renamed[name] = column
-    return pd.DataFrame(theirs | renamed if theirs_first else renamed | theirs)
+    table = pd.DataFrame(theirs | renamed if theirs_first else renamed | theirs)
+    table.attrs[EXACT] = [] if typed is None else list(map(str, theirs))
+    return table
 
 
-def _symbol_columns(scored: Scored, vocabulary: Vocabulary) -> tuple[dict[str, Any], list[Mapping[str, Any]]]:
+def _runs(cells: Cells) -> list[tuple[pd.DataFrame, list[int], list[int]]]:
+    """If all the rows are of data frames: each frame, its rows, and their places in `cells`."""
+    runs: dict[int, tuple[pd.DataFrame, list[int], list[int]]] = {}
+    for place, row in enumerate(cells):
+        if row is not None:
+            if row.frame is None:
+                return []
+            _, rows, places = runs.setdefault(id(row.frame), (row.frame, [], []))
+            rows.append(row.line - 1)
+            places.append(place)
+    return list(runs.values())
+
+
+def _typed_rows(cells: Cells) -> pd.DataFrame | None:
+    if not (runs := _runs(cells)):
+        return None
+    table = _stacked([frame.iloc[rows].set_axis(places) for frame, rows, places in runs])
+    table.attrs = {}
+    return (table if all(cells) else _with_room_for_gaps(table, table.columns)).reindex(range(len(cells)))
+
+
+def indexed(table: pd.DataFrame, cells: Cells) -> pd.DataFrame:
+    """A table with a row for each of the user's, under the index that those had, unless it merely counted them."""
+    runs = _runs(cells) if all(cells) else []
+    if all(frame.index.names == [None] and frame.index.equals(pd.RangeIndex(len(frame))) for frame, *_ in runs):
+        return table
+    first, *others = (frame.index[rows] for frame, rows, _ in runs)
+    index = first.append(others)[np.argsort(np.concatenate([places for *_, places in runs]))]
+    return table.set_axis(pd.Index(index.to_numpy(), name=index.name) if isinstance(index, pd.RangeIndex) else index)
+
+
+def _with_room_for_gaps(table: pd.DataFrame, names: Iterable[Any]) -> pd.DataFrame:
+    """A gap would turn NumPy's whole numbers into floats, and its booleans into objects."""
+    kinds = {name: table.dtypes[name] for name in names}
+    whole = {name: kind for name, kind in kinds.items() if isinstance(kind, np.dtype) and kind.kind in "biu"}
+    return table.astype({name: pd.array(np.zeros(0, kind)).dtype for name, kind in whole.items()})
+
+
+def _stacked(frames: Sequence[pd.DataFrame], ignore_index: bool = False) -> pd.DataFrame:
+    common = set.intersection(*(set(frame.columns) for frame in frames))
+    roomy = [_with_room_for_gaps(frame, set(frame.columns) - common) for frame in frames]
+    return pd.concat(roomy, ignore_index=ignore_index)
+
+
+def joined(frames: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    """The whole table, in which each column has a type that keeps all its values."""
+    parts = list(frames)
+    exact = {name for part in parts for name in part.attrs.get(EXACT, ())}
+    table = _stacked(parts, ignore_index=all(isinstance(part.index, pd.RangeIndex) for part in parts))
+    table.attrs = {}
+    for name in [name for name, kind in table.dtypes.items() if is_object_dtype(kind) and str(name) not in exact]:
+        table[name] = _inferred(table[name])
+        exact.add(str(name))
+    table.attrs[EXACT] = sorted(exact)
+    return table
+
+
+def _inferred(column: pd.Series) -> pd.Series:
+    typed = column.infer_objects()
+    if typed.dtype.kind != "f":
+        return typed
+    if infer_dtype(column) in ("integer", "integer-na") and column.dropna().abs().max() < 2**63:
+        return column.astype("Int64")
+    return column if any(isinstance(value, int) and abs(value) > 2**53 for value in column) else typed
+
+
+def _symbol_columns(scored: Scored, vocabulary: Vocabulary) -> tuple[dict[str, Any], list[Row | None]]:
     symbols: list[str] = []
+    sources: list[str] = []
     rows: list[int] = []
-    cells: list[Mapping[str, Any]] = []
+    cells: list[Row | None] = []
     records, lengths = scored.records, scored.lengths
     for record, length in zip(records, lengths.tolist(), strict=True):
         end = length - len(record.symbols)
         symbols += record.symbols + [END_SYMBOL] * end
+        if record.rows and record.cells:
+            placed = record.cells + record.cells[-1:] * end
+            sources += [row.source for row in placed]
+            cells += [*record.cells, *[None] * end]
+        else:
+            sources += [record.source] * length
+            cells += [record.cells[0] if record.cells else None] * length
         rows += record.rows + record.rows[-1:] * end if record.rows else [record.row] * length
-        cells += record.cells + [{}] * end if record.rows and record.cells else (record.cells or [{}]) * length
     owner = np.repeat(np.arange(len(records)), lengths)
     columns: dict[str, Any] = {
-        "source": [records[index].source for index in owner.tolist()],
+        "source": sources,
         "row": np.array(rows, np.int64),
         "sequence": [records[index].name for index in owner.tolist()],
         "position": np.arange(len(owner)) + (scored.offsets - np.cumsum(lengths) + lengths)[owner] + 1,
@@ -61,9 +145,10 @@ def _symbol_columns(scored: Scored, vocabulary: Vocabulary) -> tuple[dict[str, A
             padded = [np.append(part, [np.nan] * (size - len(part))) for part, size in zip(known, lengths, strict=True)]
             columns[name] = pd.array(np.concatenate(padded), "Int64") if name == "bar" else np.concatenate(padded)
     if "distribution" in scored.values:
-        outcomes = zip([*vocabulary.symbols, NEW_SYMBOL], scored.values["distribution"].T, strict=True)
-        possible = list(outcomes)[not vocabulary.end : -1 if vocabulary.closed else None]
-        columns |= {f"p({symbol})": column for symbol, column in possible}
+        end, new = (f"{'ritornel_' * (name in vocabulary.ids)}p({name})" for name in (END_SYMBOL, NEW_SYMBOL))
+        names = [end, *(f"p({symbol})" for symbol in vocabulary.symbols[1:]), new]
+        outcomes = zip(names, scored.values["distribution"].T, strict=True)
+        columns |= list(outcomes)[not vocabulary.end : -1 if vocabulary.closed else None]
     return columns, cells
 
 
@@ -80,14 +165,14 @@ class Tabulator:
         self.by, self.vocabulary, self.seed = by, vocabulary, seed
         self._line: _Line | None = None  # the totals of a line whose last piece is still to come
         self._novel = 0  # in that line
-        self._events: list[tuple[pd.DataFrame, np.ndarray]] = []  # rows of an event table, with their places in it
-        self._sources: dict[str, int] = {}
+        self._events: list[pd.DataFrame] = []  # our columns for the rows of an event table
+        self._rows: list[Row] = []  # and those rows
 
     def add(self, scored: Scored) -> Iterator[pd.DataFrame]:
         first = scored.records[0]
         if self.by == "symbol" or (self.by == "row" and "onset" in first.features):
             yield symbol_table(scored, self.vocabulary, self.seed)
-        elif self.by == "row" and first.rows and first.cells:
+        elif self.by == "row" and any(map(_is_case, scored.records)):
             self._hold_events(scored)
         elif scored.values.keys() & {"entropy", "distribution"}:
             raise InputError(f"--detail and --distribution describe single symbols, and here --by {self.by} sums them")
@@ -96,21 +181,25 @@ class Tabulator:
 
     def finish(self) -> Iterator[pd.DataFrame]:
         if self._events:
-            frames, places = zip(*self._events, strict=True)
-            yield pd.concat(frames).iloc[np.argsort(np.concatenate(places), kind="stable")].reset_index(drop=True)
+            order = np.argsort([row.place for row in self._rows])
+            ours, rows = _stacked(self._events).iloc[order].reset_index(drop=True), [self._rows[at] for at in order]
+            yield indexed(with_cells(dict(ours.items()), rows, self.seed, theirs_first=True), rows)
 
     def _hold_events(self, scored: Scored) -> None:
         """Cases interleave in a log, so its rows can be put back in order only at the end."""
+        if not all(map(_is_case, scored.records)):
+            raise InputError("--by row cannot put events and whole sequences in one table; score them separately")
         columns, cells = _symbol_columns(scored, self.vocabulary)
-        files = np.array([self._sources.setdefault(source, len(self._sources)) for source in columns["source"]])
-        is_row = np.array([bool(row) for row in cells])
-        places = (files << 40) + columns["row"]
-        goes_on = is_row & np.append(False, places[1:] == places[:-1]) & (columns["position"] > 1)
-        if goes_on.any():
-            starts = np.flatnonzero(~goes_on)
-            columns, cells = _merged(columns, starts), [cells[start] for start in starts]
-            is_row, places = is_row[starts], places[starts]
-        self._events.append((with_cells(columns, cells, self.seed, theirs_first=True)[is_row], places[is_row]))
+        starts = [place for place, row in enumerate(cells) if row is None or not place or row is not cells[place - 1]]
+        if len(starts) < len(cells):
+            columns, cells = _merged(columns, np.array(starts)), [cells[start] for start in starts]
+        if any(cells):
+            self._events.append(pd.DataFrame(columns)[[row is not None for row in cells]])
+            self._rows += filter(None, cells)
+        if silent := [(record.name, row) for record in scored.records for row in record.silent]:
+            places = [{"source": row.source, "row": row.line, "sequence": name} for name, row in silent]
+            self._events.append(pd.DataFrame(places).assign(symbol="", surprisal=0.0, novel=0))
+            self._rows += [row for _, row in silent]
 
     def _sequences(self, scored: Scored) -> pd.DataFrame:
         lines, cells, novel = [], [], []
@@ -125,12 +214,22 @@ class Tabulator:
                 line = peak._replace(symbols=earlier.symbols + count, total=earlier.total + total)
             self._line = None if record.ends else line
             if record.ends:
-                lines.append((record.source, record.name, *line[:2], line.total / max(1, line.symbols), *line[2:]))
+                source = record.cells[min(worst, len(record.cells) - 1)].source if record.cells else record.source
+                lines.append((source, record.name, *line[:2], line.total / max(1, line.symbols), *line[2:]))
                 novel.append(self._novel)
-                cells.append(record.cells[0] if record.cells and not record.rows else {})
+                cells.append(own_row(record))
         columns = pd.DataFrame(lines, columns=SEQUENCE_COLUMNS).to_dict("series")
         columns |= {"novel": pd.Series(novel, dtype=np.int64)} if self.by == "row" else {}
-        return with_cells(columns, cells, self.seed, theirs_first=self.by == "row")
+        return indexed(with_cells(columns, cells, self.seed, theirs_first=self.by == "row"), cells)
+
+
+def _is_case(record: Record) -> bool:
+    return record.rows is not None and bool(record.cells or record.silent)
+
+
+def own_row(record: Record) -> Row | None:
+    """The table's row that holds the whole of a sequence."""
+    return record.cells[0] if record.cells and not record.rows else None
 
 
 def _merged(columns: dict[str, Any], starts: np.ndarray) -> dict[str, Any]:

@@ -1,7 +1,9 @@
 """The one place that writes tables. A table arrives as frames, and text formats never hold more than one."""
 
+import datetime
 import io
 import json
+import logging
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -13,14 +15,16 @@ import numpy as np
 import pandas as pd
 
 from ritornel.data.decoding import COMPRESSORS, Source, plain_suffix
-from ritornel.data.tables import cell_text, find_column
+from ritornel.data.ordering import sort_keys
+from ritornel.data.tables import cell_text, find_column, plain
 from ritornel.errors import InputError, require_extra
 from ritornel.files import check_writable, replacing
+from ritornel.scoring.tables import EXACT, joined
 from ritornel.terminal import printable
 
 Frames = Iterable[pd.DataFrame]
 
-# Formats that are written whole, by `write(frames, path)`, and the module and extra that each needs.
+# Formats that are written whole, by `write(table, path)`, and the module and extra that each needs.
 BINARY_WRITERS = {
     ".xlsx": "ritornel.scoring.writers:_write_xlsx",
     ".parquet": "ritornel.scoring.writers:_write_parquet",
@@ -28,17 +32,22 @@ BINARY_WRITERS = {
 }
 _NEEDS = {".xlsx": "openpyxl", ".parquet": "pyarrow"}
 _FORMULA = re.compile(r"(?![-+][\d.,]*([eE][-+]?\d+)?\Z)[-+=@\t\r].", re.DOTALL)
+_GAPS = ("", "na", "n/a", "nan", "null", "none")  # as programs write a missing number
 _XLSX_ROWS, _XLSX_COLUMNS, _XLSX_CELL = 1_048_576, 16_384, 32_767
 _XLSX_WHOLE = 10**15  # a spreadsheet rounds whole numbers from here on, such as long ids
 # What XML cannot hold or would change, and an underscore that would be taken for the start of such an escape.
 _XLSX_ESCAPED = re.compile("[\0-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
-def check_output(path: Source | None) -> None:
+def check_output(path: Source | None, raw_cells: bool = False) -> None:
     """Fail before the work, if the table could not be written after it."""
+    if raw_cells and plain_suffix(path or "") != ".csv":
+        logging.getLogger("ritornel").warning("--raw-cells has no effect: only in a .csv file is a cell ever changed")
     if path is not None and path != "-":
         if (suffix := plain_suffix(path)) in _NEEDS:
             require_extra(_NEEDS[suffix], "tables")
+        if suffix in BINARY_WRITERS and Path(path).suffix.lower() != suffix:
+            raise InputError(f"a {suffix} file is compressed already; leave out {Path(path).suffix}", path)
         check_writable(path)
 
 
@@ -47,14 +56,15 @@ def write_table(table: pd.DataFrame | Frames, path: Source | None = None, *, raw
 
     In a `.csv` file, a cell that a spreadsheet would run as a formula gets a leading apostrophe unless `raw_cells`.
     """
-    frames = _aligned([table] if isinstance(table, pd.DataFrame) else table)
+    parts = [table] if isinstance(table, pd.DataFrame) else table
+    frames = _aligned(map(_unrounded, parts))
     if path is None or path == "-":
         _write_delimited(frames, sys.stdout, "\t", printable if sys.stdout.isatty() else None)
         return
     suffix = plain_suffix(path)
     with replacing(path) as draft:
         if suffix in BINARY_WRITERS:
-            resolve_name(BINARY_WRITERS[suffix])(frames, draft)
+            resolve_name(BINARY_WRITERS[suffix])(joined(parts), draft)
             return
         opener = COMPRESSORS.get(Path(path).suffix.lower(), open)
         with opener(draft, "wt", encoding="utf-8", errors="backslashreplace", newline="") as file:
@@ -70,8 +80,34 @@ def write_table(table: pd.DataFrame | Frames, path: Source | None = None, *, raw
 
 def ranked(frames: Frames, column: str) -> pd.DataFrame:
     """The whole table, with the highest values of `column` first."""
-    table = pd.concat(frames, ignore_index=True)
-    return table.sort_values(find_column(column, table.columns, "--sort"), ascending=False, kind="stable")
+    table = joined(frames)
+    name = find_column(column, table.columns, "--sort")
+    return table.sort_values(name, ascending=False, kind="stable", key=_ranks)
+
+
+def _ranks(column: pd.Series) -> pd.Series:
+    """Numbers and dates that a table has as text count as numbers and dates. Gaps come last."""
+    if column.dtype.kind != "O" or isinstance(column.dtype, pd.CategoricalDtype):
+        return column
+    texts = pd.Series(_texts(column), dtype=object)
+    values = texts[~texts.str.strip().str.lower().isin(_GAPS)].str.strip()
+    if not len(values) or values.str.contains(r"\d").mean() <= 0.5:
+        return texts
+    try:
+        keys = sort_keys(values.tolist(), (values.index + 2).tolist(), f"column {column.name!r}")
+    except InputError as error:
+        logging.getLogger("ritornel").warning(f"--sort ranks as text: {str(error).partition(';')[0]}")
+        return texts
+    return pd.Series(keys, values.index, object).reindex(texts.index)
+
+
+def _unrounded(frame: pd.DataFrame) -> pd.DataFrame:
+    """The user's floats as objects, which are written in full. By way of text, a float32 gains no false digits."""
+    exact, frame = set(frame.attrs.get(EXACT, ())), frame.copy(deep=False)
+    frame.attrs = {}
+    for name in [name for name, kind in frame.dtypes.items() if name in exact and kind.kind == "f"]:
+        frame[name] = frame[name].astype(str).where(frame[name].notna(), "nan").map(float).astype(object)
+    return frame
 
 
 def _aligned(frames: Frames) -> Iterator[pd.DataFrame]:
@@ -94,11 +130,20 @@ def _values(column: pd.Series) -> list[Any]:
 def _texts(column: pd.Series) -> list[str]:
     if column.dtype.kind == "f":
         return ["" if value is None else f"{value:.8g}" for value in _values(column)]
-    return [value if type(value) is str else _text(value) for value in _values(column)]
+    return [value if type(value) is str else as_text(value) for value in _values(column)]
 
 
-def _text(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False) if type(value) is list else cell_text(value)
+def as_text(value: Any) -> str:
+    if isinstance(value := plain(value), list | dict):
+        return _json(value)
+    return repr(value) if isinstance(value, float) else cell_text(value)
+
+
+def _json(value: Any) -> str:
+    def simpler(item: Any) -> Any:
+        return str(item) if plain(item) is item else plain(item)
+
+    return json.dumps(value, ensure_ascii=False, default=simpler)
 
 
 def _write_delimited(frames: Frames, file: IO[str], separator: str, guard: Callable[[str], str] | None) -> None:
@@ -123,30 +168,33 @@ def _rows(frame: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
 
 
 def _json_rows(frames: Frames) -> Iterator[str]:
-    def plain(value: Any) -> Any:
-        return value.tolist() if isinstance(value, np.generic | np.ndarray) else str(value)
-
     for frame in frames:
         for row in _rows(frame):
-            text = json.dumps(dict(zip(frame.columns, row, strict=True)), ensure_ascii=False, default=plain)
+            text = _json(dict(zip(frame.columns, row, strict=True)))
             # Some readers end a line at these.
             yield re.sub("[\x85\u2028\u2029]", lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
-def _write_xlsx(frames: Frames, path: Path) -> None:
+def _fits_worksheet(value: Any) -> bool:
+    """Whether a cell can hold it as it is, and not as text."""
+    if isinstance(value, datetime.date | datetime.time | datetime.timedelta):
+        return getattr(value, "tzinfo", None) is None
+    return value is None or isinstance(value, float) or (isinstance(value, int) and abs(value) < _XLSX_WHOLE)
+
+
+def _write_xlsx(table: pd.DataFrame, path: Path) -> None:
     openpyxl = require_extra("openpyxl", "tables")
-    table = pd.concat(frames)
     if len(table) >= _XLSX_ROWS:
         raise InputError(f"{len(table):,} rows do not fit a worksheet; write .csv or .tsv")
     if len(table.columns) > _XLSX_COLUMNS:
         raise InputError(f"{len(table.columns):,} columns do not fit a worksheet; write .csv or .tsv")
     book = openpyxl.Workbook()
-    for number, row in enumerate([tuple(table.columns), *_rows(table)], 1):
+    for number, row in enumerate([tuple(table.columns), *_rows(_unrounded(table))], 1):
         for place, value in enumerate(row, 1):
-            if not isinstance(value, str | list | dict) and not (type(value) is int and abs(value) >= _XLSX_WHOLE):
+            if _fits_worksheet(value):
                 book.active.cell(number, place, value)
                 continue
-            if len(text := _text(value)) > _XLSX_CELL:
+            if len(text := as_text(value)) > _XLSX_CELL:
                 raise InputError(f"a cell of {len(text):,} characters does not fit a worksheet; write .csv or .tsv")
             text = _XLSX_ESCAPED.sub(lambda match: f"_x{ord(match[0]):04X}_", text)
             book.active.cell(number, place, text).data_type = "s"  # text stays text, even if it opens with "="
@@ -155,8 +203,12 @@ def _write_xlsx(frames: Frames, path: Path) -> None:
     path.write_bytes(content.getbuffer())
 
 
-def _write_parquet(frames: Frames, path: Path) -> None:
-    require_extra("pyarrow", "tables")
-    table = pd.concat(frames, ignore_index=True).infer_objects()
-    mixed = {name: _texts(column) for name, column in table.items() if column.dtype == object}
-    table.assign(**mixed).to_parquet(path, index=False)  # type: ignore[arg-type]
+def _write_parquet(table: pd.DataFrame, path: Path) -> None:
+    arrow = require_extra("pyarrow", "tables")
+    table.attrs = {}
+    for name in table.columns[table.dtypes == np.dtype(object)]:
+        try:
+            table[[name]].to_parquet(index=False)
+        except (arrow.ArrowException, OverflowError):  # no one type holds all its values
+            table[name] = [None if value is None else as_text(value) for value in _values(table[name])]
+    table.to_parquet(path, index=False)

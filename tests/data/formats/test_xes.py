@@ -44,3 +44,16 @@ def test_two_traces_of_one_name_are_refused(tmp_path):
 def test_an_event_without_the_symbol_is_named(tmp_path):
     with pytest.raises(InputError, match=r"line 4: .*org:resource"):
         read(tmp_path, sequence="case:concept:name", symbol="org:resource")
+
+
+def test_names_that_differ_by_a_space_are_one_name(tmp_path):
+    with pytest.raises(InputError, match="two traces are named '2'"):
+        read(tmp_path, LOG.replace("c1", "2 "))
+
+
+def test_the_logs_classifier_is_named_as_the_columns_to_give(tmp_path, caplog):
+    text = LOG.replace("<trace>", """<classifier keys="concept:name 'org:resource'"/><trace>""", 1)
+    assert read(tmp_path, text)[1].symbols == ["Open"] and "--symbol 'concept:name,org:resource'" in caplog.text
+    assert read(tmp_path, text, sequence="case:concept:name", symbol="concept:name,org:resource")[1].symbols == [
+        "Open+desk"
+    ]

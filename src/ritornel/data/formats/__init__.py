@@ -2,23 +2,31 @@
 
 from dataclasses import dataclass
 
+_TABLE = "tokens text sequence symbol sort_by date_format"
+_MUSIC = "predict voice part grace repeats grid"
+
 
 @dataclass(frozen=True)
 class Format:
     suffixes: tuple[str, ...]
     reader: str
-    melodic: bool = False
+    options: str  # those that bear on it, beyond the ones that bear on every format
     streamed: bool = False  # unless it has a symbol per row, the reader holds only one sequence at a time
+
+    @property
+    def melodic(self) -> bool:
+        return _MUSIC in self.options
 
 
 FORMATS = {
-    "text": Format((".txt", ".text"), "ritornel.data.formats.text:read", streamed=True),
-    "delimited": Format((".csv", ".tsv", ".tab"), "ritornel.data.formats.delimited:read", streamed=True),
-    "jsonl": Format((".jsonl", ".ndjson"), "ritornel.data.formats.jsonl:read", streamed=True),
-    "xlsx": Format((".xlsx",), "ritornel.data.formats.xlsx:read"),
-    "xes": Format((".xes",), "ritornel.data.formats.xes:read"),
-    "kern": Format((".krn", ".kern"), "ritornel.data.formats.kern:read", melodic=True),
-    "abc": Format((".abc",), "ritornel.data.formats.abc:read", melodic=True),
-    "midi": Format((".mid", ".midi", ".rmi", ".kar", ".smf"), "ritornel.data.formats.midi:read", melodic=True),
-    "musicxml": Format((".musicxml", ".mxl", ".xml"), "ritornel.data.formats.musicxml:read", melodic=True),
+    "text": Format((".txt", ".text"), f"{__name__}.text:read", "tokens continuous encoding as_text", streamed=True),
+    "delimited": Format((".csv", ".tsv", ".tab"), f"{__name__}.delimited:read", f"{_TABLE} encoding", streamed=True),
+    "jsonl": Format((".jsonl", ".ndjson"), f"{__name__}.jsonl:read", f"{_TABLE} encoding", streamed=True),
+    "xlsx": Format((".xlsx",), f"{__name__}.xlsx:read", _TABLE),
+    "parquet": Format((".parquet",), f"{__name__}.parquet:read", _TABLE),
+    "xes": Format((".xes",), f"{__name__}.xes:read", _TABLE.replace("text", "")),
+    "kern": Format((".krn", ".kern"), f"{__name__}.kern:read", f"{_MUSIC} encoding"),
+    "abc": Format((".abc",), f"{__name__}.abc:read", f"{_MUSIC} encoding"),
+    "midi": Format((".mid", ".midi", ".rmi", ".kar", ".smf"), f"{__name__}.midi:read", _MUSIC),
+    "musicxml": Format((".musicxml", ".mxl", ".xml"), f"{__name__}.musicxml:read", _MUSIC),
 }

@@ -1,45 +1,32 @@
 """JSON Lines: an object per line. A list in the text column is taken as the symbols themselves."""
 
-import json
 import re
 from collections.abc import Iterator
-from typing import Any
+
+from pydantic_core import from_json
 
 from ritornel.data import tables
 from ritornel.data.decoding import read_lines
-from ritornel.data.limits import DEEPEST
-from ritornel.data.reading import Reading, Record
+from ritornel.data.reading import Reading, Record, Row
 from ritornel.errors import InputError
 
-_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+# Half a surrogate pair, as a text cut inside an emoji has, can be stored in no format. The group is what stays.
+_HALF_PAIR = re.compile(r"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNORECASE)
 
 
 def read(path: str, reading: Reading) -> Iterator[Record]:
     return tables.sequences(_rows(path, reading), reading, path)
 
 
-def _rows(path: str, reading: Reading) -> Iterator[tables.Row]:
+def _rows(path: str, reading: Reading) -> Iterator[Row]:
     for number, line in enumerate(read_lines(path, reading.encoding), 1):
         if not line.strip() or tables.FENCE.fullmatch(line):
             continue
         try:
-            cells = json.loads(line)
-            if line.count("[") + line.count("{") > DEEPEST and _depth(cells) > DEEPEST:
-                raise RecursionError
-        except RecursionError:
-            raise InputError(f"the JSON is nested over {DEEPEST} deep", path, number) from None
+            cells = from_json(_HALF_PAIR.sub(lambda match: match[1] or "\ufffd", line))
         except ValueError as error:
-            raise InputError(f"not JSON: {getattr(error, 'msg', error)}", path, number) from None
+            cause = str(error).partition(" at line")[0].replace("recursion limit exceeded", "nested over 200 deep")
+            raise InputError(f"not JSON: {cause}", path, number) from None
         if not isinstance(cells, dict):
             raise InputError('each line must be an object, such as {"text": "wo fe wo"}', path, number)
-        if _SURROGATE.search(line):  # half a pair, as a text cut inside an emoji has, can be stored in no format
-            cells = json.loads(re.sub("[\ud800-\udfff]", "\ufffd", json.dumps(cells, ensure_ascii=False)))
-        yield number, cells
-
-
-def _depth(value: Any) -> int:
-    depth, level = 0, [value]
-    while level := [item for item in level if isinstance(item, list | dict)]:
-        depth += 1
-        level = [child for item in level for child in (item.values() if isinstance(item, dict) else item)]
-    return depth
+        yield Row(cells, path, number)

@@ -1,12 +1,14 @@
 """XES event logs (IEEE 1849), read as a table with a row per event and pm4py's names for the columns."""
 
+import logging
+import re
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
 from ritornel.data import tables
 from ritornel.data.decoding import open_binary
 from ritornel.data.markup import elements, line_of
-from ritornel.data.reading import Reading, Record
+from ritornel.data.reading import Reading, Record, Row
 from ritornel.errors import InputError
 
 CASE, ACTIVITY, TIME = "case:concept:name", "concept:name", "time:timestamp"
@@ -14,26 +16,30 @@ CASE, ACTIVITY, TIME = "case:concept:name", "concept:name", "time:timestamp"
 
 def read(path: str, reading: Reading) -> Iterator[Record]:
     """A trace is a sequence of its events' activities, in the file's order, unless `reading` names other columns."""
-    rows: list[tables.Row] = []
+    rows: list[Row] = []
     names: set[str] = set()
     with open_binary(path) as stream:
         for number, element in enumerate(elements(stream, path, "trace"), 1):
             if element.tag == "trace":
-                case = {CASE: str(number)} | _attributes(element, "case:")
-                if case[CASE] in names:  # as rows of a table, their events would run together
-                    raise InputError(f"two traces are named {case[CASE]!r}", path, line_of(element))
-                names.add(case[CASE])
-                rows += [(line_of(event), case | _attributes(event)) for event in element.findall("event")]
+                case = Row({CASE: str(number)} | _attributes(element, "case:"), path, line_of(element))
+                if (name := tables.filled(case, CASE, required=False)) in names:  # their events would run together
+                    raise InputError(f"two traces are named {name!r}", path, case.line)
+                names.add(name)
+                rows += [Row(case | _attributes(event), path, line_of(event)) for event in element.findall("event")]
                 element.clear()
     if not rows:
         raise InputError("there is no <trace> with an <event>", path)
-    blank = dict.fromkeys((column for _, cells in rows for column in cells), "")
+    blank = dict.fromkeys((column for row in rows for column in row), "")
     tables.check_columns(len(blank), path)
     # A model that was trained on a table remembers that table's columns, which this log need not have.
-    if not reading.symbol or not (reading.columns_named or reading.symbol in blank):
+    if not reading.symbol or not (reading.columns_named or tables.header_score(list(blank), reading) == 2):
         order = TIME if reading.symbol and reading.sort_by else reading.sort_by
         reading = reading.model_copy(update={"text": None, "sequence": CASE, "symbol": ACTIVITY, "sort_by": order})
-    yield from tables.sequences(((line, blank | cells) for line, cells in rows), reading, path)
+        keys = next((classifier.get("keys", "") for classifier in element.findall("classifier")), ACTIVITY)
+        if (columns := ",".join(key.strip("'") for key in re.findall(r"'.*?'|\S+", keys))) != ACTIVITY:
+            cause = f"the symbol is {ACTIVITY}; for the log's classifier, give --sequence {CASE} --symbol '{columns}'"
+            logging.getLogger("ritornel").warning(f"{path}: {cause}")
+    yield from tables.sequences((Row(blank | row, path, row.line) for row in rows), reading, path)
 
 
 def _attributes(element: Element, prefix: str = "") -> dict[str, str]:
