@@ -28,6 +28,30 @@ def test_idyoms_names_and_units(tunes):
         table["probability"], [table.loc[i, f"cpitch.{p}"] for i, p in table.cpitch.items()], 1e-5
     )
     np.testing.assert_allclose(table[["cpitch.information.content", "entropy"]], plain[["surprisal", "entropy"]])
+    np.testing.assert_allclose(table[["ic", "cpitch.ic"]], plain[["surprisal", "surprisal"]])
+
+
+def test_each_of_two_targets_has_its_own_figures(tunes, tmp_path):
+    model = ritornel.train(tunes, model="ppm", predict="pitch+duration")
+    (tmp_path / "b.abc").write_text("X:1\nL:1/4\nK:C\nE/ E3 G\n")
+    scores = model.score(tmp_path / "b.abc", detail=True, distribution=True)
+    (table,), (brief,) = (idyom_tables([scores], "pitch+duration", kept) for kept in (True, False))
+    of_e, new = scores["p(64:1)"] + scores["p(64:0.5)"], scores["p(<new>)"]
+    np.testing.assert_allclose(table["cpitch.probability"], [of_e[0], of_e[1] + new[1], new[2]], 1e-5)
+    np.testing.assert_allclose(table["cpitch.ic"] + table["dur.ic"], scores.surprisal, 1e-5)
+    np.testing.assert_allclose(table["cpitch.64"], of_e, 1e-5)
+    lengths = table.loc[0, ["dur.12", "dur.24"]].to_numpy(float)
+    assert table.loc[0, ["dur.probability", "dur.entropy"]].tolist() == pytest.approx(
+        [lengths[0], -lengths @ np.log2(lengths)], 1e-4
+    )
+    assert "dur.ic" in brief and "dur.12" not in brief
+
+
+def test_only_played_notes_are_rounded_to_ticks():
+    notes = {"position": 1, "sequence": "a", "symbol": "60", "surprisal": 1.0, "entropy": 1.0}
+    scores = pd.DataFrame({"source": ["a.MID.gz", "a.krn"], "onset": 0.2, "duration": 0.4, **notes})
+    (table,) = idyom_tables([scores], "pitch")
+    assert table[["onset", "dur"]].to_numpy().tolist() == [[5, 9], [4.8, 9.6]]
 
 
 def test_idyoms_names_for_lengths(tunes):

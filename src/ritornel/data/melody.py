@@ -2,7 +2,6 @@
 
 import functools
 import itertools
-import logging
 from collections.abc import Sequence
 from fractions import Fraction
 from pathlib import Path
@@ -10,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ritornel.data.decoding import COMPRESSORS
-from ritornel.data.notation import SLACK, Note
+from ritornel.data.notation import SLACK, Note, warn
 from ritornel.data.reading import Reading, Record
 from ritornel.errors import InputError
 
@@ -18,6 +17,7 @@ PITCHES = 128
 FEATURES = ("pitch", "bar", "onset", "duration", "beat", "metre")
 PERFORMANCE_GRID = 24  # steps in a quarter note, as in IDyOM
 _CHORD_SPREAD = 0.1  # quarter notes; a player's chord is not struck all at once
+_BRIEF = 0.25 - SLACK  # quarter notes; a key may be released this late
 
 
 def file_stem(path: str) -> str:
@@ -29,18 +29,24 @@ def melody(
     notes: list[Note], parts: Sequence[str], reading: Reading, source: str, name: str, performed: bool = False
 ) -> Record:
     """`parts` has the name of each `Note.part`. Only `performed` notes may overlap, and their rows are not lines."""
+    listed = ", ".join(f"{number} ({part})" if part else str(number) for number, part in enumerate(parts, 1))
     if reading.part is not None:
-        chosen = _find_part(reading.part, parts, source)
+        names = [*map(str, range(1, len(parts) + 1)), *map(str.casefold, parts)]
+        if reading.part.casefold() not in names:
+            raise InputError(f"there is no part {reading.part!r}; the parts are {listed}", source)
+        chosen = names.index(reading.part.casefold()) % len(parts)
         notes = [note for note in notes if note.part == chosen]
     ordered = sorted(notes, key=lambda note: round(note.onset, 5))
     line: list[Note] = []
     for note in _merge_ties([note for note in ordered if note.duration > 0], source):
-        if not line or not _sounds_with(line[-1], note, performed):
+        if not line or not sounds_with(line[-1], note, performed):
             line.append(note)
         elif note.pitch == line[-1].pitch and note.onset - line[-1].onset < SLACK:
             line[-1].duration = max(line[-1].duration, note.duration)
         elif reading.voice != "top":
-            raise _polyphony(note, parts if reading.part is None else (), source, name, performed)
+            cause = f"notes sound together in bar {note.bar} of {name!r}; keep the highest with --voice top"
+            choice = f", or choose with --part from {listed}" if len(parts) > 1 and not reading.part else ""
+            raise InputError(cause + choice, source, None if performed else note.row)
         elif note.pitch >= line[-1].pitch:
             if note.onset - line[-1].onset < (_CHORD_SPREAD if performed else SLACK):
                 line.pop()
@@ -60,26 +66,6 @@ def melody(
     return Record(symbols, source, name, line[0].row, [note.row for note in line], features)
 
 
-def _find_part(wanted: str, parts: Sequence[str], source: str) -> int:
-    if wanted.isdecimal() and 1 <= int(wanted) <= len(parts):
-        return int(wanted) - 1
-    names = [part.casefold() for part in parts]
-    if wanted.casefold() not in names:
-        raise InputError(f"there is no part {wanted!r}; the parts are {_listed(parts)}", source)
-    return names.index(wanted.casefold())
-
-
-def _listed(parts: Sequence[str]) -> str:
-    return ", ".join(f"{number} ({part})" if part else str(number) for number, part in enumerate(parts, 1))
-
-
-def _polyphony(note: Note, parts: Sequence[str], source: str, name: str, performed: bool) -> InputError:
-    cause = f"notes sound together in bar {note.bar} of {name!r}; keep the highest with --voice top"
-    if len(parts) > 1:
-        cause += f", or choose with --part from {_listed(parts)}"
-    return InputError(cause, source, None if performed else note.row)
-
-
 def _merge_ties(notes: list[Note], source: str) -> list[Note]:
     merged: list[Note] = []
     held: dict[tuple[int, int], Note] = {}  # by part and pitch, the latest note that began a tie
@@ -87,8 +73,7 @@ def _merge_ties(notes: list[Note], source: str) -> list[Note]:
         start = held.get((note.part, note.pitch))
         if note.ends_tie and not start and merged and merged[-1].tied and _leads_into(merged[-1], note):
             start = merged[-1]
-            cause = "a tie joins two different pitches; they are read as one note of the first"
-            logging.getLogger("ritornel").warning(InputError(cause, source, note.row))
+            warn("a tie joins two different pitches; they are read as one note of the first", source, note.row)
         if start and start.tied and _leads_into(start, note):
             start.duration, start.tied = start.duration + note.duration, note.tied
         elif not (start and note.ends_tie):  # a tie into a second ending continues a note from before the first
@@ -102,10 +87,14 @@ def _leads_into(earlier: Note, later: Note) -> bool:
     return earlier.part == later.part and abs(earlier.onset + earlier.duration - later.onset) < SLACK
 
 
-def _sounds_with(earlier: Note, later: Note, performed: bool) -> bool:
-    """Legato is an overlap of less than half of the earlier note that the later one outlasts."""
+def sounds_with(earlier: Note, later: Note, performed: bool) -> bool:
+    """Legato is an overlap that the later note outlasts: a brief one, or within a part, under half the earlier note."""
     overlap = earlier.onset + earlier.duration - later.onset
-    return overlap > SLACK and not (performed and overlap < min(earlier.duration / 2, later.duration))
+    if not performed or not SLACK < overlap < later.duration:
+        return overlap > SLACK
+    if overlap < earlier.duration / 2:
+        return earlier.part != later.part and overlap > _BRIEF
+    return overlap > min(_BRIEF, later.duration / 2) or later.onset - earlier.onset < _CHORD_SPREAD
 
 
 def _with_graces(line: list[Note], graces: list[Note]) -> list[Note]:
@@ -117,18 +106,14 @@ def _with_graces(line: list[Note], graces: list[Note]) -> list[Note]:
 
 
 def _symbols(line: list[Note], predict: str, grid: int | None) -> list[str]:
-    onsets = [note.onset for note in line]
-    if grid:  # snapping the onsets, not their differences, keeps errors from adding up
-        onsets = [round(onset * grid) / grid for onset in onsets]
-    columns = []
-    for attribute in predict.split("+"):
-        if attribute == "pitch":
-            columns.append([str(note.pitch) for note in line])
-        elif attribute == "duration":
-            columns.append([_spell(note.duration, grid) for note in line])
-        else:
-            columns.append([_spell(now - then, grid) for then, now in zip([onsets[0], *onsets], onsets, strict=False)])
-    return [":".join(values) for values in zip(*columns, strict=True)]
+    # Snapping the onsets, not their differences, keeps errors from adding up.
+    onsets = [round(note.onset * grid) / grid if grid else note.onset for note in [line[0], *line]]
+    columns = {
+        "pitch": (str(note.pitch) for note in line),
+        "duration": (_spell(note.duration, grid) for note in line),
+        "ioi": (_spell(now - then, grid) for then, now in itertools.pairwise(onsets)),
+    }
+    return [":".join(values) for values in zip(*(columns[name] for name in predict.split("+")), strict=True)]
 
 
 @functools.lru_cache(maxsize=4096)

@@ -1,10 +1,13 @@
 """Written music as the readers find it, bar by bar, and its unfolding in time. Times are in quarter notes."""
 
+import logging
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import pairwise
 
-from ritornel.data.limits import MOST_NOTES, MOST_PASSES
+from ritornel.data.limits import MOST_NOTES, MOST_PASSES, MOST_SECTIONS
 from ritornel.errors import InputError
 
 SLACK = 1e-6  # tuplets do not add up exactly in floating point
@@ -39,45 +42,53 @@ class Bar:
     section: str | None = None  # the label of the section that starts here
 
 
+@contextmanager
+def located(source: str, row: int | None = None) -> Iterator[None]:
+    """Adds the place to an error that has only a cause."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(str(error), source, row) from None
+
+
+def warn(cause: str, source: str | None = None, row: int | None = None) -> None:
+    logging.getLogger("ritornel").warning(InputError(cause, source, row))
+
+
 def ending_passes(text: str) -> frozenset[int]:
     """The passes that a label such as `1,3` or `1-3` names."""
-    passes: set[int] = set()
-    for item in text.replace(",", " ").replace(".", " ").split():
-        if span := re.fullmatch(r"(\d{1,9})(?:-(\d{1,9})?)?", item):
-            passes.update(range(int(span[1]), min(int(span[2] or span[1]), MOST_PASSES) + 1))
-    return frozenset(passes)
+    spans = re.findall(r"(\d{1,9})(?:-(\d{1,9}))?", text)
+    return frozenset(n for first, last in spans for n in range(int(first), min(int(last or first), MOST_PASSES) + 1))
 
 
-def play(bars: list[Bar], expand: bool, sections: list[str] | None = None) -> list[Note]:
+def play(bars: list[Bar], expand: bool, sections: list[str] | None = None, part: int = 0) -> list[Note]:
     """The notes with their places in time. `expand` takes the repeats, and the `sections` in that order.
 
     Time 0 is the start of the first bar, so a pickup begins as far into it as it would if rests preceded it.
     """
-    sounding = [bar for bar in bars if bar.length > 0]
-    if not sounding:
-        return []
-    first = sounding[0]
-    pickup = first.metre - first.length if len(sounding) > 1 and first.length < first.metre - SLACK else 0.0
+    gaps = [bar.metre - bar.length for bar in bars if bar.length > 0]
+    pickup = gaps[0] if len(gaps) > 1 and gaps[0] > SLACK else 0.0
     places = list(_places(bars, pickup))
     repeated = _in_sections(bars, sections) if sections else _with_repeats(bars, range(len(bars)))
-    order, size = [], 0
+    order, notes, size, now = [], [], 0, pickup
     for index in repeated if expand else range(len(bars)):
         order.append(index)
         check_length(size := size + 1 + len(bars[index].notes))
-    notes, now = [], pickup
-    for index in order:
+    for index, following in pairwise([*order, 0]):
         bar, (number, beat) = bars[index], places[index]
+        # As written, one ending follows another, but a tie at its end leads back to the repeat.
+        leaves = not expand and bar.ending and bars[following].ending not in (bar.ending, frozenset())
         for note in bar.notes:
-            place = number, beat + note.onset, bar.metre
-            what = note.duration, note.row, note.part, note.tied, note.ends_tie
-            notes.append(Note(note.pitch, now + note.onset, *what, *place))
+            tied = note.tied and not (leaves and note.onset + note.duration > bar.length - SLACK)
+            what = note.duration, note.row, note.part or part, tied, note.ends_tie
+            notes.append(Note(note.pitch, now + note.onset, *what, number, beat + note.onset, bar.metre))
         now += bar.length
     return notes
 
 
-def check_length(notes_and_bars: int, source: object = None) -> None:
+def check_length(notes_and_bars: int) -> None:
     if notes_and_bars > MOST_NOTES:
-        raise InputError(f"the piece is over {MOST_NOTES:,} notes and bars long", source)
+        raise InputError(f"the piece is over {MOST_NOTES:,} notes and bars long")
 
 
 def _places(bars: list[Bar], pickup: float) -> Iterator[tuple[int, float]]:
@@ -119,12 +130,19 @@ def _has_later_ending(bars: list[Bar], start: int, span: range, turn: int) -> bo
 
 
 def _in_sections(bars: list[Bar], sections: list[str]) -> Iterator[int]:
+    if len(sections) > MOST_SECTIONS:
+        raise InputError(f"the playing order is over {MOST_SECTIONS:,} sections long")
     starts = [index for index, bar in enumerate(bars) if bar.section is not None]
-    spans = {
-        bars[start].section: range(start, stop) for start, stop in zip(starts, [*starts[1:], len(bars)], strict=False)
-    }
+    spans = [range(*ends) for ends in pairwise([*starts, len(bars)])]
+    spans.sort(key=lambda span: bars[span.start].length > 0)  # a label with music after it prevails
+    labelled = {bars[span.start].section: span for span in spans}
     yield from range(starts[0] if starts else 0)
-    for label in sections:
-        if label not in spans:
+    for place, label in enumerate(sections):
+        if not (span := labelled.get(label)):
             raise InputError(f"the playing order names the section {label!r}, which the music lacks")
-        yield from _with_repeats(bars, spans[label])
+        endings = max(max(bars[index].ending, default=0) for index in span)
+        if endings == sections.count(label) and (endings > 2 or all(bars[index].passes == 1 for index in span)):
+            turn = sections[: place + 1].count(label)  # it has an ending for each time that it is listed
+            yield from (index for index in span if turn in (bars[index].ending or {turn}))
+        else:
+            yield from _with_repeats(bars, span)

@@ -5,17 +5,25 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import entr
 
+from ritornel.data.decoding import plain_suffix
+from ritornel.data.formats import FORMATS
 from ritornel.errors import InputError
 
 _TICKS = 24  # in a quarter note
 _VIEWPOINTS = {"pitch": "cpitch", "duration": "dur", "ioi": "bioi"}
 
 
-def idyom_tables(frames: Iterable[pd.DataFrame], predict: str) -> Iterator[pd.DataFrame]:
-    """Convert tables that have a row per symbol, scored in detail. `predict` says what the symbols are."""
+def idyom_tables(frames: Iterable[pd.DataFrame], predict: str, distribution: bool = True) -> Iterator[pd.DataFrame]:
+    """Convert tables that have a row per symbol, scored in detail.
+
+    Args:
+        frames: The tables. Where two attributes are predicted, each gets its own figures from their distributions.
+        predict: What the symbols are.
+        distribution: Whether to keep the distributions that the tables have.
+    """
     names = [_VIEWPOINTS[attribute] for attribute in predict.split("+")]
-    target = "_".join(names)
     melodies: dict[object, int] = {}  # how many each seed's table has had
     for frame in frames:
         if not len(frame):
@@ -29,21 +37,51 @@ def idyom_tables(frames: Iterable[pd.DataFrame], predict: str) -> Iterator[pd.Da
         melodies[seed] = int(np.asarray(numbers)[-1])
         table |= {"dataset.id": 1, "melody.id": numbers, "note.id": ours["position"], "melody.name": ours["sequence"]}
         if "onset" in ours:
-            table |= {"onset": np.round(frame["onset"] * _TICKS, 3), "dur": np.round(frame["duration"] * _TICKS, 3)}
+            table |= _times(frame)
         values = np.array([_values(symbol, names) for symbol in np.asarray(ours["symbol"])])
         table |= {
             name: column.astype(int) if name == "cpitch" else column
             for name, column in zip(names, values.T, strict=True)
         }
         surprisal = np.asarray(ours["surprisal"])
-        figures = {"probability": np.exp2(-surprisal), "information.content": surprisal, "entropy": ours["entropy"]}
-        table |= {f"{target}.{name}": column for name, column in figures.items()}
-        outcomes = [name[2:-1] for name in ours if name.startswith("p(")]
-        for values_of, symbol in sorted((_values(symbol, names), symbol) for symbol in outcomes if symbol != "<new>"):
-            table[f"{target}.{'_'.join(f'{value:g}' for value in values_of)}"] = ours[f"p({symbol})"]
-        if "<new>" in outcomes:
-            table[f"{target}.new"] = ours["p(<new>)"]
-        yield pd.DataFrame(table | figures)
+        outcomes = {name[2:-1]: ours[name] for name in ours if name.startswith("p(")}
+        new = {"new": outcomes.pop("<new>")} if "<new>" in outcomes else {}
+        known = sorted((tuple(_values(symbol, names)), symbol) for symbol in outcomes)
+        joint = {"_".join(f"{value:g}" for value in key): outcomes[symbol] for key, symbol in known} | new
+        targets = {"_".join(names): (surprisal, ours["entropy"], joint)}
+        if len(names) == 2 and joint:
+            targets |= zip(names, _split(pd.DataFrame(joint), values, surprisal), strict=True)
+        for target, (bits, entropy, columns) in targets.items():
+            shown = _figures(bits, entropy) | (dict(columns) if distribution else {})
+            table |= {f"{target}.{name}": column for name, column in shown.items()}
+        yield pd.DataFrame(table | _figures(surprisal, ours["entropy"]))
+
+
+def _figures(surprisal: np.ndarray, entropy: Any) -> dict[str, Any]:
+    """IDyOM 1.7 renamed `information.content` to `ic`."""
+    return {"probability": np.exp2(-surprisal), "information.content": surprisal, "entropy": entropy, "ic": surprisal}
+
+
+def _times(frame: pd.DataFrame) -> dict[str, Any]:
+    """IDyOM rounds the start and the end of a MIDI note to whole ticks."""
+    onset, duration = (np.round(frame[name] * _TICKS, 3) for name in ("onset", "duration"))
+    played = frame["source"].map(plain_suffix).isin(FORMATS["midi"].suffixes)
+    start, end = np.round(onset), np.round(onset + duration)
+    return {"onset": np.where(played, start, onset), "dur": np.where(played, end - start, duration)}
+
+
+def _split(joint: pd.DataFrame, notes: np.ndarray, surprisal: np.ndarray) -> Iterator[tuple[Any, Any, Any]]:
+    """Surprisal, entropy and distribution of the pitch, and of the length given that pitch, so that surprisals add up.
+
+    A pair that training never had brings the mass of `new` to its own pitch.
+    """
+    pitches, lengths = (np.array([name.split("_")[side] for name in joint]) for side in (0, -1))
+    played = np.array([[f"{pitch:g}", f"{pitch:g}_{length:g}"] for pitch, length in notes])
+    given = joint * ((pitches == played[:, :1]) | ((pitches == "new") & ~np.isin(played[:, 1:], list(joint))))
+    of_pitch = -np.log2(given.sum(axis=1).astype(float))
+    for bits, masses, groups in ((of_pitch, joint, pitches), (surprisal - of_pitch, given, lengths)):
+        columns = masses.T.groupby(groups, sort=False).sum().T.div(masses.sum(axis=1), axis=0)
+        yield bits, entr(columns).sum(axis=1) / np.log(2), columns
 
 
 def _values(symbol: str, names: list[str]) -> list[float]:

@@ -215,10 +215,27 @@ def test_repeats_are_played_on_request(read, name, content):
         ("K:C\nC|1D:|2E||F|1G:|2A||", [60, 62, 60, 64, 65, 67, 65, 69]),
         ("P:(AB)2A\nK:C\nP:A\nC|\nP:B\nD|", [60, 62, 60, 62, 60]),
         ("K:C\nC D|\n\nE F|\n\nA dance from Cadiz", [60, 62, 64, 65]),
+        ("K:C\nC D|\n\nPolkas | Slides |\nK:eep going", [60, 62]),
+        ("K:C\nC|\nw:| a\n+:| bed\nW::: faded\ns:|C\nD:|", [60, 62, 60, 62]),
+        ("K:C\n+<(+C +D.S.+D +fff+E +CE+F+DG+", [60, 62, 64, 64, 65, 67]),
+        ("I:decoration +\nK:C\n+cadd+C", [60]),
+        ("I:linebreak $ !\nK:C\nC!DE!F!+trill+G! !fermata!A", [60, 62, 64, 65, 67, 69]),
+        ('K:C\n"^m\\"a\\"ed"C !D.C. al fine!D', [60, 62]),
+        ("K:Dmix=f\nF C", [65, 60]),
+        ("K:Em=f\nF C [K:E m=f]F C", [65, 60, 66, 61]),
+        ("K:Aexp=c_e\nC E F", [60, 63, 65]),
+        ("K:B\u266d\nB [K:alto]B [K:gregorian]B [K:clef=none]B [K:none]B", [70, 70, 70, 70, 71]),
+        ("K:G\n% why\n+:=f t=1\nF", [66]),
+        ('V:a\tnm="bass t=3" clef=G-8\nK:C\nc [K:treble]c', [60, 72]),
+        ("K:C\n[|:C:::D:]E|::F::|", [60, 60, 62, 62, 64, 65, 65, 65]),
+        ("K:C\nC||D:|E|:F||G:|", [60, 62, 62, 64, 65, 67, 65, 67]),
+        ("K:C\n|:^F-|1F C:|2F D|]", [66, 60, 66, 62]),
+        ("P:A3\nK:C\nP:A\nC|[1D:|[2E:|[3F|]", [60, 62, 60, 64, 60, 65]),
+        ("P:BA\nK:C\nP:A\nV:1\nc|\nV:2\nC|\nP:B\nV:1\nd|\nV:2\nD|", [74, 72]),
     ],
 )
 def test_abc_pitches(read, tune, expected):
-    assert pitches(read("a.abc", f"X:1\n{tune}\n", repeats="expand")[0]) == expected
+    assert pitches(read("a.abc", f"X:1\n{tune}\n", repeats="expand", voice="top")[0]) == expected
 
 
 @pytest.mark.parametrize(
@@ -228,14 +245,40 @@ def test_abc_pitches(read, tune, expected):
         ("M:C\nK:C\nC// C3/ C/4", [0.125, 0.75, 0.125]),
         ("L:1/4\nK:C\nC>D E<<F", [1.5, 0.5, 0.25, 1.75]),
         ("L:1/4\nK:C\n(3:2:2C2D E [EG]2-[EG]", [4 / 3, 2 / 3, 1, 3]),
+        ("L:1/4\nK:C\nC{(3a<b-a}C{g}>C", [1, 1.5, 0.5]),
+        ("L:1/4\nK:C\n|:C|1D E-:|2E2|]", [1, 1, 1, 2]),
     ],
 )
 def test_abc_lengths(read, tune, durations):
     assert read("a.abc", f"X:1\n{tune}\n", voice="top")[0].features["duration"] == pytest.approx(durations, abs=1e-5)
 
 
+@pytest.mark.parametrize(
+    ("name", "content", "expected", "warning"),
+    [
+        ("a.abc", "%abc-2.1\nX:1\nK:C\nC|\n\nD|E|\n", [[60]], "line 6: music after an empty line"),
+        ("a.abc", "X:1\nK:C\nC|\n\nA variant\nD|E|\n", [[60]], "line 6: music after an empty line"),
+        ("a.abc", "X:1\nK:C\nC|\nN:Heard at\nthe spring fair\nD|\n", [[60, 62]], "line 5: a line of words"),
+        ("a.abc", "X:1\nK:C\n\nLost in a fire\nX:2\nK:C\nD\n", [[62]], "line 1: a tune has no music"),
+        ("a.abc", "X:1\nK:C\nC# D\n", [[60, 62]], "line 3: '#' means nothing"),
+        ("a.krn", "**kern\n*M2/4\n*-\n\x1a", [[]], "has no music"),
+        ("a.xml", XML.replace("<alter>0", "<alter>-0.5"), [PITCHES], "line 2: microtones"),
+    ],
+    ids=range(7),
+)
+def test_what_is_not_read_as_written_gets_one_warning(read, caplog, name, content, expected, warning):
+    assert list(map(pitches, read(name, content))) == expected
+    assert [warning in message for message in caplog.messages] == [True]
+
+
+def test_an_empty_musicxml_bar_is_silence(read):
+    score = xml_score(xml_note("C4", 9), "<harmony/>", "", xml_note("D4", 9))
+    assert read("a.xml", score)[0].features["onset"].tolist() == [0, 9]
+    assert read("a.xml", score.replace('"2"', '"2" implicit="yes"'))[0].features["onset"].tolist() == [0, 6]
+
+
 def test_a_bad_tune_or_file_is_named_and_can_be_skipped(tmp_path, caplog):
-    (tmp_path / "a.abc").write_text(f"{ABC}\nX:2\nK:C\nC D ? E\n\nX:3\nK:C\nC\n")
+    (tmp_path / "a.abc").write_text(f"{ABC}\nX:2\nK:C\nC D ^ E\n\nX:3\nK:C\nC\n")
     (tmp_path / "b.krn").write_text(KERN.replace("2cc", "cc"))
     (tmp_path / "c.krn").write_text(KERN)
     with pytest.raises(InputError, match=r"a\.abc, line 11: .*--skip-bad"):
@@ -258,6 +301,10 @@ def test_a_bad_tune_or_file_is_named_and_can_be_skipped(tmp_path, caplog):
         ("a.krn", "**kern\n4r\n*-\n", "has no notes"),
         ("a.krn", "**kern\n4ccccccccc\n*-\n", "outside MIDI"),
         ("a.abc", "Some words\n", "there is no tune"),
+        ("a.abc", "X:1\nT:A\nC D|\n", "has no K: line"),
+        ("a.abc", "X:1\nK:Es\nC\n", "line 2: K:Es is not a key"),
+        ("a.abc", "X:1\nK:D ^/f\nF\n", "line 2: .* whole semitones"),
+        ("a.krn", "**kern\n*M2/4\n", "has no notes"),
     ],
 )
 def test_damaged_files(read, name, content, cause):

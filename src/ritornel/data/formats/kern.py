@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from ritornel.data.decoding import read_lines
-from ritornel.data.limits import MOST_SECTIONS
-from ritornel.data.melody import file_stem, melody
-from ritornel.data.notation import SEMITONES, Bar, Note, check_length, play
+from ritornel.data.melody import FEATURES, file_stem, melody
+from ritornel.data.notation import SEMITONES, Bar, Note, check_length, located, play, warn
 from ritornel.data.reading import Reading, Record
 from ritornel.errors import InputError
 
@@ -26,44 +27,36 @@ class _Spine:
 def read(path: str, reading: Reading) -> Iterator[Record]:
     pieces: list[_Piece] = []
     for row, line in enumerate(read_lines(path, reading.encoding), 1):
-        if not line.strip() or line.lstrip().startswith("!"):
+        tokens = [token.strip() for token in line.rstrip("\x1a").split("\t") if token.strip()]  # DOS ends files so
+        if not tokens or tokens[0].startswith("!"):
             continue
-        tokens = [token.strip() for token in line.split("\t") if token.strip()]
         if not pieces or not pieces[-1].spines:
             if not all(token.startswith("**") for token in tokens):
                 raise InputError("expected the **kern line that starts a piece", path, row)
             pieces.append(_Piece([_Spine() for _ in tokens]))
-        try:
+        with located(path, row):
             pieces[-1].take(tokens, row)
-        except InputError as error:
-            raise InputError(str(error), path, row) from None
     if not any(piece.parts for piece in pieces):
         raise InputError("there is no **kern spine", path)
     for number, piece in enumerate(pieces, 1):
         name = file_stem(path) + (f" {number}" if len(pieces) > 1 else "")
-        try:
-            notes = piece.play(reading.repeats == "expand")
-        except InputError as error:
-            raise InputError(str(error), path) from None
-        yield melody(notes, piece.parts, reading, path, name)
+        with located(path):
+            notes = play(piece.bars, reading.repeats == "expand", piece.sections)
+        if piece.spines or piece.bars[0].length:
+            yield melody(notes, piece.parts, reading, path, name)
+        else:  # it is properly closed, as an entry in a catalogue may be
+            warn(f"{name!r} has no music", path)
+            yield Record([], path, name, 1, [], dict.fromkeys(FEATURES, np.empty(0)))
 
 
 class _Piece:
     def __init__(self, spines: list[_Spine]) -> None:
         self.spines = spines
         self.parts: list[str] = []
-        self._bars = [Bar()]
+        self.bars = [Bar()]
         self._bar_start = 0.0
-        self._sections: list[str] = []
+        self.sections: list[str] = []
         self._notes = 0
-
-    def play(self, expand: bool) -> list[Note]:
-        if expand and len(self._sections) > MOST_SECTIONS:
-            raise InputError(f"the playing order is over {MOST_SECTIONS:,} sections long")
-        if self._sections:  # the list of sections spells out what the repeat signs mean
-            for bar in self._bars:
-                bar.passes = 1
-        return play(self._bars, expand, self._sections)
 
     def take(self, tokens: list[str], row: int) -> None:
         if len(tokens) != len(self.spines):
@@ -72,8 +65,8 @@ class _Piece:
             self._interpret(tokens)
         elif tokens[0].startswith("="):
             number = _BAR_NUMBER.match(tokens[0])
-            if re.search(r":[|!]", tokens[0]):
-                next((bar for bar in reversed(self._bars) if bar.length), self._bars[-1]).passes = 2
+            if re.search(r":[|!]", tokens[0]) and not self.sections:  # a list of sections spells the repeats out
+                next((bar for bar in reversed(self.bars) if bar.length), self.bars[-1]).passes = 2
             bar = self._new_bar()
             bar.number = int(number[1]) if number else bar.number
             bar.opens_repeat |= bool(re.search(r"[|!]:", tokens[0]))
@@ -84,23 +77,23 @@ class _Piece:
         return min((spine.busy_until for spine in self.spines if spine.part is not None), default=0.0)
 
     def _new_bar(self) -> Bar:
-        if self._bars[-1].length:
-            self._bar_start += self._bars[-1].length
-            self._bars.append(Bar(metre=self._bars[-1].metre))
-        return self._bars[-1]
+        if self.bars[-1].length:
+            self._bar_start += self.bars[-1].length
+            self.bars.append(Bar(metre=self.bars[-1].metre))
+        return self.bars[-1]
 
     def _interpret(self, tokens: list[str]) -> None:
         spines: list[_Spine] = []
         for index, (spine, token) in enumerate(zip(self.spines, tokens, strict=True)):
             if token == "**kern":
-                spine.part, spine.busy_until = len(self.parts), self._bar_start + self._bars[-1].length
+                spine.part, spine.busy_until = len(self.parts), self._bar_start + self.bars[-1].length
                 self.parts.append("")
             elif token.startswith('*I"') and spine.part is not None:
                 self.parts[spine.part] = token[3:]
             elif metre := _METRE.match(token):
                 self._new_bar().metre = 4 * sum(map(int, metre[1].split("+"))) / int(metre[2])
             elif token.startswith("*>["):
-                self._sections = [label.strip() for label in token[3:].rstrip("]").split(",")]
+                self.sections = [label.strip() for label in token[3:].rstrip("]").split(",")]
             elif token.startswith("*>") and "[" not in token:
                 self._new_bar().section = token[2:]
             if token == "*v" and index and tokens[index - 1] == "*v":
@@ -113,7 +106,7 @@ class _Piece:
         self.spines = spines
 
     def _sound(self, tokens: list[str], row: int) -> None:
-        now, bar = self._now(), self._bars[-1]
+        now, bar = self._now(), self.bars[-1]
         for spine, token in zip(self.spines, tokens, strict=True):
             if spine.part is None or token == ".":
                 continue
@@ -129,7 +122,7 @@ class _Piece:
                 ties = "[" in sign or "_" in sign, "]" in sign or "_" in sign
                 bar.notes.append(Note(pitch, now - self._bar_start, durations[-1], row, spine.part, *ties))
                 self._notes += 1
-                check_length(self._notes + len(self._bars))
+                check_length(self._notes + len(self.bars))
             spine.busy_until = now + durations[0]
         bar.length = max(0.0, self._now() - self._bar_start)
 

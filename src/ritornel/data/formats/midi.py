@@ -1,56 +1,157 @@
-"""Standard MIDI files, through symusic. Each pitched track, or channel of a track, is a part."""
+"""Standard MIDI files, bare or in a wrapper such as RIFF. Each track with pitched notes is a part."""
 
 import bisect
+import io
+import re
+import struct
+from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
+from itertools import groupby, pairwise
+from operator import attrgetter, itemgetter
 
 from ritornel.data.decoding import open_binary
-from ritornel.data.melody import file_stem, melody
-from ritornel.data.notation import SLACK, Note, check_length
+from ritornel.data.melody import file_stem, melody, sounds_with
+from ritornel.data.notation import SLACK, Note, check_length, located
 from ritornel.data.reading import Reading, Record
-from ritornel.errors import InputError, require_extra
+from ritornel.errors import InputError
+
+Event = tuple[float, int, int, bytes]  # time, track, status (or a meta event's type, which is lower) and data
+
+_NAME, _END, _TEMPO, _METRE = 0x03, 0x2F, 0x51, 0x58
+_OFF, _ON, _CONTROL, _PROGRAM, _BEND, _EXCLUSIVE, _META = 0x80, 0x90, 0xB0, 0xC0, 0xE0, 0xF0, 0xFF
+_BANK, _ALL_OFF = 0, (120, 123)  # controllers
+_XG_ON = re.compile(rb"\x43.\x4c\0\0\x7e", re.DOTALL)
+_GS_RHYTHM = re.compile(rb"\x41.\x42\x12\x40[\x10-\x1f]\x15.", re.DOTALL)
+_GS_CHANNELS = (9, *range(9), *range(10, 16))
+_SHORTEST = 0.001  # quarter notes
 
 
 def read(path: str, reading: Reading) -> Iterator[Record]:
     """A note's row is its number in the file, counted through the parts."""
-    symusic = require_extra("symusic", "music")
     with open_binary(path) as stream:
         content = stream.read()
+    with located(path):
+        layout, events = _events(io.BytesIO(b"".join(content.partition(b"MThd")[1:])))
+    names = {track: data.decode(errors="replace") for _, track, kind, data in reversed(events) if kind == _NAME}
+    parts = [(names.get(track, "").strip("\0 "), notes) for track, notes in sorted(_notes(events).items())]
+    if not parts:
+        raise InputError("it has no pitched notes; drums, as on channel 10, are ignored", path)
+    name, notes = parts[0]
+    together = (one.part != other.part and sounds_with(one, other, True) for one, other in pairwise(notes))
+    if len(parts) == 1 and name.casefold() != (reading.part or "-").casefold() and (layout == 0 or any(together)):
+        channel = attrgetter("part")  # one track holds all the parts
+        parts = [(name, list(own)) for _, own in groupby(sorted(notes, key=channel), channel)]
+    changes, notes = _metres(events), []
+    for part, (_, own) in enumerate(parts):
+        for note in own:
+            start, first_bar, note.metre = changes[bisect.bisect_right(changes, note.onset, key=itemgetter(0)) - 1]
+            bars = int((note.onset - start) / note.metre + SLACK)
+            note.row, note.part, note.bar = len(notes) + 1, part, first_bar + bars
+            note.beat = max(0.0, note.onset - start - bars * note.metre)
+            notes.append(note)
+    yield melody(notes, [name for name, _ in parts], reading, path, file_stem(path), performed=True)
+
+
+def _events(stream: io.BytesIO) -> tuple[int, list[Event]]:
+    """The file's format, and its events in order of time, which is in quarter notes."""
+    events = list[Event]()
     try:
-        score = symusic.Score.from_midi(content)
-    except (RuntimeError, ValueError, IndexError) as error:
-        raise InputError(f"not a readable MIDI file ({str(error).splitlines()[0][:120]})", path) from None
-    if score.ticks_per_quarter <= 0:
-        raise InputError("its times are not in ticks per quarter note", path)
-    tracks = [track for track in score.tracks if not track.is_drum and len(track.notes)]
-    check_length(sum(len(track.notes) for track in tracks), path)
-    changes = _metres(score)
-    notes: list[Note] = []
-    for part, track in enumerate(tracks):
-        for played in sorted(track.notes, key=lambda played: played.time):
-            onset, duration = played.time / score.ticks_per_quarter, played.duration / score.ticks_per_quarter
-            start, first_bar, metre = changes[bisect.bisect_right(changes, onset, key=lambda change: change[0]) - 1]
-            bars = int((onset - start) / metre + SLACK)
-            beat = max(0.0, onset - start - bars * metre)
-            row, bar = len(notes) + 1, first_bar + bars
-            notes.append(Note(played.pitch, onset, duration, row, part, bar=bar, beat=beat, metre=metre))
-    yield melody(notes, [_name(track) for track in tracks], reading, path, file_stem(path), performed=True)
+        layout, tracks, division = struct.unpack_from(">HHh", _chunk(stream, b"MThd"))
+        for track in range(tracks):
+            start = events[-1][0] if layout == 2 and events else 0  # such tracks follow each other
+            for event in _track(_chunk(stream, b"MTrk"), track, start):
+                events.append(event)
+                check_length(len(events) // 2)
+    except (struct.error, IndexError):
+        raise InputError("not a readable MIDI file: it is damaged, cut short or of another kind") from None
+    if division <= 0 and not division & 0xFF:
+        raise InputError("not a readable MIDI file: its ticks have no length")
+    events.sort(key=itemgetter(0))
+    # A negative division is frames a second and ticks a frame, which the tempo turns into quarter notes.
+    a_second = (30 / 1.001 if division >> 8 == -29 else -(division >> 8)) * (division & 0xFF)
+    since, elapsed, a_quarter = 0.0, 0.0, division if division > 0 else a_second / 2
+    for index, (tick, track, kind, data) in enumerate(events):
+        events[index] = elapsed + (tick - since) / a_quarter, track, kind, data
+        if kind == _TEMPO and division < 0 and any(data[:3]):
+            since, elapsed, a_quarter = tick, events[index][0], a_second * int.from_bytes(data[:3]) / 1e6
+    return layout, events
 
 
-def _name(track: Any) -> str:
-    try:
-        return str(track.name).strip()
-    except UnicodeDecodeError:  # MIDI names have no declared encoding; the part keeps its number
-        return ""
+def _chunk(stream: io.BytesIO, wanted: bytes) -> bytes:
+    while (head := struct.unpack(">4sI", stream.read(8)))[0] != wanted:
+        stream.seek(head[1], io.SEEK_CUR)
+    return bytes(*struct.unpack(f"{head[1]}s", stream.read(head[1])))
 
 
-def _metres(score: Any) -> list[tuple[float, int, float]]:
+def _quantity(stream: io.BytesIO) -> int:
+    value = 0
+    while (byte := stream.read(1)[0]) & 0x80 and value < 1 << 28:
+        value = (value | byte & 0x7F) << 7
+    return value | byte
+
+
+def _track(content: bytes, track: int, tick: float) -> Iterator[Event]:
+    stream, running, status = io.BytesIO(content), b"", None
+    while stream.tell() < len(content) and status != _END:
+        tick += _quantity(stream)
+        if (first := stream.read(1))[0] >= _EXCLUSIVE:
+            status = stream.read(1)[0] & 0x7F if first[0] == _META else first[0]
+            data = stream.read(_quantity(stream))
+        else:
+            running, data = (first, b"") if first[0] >= _OFF else (running, first)
+            status, length = running[0], 1 if _PROGRAM <= running[0] < _BEND else 2
+            (data,) = struct.unpack(f"{length}s", data + stream.read(length - len(data)))
+        yield tick, track, status, data
+
+
+def _notes(events: list[Event]) -> dict[int, list[Note]]:
+    """The pitched notes of each track, with their channels for parts."""
+    tracks, ends = defaultdict[int, list[Note]](list), {track: time for time, track, *_ in events}
+    keys = defaultdict[tuple[int, int, int], tuple[list[Note], list[float]]](lambda: ([], []))  # strokes, releases
+    banks, silences = dict[int, int](), defaultdict[int, list[float]](list)  # by channel
+    drum_channels, drum_banks = {9: True}, {120: True, 121: False}  # as in General MIDI 2
+    for time, track, status, data in events:
+        kind, channel = status & 0xF0, status & 0x0F
+        if kind in (_ON, _OFF) and not drum_banks.get(banks.get(channel, 0), drum_channels.get(channel)):
+            strokes, releases = keys[track, channel, data[0]]
+            if kind == _ON and data[1]:
+                strokes.append(Note(data[0], time, 0.0, 0, channel))
+                tracks[track].append(strokes[-1])
+            elif len(releases) < len(strokes):
+                releases.append(time)
+        elif kind == _CONTROL and data[0] == _BANK:
+            banks[channel] = data[1]
+        elif kind == _CONTROL and data[0] in _ALL_OFF:
+            silences[channel].append(time)
+        elif status == _EXCLUSIVE and _XG_ON.match(data):
+            drum_banks |= {126: True, 127: True}
+        elif status == _EXCLUSIVE and _GS_RHYTHM.match(data):
+            drum_channels[_GS_CHANNELS[data[5] & 0x0F]] = data[7] > 0
+    onsets = {track: [note.onset for note in notes] for track, notes in tracks.items()}
+    for (track, channel, _), (strokes, releases) in keys.items():
+        for index, note in enumerate(strokes):
+            if len(strokes) == len(releases):
+                end = releases[index]
+            else:  # some were never released, so none lasts beyond the next note
+                later = (_after(times, note.onset) for times in (releases, silences[channel], onsets[track]))
+                end = min([ends[track], *(time for times in later for time in times)])
+            note.duration = end - note.onset
+    for notes in tracks.values():
+        lasting = {note.onset for note in notes if note.duration}
+        for note in notes:  # one without length is a grace note only if it has a main note
+            note.duration = note.duration or (0.0 if note.onset in lasting else _SHORTEST)
+    return tracks
+
+
+def _after(times: list[float], time: float) -> list[float]:
+    return times[(index := bisect.bisect_right(times, time)) : index + 1]
+
+
+def _metres(events: list[Event]) -> list[tuple[float, int, float]]:
     """(start, first bar, bar length) of each stretch in one metre. MIDI's default is 4/4."""
     changes = [(0.0, 1, 4.0)]
-    for signature in sorted(score.time_signatures, key=lambda signature: signature.time):
-        if signature.numerator and signature.denominator:
+    for now, _, kind, data in events:
+        if kind == _METRE and len(data) > 1 and data[0] and data[1] < 8:
             start, bar, metre = changes[-1]
-            now = signature.time / score.ticks_per_quarter
-            bars = -int(-(now - start - SLACK) // metre)
-            changes.append((now, bar + bars, 4 * signature.numerator / signature.denominator))
+            changes.append((now, bar - int(-(now - start - SLACK) // metre), 4 * data[0] / 2 ** data[1]))
     return changes

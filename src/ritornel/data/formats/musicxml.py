@@ -12,7 +12,7 @@ from ritornel.data.decoding import open_binary
 from ritornel.data.limits import LARGEST_MELODY
 from ritornel.data.markup import elements, line_of
 from ritornel.data.melody import file_stem, melody
-from ritornel.data.notation import SEMITONES, Bar, Note, ending_passes, play
+from ritornel.data.notation import SEMITONES, Bar, Note, ending_passes, located, play, warn
 from ritornel.data.reading import Reading, Record
 from ritornel.errors import InputError
 
@@ -24,22 +24,23 @@ def read(path: str, reading: Reading) -> Iterator[Record]:
     if root.tag not in ("score-partwise", "score-timewise"):
         raise InputError(f"not a MusicXML score: its root is <{root.tag}>", path)
     names = {part.get("id"): part.findtext("part-name", "").strip() for part in root.iter("score-part")}
-    measures: dict[str | None, list[tuple[str, Element]]] = {}
+    measures: dict[str | None, list[tuple[Element, Element]]] = {}
     for outer in root:
         for inner in outer:
             if {outer.tag, inner.tag} == {"part", "measure"}:
                 part, measure = (outer, inner) if outer.tag == "part" else (inner, outer)
-                measures.setdefault(part.get("id"), []).append((measure.get("number", ""), inner))
+                measures.setdefault(part.get("id"), []).append((measure, inner))
     bars = [Bar() for _ in range(max(map(len, measures.values()), default=0))]
     for index, contents in enumerate(measures.values()):
         staff = _Staff(index, path)
-        for bar, (number, content) in zip(bars, contents, strict=False):
+        for bar, (measure, content) in zip(bars, contents, strict=False):
+            number = measure.get("number", "")
             bar.number = int(number) if number.isdecimal() and len(number) < 10 else None
             staff.fill(bar, content)
-    try:
+            if index == len(measures) - 1 and not bar.length and measure.get("implicit") != "yes":
+                bar.length = bar.metre  # it is empty in every part
+    with located(path):
         notes = play(bars, reading.repeats == "expand")
-    except InputError as error:
-        raise InputError(str(error), path) from None
     yield melody(notes, [names.get(part, "") for part in measures], reading, path, file_stem(path))
 
 
@@ -70,6 +71,7 @@ class _Staff:
     metre: float = 0.0
     transposition: float = 0.0
     ending: frozenset[int] = frozenset()
+    rounded: bool = False
 
     def fill(self, bar: Bar, measure: Element) -> None:
         now = onset = 0.0
@@ -81,9 +83,8 @@ class _Staff:
                 elif element.tag == "barline":
                     self._mark(bar, element)
                 elif element.tag in ("note", "forward", "backup"):
-                    duration = (
-                        0.0 if element.find("grace") is not None else _number(element, "duration") / self.divisions
-                    )
+                    grace = element.find("grace") is not None
+                    duration = 0.0 if grace else _number(element, "duration") / self.divisions
                     if element.find("chord") is None:
                         onset = now
                         now = max(0.0, now - duration) if element.tag == "backup" else now + duration
@@ -99,7 +100,10 @@ class _Staff:
 
     def _pitch(self, pitch: Element) -> int:
         natural = 12 * (_number(pitch, "octave") + 1) + SEMITONES[pitch.findtext("step", "").strip().upper()]
-        return round(natural + float(pitch.findtext("alter") or 0) + self.transposition)
+        if (alter := float(pitch.findtext("alter") or 0) + self.transposition) % 1 and not self.rounded:
+            warn("microtones, such as this <alter>, are rounded to semitones", self.source, line_of(pitch))
+            self.rounded = True
+        return round(natural) + round(alter)
 
     def _set(self, attributes: Element) -> None:
         if attributes.find("divisions") is not None:
@@ -110,9 +114,8 @@ class _Staff:
             if not 0 <= self.metre < 1e12:
                 raise ValueError("its <time> is out of range")
         if (shift := attributes.find("transpose")) is not None:
-            self.transposition = float(shift.findtext("chromatic") or 0) + 12 * int(
-                shift.findtext("octave-change") or 0
-            )
+            self.transposition = float(shift.findtext("chromatic") or 0)
+            self.transposition += 12 * int(shift.findtext("octave-change") or 0)
 
     def _mark(self, bar: Bar, barline: Element) -> None:
         for repeat in barline.iter("repeat"):
