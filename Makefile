@@ -21,8 +21,8 @@ test-oldest: $(OLDEST)/.installed
 
 $(OLDEST)/.installed: pyproject.toml
 	$(PYTHON) -m venv --clear $(OLDEST)
-	$(OLDEST)/bin/pip install -q -c constraints.txt uv pytest hypothesis
-	$(OLDEST)/bin/uv pip install -q -p $(OLDEST) --resolution lowest-direct -e '.[cluster,music,school,tables]'
+	$(OLDEST)/bin/pip install -q -c constraints.txt uv hypothesis pytest symusic
+	$(OLDEST)/bin/uv pip install -q -p $(OLDEST) --resolution lowest-direct -e '.[cluster,school,tables]'
 	touch $@
 
 $(BIN)/python:
