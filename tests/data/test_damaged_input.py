@@ -93,7 +93,7 @@ SAMPLES = {
     "a.mxl": (MXL, MUSIC),
     "a.xes": (XES, [{}, {"sort_by": "time:timestamp"}]),
     "a.xlsx": (workbook(), [EVENTS]),
-    "a.csv": ('Title\ncase,act,when\n1,"a, ""b""",13/01/2024 10:00\n1,c,2024-01-02\n', [EVENTS, {"text": "act"}]),
+    "a.csv": ('Title\ncase,act,when\n1,"a, ""b""",13/01/2024 10:00\n1,c,2/1/2024\n', [EVENTS, {"text": "act"}]),
     "a.tsv": ('case\tact\twhen\n1\t"60\n62"\t2.5\n1\t64\t10\n', [EVENTS, {"text": "act", "tokens": "pitch"}]),
     "a.jsonl": (
         '{"case": 1, "act": ["a", 2], "when": 3}\n{"case": 1, "act": "b", "when": 1e1}\n',

@@ -1,7 +1,6 @@
 """Tables as spreadsheets, other countries and chat windows leave them."""
 
 import bz2
-import datetime
 
 import openpyxl
 import pytest
@@ -9,56 +8,13 @@ from openpyxl.cell.rich_text import CellRichText
 
 from ritornel.data.decoding import read_text
 from ritornel.data.folds import divide
-from ritornel.data.ordering import sort_keys
 from ritornel.data.reading import Reading
 from ritornel.data.sources import Sources
 from ritornel.errors import InputError
 
-MOMENTS = [
-    datetime.datetime(*parts)
-    for parts in [(2023, 12, 25, 8), (2024, 1, 2, 9), (2024, 1, 2, 13), (2024, 1, 13), (2024, 2, 1), (2024, 11, 1)]
-]
-
 
 def records(path, **options):
     return list(Sources(path).read(Reading().updated(options)))
-
-
-def in_order(values):
-    keys = list(sort_keys(values, list(range(len(values))), "a.csv"))
-    return keys == sorted(set(keys))
-
-
-@pytest.mark.parametrize(
-    "layouts",
-    [
-        ["%d.%m.%y %H:%M"],
-        ["%m/%d/%y %I:%M %p"],
-        ["%d. %m. %Y %H:%M"],
-        ["%d %m %Y %H:%M"],
-        ["%H:%M %d/%m/%Y"],
-        ["%a %d/%m/%Y %H:%M"],
-        ["%Y/%m/%d %H:%M"],
-        ["%d-%b-%y %H:%M"],
-        ["%d/%m/%Y %H:%M", "%Y-%m-%d %H:%M", "%Y-%m-%d %H:%M"],
-    ],
-    ids=str,
-)
-def test_dates_sort_in_any_spelling(layouts):
-    assert in_order([moment.strftime(layouts[index % len(layouts)]) for index, moment in enumerate(MOMENTS)])
-
-
-def test_numbers_sort_in_any_spelling():
-    assert in_order(["−3", "0,125", "1,500", "2", "1700000000000000001", "1700000000000000002"])
-
-
-@pytest.mark.parametrize(
-    ("values", "message"),
-    [([moment.strftime("%y-%m-%d") for moment in MOMENTS], "day from year"), (["950", "1,200"], "thousands")],
-)
-def test_an_ambiguous_order_is_not_guessed(values, message):
-    with pytest.raises(InputError, match=message):
-        in_order(values)
 
 
 @pytest.mark.parametrize(

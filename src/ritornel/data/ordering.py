@@ -1,78 +1,125 @@
-"""The order that a `--sort-by` column gives: numbers as numbers, dates as dates, and never a guess."""
+"""The order that a `--sort-by` column gives. One layout must fit every value, and nothing in doubt is guessed."""
 
 import re
+import unicodedata
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
 
-from ritornel.errors import InputError
+from ritornel.errors import InputError, unknown_name
 
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _WHOLE = re.compile(r"[-+]?\d{1,99}")
 _THOUSANDS = re.compile(r"[-+]?([1-9]\d{0,2},\d{3}|\d{1,3})")
-# Anywhere in the cell, since a weekday or the time may come first, but not inside a date that starts with its year.
-_DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d\d?)(?:[-/.] ?| )(\d\d?)(?:[-/.] ?| )(\d{4}|\d\d)(?![\d:])")
+_CLOCK_AND_ZONE = re.compile(
+    r"[T:]?(?<!\d)(\d\d?:\d\d?)(?::(\d\d?)(?:[.,](\d+))?)?(?![.,:]?\d) ?(?:([AaPp])\.?[Mm]\b\.?)? ?"
+    r"(Z|UTC|(?!OCT|SAT|SEPT)[A-Z]{2,4}T)? ?(?:([-+])(\d\d?):?(\d\d)?(?: UTC| [A-Z]+T$| ?[(\[].*)?)?"
+)
+_FIELD = re.compile(r"\d+|(?<![a-z])[^\W\d_]{1,3}|:")  # of a word, three letters are enough
+_NO_FIELDS = {"mon", "tue", "wed", "thu", "fri", "sat", "sun", "st", "nd", "rd", "th", "of", "at"}
+# The orders of a date's fields, in the letters of strptime.
+_DAYS = "Ymd", "dmY", "mdY", "dmy", "mdy", "ymd", "Ybd", "dbY", "bdY", "dby", "bdy", "db", "bd", "dm", "md", ""
+_MONTHS = "Ym", "mY", "bY", "by", "Yb"
+_GIVE_LAYOUT = "give the layout with --date-format, such as '%d/%m/%Y %H:%M'"
 
 
-def sort_keys(values: list[str], lines: list[int], source: str, date_format: str | None = None) -> Sequence[float]:
-    if date_format:
-        return _moments(values, lines, source, date_format, day_first=False)
-    values = [value.replace("−", "-") for value in values]
-    return (_numbers if _NUMBER.fullmatch(values[0]) else _dates)(values, lines, source)
+class _Doubt(Exception):
+    """The cause, with {!r} in place of the value, and that value's index."""
 
 
-def _same_order(keys: Sequence[float], others: Sequence[float]) -> bool:
-    return np.array_equal(np.argsort(keys, kind="stable"), np.argsort(others, kind="stable"))
+def sort_keys(
+    values: list[str], lines: list[int], source: str, date_format: str | None = None, time_zone: str | None = None
+) -> Sequence[float]:
+    """A number for each value. `time_zone` is that of the times that have no offset."""
+    if time_zone and time_zone not in available_timezones():
+        raise unknown_name("--time-zone", time_zone, sorted(available_timezones()))
+    plain = [unicodedata.normalize("NFKC", value).replace("−", "-") for value in values]
+    try:
+        if not date_format and _NUMBER.fullmatch(plain[0]):
+            return _numbers(plain)
+        moments = _fitting(values, [date_format])[0] if date_format else _moments(plain, time_zone)
+        return moments.astype(np.int64).tolist()
+    except _Doubt as doubt:
+        cause, index = doubt.args
+        raise InputError(cause.format(values[index]), source, lines[index]) from None
+    except (ValueError, re.error) as error:
+        raise InputError(f"cannot read the dates: {error}", source) from None
 
 
-def _numbers(values: list[str], lines: list[int], source: str) -> Sequence[float]:
-    for value, line in zip(values, lines, strict=True):
-        if not _NUMBER.fullmatch(value):
-            raise InputError(f"cannot sort by {value!r}: the rows above it hold numbers", source, line)
+def _differ(*keys: Sequence[float] | np.ndarray) -> bool:
+    return len({np.argsort(one, kind="stable").tobytes() for one in keys}) > 1
+
+
+def _numbers(values: list[str]) -> Sequence[float]:
+    if odd := [index for index, value in enumerate(values) if not _NUMBER.fullmatch(value)]:
+        raise _Doubt("cannot sort by {!r}: the rows above it hold numbers", odd[0])
     # Whole numbers stay whole: nanosecond time stamps do not fit a float.
     keys = [int(value) if _WHOLE.fullmatch(value) else float(value.replace(",", ".")) for value in values]
-    if all(map(_THOUSANDS.fullmatch, values)) and not _same_order(keys, [int(v.replace(",", "")) for v in values]):
-        odd = next(index for index, value in enumerate(values) if "," in value)
-        cause = f"cannot tell whether the comma in {values[odd]!r} marks thousands or decimals; save it without one"
-        raise InputError(cause, source, lines[odd])
+    if all(map(_THOUSANDS.fullmatch, values)) and _differ(keys, [int(value.replace(",", "")) for value in values]):
+        cause = "cannot tell whether the comma in {!r} marks thousands or decimals; save it without one"
+        raise _Doubt(cause, ["," in value for value in values].index(True))
     return keys
 
 
-def _dates(values: list[str], lines: list[int], source: str) -> Sequence[float]:
-    short = {index: match for index, value in enumerate(values) if (match := _DAY_AND_MONTH.search(value))}
-    keys = _moments(values, lines, source, "mixed", day_first=False)
-    if not short:
-        return keys
-    first, second, last = np.array([match.groups() for match in short.values()], np.int64).T
-    # Years vary less than days do, so the first number of 24-01-13 shows itself as the year.
-    year_first = second.max() <= 12 and last.max() <= 31 and np.ptp(first) < np.ptp(last) and first.min() > 9
-    day_first, month_first = first.max() > 12, second.max() > 12
-    if month_first and not day_first:
-        return keys
-    by_day = _moments(values, lines, source, "mixed", day_first=True)
-    # Only where the day may come first: pandas swaps the day and the month of an ISO date too.
-    others = [by_day[index] if index in short else key for index, key in enumerate(keys)]
-    if year_first:
-        by_year = 10_000 * first + 100 * second + last
-        year_first = (np.diff(by_year[np.argsort(np.take(by_day, list(short)), kind="stable")]) < 0).any()
-    if not (month_first or year_first) and (day_first or _same_order(keys, others)):
-        return others
-    odd, rival = min(short), "year" if year_first else "month"
-    cause = f"cannot tell day from {rival} in {values[odd]!r}; say which with --date-format, such as '%d/%m/%Y %H:%M'"
-    raise InputError(cause, source, lines[odd])
-
-
-def _moments(values: list[str], lines: list[int], source: str, date_format: str, day_first: bool) -> Sequence[float]:
+def _fitting(values: Sequence[str], layouts: list[str], utc: bool = True) -> list[np.ndarray]:
+    """The moments under each of the layouts that every value has."""
     import pandas as pd
 
-    with warnings.catch_warnings(action="ignore"):  # pandas warns of the ambiguity that the caller has ruled out
-        try:
-            moments = pd.to_datetime(values, format=date_format, dayfirst=day_first, utc=True, errors="coerce")
-        except (ValueError, re.error) as error:
-            raise InputError(f"cannot read the dates: {error}", source) from None
-    if moments.isna().any():
-        odd = int(np.argmax(moments.isna()))
-        cause = f"cannot sort by {values[odd]!r}: not a number or a date; --date-format gives a date's layout"
-        raise InputError(cause, source, lines[odd])
-    return moments.tz_localize(None).to_numpy().astype(np.int64).tolist()
+    def parse(texts: Sequence[str], layout: str) -> np.ndarray:
+        return pd.to_datetime(list(texts), format=layout, utc=utc, errors="coerce").tz_localize(None).to_numpy()
+
+    readings = [parse(values, layout) for layout in layouts if not np.isnat(parse(values[:1], layout)[0])]
+    if whole := [moments for moments in readings if not np.isnat(moments).any()]:
+        return whole
+    cause = "a column has one layout, and the rows above have another" if readings else "not a number or a date"
+    odd = max((int(np.isnat(moments).argmax()) for moments in readings), default=0)
+    raise _Doubt(f"cannot sort by {{!r}}: {cause}; {_GIVE_LAYOUT}", odd)
+
+
+def _moments(values: list[str], time_zone: str | None) -> np.ndarray:
+    with suppress(_Doubt, ValueError, Warning), warnings.catch_warnings(action="error"):
+        return _fitting(values, ["ISO8601"], utc=False)[0]  # which pandas refuses unless all have one offset or none
+    dates, clocks, zones = zip(*map(_parts, values), strict=True)
+    twelve = any(clock.endswith("m") for clock in clocks)
+    clock_layout, midnight = ("%I:%M:%S.%f%p", "12:0:0.0am") if twelve else ("%H:%M:%S.%f", "0:0:0.0")
+    orders = _DAYS if any(clocks) else _DAYS[:-1] + _MONTHS
+    layouts = [" ".join(f"%{field}" for field in order) + f"@{clock_layout}" for order in orders]
+    readings = _fitting([f"{date}@{clock or midnight}" for date, clock in zip(dates, clocks, strict=True)], layouts)
+    if len(set(zones)) > 1:
+        readings = [moments - _offsets(moments, zones, time_zone) for moments in readings]
+    if _differ(*readings):
+        raise _Doubt(f"cannot tell day from month or year in {{!r}}; {_GIVE_LAYOUT}", 0)
+    return readings[0]
+
+
+def _parts(value: str) -> tuple[str, str, timedelta | str]:
+    """The date and the clock, each in one punctuation, and the zone's offset or else its name."""
+    zone: timedelta | str
+    clock = zone = ""
+    if match := _CLOCK_AND_ZONE.search(value):
+        minute, second, fraction, half, zone, sign, hours, minutes = match.groups("")
+        clock = f"{minute}:{second or 0}.{fraction[:9] or 0}{half and half + 'm'}"
+        if sign or zone in ("Z", "UTC", "GMT"):
+            zone = timedelta(hours=int(sign + hours or 0), minutes=int(sign + (minutes or "0")))
+        value = f"{value[: match.start()]} {value[match.end() :]}"
+    fields = _FIELD.findall(value.lower())
+    return " ".join([field for field in fields if field not in _NO_FIELDS] or fields), clock, zone
+
+
+def _offsets(moments: np.ndarray, zones: Sequence[timedelta | str], time_zone: str | None) -> np.ndarray:
+    offsets = list(zones)
+    for index, name in enumerate(zones):
+        if isinstance(name, str):
+            if not time_zone:
+                cause = "{!r} has no offset, and other times have another zone"
+                raise _Doubt(f"{cause}; name its zone with --time-zone, such as Europe/Berlin", index)
+            local: datetime = moments[index].astype("M8[us]").item().replace(tzinfo=ZoneInfo(time_zone))
+            found = {one.utcoffset() for one in (local, local.replace(fold=1)) if name in ("", one.tzname())}
+            if len(found) != 1:
+                raise _Doubt("{!r} is no single moment in the zone of --time-zone; write it with its offset", index)
+            offsets[index] = found.pop() or timedelta()
+    return np.array(offsets, "m8[s]")
