@@ -2,6 +2,7 @@ import gzip
 import io
 import lzma
 import sys
+from functools import partial
 
 import numpy as np
 import openpyxl
@@ -41,6 +42,7 @@ def read(tmp_path):
     [
         *(TEXT.encode(codec) for codec in ("utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252")),
         ("\ufeff" + TEXT).encode("utf-16-be"),
+        TEXT.encode().replace("ï".encode(), b"\xef"),
         TEXT.replace("\n", "\r\n"),
         TEXT.replace("\n", "\r"),
         TEXT.rstrip(),
@@ -50,10 +52,32 @@ def read(tmp_path):
         gzip.compress(TEXT.encode(), mtime=0),
         lzma.compress(TEXT.encode()),
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_text_reads_the_same_however_it_was_saved(read, content):
     assert read("a.txt", content) == SYMBOLS
+
+
+def test_windows_1252_far_into_a_file_is_read_with_a_warning(read, caplog):
+    assert read("a.txt", b"a b\n" * 99_999 + b"don\x92t\n")[-1] == ["don’t"]
+    assert "line 100000: not UTF-8" in caplog.text
+
+
+def test_any_byte_is_read_where_that_is_asked_for(tmp_path, caplog):
+    (tmp_path / "a.txt").write_bytes(bytes(range(256)))
+    assert "".join(decoding.read_lines(tmp_path / "a.txt", "latin-1")) == "".join(map(chr, range(256)))
+    (tmp_path / "a.txt").write_bytes(b"\xe9 \x81")
+    assert list(decoding.read_lines(tmp_path / "a.txt", remedy=None)) == ["é \ufffd"] and not caplog.text
+
+
+@pytest.mark.parametrize("suffix", decoding.COMPRESSORS)
+def test_compression_is_told_by_content_and_damage_is_named(read, tmp_path, suffix):
+    with decoding.COMPRESSORS[suffix](tmp_path / "packed", "wb") as stream:
+        stream.write(TEXT.encode() * 50)
+    packed = (tmp_path / "packed").read_bytes()
+    assert read("a.txt", packed) == read(f"a.txt{suffix}", TEXT * 50) == SYMBOLS * 50
+    with pytest.raises(InputError, match="compressed data is damaged"):
+        read("a.txt", packed[:6] + b"\xff" * 99)
 
 
 def test_standard_input_and_folders(tmp_path, monkeypatch):
@@ -85,6 +109,7 @@ def test_reading_in_pieces_changes_nothing(tmp_path_factory, tokens, text):
     whole, lines = records(path, tokens=tokens), {}
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(decoding, "PIECE", 5)
+        patch.setattr("ritornel.data.formats.text.read_stretches", partial(decoding.read_stretches, size=5))
         for record in records(path, tokens=tokens):
             lines.setdefault(record.row, []).extend(record.symbols)
     assert lines == {record.row: record.symbols for record in whole}
@@ -122,7 +147,7 @@ def test_workbooks_and_frames_read_like_files(tmp_path):
         ("2024-01-01T09:00:00Z", "2024-01-01 10:00:00+02:00"),
         ("01/02/2024", "13/01/2024"),
         ("02/01/2024 1:00 PM", "01/13/2024 11:00 AM"),
-        ("1 Apr 2024", "March 2, 2024"),
+        ("April 1, 2024", "Mar 2nd 2024"),
     ],
 )
 def test_sorting_understands_numbers_and_dates(read, late, early):

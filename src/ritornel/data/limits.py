@@ -7,7 +7,6 @@ from ritornel.errors import InputError
 LONGEST_SYMBOL = 1 << 18  # characters
 LONGEST_LINE = 1 << 27  # characters in a line or a cell that is held whole; plain text comes in pieces
 MOST_COLUMNS = 16_384  # as in a worksheet
-DEEPEST = 100  # levels of JSON, XML, or groups in a regular expression
 MOST_ELEMENTS = 2_000_000  # of XML, held at once
 LARGEST_MELODY = 64_000_000  # bytes in a file of music, decompressed
 MOST_NOTES = 1_000_000  # notes and bars in a piece, as it is played

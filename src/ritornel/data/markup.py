@@ -1,11 +1,12 @@
 """XML with line numbers, which ElementTree's own parser does not keep."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import IO, NoReturn
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
-from ritornel.data.limits import DEEPEST, MOST_ELEMENTS
+from ritornel.data.limits import MOST_ELEMENTS
 from ritornel.errors import InputError
 
 _LINE = " line"  # no real attribute has a space in its name
@@ -22,24 +23,21 @@ def elements(stream: IO[bytes], source: str, *tags: str) -> Iterator[Element]:
     """
     builder, parser = TreeBuilder(), expat.ParserCreate()
     complete: list[Element] = []
-    depth = held = 0
+    held = 0
 
     def refuse(cause: str) -> NoReturn:
         raise InputError(cause, source, parser.CurrentLineNumber)
 
     def start(tag: str, attributes: dict[str, str]) -> None:
-        nonlocal depth, held
-        depth, held = depth + 1, held + 1
-        if depth > DEEPEST:
-            refuse(f"the XML is nested over {DEEPEST} deep")
+        nonlocal held
+        held += 1
         if held > MOST_ELEMENTS:
             refuse(f"over {MOST_ELEMENTS:,} XML elements in one score or trace")
         attributes[_LINE] = str(parser.CurrentLineNumber)
         builder.start(tag.rpartition(":")[2], attributes)
 
     def end(tag: str) -> None:
-        nonlocal depth, held
-        depth -= 1
+        nonlocal held
         if (element := builder.end(tag.rpartition(":")[2])).tag in tags:
             complete.append(element)
             held = 0
@@ -47,8 +45,7 @@ def elements(stream: IO[bytes], source: str, *tags: str) -> Iterator[Element]:
     parser.StartElementHandler, parser.EndElementHandler, parser.CharacterDataHandler = start, end, builder.data
     parser.EntityDeclHandler = lambda *_: refuse("the XML declares entities, which can expand without bound")
     parser.buffer_text = True
-    while True:
-        block = stream.read(1 << 16)
+    for block in chain(iter(lambda: stream.read(1 << 16), b""), [b""]):
         try:
             parser.Parse(block, not block)
         except expat.ExpatError as error:
@@ -59,6 +56,4 @@ def elements(stream: IO[bytes], source: str, *tags: str) -> Iterator[Element]:
             raise InputError(f"cannot be read as XML: {error}", source) from None
         yield from complete
         complete.clear()
-        if not block:
-            yield builder.close()
-            return
+    yield builder.close()

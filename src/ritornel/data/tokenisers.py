@@ -4,9 +4,7 @@ import functools
 import re
 import unicodedata
 from collections.abc import Callable
-from itertools import accumulate
 
-from ritornel.data.limits import DEEPEST
 from ritornel.errors import InputError, unknown_name
 
 Tokeniser = Callable[[str], list[str]]
@@ -35,21 +33,16 @@ def _pitches(text: str) -> list[str]:
 TOKENISERS: dict[str, Tokeniser] = {"whitespace": str.split, "words": _words, "chars": list, "pitch": _pitches}
 
 
-def _compiled(pattern: str) -> re.Pattern[str]:
-    brackets = re.findall(r"\\.|\[(?:\\.|[^]\\])*+]|[()]", pattern)  # escapes and sets hold no groups
-    if max(accumulate({"(": 1, ")": -1}.get(bracket, 0) for bracket in brackets), default=0) > DEEPEST:
-        raise InputError(f"the groups of --tokens regex: are nested over {DEEPEST} deep")
-    try:
-        return re.compile(pattern)
-    except (re.error, OverflowError, RecursionError) as error:
-        raise InputError(f"--tokens regex:{pattern[:200]} is not a regular expression: {error}") from None
-
-
 @functools.cache
-def tokeniser(name: str) -> Tokeniser:
+def tokeniser(name: str, lowercase: bool = False) -> Tokeniser:
     """The tokeniser that `--tokens` names. Composed and decomposed accents give the same symbols."""
     if name.startswith("regex:"):
-        pattern = _compiled(name.removeprefix("regex:"))
+        written = name.removeprefix("regex:")
+        tells_case = any(map(str.isupper, re.sub(r"\\u\w{4}|\\x\w\w|\\.|\(\?P", "", written)))  # as [A-Z][a-z]* does
+        try:
+            pattern = re.compile(written, re.IGNORECASE if lowercase and not tells_case else 0)
+        except (re.error, OverflowError, RecursionError) as error:
+            raise InputError(f"--tokens {name[:200]} is not a regular expression: {error}") from None
         return lambda text: [match[0] for match in pattern.finditer(compose(text)) if match[0]]
     if name not in TOKENISERS:
         raise unknown_name("--tokens", name, [*TOKENISERS, "regex:PATTERN"])

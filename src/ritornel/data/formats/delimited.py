@@ -12,44 +12,26 @@ from ritornel.data.limits import LONGEST_LINE
 from ritornel.data.reading import Reading, Record
 from ritornel.errors import InputError
 
-_LONG_LINE = 1 << 20  # characters; no title or header is longer
-
 
 def read(path: str, reading: Reading) -> Iterator[Record]:
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
     lines = read_lines(path, reading.encoding)
-    top = []
-    for line in islice(lines, tables.HEADER_SEARCH):
-        top.append(line)
-        if len(line) > _LONG_LINE:
-            break
+    top = list(islice(lines, tables.HEADER_SEARCH))
     if declared := re.fullmatch(r"sep=(.)\s*", top[0]):  # Excel's hint
         separator, top[0] = declared[1], "\n"
     else:
         separators = ",\t;|" if plain_suffix(path) == ".csv" else "\t,;|"
         separator = max(separators, key=lambda candidate: _fit(top, candidate, reading))
-    lines = _not_too_wide(chain(top, lines), separator, path)
+    lines = chain(top, lines)
     grid = _tab_separated(lines) if separator == "\t" else _quoted(lines, separator, path)
     yield from tables.sequences(tables.name_cells(grid, reading, path), reading, path)
 
 
 def _fit(top: list[str], separator: str, reading: Reading) -> tuple[int, int]:
-    rows = []
-    with suppress(csv.Error):
-        starts = (line[:_LONG_LINE] for line in top)
-        rows = [cells for cells in csv.reader(starts, delimiter=separator, skipinitialspace=True) if cells]
+    """Sniffers go by the rows alone, and so split a single column of sentences at its commas."""
+    rows = filter(None, csv.reader((line[: 1 << 20] for line in top), delimiter=separator, skipinitialspace=True))
     header = max(rows, key=lambda cells: tables.header_score(cells, reading), default=[])
     return tables.header_score(header, reading), len(header)
-
-
-def _not_too_wide(lines: Iterable[str], separator: str, path: str) -> Iterator[str]:
-    """Counts before splitting, since a list of cells takes many times the memory of its line."""
-    quoted = False  # whether a cell may have been left open by an earlier line
-    for number, line in enumerate(lines, 1):
-        quoted = quoted or '"' in line
-        if len(line) > _LONG_LINE and not quoted:
-            tables.check_columns(line.count(separator) + 1, path, number)
-        yield line
 
 
 def _quoted(lines: Iterable[str], separator: str, path: str) -> Iterator[tuple[int, list[str]]]:

@@ -2,17 +2,17 @@
 
 from collections.abc import Iterable, Iterator
 
-from ritornel.data.decoding import PIECE, read_pieces
+from ritornel.data.decoding import PIECE, Piece, in_lines, read_stretches
 from ritornel.data.reading import Reading, Record
 from ritornel.data.tokenisers import compose
 from ritornel.errors import InputError
 
 
 def read(path: str, reading: Reading) -> Iterator[Record]:
-    return records(read_pieces(path, reading.encoding), path, reading)
+    return records(in_lines(read_stretches(path, reading.encoding)), path, reading)
 
 
-def records(pieces: Iterable[tuple[int, str, bool]], path: str, reading: Reading) -> Iterator[Record]:
+def records(pieces: Iterable[Piece], path: str, reading: Reading) -> Iterator[Record]:
     carried, follows = "", False
     for line, piece, ended in pieces:
         text, carried = carried + piece.rstrip("\r\n"), ""
