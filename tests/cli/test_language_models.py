@@ -43,6 +43,14 @@ def test_convert_goes_there_and_back(call):
     assert scores[1] == pytest.approx(scores[0], abs=1e-5)
 
 
+@pytest.mark.parametrize("name", ["lm.pt", "lm.fst.gz", "lm.binary", "lm.json", "copy.model.gz"])
+def test_convert_refuses_a_format_that_it_does_not_write(call, folder, capsys, name):
+    call("convert lm.model lm.3gram")
+    for source in "lm.model", "lm.3gram":
+        assert run(["convert", source, name]) == 2
+        assert ".arpa" in capsys.readouterr().err and not (folder / name).exists()
+
+
 def test_mix_prints_its_weights_and_saves(call):
     report = json.loads(call("mix lm.model --cache unigram --continuous --tune text.txt -o mixed.model --json"))
     assert [part["name"] for part in report["parts"]] == ["lm.model", "unigram cache"]

@@ -64,6 +64,22 @@ def test_a_folder_of_counted_files(write, tmp_path):
     assert [(h.text, h.score, h.errors) for h in utterance.hypotheses] == [("a b", -10.5, 1), ("", -11.5, 3)]
 
 
+def test_espnet_has_a_folder_for_each_rank(write, tmp_path):
+    files = {
+        "output.1/10best_recog": ("u\n", "u -2\n"),
+        "output.1/2best_recog": ("u a b\n", "u tensor(-1.5000, device='cuda:0')\n"),
+        "output.2/1best_recog": ("v 3 c\n", "v tensor(-7.)\n"),
+    }
+    for folder, (text, score) in files.items():
+        (tmp_path / folder).mkdir(parents=True)
+        for name, lines in ("text", text), ("score", score), ("token_int", "u 7 8\n"):
+            write(f"{folder}/{name}", lines)
+    assert content(read_nbest(str(tmp_path))) == SCORED[::-1]
+    write("output.2/1best_recog/score", "w -1\n")
+    with pytest.raises(InputError, match="score has no line for 'v'"):
+        read_nbest(str(tmp_path))
+
+
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [

@@ -11,7 +11,6 @@ import typer
 from ritornel.cli.groups import AsJson, ModelPath, RawCells, TablePath, Threads
 from ritornel.cli.printing import print_facts
 from ritornel.errors import InputError
-from ritornel.files import check_not_among
 
 _file = partial(typer.Option, metavar="FILE")
 
@@ -30,7 +29,7 @@ def rescore(
         float | None, typer.Option(min=0, help="In log10, charged for each unknown word.", show_default="7")
     ] = None,
     format: Annotated[
-        str | None, typer.Option(help="rnnlm, kaldi, moses, table or counted.", show_default="detected")
+        str | None, typer.Option(help="rnnlm, kaldi, moses, table, counted or espnet.", show_default="detected")
     ] = None,
     every: Annotated[bool, typer.Option("--all", help="Write every hypothesis, not only the best.")] = False,
     output: TablePath = None,
@@ -47,8 +46,6 @@ def rescore(
         raise InputError("--json takes standard output; name a file for the hypotheses with -o")
     if not all(math.isfinite(number or 0) for number in (weight, length_penalty, unknown_penalty)):
         raise InputError("weights and penalties must be finite numbers")
-    inputs = [nbest, references, tune, tune_references, *(costs or []), *(tune_costs or [])]
-    check_not_among(output, [model, *filter(None, inputs)])
 
     from ritornel.api.mix import mix
     from ritornel.api.model import load

@@ -1,13 +1,4 @@
-"""N-best lists as recognisers and decoders write them.
-
-    rnnlm    ID WORDS...                             the hypotheses of an utterance share the id
-    kaldi    ID-RANK WORDS...                        costs and references come in files of their own
-    moses    ID ||| WORDS ||| FEATURES ||| SCORE
-    table    columns id and hypothesis, and perhaps score and reference
-    counted  a file per utterance: LENGTH REFERENCE, then ERROR_RATE SCORE LENGTH WORDS...
-
-In `rnnlm` and `kaldi`, a score may stand between the id and the words.
-"""
+"""N-best lists as recognisers and decoders write them. The manual's page on language models shows each format."""
 
 import logging
 import math
@@ -16,15 +7,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
 
-from ritornel.data.decoding import SAVE_AS_UTF8, check_expansion, plain_suffix, read_lines
+from ritornel.data.decoding import check_expansion, plain_suffix, read_text
 from ritornel.data.formats import FORMATS
 from ritornel.data.reading import Reading
 from ritornel.data.tables import cell_text
 from ritornel.errors import InputError, unknown_name
 
-NBEST_FORMATS = ("rnnlm", "kaldi", "moses", "table", "counted")
+NBEST_FORMATS = ("rnnlm", "kaldi", "moses", "table", "counted", "espnet")
 
 _TABLES = {suffix: FORMATS[name].reader for name in ("delimited", "jsonl", "xlsx") for suffix in FORMATS[name].suffixes}
 _COLUMNS = {
@@ -58,13 +48,8 @@ class Utterance:
     reference_length: int | None = None  # only where the file states it
 
 
-def _stripped(path: str) -> list[str]:
-    check_expansion(path)
-    return [line.strip() for line in read_lines(path, remedy=SAVE_AS_UTF8)]
-
-
 def _lines(path: str) -> Lines:
-    lines = [(number, line) for number, line in enumerate(_stripped(path), 1) if line]
+    lines = [(number, text) for number, line in enumerate(read_text(path).split("\n"), 1) if (text := line.strip())]
     if not lines:
         raise InputError("the file is empty", path)
     return lines
@@ -130,8 +115,7 @@ def _counted(lines: Lines, source: str) -> Utterance:
     return utterance
 
 
-def _table_rows(path: str) -> list[tuple[int, dict[str, Any]]]:
-    """Rows keyed by our names for the columns."""
+def _table(path: str) -> list[Utterance]:
     check_expansion(path)
     read = resolve_name(_TABLES.get(plain_suffix(path), FORMATS["delimited"].reader))
     for name in _COLUMNS["hypothesis"]:
@@ -147,28 +131,33 @@ def _table_rows(path: str) -> list[tuple[int, dict[str, Any]]]:
     found = {ours: spelled[name] for ours, names in _COLUMNS.items() for name in reversed(names) if name in spelled}
     if "id" not in found:
         raise InputError(f"an n-best table needs a column named id; the columns are: {', '.join(spelled)}", path)
-    return [(record.row, {ours: record.cells[0].get(column) for ours, column in found.items()}) for record in records]
-
-
-def _table(path: str) -> list[Utterance]:
-    named, references = [], dict[str, str]()
-    for line, values in _table_rows(path):
-        cells = {
-            column: " ".join(map(cell_text, value)) if isinstance(value, list) else cell_text(value).strip()
-            for column, value in values.items()
-        }
+    utterances: dict[str, Utterance] = {}
+    for record in records:
+        cells = {ours: _text(record.cells[0].get(column)) for ours, column in found.items()}
         if not (name := cells["id"]):
-            raise InputError("the id is empty", path, line)
-        score = _number(cells["score"], "a score", path, line) if "score" in cells else None
-        named.append((name, Hypothesis(name, cells["hypothesis"], line, score)))
-        if "reference" in cells:
-            references[name] = references.get(name) or cells["reference"]
-            if cells["reference"] and cells["reference"].split() != references[name].split():
-                raise InputError(f"{name!r} has two different references", path, line)
-    utterances = _grouped(named, path)
-    for utterance in utterances:
-        utterance.reference = references.get(utterance.name)
-    return utterances
+            raise InputError("the id is empty", path, record.row)
+        score = _number(cells["score"], "a score", path, record.row) if "score" in cells else None
+        utterance = utterances.setdefault(name, Utterance(name, path))
+        utterance.hypotheses.append(Hypothesis(name, cells["hypothesis"], record.row, score))
+        utterance.reference = utterance.reference or cells.get("reference")
+        if utterance.reference and cells["reference"].split() not in ([], utterance.reference.split()):
+            raise InputError(f"{name!r} has two different references", path, record.row)
+    return list(utterances.values())
+
+
+def _text(cell: object) -> str:
+    return " ".join(map(cell_text, cell)) if isinstance(cell, list) else cell_text(cell).strip()
+
+
+def _espnet(ranks: list[Path]) -> Iterator[tuple[str, Hypothesis]]:
+    """Each rank's folder has `ID WORDS` in `text`, and `ID tensor(SCORE)` in `score`."""
+    for folder in sorted(ranks, key=lambda folder: (len(folder.name), folder.name)):
+        text, scores = str(folder / "text"), _numbers(str(folder / "score"), "score")
+        for number, line in _lines(text):
+            key, words = _head(line)
+            if key not in scores:
+                raise InputError(f"the file named score has no line for {key!r}", text, number)
+            yield key, Hypothesis(key, words, number, scores[key])
 
 
 def _guess_format(lines: Lines) -> str:
@@ -185,34 +174,28 @@ def _guess_format(lines: Lines) -> str:
 
 
 def _read_file(path: str, format: str | None) -> list[Utterance]:
-    if format == "table" or (format is None and plain_suffix(path) in _TABLES):
-        return _table(path)
-    lines = _lines(path)
-    format = format or _guess_format(lines)
-    if format == "table":
+    format = format or ("table" if plain_suffix(path) in _TABLES else None)
+    lines = [] if format == "table" else _lines(path)
+    if (format := format or _guess_format(lines)) == "table":
         return _table(path)
     if format == "counted":
         return [_counted(lines, path)]
     return _grouped(_moses(lines, path) if format == "moses" else _keyed(lines, path, format == "kaldi"), path)
 
 
-def _subtract_costs(utterances: Sequence[Utterance], path: str) -> None:
-    costs: dict[str, float] = {}
+def _numbers(path: str, what: str) -> dict[str, float]:
+    numbers: dict[str, float] = {}
     for number, line in _lines(path):
-        key, cost = _head(line)
-        if key in costs:
-            raise InputError(f"{key!r} has a second cost; each hypothesis needs a key of its own", path, number)
-        costs[key] = _number(cost, "a cost", path, number)
-    for utterance in utterances:
-        for hypothesis in utterance.hypotheses:
-            if hypothesis.key not in costs:
-                raise InputError(f"{path} has no cost for {hypothesis.key!r}", utterance.source, hypothesis.line)
-            hypothesis.score = (hypothesis.score or 0) - costs[hypothesis.key]
+        key, text = _head(line)
+        if key in numbers:
+            raise InputError(f"{key!r} has a second {what}; each hypothesis needs a key of its own", path, number)
+        numbers[key] = _number(re.sub(r"^tensor\(([^,]*).*\)$", r"\1", text), f"a {what}", path, number)
+    return numbers
 
 
 def _attach_references(utterances: Sequence[Utterance], path: str) -> None:
     """Lines are `ID WORDS...`, or bare sentences where the ids count them from 0, as in Moses."""
-    lines = _stripped(path)
+    lines = [line.strip() for line in read_text(path).split("\n")[:-1]]
     references = dict(map(_head, filter(None, lines)))
     names = [utterance.name for utterance in utterances]
     if 2 * len(references.keys() & names) <= len(names) and set(names) == set(map(str, range(len(names)))):
@@ -236,20 +219,28 @@ def read_nbest(
     files = [path]
     if Path(path).is_dir():
         files = [str(file) for file in sorted(Path(path).rglob("*")) if file.is_file() and file.name[0] != "."]
-        if not files:
-            raise InputError("the folder is empty", path)
-    utterances = [utterance for file in files for utterance in _read_file(file, format)]
+    ranks = [file.parent for file in map(Path, files) if file.match("*best_recog/text") and Path(path).is_dir()]
+    if format == "espnet" or (ranks and not format):
+        utterances = _grouped(_espnet(ranks), path)
+    else:
+        utterances = [utterance for file in files for utterance in _read_file(file, format)]
+    if not utterances:
+        raise InputError("holds no 1best_recog/text" if format == "espnet" else "the folder is empty", path)
     if len(utterances) > 1 and all(len(utterance.hypotheses) == 1 for utterance in utterances):
         logging.getLogger("ritornel").warning(
             "%s: every utterance has one hypothesis. Rivals must share an id, or differ only in a final -1, -2, ...",
             path,
         )
+    pairs = [(utterance.source, hypothesis) for utterance in utterances for hypothesis in utterance.hypotheses]
     for file in costs:
-        _subtract_costs(utterances, file)
+        charged = _numbers(file, "cost")
+        for source, hypothesis in pairs:
+            if hypothesis.key not in charged:
+                raise InputError(f"{file} has no cost for {hypothesis.key!r}", source, hypothesis.line)
+            hypothesis.score = (hypothesis.score or 0) - charged[hypothesis.key]
     if references is not None:
         _attach_references(utterances, references)
-    for utterance in utterances:
-        for hypothesis in utterance.hypotheses:
-            if (hypothesis.score is None) != (utterances[0].hypotheses[0].score is None):
-                raise InputError("some hypotheses have a score and others none", utterance.source, hypothesis.line)
+    for source, hypothesis in pairs:
+        if (hypothesis.score is None) != (pairs[0][1].score is None):
+            raise InputError("some hypotheses have a score and others none", source, hypothesis.line)
     return utterances
