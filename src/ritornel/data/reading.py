@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from ritornel.data.limits import LONGEST_SYMBOL, check_symbols
+from ritornel.data.spelling import Spelling
 from ritornel.data.tokenisers import compose, tokeniser
 from ritornel.errors import InputError
 from ritornel.options import Options
@@ -49,6 +50,7 @@ class Reading(Options):
     changed: tuple[str, ...] = Field((), exclude=True)  # the options of this call
     phrases: Callable[[str], list[str]] | None = Field(None, exclude=True)  # in place of the tokeniser
     columns_named: bool = Field(False, exclude=True)
+    spelling: Spelling = Field(Spelling(), exclude=True)
     split_cells: bool = Field(False, exclude=True)  # a cell of the symbol column may hold several symbols
 
     @model_validator(mode="after")
@@ -77,8 +79,9 @@ class Reading(Options):
         return Reading.parse(values | given)
 
     def split(self, text: str, source: object = None, line: int | None = None) -> list[str]:
+        text = self.spelling.bare(text) if self.tokens == "whitespace" else text
         try:
-            symbols = self.phrases(compose(text)) if self.phrases else tokeniser(self.tokens)(text)
+            symbols = self.phrases(compose(text)) if self.phrases else tokeniser(self.tokens, self.lowercase)(text)
         except InputError as error:
             raise InputError(str(error), source, line) from None
         if len(text) - len(symbols) >= LONGEST_SYMBOL:
@@ -87,7 +90,7 @@ class Reading(Options):
 
     def fold(self, symbols: list[str]) -> list[str]:
         """Symbols as the vocabulary spells them."""
-        return [symbol.lower() for symbol in symbols] if self.lowercase else symbols
+        return self.spelling.fold(symbols, self.lowercase, straight=False)
 
 
 class Label(str):

@@ -10,6 +10,7 @@ from rapidfuzz.distance import Levenshtein
 
 from ritornel.data.nbest import Utterance
 from ritornel.data.reading import Reading, Record
+from ritornel.data.spelling import without_marks
 from ritornel.data.tokenisers import compose
 from ritornel.data.vocabulary import UNKNOWN_SYMBOL
 from ritornel.errors import InputError
@@ -26,11 +27,6 @@ def _words(text: str) -> list[str]:
     return compose(text).split()
 
 
-def _without_marks(text: str) -> str:
-    """Decoders may write the sentence marks, which the model adds by itself."""
-    return text.removeprefix("<s>").removesuffix("</s>").strip()
-
-
 class Rescoring:
     """The hypotheses of `utterances`, each scored from a fresh state. Equal texts are scored once."""
 
@@ -43,7 +39,7 @@ class Rescoring:
     ) -> None:
         self.utterances = utterances
         self._pairs = [(utterance, hypothesis) for utterance in utterances for hypothesis in utterance.hypotheses]
-        self._texts = [_without_marks(hypothesis.text) for _, hypothesis in self._pairs]
+        self._texts = [without_marks(hypothesis.text).strip() for _, hypothesis in self._pairs]
         records = {
             text: Record(reading.split(text, utterance.source, entry.line), utterance.source, entry.key, entry.line)
             for text, (utterance, entry) in zip(self._texts, self._pairs, strict=True)
@@ -58,7 +54,7 @@ class Rescoring:
         )
         self.errors = None
         if all(utterance.reference is not None for utterance in utterances):
-            references = {id(u): _words(_without_marks(u.reference or "")) for u in utterances}
+            references = {id(u): _words(without_marks(u.reference or "")) for u in utterances}
             self._lengths = np.array([u.reference_length or len(references[id(u)]) for u in utterances])
             self.errors = np.array(
                 [

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 import torch
 
-from ritornel.data.decoding import in_lines, read_stretches
+from ritornel.data.decoding import Piece, in_lines, read_stretches
 from ritornel.data.formats import text as plain_text
 from ritornel.data.limits import LONGEST_SYMBOL
 from ritornel.data.reading import Reading, Record
@@ -30,7 +30,6 @@ _BLOCK = 1 << 21  # characters
 _NGRAMS_A_WORD, _MOST_HASHED = 6, 50_000_000  # a hashed n-gram takes 32 bytes more
 _OTHER_SPACE = re.compile(r"[^\S\0-\x7f]")
 
-Piece = tuple[int, str, bool]
 General = Callable[[Iterable[Record]], Iterator[pd.DataFrame]]
 
 
@@ -45,7 +44,9 @@ class SentenceScorer:
         self._general, self._scored = general, 0
         self._entries: np.ndarray | None = None
         # The end is the empty word. A symbol that is empty too gets a spelling that no word has.
-        spellings = [b"", *((symbol or " ").encode(errors="surrogatepass") for symbol in self._vocabulary.symbols[1:])]
+        forms = {symbol: form for form, symbol in reading.spelling.unfolded(reading.lowercase, False).items()}
+        known = (forms.get(symbol, symbol) or " " for symbol in self._vocabulary.symbols[1:])
+        spellings = [b"", *(symbol.encode(errors="surrogatepass") for symbol in known)]
         table = np.full(8 * len(spellings), -1, np.int32)
         self._index = _padded(b"".join(spellings)), np.cumsum([0, *map(len, spellings)]), table
         words.index(*self._index)
@@ -67,6 +68,7 @@ class SentenceScorer:
         if "\r" in text:
             text = text.replace("\r\n", "\n").replace("\r", "\n")
         text = (text if text.isascii() else _OTHER_SPACE.sub(" ", compose(text))) + "\n" * (not text.endswith("\n"))
+        text = self._reading.spelling.bare(text)
         written, spans, stops = _split(text)
         data, folded, _ = _split(text.lower()) if self._reading.lowercase else (written, spans, stops)
         if (spans[:, 1] - spans[:, 0]).max() > LONGEST_SYMBOL:

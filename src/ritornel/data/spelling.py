@@ -1,0 +1,59 @@
+"""Where text and a vocabulary spell the same thing differently: letter case, apostrophes and sentence marks."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+
+_STRAIGHT = str.maketrans("‘’ʼ", "'''")
+_MARKS = "<s>", "</s>", "<S>", "</S>"
+_AT_THE_ENDS = re.compile(r"^[^\S\n]*<s>(?!\S)|(?<!\S)</s>[^\S\n]*$", re.IGNORECASE | re.MULTILINE)
+# Longer than a word: Chinese and hiragana, or else Thai, Lao, Tibetan, Burmese and Khmer.
+_CLAUSE = re.compile("[\u3041-\u309f\u3400-\u9fff]{5}|[\u0e00-\u109f\u1780-\u17ff]{16}")
+
+
+def without_marks(text: str) -> str:
+    """Other toolkits' text may have `<s>` and `</s>` round each line, which a model adds by itself."""
+    return _AT_THE_ENDS.sub("", text) if "s>" in text or "S>" in text else text
+
+
+def _folded(symbols: list[str], lowercase: bool, straight: bool) -> list[str]:
+    symbols = [symbol.lower() for symbol in symbols] if lowercase else symbols
+    return [symbol if symbol.isascii() else symbol.translate(_STRAIGHT) for symbol in symbols] if straight else symbols
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """Text meets a model's `known` symbols, however they were folded in training. Before training there are none."""
+
+    known: dict[str, int] = field(default_factory=dict, repr=False, compare=False)
+    _unfolded: dict[tuple[bool, bool], dict[str, str]] = field(default_factory=dict, repr=False, compare=False)
+
+    def bare(self, text: str) -> str:
+        """The text without its sentence marks, unless the model has learned those as symbols."""
+        return text if not self.known or any(mark in self.known for mark in _MARKS) else without_marks(text)
+
+    def unfolded(self, lowercase: bool, straight: bool) -> dict[str, str]:
+        """The known symbols whose folded form is not known, under that form. Of several, the commonest."""
+        if (lowercase, straight) not in self._unfolded:
+            symbols = list(self.known)[::-1] if lowercase or straight else []
+            pairs = zip(_folded(symbols, lowercase, straight), symbols, strict=True)
+            self._unfolded[lowercase, straight] = {form: symbol for form, symbol in pairs if form not in self.known}
+        return self._unfolded[lowercase, straight]
+
+    def fold(self, symbols: list[str], lowercase: bool, straight: bool) -> list[str]:
+        """`symbols` in lower case and with straight apostrophes, if so asked, or else as the model knows them."""
+        symbols = _folded(symbols, lowercase, False)
+        forms, unfolded = _folded(symbols, False, straight), self.unfolded(lowercase, straight)
+        if not unfolded and forms == symbols:
+            return symbols
+        return [
+            own if own in self.known else unfolded.get(form, form) for own, form in zip(symbols, forms, strict=True)
+        ]
+
+
+def misreadings(symbols: Collection[str]) -> Iterator[str]:
+    """Warnings about the vocabulary of a text that was cut into words."""
+    if marks := [mark for mark in _MARKS if mark in symbols]:
+        yield f"{' and '.join(marks)} will be learned as words; a line gets its start and end without marks"
+    if 3 * sum(len(symbol) for symbol in symbols if _CLAUSE.search(symbol)) > sum(map(len, symbols)):
+        yield "whole clauses have become symbols; for a script without spaces between its words, use --tokens chars"
