@@ -27,7 +27,9 @@ Piece = tuple[int, str, bool]  # the number of its first line, its text, and whe
 Remedy = str | None  # what to do about a file in another encoding; None where stray bytes do not matter
 
 STANDARD_INPUT = "-"
-COMPRESSORS = {f".{k}": partial(xopen, compresslevel=6, threads=0, format=k) for k in ("gz", "xz", "bz2", "zst")}
+COMPRESSORS: dict[str, Any] = {
+    f".{kind}": partial(xopen, compresslevel=6, threads=0, format=kind) for kind in ("gz", "xz", "bz2", "zst")
+}
 PIECE = 1 << 18  # characters; a longer line arrives in several pieces
 NAME_ENCODING, SAVE_AS_UTF8 = "name its encoding with --encoding", "save it as UTF-8"
 
