@@ -11,7 +11,7 @@ import torch
 from ritornel.api.by_length import totals_by_length
 from ritornel.api.classify import label_tables, label_totals
 from ritornel.api.parts import predictors, reading_of
-from ritornel.api.score import predictions, score_tables, scored_blocks
+from ritornel.api.score import note_tables, predictions, score_tables, scored_blocks
 from ritornel.data.decoding import Source
 from ritornel.data.reading import Reading, Record
 from ritornel.data.sources import Data
@@ -22,7 +22,6 @@ from ritornel.models.file import FORMAT_VERSION, Member, read_model, write_model
 from ritornel.models.predictor import Predictor, Storable
 from ritornel.scoring.anomalies import Detection, SequenceScores, measure
 from ritornel.scoring.engine import Request
-from ritornel.scoring.idyom import idyom_tables
 from ritornel.scoring.stream import Stream, continuation
 from ritornel.scoring.tables import joined
 from ritornel.scoring.totals import Totals, over_seeds
@@ -59,10 +58,8 @@ class Model:
         **reading: Any,
     ) -> pd.DataFrame:
         """Surprisal in bits, with a row for each symbol, each sequence, or each row of the user's table."""
-        frames = score_tables(
-            self, data, by, Request(unfinished, detail or idyom, distribution), adapt, threads, reading
-        )
-        return joined(idyom_tables(frames, reading_of(self, reading).predict) if idyom else frames)
+        tables = note_tables if idyom else score_tables
+        return joined(tables(self, data, by, Request(unfinished, detail, distribution), adapt, threads, reading))
 
     def evaluate(
         self,

@@ -10,6 +10,7 @@ from ritornel.data.reading import Reading, Record
 from ritornel.data.sources import Data, Sources
 from ritornel.models.predictor import Predictor
 from ritornel.scoring.engine import Request, Scored, score_together, warn_of_novelty
+from ritornel.scoring.idyom import idyom_tables
 from ritornel.scoring.labels import whole_records
 from ritornel.scoring.stream import Stream, likeliest
 from ritornel.scoring.tables import Tabulator
@@ -35,6 +36,15 @@ def _blocks(
             if index == 0:
                 warn_of_novelty(block[0].records, scorers[0], reading)
             yield block
+
+
+def note_tables(
+    model: "Model", data: Data, by: str, request: Request, adapt: bool, threads: int | None, changes: dict[str, Any]
+) -> Iterator[pd.DataFrame]:
+    """As `score_tables`, under IDyOM's names. Each of two targets gets its figures from the distribution."""
+    predict = reading_of(model, changes).predict
+    fuller = Request(request.unfinished, True, request.distribution or "+" in predict)
+    return idyom_tables(score_tables(model, data, by, fuller, adapt, threads, changes), predict, request.distribution)
 
 
 def score_tables(

@@ -39,7 +39,7 @@ def crossval(
         raise InputError("--by, --detail, --distribution, --idyom and --raw-cells shape the table, and need -o FILE")
     if idyom and (label or by not in (None, "symbol")):
         raise InputError("--idyom gives a row per note, and does not go with --by or --label")
-    arguments = training_arguments(choice) | reading
+    arguments = training_arguments(choice | reading)
     check_not_among(output, [*data, *(choice[name] for name in ("init", "config", "alphabet") if name in choice)])
 
     from ritornel.api.crossval import crossval, settled_options
@@ -48,10 +48,11 @@ def crossval(
 
     check_output(output, raw_cells)
     arguments, read_as = settled_options(arguments)
-    scoring = {"detail": detail or idyom, "distribution": distribution, "unfinished": unfinished, "adapt": adapt}
+    every = distribution or (idyom and "+" in read_as.predict)  # each of two targets gets its figures from it
+    scoring = {"detail": detail or idyom, "distribution": every, "unfinished": unfinished, "adapt": adapt}
     result = crossval(data, folds=folds, fold=fold, label=label, by=by, checkpoint=checkpoint, **scoring, **arguments)
     if output is not None:
-        frames = idyom_tables([result.scores], read_as.predict) if idyom else [result.scores]
+        frames = idyom_tables([result.scores], read_as.predict, distribution) if idyom else [result.scores]
         write_table(frames, output, raw_cells=raw_cells)
     if output != "-":
         print_totals(result.totals if as_json else result.totals | {"by_fold": None}, as_json)

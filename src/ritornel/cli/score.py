@@ -52,17 +52,14 @@ def score(
     check_not_among(output, [model, *data])
 
     from ritornel.api.model import load
-    from ritornel.api.parts import reading_of
-    from ritornel.api.score import score_tables
+    from ritornel.api.score import note_tables, score_tables
     from ritornel.scoring.engine import Request
-    from ritornel.scoring.idyom import idyom_tables
     from ritornel.scoring.writers import check_output, ranked, write_table
 
     check_output(output, raw_cells)
-    request, loaded = Request(unfinished, detail or idyom, distribution), load(model)
-    frames = score_tables(loaded, data, "sequence" if log10 else by or "symbol", request, adapt, threads, reading)
+    request, tables = Request(unfinished, detail, distribution), note_tables if idyom else score_tables
+    frames = tables(load(model), data, "sequence" if log10 else by or "symbol", request, adapt, threads, reading)
     if not log10:
-        frames = idyom_tables(frames, reading_of(loaded, reading).predict) if idyom else frames
         write_table(ranked(frames, sort) if sort else frames, output, raw_cells=raw_cells)
         return
     for frame in frames:

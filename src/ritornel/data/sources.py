@@ -20,6 +20,7 @@ Data = Any  # a path, a DataFrame, a sequence of symbols inside a list, a Record
 
 _BY_SUFFIX = {suffix: format for format in FORMATS.values() for suffix in format.suffixes}
 _BY_SIGNATURE = {"XES": FORMATS["xes"], "Parquet": FORMATS["parquet"], "MusicXML": FORMATS["musicxml"]}
+_MARKUP = ("HTML", "XML", "JSON", "JSON Lines")  # on which models of characters are often trained
 _TEXT, _IN_MEMORY = FORMATS["text"], "<data>"
 _log = logging.getLogger("ritornel")
 
@@ -103,7 +104,10 @@ class Sources:
 
     def _read_file(self, path: str, reading: Reading, held: bool) -> Iterator[Record]:
         try:
-            if isinstance(format := _format(path, reading), str):
+            if (format := _format(path, reading)) in _MARKUP and reading.tokens == "chars":
+                _log.warning(f"{path}: the format is {format}, and its markup is read too; --as-text says it is meant")
+                format = _TEXT
+            if isinstance(format, str):
                 remedy = "name its columns" if format == "JSON Lines" else "save it as a sequence per line or a table"
                 raise InputError(f"the format is {format}; {remedy}, or give --as-text to read it as it stands", path)
             if held or reading.skip_bad or not format.streamed or (reading.symbol and format is not _TEXT):
@@ -152,11 +156,11 @@ def _format(path: str, reading: Reading) -> Format | str:
     if (format := _BY_SUFFIX.get(suffix, _TEXT)) is not _TEXT and suffix != ".xml":
         return format
     start = head(path)
-    name, wanted = None if reading.as_text else recognise(start), 2 if reading.symbol else 1
+    name, fewest = None if reading.as_text else recognise(start), 2 if reading.symbol else 1
     if reading.text or reading.symbol:  # whether named or remembered, these columns show a table under any name
         lines = start.lstrip().split("\n")[: tables.HEADER_SEARCH if reading.symbol else 1]
         grid = (next(csv.reader([line], delimiter=separator)) for line in lines for separator in ",\t;|")
-        if name == "JSON Lines" or any(tables.header_score(cells, reading) == wanted for cells in grid):
+        if name == "JSON Lines" or any(tables.header_score(row, reading) for row in grid if len(row) >= fewest):
             return FORMATS["jsonl" if name == "JSON Lines" else "delimited"]
     if name is not None and (name, suffix) != ("XML", ".xml"):
         return _BY_SIGNATURE.get(name, name)

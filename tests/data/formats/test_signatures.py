@@ -95,3 +95,8 @@ def test_xml_in_a_folder_counts_only_if_it_is_a_score(tmp_path):
     (tmp_path / "a.txt").write_text("a b\n")
     (tmp_path / "about.xml").write_text("<about/>")
     assert read(tmp_path) == [["a", "b"]]
+
+
+def test_markup_is_read_as_characters_with_a_warning(tmp_path, caplog):
+    (tmp_path / "page").write_text("<html>")
+    assert read(tmp_path / "page", tokens="chars") == [list("<html>")] and "HTML" in caplog.text

@@ -60,7 +60,7 @@ def _counts_itself(start: str) -> bool:
     if not (header := re.match(r"(\d{1,12})[ \t]+\d+(:\S+)? *\n", start)):
         return False
     rows, count = [line.split() for line in start.splitlines()[1:] if line.strip()], int(header[1])
-    if len(rows) != count:  # only the start of a long file may hold fewer, and its last row is cut
-        rows = rows[:-1] if 10 < len(rows) < count else []
+    if len(rows) != count:  # a file that is long or was cut holds fewer, of which the last may be cut too
+        rows = rows[:-1] if 10 < len(rows) < count or len(start) > _HEAD // 5 else []
     fits = (all(row[skip - 1 : skip] == [str(len(row) - skip)] for row in rows) for skip in (1, 2))
     return len(rows) > 1 and any(fits)
