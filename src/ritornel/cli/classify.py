@@ -6,7 +6,6 @@ import typer
 
 from ritornel.cli.groups import DataPaths, Given, ModelPath, RawCells, TablePath, Threads, with_groups
 from ritornel.cli.reading_options import ReadingOptions
-from ritornel.files import check_not_among
 
 
 @with_groups(reading=ReadingOptions)
@@ -20,7 +19,6 @@ def classify(
     threads: Threads = None,
 ) -> None:
     """Give each sequence's likeliest label and its probability."""
-    check_not_among(output, [model, *data])
 
     from ritornel.api.classify import label_tables
     from ritornel.api.model import load

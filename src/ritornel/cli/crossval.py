@@ -10,7 +10,6 @@ from ritornel.cli.model_options import ModelOptions, training_arguments
 from ritornel.cli.printing import print_totals
 from ritornel.cli.reading_options import ReadingOptions
 from ritornel.errors import InputError
-from ritornel.files import check_not_among
 
 
 @with_groups(choice=ModelOptions, reading=ReadingOptions)
@@ -40,7 +39,6 @@ def crossval(
     if idyom and (label or by not in (None, "symbol")):
         raise InputError("--idyom gives a row per note, and does not go with --by or --label")
     arguments = training_arguments(choice | reading)
-    check_not_among(output, [*data, *(choice[name] for name in ("init", "config", "alphabet") if name in choice)])
 
     from ritornel.api.crossval import crossval, settled_options
     from ritornel.scoring.idyom import idyom_tables

@@ -10,7 +10,6 @@ import typer
 from ritornel.cli.groups import Given, ModelPath, RawCells, TablePath, with_groups
 from ritornel.cli.reading_options import ReadingOptions
 from ritornel.errors import InputError
-from ritornel.files import check_not_among
 from ritornel.terminal import printable
 
 
@@ -29,7 +28,6 @@ def predict(
         raise InputError("give a prefix or --data, not both")
     if prefix and "." in prefix and os.path.isfile(prefix):  # noqa: PTH113 - Path raises on a long prefix
         logging.getLogger("ritornel").warning(f"{prefix} is taken as symbols; to read the file, give it with --data")
-    check_not_among(output, [model, *(data or ())])
 
     from ritornel.api.model import load
     from ritornel.scoring.writers import check_output, write_table

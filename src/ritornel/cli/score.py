@@ -21,7 +21,6 @@ from ritornel.cli.groups import (
 from ritornel.cli.printing import print_totals
 from ritornel.cli.reading_options import ReadingOptions
 from ritornel.errors import InputError
-from ritornel.files import check_not_among
 
 
 @with_groups(reading=ReadingOptions)
@@ -49,7 +48,6 @@ def score(
     """Give the surprisal of every symbol, in bits."""
     if log10 and (output or detail or distribution or idyom or sort or by not in (None, "sequence")):
         raise InputError("--log10 prints one number a line, and does not go with -o or the options of tables")
-    check_not_among(output, [model, *data])
 
     from ritornel.api.model import load
     from ritornel.api.score import note_tables, score_tables
