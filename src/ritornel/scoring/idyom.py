@@ -75,9 +75,9 @@ def _split(joint: pd.DataFrame, notes: np.ndarray, surprisal: np.ndarray) -> Ite
 
     A pair that training never had brings the mass of `new` to its own pitch.
     """
-    pitches, lengths = (np.array([name.split("_")[side] for name in joint]) for side in (0, -1))
+    pitches, lengths = (np.array([str(name).split("_")[side] for name in joint]) for side in (0, -1))
     played = np.array([[f"{pitch:g}", f"{pitch:g}_{length:g}"] for pitch, length in notes])
-    given = joint * ((pitches == played[:, :1]) | ((pitches == "new") & ~np.isin(played[:, 1:], list(joint))))
+    given = joint * ((pitches == played[:, :1]) | ((pitches == "new") & ~np.isin(played[:, 1:], joint.columns)))
     of_pitch = -np.log2(given.sum(axis=1).astype(float))
     for bits, masses, groups in ((of_pitch, joint, pitches), (surprisal - of_pitch, given, lengths)):
         columns = masses.T.groupby(groups, sort=False).sum().T.div(masses.sum(axis=1), axis=0)

@@ -113,6 +113,12 @@ def test_marks_line_ends_and_compression_change_nothing(read, name, encoding):
     assert (record.symbols, record.rows, record.name) == (plain.symbols, plain.rows, plain.name)
 
 
+@pytest.mark.parametrize("name", ["tune.krn", "tune.abc"])
+def test_a_title_may_be_in_any_code_page(read, caplog, name):
+    (record,) = read(name, WRITTEN[name].replace("Tune", "Frühling über Åland").encode("cp437"))
+    assert pitches(record) == PITCHES and not caplog.messages
+
+
 def test_rows_are_the_lines_of_the_notes(read):
     assert read("a.krn", KERN)[0].rows == [4, 7, 8, 12, 13, 14, 16]
     assert read("a.xml", XML)[0].rows == [2, 4, 5, 8, 9, 10, 11]
@@ -228,7 +234,7 @@ def test_repeats_are_played_on_request(read, name, content):
         ("K:G\n% why\n+:=f t=1\nF", [66]),
         ('V:a\tnm="bass t=3" clef=G-8\nK:C\nc [K:treble]c', [60, 72]),
         ("K:C\n[|:C:::D:]E|::F::|", [60, 60, 62, 62, 64, 65, 65, 65]),
-        ("K:C\nC||D:|E|:F||G:|", [60, 62, 62, 64, 65, 67, 65, 67]),
+        ("K:C\nC||D:|E||F:||:G||A:|", [60, 62, 60, 62, 64, 65, 65, 67, 69, 67, 69]),
         ("K:C\n|:^F-|1F C:|2F D|]", [66, 60, 66, 62]),
         ("P:A3\nK:C\nP:A\nC|[1D:|[2E:|[3F|]", [60, 62, 60, 64, 60, 65]),
         ("P:BA\nK:C\nP:A\nV:1\nc|\nV:2\nC|\nP:B\nV:1\nd|\nV:2\nD|", [74, 72]),

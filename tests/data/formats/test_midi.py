@@ -34,13 +34,14 @@ def notes(tmp_path):
     [
         b"RIFF\0\0\0\0RMIDdata\0\0\0\0" + smf(TWO_NOTES) + b"LIST\0\0\0\0",
         smf(TWO_NOTES, division="000a ffff"),
+        smf(TWO_NOTES, "")[:-12],
         smf(TWO_NOTES).replace(b"MTrk", chunk(b"XFIH", b"MTrk") + b"MTrk"),
-        smf("00 ff5902 63ff 00 f701f8 00 d010 00 903c40 0a ff6000 00 3c00 00 c005 00 903e40 0a 3e00"),
+        smf("00 ff5902 63ff 00 f701f8 00 f8 00 d010 00 903c40 0a ff6000 00 3c00 00 c005 00 903e40 0a 3e00"),
         smf("00 903c40 0a 3c00", "00 903e40 0a 3e00", layout=2),
         smf("00 903c40 32 3c00 00 ff5103 0f4240 00 903e40 64 3e00", division="e704"),
         smf("00 903c40 0a 913e40 00 803c00 0a 813e00"),
     ],
-    ids=["riff", "long header", "alien chunk", "odd events", "format 2", "smpte", "two channels"],
+    ids=["riff", "long header", "miscounted", "alien chunk", "odd events", "format 2", "smpte", "two channels"],
 )
 def test_the_same_notes_however_they_are_stored(notes, content):
     assert notes(content) == [(60, 0, 1), (62, 1, 1)]

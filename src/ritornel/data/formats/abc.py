@@ -41,7 +41,7 @@ def _split(path: str, reading: Reading) -> tuple[list[Lines], bool]:
     """What is above the first tune, then each tune; and whether the file declares version 2.1 or later."""
     blocks: list[Lines] = [[]]
     in_text, strict, field = False, False, 0
-    for row, written in enumerate(map(str.strip, read_lines(path, reading.encoding)), 1):
+    for row, written in enumerate(map(str.strip, read_lines(path, reading.encoding, remedy=None)), 1):
         strict |= written.startswith(("%abc-2.1", "%abc-2.2"))
         line = _COMMENT.sub("", re.sub("^%%", "I:", written)).strip()
         blocks += [[]] if line.startswith("X:") and not in_text else []

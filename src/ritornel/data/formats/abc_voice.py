@@ -69,7 +69,8 @@ class Voice:
         self._before_endings = self._last
         self._last_length = 0.0
         self._chord: list[tuple[Note, int]] | None = None
-        self._in_grace = self._in_repeat = False
+        self._in_grace = False
+        self._in_repeat = True  # the start of a tune opens one
         self._tuplet = (1.0, 0)  # the factor, and for how many more notes
         self._next_factor = 1.0
         self._now = self._overlaid = 0.0  # the time in this bar, and the length of what `&` has laid it over

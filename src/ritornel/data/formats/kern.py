@@ -26,7 +26,7 @@ class _Spine:
 
 def read(path: str, reading: Reading) -> Iterator[Record]:
     pieces: list[_Piece] = []
-    for row, line in enumerate(read_lines(path, reading.encoding), 1):
+    for row, line in enumerate(read_lines(path, reading.encoding, remedy=None), 1):
         tokens = [token.strip() for token in line.rstrip("\x1a").split("\t") if token.strip()]  # DOS ends files so
         if not tokens or tokens[0].startswith("!"):
             continue

@@ -6,7 +6,7 @@ import re
 import struct
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, takewhile
 from operator import attrgetter, itemgetter
 
 from ritornel.data.decoding import open_binary
@@ -31,8 +31,8 @@ def read(path: str, reading: Reading) -> Iterator[Record]:
     with open_binary(path) as stream:
         content = stream.read()
     with located(path):
-        layout, events = _events(io.BytesIO(b"".join(content.partition(b"MThd")[1:])))
-    names = {track: data.decode(errors="replace") for _, track, kind, data in reversed(events) if kind == _NAME}
+        layout, events = _events(b"".join(content.partition(b"MThd")[1:]))
+    names = {track: data.decode(errors="replace") for _, track, kind, data in events if kind == _NAME}
     parts = [(names.get(track, "").strip("\0 "), notes) for track, notes in sorted(_notes(events).items())]
     if not parts:
         raise InputError("it has no pitched notes; drums, as on channel 10, are ignored", path)
@@ -52,12 +52,12 @@ def read(path: str, reading: Reading) -> Iterator[Record]:
     yield melody(notes, [name for name, _ in parts], reading, path, file_stem(path), performed=True)
 
 
-def _events(stream: io.BytesIO) -> tuple[int, list[Event]]:
+def _events(content: bytes) -> tuple[int, list[Event]]:
     """The file's format, and its events in order of time, which is in quarter notes."""
-    events = list[Event]()
+    stream, events = io.BytesIO(content), list[Event]()
     try:
         layout, tracks, division = struct.unpack_from(">HHh", _chunk(stream, b"MThd"))
-        for track in range(tracks):
+        for track in takewhile(lambda _: stream.tell() < len(content), range(tracks)):  # some promise too many
             start = events[-1][0] if layout == 2 and events else 0  # such tracks follow each other
             for event in _track(_chunk(stream, b"MTrk"), track, start):
                 events.append(event)
@@ -96,7 +96,7 @@ def _track(content: bytes, track: int, tick: float) -> Iterator[Event]:
         tick += _quantity(stream)
         if (first := stream.read(1))[0] >= _EXCLUSIVE:
             status = stream.read(1)[0] & 0x7F if first[0] == _META else first[0]
-            data = stream.read(_quantity(stream))
+            data = stream.read(_quantity(stream) if first in b"\xf0\xf7\xff" else 0)  # the rest are a player's signals
         else:
             running, data = (first, b"") if first[0] >= _OFF else (running, first)
             status, length = running[0], 1 if _PROGRAM <= running[0] < _BEND else 2
@@ -130,12 +130,9 @@ def _notes(events: list[Event]) -> dict[int, list[Note]]:
     onsets = {track: [note.onset for note in notes] for track, notes in tracks.items()}
     for (track, channel, _), (strokes, releases) in keys.items():
         for index, note in enumerate(strokes):
-            if len(strokes) == len(releases):
-                end = releases[index]
-            else:  # some were never released, so none lasts beyond the next note
-                later = (_after(times, note.onset) for times in (releases, silences[channel], onsets[track]))
-                end = min([ends[track], *(time for times in later for time in times)])
-            note.duration = end - note.onset
+            # If a key is not always released, none of its notes lasts beyond the next one.
+            later = (_after(times, note.onset, ends[track]) for times in (releases, silences[channel], onsets[track]))
+            note.duration = (releases[index] if len(strokes) == len(releases) else min(later)) - note.onset
     for notes in tracks.values():
         lasting = {note.onset for note in notes if note.duration}
         for note in notes:  # one without length is a grace note only if it has a main note
@@ -143,8 +140,8 @@ def _notes(events: list[Event]) -> dict[int, list[Note]]:
     return tracks
 
 
-def _after(times: list[float], time: float) -> list[float]:
-    return times[(index := bisect.bisect_right(times, time)) : index + 1]
+def _after(times: list[float], time: float, end: float) -> float:
+    return times[index] if (index := bisect.bisect_right(times, time)) < len(times) else end
 
 
 def _metres(events: list[Event]) -> list[tuple[float, int, float]]:
