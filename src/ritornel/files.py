@@ -3,7 +3,7 @@
 import os
 import secrets
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -126,10 +126,3 @@ def replacing(path: AnyPath) -> Iterator[Path]:
                 os.fsync(written.fileno())
             draft.chmod(mode)
             draft.replace(target)
-
-
-def check_not_among(output: AnyPath | None, inputs: Iterable[AnyPath]) -> None:
-    """Refuse to write a result over one of the files that it is made from."""
-    for source in inputs:
-        check_input(source)
-    _check_unread(output or "")

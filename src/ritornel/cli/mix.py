@@ -9,7 +9,7 @@ from ritornel.cli.groups import AsJson, Given, Threads, with_groups
 from ritornel.cli.printing import print_facts
 from ritornel.cli.reading_options import ReadingOptions
 from ritornel.errors import InputError
-from ritornel.files import check_not_among, check_writable
+from ritornel.files import check_writable
 
 
 @with_groups(reading=ReadingOptions)
@@ -34,7 +34,6 @@ def mix(
         raise InputError(f"--weights takes numbers such as 0.75,0.25, not {weights!r}") from None
     for name in () if tune else reading.keys() & {"encoding", "date_format", "part", "skip_bad"}:
         raise InputError(f"--{name.replace('_', '-')} describes the data of --tune, and a model does not store it")
-    check_not_among(output, [*models, *(tune or [])])
     check_writable(output)
 
     from ritornel.api import mix as api

@@ -8,7 +8,7 @@ import typer
 
 from ritornel.cli.groups import DataPaths, Given, ModelPath, Threads, with_groups
 from ritornel.cli.reading_options import ReadingOptions
-from ritornel.files import check_not_among, check_writable, replacing
+from ritornel.files import check_writable, replacing
 
 
 @with_groups(reading=ReadingOptions)
@@ -20,7 +20,6 @@ def report(
     threads: Threads = None,
 ) -> None:
     """Write one self-contained page: the data coloured by surprisal, and what the model did with it."""
-    check_not_among(output, [model, *data])
     check_writable(output)
 
     from ritornel.api.model import load

@@ -8,7 +8,6 @@ import typer
 
 from ritornel.cli.groups import RawCells, TablePath, Threads
 from ritornel.errors import InputError
-from ritornel.files import check_not_among
 
 
 def sweep(
@@ -24,7 +23,6 @@ def sweep(
     """Run a grid of settings by folds by seeds. The same command resumes, and retries the jobs that failed."""
     if cluster and threads:
         raise InputError("--threads is for this machine; a cluster's workers decide how many jobs run at once")
-    check_not_among(output, [config])
 
     from ritornel.api.sweep import sweep
     from ritornel.scoring.writers import check_output, write_table

@@ -10,7 +10,7 @@ from ritornel.cli.groups import AsJson, DataPaths, Given, ModelPath, with_groups
 from ritornel.cli.model_options import ModelOptions, training_arguments
 from ritornel.cli.printing import print_facts
 from ritornel.cli.reading_options import ReadingOptions
-from ritornel.files import check_not_among, check_writable
+from ritornel.files import check_writable
 
 _PANEL = "Training"
 
@@ -42,7 +42,6 @@ def train(
     """Fit a next-symbol model, or with --label a classifier."""
     arguments = training_arguments(choice | reading)
     arguments |= {"label": label, "valid": valid, "seeds": seeds, "search": search, "resume": resume}
-    check_not_among(output, [*data, *(valid or ())])
     check_writable(output)
 
     from ritornel.api.train import discard_checkpoint, train
