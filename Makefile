@@ -16,8 +16,7 @@ test: .venv/.development
 
 # The lowest version of each dependency that pyproject.toml allows. Old libraries warn of changes that have since come.
 test-oldest: $(OLDEST)/.installed
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(OLDEST)/bin/pytest -q \
-		-W ignore::DeprecationWarning -W ignore::FutureWarning $(TESTS)
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(OLDEST)/bin/pytest -q -W ignore::DeprecationWarning $(TESTS)
 
 $(OLDEST)/.installed: pyproject.toml
 	$(PYTHON) -m venv --clear $(OLDEST)
