@@ -32,7 +32,8 @@ def mix(
         numbers = None if weights is None else [float(weight) for weight in weights.split(",")]
     except ValueError:
         raise InputError(f"--weights takes numbers such as 0.75,0.25, not {weights!r}") from None
-    for name in () if tune else reading.keys() & {"encoding", "date_format", "time_zone", "part", "skip_bad", "as_text"}:
+    unstored = {"encoding", "date_format", "time_zone", "part", "skip_bad", "as_text"}
+    for name in () if tune else reading.keys() & unstored:
         raise InputError(f"--{name.replace('_', '-')} describes the data of --tune, and a model does not store it")
     check_writable(output)
 
