@@ -15,6 +15,7 @@ from ritornel.api.score import note_tables, predictions, score_tables, scored_bl
 from ritornel.data.decoding import Source
 from ritornel.data.reading import Reading, Record
 from ritornel.data.sources import Data
+from ritornel.data.spelling import Spelling
 from ritornel.data.tables import as_symbols
 from ritornel.errors import InputError
 from ritornel.models.arpa_file import is_arpa, read_arpa
@@ -37,7 +38,8 @@ class Model:
 
     def __init__(self, members: Storable | Sequence[Member], reading: Reading | None = None) -> None:
         self._members = [Member(members)] if isinstance(members, Storable) else list(members)
-        self._reading = Reading.parse((reading or Reading()).model_dump())
+        spelling = Spelling(self._members[0].predictor.vocabulary.ids)
+        self._reading = Reading.parse((reading or Reading()).model_dump() | {"spelling": spelling})
 
     @property
     def vocabulary(self) -> list[str]:

@@ -11,7 +11,7 @@ from ritornel.models.predictor import Predictor
 if TYPE_CHECKING:
     from ritornel.api.model import Model
 
-_DERIVED = ("changed", "phrases", "columns_named", "split_cells")
+_DERIVED = ("changed", "phrases", "columns_named", "spelling", "split_cells")
 
 
 def members(model: "Model") -> list[Member]:

@@ -20,6 +20,7 @@ from ritornel.api.search import search_structures
 from ritornel.data.decoding import Source
 from ritornel.data.reading import Reading
 from ritornel.data.sources import Data, Sources
+from ritornel.data.spelling import misreadings
 from ritornel.data.vocabulary import END
 from ritornel.errors import InputError, unknown_name
 from ritornel.models.file import Member
@@ -105,6 +106,9 @@ def train(
     one_each = len(training) > 1 and training.lengths.max() == 1 + training.vocabulary.end
     if one_each and reading.tokens == "whitespace" and not reading.symbol:
         _log.warning("every sequence is a single symbol; if they are strings of letters, use --tokens chars")
+    if reading.tokens in ("whitespace", "words") and not reading.symbol:
+        for warning in misreadings(training.vocabulary.ids):
+            _log.warning(warning)
     if progress:
         counts = len(training), len(training.ids), training.vocabulary.seen
         _log.info("Read {:,} sequence(s): {:,} symbols, {:,} in the vocabulary.".format(*counts))

@@ -90,7 +90,7 @@ class Reading(Options):
 
     def fold(self, symbols: list[str]) -> list[str]:
         """Symbols as the vocabulary spells them."""
-        return self.spelling.fold(symbols, self.lowercase, straight=False)
+        return self.spelling.fold(symbols, self.lowercase, straight=self.tokens == "words")
 
 
 class Label(str):

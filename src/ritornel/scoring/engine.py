@@ -228,7 +228,7 @@ def warn_of_novelty(records: Sequence[Record], predictor: Predictor, reading: Re
     by_case = sum(symbol.lower() in lowered for symbol in novel) > len(novel) / 2
     if len(novel) >= 0.4 * len(symbols) and (by_case or len(symbols) >= 20):
         cause = f"if that is unexpected, check that --tokens {reading.tokens}, the columns and the encoding suit it"
-        cause = "they differ from known ones in letter case; train with --lowercase" if by_case else cause
+        cause = "they differ from known ones in letter case; --lowercase ignores that" if by_case else cause
         log.warning(f"{source}: {len(novel) / len(symbols):.0%} of the symbols are novel; {cause}")
     elif records[0].cells:  # stimuli, which their author can still change
         names = list(dict.fromkeys(novel))
