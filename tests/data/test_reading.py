@@ -161,6 +161,11 @@ def test_an_ambiguous_date_needs_its_format(read):
     assert read("a.csv", table, date_format="%d/%m/%Y", **EVENTS) == [["y", "x"]]
 
 
+def test_a_time_without_an_offset_needs_its_zone(read):
+    table = "case,act,when\n1,x,2024-05-06T09:00Z\n1,y,2024-05-06T12:00\n"
+    assert read("a.csv", table, time_zone="Asia/Tokyo", **EVENTS) == [["y", "x"]]
+
+
 @pytest.mark.parametrize(
     ("name", "content", "options", "message"),
     [

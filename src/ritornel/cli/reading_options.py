@@ -19,6 +19,7 @@ class ReadingOptions:
     symbol: Annotated[list[str] | None, _column(help="With a symbol per row: activity, say, or activity,stage.")]
     sort_by: Annotated[list[str] | None, _column(help="Order each sequence by numbers or dates: time, or date,time.")]
     date_format: Annotated[str | None, _option(help="The layout of ambiguous dates, such as '%d/%m/%Y %H:%M'.")]
+    time_zone: Annotated[str | None, _option(help="The zone of times without an offset, such as Europe/Berlin.")]
     encoding: Annotated[str | None, _option(help="For text that is neither UTF-8, marked UTF-16 nor Windows-1252.")]
     skip_bad: Annotated[bool | None, _option("--skip-bad", help="Name a file or tune that cannot be read, and go on.")]
     as_text: Annotated[bool | None, _option("--as-text", help="Read a file as lines even if it is HTML, say, or JSON.")]

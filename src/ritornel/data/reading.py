@@ -43,6 +43,7 @@ class Reading(Options):
     # These describe the files of one call, not the model, so they are not stored.
     encoding: str | None = Field(None, exclude=True)
     date_format: str | None = Field(None, exclude=True)
+    time_zone: str | None = Field(None, exclude=True)
     part: str | None = Field(None, exclude=True, coerce_numbers_to_str=True)
     skip_bad: bool = Field(False, exclude=True)
     as_text: bool = Field(False, exclude=True)

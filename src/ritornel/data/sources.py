@@ -82,7 +82,7 @@ class Sources:
             raise InputError("a table with a symbol per row needs both --sequence COLUMN and --symbol COLUMN", self)
         formats |= {FORMATS["parquet"] if _is_frame(item) else _TEXT for item in self._items if type(item) is not str}
         used = {"lowercase", "skip_bad", "label", *(name for format in formats for name in format.options.split())}
-        used -= set() if reading.sort_by else {"date_format"}
+        used -= set() if reading.sort_by else {"date_format", "time_zone"}
         used -= {"tokens"} if reading.symbol and not reading.split_cells and _TEXT not in formats else set()
         used |= {"tokens"} if reading.tokens == "pitch" else set()
         idle = [f"--{name.replace('_', '-')}" for name in reading.changed if name not in used]

@@ -197,7 +197,8 @@ def _by_group(rows: list[Row], reading: Reading, source: str) -> Iterator[Record
     for column in reversed(sorting):
         values = [filled(row, column) for row in rows]
         is_count = len(sorting) > 1 and all(value.isdecimal() and len(value) < 6 for value in values)  # a tie-break
-        keys = sort_keys(values, [row.line for row in rows], source, None if is_count else reading.date_format)
+        layout = None if is_count else reading.date_format
+        keys = sort_keys(values, [row.line for row in rows], source, layout, reading.time_zone)
         for indices in groups.values():
             indices.sort(key=keys.__getitem__)
     for name, indices in groups.items():

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-_TABLE = "tokens text sequence symbol sort_by date_format"
+_TABLE = "tokens text sequence symbol sort_by date_format time_zone"
 _MUSIC = "predict voice part grace repeats grid"
 
 
