@@ -84,3 +84,16 @@ class Lesson:
         if not self.__deck:
             self.__deck = self.rng.sample(range(len(items)), len(items))
         return items[self.__deck.pop()]
+
+
+def teaches(
+    family: str, *, requires: Sequence[str] = (), yes_no: bool = False, facts: int = 0
+) -> Callable[[Callable[[Lesson], Question]], type[Lesson]]:
+    """Make a function the `ask` of a lesson with its name and docstring: short for a class with no other method."""
+
+    def define(ask: Callable[[Lesson], Question]) -> type[Lesson]:
+        identity = {"name": ask.__name__.replace("_", "-"), "__doc__": ask.__doc__, "__module__": ask.__module__}
+        settings = {"family": family, "requires": tuple(requires), "yes_no": yes_no, "facts": facts}
+        return type(ask.__name__, (Lesson,), {"ask": ask, **identity, **settings})
+
+    return define

@@ -10,6 +10,11 @@ _STEPS = ((0, -1), (1, 0), (0, 1), (-1, 0))
 Cell = tuple[int, int]
 
 
+def turned(facing: str, side: str) -> str:
+    """The compass direction after a quarter turn to the `side`, "left" or "right"."""
+    return COMPASS[(COMPASS.index(facing) + (1 if side == "right" else -1)) % 4]
+
+
 @dataclass
 class World:
     """An unbounded grid on which x grows to the east and y to the south.
@@ -42,7 +47,7 @@ class World:
             thing = self.objects.get(self.ahead())
             return f"There is a {thing}." if thing else "There is nothing here."
         if found := re.fullmatch(r"I turn (left|right)\.", sentence):
-            self.facing = COMPASS[(COMPASS.index(self.facing) + (1 if found[1] == "right" else -1)) % 4]
+            self.facing = turned(self.facing, found[1])
             return f"You turned {found[1]}, you are now facing {self.facing}."
         if found := re.fullmatch(r"I pick up the (\w+)\.", sentence):
             return self._pick_up(found[1])

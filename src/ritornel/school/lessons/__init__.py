@@ -6,7 +6,6 @@ import traceback
 from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from ritornel.errors import InputError, unknown_name
 from ritornel.files import check_input
@@ -16,7 +15,7 @@ from ritornel.school.lessons import counting, lookups, mappings, mini, navigatio
 LessonChoice = str | os.PathLike[str] | type[Lesson]
 
 
-def _defined_in(namespace: Mapping[str, Any]) -> list[type[Lesson]]:
+def _defined_in(namespace: Mapping[str, object]) -> list[type[Lesson]]:
     """A module's own lessons, in order. A name with a leading underscore marks a base class."""
     return [
         value

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from ritornel.errors import InputError
 from ritornel.school.lesson import Lesson, Question
+from ritornel.school.lessons.words import verdict
 from ritornel.school.library import WORD, Library, query
 
 _VERBS = ("lives in", "was born in", "trades with", "sings about")
@@ -72,8 +73,7 @@ class InTheBooks(_AnyDocuments):
 
     def ask(self) -> Question:
         word = self.rng.choice([self.rng.choice(self.entries)[0], _names(self.rng, 1)[0]])
-        answer = "yes." if self.library.find(word) else "no."
-        return Question(f"Do the books mention {word}?", answer, steps=(query(word),))
+        return Question(f"Do the books mention {word}?", verdict(bool(self.library.find(word))), steps=(query(word),))
 
 
 class WhereLives(Lesson):

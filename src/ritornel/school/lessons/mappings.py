@@ -1,76 +1,28 @@
 """Secrets that are drawn afresh for each seed. "Micro-task" numbers are the General AI Challenge's."""
 
 import string
+from collections.abc import Sequence
 from itertools import pairwise
-from typing import ClassVar
 
 from ritornel.school.lesson import Lesson, Question
 from ritornel.school.lessons.words import NUMBERS, invent
 
-
-class _RewardOnly(Lesson):
-    family = "reward-only"
-
-    def correct(self, answer: str, reply: str) -> str:
-        return ""
-
-    def praise(self, answer: str) -> str:
-        return ""
-
-
-class SecretCharacter(_RewardOnly):
-    """One of the ten characters that the teacher says is always right; nothing is shown (micro-task 1)."""
-
-    trials = 10
-
-    def prepare(self) -> None:
-        self.characters = self.rng.sample(string.ascii_letters, 10)
-
-    def ask(self) -> Question:
-        return Question(self.deal(self.characters), self.characters[0], fact="secret")
-
-
-class SecretLetter(_RewardOnly):
-    """Four letters all map to one of them, and punctuation is echoed; nothing is shown (micro-task 2)."""
-
-    trials = 8
-
-    def prepare(self) -> None:
-        letters = self.rng.sample(string.ascii_lowercase, 4)
-        self.table = dict(zip(letters, self.answers(letters), strict=True)) | {mark: mark for mark in ",;"}
-
-    def answers(self, letters: list[str]) -> list[str]:
-        return [letters[0]] * 4
-
-    def ask(self) -> Question:
-        key = self.deal(list(self.table))
-        return Question(key, self.table[key], fact=key)
-
-
-class SecretPermutation(SecretLetter):
-    """A permutation of four letters, and punctuation is echoed; nothing is shown (micro-task 3)."""
-
-    requires = ("secret-letter",)
-    trials = 24
-
-    def answers(self, letters: list[str]) -> list[str]:
-        return self.rng.sample(letters, 4)
+_ECHOED = {",": ",", ";": ";"}
 
 
 class _Table(Lesson):
-    """A table of secrets. In the forms, {} stands for the key or the value."""
+    """A table of secrets, by default of digits. In the forms, {} stands for the key or the value."""
 
     family = "mapping"
     facts = 10
-    key_digits: ClassVar[tuple[int, int]] = (1, 1)
-    value_digits: ClassVar[tuple[int, int]] = (1, 1)
-    noise_digits: ClassVar[tuple[int, int]] = (0, 0)
-    prompt_form: ClassVar[str] = "{}."
-    answer_form: ClassVar[str] = "{}."
-    comment_form: ClassVar[str] = "{};"
+    key_digits, value_digits, noise_digits = (1, 1), (1, 1), (0, 0)  # the fewest and the most
+    prompt_form, answer_form, comment_form = "{}.", "{}.", "{};"
 
     def digits(self, lengths: tuple[int, int]) -> str:
         return "".join(self.rng.choices(string.digits, k=self.rng.randint(*lengths)))
+
+    def permutation(self, keys: Sequence[str]) -> dict[str, str]:
+        return dict(zip(keys, self.rng.sample(keys, len(keys)), strict=True))
 
     def prepare(self) -> None:
         self.table: dict[str, str] = {}
@@ -88,13 +40,52 @@ class _Table(Lesson):
         return self.correct(answer, answer)
 
 
+class _RewardOnly(_Table):
+    family = "reward-only"
+    facts = 0
+    prompt_form = answer_form = "{}"
+
+    def correct(self, answer: str, reply: str) -> str:
+        return ""
+
+
+class SecretCharacter(_RewardOnly):
+    """One of the ten characters that the teacher says is always right; nothing is shown (micro-task 1)."""
+
+    trials = 10
+
+    def prepare(self) -> None:
+        characters = self.rng.sample(string.ascii_letters, 10)
+        self.table = dict.fromkeys(characters, characters[0])
+
+
+class SecretLetter(_RewardOnly):
+    """Four letters all map to one of them, and punctuation is echoed; nothing is shown (micro-task 2)."""
+
+    trials = 8
+
+    def prepare(self) -> None:
+        letters = self.rng.sample(string.ascii_lowercase, 4)
+        self.table = dict.fromkeys(letters, letters[0]) | _ECHOED
+
+
+class SecretPermutation(_RewardOnly):
+    """A permutation of four letters, and punctuation is echoed; nothing is shown (micro-task 3)."""
+
+    requires = ("secret-letter",)
+    trials = 24
+
+    def prepare(self) -> None:
+        self.table = self.permutation(self.rng.sample(string.ascii_lowercase, 4)) | _ECHOED
+
+
 class DigitMap(_Table):
     """A permutation of the digits; the right digit follows as feedback (micro-task 5.1)."""
 
     prompt_form = answer_form = comment_form = "{}"
 
     def prepare(self) -> None:
-        self.table = dict(zip(string.digits, self.rng.sample(string.digits, 10), strict=True))
+        self.table = self.permutation(string.digits)
 
 
 class DigitMapMarked(DigitMap):
@@ -140,8 +131,7 @@ class WordMap(_Table):
     prompt_form, comment_form = "password for {}?", "Wrong! {} That was it."
 
     def prepare(self) -> None:
-        words = invent(self, 8)
-        self.table = dict(zip(words, self.rng.sample(words, 8), strict=True))
+        self.table = self.permutation(invent(self, 8))
 
     def praise(self, answer: str) -> str:
         return "Right!"
