@@ -1,16 +1,21 @@
 """Enumerating the expressions that a rule for one template may be built from, including the rules learned so far."""
 
 from collections import Counter
-from collections.abc import Sequence
+from functools import lru_cache
 from itertools import combinations, permutations, product
 
 from ritornel.school.learners.fast.examples import WORD, Example
 from ritornel.school.learners.fast.programs import Program, Scene, literal, variable
-from ritornel.school.learners.fast.templates import DIGITS, LETTERS, NOTHING, SEVERAL, Template
+from ritornel.school.learners.fast.rules import Rule
+from ritornel.school.learners.fast.templates import DIGITS, LETTERS, NOTHING, SEVERAL, Template, View
 
 _MOST_VARIABLES = 8
 _MOST_PAIRED = 6
 _MOST_TABLES = 5
+_MOST_ROUTINES = 24
+
+#: Learned programs of one variable.
+_Skills = tuple[Program, ...]
 
 _IT = variable()
 _ITS_LETTERS = Program("letters", 0, _IT)
@@ -37,35 +42,42 @@ _REARRANGEMENTS = (
 )
 
 
-def connectives(template: Template, examples: Sequence[Example]) -> tuple[str, ...]:
+def bank_for(view: View, question: Example, rules: list[Rule]) -> "Bank":
+    """The expressions for one view of a question, with what the established `rules` have to lend."""
+    tables, routines = _skills(tuple(rule for rule in rules if rule.established))
+    wording = _connectives(view.template, [question, *view.examples])
+    return _cached_bank(view.template, wording, _relevant(tables, view.template.fillers(question.heard)), routines)
+
+
+@lru_cache(maxsize=1)
+def _skills(rules: tuple[Rule, ...]) -> tuple[_Skills, _Skills]:
+    """The rules' tables, and the latest of their other skills."""
+    skills = [skill for rule in rules for skill in rule.skills()]
+    routines = {str(skill): skill for skill in skills if not skill.is_table}
+    return tuple(skill for skill in skills if skill.is_table), tuple(routines.values())[-_MOST_ROUTINES:]
+
+
+def _connectives(template: Template, examples: list[Example]) -> tuple[str, ...]:
     """Words inside the variables that are part of the wording all the same, such as those between a list's items."""
-    filled = {e.heard: " ".join(e.heard[a:b] for a, b in template.match(e.heard) or ()) for e in examples[:12]}
+    filled = {example.heard: " ".join(template.fillers(example.heard)) for example in examples[:12]}
     counts = Counter(word for text in filled.values() for word in set(WORD.findall(text)))
     common = max(3, 0.45 * len(filled))
     return tuple(sorted(word for word, count in counts.items() if count >= common or word in template.tokens))
 
 
-def relevant(skills: Sequence[Program], template: Template, question: Example) -> list[Program]:
-    """The skills, without the tables that know nothing of the question's variables or of what others make of them."""
-    filled = [question.heard[a:b] for a, b in template.match(question.heard) or ()]
-    cues = {*filled, *WORD.findall(" ".join(filled))}
-    tables = [skill for skill in skills if skill.operation == "looked_up"]
+def _relevant(tables: _Skills, fillers: list[str]) -> _Skills:
+    """The tables that know something of the question's variables, or of what other tables make of them."""
+    cues = {*fillers, *WORD.findall(" ".join(fillers))}
     cues |= {table.parameter[cue] for table in tables for cue in cues if cue in table.parameter}
-    useful = [table for table in tables if not cues.isdisjoint(table.parameter)]
-    return useful[-_MOST_TABLES:] + [skill for skill in skills if skill.operation != "looked_up"]
+    return tuple(table for table in tables if not cues.isdisjoint(table.parameter))[-_MOST_TABLES:]
 
 
 class Bank:
-    """An answer may be made of `texts` and `lists`; a table of answers may depend on one of `keys` or `truths`.
+    """An answer may be made of `texts` and `lists`; a table of answers may depend on one of `keys` or `truths`."""
 
-    `skills` are learned programs of one variable.
-    """
-
-    def __init__(self, template: Template, wording: tuple[str, ...], skills: Sequence[Program]) -> None:
-        self.template = template
+    def __init__(self, template: Template, wording: tuple[str, ...], tables: _Skills, routines: _Skills) -> None:
+        self.template, self._tables, self._routines = template, tables, routines
         self._scenes: dict[Example, Scene] = {}
-        self._tables = [skill for skill in skills if skill.operation == "looked_up"]
-        self._routines = [skill for skill in skills if skill.operation != "looked_up"]
         self.texts: list[Program] = []
         self.lists: list[Program] = []
         self.keys: list[Program] = []
@@ -80,7 +92,7 @@ class Bank:
 
     def scene(self, example: Example) -> Scene:
         if example not in self._scenes:
-            self._scenes[example] = Scene.of(example, self.template.match(example.heard) or ())
+            self._scenes[example] = Scene(example.heard, self.template.match(example.heard) or (), example.mentions)
         return self._scenes[example]
 
     def _fill(self, wording: tuple[str, ...]) -> None:
@@ -99,7 +111,7 @@ class Bank:
                 word_lists.append(Program("ignoring", 0, words, parameter=wording + fixed))
         single = [slot for slot in slots if slot not in phrases]
         atoms = [*single, *picked, *phrases]
-        facts = self._recall([*single, *picked, *phrases])
+        facts = self._recall(atoms)
         paired = [*single, *picked][:_MOST_PAIRED]
         letter_lists = [Program("letters", 1, atom) for atom in [*slots, *picked[:2]]]
         self.sequences = [*word_lists, *letter_lists[: len(slots)]]
@@ -112,8 +124,7 @@ class Bank:
         self.keys += atoms + facts + [Program("together", 1, *pair) for pair in combinations(paired, 2)]
         self._transform([*atoms, *facts], [*slots[:3], *facts[:_MOST_TABLES]], word_lists)
         self._rearrange(word_lists, letter_lists)
-        named = [literal(token) for token in sorted(self.template.tokens) if len(token) == 1 and token.isalnum()][:2]
-        self._combine(paired + named, slots, word_lists, letter_lists[: len(slots)] + letter_lists[len(slots) :][:2])
+        self._combine(paired, slots, word_lists, letter_lists)
         self._calculate([*slots, *picked[:4]], word_lists, letter_lists[: len(slots)])
         self._compare([*paired, *phrases], facts, word_lists)
         self._remember([*paired, literal("")])
@@ -161,6 +172,8 @@ class Bank:
     def _combine(
         self, paired: list[Program], slots: list[Program], word_lists: list[Program], letter_lists: list[Program]
     ) -> None:
+        named = [literal(token) for token in sorted(self.template.tokens) if len(token) == 1 and token.isalnum()][:2]
+        paired = paired + named
         everything = Program("words", 1, Program("heard", 1))
         for atom in paired:
             for items in (everything, *word_lists):
@@ -175,7 +188,6 @@ class Bank:
                 self.texts += counted
                 self.keys += counted
             self.texts += [Program("joined", 2, items, atom) for items in (*word_lists[:2], *letter_lists)]
-        named = [atom for atom in paired if atom.operation == "text"]
         for group in (word_lists[:4], letter_lists[:5]):
             for pair in permutations(group, 2):
                 self.lists += [Program(name, 3, *pair) for name in ("woven", "shared", "unshared")]
@@ -227,3 +239,7 @@ class Bank:
             picks += [Program("beside", 2, words, cue, parameter=by) for by in (1, 2, 3, -1, -2, -3)]
             self.texts += picks
             self.truths += [Program("has", 2, words, other) for other in cues[:-1]]
+
+
+# Questions of one form come in runs, and a bank remembers the values of its programs on their examples.
+_cached_bank = lru_cache(maxsize=5)(Bank)

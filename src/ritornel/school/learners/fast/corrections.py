@@ -19,6 +19,8 @@ from ritornel.school.learners.fast.examples import Example, overlap, since_surpr
 
 #: What the teacher said before and after an answer.
 Frame = tuple[str, str]
+#: A way to find one end of an answer, and the text or the count that it goes by.
+_Edge = tuple[str, str | int]
 
 _SIBLINGS, _REMEMBERED = 8, 60  # comments that are compared, and examples whose outcomes count
 _SPANS, _ENOUGH, _ENOUGH_IF_GOOD = 80, 12, 3  # spans looked at: at most, and until so many are not ruled out
@@ -42,8 +44,8 @@ class Reader:
     `through` a marker or stop `before` one.
     """
 
-    left: tuple[str, str | int]
-    right: tuple[str, str | int]
+    left: _Edge
+    right: _Edge
 
     def read(self, comment: str) -> str | None:
         span = _locate(self.left, self.right, comment)
@@ -62,7 +64,7 @@ class Readings(NamedTuple):
 
 
 @lru_cache(maxsize=65536)
-def _locate(left: tuple[str, str | int], right: tuple[str, str | int], comment: str) -> tuple[int, int] | None:
+def _locate(left: _Edge, right: _Edge, comment: str) -> tuple[int, int] | None:
     tokens = tokenise(comment)
     start, end = -1, len(comment)
     match right:
@@ -266,8 +268,8 @@ def _forms(comment: str, start: int, end: int) -> Iterator[tuple[float, Reader]]
     tokens = tokenise(comment)
     before = [place for place in tokens.starts if place < start]
     after = [place for place in tokens.ends if place > end]
-    lefts: list[tuple[float, tuple[str, str | int]]] = [(0.0, ("exact", comment[:start]))]
-    rights: list[tuple[float, tuple[str, str | int]]] = [(0.0, ("exact", comment[end:]))]
+    lefts: list[tuple[float, _Edge]] = [(0.0, ("exact", comment[:start]))]
+    rights: list[tuple[float, _Edge]] = [(0.0, ("exact", comment[end:]))]
     if start < end:
         lefts += [(0.2, (kind, comment[place:start])) for place in before[-2:] for kind in ("first", "last")]
         rights += [(0.2, ("first", comment[end:place])) for place in after[:1]]

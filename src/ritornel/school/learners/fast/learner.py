@@ -1,17 +1,15 @@
 """The fast learner's life: answer with a rule that is working, else recall one, else induce one, else guess."""
 
-import os
 from collections import Counter
-from functools import cached_property
 from itertools import pairwise, takewhile
 
+from ritornel.files import AnyPath
 from ritornel.school.learners.base import TurnTaker
-from ritornel.school.learners.fast.bank import Bank, connectives, relevant
+from ritornel.school.learners.fast.bank import bank_for
 from ritornel.school.learners.fast.corrections import Frame
 from ritornel.school.learners.fast.examples import NEXT_TURN, WORD, Example, overlap, since_surprise
 from ritornel.school.learners.fast.induction import hypotheses
 from ritornel.school.learners.fast.memory import Memory
-from ritornel.school.learners.fast.programs import Program
 from ritornel.school.learners.fast.rules import Rule
 from ritornel.school.learners.fast.storage import read_memory, write_memory
 from ritornel.school.learners.fast.templates import View, find_views
@@ -23,8 +21,6 @@ _HOPELESS = -14.0  # bits; a guess is better than a hypothesis that loses more
 _PATIENCE = 12  # mistakes in a row, after which it thinks less often
 _SPECIAL_CASE = 3  # right answers in a row, after which a narrower rule is trusted with its own examples
 _LATELY = 200
-_BANKS = 5
-_ROUTINES = 24
 
 #: An example in the making, the rule that answered it, and the frame of correction that the rule relies on.
 _Turn = tuple[Example, Rule | None, Frame | None]
@@ -37,14 +33,13 @@ class FastLearner(TurnTaker):
         super().__init__()
         self._memory = Memory()
         self._turns: list[_Turn] = []  # since the last reward
-        self._banks: dict[object, Bank] = {}
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: AnyPath) -> None:
         """Write everything that has been learned, as JSON."""
         write_memory(self._memory, path)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "FastLearner":
+    def load(cls, path: AnyPath) -> "FastLearner":
         """A learner that goes on exactly as the saved one would have."""
         learner = cls()
         learner._memory = read_memory(path)
@@ -63,12 +58,13 @@ class FastLearner(TurnTaker):
         rule, frame = self._working(question) or self._recalled(question, failed), None
         if rule is None and self._resting(question):
             question.stumped = True
-            self._turns.append((question, None, None))
-            return ""
-        if rule is None:
+        elif rule is None:
             views = find_views(question, self._memory.examples)
             rule, frame = self._induced(question, views, failed)
-        question.said = ((rule.answer(question) or "") if rule else self._guess(question, views, failed)).strip()
+            if rule is None:
+                question.said = self._guess(question, views, failed).strip()
+        if rule:
+            question.said = (rule.answer(question) or "").strip()
         self._turns.append((question, rule, frame))
         return question.said
 
@@ -86,9 +82,7 @@ class FastLearner(TurnTaker):
             example.surprise = place == 0 and (
                 memory.is_new_form(example) or (not right and memory.streak >= _SURPRISING)
             )
-            if memory.learn(example, rule, frame):
-                self.__dict__.pop("_skills", None)
-                self._banks.clear()
+            memory.learn(example, rule, frame)
         memory.streak = memory.streak + 1 if right else 0
 
     def _lately(self) -> list[Example]:
@@ -157,7 +151,7 @@ class FastLearner(TurnTaker):
                 if other.template.kinds
             ):
                 continue
-            bank = self._bank(view, question)
+            bank = bank_for(view, question, self._memory.rules)
             for hypothesis in hypotheses(bank, question, self._without_exceptions(view, question), self._memory.frames):
                 output = hypothesis.program.value(bank.scene(question))
                 if output is None or output in failed:
@@ -182,22 +176,6 @@ class FastLearner(TurnTaker):
         ]
         kept = [e for e in view.examples if all(template.match(e.heard) is None for template in special)]
         return kept if len(kept) >= _SPECIAL_CASE else view.examples
-
-    @cached_property
-    def _skills(self) -> list[Program]:
-        skills = [skill for rule in self._memory.rules if rule.established for skill in rule.skills()]
-        routines = {str(skill): skill for skill in skills if skill.operation != "looked_up"}
-        return [skill for skill in skills if skill.operation == "looked_up"] + list(routines.values())[-_ROUTINES:]
-
-    def _bank(self, view: View, question: Example) -> Bank:
-        wording = connectives(view.template, [question, *view.examples])
-        skills = relevant(self._skills, view.template, question)
-        key = (view.template, wording, tuple(skills))
-        if key not in self._banks:
-            if len(self._banks) >= _BANKS:
-                del self._banks[next(iter(self._banks))]
-            self._banks[key] = Bank(view.template, wording, skills)
-        return self._banks[key]
 
     def _guess(self, question: Example, views: list[View], failed: set[str]) -> str:
         """With nothing to go on: silence, then the things lately heard or rewarded that have failed least."""

@@ -44,9 +44,8 @@ class Memory:
             return example.right and output == example.said
         return output in example.comment if output else (example.comment, "") in self.frames
 
-    def learn(self, example: Example, used: Rule | None, frame: Frame | None) -> bool:
-        """Keep a judged example and settle accounts with the rules. Returns whether the established ones changed."""
-        before = [rule for rule in self.rules if rule.established]
+    def learn(self, example: Example, used: Rule | None, frame: Frame | None) -> None:
+        """Keep a judged example and settle accounts with the rules."""
         self.keep(example)
         for rule in self.rules:
             output = rule.answer(example) if rule.streak and rule is not used else None
@@ -62,7 +61,6 @@ class Memory:
             used.streak = 0
             if used in self.rules and not used.established:
                 self.rules.remove(used)
-        return before != [rule for rule in self.rules if rule.established]
 
     def _adopt(self, new: Rule) -> None:
         for old in [rule for rule in self.rules if new.replaces(rule)]:

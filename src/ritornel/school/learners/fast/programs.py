@@ -9,7 +9,7 @@ from functools import lru_cache
 from itertools import chain, groupby, zip_longest
 from typing import Any
 
-from ritornel.school.learners.fast.examples import WORD, Example
+from ritornel.school.learners.fast.examples import WORD
 from ritornel.school.learners.fast.templates import Spans
 
 Items = tuple[str, ...]
@@ -130,10 +130,6 @@ class Scene:
         #: For an answer, the programs whose value stands at each place in it.
         self.pieces: dict[str, dict[int, list[Program]]] = {}
 
-    @classmethod
-    def of(cls, example: Example, spans: Spans) -> "Scene":
-        return cls(example.heard, spans, example.mentions)
-
 
 class Program:
     """An operation on the values of other programs. `cost` is its description length, roughly in bits."""
@@ -146,6 +142,10 @@ class Program:
         for argument in arguments:
             cost += argument.cost
         self.cost: float = cost
+
+    @property
+    def is_table(self) -> bool:
+        return self.operation == "looked_up"
 
     def value(self, scene: Scene) -> Any:
         """A text, a tuple of texts or a truth; None where the program does not apply."""
@@ -183,13 +183,9 @@ class Program:
             case "text":
                 return self.parameter
             case "applied":
-                return self.parameter.call(values[0])
-        results = tuple(map(self.parameter.call, values[0]))
+                return _call(self.parameter, values[0])
+        results = tuple(_call(self.parameter, item) for item in values[0])
         return None if None in results else results
-
-    def call(self, text: str) -> Any:
-        """The value of a program of one variable."""
-        return _call(self, text)
 
     def parts(self) -> Iterator["Program"]:
         yield self
@@ -215,6 +211,7 @@ class Program:
 
 @lru_cache(maxsize=16384)
 def _call(program: Program, text: str) -> Any:
+    """The value of a program of one variable."""
     return program.value(Scene(text, ((0, len(text)),), {}))
 
 

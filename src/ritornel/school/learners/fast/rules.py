@@ -7,7 +7,7 @@ from ritornel.school.learners.fast.programs import Program, Scene, variable
 from ritornel.school.learners.fast.templates import Template
 
 #: A rule that has been right this often in a row is kept for good, even when it later fails.
-ESTABLISHED = 5
+_ESTABLISHED = 5
 _KEPT_EXAMPLES = 40
 
 
@@ -23,16 +23,12 @@ class Rule:
 
     def answer(self, example: Example) -> str | None:
         spans = self.template.match(example.heard)
-        return None if spans is None else self.program.value(Scene.of(example, spans))
+        return None if spans is None else self.program.value(Scene(example.heard, spans, example.mentions))
 
     def credit(self, example: Example) -> None:
         self.streak += 1
-        self.established |= self.streak >= ESTABLISHED
+        self.established |= self.streak >= _ESTABLISHED
         self.earned = [*self.earned[-_KEPT_EXAMPLES:], example]
-
-    @property
-    def is_table(self) -> bool:
-        return self.program.operation == "looked_up"
 
     def replaces(self, other: "Rule") -> bool:
         """Whether this does all that `other` was rewarded for.
@@ -40,13 +36,13 @@ class Rule:
         An established rule outlives one that is learned by rote or is much vaguer: those fail sooner.
         """
         vaguer = self.template.specificity < 0.6 * other.template.specificity
-        if other.established and (vaguer or (self.is_table and not other.is_table)):
+        if other.established and (vaguer or (self.program.is_table and not other.program.is_table)):
             return False
         return all(self.answer(example) == example.said for example in other.earned)
 
     def skills(self) -> list[Program]:
         """The rule as functions of one text, without the fixed words round its answers; a table also backwards."""
-        if self.is_table:
+        if self.program.is_table:
             key, table = self.program.arguments[0], self.program.parameter
             if key.operation == "together" and len(key.arguments) == 1:
                 key = key.arguments[0]

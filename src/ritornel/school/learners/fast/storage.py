@@ -1,13 +1,13 @@
 """A fast learner's memory as a JSON file. Loading it runs no code but the fixed operations of `programs`."""
 
-import os
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationError
+from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
 
 from ritornel.errors import InputError
-from ritornel.files import replacing
+from ritornel.files import AnyPath, replacing
 from ritornel.school.learners.fast.memory import Memory
 from ritornel.school.learners.fast.programs import OPERATIONS, SPECIAL, Program
 from ritornel.school.learners.fast.rules import Rule
@@ -16,18 +16,14 @@ from ritornel.school.learners.fast.templates import Template
 _VERSION = 1
 
 
-class _Stored(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-
-class _Program(_Stored):
+class _Program(BaseModel, extra="forbid"):
     operation: str
     arguments: list["_Program"] = []
     parameter: int | str | tuple[int | str | None, ...] | dict[str, str] | None = None
     inner: "_Program | None" = None
 
 
-class _Rule(_Stored):
+class _Rule(BaseModel, extra="forbid"):
     fixed: tuple[tuple[str, ...], ...]
     kinds: list[list[str]]
     program: _Program
@@ -36,7 +32,7 @@ class _Rule(_Stored):
     earned: list[NonNegativeInt] = Field(min_length=1)
 
 
-class _Example(_Stored):
+class _Example(BaseModel, extra="forbid"):
     heard: str
     said: str
     right: bool = False
@@ -57,7 +53,7 @@ class _File(_Header):
     examples: list[_Example]
 
 
-def write_memory(memory: Memory, path: str | os.PathLike[str]) -> None:
+def write_memory(memory: Memory, path: AnyPath) -> None:
     stored = _File(
         format="ritornel fast learner",
         version=_VERSION,
@@ -80,7 +76,7 @@ def write_memory(memory: Memory, path: str | os.PathLike[str]) -> None:
         draft.write_text(stored.model_dump_json(exclude_defaults=True), encoding="utf-8")
 
 
-def read_memory(path: str | os.PathLike[str]) -> Memory:
+def read_memory(path: AnyPath) -> Memory:
     try:
         text = Path(path).read_text(encoding="utf-8-sig")
         version = _Header.model_validate_json(text).version
@@ -99,10 +95,7 @@ def read_memory(path: str | os.PathLike[str]) -> Memory:
 def _restore(stored: _File) -> Memory:
     memory = Memory(frames=set(stored.frames), streak=stored.streak)
     for kept in stored.examples:
-        example = memory.notice(kept.heard)
-        example.said, example.right, example.comment = kept.said, kept.right, kept.comment
-        example.surprise, example.stumped = kept.surprise, kept.stumped
-        memory.keep(example)
+        memory.keep(replace(memory.notice(kept.heard), **dict(kept)))
     for one in stored.rules:
         template = Template(one.fixed, tuple(map(frozenset, one.kinds)))
         earned = [memory.examples[number] for number in one.earned]
@@ -123,5 +116,5 @@ def _store(program: Program) -> _Program:
 def _program(stored: _Program) -> Program:
     if stored.operation not in OPERATIONS and stored.operation not in SPECIAL:
         raise ValueError(f"unknown operation {stored.operation!r}")
-    parameter: Any = _program(stored.inner) if stored.inner else stored.parameter
+    parameter = _program(stored.inner) if stored.inner else stored.parameter
     return Program(stored.operation, 0, *map(_program, stored.arguments), parameter=parameter)

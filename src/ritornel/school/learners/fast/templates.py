@@ -42,6 +42,10 @@ class Template:
             return found[0]
         return None
 
+    def fillers(self, text: str) -> list[str]:
+        """What each variable holds in `text`; nothing if the text has another form."""
+        return [text[start:end] for start, end in self.match(text) or ()]
+
     def __str__(self) -> str:
         parts = [*self.fixed[0]]
         for slot, run in enumerate(self.fixed[1:], 1):
