@@ -4,7 +4,7 @@ import json
 import logging
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -15,6 +15,7 @@ from ritornel.terminal import printable
 
 if TYPE_CHECKING:
     from ritornel.school import Learner
+    from ritornel.school.measures import Measures
 
 app = typer.Typer(help="A teacher, a world and learners that are taught through language.")
 _log = logging.getLogger("ritornel")
@@ -108,7 +109,7 @@ def run_course(
         pupil = _enrol(stack, learner, seed, bits, load, address, timeout)
         stack.enter_context(blaming(lessons or []))
         watcher = stack.enter_context(live(bits, speed or 40)) if watch else None
-        results = measure(pupil, course, seed, forgetting=forgetting, transfer=transfer, watcher=watcher)
+        results = measure(pupil, course, seed, forgetting, transfer, watcher)
     if save and isinstance(pupil, FastLearner):
         pupil.save(save)
     if plot:
@@ -192,7 +193,7 @@ def _enrol(
     return relay
 
 
-def _summary(results: dict[str, Any]) -> str:
+def _summary(results: "Measures") -> str:
     parts = [f"passed {results['passed']} of {len(results['lessons'])} lessons"]
     if results["passed"]:
         parts.append(f"median mistakes {results['median_mistakes']:g}")

@@ -1,16 +1,15 @@
 """The school as a Gymnasium environment. `import ritornel.school` registers it as `ritornel/School-v0`."""
 
-import os
-from collections.abc import Iterable
-from typing import Any
-
 import gymnasium
 import numpy as np
 
 from ritornel.errors import InputError
-from ritornel.school.lessons import LessonChoice
-from ritornel.school.measures import summarise
+from ritornel.files import AnyPath
+from ritornel.school.lessons import LessonChoices
+from ritornel.school.measures import Measures, summarise
 from ritornel.school.teacher import Course, Teacher, Ticks
+
+_Info = dict[str, object]
 
 
 class SchoolEnv(gymnasium.Env[np.int64, np.int64]):
@@ -18,12 +17,12 @@ class SchoolEnv(gymnasium.Env[np.int64, np.int64]):
 
     def __init__(
         self,
-        lessons: LessonChoice | Iterable[LessonChoice] | None = None,
+        lessons: LessonChoices = None,
         curriculum: str = "ordered",
         scramble: bool = False,
         fade: float | None = None,
         bits: bool = False,
-        library: str | os.PathLike[str] | None = None,
+        library: AnyPath | None = None,
         render_mode: None = None,
     ) -> None:
         if render_mode is not None:
@@ -35,9 +34,7 @@ class SchoolEnv(gymnasium.Env[np.int64, np.int64]):
         self._teacher: Teacher | None = None
         self._ticks: Ticks
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[np.int64, dict[str, Any]]:
+    def reset(self, *, seed: int | None = None, options: _Info | None = None) -> tuple[np.int64, _Info]:
         if options:
             raise InputError("the school takes its options in gymnasium.make, not in reset")
         super().reset(seed=seed)
@@ -45,7 +42,7 @@ class SchoolEnv(gymnasium.Env[np.int64, np.int64]):
         self._ticks = self._teacher.ticks()
         return self._symbols[next(self._ticks)[0]], {}
 
-    def step(self, action: np.int64) -> tuple[np.int64, float, bool, bool, dict[str, Any]]:
+    def step(self, action: np.int64) -> tuple[np.int64, float, bool, bool, _Info]:
         if self._teacher is None or self._teacher.finished:
             raise gymnasium.error.ResetNeeded("no course is under way; call reset")
         said = int(action)
@@ -54,6 +51,6 @@ class SchoolEnv(gymnasium.Env[np.int64, np.int64]):
         symbol, reward = self._ticks.send(said)
         return self._symbols[symbol], float(reward), self._teacher.finished, False, {}
 
-    def results(self) -> dict[str, Any]:
+    def results(self) -> Measures:
         """The measures so far, as `ritornel.school.run` gives them. They are for the experimenter, not the learner."""
         return summarise(self._teacher.progress if self._teacher else [])

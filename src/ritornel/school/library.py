@@ -1,6 +1,5 @@
 """A library that the learner queries through its output stream, and that answers with a sentence from its documents."""
 
-import os
 import re
 import unicodedata
 from collections import defaultdict
@@ -8,6 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ritornel.errors import InputError
+from ritornel.files import AnyPath
 
 WORD = re.compile(r"\w+")
 NOT_FOUND = "Nothing found."
@@ -32,7 +32,7 @@ class Library:
                 self._places[word].append(place)
 
     @classmethod
-    def read(cls, folder: str | os.PathLike[str]) -> "Library":
+    def read(cls, folder: AnyPath) -> "Library":
         """The .txt and .md files in and below `folder`, in sorted order, leaving out hidden and empty ones."""
         from ritornel.data.decoding import read_text
 

@@ -2,34 +2,36 @@
 
 import copy
 import dataclasses
-import os
 import statistics
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from ritornel.errors import InputError
+from ritornel.files import AnyPath
 from ritornel.school.curriculum import Progress
 from ritornel.school.learners.base import Learner, OverBits
-from ritornel.school.lessons import LessonChoice
+from ritornel.school.lessons import LessonChoices
 from ritornel.school.teacher import Course, Teacher
 
+#: Figures by name, as JSON would hold them. docs/school.md lists the names.
+Measures = dict[str, Any]
 #: Told the teacher, the symbol heard, the reward and the symbol said, after every tick.
 Watcher = Callable[[Teacher, int, int, int], None]
 
 
 def run(
     learner: Learner,
-    lessons: LessonChoice | Iterable[LessonChoice] | None = None,
+    lessons: LessonChoices = None,
     *,
     seed: int = 1,
     curriculum: str = "ordered",
     scramble: bool = False,
     fade: float | None = None,
     bits: bool = False,
-    library: str | os.PathLike[str] | None = None,
+    library: AnyPath | None = None,
     forgetting: bool = False,
     transfer: bool = False,
-) -> dict[str, Any]:
+) -> Measures:
     """Teach `learner` and return the measures, as `ritornel school run --json` prints them.
 
     `lessons` are names, families, `Lesson` classes or Python files; by default all the built-in ones. `forgetting` adds
@@ -37,24 +39,18 @@ def run(
     `transfer` also gives each lesson alone to a copy of the learner as it was at the start.
     """
     course = Course(lessons, curriculum, scramble, fade, bits, library)
-    return measure(learner, course, seed, forgetting=forgetting, transfer=transfer)
+    return measure(learner, course, seed, forgetting, transfer)
 
 
 def measure(
-    learner: Learner,
-    course: Course,
-    seed: int,
-    *,
-    forgetting: bool = False,
-    transfer: bool = False,
-    watcher: Watcher | None = None,
-) -> dict[str, Any]:
+    learner: Learner, course: Course, seed: int, forgetting: bool, transfer: bool, watcher: Watcher | None = None
+) -> Measures:
     """`run`, for a course already made, and with someone looking on."""
     if not isinstance(learner, Learner):
         raise InputError(f"a learner is an instance of a subclass of ritornel.school.Learner, not {learner!r}")
     untaught = copy.deepcopy(learner) if transfer else None
     teacher = Teacher(course, seed)
-    pupil = fitted(learner, course)
+    pupil = _fitted(learner, course)
     results = summarise(attend(pupil, teacher, watcher))
     rows = results["lessons"]
     kinds = [type(progress.lesson) for progress in teacher.progress]
@@ -64,7 +60,7 @@ def measure(
         results["forgotten"] = [row["name"] for row in rows if row["passed"] and not row["second_passed"]]
     if untaught is not None:
         alone = (Teacher(dataclasses.replace(course, lessons=kind), seed) for kind in kinds)
-        _add_columns(rows, "fresh", [attend(fitted(copy.deepcopy(untaught), course), one)[0] for one in alone])
+        _add_columns(rows, "fresh", [attend(_fitted(copy.deepcopy(untaught), course), one)[0] for one in alone])
         passed = [row for row in rows if row["passed"]]
         fresh = sum(row["fresh_examples"] for row in passed)
         results["transfer"] = sum(row["examples"] for row in passed) / fresh if fresh else None
@@ -88,7 +84,7 @@ def attend(
         symbol, reward = ticks.send(said)
 
 
-def summarise(course: Sequence[Progress]) -> dict[str, Any]:
+def summarise(course: Sequence[Progress]) -> Measures:
     """The totals of one pass, and a row for each lesson."""
     passed = [progress for progress in course if progress.passed]
     ticks = sum(progress.ticks for progress in course)
@@ -114,12 +110,12 @@ def summarise(course: Sequence[Progress]) -> dict[str, Any]:
     }
 
 
-def fitted(learner: Learner, course: Course) -> Learner:
+def _fitted(learner: Learner, course: Course) -> Learner:
     """The learner, behind an adapter if the course is in bits and it is not."""
     return OverBits(learner) if course.bits and not learner.takes_bits else learner
 
 
-def _add_columns(rows: list[dict[str, Any]], prefix: str, course: Sequence[Progress]) -> None:
+def _add_columns(rows: list[Measures], prefix: str, course: Sequence[Progress]) -> None:
     by_name = {progress.lesson.name: progress for progress in course}
     for row in rows:
         for key in ("passed", "examples", "mistakes"):

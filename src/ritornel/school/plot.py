@@ -1,12 +1,12 @@
 """The measures as a picture: a row for each lesson."""
 
 from pathlib import Path
-from typing import Any
 
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from ritornel.files import replacing
+from ritornel.school.measures import Measures
 
 #: The prefix of a pass's columns, its name, its colour (safe for the colour-blind) and its offset within a row.
 _PASSES = (
@@ -16,7 +16,7 @@ _PASSES = (
 )
 
 
-def plot(results: dict[str, Any], path: Path) -> None:
+def plot(results: Measures, path: Path) -> None:
     """Examples needed on the left, with a cross where the lesson was failed, and reward per tick on the right."""
     rows = results["lessons"]
     figure = Figure(figsize=(9, 1.6 + 0.2 * len(rows)), layout="constrained")

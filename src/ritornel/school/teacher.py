@@ -8,19 +8,19 @@ The reward, +1 or -1, comes with the symbol after that space, as in CommAI-env. 
 is talking is lost.
 """
 
-import os
 import random
 import re
 from collections import deque
-from collections.abc import Generator, Iterable
+from collections.abc import Generator
 from dataclasses import dataclass
 from itertools import islice
 
 from ritornel.errors import InputError, unknown_name
+from ritornel.files import AnyPath
 from ritornel.school.channel import PATIENCE, PAUSE, SILENCE, decode
 from ritornel.school.curriculum import CURRICULA, Progress
 from ritornel.school.lesson import Lesson, Question
-from ritornel.school.lessons import LessonChoice, choose_lessons
+from ritornel.school.lessons import LessonChoices, choose_lessons
 from ritornel.school.lessons.lookups import invent_library
 from ritornel.school.library import Library
 from ritornel.school.scramble import scrambling
@@ -33,20 +33,22 @@ _SPARE_TIME = 120
 _REDRAWS = 20
 _PLAIN = bytes(range(256))
 
-#: Yields (symbol, reward) and is sent the learner's symbol.
-Ticks = Generator[tuple[int, int], int, None]
+_Tick = tuple[int, int]  # a symbol and a reward
+_Heard = tuple[str, list[str], int]  # a reply, the commands that were carried out, and the bytes that it all took
+#: Yields each tick, and is sent the learner's symbol.
+Ticks = Generator[_Tick, int, None]
 
 
 @dataclass(frozen=True)
 class Course:
     """What is taught and how. `fade` is the number of questions in a lesson that halves the chance of a correction."""
 
-    lessons: LessonChoice | Iterable[LessonChoice] | None = None
+    lessons: LessonChoices = None
     curriculum: str = "ordered"
     scramble: bool = False
     fade: float | None = None
     bits: bool = False
-    library: str | os.PathLike[str] | None = None
+    library: AnyPath | None = None
 
     def __post_init__(self) -> None:
         if self.curriculum not in CURRICULA:
@@ -69,7 +71,6 @@ class Teacher:
         self._rng = random.Random(f"{seed} teacher")
         self._outward, self._inward = scrambling(seed) if course.scramble else (_PLAIN, _PLAIN)
         self._asked: set[tuple[str, str, str]] = set()
-        self._reward = 0
         self.progress: list[Progress] = []
         self.current: Progress | None = None
         self.world: World | None = None
@@ -98,19 +99,19 @@ class Teacher:
             symbol, reward = stream.send(said)
 
     def _bytes(self, questions: int | None) -> Ticks:
+        reward = 0
         for progress in islice(CURRICULA[self._course.curriculum](self.progress, self._rng), questions):
             self.current = progress
-            yield from self._examine(progress)
+            reward = yield from self._examine(progress, reward)
         self.finished = True
-        reward, self._reward = self._reward, 0
         yield SILENCE, reward
 
-    def _examine(self, progress: Progress) -> Ticks:
+    def _examine(self, progress: Progress, reward: int) -> Generator[_Tick, int, int]:
+        """Ask one question, with the `reward` for the last on its first symbol. Returns the reward for this one."""
         lesson = progress.lesson
         question = self._draw(lesson)
         self.world = question.world
         prompt = self._encode(question.prompt) or b" "
-        reward, self._reward = self._reward, 0
         for symbol in prompt:
             said = yield symbol, reward
             reward = 0
@@ -120,25 +121,18 @@ class Teacher:
         right = bool(question.accepts(reply)) if question.accepts else reply == answer
         fade = self._course.fade
         told = right or fade is None or self._rng.random() < 0.5 ** (progress.questions / fade)
-        if right:
-            comment = lesson.praise(answer)
-        elif missed := [step for step in question.steps if step not in " ".join(commands)]:
-            comment = lesson.correct(missed[0], reply)
-        else:
-            comment = lesson.correct(answer, reply)
+        missed = (step for step in question.steps if step not in " ".join(commands))
+        comment = lesson.praise(answer) if right else lesson.correct(next(missed, answer), reply)
         if not isinstance(comment, str):
             raise InputError(f"lesson {lesson.name}: praise and correct must return text, not {comment!r}")
         closing = self._encode(comment if told else "") + b" "
         for symbol in closing:
             yield symbol, 0
-        self._reward = 1 if right else -1
         progress.ticks += (len(prompt) + waited + len(closing)) * (8 if self._course.bits else 1)
         progress.record(right, question.fact if told else None)
+        return 1 if right else -1
 
-    def _listen(
-        self, lesson: Lesson, question: Question, said: int
-    ) -> Generator[tuple[int, int], int, tuple[str, list[str], int]]:
-        """Returns the reply, the commands that were carried out, and the bytes that it all took."""
+    def _listen(self, lesson: Lesson, question: Question, said: int) -> Generator[_Tick, int, _Heard]:
         time_left = _SPARE_TIME + 2 * len("".join((question.answer, *question.steps)).encode())
         reply, sentence, commands = bytearray(), bytearray(), []
         waiting: deque[int] = deque()
@@ -169,11 +163,11 @@ class Teacher:
         """A question not asked before, where the lesson has one to give. Those about secrets must come round again."""
         for _ in range(_REDRAWS):
             question = lesson.ask()
-            if not (
-                isinstance(question, Question) and all(isinstance(t, str) for t in (question.prompt, question.answer))
-            ):
-                raise InputError(f"lesson {lesson.name}: ask must return Question(text, text), not {question!r}")
-            instance = (lesson.name, question.prompt, question.answer)
+            match question:
+                case Question(prompt=str(prompt), answer=str(answer)):
+                    instance = (lesson.name, prompt, answer)
+                case _:
+                    raise InputError(f"lesson {lesson.name}: ask must return Question(text, text), not {question!r}")
             if not lesson.fresh or question.fact is not None or instance not in self._asked:
                 break
         self._asked.add(instance)

@@ -31,22 +31,22 @@ class Screen:
     def __init__(self, bits: bool = False, names: bool = True) -> None:
         self._width, self._names = 8 if bits else 1, names
         self._teacher: Teacher | None = None
-        self._ticks = self._total = 0
+        self.ticks = self._total = 0
         self._partial = (0, 0, 0)
         self._recent: deque[tuple[int, int, int]] = deque(maxlen=_KEPT)
 
     def __call__(self, teacher: Teacher, symbol: int, reward: int, said: int) -> None:
         self._teacher = teacher
-        self._ticks += 1
+        self.ticks += 1
         self._total += reward
         heard, rewarded, spoken = self._partial
         self._partial = (heard << 1 | symbol, rewarded + reward, spoken << 1 | said)
-        if self._ticks % self._width == 0:
+        if self.ticks % self._width == 0:
             self._recent.append(self._partial)
             self._partial = (0, 0, 0)
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        title = f"tick {self._ticks:,}   reward {self._total:+}   {self._total / max(self._ticks, 1):+.4f} a tick"
+        title = f"tick {self.ticks:,}   reward {self._total:+}   {self._total / max(self.ticks, 1):+.4f} a tick"
         if self._names and self._teacher and (progress := self._teacher.current):
             title = f"{printable(progress.lesson.name)}, {progress.streak} in a row   {title}"
         lower = Table.grid(expand=True)
@@ -108,14 +108,12 @@ def _map(world: World | None) -> Text:
 def live(bits: bool, speed: float) -> Iterator[Watcher]:
     """A watcher that keeps a `Screen` drawn on standard error, and holds the course to `speed` ticks a second."""
     screen = Screen(bits)
-    ticks_per_frame, ticks = max(1, round(speed * _FRAME)), 0
+    ticks_per_frame = max(1, round(speed * _FRAME))
     with Live(screen, console=Console(stderr=True), auto_refresh=False) as display:
 
         def watch(teacher: Teacher, symbol: int, reward: int, said: int) -> None:
-            nonlocal ticks
             screen(teacher, symbol, reward, said)
-            ticks += 1
-            if ticks % ticks_per_frame == 0:
+            if screen.ticks % ticks_per_frame == 0:
                 started = time.monotonic()
                 display.refresh()
                 time.sleep(max(0.0, ticks_per_frame / speed - (time.monotonic() - started)))

@@ -8,11 +8,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ritornel.errors import InputError, unknown_name
-from ritornel.files import check_input
+from ritornel.files import AnyPath, check_input
 from ritornel.school.lesson import Lesson
 from ritornel.school.lessons import counting, lookups, mappings, mini, navigation, objects, speech, strings
 
-LessonChoice = str | os.PathLike[str] | type[Lesson]
+LessonChoice = AnyPath | type[Lesson]
+LessonChoices = LessonChoice | Iterable[LessonChoice] | None
 
 
 def _defined_in(namespace: Mapping[str, object]) -> list[type[Lesson]]:
@@ -35,7 +36,7 @@ LESSONS: dict[str, type[Lesson]] = {
 }
 
 
-def choose_lessons(choices: LessonChoice | Iterable[LessonChoice] | None) -> list[type[Lesson]]:
+def choose_lessons(choices: LessonChoices) -> list[type[Lesson]]:
     """The lessons named by `choices`: names, families, "all", classes or Python files. Each comes once."""
     if choices is None:
         choices = "all"
