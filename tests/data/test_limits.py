@@ -9,6 +9,7 @@ import zipfile
 from itertools import islice
 
 import openpyxl
+import pandas as pd
 import pytest
 
 import ritornel
@@ -72,6 +73,12 @@ def test_a_zip_container_may_not_either(tmp_path, name):
     with zipfile.ZipFile(tmp_path / name, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("sheet.xml", b" " * (limits.ANY_EXPANSION + 1))
     assert "expands to over" in refusal(lambda: list(records(tmp_path / name)), 5)
+
+
+@pytest.mark.parametrize(("cell", "rows"), [("a" * 10_000, 2000), (7, 3_000_000)], ids=["long cells", "many rows"])
+def test_nor_may_parquet_that_repeats_one_value(tmp_path, cell, rows):
+    pd.DataFrame({"text": pd.Series(cell, range(rows))}).to_parquet(tmp_path / "a.parquet")
+    assert "expands to over" in refusal(lambda: list(records(tmp_path / "a.parquet")), 5)
 
 
 def test_a_file_of_music_has_a_largest_size(tmp_path):

@@ -80,6 +80,10 @@ def test_compression_is_told_by_content_and_damage_is_named(read, tmp_path, suff
         read("a.txt", packed[:6] + b"\xff" * 99)
 
 
+def test_text_may_begin_as_bzip2_does(read):
+    assert read("a.txt", "BZh9 is Brittany") == [["BZh9", "is", "Brittany"]]
+
+
 def test_standard_input_and_folders(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(TEXT.encode())))
     assert [record.symbols for record in records("-")] == SYMBOLS

@@ -2,16 +2,16 @@
 
 import codecs
 import io
-import logging
 import lzma
 import os
 import re
 import sys
+import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from itertools import count, repeat
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any, cast
 
@@ -19,11 +19,12 @@ import chardet
 from xopen import isal_zlib, xopen, zstd
 
 from ritornel.data import limits
+from ritornel.data.faults import warn
 from ritornel.errors import InputError
 from ritornel.files import check_input
 
 Source = str | os.PathLike[str]
-Piece = tuple[int, str, bool]  # the number of its first line, its text, and whether its last line ends here
+Piece = tuple[int, str, bool]  # its first line's number, its text with LF for line ends, and whether its last line ends
 Remedy = str | None  # what to do about a file in another encoding; None where stray bytes do not matter
 
 STANDARD_INPUT = "-"
@@ -33,10 +34,12 @@ COMPRESSORS: dict[str, Any] = {
 PIECE = 1 << 18  # characters; a longer line arrives in several pieces
 NAME_ENCODING, SAVE_AS_UTF8 = "name its encoding with --encoding", "save it as UTF-8"
 
+_STRETCH = 1 << 14  # characters
 _UNREADABLE = OSError, EOFError, lzma.LZMAError, zstd.ZstdError, (isal_zlib or zlib).error
 # On a short file the detector picks the wrong code page, and takes binary data for UTF-16 without a mark.
 _MARKED = "utf-16", "utf-32"
 _STRAY = re.compile("[\0\udc80-\udcff]")
+# Unless an encoding is named, a byte that is not UTF-8 is read so.
 _WINDOWS_1252 = {0xDC00 + byte: bytes([byte]).decode("cp1252", "surrogateescape") for byte in range(128, 256)}
 
 
@@ -57,13 +60,26 @@ def open_binary(path: Source) -> Iterator[io.BufferedReader]:
                 file = stack.enter_context(Path(path).open("rb"))
                 file.raw.name = ""  # xopen would trust it, and browsers decompress a download without renaming it
             readable = file if hasattr(file, "peek") else io.BufferedReader(file)
-            stream = cast(io.BufferedReader, xopen(readable, "rb", threads=0))
+            is_word = re.match(rb"BZh(?![1-9][1\x17])", readable.peek(5))  # xopen goes by those three letters
+            stream = cast(io.BufferedReader, readable if is_word else xopen(readable, "rb", threads=0))
             if not stream.peek(1):
                 raise InputError("the file is empty", path)
             yield stream
     except _UNREADABLE as error:
         cause = getattr(error, "strerror", None) or f"the compressed data is damaged ({error})"
         raise InputError(f"cannot be read: {cause}", path) from None
+
+
+def read_bytes(path: Source) -> bytes:
+    with open_binary(path) as stream:
+        return stream.read()
+
+
+def open_archive(content: bytes, source: str, largest: int | None = None) -> zipfile.ZipFile:
+    """Refuses one that would fill the memory. `zipfile` reads no further into a member than its declared size."""
+    archive = zipfile.ZipFile(io.BytesIO(content))
+    limits.check_size(sum(member.file_size for member in archive.infolist()), len(content), largest, source)
+    return archive
 
 
 def check_expansion(path: Source, largest: int | None = None) -> None:
@@ -74,78 +90,64 @@ def check_expansion(path: Source, largest: int | None = None) -> None:
                 limits.check_size(stream.tell(), Path(path).stat().st_size, largest, path)
 
 
-def read_stretches(
-    path: Source, encoding: str | None, size: int = 1 << 14, remedy: Remedy = NAME_ENCODING
-) -> Iterator[Piece]:
-    """Lines, about `size` characters at a time. Without `encoding`, stray bytes in UTF-8 are Windows-1252."""
+def _decoded(
+    path: Source, encoding: str | None, remedy: Remedy, newline: str | None, size: int, longest: int
+) -> Iterator[tuple[int, str]]:
+    """`size` characters at a time and up to `longest` more to end the line, each with its first line's number."""
     with open_binary(path) as stream:
         found = chardet.detect(stream.peek(4096), max_bytes=4096, include_encodings=_MARKED, no_match_encoding=None)
         codec = codecs.lookup(encoding or found["encoding"] or "utf-8").name
-        text, line, warned = io.TextIOWrapper(stream, codec, "surrogateescape", newline=""), 1, False
+        file, line, warned = io.TextIOWrapper(stream, codec, "surrogateescape", newline), 1, False
         try:
-            for stretch, ended in _stretches(text, size):
-                if not stretch:
-                    raise InputError("the file is empty", path)
-                if codec != "iso8859-1" and ("\0" in stretch or not stretch.isascii()) and _STRAY.search(stretch):
-                    read = stretch.translate(_WINDOWS_1252) if codec == "utf-8" and not encoding else stretch
-                    if remedy and (row := _stray_line(read, line)):
+            texts = iter(lambda: file.read(size) + file.readline(longest), "")
+            if not (first := next(texts, "").removeprefix("\ufeff")):
+                raise InputError("the file is empty", path)
+            for text in chain([first], texts):
+                if ("\0" in text or not text.isascii()) and codec != "iso8859-1" and (stray := _STRAY.search(text)):
+                    text = text.translate(_WINDOWS_1252) if codec == "utf-8" and not encoding else text
+                    row = line + _line_ends(text[: (_STRAY.search(text) or stray).start()])
+                    if remedy and _STRAY.search(text):
                         raise InputError(f"binary data, not {codec.upper()} text; if it is text, {remedy}", path, row)
                     if remedy and not warned:
-                        cause = f"not UTF-8, so read as Windows-1252; if that is wrong, {remedy}"
-                        logging.getLogger("ritornel").warning(f"{path}, line {_stray_line(stretch, line)}: {cause}")
-                    stretch, warned = _STRAY.sub("\ufffd", read), True
-                yield line, stretch, ended
-                line += _line_ends(stretch)
+                        warn(f"not UTF-8, so read as Windows-1252; if that is wrong, {remedy}", path, row)
+                    text, warned = _STRAY.sub("\ufffd", text), True
+                yield line, text
+                line += _line_ends(text)
         except UnicodeError:
             raise InputError(f"this is not {codec} text; {remedy or NAME_ENCODING}", path, line) from None
         finally:
-            if not text.closed:
-                text.detach()  # standard input must stay open
-
-
-def _stray_line(text: str, first: int) -> int | None:
-    return first + _line_ends(text[: stray.start()]) if (stray := _STRAY.search(text)) else None
+            if not file.closed:
+                file.detach()  # standard input must stay open
 
 
 def _line_ends(text: str) -> int:
     return text.count("\n") + (text.count("\r") - text.count("\r\n") if "\r" in text else 0)
 
 
-def _stretches(text: io.TextIOWrapper, size: int) -> Iterator[tuple[str, bool]]:
-    """Whole lines, or `PIECE` characters or more of one that goes on."""
-    held = text.read(size).removeprefix("\ufeff")
-    while more := text.read(size):
-        # The last character stays behind, since a CR may have its LF to come.
-        held += more
-        cut = max(held.rfind("\n", 0, -1), held.rfind("\r", 0, -2)) + 1
-        if cut:
-            yield held[:cut], True
-        elif len(held) > PIECE + 2:
-            cut = len(held) - 2
-            yield held[:cut], False
-        held = held[cut:]
-    yield held, True
+def read_stretches(path: Source, encoding: str | None, size: int = _STRETCH) -> Iterator[Piece]:
+    """Lines, about `size` characters at a time."""
+    for (line, text), (_, more) in pairwise(
+        chain(_decoded(path, encoding, NAME_ENCODING, None, size, PIECE), [(0, "")])
+    ):
+        yield line, text, text.endswith("\n") or not more
 
 
 def in_lines(stretches: Iterable[Piece]) -> Iterator[Piece]:
     for first, text, ended in stretches:
-        yield from zip(count(first), io.StringIO(text, newline=""), repeat(ended))
+        for line, piece in enumerate(io.StringIO(text), first):
+            yield line, piece, ended or piece.endswith("\n")
 
 
 def read_lines(path: Source, encoding: str | None = None, remedy: Remedy = NAME_ENCODING) -> Iterator[str]:
     """Whole lines, each with its own line end. Only LF, CRLF and CR end a line."""
-    held = ""
-    for line, piece, ended in in_lines(read_stretches(path, encoding, remedy=remedy)):
-        held += piece
-        if len(held) > limits.LONGEST_LINE:
-            raise InputError(f"the line is over {limits.LONGEST_LINE:,} characters long", path, line)
-        if ended:
-            yield held
-            held = ""
+    for line, text in _decoded(path, encoding, remedy, "", _STRETCH, limits.LONGEST_LINE):
+        if len(text) == _STRETCH + limits.LONGEST_LINE:
+            raise InputError(f"the line is over {limits.LONGEST_LINE:,} characters long", path, line + _line_ends(text))
+        yield from io.StringIO(text, newline="")
 
 
-def read_text(path: Source, encoding: str | None = None) -> str:
+def read_text(path: Source) -> str:
     """A whole file, with every line ended by LF."""
     check_expansion(path)
-    lines = read_lines(path, encoding, NAME_ENCODING if encoding else SAVE_AS_UTF8)
-    return "".join(line.rstrip("\r\n") + "\n" for line in lines)
+    text = "".join(text for _, text in _decoded(path, None, SAVE_AS_UTF8, None, _STRETCH, 0))
+    return text if text.endswith("\n") else text + "\n"

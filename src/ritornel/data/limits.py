@@ -27,4 +27,4 @@ def check_size(size: int, stored: int, largest: int | None, source: object) -> N
         raise InputError(f"holds over {largest // 10**6:,} MB, which is the limit for a file of its kind", source)
     if size > max(ANY_EXPANSION, MOST_EXPANSION * stored):
         cause = f"expands to over {MOST_EXPANSION} times its size, and would be held in memory whole"
-        raise InputError(f"{cause}; if that is meant, give its contents uncompressed", source)
+        raise InputError(f"{cause}; if that is meant, give its contents as a plain, uncompressed file", source)

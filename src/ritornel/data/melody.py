@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from ritornel.data.decoding import COMPRESSORS
-from ritornel.data.notation import SLACK, Note, warn
+from ritornel.data.faults import warn
+from ritornel.data.notation import SLACK, Note
 from ritornel.data.reading import Reading, Record
 from ritornel.errors import InputError
 

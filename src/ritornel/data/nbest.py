@@ -1,6 +1,5 @@
 """N-best lists as recognisers and decoders write them. The manual's page on language models shows each format."""
 
-import logging
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,6 +8,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from ritornel.data.decoding import check_expansion, plain_suffix, read_text
+from ritornel.data.faults import warn
 from ritornel.data.formats import FORMATS
 from ritornel.data.reading import Reading
 from ritornel.data.tables import cell_text
@@ -227,10 +227,7 @@ def read_nbest(
     if not utterances:
         raise InputError("holds no 1best_recog/text" if format == "espnet" else "the folder is empty", path)
     if len(utterances) > 1 and all(len(utterance.hypotheses) == 1 for utterance in utterances):
-        logging.getLogger("ritornel").warning(
-            "%s: every utterance has one hypothesis. Rivals must share an id, or differ only in a final -1, -2, ...",
-            path,
-        )
+        warn("every utterance has one hypothesis. Rivals must share an id, or differ only in a final -1, -2, ...", path)
     pairs = [(utterance.source, hypothesis) for utterance in utterances for hypothesis in utterance.hypotheses]
     for file in costs:
         charged = _numbers(file, "cost")

@@ -1,9 +1,7 @@
 """Written music as the readers find it, bar by bar, and its unfolding in time. Times are in quarter notes."""
 
-import logging
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -40,19 +38,6 @@ class Bar:
     passes: int = 1  # above 1 where a repeat sign follows
     ending: frozenset[int] = frozenset()  # the passes that play it; empty for all
     section: str | None = None  # the label of the section that starts here
-
-
-@contextmanager
-def located(source: str, row: int | None = None) -> Iterator[None]:
-    """Adds the place to an error that has only a cause."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(str(error), source, row) from None
-
-
-def warn(cause: str, source: str | None = None, row: int | None = None) -> None:
-    logging.getLogger("ritornel").warning(InputError(cause, source, row))
 
 
 def ending_passes(text: str) -> frozenset[int]:

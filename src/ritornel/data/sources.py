@@ -10,6 +10,7 @@ from typing import Any
 
 from ritornel.data import limits, tables
 from ritornel.data.decoding import STANDARD_INPUT, check_expansion, plain_suffix
+from ritornel.data.faults import skippable, warn
 from ritornel.data.formats import FORMATS, Format
 from ritornel.data.formats.signatures import head, recognise
 from ritornel.data.reading import Reading, Record
@@ -22,7 +23,6 @@ _BY_SUFFIX = {suffix: format for format in FORMATS.values() for suffix in format
 _BY_SIGNATURE = {"XES": FORMATS["xes"], "Parquet": FORMATS["parquet"], "MusicXML": FORMATS["musicxml"]}
 _MARKUP = ("HTML", "XML", "JSON", "JSON Lines")  # on which models of characters are often trained
 _TEXT, _IN_MEMORY = FORMATS["text"], "<data>"
-_log = logging.getLogger("ritornel")
 
 
 class Sources:
@@ -87,7 +87,7 @@ class Sources:
         used |= {"tokens"} if reading.tokens == "pitch" else set()
         idle = [f"--{name.replace('_', '-')}" for name in reading.changed if name not in used]
         if idle and formats and not isinstance(self._items[0], Record):  # records were read with them already
-            _log.warning(f"{self}: {' and '.join(idle)} can have no effect on this data")
+            warn(f"{' and '.join(idle)} can have no effect on this data", self)
 
     def _read_item(self, item: Any, number: int, reading: Reading, held: bool) -> Iterable[Record]:
         if isinstance(item, Record):
@@ -103,9 +103,9 @@ class Sources:
         return [Record(symbols, _IN_MEMORY, number, number, follows=reading.continuous and number > 1)]
 
     def _read_file(self, path: str, reading: Reading, held: bool) -> Iterator[Record]:
-        try:
+        with skippable("file", reading.skip_bad, len(self._items)):
             if (format := _format(path, reading)) in _MARKUP and reading.tokens == "chars":
-                _log.warning(f"{path}: the format is {format}, and its markup is read too; --as-text says it is meant")
+                warn(f"the format is {format}, and its markup is read too; --as-text says it is meant", path)
                 format = _TEXT
             if isinstance(format, str):
                 remedy = "name its columns" if format == "JSON Lines" else "save it as a sequence per line or a table"
@@ -114,13 +114,6 @@ class Sources:
                 check_expansion(path, limits.LARGEST_MELODY if format.melodic else None)
             records = resolve_name(format.reader)(path, reading)
             yield from list(records) if reading.skip_bad else records  # a file is skipped whole or not at all
-        except InputError as error:
-            if reading.skip_bad:
-                _log.warning(f"skipped {error}")
-            elif len(self._items) > 1 and "--skip-bad" not in str(error):
-                raise InputError(f"{error}; --skip-bad goes on without this file") from None
-            else:
-                raise
 
 
 def _across_files(records: Iterable[Record], reading: Reading, cases: dict[str | int, str]) -> Iterator[Record]:
@@ -134,13 +127,13 @@ def _across_files(records: Iterable[Record], reading: Reading, cases: dict[str |
     files = {record.name: record.source for record in held}
     if split := next((record for record in held if files[record.name] != record.source), None):
         remedy = "such cases are joined; to keep them apart, give the files one by one"
-        _log.warning(f"{split.source}: case {split.name!r} goes on in the file {files[split.name]}, and {remedy}")
+        warn(f"case {split.name!r} goes on in the file {files[split.name]}, and {remedy}", split.source)
         rows = {row.place: row for record in held for row in (*record.cells, *record.silent)}
         folder = os.path.commonpath([record.source for record in held])
         held = list(tables.sequences((rows[place] for place in sorted(rows)), reading, folder))
     if again := next((name for name in files if name in cases), None):
         remedy = "such cases are kept apart; to join them, give the folder of the files"
-        _log.warning(f"{files[again]}: case {again!r} is in the file {cases[again]} too, and {remedy}")
+        warn(f"case {again!r} is in the file {cases[again]} too, and {remedy}", files[again])
     cases |= files
     yield from held
 
@@ -186,7 +179,7 @@ def _group(item: Any) -> list[Any]:
     if not chosen:
         raise InputError(f"the folder has no file of a known kind ({' '.join(_BY_SUFFIX)})", path)
     if left := sorted(set(files) - set(chosen)):
-        _log.info(f"{path}: left out {len(left)} file(s) of other kinds, such as {left[0]}")
+        logging.getLogger("ritornel").info(f"{path}: left out {len(left)} file(s) of other kinds, such as {left[0]}")
     return chosen
 
 

@@ -1,12 +1,12 @@
 """Rows of any table become sequences: one for each row, or one for each group of rows."""
 
 import json
-import logging
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice, repeat
 from typing import TYPE_CHECKING, Any
 
+from ritornel.data.faults import warn
 from ritornel.data.limits import LONGEST_SYMBOL, MOST_COLUMNS, check_symbols
 from ritornel.data.ordering import sort_keys
 from ritornel.data.reading import Columns, Label, Reading, Record, Row
@@ -125,7 +125,7 @@ def sequences(rows: Iterable[Row], reading: Reading, source: str) -> Iterator[Re
         # CSV has no lists, and to read brackets as one would be a guess: they are symbols in many a language.
         if heeding and (spelled := _SPELLED_LIST.match("".join(record.symbols))):
             cause = f"{spelled[0][:40]} is read as text, brackets and all; JSON Lines and Parquet keep a list as a list"
-            logging.getLogger("ritornel").warning(InputError(cause, record.source, record.row))
+            warn(cause, record.source, record.row)
             heeding = False
         yield record
 

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from copy import deepcopy
 
 from ritornel.data.decoding import read_lines
+from ritornel.data.faults import located, skippable, warn
 from ritornel.data.formats.abc_voice import FIELD_START, Voice, is_prose
 from ritornel.data.limits import MOST_SECTIONS
 from ritornel.data.melody import file_stem, melody
-from ritornel.data.notation import Note, check_length, located, play, warn
+from ritornel.data.notation import Note, check_length, play
 from ritornel.data.reading import Reading, Record
 from ritornel.errors import InputError
 
@@ -27,14 +28,8 @@ def read(path: str, reading: Reading) -> Iterator[Record]:
     if not tunes:
         raise InputError("there is no tune: one starts with an X: line, and its music follows a K: line", path)
     for lines in tunes:
-        try:
+        with skippable("tune", reading.skip_bad and len(tunes) > 1, len(tunes)):
             yield _Tune(path).read(shared + lines, reading)
-        except InputError as error:
-            if len(tunes) == 1:
-                raise
-            if not reading.skip_bad:
-                raise InputError(f"{error}; --skip-bad goes on without this tune") from None
-            warn(f"skipped a tune: {error}")
 
 
 def _split(path: str, reading: Reading) -> tuple[list[Lines], bool]:

@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ritornel.data.decoding import read_lines
+from ritornel.data.faults import located, warn
 from ritornel.data.melody import FEATURES, file_stem, melody
-from ritornel.data.notation import SEMITONES, Bar, Note, check_length, located, play, warn
+from ritornel.data.notation import SEMITONES, Bar, Note, check_length, play
 from ritornel.data.reading import Reading, Record
 from ritornel.errors import InputError
 

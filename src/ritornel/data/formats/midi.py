@@ -9,9 +9,10 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise, takewhile
 from operator import attrgetter, itemgetter
 
-from ritornel.data.decoding import open_binary
+from ritornel.data.decoding import read_bytes
+from ritornel.data.faults import located
 from ritornel.data.melody import file_stem, melody, sounds_with
-from ritornel.data.notation import SLACK, Note, check_length, located
+from ritornel.data.notation import SLACK, Note, check_length
 from ritornel.data.reading import Reading, Record
 from ritornel.errors import InputError
 
@@ -28,8 +29,7 @@ _SHORTEST = 0.001  # quarter notes
 
 def read(path: str, reading: Reading) -> Iterator[Record]:
     """A note's row is its number in the file, counted through the parts."""
-    with open_binary(path) as stream:
-        content = stream.read()
+    content = read_bytes(path)
     with located(path):
         layout, events = _events(b"".join(content.partition(b"MThd")[1:]))
     names = {track: data.decode(errors="replace") for _, track, kind, data in events if kind == _NAME}

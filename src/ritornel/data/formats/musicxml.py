@@ -1,22 +1,18 @@
 """MusicXML, plain or compressed (.mxl), partwise or timewise. Pitches are as they sound."""
 
-import lzma
-import zipfile
-import zlib
+import io
 from collections.abc import Iterator
 from dataclasses import dataclass
 from xml.etree.ElementTree import Element
 
-from ritornel.data.archives import open_archive
-from ritornel.data.decoding import open_binary
+from ritornel.data.decoding import open_archive, read_bytes
+from ritornel.data.faults import located, unreadable, warn
 from ritornel.data.limits import LARGEST_MELODY
 from ritornel.data.markup import elements, line_of
 from ritornel.data.melody import file_stem, melody
-from ritornel.data.notation import SEMITONES, Bar, Note, ending_passes, located, play, warn
+from ritornel.data.notation import SEMITONES, Bar, Note, ending_passes, play
 from ritornel.data.reading import Reading, Record
 from ritornel.errors import InputError
-
-_ARCHIVE_ERRORS = zipfile.BadZipFile, zlib.error, lzma.LZMAError, KeyError, EOFError, RuntimeError, OSError, ValueError
 
 
 def read(path: str, reading: Reading) -> Iterator[Record]:
@@ -45,20 +41,11 @@ def read(path: str, reading: Reading) -> Iterator[Record]:
 
 
 def _document(path: str) -> Element:
-    with open_binary(path) as stream:
-        if not stream.peek(2).startswith(b"PK"):
-            return next(elements(stream, path))
-        content = stream.read()
-    try:
-        with open_archive(content, path, LARGEST_MELODY) as archive:
-            with archive.open("META-INF/container.xml") as container:
-                listed = next(elements(container, path, "rootfile"))
-            with archive.open(listed.get("full-path", "")) as score:
-                return next(elements(score, path))
-    except InputError:
-        raise
-    except _ARCHIVE_ERRORS as error:
-        raise InputError(f"not a readable .mxl archive ({error})", path) from None
+    if not (content := read_bytes(path)).startswith(b"PK"):
+        return next(elements(io.BytesIO(content), path))
+    with unreadable(".mxl archive", path), open_archive(content, path, LARGEST_MELODY) as archive:
+        listed = next(elements(archive.open("META-INF/container.xml"), path, "rootfile"))
+        return next(elements(archive.open(listed.get("full-path", "")), path))
 
 
 @dataclass

@@ -15,7 +15,7 @@ def read(path: str, reading: Reading) -> Iterator[Record]:
 def records(pieces: Iterable[Piece], path: str, reading: Reading) -> Iterator[Record]:
     carried, follows = "", False
     for line, piece, ended in pieces:
-        text, carried = carried + piece.rstrip("\r\n"), ""
+        text, carried = carried + piece.rstrip("\n"), ""
         symbols = reading.split(text, path, line)
         if not ended and symbols:
             # The last symbol may go on in the next piece, and so may the one before it: "don" "'" "t".

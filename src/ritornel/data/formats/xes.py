@@ -1,12 +1,12 @@
 """XES event logs (IEEE 1849), read as a table with a row per event and pm4py's names for the columns."""
 
-import logging
 import re
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
 from ritornel.data import tables
 from ritornel.data.decoding import open_binary
+from ritornel.data.faults import warn
 from ritornel.data.markup import elements, line_of
 from ritornel.data.reading import Reading, Record, Row
 from ritornel.errors import InputError
@@ -38,7 +38,7 @@ def read(path: str, reading: Reading) -> Iterator[Record]:
         keys = next((classifier.get("keys", "") for classifier in element.findall("classifier")), ACTIVITY)
         if (columns := ",".join(key.strip("'") for key in re.findall(r"'.*?'|\S+", keys))) != ACTIVITY:
             cause = f"the symbol is {ACTIVITY}; for the log's classifier, give --sequence {CASE} --symbol '{columns}'"
-            logging.getLogger("ritornel").warning(f"{path}: {cause}")
+            warn(cause, path)
     yield from tables.sequences((Row(blank | row, path, row.line) for row in rows), reading, path)
 
 
