@@ -16,10 +16,13 @@ T = TypeVar("T")
 class Question:
     """One thing to ask.
 
-    `answer` is shown after a mistake, and the reply must equal it (spaces at either end aside) unless `accepts` judges
-    instead. Commands to the `world` and queries to the library are carried out, and are not part of the reply.
-    `steps` are the turns of commands that lead to the answer: a mistake shows the first one not taken instead.
-    `fact` names the secret that this question reveals, if it reveals one.
+    Args:
+        prompt: What the teacher says.
+        answer: What a correction shows. Unless `accepts` judges, the reply must equal it, spaces at either end aside.
+        fact: Any hashable name for the secret that this question reveals, if it reveals one.
+        accepts: Judges the reply, where there are several right ones or the state of the world decides.
+        world: Carries out the learner's commands. Like queries to the library, they are not part of the reply.
+        steps: The turns of commands that lead to the answer. A correction shows the first one not taken instead.
     """
 
     prompt: str
@@ -31,20 +34,29 @@ class Question:
 
 
 class Lesson:
-    """Subclass this and write `ask`. Draw everything from `self.rng`, so that a seed fixes the lesson."""
+    """Subclass this and write `ask`. Draw everything from `self.rng`, so that a seed fixes the lesson.
 
-    #: By default the class's name in lower case with hyphens.
+    Args:
+        rng: The lesson's own random numbers. The teacher gives all three arguments, and they are kept as attributes.
+        library: The documents that the learner can query; `find(words)` gives the first sentence with those words.
+        seed: The course's seed, for secrets that several lessons share.
+
+    Attributes:
+        name: By default the class's name in lower case with hyphens.
+        family: The group under which the lesson is counted.
+        requires: The lessons to pass first, under the curriculum by prerequisites.
+        yes_no: Where there are only two answers, a pass takes twenty in a row instead of ten.
+        fresh: A question that was asked before is drawn again. Turn this off if `ask` relies on what it asked earlier.
+        facts: How many different `Question.fact`s must have been shown before the learner has all that it needs.
+        trials: Where no answer is ever shown: the most questions that finding the secret by elimination could take.
+    """
+
     name: ClassVar[str]
     family: ClassVar[str] = "custom"
-    #: The lessons to pass first, under the curriculum by prerequisites.
     requires: ClassVar[tuple[str, ...]] = ()
-    #: Where there are only two answers, a pass takes twenty in a row instead of ten.
     yes_no: ClassVar[bool] = False
-    #: A question that was asked before is drawn again. Turn this off if `ask` relies on what it asked earlier.
     fresh: ClassVar[bool] = True
-    #: How many different `Question.fact`s must have been shown before the learner has all that it needs.
     facts: int = 0
-    #: Where no answer is ever shown: the most questions that finding the secret by elimination could take.
     trials: int = 0
 
     def __init_subclass__(cls) -> None:
@@ -53,7 +65,6 @@ class Lesson:
 
     def __init__(self, rng: random.Random, library: Library, seed: int) -> None:
         self.rng = rng
-        #: The course's seed, for secrets that several lessons share.
         self.seed = seed
         self.library = library
         self.__deck: list[int] = []
@@ -67,11 +78,20 @@ class Lesson:
         raise NotImplementedError
 
     def correct(self, answer: str, reply: str) -> str:
-        """What the teacher says after the wrong `reply`."""
+        """What the teacher says after a mistake.
+
+        Args:
+            answer: The right answer, or the first of the question's `steps` that was not taken.
+            reply: What the learner said.
+        """
         return f"No: {answer}" if answer else "Hush."
 
     def praise(self, answer: str) -> str:
-        """What the teacher says after a right reply."""
+        """What the teacher says after a right reply.
+
+        Args:
+            answer: The question's answer.
+        """
         return "Good."
 
     def word(self) -> str:
@@ -80,7 +100,11 @@ class Lesson:
         return "".join(self.rng.choice(letters[place % 2]) for place in range(self.rng.randint(3, 6)))
 
     def deal(self, items: Sequence[T]) -> T:
-        """One of `items`, in a shuffled order that gives each once before any comes again. A lesson has one deck."""
+        """The next item in a shuffled order that gives each once before any comes again.
+
+        Args:
+            items: What to choose from. A lesson has one deck, so give equally many on every call.
+        """
         if not self.__deck:
             self.__deck = self.rng.sample(range(len(items)), len(items))
         return items[self.__deck.pop()]

@@ -34,9 +34,18 @@ def run(
 ) -> Measures:
     """Teach `learner` and return the measures, as `ritornel school run --json` prints them.
 
-    `lessons` are names, families, `Lesson` classes or Python files; by default all the built-in ones. `forgetting` adds
-    a second pass over those passed.
-    `transfer` also gives each lesson alone to a copy of the learner as it was at the start.
+    Args:
+        learner: It learns in place.
+        lessons: Names, families, `Lesson` classes or Python files, one or several; by default all the built-in ones.
+        seed: Fixes the secrets, the questions and the scrambling.
+        curriculum: "ordered" finishes each lesson in turn, "random" draws each question from any unfinished one, and
+            "prerequisites" from those whose prerequisites are passed.
+        scramble: Replace every word with nonsense, consistently.
+        fade: The number of questions in a lesson that halves the chance of a correction; None corrects always.
+        bits: Send a bit on each tick, not a byte.
+        library: A folder of .txt and .md documents for the learner to query; by default invented ones.
+        forgetting: Add a second pass over the lessons passed.
+        transfer: Also give each lesson alone to a copy of the learner as it was at the start.
     """
     course = Course(lessons, curriculum, scramble, fade, bits, library)
     return measure(learner, course, seed, forgetting, transfer)

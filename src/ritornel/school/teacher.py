@@ -41,7 +41,7 @@ Ticks = Generator[_Tick, int, None]
 
 @dataclass(frozen=True)
 class Course:
-    """What is taught and how. `fade` is the number of questions in a lesson that halves the chance of a correction."""
+    """What is taught and how; `ritornel.school.run` describes each field."""
 
     lessons: LessonChoices = None
     curriculum: str = "ordered"

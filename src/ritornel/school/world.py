@@ -19,8 +19,16 @@ def turned(facing: str, side: str) -> str:
 class World:
     """An unbounded grid on which x grows to the east and y to the south.
 
-    Looking and picking act on the cell in front. Every object blocks the way, and all but the `fixed` kinds can be
-    picked up. The teacher takes only the kinds in `wanted`.
+    Looking and picking act on the cell in front, and every object blocks the way.
+
+    Args:
+        objects: The kind of thing, one word, in each cell (x, y) that holds one.
+        position: The learner's cell.
+        facing: "north", "east", "south" or "west".
+        carried: How many things of each kind the learner has.
+        given: How many of each kind it has handed to the teacher.
+        wanted: The kinds that the teacher takes.
+        fixed: The kinds that cannot be picked up.
     """
 
     objects: dict[Cell, str] = field(default_factory=dict)
@@ -32,12 +40,21 @@ class World:
     fixed: frozenset[str] = frozenset({"wall"})
 
     def ahead(self, steps: int = 1, towards: str | None = None) -> Cell:
-        """The cell that many steps in front of the learner, or in a compass direction."""
+        """A cell in a straight line from the learner.
+
+        Args:
+            steps: How many cells away.
+            towards: A compass direction; by default the one that the learner faces.
+        """
         east, south = _STEPS[COMPASS.index(towards or self.facing)]
         return self.position[0] + steps * east, self.position[1] + steps * south
 
     def respond(self, sentence: str) -> str | None:
-        """Carry out a command and say what happened; None if the sentence is not a command."""
+        """Carry out a command and say what happened; None if the sentence is not a command.
+
+        Args:
+            sentence: What the learner said, such as "I turn left." or "I pick up the bell."
+        """
         if sentence == "I move forward.":
             if self.ahead() in self.objects:
                 return "You can't move."

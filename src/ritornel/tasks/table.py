@@ -1,4 +1,4 @@
-"""Every built-in task by name."""
+"""Every task by name."""
 
 import re
 
@@ -11,6 +11,7 @@ from ritornel.tasks.task import LengthTask, Task
 
 _LARGEST = 100_000
 
+#: The built-in tasks, and any that a program adds under their own names.
 TASKS: dict[str, Task] = {
     task.name: task
     for task in (
@@ -26,8 +27,14 @@ TASKS: dict[str, Task] = {
 
 
 def find_task(name: str) -> Task:
-    """A task of the table, `dyck-K` for another K, or a pattern such as ABCA."""
+    """The task with a name.
+
+    Args:
+        name: A key of `TASKS`, `dyck-K` for another K, or a pattern such as ABCA.
+    """
     if name in TASKS:
+        if TASKS[name].name != name:  # tables, pictures and stored results would go under the other name
+            raise InputError(f"TASKS[{name!r}] is a task called {TASKS[name].name!r}; give the two the same name")
         return TASKS[name]
     if dyck := re.fullmatch(r"dyck-([0-9]{1,9})", name):
         if not 2 <= int(dyck[1]) <= 100:

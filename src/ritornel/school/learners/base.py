@@ -9,14 +9,22 @@ from ritornel.school.channel import PAUSE, SILENCE, decode
 
 
 class Learner(ABC):
-    """Hears a symbol and a reward on every tick, and says a symbol. Silence is the space, 32."""
+    """Hears a symbol and a reward on every tick, and says a symbol. Subclass this and write `step`.
 
-    #: On a course in bits, `step` still gets and gives whole bytes unless this is set.
+    Attributes:
+        takes_bits: On a course in bits, `step` still gets and gives whole bytes unless this is set.
+    """
+
     takes_bits: ClassVar[bool] = False
 
     @abstractmethod
     def step(self, symbol: int, reward: int) -> int:
-        """The symbol to say, having heard `symbol`. The reward, -1, 0 or 1, is for what came before it."""
+        """The symbol to say on this tick. Silence is the space, 32.
+
+        Args:
+            symbol: The byte heard, or the bit.
+            reward: -1, 0 or 1, for what came before this symbol.
+        """
 
 
 class RandomLearner(Learner):
@@ -61,11 +69,20 @@ class TurnTaker(Learner):
 
     @abstractmethod
     def answer(self, heard: str) -> str:
-        """What to say to `heard`. Called again before `judged` if the answer drew a response."""
+        """What to say when the input pauses. Called again before `judged` if the answer drew a response.
+
+        Args:
+            heard: The question, or the response of the world or the library.
+        """
 
     @abstractmethod
     def judged(self, comment: str, right: bool) -> None:
-        """Learn from the reward for the answers given since the last one."""
+        """Learn from the reward for the answers given since the last one.
+
+        Args:
+            comment: What the teacher said last. After a mistake, the right answer may be anywhere in it.
+            right: Whether the reward was positive.
+        """
 
     def step(self, symbol: int, reward: int) -> int:
         if reward:

@@ -35,12 +35,20 @@ class FastLearner(TurnTaker):
         self._turns: list[_Turn] = []  # since the last reward
 
     def save(self, path: AnyPath) -> None:
-        """Write everything that has been learned, as JSON."""
+        """Write everything that has been learned, as JSON.
+
+        Args:
+            path: The file to write or replace.
+        """
         write_memory(self._memory, path)
 
     @classmethod
     def load(cls, path: AnyPath) -> "FastLearner":
-        """A learner that goes on exactly as the saved one would have."""
+        """A learner that goes on exactly as the saved one would have.
+
+        Args:
+            path: A file written by `save`. It holds data alone, and runs no code.
+        """
         learner = cls()
         learner._memory = read_memory(path)
         return learner
@@ -50,6 +58,11 @@ class FastLearner(TurnTaker):
         return [str(rule) for rule in self._memory.rules]
 
     def answer(self, heard: str) -> str:
+        """The reply to a whole message, by a rule or a guess. `step` calls this when the input pauses.
+
+        Args:
+            heard: A question or, if the last reply is not yet judged, the response that it drew.
+        """
         if len(self._turns) >= _MOST_TURNS:
             return ""
         heard = heard.replace(NEXT_TURN, " ")[-_LONGEST_MESSAGE:]
@@ -69,6 +82,12 @@ class FastLearner(TurnTaker):
         return question.said
 
     def judged(self, comment: str, right: bool) -> None:
+        """Keep the replies given since the last verdict as examples. `step` calls this when a reward comes.
+
+        Args:
+            comment: What the teacher said. After a mistake, the right answer may be anywhere in it.
+            right: Whether the reply was right.
+        """
         turns, self._turns = self._turns, []
         if not turns:
             return
