@@ -12,9 +12,9 @@ import torch
 from ritornel.data.vocabulary import Vocabulary
 from ritornel.nn import StackRNN
 from ritornel.threads import using_threads
-from ritornel.training.memories.problems import Problems
-from ritornel.training.memories.restart import Recipe, random_network
-from ritornel.training.memories.step import Noise, Trainer
+from ritornel.families.network.controller.problems import Problems
+from ritornel.families.network.controller.restart import Recipe, random_network
+from ritornel.families.network.controller.step import Noise, Trainer
 
 UNITS, STACKS, BATCH, STEPS = 40, 10, 32, 60
 VOCABULARY = Vocabulary("abc")

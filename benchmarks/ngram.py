@@ -16,7 +16,7 @@ import numpy as np
 
 import ritornel
 from ritornel.api.parts import predictors
-from ritornel.models.arpa_file import write_arpa
+from ritornel.families.ngram.arpa_file import write_arpa
 
 
 def timed(name: str, work: Callable[[], object], symbols: int = 0, repeats: int = 3) -> None:

@@ -14,11 +14,11 @@ from hypothesis import strategies as st
 import ritornel
 from ritornel.data.batches import make_batch, renumber
 from ritornel.data.vocabulary import Vocabulary
-from ritornel.models.prediction import DensePrediction, Events, Outcomes
-from ritornel.models.predictor import KINDS, Predictor
+from ritornel.core.prediction import DensePrediction, Events, Outcomes
+from ritornel.core.predictor import KINDS, Predictor
 from ritornel.nn.cores import CORES
 from ritornel.scoring import engine
-from ritornel.training.structure import CORE_NAMES, MEMORIES, RELATIONS
+from ritornel.core.family import CORE_NAMES, MEMORIES, RELATIONS
 
 KNOWN, NOVEL = ["60", "62", "64", "65", "67", "69"], ["50", "71", "72", "90"]
 DATA = random_lines(KNOWN, count=30, longest=7)

@@ -1,43 +1,58 @@
-"""One thread count for PyTorch and for the BLAS that kernels call."""
+"""One thread count for BLAS and, where a model has loaded it, for PyTorch."""
 
 import functools
+import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 import numpy as np
 import scipy.linalg.cython_blas  # noqa: F401 - the kernels' BLAS must be loaded before it can be limited
-import torch
 from threadpoolctl import ThreadpoolController
 
 from ritornel.errors import InputError
 
-
-def thread_count(asked: int | None) -> int:
-    if asked is not None and asked < 1:
-        raise InputError(f"--threads must be 1 or more, not {asked}")
-    return asked or min(torch.get_num_threads(), 8)  # these models are too small to gain from more
+_in_use: ContextVar[int | None] = ContextVar("threads", default=None)
 
 
 @functools.cache
 def _pools() -> ThreadpoolController:
-    return ThreadpoolController()
+    return ThreadpoolController().select(user_api="blas")
 
 
-def prepare_thread(threads: int) -> None:
-    torch.set_num_threads(threads)
-    torch.set_flush_denormal(True)  # decaying states would otherwise slow the arithmetic many times over
+@functools.cache
+def _usual_count() -> int:
+    """BLAS has read OMP_NUM_THREADS and the like. These models are too small to gain from more than eight."""
+    return min(os.cpu_count() or 1, 8, *(pool["num_threads"] for pool in _pools().info()))
+
+
+def thread_count(asked: int | None) -> int:
+    """By default, that of the job in which it is called."""
+    if asked is not None and asked < 1:
+        raise InputError(f"--threads must be 1 or more, not {asked}")
+    return asked or _in_use.get() or _usual_count()
+
+
+def prepare_thread(threads: int, flush: bool = True) -> None:
+    if torch := sys.modules.get("torch"):
+        torch.set_num_threads(threads)
+        torch.set_flush_denormal(flush)  # decaying gradients would otherwise slow the arithmetic many times over
 
 
 @contextmanager
-def using_threads(threads: int) -> Iterator[None]:
-    """PyTorch gets the threads. Kernels multiply small matrices, where a second BLAS pool would only fight it."""
-    before = torch.get_num_threads()
+def using_threads(threads: int, blas: int = 1) -> Iterator[None]:
+    """PyTorch gets `threads`. Training multiplies small matrices, where `blas` threads would only fight it."""
+    _usual_count()
+    before = torch.get_num_threads() if (torch := sys.modules.get("torch")) else _usual_count()
     with np.errstate(under="ignore"):
         was_flushing = bool(np.float32(1e-30) * np.float32(1e-10) == 0)
     prepare_thread(threads)
+    outer = _in_use.get()
+    _in_use.set(threads)
     try:
-        with _pools().limit(limits=1, user_api="blas"):
+        with _pools().limit(limits=blas):
             yield
     finally:
-        torch.set_num_threads(before)
-        torch.set_flush_denormal(was_flushing)
+        _in_use.set(outer)
+        prepare_thread(before, was_flushing)

@@ -3,7 +3,7 @@ import pytest
 
 import ritornel
 from ritornel.api.parts import predictors
-from ritornel.models.arpa_file import write_arpa
+from ritornel.families.ngram.arpa_file import write_arpa
 
 
 def topical(count, seed):

@@ -16,7 +16,7 @@ import ritornel
 import ritornel.nn
 import ritornel.school
 from ritornel.cli.main import application
-from ritornel.models.predictor import KINDS
+from ritornel.core.family import families
 
 HERE = Path(__file__).parent
 LINES = [line.split() for line in ("60 62 60", "64 65 64 67", "62 64 62", "67 60 67 60 62", "65 62 65", "60 64")] * 3
@@ -84,7 +84,7 @@ def test_a_stored_model_gives_the_scores_that_it_gave(path):
 
 
 def test_every_kind_has_a_stored_model():
-    assert {ritornel.load(path).info()["kind"] for path in HERE.glob("*.ritornel")} == set(KINDS)
+    assert {ritornel.load(path).info()["kind"] for path in HERE.glob("*.ritornel")} == {k for f in families() for k in f.kinds}
 
 
 def test_no_public_name_argument_or_flag_has_gone():

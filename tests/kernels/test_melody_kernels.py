@@ -7,7 +7,7 @@ import torch
 from ritornel.kernels import echoes as head
 from ritornel.kernels.candidates import adamw_step, candidate_gradients
 from ritornel.kernels.contexts import EVIDENCE, EVIDENCE_ORDERS, corpus_evidence, count_contexts
-from ritornel.nn.candidates import CandidateScorer
+from ritornel.families.melody.scorer import CandidateScorer
 
 
 @pytest.mark.parametrize(("notes", "choices"), [(1, 1), (5, 7)])

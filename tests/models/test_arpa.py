@@ -6,7 +6,7 @@ import pytest
 
 import ritornel
 from ritornel.api.parts import predictors
-from ritornel.models.arpa_file import write_arpa
+from ritornel.families.ngram.arpa_file import write_arpa
 
 # "b c" is missing as a suffix of "a b c", and "c a" as the prefix of "c a b", as in pruned files.
 TOY = """A preamble may mention \\data\\ and

@@ -6,8 +6,8 @@ import torch
 
 from ritornel.data.batches import make_batch, renumber
 from ritornel.data.vocabulary import Vocabulary
-from ritornel.models.cache import Cache
-from ritornel.models.prediction import Events, Outcomes
+from ritornel.families.mixture.cache import Cache
+from ritornel.core.prediction import Events, Outcomes
 
 
 def reference(cache, inputs, hidden, time, oldest, known):

@@ -15,7 +15,7 @@ import ritornel
 from ritornel.api.parts import members
 from ritornel.checksum import checksum
 from ritornel.models import file
-from ritornel.models.allocation import AllocationLimit
+from ritornel.families.network.allocation import AllocationLimit
 
 STORED = Path(__file__).parents[1] / "compatibility"
 PROBES = [["60", "62", "71", "60", "71", "50"], ["64"], []]

@@ -6,7 +6,7 @@ import pytest
 
 from ritornel.errors import InputError
 from ritornel.kernels import ngram as kernels
-from ritornel.models.kneser_ney import FIXED_DISCOUNTS, estimate, estimate_discounts
+from ritornel.families.ngram.kneser_ney import FIXED_DISCOUNTS, estimate, estimate_discounts
 
 
 def zipf_sentences(count, symbols, seed=0):

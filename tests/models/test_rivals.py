@@ -5,7 +5,7 @@ import torch
 from ritornel.data.batches import make_batch, renumber
 from ritornel.data.vocabulary import Vocabulary
 from ritornel.models import neural
-from ritornel.models.prediction import Prediction
+from ritornel.core.prediction import Prediction
 
 
 @pytest.mark.parametrize("relations", ["none", "repeat"])

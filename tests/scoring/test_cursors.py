@@ -5,8 +5,8 @@ import torch
 import ritornel
 from ritornel.data.reading import Reading
 from ritornel.data.vocabulary import Vocabulary
-from ritornel.models.neural import Network, NeuralPredictor
-from ritornel.scoring.cursors import NetworkCursor
+from ritornel.families.network.module import Network, NeuralPredictor
+from ritornel.families.network.cursor import NetworkCursor
 
 KNOWN = list("abcdefg")
 

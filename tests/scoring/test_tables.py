@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 import ritornel
 from ritornel.data import decoding
 from ritornel.data.vocabulary import Vocabulary
-from ritornel.models.prediction import DensePrediction, Outcomes
-from ritornel.models.predictor import Predictor
+from ritornel.core.prediction import DensePrediction, Outcomes
+from ritornel.core.predictor import Predictor
 from ritornel.scoring import engine
 from ritornel.scoring.writers import write_table
 

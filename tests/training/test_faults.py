@@ -18,8 +18,8 @@ from ritornel.cli.main import run
 from ritornel.files import check_writable, replacing
 from ritornel.scoring.writers import write_table
 from ritornel.training import checkpoint
-from ritornel.training.memories.step import Trainer
-from ritornel.training.runner import run_jobs
+from ritornel.families.network.controller.step import Trainer
+from ritornel.fitting.runner import run_jobs
 
 resource = pytest.importorskip("resource")
 

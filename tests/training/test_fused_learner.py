@@ -7,11 +7,11 @@ import torch
 import ritornel
 from ritornel.data.batches import make_batch
 from ritornel.data.vocabulary import Vocabulary
-from ritornel.models.neural import INPUT_GAIN, NeuralPredictor
+from ritornel.families.network.module import INPUT_GAIN, NeuralPredictor
 from ritornel.nn.dropout import locked_dropout, noise_from
-from ritornel.training.fused_learner import FusedLearner, suits
-from ritornel.training.learner import Learner, log_loss, spreading
-from ritornel.training.neural import Settings
+from ritornel.families.network.training.fused_learner import FusedLearner, suits
+from ritornel.families.network.training.learner import Learner, log_loss, spreading
+from ritornel.families.network.training.fit import Settings
 
 KNOWN = 70
 
@@ -64,7 +64,7 @@ def test_its_masks_drop_at_the_rates_and_keep_the_mean():
 )
 def test_it_makes_the_updates_that_autograd_makes(core, shape, factorised, closed, rows, shards, monkeypatch):
     torch.manual_seed(0)
-    monkeypatch.setattr("ritornel.training.optimiser._LARGE", 1000)
+    monkeypatch.setattr("ritornel.fitting.optimiser._LARGE", 1000)
     vocabulary = Vocabulary([str(number) for number in range(KNOWN)], closed=closed, end=not closed)
     settings = Settings(**shape, dropout=0.2, input_dropout=0.1, bptt=4, batch=64)
     classes = [0, *([2] * 45 + [3, 4] * 12 + [5]), 1] if factorised else None

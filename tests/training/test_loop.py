@@ -11,11 +11,11 @@ from ritornel.data.batches import make_batch
 from ritornel.data.corpus import Tally
 from ritornel.data.reading import Reading
 from ritornel.data.sources import Sources
-from ritornel.training.classes import find_classes
-from ritornel.training.learner import Learner, spreading
-from ritornel.training.novelty import hide
-from ritornel.training.plan import slices
-from ritornel.training.settings import LoopSettings
+from ritornel.families.network.training.classes import find_classes
+from ritornel.families.network.training.learner import Learner, spreading
+from ritornel.families.network.novelty import hide
+from ritornel.families.network.training.plan import slices
+from ritornel.fitting.settings import LoopSettings
 
 
 def corpus_of(lines):

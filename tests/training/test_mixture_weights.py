@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import log_softmax
 
-from ritornel.training.mixture_weights import fit_geometric, fit_linear
+from ritornel.families.mixture.weights import fit_geometric, fit_linear
 
 
 def draw(rng, distributions):

@@ -1,8 +1,8 @@
 import pytest
 import torch
 
-from ritornel.training.optimiser import EPSILON, SECOND_BETA, RowAdam
-from ritornel.training.settings import LoopSettings
+from ritornel.fitting.optimiser import EPSILON, SECOND_BETA, RowAdam
+from ritornel.fitting.settings import LoopSettings
 
 
 def sparse_rows(rows):

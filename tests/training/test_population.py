@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from ritornel.nn.window_network import Design
-from ritornel.training.population import Population, ReferencePopulation
+from ritornel.families.network.population.reference import Design
+from ritornel.families.network.population.members import Population, ReferencePopulation
 
 
 @pytest.mark.parametrize("layers", [1, 2])

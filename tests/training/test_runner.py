@@ -8,7 +8,7 @@ import pytest
 
 from ritornel.errors import InputError
 from ritornel.training import runner
-from ritornel.training.runner import Failure, digest, run_jobs
+from ritornel.fitting.runner import Failure, digest, run_jobs
 
 
 def draw(seed, calls=None, fail_on=None):

@@ -21,15 +21,14 @@ from ritornel.data.reading import Reading, Record
 from ritornel.data.sources import Data, Sources
 from ritornel.data.vocabulary import Vocabulary
 from ritornel.errors import InputError
-from ritornel.models.classifier import Classifier
+from ritornel.fitting.job import INTERRUPTED
+from ritornel.fitting.runner import run_jobs
 from ritornel.scoring.engine import Request, Scored, score_records
 from ritornel.scoring.intervals import ratio_interval, share_interval
 from ritornel.scoring.labels import Classified, LabelTotals, classify_records, label_table
 from ritornel.scoring.tables import Tabulator, joined
 from ritornel.scoring.totals import Totals
 from ritornel.threads import thread_count
-from ritornel.training.job import INTERRUPTED
-from ritornel.training.runner import run_jobs
 
 _DETAIL = ("entropy", "rank", "predicted")
 _TRAIN_ONLY = {"valid": "each fold holds out its own", "seeds": "run it once a seed", "resume": "checkpoint resumes"}
@@ -118,10 +117,7 @@ def settled_options(given: dict[str, Any]) -> tuple[dict[str, Any], Reading]:
 
 def _fingerprint(records: Sequence[Record], division: Folds, options: dict[str, Any]) -> list[Any]:
     data = [[record.symbols, record.features, record.label, record.ends, record.follows] for record in records]
-    start = None
-    if "init" in options:
-        description, tensors = members(options["init"])[0].pack()
-        start = [description, {name: tensor.numpy() for name, tensor in tensors.items()}]
+    start = members(options["init"])[0].pack() if "init" in options else None
     return [data, division.numbers, options | {"init": start}]
 
 
@@ -140,7 +136,7 @@ def _run_fold(
     member, reading = members(model)[0], reading_of(model)
     if member.report.get("stopped") == INTERRUPTED:
         raise KeyboardInterrupt
-    if isinstance(member.predictor, Classifier):
+    if member.predictor.labels:
         found = classify_records(member.predictor, held_out, reading)
         return {"labels": found.labels, "log_probabilities": found.log_probabilities, "novel": found.novel}
     request = asdict(Request(unfinished, True, distribution))

@@ -6,16 +6,16 @@ from typing import Any
 
 from ritornel.api.model import Model, load
 from ritornel.api.parts import predictors, reading_of
+from ritornel.core.file import Member
+from ritornel.core.predictor import Predictor
 from ritornel.data.corpus import Tally
 from ritornel.data.decoding import Source
 from ritornel.data.reading import Reading
 from ritornel.data.sources import Data, Sources
 from ritornel.errors import InputError
-from ritornel.models.file import Member
-from ritornel.models.mixture import Mixture
-from ritornel.models.predictor import Predictor
+from ritornel.families.mixture.fit import fit_mixture, share_vocabulary
+from ritornel.families.mixture.predictor import Mixture
 from ritornel.threads import thread_count, using_threads
-from ritornel.training.mixing import fit_mixture, is_imported, share_vocabulary
 
 
 def mix(
@@ -44,18 +44,19 @@ def mix(
     vocabulary, members = share_vocabulary(members, names)
     report: dict[str, Any] = {}
     if sources is None:
-        mixture = Mixture(vocabulary, members, _given(weights, len(members), geometric), geometric=geometric).eval()
+        mixture = Mixture(vocabulary, members, _given(weights, len(members), geometric), geometric=geometric)
         alone: Sequence[float | None] = [None] * len(members)
     else:
         corpus = Tally(sources.read(how, held=True), how, vocabulary.end).corpus(vocabulary)
         if not corpus.ids.any():
             raise InputError("holds no symbols", sources)
-        with using_threads(thread_count(threads)):
+        with using_threads(count := thread_count(threads), blas=1 if adapt else count):
             mixture, alone, bits = fit_mixture(
                 vocabulary, members, corpus, caches=caches, geometric=geometric, adapt=adapt
             )
         report = {"tuned_with_adapt": adapt, "tune_symbols": len(corpus.ids), "tune_bits": bits}
-    of_members = mixture.members[0] if geometric and mixture.caches else mixture
+    first = mixture.members[0]
+    of_members = first if geometric and mixture.caches and isinstance(first, Mixture) else mixture
     parts = [
         {"name": name, "weight": weight, "tune_bits": bits}
         for name, weight, bits in zip(names, of_members.weights, alone, strict=False)
@@ -78,7 +79,7 @@ def _open(models: Sequence[Model | Source], changes: dict[str, Any]) -> tuple[li
         names += [label] if len(own) == 1 else [f"{label} ({number})" for number in range(1, len(own) + 1)]
         members += own
     # An ARPA file does not say how its text was read.
-    trained = [pair for pair in zip(labels, opened, strict=True) if not is_imported(predictors(pair[1])[0])]
+    trained = [pair for pair in zip(labels, opened, strict=True) if not predictors(pair[1])[0].foreign]
     readings = {label: reading_of(model, changes) for label, model in trained or [("", opened[0])]}
     (first, how), *others = readings.items()
     for label, other in others:

@@ -1,45 +1,38 @@
 """A trained model as users hold it: predictors with their vocabulary and reading options."""
 
 import math
-import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
-import torch
 
-from ritornel.api.by_length import totals_by_length
-from ritornel.api.classify import label_tables, label_totals
-from ritornel.api.parts import predictors, reading_of
-from ritornel.api.score import note_tables, predictions, score_tables, scored_blocks
+from ritornel.api.evaluate import label_totals, symbol_totals, totals_by_length
+from ritornel.api.parts import Trained, predictors, reading_of
+from ritornel.api.score import Scoring
+from ritornel.core.attributes import check_names
+from ritornel.core.file import FORMAT_VERSION, read_model, write_model
+from ritornel.core.trace import Trace
 from ritornel.data.decoding import Source
-from ritornel.data.reading import Reading, Record
+from ritornel.data.reading import Record
 from ritornel.data.sources import Data
-from ritornel.data.spelling import Spelling
 from ritornel.data.tables import as_symbols
 from ritornel.errors import InputError
-from ritornel.models.arpa_file import is_arpa, read_arpa
-from ritornel.models.file import FORMAT_VERSION, Member, read_model, write_model
-from ritornel.models.predictor import Predictor, Storable
-from ritornel.scoring.anomalies import Detection, SequenceScores, measure
+from ritornel.scoring.anomalies import Detection
 from ritornel.scoring.engine import Request
-from ritornel.scoring.stream import Stream, continuation
+from ritornel.scoring.stream import Stream, continuation, trace
 from ritornel.scoring.tables import joined
-from ritornel.scoring.totals import Totals, over_seeds
 from ritornel.threads import using_threads
 
+Attributes = Mapping[str, Sequence[float]]
 
-class Model:
+
+class Model(Trained):
     """Get one from `ritornel.train` or `ritornel.load`.
 
     `data` is a path, a DataFrame, or a list of paths or of sequences, each a list of symbols. Keyword arguments
     called `reading` are the reading options of the command line, and default to those used in training.
     """
-
-    def __init__(self, members: Storable | Sequence[Member], reading: Reading | None = None) -> None:
-        self._members = [Member(members)] if isinstance(members, Storable) else list(members)
-        spelling = Spelling(self._members[0].predictor.vocabulary.ids)
-        self._reading = Reading.parse((reading or Reading()).model_dump() | {"spelling": spelling})
 
     @property
     def vocabulary(self) -> list[str]:
@@ -60,8 +53,9 @@ class Model:
         **reading: Any,
     ) -> pd.DataFrame:
         """Surprisal in bits, with a row for each symbol, each sequence, or each row of the user's table."""
-        tables = note_tables if idyom else score_tables
-        return joined(tables(self, data, by, Request(unfinished, detail, distribution), adapt, threads, reading))
+        return joined(
+            Scoring(self, reading, threads, adapt).tables(data, by, Request(unfinished, detail, distribution), idyom)
+        )
 
     def evaluate(
         self,
@@ -84,39 +78,24 @@ class Model:
         `by="length"` gives `by_length`, a row for each length; `after` scores only what follows that symbol.
         A classifier gives `accuracy`, `bits_per_label` and `confusion[true][predicted]`.
         """
-        if not isinstance(self._members[0].predictor, Predictor):
+        if self._members[0].predictor.labels:
             if by or after or unfinished or adapt or anomaly or normal is not None:
                 raise InputError("--by, --after, --unfinished, --adapt and --anomaly do not suit a classifier")
-            return label_totals(self, data, threads, reading)
+            return label_totals(Scoring(self, reading, threads), data)
         if reading.get("label"):
             raise InputError("--label is for a classifier, and this model predicts symbols")
         if by is not None or after is not None:
             if anomaly is not None or normal is not None:
                 raise InputError("--by length does not go with --anomaly")
-            return totals_by_length(self, data, by, after, unfinished, adapt, threads, reading)
+            return totals_by_length(Scoring(self, reading, threads, adapt), data, unfinished, by, after)
         detection = Detection.take(reading, anomaly, normal is not None)
-        found, usual = ([SequenceScores(detection, column) for _ in self._members] for column in (anomaly, None))
-        totals = [Totals() for _ in self._members]
-        for block in scored_blocks(self, data, Request(unfinished, credit=True), adapt, threads, reading):
-            for total, scores, scored in zip(totals, found, block, strict=True):
-                total.add(scored)
-                if anomaly is not None:
-                    scores.add(scored)
-        for block in (
-            () if normal is None else scored_blocks(self, normal, Request(unfinished), adapt, threads, reading)
-        ):
-            for scores, scored in zip(usual, block, strict=True):
-                scores.add(scored)
-        results = [total.result() for total in totals]
-        if anomaly is not None:
-            results = [r | measure(own, other, detection) for r, own, other in zip(results, found, usual, strict=True)]
-        return over_seeds([member.seed for member in self._members], results)
+        return symbol_totals(Scoring(self, reading, threads, adapt), data, unfinished, detection, anomaly, normal)
 
     def classify(
         self, data: Data, *, distribution: bool = False, threads: int | None = None, **reading: Any
     ) -> pd.DataFrame:
         """A row for each sequence, with its `predicted` label and that label's `probability`."""
-        return joined(label_tables(self, data, distribution, threads, reading))
+        return joined(Scoring(self, reading, threads).label_tables(data, distribution))
 
     def predict(
         self, prefix: str | Iterable[Any] = (), top: int = 10, *, data: Data | None = None, **reading: Any
@@ -129,13 +108,13 @@ class Model:
             data: In place of `prefix`, predict after each of its sequences; `source` and `sequence` say which.
             **reading: Reading options.
         """
-        options = reading_of(self, reading)
-        symbols = as_symbols(prefix, options)
+        scoring = Scoring(self, reading)
+        symbols = as_symbols(prefix, scoring.reading)
         if data is None:
-            return predictions(self, [symbols], options, top).drop(columns=["source", "sequence"])
+            return scoring.predictions([symbols], top).drop(columns=["source", "sequence"])
         if symbols:
             raise InputError("give a prefix or --data, not both")
-        return predictions(self, data, options, top)
+        return scoring.predictions(data, top)
 
     def generate(
         self,
@@ -145,16 +124,41 @@ class Model:
         length: int = 100,
         temperature: float = 1.0,
         seed: int | None = None,
+        attributes: Attributes | None = None,
     ) -> list[list[str]]:
-        """`count` samples, each the prefix and at most `length` more symbols. Temperature 0 takes the likeliest."""
+        """`count` samples, each the prefix and at most `length` more symbols. Temperature 0 takes the likeliest.
+
+        Args:
+            attributes: For a model that reads any, as `Stream.feed` takes them: a list under each name, for the symbols
+                of the prefix and then for those to be drawn. So a model with `rhythm=True` sets pitches to a rhythm.
+        """
         if not 0 <= temperature < math.inf or count < 0 or length < 0:
             raise InputError("the temperature, count and length cannot be negative")
-        generator = torch.Generator()
-        generator.seed() if seed is None else generator.manual_seed(seed)
-        symbols = as_symbols(prefix, reading_of(self))
+        rng, record = np.random.default_rng(seed and seed % (1 << 64)), self._record(prefix, attributes)
+        later = {name: values[len(record.symbols) :] for name, values in (attributes or {}).items()}
+
+        def sample(stream: Stream) -> list[str]:
+            own = ({name: values[t] for name, values in later.items() if t < len(values)} for t in range(length))
+            return record.symbols + continuation(stream, rng, temperature, own)
+
         with using_threads(1):
-            start = Stream(predictors(self)[0], self._reading, Record(symbols, "", 1, 1))
-            return [symbols + continuation(start.copy(), generator, temperature, length) for _ in range(count)]
+            start = Stream(predictors(self)[0], self._reading, record)
+            return [sample(start.copy()) for _ in range(count)]
+
+    def trace(self, sequence: str | Iterable[object], *, attributes: Attributes | None = None) -> Trace:
+        """The hidden states, the repeat head's votes and the memories' contents at each position of one sequence.
+
+        Args:
+            sequence: A list of symbols, or a string to tokenise. A set of seeds answers with its first model.
+            attributes: As in `generate`.
+        """
+        return trace(self._members[0].predictor, self._reading, self._record(sequence, attributes))
+
+    def _record(self, sequence: str | Iterable[object], attributes: Attributes | None) -> Record:
+        check_names(attributes or {})
+        symbols = as_symbols(sequence, reading_of(self))
+        features = {name: np.array(values[: len(symbols)], float) for name, values in (attributes or {}).items()}
+        return Record(symbols, "", 1, 1, features=features)
 
     def stream(self) -> Stream:
         """Live scoring, a symbol at a time. A set of seeds streams, and generates, with its first model."""
@@ -173,7 +177,7 @@ class Model:
             "vocabulary": len(vocabulary) - 1,
             "closed": vocabulary.closed,
             "end": vocabulary.end,
-            "parameters": sum(tensor.numel() for tensor in first.predictor.state_dict().values()),
+            "parameters": sum(array.size for array in first.predictor.arrays().values()),
             "reading": self._reading.model_dump(exclude_defaults=True) | {"tokens": self._reading.tokens},
         }
         if len(self._members) > 1:
@@ -186,6 +190,4 @@ class Model:
 
 def load(path: Source) -> Model:
     """Open a model file or an ARPA file."""
-    if os.path.isdir(path):  # noqa: PTH112 - Path raises on a name that is too long
-        raise InputError("is a folder, not a model; the model comes first, then the data", path)
-    return Model(read_arpa(path)) if is_arpa(path) else Model(*read_model(path))
+    return Model(*read_model(path))

@@ -12,12 +12,12 @@ from ritornel.api.parts import predictors, reading_of
 from ritornel.api.train import train
 from ritornel.data.reading import Record
 from ritornel.errors import InputError
+from ritornel.fitting.job import INTERRUPTED
+from ritornel.fitting.runner import run_jobs
 from ritornel.options import Options
 from ritornel.scoring.engine import score_records
 from ritornel.tasks.patterns import Part, PatternTask
 from ritornel.threads import thread_count
-from ritornel.training.job import INTERRUPTED
-from ritornel.training.runner import run_jobs
 
 
 class TaskSettings(Options):

@@ -1,4 +1,4 @@
-"""From a caller's options and data to the vocabulary and corpora that a recipe trains on."""
+"""From a caller's options and data to the vocabulary and corpora that a family trains on."""
 
 import itertools
 import logging
@@ -9,17 +9,15 @@ from typing import Any
 
 from pydantic import Field, TypeAdapter
 
-from ritornel.api.model import load
-from ritornel.api.parts import members
+from ritornel.core.file import holds_model, read_model
 from ritornel.data.corpus import Corpus, Tally
-from ritornel.data.decoding import Source, open_binary, read_text
+from ritornel.data.decoding import Source, read_text
 from ritornel.data.reading import Reading
 from ritornel.data.sources import Data, Sources
 from ritornel.data.tables import as_symbols
 from ritornel.data.tokenisers import compose
 from ritornel.data.vocabulary import REMEMBERED, Vocabulary
 from ritornel.errors import InputError
-from ritornel.models.arpa_file import is_arpa
 from ritornel.options import Options, as_keywords
 
 MOST_SYMBOLS = 2_000_000  # in a vocabulary
@@ -64,8 +62,8 @@ def read_alphabet(alphabet: Source | Iterable[Any], reading: Reading) -> list[st
     """The symbols of a model, an ARPA file, a list, or a text file that is tokenised like the data."""
     if not isinstance(alphabet, str | PathLike):
         symbols = reading.fold(as_symbols(alphabet, reading))
-    elif is_arpa(alphabet) or _is_model_file(alphabet):
-        symbols = members(load(alphabet))[0].predictor.vocabulary.symbols[1:]
+    elif holds_model(alphabet):
+        symbols = read_model(alphabet)[0][0].predictor.vocabulary.symbols[1:]
     else:
         lines = read_text(alphabet).split("\n")
         if reading.symbol:  # the name of an event may hold spaces
@@ -76,11 +74,6 @@ def read_alphabet(alphabet: Source | Iterable[Any], reading: Reading) -> list[st
     if not symbols:
         raise InputError("the alphabet has no symbols", alphabet if isinstance(alphabet, str | PathLike) else None)
     return list(dict.fromkeys(symbols))
-
-
-def _is_model_file(path: Source) -> bool:
-    with open_binary(path) as stream:
-        return stream.read(9)[4:] == b"\0\0\0\0{"  # safetensors: a 64-bit length, then a JSON header
 
 
 def prepare(

@@ -1,82 +1,89 @@
-"""What `Model.score` and `Model.predict` do, as streams of blocks and tables."""
+"""What `Model.score`, `classify` and `predict` do, as streams of blocks and tables."""
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field
 
 import pandas as pd
 
-from ritornel.api.parts import predictors, reading_of, seed_labels
+from ritornel.api.parts import Changes, Trained, members, predictors, reading_of, seed_labels
 from ritornel.data.reading import Reading, Record
 from ritornel.data.sources import Data, Sources
-from ritornel.models.predictor import Predictor
-from ritornel.scoring.engine import Request, Scored, score_together, warn_of_novelty
+from ritornel.errors import InputError
+from ritornel.scoring.engine import Request, Scored, blocks, score_together, warn_of_novelty
 from ritornel.scoring.idyom import idyom_tables
-from ritornel.scoring.labels import whole_records
+from ritornel.scoring.labels import Classified, classify_records, label_table, whole_records
 from ritornel.scoring.stream import Stream, likeliest
 from ritornel.scoring.tables import Tabulator
 from ritornel.threads import thread_count, using_threads
 
-if TYPE_CHECKING:
-    from ritornel.api.model import Model
 
+@dataclass
+class Scoring:
+    """A model, and how it is to be run."""
 
-def scored_blocks(
-    model: "Model", data: Data, request: Request, adapt: bool, threads: int | None, changes: dict[str, Any]
-) -> Iterator[list[Scored]]:
-    """Each block of the data, as each member scores it."""
-    reading = reading_of(model, changes)
-    return _blocks(predictors(model, adapt), Sources(data).read(reading), reading, request, threads)
+    model: Trained
+    changes: Changes = field(default_factory=dict)
+    threads: int | None = None
+    adapt: bool = False
 
+    def __post_init__(self) -> None:
+        self.reading, self.seeds = reading_of(self.model, self.changes), seed_labels(self.model)
 
-def _blocks(
-    scorers: list[Predictor], records: Iterable[Record], reading: Reading, request: Request, threads: int | None
-) -> Iterator[list[Scored]]:
-    with using_threads(thread_count(threads)):
-        for index, block in enumerate(score_together(scorers, records, reading, request)):
-            if index == 0:
-                warn_of_novelty(block[0].records, scorers[0], reading)
-            yield block
+    def blocks(self, data: Data, request: Request) -> Iterator[list[Scored]]:
+        """Each block of the data, as each member scores it."""
+        return self._blocks(Sources(data).read(self.reading), request)
 
+    def _blocks(self, records: Iterable[Record], request: Request) -> Iterator[list[Scored]]:
+        scorers, threads = predictors(self.model, self.adapt), thread_count(self.threads)
+        with using_threads(threads, blas=1 if self.adapt else threads):
+            for index, block in enumerate(score_together(scorers, records, self.reading, request)):
+                if index == 0:
+                    warn_of_novelty(block[0].records, scorers[0], self.reading)
+                yield block
 
-def note_tables(
-    model: "Model", data: Data, by: str, request: Request, adapt: bool, threads: int | None, changes: dict[str, Any]
-) -> Iterator[pd.DataFrame]:
-    """As `score_tables`, under IDyOM's names. Each of two targets gets its figures from the distribution."""
-    predict = reading_of(model, changes).predict
-    fuller = Request(request.unfinished, True, request.distribution or "+" in predict)
-    return idyom_tables(score_tables(model, data, by, fuller, adapt, threads, changes), predict, request.distribution)
+    def tables(self, data: Data, by: str, request: Request, idyom: bool = False) -> Iterator[pd.DataFrame]:
+        if idyom:  # each of two targets gets its figures from the distribution
+            fuller = Request(request.unfinished, True, request.distribution or "+" in self.reading.predict)
+            return idyom_tables(self.tables(data, by, fuller), self.reading.predict, request.distribution)
+        (first, *others), sources = predictors(self.model), Sources(data)
 
+        def tables(records: Iterable[Record]) -> Iterator[pd.DataFrame]:
+            tabulators = [Tabulator(by, first.vocabulary, seed) for seed in self.seeds]
+            for block in self._blocks(records, request):
+                for tabulator, scored in zip(tabulators, block, strict=True):
+                    yield from tabulator.add(scored)
+            for tabulator in tabulators:
+                yield from tabulator.finish()
 
-def score_tables(
-    model: "Model", data: Data, by: str, request: Request, adapt: bool, threads: int | None, changes: dict[str, Any]
-) -> Iterator[pd.DataFrame]:
-    reading, scorers, sources = reading_of(model, changes), predictors(model, adapt), Sources(data)
+        if by == "sequence" and request == Request() and not (others or self.adapt):
+            return first.line_tables(sources, self.reading, tables)
+        return tables(sources.read(self.reading))
 
-    def tables(records: Iterable[Record]) -> Iterator[pd.DataFrame]:
-        labelled = zip(scorers, seed_labels(model), strict=True)
-        tabulators = [Tabulator(by, scorer.vocabulary, seed) for scorer, seed in labelled]
-        for block in _blocks(scorers, records, reading, request, threads):
-            for tabulator, scored in zip(tabulators, block, strict=True):
-                yield from tabulator.add(scored)
-        for tabulator in tabulators:
-            yield from tabulator.finish()
+    def classified(self, data: Data, reading: Reading) -> Iterator[list[Classified]]:
+        classifiers = [member.predictor for member in members(self.model)]
+        if not classifiers[0].labels:
+            raise InputError("this model predicts symbols, not labels; train a classifier with --label COLUMN")
+        if reading.continuous:
+            raise InputError("--continuous does not go with a classifier, which labels each sequence")
+        with using_threads(threads := thread_count(self.threads), blas=threads):
+            for block in blocks(whole_records(Sources(data).read(reading))):
+                yield [classify_records(classifier, block, reading) for classifier in classifiers]
 
-    if by == "sequence" and request == Request() and [scorer.kind for scorer in scorers] == ["ngram"]:
-        from ritornel.scoring import sentences  # only n-grams need wait for its kernels to load
+    def label_tables(self, data: Data, distribution: bool) -> Iterator[pd.DataFrame]:
+        block = None
+        for block in self.classified(data, self.reading.model_copy(update={"label": None})):  # new data may have none
+            yield from (label_table(own, distribution, seed) for own, seed in zip(block, self.seeds, strict=True))
+        if block is None:
+            raise InputError("holds no sequences", Sources(data))
 
-        if sentences.suits(scorers[0], reading) and not reading.phrases and (path := sources.lone_text(reading)):
-            return sentences.SentenceScorer(scorers[0], reading, tables).tables(path)
-    return tables(sources.read(reading))
-
-
-def predictions(model: "Model", data: Data, reading: Reading, top: int) -> pd.DataFrame:
-    """The likeliest symbols after each sequence, which starts fresh."""
-    columns = ["seed", "source", "sequence", "symbol", "probability", "surprisal"]
-    rows: list[tuple[Any, ...]] = []
-    with using_threads(1):
-        for record in whole_records(Sources(data).read(reading)):
-            for predictor, seed in zip(predictors(model), seed_labels(model), strict=True):
-                found = likeliest(Stream(predictor, reading, record), top)
-                rows += [(seed, record.source, record.name, *figures) for figures in found]
-    table = pd.DataFrame(rows, columns=columns)
-    return table if len(seed_labels(model)) > 1 else table.drop(columns="seed")
+    def predictions(self, data: Data, top: int) -> pd.DataFrame:
+        """The likeliest symbols after each sequence, which starts fresh."""
+        with using_threads(1):
+            rows = [
+                (seed, record.source, record.name, *figures)
+                for record in whole_records(Sources(data).read(self.reading))
+                for predictor, seed in zip(predictors(self.model), self.seeds, strict=True)
+                for figures in likeliest(Stream(predictor, self.reading, record), top)
+            ]
+        table = pd.DataFrame(rows, columns=["seed", "source", "sequence", "symbol", "probability", "surprisal"])
+        return table if len(self.seeds) > 1 else table.drop(columns="seed")

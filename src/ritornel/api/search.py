@@ -13,27 +13,16 @@ import numpy as np
 from ritornel.api.model import Model
 from ritornel.api.parts import members, predictors, reading_of
 from ritornel.api.preparation import VocabularySettings
+from ritornel.core.family import Structure, families
 from ritornel.data.folds import Folds, divide
 from ritornel.data.reading import Reading, Record
 from ritornel.data.sources import Sources
 from ritornel.errors import InputError
+from ritornel.fitting.job import INTERRUPTED
+from ritornel.fitting.runner import run_jobs
 from ritornel.scoring.engine import score_records
 from ritornel.threads import thread_count
-from ritornel.training.job import INTERRUPTED
-from ritornel.training.runner import run_jobs
-from ritornel.training.structure import Structure
 
-# The default comes first; the counting models and the memories follow.
-_ENTRANTS = [
-    {"model": "auto", "relations": "repeat", "memory": "none"},
-    {"model": "scrn", "relations": "repeat", "memory": "none"},
-    {"model": "ngram", "relations": "none", "memory": "none"},
-    {"model": "ppm", "relations": "none", "memory": "none"},
-    *(
-        {"model": "auto", "relations": "none", "memory": name}
-        for name in ("stack", "queue", "symbol-stack", "symbol-queue")
-    ),
-]
 _RACE = 0.7  # of the time limit; the rest is for training the winner on all the data
 _HELD = 0.1  # the share of sequences held out for being the longest, and again at random
 _SYNTAX = 0.99  # a symbol in this share of the sequences is never hidden
@@ -88,21 +77,18 @@ def search_structures(
 def _entrants(choice: dict[str, str], melodic: bool, settings: dict[str, Any]) -> list[dict[str, Any]]:
     """Each with the settings that it knows. The user's choices replace its own, where such a model can be built."""
     found: list[dict[str, Any]] = []
-    for entrant in _ENTRANTS:
-        model, relations, memory = (entrant | choice).values()
-        with_memory = memory != "none"
-        if (with_memory and (model, relations) != ("auto", "none")) or (
-            with_memory and melodic and "memory" not in choice
-        ):
+    for listed in (each for family in families() for each in family.entrants):
+        entrant = {"model": "auto", "relations": "none", "memory": "none", **listed, **choice}
+        if melodic and "memory" in listed and "memory" not in choice:
             continue
         try:
-            known = Structure(model, relations, memory, melodic=melodic).recipe.Settings.model_fields
+            structure = Structure(entrant["model"], entrant["relations"], entrant["memory"], melodic=melodic)
         except InputError:
             continue
-        own = {
-            name: value for name, value in settings.items() if name in known or name in VocabularySettings.model_fields
-        }
-        if (entry := entrant | choice | {"set": own}) not in found:
+        known = {**structure.family.module("fit").setting_names(structure), **VocabularySettings.model_fields}
+        if (
+            entry := entrant | {"set": {name: value for name, value in settings.items() if known.get(name)}}
+        ) not in found:
             found.append(entry)
     if not found:
         Structure(**choice)  # type: ignore[arg-type]

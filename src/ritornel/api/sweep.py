@@ -23,13 +23,13 @@ from ritornel.data.reading import Reading, Record
 from ritornel.data.sources import Sources
 from ritornel.errors import InputError, require_extra
 from ritornel.files import check_input
+from ritornel.fitting.job import INTERRUPTED
+from ritornel.fitting.runner import Failure, run_jobs
 from ritornel.options import Options, as_keywords
 from ritornel.scoring.intervals import ratio_interval
 from ritornel.tasks.patterns import PatternTask
 from ritornel.tasks.table import find_task, parse_sizes
 from ritornel.tasks.task import LengthTask
-from ritornel.training.job import INTERRUPTED
-from ritornel.training.runner import Failure, run_jobs
 
 _PATHS = ("init", "alphabet", "config")
 _OWN = ("data", "seed", "seeds", "threads", "valid", "checkpoint", "resume")

@@ -10,24 +10,22 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from ritornel.api.model import Model
 from ritornel.api.parts import predictors
-from ritornel.api.score import scored_blocks
 from ritornel.api.train import train
+from ritornel.core.family import Structure
+from ritornel.core.predictor import Predictor
+from ritornel.core.trace import Trace
 from ritornel.errors import InputError, unknown_name
+from ritornel.families.network.controller.marks import as_predictor, mark
+from ritornel.families.network.controller.plans import plan_for
+from ritornel.families.network.controller.problems import of_examples, vocabulary_of
+from ritornel.families.network.controller.restart import Recipe
+from ritornel.families.network.controller.search import Candidate, Search
+from ritornel.fitting.runner import run_jobs
 from ritornel.options import Options
 from ritornel.scoring.by_length import Result, length_table
-from ritornel.scoring.engine import Request
 from ritornel.tasks.task import START, Example, LengthTask
 from ritornel.threads import thread_count
-from ritornel.training.memories.marks import mark
-from ritornel.training.memories.plans import plan_for
-from ritornel.training.memories.problems import of_examples, vocabulary_of
-from ritornel.training.memories.replay import Replay, replay
-from ritornel.training.memories.restart import Recipe
-from ritornel.training.memories.search import Candidate, Search
-from ritornel.training.runner import run_jobs
-from ritornel.training.structure import Structure
 
 _TRAINING, _VALIDATION, _TEST, _PICTURE = range(4)  # independent streams of examples
 _DRAWN_SIZE = 6
@@ -54,7 +52,7 @@ class Run:
     seen_up_to: int
     account: str  # what was trained
     seconds: float  # of processor time, before the test
-    replay: Replay | None = None
+    trace: Trace | None = None
 
     def summary(self) -> str:
         table = self.table
@@ -134,13 +132,11 @@ def _with_memory(
 
     results = []
     for part, examples in _tests(task, sizes, settings.samples, seed):
-        problems = of_examples(examples, part, vocabulary, task.choices)
-        scored, right, _ = mark(network, problems)
-        figures = zip(problems.sizes.tolist(), scored.astype(int).tolist(), right.tolist(), strict=True)
-        results += [Result(size, count, good, good == count, task.chance) for size, count, good in figures]
+        results += _results(as_predictor(network, training), examples, part, task)
     drawn = task.sample(np.random.default_rng([seed, _PICTURE, 1]), max(_DRAWN_SIZE, task.smallest), held_out=True)
     account = f"{candidate}, best of {len(search.attempts)} restart(s), {marks.accuracy:.2%} right in validation"
-    picture = replay(network, vocabulary, drawn) if candidate.recipe.memories else None
+    ids = of_examples([drawn], [0], vocabulary).batch(np.zeros(1, int)).inputs[:, 0]
+    picture = Trace(drawn.inputs, memory=network.trace(ids, drawn.inputs)) if candidate.recipe.memories else None
     return Run(seed, _table(results, seed), settings.up_to, account, seconds, picture)
 
 
@@ -151,30 +147,19 @@ def _with_model(task: LengthTask, seed: int, sizes: list[int], options: dict[str
     examples = _draw(task, _sizes_up_to(task, settings.up_to, settings.examples), seed, _TRAINING)
     if examples[0].inputs[0] != START:
         raise InputError(f"{task.name} is answered over blanks, which --model cannot do; try --memory none")
-    model = train(_texts(examples), seed=seed, threads=1, time_limit=settings.time_limit, **options)
+    model = train(
+        [example.inputs[1:] for example in examples], seed=seed, threads=1, time_limit=settings.time_limit, **options
+    )
     seconds = time.process_time() - started
     results = []
     for part, examples in _tests(task, sizes, settings.samples, seed):
-        credits = np.split(_credit(model, examples, task), np.cumsum([len(each.scored) for each in examples])[:-1])
-        for size, example, credit in zip(part, examples, credits, strict=True):
-            asked = credit[example.scored]
-            results.append(Result(size, len(asked), asked.sum(), asked.prod(), task.chance))
+        results += _results(predictors(model)[0], examples, part, task)
     account = " ".join(f"--{name} {options[name]}" for name in ("model", "relations") if name in options)
     return Run(seed, _table(results, seed), settings.up_to, account, seconds)
 
 
-def _texts(examples: list[Example]) -> list[list[str]]:
-    return [example.inputs[1:] for example in examples]
-
-
-def _credit(model: Model, examples: list[Example], task: LengthTask) -> np.ndarray:
-    """For every target of the examples; among the task's `choices`, if it has any."""
-    request = Request(credit=True, distribution=bool(task.choices))
-    blocks = [scored.values for (scored,) in scored_blocks(model, _texts(examples), request, False, 1, {})]
-    if not task.choices:
-        return np.concatenate([values["credit"] for values in blocks])
-    columns = predictors(model)[0].vocabulary.look_up(task.choices)
-    chances = np.concatenate([values["distribution"][:, columns] for values in blocks])
-    likeliest = chances == chances.max(1, keepdims=True)
-    is_target = np.array([target for each in examples for target in each.targets])[:, None] == np.array(task.choices)
-    return (likeliest & is_target).sum(1) / likeliest.sum(1)
+def _results(predictor: Predictor, examples: list[Example], sizes: list[int], task: LengthTask) -> list[Result]:
+    problems = of_examples(examples, sizes, predictor.vocabulary, task.choices)
+    marks = mark(predictor, problems)
+    figures = zip(problems.sizes.tolist(), marks.scored.astype(int).tolist(), marks.right, marks.all_right, strict=True)
+    return [Result(*each, task.chance) for each in figures]

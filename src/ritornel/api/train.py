@@ -1,33 +1,33 @@
 """`ritornel.train`."""
 
-import copy
 import logging
 import math
-import shutil
 import time
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import torch
 from numba.core.event import install_timer
 
 from ritornel.api.model import Model, load
 from ritornel.api.parts import members, reading_of
 from ritornel.api.preparation import VocabularySettings, parse_seeds, prepare, read_alphabet, read_config
 from ritornel.api.search import search_structures
+from ritornel.core.family import Structure
+from ritornel.core.file import Member
+from ritornel.core.predictor import Arrays, Config
 from ritornel.data.decoding import Source
 from ritornel.data.reading import Reading
 from ritornel.data.sources import Data, Sources
 from ritornel.data.spelling import misreadings
 from ritornel.data.vocabulary import END
 from ritornel.errors import InputError, unknown_name
-from ritornel.models.file import Member
+from ritornel.fitting.checkpoint import FINISHED_SEEDS, discard
+from ritornel.fitting.job import INTERRUPTED, TIME_LIMIT, Job
+from ritornel.fitting.runner import run_jobs
 from ritornel.threads import thread_count, using_threads
-from ritornel.training.job import INTERRUPTED, Job
-from ritornel.training.runner import run_jobs
-from ritornel.training.structure import Structure
 
 _log = logging.getLogger("ritornel")
 
@@ -88,7 +88,11 @@ def train(
         return search_structures(train, sources, reading, choice, rest)
     structure = Structure(**choice, labelled=reading.label is not None, melodic=sources.melodic(reading))
     limits = VocabularySettings.parse(_take(options, VocabularySettings.model_fields))
-    _check_names(options, structure)
+    recipe = structure.family.module("fit")
+    for name in options.keys() - (known := [*recipe.setting_names(structure), *VocabularySettings.model_fields]):
+        raise unknown_name("setting", name, known)  # at once, and not after the data has been read
+    if limits.min_count > 1 and isinstance(alphabet, str | PathLike):
+        _log.warning("--alphabet gives the vocabulary, so min_count does nothing")
     inherited = None if start is None else members(start)[0].predictor
     if inherited is not None and alphabet is not None:
         raise InputError("--init brings its own vocabulary, and does not go with --alphabet")
@@ -112,59 +116,49 @@ def train(
     if progress:
         counts = len(training), len(training.ids), training.vocabulary.seen
         _log.info("Read {:,} sequence(s): {:,} symbols, {:,} in the vocabulary.".format(*counts))
-    job = Job(structure, options, training, validation, reading, numbers[0], thread_count(threads), _checked(device))
-    job = replace(job, deadline=deadline, init=inherited, resume=resume, progress=progress)
+    job = Job(structure, options, training, validation, reading, thread_count(threads), _checked(device, structure))
+    job = replace(job, seed=numbers[0], deadline=deadline, init=inherited, resume=resume, progress=progress)
     job.report = {"model": structure.model, "relations": structure.relations, "memory": structure.memory}
     job.report |= limits.model_dump(exclude_defaults=True) | {"training_symbols": len(training.ids)}
     folder = None if checkpoint is None else Path(checkpoint)
+    recipe.settle(job)  # so that a refusal leaves an earlier run's checkpoint alone
     if folder is not None and not resume:
-        discard_checkpoint(folder)
+        discard(folder)
     return Model([_fit(job, folder)] if len(numbers) == 1 else _fit_seeds(job, numbers, folder), reading)
-
-
-def discard_checkpoint(folder: Path) -> None:
-    """Remove a run's own files, and the folder if nothing else is in it."""
-    if folder.is_dir():
-        shutil.rmtree(folder / "finished-seeds", ignore_errors=True)
-        for file in [*folder.glob("seed-*.safetensors"), *folder.glob(".ritornel-*")]:
-            file.unlink()
-        if not any(folder.iterdir()):
-            folder.rmdir()
 
 
 def _take(options: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:
     return {name: options.pop(name) for name in names if name in options}
 
 
-def _check_names(settings: Mapping[str, Any], structure: Structure) -> None:
-    """A misspelt setting should show at once, not after the data has been read."""
-    known = [*structure.recipe.Settings.model_fields, *VocabularySettings.model_fields]
-    for name in settings:
-        if name not in known:
-            raise unknown_name("setting", name, known)
+def _checked(device: str, structure: Structure) -> str:
+    if device != "cpu":
+        import torch
 
-
-def _checked(device: str) -> str:
-    try:
-        torch.zeros(1, device=device).item()
-    except (RuntimeError, AssertionError, ImportError) as error:
-        raise InputError(f"--device {device} cannot be used: {str(error).splitlines()[0][:150]}") from None
+        try:
+            torch.zeros(1, device=device).item()
+        except (RuntimeError, AssertionError, ImportError) as error:
+            raise InputError(f"--device {device} cannot be used: {str(error).splitlines()[0][:150]}") from None
+        if not structure.family.devices:
+            _log.warning(
+                "--device does nothing here: this model is fitted on the CPU; a --model such as lstm would use it"
+            )
     return device
 
 
 def _fit(job: Job, folder: Path | None) -> Member:
-    path = None if folder is None else folder / f"seed-{job.seed}.safetensors"
-    job = replace(job, checkpoint=path, init=copy.deepcopy(job.init), report=job.report | {"threads": job.threads})
+    path, recipe = folder and folder / f"seed-{job.seed}.safetensors", job.structure.family.module("fit")
+    job = replace(job, checkpoint=path, report=job.report | {"threads": job.threads})
+    if job.resume and folder and not any(folder.glob(f"seed-{job.seed}.*")):
+        _log.info(f"There is no checkpoint {path}; starting from the beginning.")
     started, compiling = time.monotonic(), list[float]()
-    with using_threads(job.threads), torch.random.fork_rng(devices=[]), torch.enable_grad():
-        torch.manual_seed(job.seed)
-        with install_timer("numba:compile", compiling.append):
-            predictor = job.structure.recipe.fit(job)
-    if job.report.get("stopped") == "time limit" and sum(compiling) > (time.monotonic() - started) / 4:
+    with using_threads(job.threads), install_timer("numba:compile", compiling.append):
+        predictor = recipe.fit(job)
+        if job.validation is not None and not ("valid_bits" in job.report or predictor.labels):
+            job.report["valid_bits"] = predictor.bits(job.validation)  # nothing was chosen on it
+    if job.report.get("stopped") == TIME_LIMIT and sum(compiling) > (time.monotonic() - started) / 4:
         _log.warning("much of the time limit went on compiling kernels, which happens once; train again")
-    if speed := job.report.pop("symbols_per_second", None):  # left out, so that equal runs give equal files
-        _log.log(logging.INFO if job.progress else logging.DEBUG, f"Trained at {speed:,} symbols/s.")
-    return Member(predictor.cpu().eval(), job.seed, job.report)
+    return Member(predictor, job.seed, job.report)
 
 
 def _fit_seeds(job: Job, seeds: list[int], folder: Path | None) -> list[Member]:
@@ -175,15 +169,12 @@ def _fit_seeds(job: Job, seeds: list[int], folder: Path | None) -> list[Member]:
         _fit_seed,
         [{"seed": seed} for seed in seeds],
         shared={"job": replace(job, threads=1, progress=False), "folder": folder, "seconds": seconds},
-        store=None if folder is None else folder / "finished-seeds",
+        store=None if folder is None else folder / FINISHED_SEEDS,
         key=_seeds_key(job),
         workers=workers,
         what="seeds",
     )
-    return [
-        Member.unpack(description, {name: torch.from_numpy(array) for name, array in arrays.items()})
-        for description, arrays in results
-    ]
+    return [Member.unpack(*packed) for packed in results]
 
 
 def _seeds_key(job: Job) -> list[Any]:
@@ -193,12 +184,11 @@ def _seeds_key(job: Job) -> list[Any]:
     for corpus in corpora:
         if corpus.labels or corpus.features or len(corpus) != (corpus.ids == END).sum():
             key += [corpus.offsets, corpus.labels, corpus.features]
-    return key if job.init is None else [*key, {name: tensor.numpy() for name, tensor in job.init.state_dict().items()}]
+    return key if job.init is None else [*key, job.init.arrays()]
 
 
-def _fit_seed(seed: int, job: Job, folder: Path | None, seconds: float) -> tuple[dict[str, Any], dict[str, Any]]:
+def _fit_seed(seed: int, job: Job, folder: Path | None, seconds: float) -> tuple[Config, Arrays]:
     member = _fit(replace(job, seed=seed, deadline=min(job.deadline, time.monotonic() + seconds)), folder)
     if member.report.get("stopped") == INTERRUPTED:
         raise KeyboardInterrupt
-    description, tensors = member.pack()
-    return description, {name: tensor.numpy() for name, tensor in tensors.items()}
+    return member.pack()

@@ -20,9 +20,9 @@ def classify(
 ) -> None:
     """Give each sequence's likeliest label and its probability."""
 
-    from ritornel.api.classify import label_tables
     from ritornel.api.model import load
+    from ritornel.api.score import Scoring
     from ritornel.scoring.writers import check_output, write_table
 
     check_output(output, raw_cells)
-    write_table(label_tables(load(model), data, distribution, threads, reading), output, raw_cells=raw_cells)
+    write_table(Scoring(load(model), reading, threads).label_tables(data, distribution), output, raw_cells=raw_cells)

@@ -25,10 +25,10 @@ def convert(
     from ritornel.api.model import load
     from ritornel.api.parts import members, reading_of
     from ritornel.data.decoding import plain_suffix
-    from ritornel.models.arpa_file import is_arpa, write_arpa
-    from ritornel.models.ngram import NgramPredictor
+    from ritornel.families.ngram import arpa_file
+    from ritornel.families.ngram.predictor import NgramPredictor
 
-    suffix, from_arpa = plain_suffix(output), is_arpa(source)
+    suffix, from_arpa = plain_suffix(output), arpa_file.recognises(source)
     neutral = _NEUTRAL.fullmatch(suffix)
     to_model = suffix in (".model", ".safetensors") or (from_arpa and (neutral or suffix == ".bin"))
     if output.suffix.lower() != suffix if to_model else not (neutral or suffix == ".arpa"):
@@ -40,7 +40,7 @@ def convert(
         return
     if not isinstance(predictor, NgramPredictor):
         raise InputError(f"only an n-gram can be written as ARPA, and this is a {predictor.kind} model", source)
-    write_arpa(predictor, output)
+    arpa_file.write(predictor, output)
     reading = reading_of(model)
     if reading.tokens != "whitespace" or reading.lowercase:
         flags = f"--tokens {reading.tokens}" + " --lowercase" * reading.lowercase

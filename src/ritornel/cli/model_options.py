@@ -7,18 +7,19 @@ from typing import Annotated
 import typer
 
 from ritornel.cli.groups import Given
+from ritornel.core.family import choices
 from ritornel.errors import InputError
 from ritornel.options import as_keywords
-from ritornel.training.structure import MEMORIES, MODELS, RELATIONS
 
+_CHOICES = {option: f"{', '.join(names)}." for option, names in choices().items()}
 _model = partial(typer.Option, rich_help_panel="Choosing a model")
 _training = partial(typer.Option, rich_help_panel="Training")
 
 
 class ModelOptions:
-    model: Annotated[str | None, _model(help=f"{', '.join(MODELS)}.", show_default="auto")]
-    relations: Annotated[str | None, _model(help=f"{', '.join(RELATIONS)}.")]
-    memory: Annotated[str | None, _model(help=f"{', '.join(MEMORIES)}.")]
+    model: Annotated[str | None, _model(help=_CHOICES["model"], show_default="auto")]
+    relations: Annotated[str | None, _model(help=_CHOICES["relations"])]
+    memory: Annotated[str | None, _model(help=_CHOICES["memory"])]
     set: Annotated[list[str] | None, _model(metavar="KEY=VALUE", help="Any other setting, such as hidden=100.")]
     config: Annotated[Path | None, _model(metavar="FILE.toml", help="Settings from a file.")]
     init: Annotated[Path | None, _model(metavar="MODEL", help="Start from this trained model.")]

@@ -50,13 +50,13 @@ def score(
         raise InputError("--log10 prints one number a line, and does not go with -o or the options of tables")
 
     from ritornel.api.model import load
-    from ritornel.api.score import note_tables, score_tables
+    from ritornel.api.score import Scoring
     from ritornel.scoring.engine import Request
     from ritornel.scoring.writers import check_output, ranked, write_table
 
     check_output(output, raw_cells)
-    request, tables = Request(unfinished, detail, distribution), note_tables if idyom else score_tables
-    frames = tables(load(model), data, "sequence" if log10 else by or "symbol", request, adapt, threads, reading)
+    request, scoring = Request(unfinished, detail, distribution), Scoring(load(model), reading, threads, adapt)
+    frames = scoring.tables(data, "sequence" if log10 else by or "symbol", request, idyom)
     if not log10:
         write_table(ranked(frames, sort) if sort else frames, output, raw_cells=raw_cells)
         return

@@ -142,5 +142,5 @@ def learn(
 
     from ritornel.report.memory_plots import plot_learning  # slow to load, so the results come first
 
-    plot_learning(f"{task.name}: {task.summary}", table, runs[0].seen_up_to, runs[0].replay, plot)
+    plot_learning(f"{task.name}: {task.summary}", table, runs[0].seen_up_to, runs[0].trace, plot)
     _log.info(f"Wrote {plot}.")

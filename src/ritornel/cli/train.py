@@ -44,8 +44,9 @@ def train(
     arguments |= {"label": label, "valid": valid, "seeds": seeds, "search": search, "resume": resume}
     check_writable(output)
 
-    from ritornel.api.train import discard_checkpoint, train
-    from ritornel.training.job import INTERRUPTED
+    from ritornel.api.train import train
+    from ritornel.fitting.checkpoint import discard
+    from ritornel.fitting.job import INTERRUPTED
 
     folder = output.with_name(f"{output.name}.checkpoint")
     kept = folder if output.is_file() or not output.exists() else None  # nothing belongs beside /dev/null
@@ -57,7 +58,7 @@ def train(
     logging.getLogger("ritornel").info(f"Wrote {output} ({stopped}){quality}.")
     if stopped == INTERRUPTED:
         raise KeyboardInterrupt
-    discard_checkpoint(folder)
+    discard(folder)
 
 
 def info(model: ModelPath, as_json: AsJson = False) -> None:

@@ -45,6 +45,18 @@ class Corpus:
             counts += np.bincount(np.minimum(self.ids[start : start + (1 << 22)], size), minlength=size + 1)
         return counts
 
+    def label_numbers(self, names: Sequence[str]) -> np.ndarray:
+        places = {name: index for index, name in enumerate(names)}
+        return np.array([places[label] for label in self.labels or ()])
+
+    def with_ends(self) -> "Corpus":
+        """The same, with an end after each sequence even if the vocabulary predicts none."""
+        if self.vocabulary.end:
+            return self
+        ids, *features = (np.insert(values, self.offsets[1:], END) for values in (self.ids, *self.features.values()))
+        offsets, named = self.offsets + np.arange(len(self.offsets)), dict(zip(self.features, features, strict=True))
+        return Corpus(self.vocabulary, ids, offsets, named, self.labels)
+
     def select(self, indices: Sequence[int] | np.ndarray) -> "Corpus":
         chosen = np.asarray(indices, np.int64)
         spans = [slice(0, 0), *map(slice, self.offsets[chosen], self.offsets[chosen + 1])]

@@ -4,17 +4,16 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import torch
-
 import ritornel
-from ritornel.api.train import discard_checkpoint
-from ritornel.training.job import INTERRUPTED
-from ritornel.training.runner import digest, make_folder
+from ritornel.files import make_folder
+from ritornel.fitting.checkpoint import discard
+from ritornel.fitting.job import INTERRUPTED
+from ritornel.fitting.runner import digest
 
 
 def trained(name: str, options: Mapping[str, Any], training: Path, valid: Path, folder: Path) -> ritornel.Model:
     """The model of these options and files. A network is kept under `folder`, and an unfinished one is resumed."""
-    common: dict[str, Any] = {"closed": True, "continuous": True, "threads": torch.get_num_threads()}
+    common: dict[str, Any] = {"closed": True, "continuous": True}
     if options.get("model") == "ngram":  # quicker to count again than to store
         return ritornel.train(training, **common, **options)
     make_folder(folder / "models")
@@ -26,16 +25,16 @@ def trained(name: str, options: Mapping[str, Any], training: Path, valid: Path, 
         if model.info().get("stopped") == INTERRUPTED:
             raise KeyboardInterrupt
         model.save(path)
-        discard_checkpoint(checkpoint)
+        discard(checkpoint)
     return ritornel.load(path)
 
 
 def mixed(models: list[ritornel.Model], valid: Path, **options: Any) -> ritornel.Model:
-    return ritornel.mix(models, valid, threads=torch.get_num_threads(), **options)
+    return ritornel.mix(models, valid, **options)
 
 
 def perplexity(model: ritornel.Model, text: Path, adapt: bool = False) -> float:
-    table = model.score(text, by="sequence", adapt=adapt, threads=torch.get_num_threads())
+    table = model.score(text, by="sequence", adapt=adapt)
     return float(2 ** (table["surprisal"].sum() / table["symbols"].sum()))
 
 

@@ -14,7 +14,7 @@ from ritornel.errors import InputError
 from ritornel.experiments.rbp_windows import fit_windows
 from ritornel.experiments.request import Request
 from ritornel.experiments.results import Table
-from ritornel.nn.window_network import Design
+from ritornel.families.network.population.reference import Design
 
 SETS = ("nova", "chorales", "elsass", "jugoslav", "schweiz", "oesterrh", "kinder", "shanxi237")
 ESSEN = SETS[2:]

@@ -13,7 +13,7 @@ from ritornel.experiments.rbp_grid import CORES
 from ritornel.experiments.rbp_windows import fit_windows
 from ritornel.experiments.request import Request
 from ritornel.experiments.results import Table
-from ritornel.nn.window_network import Design
+from ritornel.families.network.population.reference import Design
 
 PAPER_WORDS, REDUCED_WORDS, FEWEST_WORDS = 42_252, 8_000, 200
 PAPER_EPOCHS, REDUCED_EPOCHS = 30, 2

@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from ritornel.nn.window_network import Design
+from ritornel.core.logarithms import log
+from ritornel.core.prediction import credit
+from ritornel.families.network.population.members import Population
+from ritornel.families.network.population.reference import Design
 from ritornel.tasks.patterns import PATTERN_TASKS, Split
-from ritornel.training.population import Population
 
 TASKS = {task.name: task for task in PATTERN_TASKS}
 CORES = {"ffnn": "FFNN", "elman": "RNN", "gru": "GRU", "lstm": "LSTM"}
@@ -31,12 +33,6 @@ def chosen(simulation: dict[str, np.ndarray], score: str = "test") -> float:
     """
     best = np.lexsort((simulation["valid_loss"], -simulation["valid"]))[:, :1]
     return float(np.take_along_axis(simulation[score], best, 1).mean(dtype=float))
-
-
-def credit(probabilities: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    """[members, examples]: 1 for a right answer, 1/k for a k-way tie, 0 for a network that diverged."""
-    top = probabilities == probabilities.max(-1, keepdims=True)
-    return top[:, np.arange(len(targets)), targets] / np.maximum(top.sum(-1), 1)
 
 
 @functools.lru_cache(maxsize=64)
@@ -68,7 +64,9 @@ def _fit_grid(
         predictions.append(population.predict(windows))
     probabilities = np.concatenate(predictions)
     ends = np.cumsum([len(part[1]) for part in parts[:2]])
-    right = np.split(credit(probabilities, targets), ends, axis=1)
+    right = np.split(
+        credit(log(np.nan_to_num(probabilities)), np.broadcast_to(targets, probabilities.shape[:2])), ends, 1
+    )
     of_targets = np.nan_to_num(probabilities[:, np.arange(len(targets)), targets])
     valid_loss = -np.log(np.maximum(of_targets[:, ends[0] : ends[1]], 1e-30)).mean(1)
     return {name: 100 * part.mean(1) for name, part in zip(Split._fields, right, strict=True)} | {

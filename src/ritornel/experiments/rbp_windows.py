@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from ritornel.nn.window_network import Design
-from ritornel.training.population import Population
+from ritornel.families.network.population.members import Population
+from ritornel.families.network.population.reference import Design
 
 RATE = 0.01
 DROPOUT, BATCH = 0.1, 128  # the paper states neither

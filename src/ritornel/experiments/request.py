@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ritornel.errors import InputError, unknown_name
-from ritornel.training.runner import run_jobs
+from ritornel.fitting.runner import run_jobs
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,8 @@ from ritornel.errors import InputError
 from ritornel.experiments.language_models import describe, mixed, perplexity, trained
 from ritornel.experiments.request import Request
 from ritornel.experiments.results import Table
-from ritornel.files import replacing
-from ritornel.training.runner import digest, make_folder
+from ritornel.files import make_folder, replacing
+from ritornel.fitting.runner import digest
 
 _SCRN = {"model": "scrn", "hidden": 100, "context": 80}
 _NGRAM = {"model": "ngram", "order": 5}

@@ -1,4 +1,4 @@
-"""AdamW on the rows that a batch touched. Tables are [rows, width], float32 and contiguous."""
+"""Optimisers' steps on the rows that a batch touched. Tables are [rows, width], float32 and contiguous."""
 
 import numpy as np
 
@@ -36,7 +36,28 @@ def update(
         if touched[row]:
             weight, mean, square, values = weights[row], means[row], squares[row], total[row]
             for i in range(len(values)):
-                grad = min(max(values[i] * scale, -limit), limit)
+                # The speck keeps the moments of an idle weight from decaying into denormal numbers, which are slow.
+                grad = min(max(values[i] * scale, -limit), limit) + f32(1e-17)
                 mean[i] = beta1 * mean[i] + (f32(1) - beta1) * grad
                 square[i] = beta2 * square[i] + (f32(1) - beta2) * grad * grad
                 weight[i] = keep * weight[i] - step * mean[i] / (np.sqrt(square[i]) + epsilon)
+
+
+@kernel
+def adapt(weights: Array, squares: Array, rows: Array, values: Array, steps: int, rate: float, damping: float) -> None:
+    """The step of `fitting.adapt`. `squares` sums each row's mean squares. A row named twice takes two steps."""
+    for index, row in enumerate(rows):
+        total = f32(0)
+        for i in range(values.shape[1]):
+            total += values[index, i] * values[index, i]
+        squares[row] += total / values.shape[1]
+    for index, row in enumerate(rows):
+        weight, grad, step = weights[row], values[index], f32(rate / (np.sqrt(squares[row] / steps) + damping))
+        for i in range(len(grad)):
+            weight[i] -= step * grad[i]
+
+
+@kernel
+def pull(weights: Array, towards: Array, share: float) -> None:
+    for i in range(len(weights)):
+        weights[i] += f32(share) * (towards[i] - weights[i])

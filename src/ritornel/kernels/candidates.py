@@ -1,4 +1,4 @@
-"""One training step of `nn.candidates.CandidateScorer`: the loss and every gradient, fused."""
+"""`families.melody.scorer`, fused: its logits, and its loss with every gradient."""
 
 import numpy as np
 
@@ -9,21 +9,11 @@ Array = np.ndarray
 
 
 @kernel
-def candidate_gradients(
-    features: Array, codes: Array, targets: Array, keep: Array, weights: tuple[Array, ...], gradients: tuple[Array, ...]
-) -> float:
-    """Overwrite `gradients` with those of the mean loss in nats, which is returned.
-
-    features (notes, choices, F) float32; codes (notes, choices, K) rows of the table; targets (notes,) right choices;
-    keep (notes, hidden) scales the first layer, for dropout. Weights, all 2-D: first (F, hidden), table (rows, hidden),
-    second (hidden, narrow), bias (1, narrow), last (1, narrow), direct (1, F).
-    """
+def candidate_layers(features: Array, codes: Array, keep: Array, weights: tuple[Array, ...]) -> tuple[Array, ...]:
+    """The two hidden layers and the logits, with a row for each choice of each note."""
     first, table, second, bias, last, direct = weights
-    d_first, d_table, d_second, d_bias, d_last, d_direct = gradients
-    notes, choices, width = features.shape
-    hidden, narrow = second.shape
+    (notes, choices, width), (hidden, narrow) = features.shape, second.shape
     flat = features.reshape(notes * choices, width)
-
     lower = np.dot(flat, first)
     for note in range(notes):
         for choice in range(choices):
@@ -42,6 +32,25 @@ def candidate_gradients(
             upper[row, unit] = max(upper[row, unit] + bias[0, unit], f32(0.0))
             logit += upper[row, unit] * last[0, unit]
         logits[row] += logit
+    return lower, upper, logits
+
+
+@kernel
+def candidate_gradients(
+    features: Array, codes: Array, targets: Array, keep: Array, weights: tuple[Array, ...], gradients: tuple[Array, ...]
+) -> float:
+    """Overwrite `gradients` with those of the mean loss in nats, which is returned.
+
+    features (notes, choices, F) float32; codes (notes, choices, K) rows of the table; targets (notes,) right choices;
+    keep (notes, hidden) scales the first layer, for dropout.
+    """
+    second, last = weights[2], weights[4]
+    d_first, d_table, d_second, d_bias, d_last, d_direct = gradients
+    notes, choices, width = features.shape
+    hidden, narrow = second.shape
+    flat = features.reshape(notes * choices, width)
+
+    lower, upper, logits = candidate_layers(features, codes, keep, weights)
 
     loss = 0.0
     for note in range(notes):
@@ -76,17 +85,3 @@ def candidate_gradients(
                     d_table[code, unit] += d_lower[row, unit]
     np.dot(flat.T, d_lower, d_first)
     return loss / notes
-
-
-@kernel
-def adamw_step(
-    weights: Array, gradients: Array, mean: Array, square: Array, step: int, rate: float, decay: float
-) -> None:
-    """AdamW with betas (0.9, 0.99) on flat arrays, in place; `step` counts from 1."""
-    size, shrink = f32(rate / (1 - 0.9**step)), f32(1 - rate * decay)
-    unbias = f32(1 / (1 - 0.99**step))
-    for index in range(len(weights)):
-        gradient = gradients[index] + f32(1e-15)  # or the moments of an unused row decay into slow denormals
-        mean[index] = f32(0.9) * mean[index] + f32(0.1) * gradient
-        square[index] = f32(0.99) * square[index] + f32(0.01) * gradient * gradient
-        weights[index] = weights[index] * shrink - size * mean[index] / (np.sqrt(square[index] * unbias) + f32(1e-6))

@@ -4,10 +4,35 @@ Positions are sorted by their target's class. Class c owns those from `starts[c]
 likewise the weight rows by `member_starts`. A class of one member has nothing to compute.
 """
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 
 from ritornel.kernels.arithmetic import Array, exp, f32
 from ritornel.kernels.compile import kernel
+
+
+class Classes(NamedTuple):
+    """How the rows of a softmax are grouped. A class's weights lie together: those of row w are at `slots[w]`."""
+
+    of_rows: Array
+    sizes: Array
+    members: Array  # the row at each slot
+    member_starts: Array
+    slots: Array
+    places: Array  # of each row in its class
+
+    @classmethod
+    def of(cls, classes: Sequence[int], excluded: Sequence[int] = ()) -> "Classes":
+        numbers = np.array(classes, np.int64)
+        if numbers.ndim != 1 or not np.array_equal(np.unique(numbers), np.arange(len(np.unique(numbers)))):
+            raise ValueError("classes must be numbered from 0 without gaps")
+        sizes, members = np.bincount(numbers), np.argsort(numbers, kind="stable")
+        if (sizes[numbers[list(excluded)]] > 1).any():
+            raise ValueError("an excluded row must be alone in its class")
+        starts, slots = np.append(0, np.cumsum(sizes)), np.argsort(members)
+        return cls(numbers, sizes, members, starts, slots, slots - starts[numbers])
 
 
 @kernel
@@ -91,3 +116,18 @@ def weight_gradient(
             touched[filled + i] = member_starts[group] + i
         used, filled = used + count * size, filled + size
     return filled
+
+
+@kernel
+def all_rows(logits: Array, of_classes: Array, classes: Classes, log_probs: Array) -> None:
+    """Fill `log_probs` [n, rows] from the `logits` [n, slots] and the log probabilities [n, classes]."""
+    for token in range(len(logits)):
+        for group in range(len(classes.sizes)):
+            start = classes.member_starts[group]
+            own, members = logits[token, start : start + classes.sizes[group]], classes.members[start:]
+            top, total = own.max(), f32(0)
+            for i in range(len(own)):
+                total += exp(own[i] - top)
+            shift = top + np.log(total)
+            for i in range(len(own)):
+                log_probs[token, np.uint64(members[i])] = own[i] - shift + of_classes[token, group]

@@ -7,6 +7,7 @@ Every lane has a row of `slots` and two `cursors`. An empty cell is 0, as in the
     list    cursors: two sizes       two stacks that meet at the head, in the even and the odd slots
     tape    cursors: x               slot 2x for x >= 0, and -2x - 1 otherwise
     grid    cursors: x, y            a hash table, whose `keys` are 0 where free
+    table   no cursors               slot i is row i of the soft memory; a step moves them all, and so costs more
 """
 
 import numpy as np
@@ -14,7 +15,7 @@ import numpy as np
 from ritornel.kernels.arithmetic import Array, f32, sigmoid, tanh
 from ritornel.kernels.compile import inline, kernel
 
-STACK, QUEUE, LIST, TAPE, GRID = range(5)
+STACK, QUEUE, LIST, TAPE, GRID, TABLE = range(6)
 
 
 @inline
@@ -46,6 +47,8 @@ def rehash(keys: Array, slots: Array, new_keys: Array, new_slots: Array) -> None
 @inline
 def _slot_at(structure: int, keys: Array, lane: int, first: int, second: int, x: int, y: int) -> int:
     """Where the cell at offset (x, y) from the head is kept; negative if there is none."""
+    if structure == TABLE:  # x is the row
+        return x
     if structure == STACK:
         return first - 1 - x
     if structure == QUEUE:
@@ -64,7 +67,9 @@ def run(
     control_weight: Array,
     structure: int,
     effects: Array,  # (actions, 3): whether it writes, and its move in x and y
+    sources: Array,  # (actions, rows) for a table, as in the soft kernel
     read_places: Array,  # (cells read, 2): offsets from the head
+    shown_places: Array,  # (cells shown, 2)
     symbols: Array,  # (time, batch) ids of the inputs in a symbol memory, otherwise (time, 0)
     rows: Array,  # (time, batch) the transition that each input selects, or (time, 0) if there is only one
     hidden: Array,  # (time + 1, units, batch): the initial state, then the input drive; overwritten by the states
@@ -72,8 +77,7 @@ def run(
     keys: Array,
     cursors: Array,  # (lanes, 2), updated
     actions: Array,  # (time, lanes), written
-    fronts: Array,  # (time, lanes): receives the first channel under the head after each step
-    written: Array,  # (time, lanes): receives the first channel of the value on offer
+    shown: Array,  # (time, lanes, cells shown): receives their first channel after each step
 ) -> None:
     steps, lanes = actions.shape
     _, units, batch = hidden.shape
@@ -151,6 +155,11 @@ def run(
                     for c in range(channels):
                         slots[n, taker, c] = slots[n, giver, c] if giver >= 0 else f32(0)
                     first, second = max(first + move, 0), max(second - move, 0)
+            elif structure == TABLE:
+                before = slots[n].copy()
+                for row, source in enumerate(sources[action]):
+                    for c in range(channels):
+                        slots[n, row, c] = value[c, n] if source < 0 else before[source, c]
             else:
                 if writes:
                     target = _slot_at(structure, keys, n, first, second, 0, 0)
@@ -162,7 +171,7 @@ def run(
                 for c in range(channels):
                     slots[n, target, c] = value[c, n]
             cursors[n, 0], cursors[n, 1] = first, second
-            slot = _slot_at(structure, keys, n, first, second, 0, 0)
             actions[t, n] = action
-            fronts[t, n] = slots[n, slot, 0] if slot >= 0 else f32(0)
-            written[t, n] = value[0, n]
+            for r in range(len(shown_places)):
+                slot = _slot_at(structure, keys, n, first, second, shown_places[r, 0], shown_places[r, 1])
+                shown[t, n, r] = slots[n, slot, 0] if slot >= 0 else f32(0)

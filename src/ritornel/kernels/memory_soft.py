@@ -1,4 +1,4 @@
-"""The time loop of a controller over soft memories, forward and backward. Reference: `nn.memories.controller`.
+"""The time loop of a controller over soft memories, forward and backward. Reference: `nn.memory`.
 
 A lane is one memory of one sequence, numbered `memory * batch + sequence`; lanes are innermost so that loops vectorise.
 `cells` is (rows, channels, lanes) and holds every step's state, step t in rows `starts[t]` to `starts[t + 1]`.

@@ -1,4 +1,4 @@
-"""What a memory network's training step needs besides the time loop: embedding, loss and Adam, batch innermost."""
+"""What a memory network's training step needs besides the time loop: the embedding and the loss, batch innermost."""
 
 import numpy as np
 
@@ -35,7 +35,7 @@ def cross_entropy(
     scale: float,
     losses: Array,  # (time, batch), written, in nats
 ) -> None:
-    """-log P(target), for the P that `models.memory_network.MemoryNetwork` defines."""
+    """-log P(target), for the P that `memories.network.MemoryNetwork` defines."""
     steps, rows, batch = logits.shape
     gates = fronts.shape[2] // batch
     outcomes, last = rows - gates, fronts.shape[1] - 1
@@ -82,21 +82,3 @@ def cross_entropy(
         for v in range(outcomes):
             for b in range(batch):
                 logits[t, v, b] *= peak[b]
-
-
-@kernel
-def adam(weights: Array, gradient: Array, first: Array, second: Array, step: int, rate: float, decay: float) -> None:
-    """One AdamW step (0.9, 0.99) on flat arrays, after clipping the gradient to norm 1; `step` counts from 1."""
-    squares = f32(0)
-    for i in range(len(gradient)):
-        squares += gradient[i] * gradient[i]
-    if not squares < np.inf:
-        return
-    clip = f32(1) / max(f32(1), np.sqrt(squares))
-    step_size, correction = f32(rate / (1 - 0.9**step)), f32(1 / (1 - 0.99**step))
-    kept = f32(1 - rate * decay)
-    for i in range(len(weights)):
-        clipped = clip * gradient[i]
-        first[i] = f32(0.9) * first[i] + f32(0.1) * clipped
-        second[i] = f32(0.99) * second[i] + f32(0.01) * clipped * clipped
-        weights[i] = kept * weights[i] - step_size * first[i] / (np.sqrt(second[i] * correction) + f32(1e-8))

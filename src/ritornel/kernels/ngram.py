@@ -1,4 +1,4 @@
-"""Look-ups in a back-off n-gram automaton; `ritornel.models.ngram_table` describes its arrays.
+"""Look-ups in a back-off n-gram automaton; `ritornel.families.ngram.table` describes its arrays.
 
 log P(w | node) = log_prob[child of node for w]                   if there is such a child
                 = backoff[node] + log P(w | suffix[node])         otherwise

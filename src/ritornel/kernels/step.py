@@ -1,9 +1,13 @@
-"""One step of one sequence through a network, whose forward pass is the reference. Matrices are as PyTorch has them."""
+"""Scoring with the usual networks, whose PyTorch module is the reference. Matrices are as PyTorch has them."""
+
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ritornel.kernels.arithmetic import Array, exp, f32, sigmoid, tanh
 from ritornel.kernels.compile import kernel
+from ritornel.kernels.product import multiply
+from ritornel.kernels.repeat import LIMIT, UNLIKELY
 
 GRU, LSTM = 3, 4  # the kinds below these are the activations of an Elman or SCRN layer
 
@@ -43,27 +47,21 @@ def _log_softmax(matrix: Array, bias: Array, features: Array) -> Array:
     return logits
 
 
+class Layer(NamedTuple):
+    """A recurrent layer. Its state is h, followed by an LSTM's cells or an SCRN's context units."""
+
+    kind: int
+    inputs: Array  # an SCRN's A above its B
+    bias: Array
+    recurrent: Array
+    context: Array  # an SCRN's P
+    alpha: Array
+
+
 @kernel
-def core(
-    values: Array,
-    gain: float,
-    before: Array,
-    after: Array,
-    kind: int,
-    inputs: Array,
-    bias: Array,
-    recurrent: Array,
-    context_input: Array,
-    context_to_hidden: Array,
-    alpha: Array,
-) -> None:
-    """A state is h, followed by an LSTM's cells or an SCRN's context units."""
-    size = recurrent.shape[1]
-    scaled, drive, fed = values.copy(), bias.copy(), np.zeros(len(bias), np.float32)
-    for i in range(len(scaled)):
-        scaled[i] *= f32(gain)
-    _add_product(inputs, scaled, drive)
-    _add_product(recurrent, before[:size], fed)
+def _cell(layer: Layer, drive: Array, fed: Array, before: Array, after: Array) -> None:
+    """`drive` comes from the input and the bias, and is overwritten; `fed` comes from h."""
+    size, kind = layer.recurrent.shape[1], layer.kind
     rest, new_rest = before[size:], after[size:]
     if kind == GRU:
         update, candidate, fed_update, fed_candidate = drive[size:], drive[2 * size :], fed[size:], fed[2 * size :]
@@ -71,7 +69,7 @@ def core(
             new = tanh(candidate[i] + sigmoid(drive[i] + fed[i]) * fed_candidate[i])
             after[i] = new + sigmoid(update[i] + fed_update[i]) * (before[i] - new)
         return
-    for i in range(len(drive)):
+    for i in range(len(fed)):
         drive[i] += fed[i]
     if kind == LSTM:
         forget, candidate, output = drive[size:], drive[2 * size :], drive[3 * size :]
@@ -80,13 +78,41 @@ def core(
         for i in range(size):
             after[i] = sigmoid(output[i]) * tanh(new_rest[i])
         return
-    context = np.zeros(len(alpha), np.float32)
-    _add_product(context_input, scaled, context)
-    for i in range(len(alpha)):
-        new_rest[i] = context[i] + alpha[i] * (rest[i] - context[i])
-    _add_product(context_to_hidden, new_rest, drive)
+    context = drive[size:]
+    for i in range(len(layer.alpha)):
+        new_rest[i] = context[i] + layer.alpha[i] * (rest[i] - context[i])
+    _add_product(layer.context, new_rest, drive)
     for i in range(size):
         after[i] = sigmoid(drive[i]) if kind == 0 else tanh(drive[i]) if kind == 1 else max(drive[i], f32(0))
+
+
+@kernel
+def core(values: Array, gain: float, before: Array, after: Array, *parts: Any) -> None:
+    """One step of one sequence. The layer comes in `parts`, which are quicker to pass than a tuple."""
+    layer = Layer(*parts)
+    scaled, drive, fed = values.copy(), layer.bias.copy(), np.zeros(len(layer.recurrent), np.float32)
+    for i in range(len(scaled)):
+        scaled[i] *= f32(gain)
+    _add_product(layer.inputs, scaled, drive)
+    _add_product(layer.recurrent, before[: layer.recurrent.shape[1]], fed)
+    _cell(layer, drive, fed, before, after)
+
+
+@kernel
+def batch(layer: Layer, transposed: Array, drive: Array, initial: Array, states: Array) -> None:
+    """Fill `states` [rows, time, units] from the `drive` [rows, time, gates]. `transposed` is the recurrent matrix."""
+    size, fed = len(transposed), np.empty((len(drive), len(layer.recurrent)), np.float32)
+    before = initial.copy()
+    for step in range(drive.shape[1]):
+        if len(fed) == 1:  # a tile would do the work of several rows
+            fed[:] = 0
+            _add_product(layer.recurrent, before[0, :size], fed[0])
+        else:
+            multiply(before[:, :size], transposed, fed, False)
+        for row in range(len(drive)):
+            _cell(layer, drive[row, step], fed[row], before[row], states[row, step])
+            for i in range(before.shape[1]):
+                before[row, i] = states[row, step, i]
 
 
 @kernel
@@ -140,17 +166,15 @@ def votes(
     bias: Array,
     kind_scale: float,
     kind_bias: Array,
-    limit: float,
-    unlikely: float,
 ) -> tuple[float, float]:
     """The repeat head's votes for `candidate`, and all its votes."""
     scores, by_kind, known = bias.copy(), of_classes.copy(), len(classes) - 1
     _add_product(weight, features, scores)
     for i in range(len(scores)):
-        scores[i] = exp(min(max(scores[i], f32(-limit)), f32(limit)))
+        scores[i] = exp(min(max(scores[i], f32(-LIMIT)), f32(LIMIT)))
     for i in range(len(by_kind)):
-        exponent = kind_bias[i] + f32(kind_scale) * max(by_kind[i], f32(unlikely))
-        by_kind[i] = exp(min(max(exponent, f32(-limit)), f32(limit)))
+        exponent = kind_bias[i] + f32(kind_scale) * max(by_kind[i], f32(UNLIKELY))
+        by_kind[i] = exp(min(max(exponent, f32(-LIMIT)), f32(LIMIT)))
     by_length, hit, total = scores[span_of_lag[-1] + 1 :], 0.0, 0.0
     for lag in range(1, len(lengths) + 1):
         symbol = history[-lag]

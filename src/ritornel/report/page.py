@@ -3,31 +3,24 @@
 import base64
 import heapq
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 import jinja2
 import numpy as np
 import pandas as pd
-import torch
 
 from ritornel.api.model import Model
-from ritornel.api.parts import members, predictors, reading_of
-from ritornel.api.score import scored_blocks
-from ritornel.data.batches import make_batch
+from ritornel.api.parts import members, reading_of
+from ritornel.api.score import Scoring
 from ritornel.data.reading import Reading, Record
 from ritornel.data.sources import Data, Sources
-from ritornel.data.vocabulary import END, END_SYMBOL, NovelSymbols
-from ritornel.models.memory import MemoryPredictor
-from ritornel.models.neural import NeuralPredictor
-from ritornel.models.prediction import Events
+from ritornel.data.vocabulary import END_SYMBOL
 from ritornel.report import plots
 from ritornel.scoring.engine import Request, Scored
 from ritornel.scoring.totals import Totals
-from ritornel.tasks.task import continuation
 from ritornel.terminal import printable
-from ritornel.training.memories.replay import replay
 
 _SHOWN = 4000  # symbols of running text
 _LONGEST, _WORST, _ROLLS, _TRACED = 400, 10, 3, 40
@@ -72,7 +65,7 @@ def render(model: Model, name: str, data: Data, threads: int | None, changes: di
     """The page for the model's first member."""
     model = Model(members(model)[:1], reading_of(model))
     sources, reading, sample = Sources(data), reading_of(model, changes), _Sample()
-    for (scored,) in scored_blocks(model, sources, Request(credit=True), False, threads, changes):
+    for (scored,) in Scoring(model, changes, threads).blocks(sources, Request(credit=True)):
         sample.add(scored)
     totals = sample.totals.result()
     ceiling = max(2, math.ceil(np.quantile(np.concatenate([[0], *(line.surprisal for line in sample.first)]), 0.98)))
@@ -107,22 +100,17 @@ def _pictures(model: Model, reading: Reading, lines: list[_Line], ceiling: float
                 "Each note is coloured by its surprisal." + f" The first {_ROLLS} are drawn." * (len(lines) > _ROLLS),
                 plots.piano_roll(notes, ceiling),
             )
-    predictor = predictors(model)[0]
-    candidates = [line.record.symbols[:_TRACED] for line in lines if line.record.symbols]
-    if candidates and isinstance(predictor, NeuralPredictor) and predictor.repeat:
-        symbols = max(candidates, key=lambda symbols: len(symbols) - len(set(symbols)))
+    candidates = [line.record.symbols[:_TRACED] for line in lines if line.record.symbols] or [[]]
+    symbols = max(candidates, key=lambda symbols: len(symbols) - len(set(symbols)))
+    if symbols and (votes := model.trace(symbols).votes) is not None:
         note = "For each symbol of one sequence: the probability that the head gave to repeating each earlier one."
+        yield "What the repeat head pointed at", note, plots.pointers(symbols, votes)
+    if symbols and (trace := model.trace(min(candidates, key=lambda symbols: abs(len(symbols) - 16)))).memory:
         yield (
-            "What the repeat head pointed at",
-            note,
-            plots.pointers(symbols, _shares(predictor, reading.fold(symbols))),
+            "What the memories did",
+            "Their actions and contents over one sequence.",
+            plots.memory_trace(trace.inputs, trace.memory),
         )
-    if candidates and isinstance(predictor, MemoryPredictor) and predictor.controller.memories:
-        example = continuation(reading.fold(min(candidates, key=lambda symbols: abs(len(symbols) - 16))), 0)
-        trace = replay(predictor.network, predictor.vocabulary, example)
-        spellings = {index: plots.label(symbol) for index, symbol in trace.spellings.items()}
-        trace = trace._replace(inputs=list(map(plots.label, trace.inputs)), spellings=spellings)
-        yield "What the memories did", "Their actions and contents over one sequence.", plots.memory_trace(trace)
     if len(curve := model.info().get("curve") or []) > 1 and "valid_bits" in curve[0]:
         yield "Learning curve", "Measured during training, on its validation data.", plots.learning_curve(curve)
 
@@ -136,18 +124,3 @@ def _notes(line: _Line, reading: Reading) -> pd.DataFrame | None:
     else:
         return None
     return pd.DataFrame(notes | {"surprisal": line.surprisal[:count]}) if count else None
-
-
-@torch.no_grad()
-def _shares(predictor: NeuralPredictor, symbols: Sequence[str]) -> np.ndarray:
-    """[t, s]: the part of the probability at t that is the vote of the symbol at s."""
-    vocabulary, novel = predictor.vocabulary, NovelSymbols(predictor.vocabulary)
-    outside = vocabulary.stand_in if vocabulary.closed else novel.number
-    ids = [vocabulary.ids.get(symbol, END) or outside(symbol) for symbol in symbols]
-    prediction, _ = predictor(Events.of(make_batch([np.array(ids)], vocabulary)), predictor.initial_state(1))
-    votes = prediction.votes.each()[1][0].numpy()
-    shares = np.zeros((len(ids), len(ids)))
-    for place, row in enumerate(votes / (1 + votes.sum(1, keepdims=True))):
-        seen = min(place, len(row))
-        shares[place, place - seen : place] = row[len(row) - seen :]
-    return shares

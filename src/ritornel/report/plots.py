@@ -3,6 +3,7 @@
 import io
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import matplotlib
@@ -12,9 +13,9 @@ from matplotlib.colors import LinearSegmentedColormap, Normalize, to_hex
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from ritornel.core.trace import MemoryTrace
 from ritornel.report.memory_plots import draw_replay
 from ritornel.terminal import printable
-from ritornel.training.memories.replay import Replay
 
 HEAT = LinearSegmentedColormap.from_list("surprisal", ["#ffffff", "#fde9b8", "#f9b064", "#ee6a50"])
 # The browser draws the text, with its own fonts; and a user's dollar signs are not mathematics.
@@ -62,8 +63,10 @@ def piano_roll(notes: pd.DataFrame, ceiling: float) -> str:
 
 
 @matplotlib.rc_context(_STYLE)
-def pointers(symbols: Sequence[str], shares: np.ndarray) -> str:
-    """`shares[t, s]` is the probability that went to the symbol at s, when that at t was predicted."""
+def pointers(symbols: Sequence[str], votes: np.ndarray) -> str:
+    """`votes` are those of a `Trace`."""
+    lags = np.arange(len(symbols))[:, None] - 1 - np.arange(len(symbols))
+    shares = np.take_along_axis(votes[:-1], lags.clip(0, votes.shape[1] - 1), 1) * (lags < votes.shape[1])
     side = 2.2 + 0.15 * len(symbols)
     figure = Figure((side + 1, side), layout="constrained")
     panel = figure.subplots()
@@ -78,8 +81,13 @@ def pointers(symbols: Sequence[str], shares: np.ndarray) -> str:
 
 
 @matplotlib.rc_context(_STYLE)
-def memory_trace(replay: Replay) -> str:
-    shown = replay.busiest[:3]
+def memory_trace(inputs: list[str], memory: MemoryTrace) -> str:
+    shown, spellings = memory.busiest[:3], {index: label(symbol) for index, symbol in memory.spellings.items()}
     figure = Figure((9.5, 2.6 + 1.7 * len(shown)), layout="constrained")
-    draw_replay(figure.add_subfigure(figure.add_gridspec()[0]), replay, shown)
+    draw_replay(
+        figure.add_subfigure(figure.add_gridspec()[0]),
+        list(map(label, inputs)),
+        replace(memory, spellings=spellings),
+        shown,
+    )
     return _svg(figure)

@@ -6,19 +6,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-import torch
-from torch import Tensor
 
+from ritornel.core.events import Events
+from ritornel.core.prediction import TIE, Prediction, credit
+from ritornel.core.predictor import Predictor, State
 from ritornel.data.batches import Before, group_by_length, make_batch
 from ritornel.data.reading import Reading, Record
 from ritornel.data.vocabulary import END, NEW_SYMBOL, NovelSymbols
-from ritornel.models.prediction import Events, Prediction, as_tensor
-from ritornel.models.predictor import Predictor, State
 
 _BLOCK = 1 << 16  # symbols read at a time
 _POSITIONS, _WINDOW = 4096, 256  # in one call of the predictor, and in one row of it
 _CELLS = 1 << 21  # of whole distributions, in one call
-_TIE = 1e-6  # log probabilities this close are equal
 
 
 @dataclass(frozen=True)
@@ -34,7 +32,7 @@ class Scored:
     """Record i has `lengths[i]` consecutive entries in each of `values`: its symbols, then its end if that is scored.
 
     `values` has surprisal (bits) and novel, and what the request added. `credit` is 1/k where the symbol is
-    one of k likeliest, and otherwise 0.
+    one of k likeliest, and otherwise 0. A classifier gives novel, and `labels`: log probabilities for each sequence.
     """
 
     records: Sequence[Record]
@@ -48,6 +46,7 @@ class _Run:
     """Consecutive records of one block that share a state."""
 
     novel: NovelSymbols
+    number: int
     start: int  # in the block's arrays
     pieces: list[np.ndarray] = field(default_factory=list)
     features: dict[str, list[np.ndarray]] = field(default_factory=dict)
@@ -60,16 +59,15 @@ class Scorer:
     """Scores successive blocks of records with one predictor, and carries a stream's state between them."""
 
     def __init__(self, predictor: Predictor, reading: Reading, request: Request) -> None:
-        self.predictor, self.reading, self.request = predictor.eval(), reading, request
+        self.predictor, self.reading, self.request = predictor, reading, request
         self.vocabulary = predictor.vocabulary
         self._open: _Run | None = None
         self._offset = 0
 
-    @torch.no_grad()
     def score(self, records: Sequence[Record]) -> Scored:
         runs, lengths, offsets, novel = self._encode(records)
         values: dict[str, np.ndarray] = {"novel": novel}
-        values |= {name: np.zeros(shape, kind) for name, shape, kind in self._layout(len(novel))}
+        values |= {name: np.zeros(shape, kind) for name, shape, kind in self._layout(len(novel), len(runs))}
         may_go_on = not records[-1].ends or self.reading.continuous
         sequences = [np.concatenate(run.pieces) for run in runs]
         sizes = np.array([len(sequence) for sequence in sequences])
@@ -91,8 +89,9 @@ class Scorer:
             lengths = np.array([len(record.symbols) for record in records])
         return Scored(records, lengths, offsets, values)
 
-    def _layout(self, count: int) -> Iterator[tuple[str, tuple[int, ...], type]]:
-        yield "surprisal", (count,), float
+    def _layout(self, count: int, runs: int) -> Iterator[tuple[str, tuple[int, ...], type]]:
+        labels = self.predictor.labels
+        yield ("labels", (runs, len(labels)), float) if labels else ("surprisal", (count,), float)
         if self.request.detail:
             for name, kind in ("entropy", float), ("rank", int), ("predicted", object):
                 yield name, (count,), kind
@@ -104,6 +103,7 @@ class Scorer:
     def _encode(self, records: Sequence[Record]) -> tuple[list[_Run], np.ndarray, np.ndarray, np.ndarray]:
         vocabulary = self.vocabulary
         with_end = vocabulary.end and (self.reading.continuous or not self.request.unfinished)
+        with_end |= bool(self.predictor.labels)  # whose place is where a classifier reads the last symbol
         spelled = self.reading.fold([symbol for record in records for symbol in record.symbols])
         counts = np.array([len(record.symbols) for record in records])
         ends = np.array([with_end and record.ends for record in records])
@@ -121,9 +121,9 @@ class Scorer:
             zip(records, (stops - lengths).tolist(), stops.tolist(), strict=True)
         ):
             if record.follows and not runs and (earlier := self._open):
-                runs.append(_Run(earlier.novel, 0, [], {}, earlier.novel.spellings(), earlier.before, earlier.state))
+                runs.append(_Run(earlier.novel, 0, 0, [], {}, earlier.novel.spellings(), earlier.before, earlier.state))
             elif not (record.follows and runs):
-                runs.append(_Run(NovelSymbols(vocabulary), start))
+                runs.append(_Run(NovelSymbols(vocabulary), len(runs), start))
             run, piece = runs[-1], ids[start:stop]
             for place in np.flatnonzero(piece < 0).tolist() if index in has_unknown else ():
                 symbol = spelled[read + place]
@@ -147,13 +147,15 @@ class Scorer:
         features = [{name: np.concatenate(pieces) for name, pieces in run.features.items()} for run in runs]
         batch = make_batch(sequences, self.vocabulary, features, first.before)
         state = first.state if first.before else predictor.initial_state(len(runs))
-        places = np.array([run.start for run in runs])[:, None]
+        places, numbers = np.array([[run.start] for run in runs]), np.array([run.number for run in runs])
         for part in batch.windows(window):
-            targets = as_tensor(part.targets, predictor.device)
-            prediction, state = predictor(Events.of(part, predictor.device), state)
+            targets, (prediction, state) = part.targets, predictor(Events.of(part), state)
+            if predictor.labels:
+                values["labels"][numbers[part.mask[:, 0]]] = prediction.labels()[part.mask[:, 0]]
+                continue
             where = (places + np.arange(targets.shape[1]))[part.mask]
             for name, figures in self._figures(prediction, targets):
-                column = figures.cpu().numpy()[part.mask]
+                column = figures[part.mask]
                 values[name][where] = self._spell(column, runs, part.mask) if name == "predicted" else column
             if predictor.online_window is not None:
                 predictor.learn(prediction, targets)
@@ -162,24 +164,28 @@ class Scorer:
             last_features = {name: float(column[-1]) for name, column in features[0].items()}
             first.before, first.state = Before(int(sequences[0][-1]), first.novel.count, last_features), state
 
-    def _figures(self, prediction: Prediction, targets: Tensor) -> Iterator[tuple[str, Tensor]]:
+    def _figures(self, prediction: Prediction, targets: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
         # Rounding can leave a certain symbol a hair above probability 1.
-        yield "surprisal", (0.0 - prediction.log_prob(targets[..., None])[..., 0].double()).clamp(min=0) / math.log(2)
-        if self.request.detail or self.request.credit:
-            yield "credit", prediction.credit(targets, _TIE)
+        yield (
+            "surprisal",
+            (0.0 - prediction.log_prob(targets[..., None])[..., 0].astype(float)).clip(min=0) / math.log(2),
+        )
+        if self.request.credit and not self.request.detail:
+            yield "credit", prediction.credit(targets)
         if not (self.request.detail or self.request.distribution):
             return
         outcomes, log_probs = prediction.outcomes, prediction.distribution()
-        probabilities = log_probs.exp()
+        probabilities = np.exp(log_probs)
         if self.request.detail:
-            own = log_probs.gather(-1, outcomes.columns(targets[..., None]))
-            predicted = outcomes.ids(log_probs.argmax(-1, keepdim=True))[..., 0]
-            yield "entropy", (0.0 - (probabilities * log_probs.clamp(min=-1e4)).sum(-1)).clamp(min=0) / math.log(2)
-            yield "rank", (log_probs >= own - _TIE).sum(-1)
-            yield "predicted", predicted.masked_fill(predicted == outcomes.new, -1)
+            yield "credit", credit(log_probs, (columns := outcomes.columns(targets[..., None]))[..., 0])
+            own = np.take_along_axis(log_probs, columns, -1)
+            predicted = outcomes.ids(log_probs.argmax(-1, keepdims=True))[..., 0]
+            yield "entropy", (0.0 - (probabilities * log_probs.clip(min=-1e4)).sum(-1)).clip(min=0) / math.log(2)
+            yield "rank", np.count_nonzero(log_probs >= own - TIE, axis=-1)
+            yield "predicted", np.where(predicted == outcomes.new, -1, predicted)
         if self.request.distribution:
             size = len(self.vocabulary)
-            yield "distribution", torch.cat([probabilities[..., :size], probabilities[..., size:].sum(-1, True)], -1)
+            yield "distribution", np.dstack([probabilities[..., :size], probabilities[..., size:].sum(-1)])
 
     def _spell(self, ids: np.ndarray, runs: list[_Run], mask: np.ndarray) -> list[str]:
         symbols, rows = self.vocabulary.symbols, np.nonzero(mask)[0].tolist()

@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ritornel.data.corpus import Tally
+from ritornel.core.prediction import credit
+from ritornel.core.predictor import Predictor
 from ritornel.data.reading import Reading, Record, as_given
 from ritornel.data.tables import cell_text
 from ritornel.errors import InputError
-from ritornel.models.classifier import Classifier
+from ritornel.scoring.engine import Request, Scorer
 from ritornel.scoring.tables import indexed, own_row, with_cells
 
-_TIE = 1e-6  # log probabilities this close are equal
 _MOST_DENSE = 300  # labels; the confusion table of more leaves out its zeros
 
 
@@ -40,8 +40,7 @@ class Classified:
         places = {label: index for index, label in enumerate(self.labels)}
         columns = np.array([places.get(record.label or "", -1) for record in self.records])
         own = np.where(columns < 0, -math.inf, self.log_probabilities[np.arange(len(columns)), columns])
-        near_best = self.log_probabilities.max(1) - _TIE
-        return -own / math.log(2), (own >= near_best) / (self.log_probabilities >= near_best[:, None]).sum(1)
+        return -own / math.log(2), credit(self.log_probabilities, columns)
 
 
 def whole_records(records: Iterable[Record]) -> Iterator[Record]:
@@ -53,12 +52,10 @@ def whole_records(records: Iterable[Record]) -> Iterator[Record]:
         earlier = [] if record.ends else earlier + record.symbols
 
 
-def classify_records(classifier: Classifier, records: Sequence[Record], reading: Reading) -> Classified:
-    vocabulary = classifier.vocabulary
-    corpus = Tally(records, reading, vocabulary.end).corpus(vocabulary)
-    found = (vocabulary.look_up(reading.fold(record.symbols)) for record in records)
-    novel = np.array([((ids < 0) | (ids > vocabulary.seen)).sum() for ids in found])
-    return Classified(records, classifier.labels, classifier.log_probabilities(corpus), novel)
+def classify_records(classifier: Predictor, records: Sequence[Record], reading: Reading) -> Classified:
+    scored = Scorer(classifier, reading, Request()).score(records)
+    novel = np.add.reduceat(scored.values["novel"], np.cumsum(scored.lengths) - scored.lengths)
+    return Classified(records, list(classifier.labels), scored.values["labels"], novel)
 
 
 def label_table(classified: Classified, distribution: bool, seed: int | None = None) -> pd.DataFrame:
@@ -98,13 +95,13 @@ class LabelTotals:
     credit: float = 0.0
 
     def add(self, classified: Classified) -> None:
-        bits, credit = classified.of_true_labels()
+        bits, right = classified.of_true_labels()
         self.labels = classified.labels
         self.pairs.update(zip((record.label or "" for record in classified.records), classified.predicted, strict=True))
         self.symbols += sum(len(record.symbols) for record in classified.records)
         self.novel += int(classified.novel.sum())
         self.bits += float(bits.sum())
-        self.credit += float(credit.sum())
+        self.credit += float(right.sum())
 
     def result(self) -> dict[str, Any]:
         """`confusion[true][predicted]` counts sequences. A label that the model lacks leaves out `bits_per_label`."""

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 from rapidfuzz.distance import Levenshtein
 
+from ritornel.core.predictor import Predictor
 from ritornel.data.nbest import Utterance
 from ritornel.data.reading import Reading, Record
 from ritornel.data.spelling import without_marks
 from ritornel.data.tokenisers import compose
 from ritornel.data.vocabulary import UNKNOWN_SYMBOL
 from ritornel.errors import InputError
-from ritornel.models.predictor import Predictor
 from ritornel.scoring.engine import Request, score_together, warn_of_novelty
 from ritornel.scoring.word_errors import Lists, Weights, error_rate, tune
 

@@ -1,52 +1,71 @@
 """Live scoring, a symbol at a time, and the prediction and generation that are built on it."""
 
 import copy
+import logging
 import math
-from typing import Any, Self
+from collections.abc import Iterable, Mapping
+from typing import Self
 
 import numpy as np
 import pandas as pd
-import torch
 
-from ritornel.data.batches import make_batch
+from ritornel.core.attributes import check_names
+from ritornel.core.events import Events
+from ritornel.core.predictor import Cursor, Predictor
+from ritornel.core.trace import Trace
+from ritornel.data.batches import Batch, make_batch
 from ritornel.data.reading import Reading, Record
 from ritornel.data.tables import as_symbols
 from ritornel.data.vocabulary import END, NEW_SYMBOL, NovelSymbols
 from ritornel.errors import InputError
-from ritornel.models.prediction import Events
-from ritornel.models.predictor import Predictor
-from ritornel.scoring.cursors import Cursor, NetworkCursor
+from ritornel.tasks.task import START
 
 
 class Stream:
     """One sequence in progress. Get one from `Model.stream()`."""
 
     def __init__(self, predictor: Predictor, reading: Reading, prefix: Record | None = None) -> None:
-        self._predictor, self._reading, self._vocabulary = predictor.eval(), reading, predictor.vocabulary
-        self._cursor: Cursor | NetworkCursor
-        self._novel, self._cursor = self._start(prefix)
-        self._beginning: Cursor | NetworkCursor | None = None if prefix else self._cursor
+        self._predictor, self._reading, self._vocabulary = predictor, reading, predictor.vocabulary
+        self._novel, self._cursor = _start(predictor, reading, prefix or Record([], "", 1, 1))
+        self._beginning, self._expected = None if prefix else self._cursor, predictor.attributes
 
-    def feed(self, symbol: Any) -> float:
-        """Take the next symbol, and return its surprisal in bits."""
+    def feed(self, symbol: object, **attributes: float) -> float:
+        """Take the next symbol, and return its surprisal in bits.
+
+        Args:
+            symbol: A string, or a number that stands for its text.
+            **attributes: Those of this event, for a model that reads any. With `rhythm=True` they are `duration`,
+                `beat` (the note's place in its bar) and `metre` (the bar's length), all in quarter notes.
+        """
+        if attributes:
+            check_names(attributes)
+        elif self._expected:
+            names, self._expected = ", ".join(self._expected), ()
+            logging.getLogger("ritornel").warning(
+                f"this model reads rhythm; give feed() {names}, or they count as unknown"
+            )
         (spelled,) = self._reading.fold(as_symbols([symbol], self._reading))
-        index = self._id(spelled, self._novel)
+        index = _number(spelled, self._novel)
         surprisal = self._surprisal(index)
-        self._advance(index)
+        self._advance(index, attributes)
         return surprisal
 
     def end(self) -> float:
         """Return the surprisal of ending here, and begin the next sequence (or the next line, if continuous)."""
         surprisal = self._surprisal(END) if self._vocabulary.end else 0.0
         if not self._reading.continuous:
-            self._beginning = (self._beginning or self._start(None)[1]).quickest()
+            self._beginning = self._beginning or Stream(self._predictor, self._reading)._cursor
             self._novel, self._cursor = NovelSymbols(self._vocabulary), self._beginning
         elif self._vocabulary.end:
-            self._advance(END)
+            self._advance(END, {})
         return surprisal
 
     def predict(self, top: int = 10) -> pd.DataFrame:
-        """The likeliest next symbols: `symbol`, `probability` and `surprisal`."""
+        """The likeliest next symbols: `symbol`, `probability` and `surprisal`.
+
+        Args:
+            top: How many to list.
+        """
         return pd.DataFrame(likeliest(self, top), columns=["symbol", "probability", "surprisal"])
 
     def copy(self) -> Self:
@@ -55,28 +74,10 @@ class Stream:
         branch._novel = self._novel.copy()
         return branch
 
-    @torch.no_grad()
-    def _start(self, prefix: Record | None) -> tuple[NovelSymbols, Cursor]:
-        predictor, novel = self._predictor, NovelSymbols(self._vocabulary)
-        symbols, state = self._reading.fold(prefix.symbols) if prefix else [], predictor.initial_state(1)
-        place = (prefix.source, prefix.row) if prefix and prefix.source else ()
-        ids = np.array([*(self._id(symbol, novel, *place) for symbol in symbols), END])
-        batch = make_batch([ids], self._vocabulary, [prefix.features] if prefix else ())
-        # The last input goes in alone, so that only its prediction is ever computed.
-        for window in batch.part(time=slice(-1)).windows(256) if symbols else ():
-            _, state = predictor(Events.of(window, predictor.device), state)
-        return novel, Cursor(predictor, state, Events.of(batch.part(time=slice(-1, None)), predictor.device))
-
-    def _id(self, symbol: str, novel: NovelSymbols, *place: Any) -> int:
-        if symbol in self._vocabulary.ids:
-            return self._vocabulary.ids[symbol]
-        return self._vocabulary.stand_in(symbol, *place) if self._vocabulary.closed else novel.number(symbol)
-
-    def _advance(self, index: int) -> None:
-        self._cursor = self._cursor.after(index, self._novel.count)
+    def _advance(self, index: int, attributes: Mapping[str, float]) -> None:
+        self._cursor = self._cursor.after(index, self._novel.count, attributes)
 
     def _surprisal(self, index: int) -> float:
-        self._cursor = self._cursor.quickest()
         return max(0.0, -self._cursor.log_prob(index) / math.log(2))
 
     def _spell(self, index: int) -> str:
@@ -84,7 +85,33 @@ class Stream:
         return known[index] if index < len(known) else self._novel.spellings().get(index, NEW_SYMBOL)
 
 
-@torch.no_grad()
+def _number(symbol: str, novel: NovelSymbols, record: Record | None = None) -> int:
+    vocabulary, place = novel.vocabulary, (record.source, record.row) if record and record.source else ()
+    return vocabulary.ids.get(symbol) or (
+        vocabulary.stand_in(symbol, *place) if vocabulary.closed else novel.number(symbol)
+    )
+
+
+def _batch(record: Record, reading: Reading, novel: NovelSymbols) -> Batch:
+    """Its inputs are the start and all the record's symbols."""
+    ids = np.array([*(_number(symbol, novel, record) for symbol in reading.fold(record.symbols)), END])
+    return make_batch([ids], novel.vocabulary, [record.features])
+
+
+def _start(predictor: Predictor, reading: Reading, prefix: Record) -> tuple[NovelSymbols, Cursor]:
+    batch, state = _batch(prefix, reading, novel := NovelSymbols(predictor.vocabulary)), predictor.initial_state(1)
+    # The last input goes in alone, so that only its prediction is ever computed.
+    for window in batch.part(time=slice(-1)).windows(256) if prefix.symbols else ():
+        _, state = predictor(Events.of(window), state)
+    attributes = {name: float(values[0, -1]) for name, values in batch.features.items()}
+    return novel, predictor.cursor(state, int(batch.inputs[0, -1]), novel.count, attributes)
+
+
+def trace(predictor: Predictor, reading: Reading, record: Record) -> Trace:
+    batch = _batch(record, reading, NovelSymbols(predictor.vocabulary))
+    return predictor.trace(Events.of(batch), [START, *record.symbols])
+
+
 def likeliest(stream: Stream, top: int) -> list[tuple[str, float, float]]:
     if top < 1:
         raise InputError(f"--top must be 1 or more, not {top}")
@@ -93,14 +120,14 @@ def likeliest(stream: Stream, top: int) -> list[tuple[str, float, float]]:
     return [(stream._spell(index), math.exp(value), abs(value) / math.log(2)) for index, value in possible]
 
 
-@torch.no_grad()
-def continuation(stream: Stream, generator: torch.Generator, temperature: float, length: int) -> list[str]:
-    """Sample up to the end symbol, or `length` symbols. `<new>` has no spelling, and is never drawn."""
+def continuation(
+    stream: Stream, rng: np.random.Generator, temperature: float, attributes: Iterable[Mapping[str, float]]
+) -> list[str]:
+    """Sample up to the end, or a symbol for each of the `attributes`. `<new>` has no spelling, and is never drawn."""
     symbols: list[str] = []
-    while len(symbols) < length:
-        index = int(stream._cursor.prediction().sample(generator, temperature))
-        if index == END:
+    for own in attributes:
+        if (index := stream._cursor.prediction().sample(rng, temperature).item()) == END:
             break
         symbols.append(stream._spell(index))
-        stream._advance(index)
+        stream._advance(index, own)
     return symbols

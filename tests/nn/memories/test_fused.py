@@ -3,9 +3,9 @@ import pytest
 import torch
 
 from ritornel.nn.memories import MEMORIES
-from ritornel.nn.memories.controller import Controller, Weights, reference
-from ritornel.nn.memories.fused import SoftPass, plan
-from ritornel.nn.memories.rounded import empty_state, run_rounded
+from ritornel.memories.controller import Controller, Weights, reference
+from ritornel.memories.soft import SoftPass, plan
+from ritornel.memories.rounded import empty_state, run_rounded
 
 BATCH, SYMBOLS = 5, 4
 CONTROLLERS = [

@@ -5,12 +5,12 @@ import torch
 from ritornel.data.batches import make_batch
 from ritornel.kernels.memory_training import adam
 from ritornel.models.memory import MemoryPredictor
-from ritornel.nn.memories.controller import Weights, reference
+from ritornel.memories.controller import Weights, reference
 from ritornel.tasks.table import TASKS
-from ritornel.training.memories.marks import mark
-from ritornel.training.memories.problems import of_examples, vocabulary_of
-from ritornel.training.memories.restart import Recipe, random_network
-from ritornel.training.memories.step import Noise, Trainer
+from ritornel.families.network.controller.marks import mark
+from ritornel.families.network.controller.problems import of_examples, vocabulary_of
+from ritornel.families.network.controller.restart import Recipe, random_network
+from ritornel.families.network.controller.step import Noise, Trainer
 
 
 def problem(name, memory):

@@ -8,11 +8,12 @@ from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
 
 from ritornel.errors import InputError
+from ritornel.memories.controller import Controller, Weights
+from ritornel.memories.memory import reach_of, rows
+from ritornel.memories.soft import Plan, SoftPass, plan
 from ritornel.nn.backend import Backend, arrays, use_fused
 from ritornel.nn.cores.base import Core, Layer
-from ritornel.nn.memories.controller import Controller, Weights, reference
-from ritornel.nn.memories.fused import Plan, SoftPass, plan
-from ritornel.nn.memories.memory import resized
+from ritornel.nn.memory import reference, resized
 
 
 def _lanes_last(cells: Tensor) -> np.ndarray:
@@ -108,9 +109,9 @@ class StackRNN(Core):
 
     def _checked(self, state: tuple[Tensor, ...] | None, values: Tensor) -> tuple[Tensor, ...]:
         controller, leading = self._controller, (len(self.layers), values.shape[1])
-        fewest = controller.kind.rows(controller.depth)
-        rows = max(fewest, state[-1].shape[-2]) if state else fewest
-        shapes = [(*leading, controller.hidden), (*leading, controller.memories, rows, controller.channels())]
+        reach = max(controller.depth, reach_of(controller.kind, state[-1].shape[-2]) if state else 0)
+        cells = controller.memories, rows(controller.kind, reach), controller.channels()
+        shapes = [(*leading, controller.hidden), (*leading, *cells)]
         if state and [tuple(part.shape) for part in state] != shapes:
             raise ValueError(f"expected a state of {shapes}, not {[tuple(part.shape) for part in state]}")
         return state or tuple(values.new_zeros(shape) for shape in shapes)
@@ -134,7 +135,7 @@ class StackRNN(Core):
 
     def _steps(self, weights: Weights[Tensor], drive: Tensor, hidden: Tensor, cells: Tensor) -> tuple[Tensor, Tensor]:
         controller, sharpness = self._controller, min(self.sharpness, 1e30)
-        growth = plan(controller, len(drive), controller.kind.reach_of(cells.shape[2]), self._capacity)
+        growth = plan(controller, len(drive), reach_of(controller.kind, cells.shape[2]), self._capacity)
         if use_fused(self._backend, drive):
             return _Fused.apply(controller, growth, sharpness, drive, hidden, cells, *weights)
         states, _, cells = reference(controller, weights, drive, hidden, cells, growth.reaches, sharpness=sharpness)

@@ -29,19 +29,18 @@ def _mixed(hashes: Tensor, values: Tensor) -> Tensor:
 
 
 class DirectConnections(nn.Module):
-    """`size` weights, shared by the n-grams of up to `order` symbols (the predicted one included)."""
+    """`size` weights, shared by the n-grams of every order."""
 
-    def __init__(self, size: int, order: int) -> None:
+    def __init__(self, size: int) -> None:
         super().__init__()
-        self.history_length = order - 2
         self.table = nn.Parameter(torch.zeros(-(-size // _BLOCK), _BLOCK))
 
-    def forward(self, head: FullSoftmax | ClassSoftmax, features: Tensor, history: Tensor) -> "DirectOutput":
-        """`history` [batch, history_length + time] holds the earlier ids, -1 before the start, and then the inputs."""
-        rows, steps = history.clamp(max=len(head.classes) - 1), features.shape[1]
-        hashes = [torch.zeros_like(rows[:, :steps])]
-        for start in range(self.history_length, -1, -1):
-            hashes.append(_mixed(hashes[-1], rows[:, start : start + steps]))
+    def forward(self, head: FullSoftmax | ClassSoftmax, features: Tensor, windows: Tensor) -> "DirectOutput":
+        """`windows` [..., order - 1] hold the ids up to each position's input, and -1 before the start."""
+        rows = windows.clamp(max=len(head.classes) - 1)
+        hashes = [torch.zeros_like(rows[..., 0])]
+        for earlier in reversed(rows.unbind(-1)):
+            hashes.append(_mixed(hashes[-1], earlier))
         contexts = torch.stack(hashes[1:], dim=-1)
         blocks = torch.arange(-(-head.class_count // _BLOCK), device=rows.device)
         offsets = self.read(contexts[..., None, :] + blocks[:, None]).flatten(-2)[..., : head.class_count]

@@ -18,11 +18,8 @@ from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
 
 from ritornel.kernels import repeat
+from ritornel.kernels.repeat import LIMIT, UNLIKELY
 from ritornel.nn.backend import Backend, arrays, use_fused
-
-EXACT_LAGS = 32  # beyond these, neighbouring lags share a weight
-LIMIT = 25.0  # on each term of a vote's exponent, so that the sum of the votes fits a float32
-UNLIKELY = -20.0  # a floor on the log probability of a kind, since excluded ones have -inf
 
 
 class Matches(NamedTuple):
@@ -51,18 +48,19 @@ def reference_matches(history: Tensor, steps: int, reach: int, longest: int) -> 
 @dataclass(frozen=True)
 class Votes:
     head: "RepeatHead"
-    history: Tensor
+    history: Tensor  # flat
     kinds: Tensor  # beside `history`
+    ends: Tensor  # [...], the place in `history` of each position's input
     lengths: Tensor
-    oldest: Tensor  # [batch, time]; novel ids below it are forgotten, and get no votes
-    by_lag: Tensor  # a, b and c above, each [batch, time, entries]
+    oldest: Tensor  # [...]; novel ids below it are forgotten, and get no votes
+    by_lag: Tensor  # a, b and c above, each [..., entries]
     by_length: Tensor
     by_kind: Tensor
 
     def each(self) -> tuple[Tensor, Tensor]:
-        """The ids in each window and their votes, [batch, time, reach], oldest first. This is the reference."""
-        _, steps, reach = self.lengths.shape
-        ids, kinds = _windows(self.history, steps, reach), _windows(self.kinds, steps, reach)
+        """The ids in each window and their votes, [..., reach], oldest first. This is the reference."""
+        reach = self.lengths.shape[-1]
+        ids, kinds = (values.unfold(0, reach, 1)[self.ends - reach + 1] for values in (self.history, self.kinds))
         exponent = (
             self.by_lag[..., self.head.span_of_lag[1:].flip(0)]
             + self.by_length.gather(-1, self.lengths.long())
@@ -72,7 +70,7 @@ class Votes:
         return ids, exponent.exp() * counted
 
     def mix(self, log_probs: Tensor, candidates: Tensor) -> Tensor:
-        """log P(w) from log P_softmax(w), for one candidate id [batch, time] at each position."""
+        """log P(w) from log P_softmax(w), for one candidate id [...] at each position."""
         if use_fused(self.head.backend, log_probs):
             hit, total = _Fused.apply(self.by_lag, self.by_length, self.by_kind, candidates, self)
         else:
@@ -101,20 +99,14 @@ class RepeatHead(nn.Module):
             raise ValueError("the reach must be 1 or more, and the longest match from 1 to 254")
         self.known, self.reach, self.longest, self.backend = known, reach, longest, backend
         self.history_length = reach + longest
-        edges = [0]
-        while edges[-1] < reach:
-            edges.append(min(reach, edges[-1] + 1 if edges[-1] < EXACT_LAGS else edges[-1] * 3 // 2))
-        widths = torch.from_numpy(np.diff(edges))
-        self.spans = reach - np.array([edges[1:], edges[:-1]]).T.copy()
-        # Entry 0 is for "never", and lag 1 is the input itself.
-        span_of_lag = torch.cat([torch.tensor([-1]), torch.arange(len(widths)).repeat_interleave(widths)])
-        self.span_of_lag = nn.Buffer(span_of_lag, persistent=False)
-        self.scores = nn.Linear(input_size, len(widths) + longest + 1)
+        self.spans, span_of_lag = repeat.lag_spans(reach)
+        self.span_of_lag = nn.Buffer(torch.tensor(span_of_lag), persistent=False)
+        self.scores = nn.Linear(input_size, len(self.spans) + longest + 1)
         self.kind_scale, self.kind_bias = nn.Parameter(torch.tensor(0.7)), nn.Parameter(torch.zeros(kinds))
         with torch.no_grad():
             # A start that is a fair cache already: votes fade with the lag and grow with the match.
             self.scores.weight *= 0.1
-            fading = -0.7 * (torch.tensor(edges[1:]) + 8.0).log() - 0.5
+            fading = -0.7 * (torch.tensor(reach - self.spans[:, 0]) + 8.0).log() - 0.5
             self.scores.bias.copy_(torch.cat([fading, 2 * torch.arange(1.0, longest + 2).log()]))
 
     def matches(self, history: Tensor) -> Matches:
@@ -132,14 +124,21 @@ class RepeatHead(nn.Module):
         self, features: Tensor, history: Tensor, matches: Matches, base: Any, oldest: Tensor | None = None
     ) -> Votes:
         """`base` is the output of a softmax head, whose last row is for all novel ids, on the same `features`."""
-        by_lag, by_length = self.scores(features).clamp(-LIMIT, LIMIT).split([len(self.spans), self.longest + 1], -1)
-        by_kind = torch.addcmul(self.kind_bias, base.class_log_probs.clamp(min=UNLIKELY), self.kind_scale)
-        kinds = base.head.classes[history.clamp(0, self.known)]
-        if oldest is None:
-            oldest = torch.full_like(matches.best, self.known)
-        if not by_lag.shape[:2] == by_kind.shape[:2] == oldest.shape == matches.best.shape:
+        if not features.shape[:2] == base.class_log_probs.shape[:2] == matches.best.shape:
             raise ValueError("the features, the softmax and the history must cover the same [batch, time]")
-        return Votes(self, history, kinds, matches.lengths, oldest, by_lag, by_length, by_kind.clamp(-LIMIT, LIMIT))
+        ends = torch.arange(history.numel(), device=history.device).view(history.shape)[:, self.history_length :]
+        oldest = torch.full_like(ends, self.known) if oldest is None else oldest.expand_as(ends)
+        return votes_at(self, features, base, history.flatten(), ends, matches.lengths, oldest)
+
+
+def votes_at(
+    head: RepeatHead, features: Tensor, base: Any, history: Tensor, ends: Tensor, lengths: Tensor, oldest: Tensor
+) -> Votes:
+    """The votes at any choice of positions. The last four arguments are as in `Votes`."""
+    by_lag, by_length = head.scores(features).clamp(-LIMIT, LIMIT).split([len(head.spans), head.longest + 1], -1)
+    by_kind = torch.addcmul(head.kind_bias, base.class_log_probs.clamp(min=UNLIKELY), head.kind_scale)
+    kinds = base.head.classes.index_select(0, history.clamp(0, head.known))
+    return Votes(head, history, kinds, ends, lengths, oldest, by_lag, by_length, by_kind.clamp(-LIMIT, LIMIT))
 
 
 class _Fused(torch.autograd.Function):
@@ -147,18 +146,20 @@ class _Fused(torch.autograd.Function):
     def forward(
         ctx: Any, by_lag: Tensor, by_length: Tensor, by_kind: Tensor, candidates: Tensor, votes: Votes
     ) -> tuple[Tensor, Tensor]:
-        history, kinds, lengths, oldest = arrays(
-            votes.history.int(), votes.kinds.int(), votes.lengths, votes.oldest.int()
+        shape = votes.ends.shape
+        history, kinds = arrays(votes.history.int(), votes.kinds.int())
+        each = votes.ends, votes.oldest.int(), candidates.expand(shape).int(), votes.lengths
+        ends, oldest, ctx.candidates, lengths, *weights = arrays(
+            *(part.flatten(0, len(shape) - 1) for part in (*each, by_lag.exp(), by_length.exp(), by_kind.exp()))
         )
-        weights = arrays(by_lag.exp(), by_length.exp(), by_kind.exp(), candidates.expand_as(votes.oldest).int())
-        ctx.given = history, kinds.view(np.uint32), lengths, votes.head.spans, votes.head.known, oldest, *weights
-        hit, total = by_lag.new_empty(oldest.shape), by_lag.new_empty(oldest.shape)
-        repeat.forward(*ctx.given, hit.numpy(), total.numpy())
+        window = history, kinds.view(np.uint32), ends, lengths, votes.head.spans, votes.head.known, oldest
+        ctx.ballot, hit, total = repeat.Ballot(*window, *weights), by_lag.new_empty(shape), by_lag.new_empty(shape)
+        repeat.forward(ctx.ballot, ctx.candidates, hit.numpy().ravel(), total.numpy().ravel())
         return hit, total
 
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, grad_hit: Tensor, grad_total: Tensor) -> tuple[Tensor | None, ...]:
-        grads = [grad_hit.new_zeros(weights.shape) for weights in ctx.given[6:9]]
-        repeat.backward(*ctx.given, *arrays(grad_hit, grad_total, *grads))
-        return *grads, None, None
+        grads = [grad_hit.new_zeros(weights.shape) for weights in ctx.ballot[-3:]]
+        repeat.backward(ctx.ballot, ctx.candidates, *arrays(grad_hit.flatten(), grad_total.flatten(), *grads))
+        return *(grad.view(*grad_hit.shape, -1) for grad in grads), None, None

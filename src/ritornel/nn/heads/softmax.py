@@ -13,6 +13,7 @@ from torch.autograd.function import once_differentiable
 from torch.nn.functional import linear
 
 from ritornel.kernels import class_softmax
+from ritornel.kernels.class_softmax import Classes
 from ritornel.nn.backend import Backend, arrays, use_fused
 from ritornel.nn.sparse_gradients import assembled, hand_over
 
@@ -84,17 +85,10 @@ class ClassSoftmax(nn.Module):
         backend: Backend = "auto",
     ) -> None:
         super().__init__()
-        numbers = np.array(classes.tolist() if isinstance(classes, Tensor) else classes, np.int64)
-        if numbers.ndim != 1 or not np.array_equal(np.unique(numbers), np.arange(len(np.unique(numbers)))):
-            raise ValueError("classes must be numbered from 0 without gaps")
-        self.sizes = np.bincount(numbers)
-        if (self.sizes[numbers[list(excluded)]] > 1).any():
-            raise ValueError("an excluded row must be alone in its class")
+        listed = classes.tolist() if isinstance(classes, Tensor) else classes
+        numbers, self.sizes, self.members, self.member_starts, slots, self.places = Classes.of(listed, excluded)
         self.class_count = len(self.sizes)
-        self.members = np.argsort(numbers, kind="stable")
-        self.member_starts = np.concatenate([[0], np.cumsum(self.sizes)])
-        self.slots = nn.Buffer(torch.from_numpy(np.argsort(self.members)), persistent=False)
-        self.places = self.slots.numpy() - self.member_starts[numbers]
+        self.slots = nn.Buffer(torch.from_numpy(slots), persistent=False)
         self.classes = nn.Buffer(torch.from_numpy(numbers), persistent=False)
         self.weight, self.bias = _table(len(numbers), input_size), nn.Parameter(torch.zeros(len(numbers)))
         self.class_layer = nn.Linear(input_size, self.class_count)

@@ -2,12 +2,18 @@
 
 import random
 
+import numpy as np
 import torch
-from torch.nn.utils.rnn import pad_sequence
 
+from ritornel.core.events import Events
+from ritornel.data.batches import make_batch
 from ritornel.data.vocabulary import END, Vocabulary
-from ritornel.models.neural import Network, NeuralPredictor
-from ritornel.models.prediction import Events
+from ritornel.families.network.design import Design
+from ritornel.families.network.module import Network
+from ritornel.families.network.predictor import NetworkPredictor
+from ritornel.families.network.training.settings import Settings
+from ritornel.families.network.training.updater import Updater
+from ritornel.fitting.checkpoint import copies
 from ritornel.school.channel import decode
 from ritornel.school.learners.base import TurnTaker
 from ritornel.school.learners.fast.corrections import Frame, rank_readers
@@ -33,8 +39,8 @@ class NeuralLearner(TurnTaker):
         vocabulary = Vocabulary([*map(chr, range(256)), "<turn>"], closed=True)
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
-            self._network = NeuralPredictor(vocabulary, "gru", "repeat", Network(hidden=64, reach=_LONGEST))
-        self._optimiser = torch.optim.Adam(self._network.parameters(), lr=_RATE, betas=(0.9, 0.99), fused=True)
+            network = Network(vocabulary, Design(core="gru", relations="repeat", hidden=64, reach=_LONGEST))
+        self._updater = Updater(network, {}, Settings(bptt=1 << 30, weight_decay=0), second_beta=0.99)
         self._rng = random.Random(seed)
         self._recent: list[Example] = []  # newest first
         self._answers: dict[Example, str] = {}
@@ -70,15 +76,15 @@ class NeuralLearner(TurnTaker):
             for _ in range(1 if right else _UPDATES):
                 self._update(example)
 
-    @torch.no_grad()
     def _continue(self, heard: str, most: int) -> str:
-        ids, state, said = _question_ids(heard), self._network.initial_state(1), bytearray()
+        network = self._updater.network
+        predictor = NetworkPredictor(network.vocabulary, network.design, copies(self._updater.weights))
+        ids, state, said = np.array([[END, *_question_ids(heard)]]), predictor.initial_state(1), bytearray()
         while len(said) < most:
-            prediction, state = self._network(_events(torch.tensor([ids])), state)
-            ids = [int(prediction.distribution()[0, -1, :_TURN].argmax())]
-            if ids == [END]:
+            prediction, state = predictor(Events(ids, ids >= 0, 0 * ids), state)
+            if (ids := prediction.distribution()[:, -1:, :_TURN].argmax(-1)) == END:
                 break
-            said.append(ids[0] - 1)
+            said.append(ids.item() - 1)
         return " ".join(decode(said).split())
 
     def _update(self, newest: Example) -> None:
@@ -87,21 +93,14 @@ class NeuralLearner(TurnTaker):
         batch = [newest, *self._rng.choices(recent, weights, k=_BATCH - _OLD - 1)]
         batch += self._rng.choices(list(self._answers), k=_OLD)
         rows = [(_question_ids(e.heard), [byte + 1 for byte in self._answers[e].encode()[:_LONGEST]]) for e in batch]
-        ids = pad_sequence([torch.tensor([*asked, *answer, END]) for asked, answer in rows], batch_first=True)
-        places = torch.arange(ids.shape[1] - 1)
-        starts = torch.tensor([[len(asked) - 1] for asked, _ in rows])
-        mask = places < torch.tensor([[len(asked) + len(answer)] for asked, answer in rows])
-        prediction, _ = self._network(_events(ids[:, :-1], mask), self._network.initial_state(len(batch)))
-        loss = -prediction.log_prob(ids[:, 1:, None])[..., 0][mask & (places >= starts)].mean()
-        self._optimiser.zero_grad()
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(self._network.parameters(), 1.0)
-        self._optimiser.step()
+        rows.sort(key=lambda row: -len(row[0]) - len(row[1]))
+        padded = make_batch(
+            [np.array([*asked, *answer, END]) for asked, answer in rows], self._updater.network.vocabulary
+        )
+        padded.weights[np.arange(padded.mask.shape[1]) < [[len(asked)] for asked, _ in rows]] = 0
+        self._updater.scale = 1 / float(padded.weights.sum())
+        list(self._updater.learn(padded, lambda: _RATE, np.random.default_rng(0)))
 
 
 def _question_ids(heard: str) -> list[int]:
-    return [END, *(byte + 1 for byte in heard.encode()[-_LONGEST:]), _TURN]
-
-
-def _events(ids: torch.Tensor, mask: torch.Tensor | None = None) -> Events:
-    return Events(ids, torch.ones_like(ids, dtype=torch.bool) if mask is None else mask, torch.zeros_like(ids))
+    return [*(byte + 1 for byte in heard.encode()[-_LONGEST:]), _TURN]

@@ -1,0 +1,94 @@
+"""What a predictor is given, and what may come next."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from ritornel.data.batches import Batch
+from ritornel.data.vocabulary import END, Vocabulary
+
+NOTHING = -1  # the id of a place before the sequence began
+
+
+@dataclass(frozen=True)
+class Events:
+    """Input symbols, all [batch, time]. A sequence's first input is END. Padding comes last, and ends its row."""
+
+    ids: np.ndarray  # int64, novel symbols with their own ids
+    mask: np.ndarray  # False in the padding
+    novel_count: np.ndarray  # novel symbols introduced so far, this input included
+    attributes: Mapping[str, np.ndarray] = field(default_factory=dict)  # float32; 0 where one is not known
+
+    @classmethod
+    def of(cls, batch: Batch) -> "Events":
+        return cls(batch.inputs, batch.mask, batch.novel_count, batch.features)
+
+    @classmethod
+    def one(cls, index: int, novel_count: int, attributes: Mapping[str, float]) -> "Events":
+        own = {name: np.full((1, 1), value, np.float32) for name, value in attributes.items()}
+        return cls(np.full((1, 1), index), np.ones((1, 1), bool), np.full((1, 1), novel_count), own)
+
+
+class Outcomes:
+    """What may follow each position: the vocabulary, the remembered novel symbols, and `<new>`.
+
+    A whole distribution has a column for each: column c < V is id c, and the later ones run from the oldest
+    remembered novel id up to `<new>`. Positions with fewer outcomes than the widest have spare columns.
+    The positions may have any shape [...]; ids and columns are [..., k].
+    """
+
+    def __init__(self, vocabulary: Vocabulary, novel_count: np.ndarray) -> None:
+        self.vocabulary = vocabulary
+        self.new = novel_count + len(vocabulary)  # the id that stands for <new>
+        self.remembered = np.minimum(novel_count, vocabulary.remembered)  # how many
+        self.oldest = self.new - self.remembered  # the first id that is still remembered
+
+    @cached_property
+    def width(self) -> int:
+        return len(self.vocabulary) + (0 if self.vocabulary.closed else int(self.remembered.max()) + 1)
+
+    def ids(self, columns: np.ndarray | None = None) -> np.ndarray:
+        """The ids of `columns`, or of every column."""
+        size = len(self.vocabulary)
+        if columns is None:
+            columns = np.arange(self.width)
+        return np.where(columns < size, columns, columns + (self.oldest - size)[..., None])
+
+    def columns(self, ids: np.ndarray) -> np.ndarray:
+        """The columns of `ids`; an id that is not `possible` gets an arbitrary one."""
+        size = len(self.vocabulary)
+        return np.where(ids < size, ids, ids - (self.oldest - size)[..., None]).clip(0, self.width - 1)
+
+    def possible(self, ids: np.ndarray) -> np.ndarray:
+        """Which of `ids` are outcomes at their position."""
+        known = (ids >= (END if self.vocabulary.end else END + 1)) & (ids < len(self.vocabulary))
+        if self.vocabulary.closed:
+            return known
+        return known | ((ids >= self.oldest[..., None]) & (ids <= self.new[..., None]))
+
+    def share_terms(self, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The log of each id's share of its row is offset + |sign| log sigmoid(sign x), for a network's logit x.
+
+        A known symbol has its row to itself. `<new>` takes sigmoid(x) of the unknown row, or all of it while nothing
+        is remembered; the remembered symbols share the rest equally. Returns the offsets and the signs.
+        """
+        remembered = self.remembered[..., None]
+        signs = ((ids >= len(self.vocabulary)) & (remembered > 0)) * np.where(ids == self.new[..., None], 1, -1)
+        offsets = (signs < 0) * -np.log(np.maximum(remembered, 1), dtype=np.float32)
+        return np.where(self.possible(ids), offsets, np.float32(-np.inf)), signs.astype(np.float32)
+
+    def log_share(self, ids: np.ndarray, new_logit: np.ndarray | float = 0.0) -> np.ndarray:
+        """The log of each id's share of its row, and -inf for what cannot come."""
+        offsets, signs = self.share_terms(ids)
+        logit = np.asarray(new_logit, np.float32)[..., None]
+        return offsets - (signs > 0) * np.logaddexp(0, -logit) - (signs < 0) * np.logaddexp(0, logit)
+
+    def spread(self, rows: np.ndarray, new_logit: np.ndarray | float = 0.0) -> np.ndarray:
+        """Log probabilities of the V + 1 rows [..., V + 1] become a whole distribution."""
+        size = len(self.vocabulary)
+        if self.vocabulary.closed:
+            return rows[..., :size]
+        novel = self.ids(np.arange(size, self.width))
+        return np.concatenate([rows[..., :size], rows[..., size:] + self.log_share(novel, new_logit)], axis=-1)

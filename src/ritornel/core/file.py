@@ -1,0 +1,146 @@
+"""The model file: one safetensors file, whose header describes the weights in JSON. Loading it runs no code."""
+
+import json
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+from pydantic import ConfigDict, Field
+from safetensors import SafetensorError, safe_open
+
+from ritornel.checksum import checksum
+from ritornel.core.family import families, predictor_class
+from ritornel.core.predictor import Arrays, Config, Storable, within
+from ritornel.data.decoding import Source, open_binary
+from ritornel.data.reading import Reading
+from ritornel.data.vocabulary import Vocabulary
+from ritornel.errors import InputError
+from ritornel.files import replacing
+from ritornel.options import Options
+from ritornel.registry import UnregisteredError
+
+FORMAT_VERSION = 2  # version 1 differs only in how it describes a network, and that family reads both
+LARGEST_MODEL = 16 * 10**9  # bytes
+_KEY = "ritornel"
+
+
+class _StoredVocabulary(Options):
+    model_config = ConfigDict(strict=True)
+
+    symbols: list[Any]  # pydantic's own check of strings refuses half a surrogate pair
+    closed: bool
+    end: bool
+    remembered: int = Field(ge=1, lt=1 << 63)
+    seen: int = Field(ge=0)
+
+    def build(self) -> Vocabulary:
+        if set(map(type, self.symbols)) != {str} or self.seen > len(self.symbols):
+            raise ValueError("its vocabulary is not a list of symbols")
+        return Vocabulary(**dict(self))
+
+
+class _StoredMember(Options):
+    model_config = ConfigDict(strict=True)
+
+    kind: str
+    seed: int | None
+    report: dict[str, Any]
+    config: dict[str, Any]
+    vocabulary: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Member:
+    """One trained model. A file holds one, or one for each of `--seeds`."""
+
+    predictor: Storable
+    seed: int | None = None
+    report: dict[str, Any] = field(default_factory=dict)  # how it was trained
+
+    def pack(self) -> tuple[Config, Arrays]:
+        predictor = self.predictor
+        description = {
+            "kind": predictor.kind,
+            "seed": self.seed,
+            "report": self.report,
+            "config": predictor.config(),
+            "vocabulary": predictor.vocabulary.describe(),
+        }
+        return description, {name: np.asarray(array, order="C") for name, array in predictor.arrays().items()}
+
+    @classmethod
+    def unpack(cls, description: Config, arrays: Arrays) -> "Member":
+        stored = _StoredMember.parse(description)
+        vocabulary = _StoredVocabulary.parse(stored.vocabulary).build()
+        return cls(predictor_class(stored.kind).restore(vocabulary, stored.config, arrays), stored.seed, stored.report)
+
+
+def _check_size(size: int, path: Source) -> None:
+    if size > LARGEST_MODEL:
+        raise InputError(f"the model takes {size / 1e9:,.1f} GB, and the limit is {LARGEST_MODEL / 1e9:g} GB", path)
+
+
+def write_model(path: Source, members: list[Member], reading: Reading) -> None:
+    packed = [member.pack() for member in members]
+    arrays = {f"{index}/{name}": array for index, (_, own) in enumerate(packed) for name, array in own.items()}
+    # A file that could not be loaded must not replace one that can.
+    if not all(np.isfinite(array).all() for array in arrays.values()):
+        raise InputError("was not written: a weight is not a finite number; train again at a lower rate", path)
+    description = {"format_version": FORMAT_VERSION, "reading": reading.model_dump(), "members": [d for d, _ in packed]}
+    description = json.loads(json.dumps(description))  # exactly as it will be read back
+    description["checksum"] = checksum(description, arrays)
+    try:
+        content = safetensors.numpy.save(arrays, {_KEY: json.dumps(description)})
+    except SafetensorError as error:
+        raise InputError(f"cannot be written ({error}); a smaller vocabulary (min_count) would fit", path) from None
+    _check_size(len(content), path)
+    with replacing(path) as draft:
+        draft.write_bytes(content)
+
+
+def _importer(path: Source) -> ModuleType | None:
+    modules = (family.module(family.importer) for family in families() if family.importer)
+    return next((module for module in modules if module.recognises(path)), None)
+
+
+def holds_model(path: Source) -> bool:
+    with open_binary(path) as stream:  # safetensors begins with a 64-bit length, and then a JSON header
+        return stream.read(9)[4:] == b"\0\0\0\0{" or bool(_importer(path))
+
+
+def read_model(path: Source) -> tuple[list[Member], Reading]:
+    """Ours, or another toolkit's."""
+    if os.path.isdir(path):  # noqa: PTH112 - Path raises on a name that is too long
+        raise InputError("is a folder, not a model; the model comes first, then the data", path)
+    if importer := _importer(path):
+        return [Member(importer.read(path))], Reading()
+    if not Path(path).is_file():
+        raise InputError("no such model file", path)
+    _check_size(Path(path).stat().st_size, path)
+    try:
+        with safe_open(path, "numpy") as file:
+            description = json.loads((file.metadata() or {})[_KEY])
+            version = description["format_version"]
+            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+    except (SafetensorError, OSError, KeyError, TypeError, ValueError, RuntimeError):
+        raise InputError("is not a Ritornel model or an ARPA file, or is damaged or cut short", path) from None
+    if version not in range(1, FORMAT_VERSION + 1):
+        raise InputError(f"has format version {version}, and this Ritornel reads {FORMAT_VERSION}; upgrade it", path)
+    try:
+        if description.pop("checksum") != checksum(description, arrays):
+            raise ValueError("its checksum does not match")
+        members = [Member.unpack(own, within(f"{i}/", arrays)) for i, own in enumerate(description["members"])]
+        if not members:
+            raise ValueError("it holds no model")
+        first, *others = (member.predictor for member in members)
+        if any(other.kind != first.kind or other.vocabulary != first.vocabulary for other in others):
+            raise ValueError("its seeds are not models of one kind and vocabulary")
+        return members, Reading.parse(description["reading"])
+    except UnregisteredError as error:
+        raise InputError(str(error), path) from None
+    except (LookupError, TypeError, ValueError, RuntimeError, AttributeError, ArithmeticError) as error:
+        raise InputError(f"the model file is damaged: {' '.join(str(error).split())[:200]}", path) from None

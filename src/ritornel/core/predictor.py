@@ -1,0 +1,155 @@
+"""The interface that networks, n-grams, caches and mixtures share."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from ritornel.core.events import Events
+from ritornel.core.prediction import Prediction
+from ritornel.core.trace import Trace
+from ritornel.data.batches import Batch, corpus_batches
+from ritornel.data.corpus import Corpus
+from ritornel.data.reading import Reading, Record
+from ritornel.data.sources import Sources
+from ritornel.data.vocabulary import Vocabulary
+from ritornel.errors import InputError
+
+State = Any  # each predictor's own
+Config = dict[str, Any]  # JSON values
+Arrays = dict[str, np.ndarray]
+Tabulate = Callable[[Iterable[Record]], Iterator[pd.DataFrame]]
+
+
+class Predictor(ABC):
+    """Gives the distribution of the next symbol after each input, or of a label. The caller owns the state."""
+
+    labels: Sequence[str] = ()  # a classifier's
+    attributes: Sequence[str] = ()  # those of the events that it reads
+    # An online predictor learns from what it scores. It gets sequences one at a time and in order, at most
+    # `online_window` symbols a call, and `learn` is called after each.
+    online_window: int | None = None
+    long_windows = False  # its cost is linear in the length of a call, and it is not online
+    sparse_credit = False  # its predictions give `credit` without whole distributions
+    foreign = False  # it is another toolkit's, whose file says neither how text was read nor what is novel
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self.vocabulary = vocabulary
+
+    @abstractmethod
+    def initial_state(self, batch: int) -> State:
+        """The state before `batch` sequences."""
+
+    @abstractmethod
+    def __call__(self, events: Events, state: State) -> tuple[Prediction, State]:
+        """Never changes `state` in place, so that a caller can branch from it."""
+
+    def adapting(self) -> "Predictor":
+        """An online copy in which every network goes on learning; or itself, if it has none."""
+        return self
+
+    def learn(self, prediction: Prediction, targets: np.ndarray) -> None:
+        """Tell an online predictor the symbols [1, time] that followed its latest prediction."""
+        raise NotImplementedError
+
+    def over(self, vocabulary: Vocabulary) -> Self:
+        """A foreign predictor for a vocabulary that has the same words."""
+        raise NotImplementedError
+
+    def cursor(self, state: State, index: int, novel_count: int, attributes: Mapping[str, float]) -> "Cursor":
+        """The place after one more input. A predictor may have a quicker kind of cursor."""
+        return Cursor(self, state, index, novel_count, attributes)
+
+    def line_tables(self, sources: Sources, reading: Reading, general: Tabulate) -> Iterator[pd.DataFrame]:
+        """The tables with a row for each line. `general` makes them from records; there may be a quicker way."""
+        return general(sources.read(reading))
+
+    def trace(self, events: Events, inputs: list[str]) -> Trace:
+        """What goes on inside it over one sequence, whose inputs are spelled `inputs`."""
+        hidden = self(events, self.initial_state(1))[0].hidden
+        return Trace(inputs, None if hidden is None else hidden[0])
+
+    def run(self, batch: Batch, window: int = 256) -> Iterator[tuple[Batch, Prediction]]:
+        """Predictions for fresh sequences, a window at a time."""
+        state = self.initial_state(len(batch.inputs))
+        for part in batch.windows(window):
+            prediction, state = self(Events.of(part), state)
+            yield part, prediction
+
+    def bits(self, corpus: Corpus) -> float:
+        """The mean surprisal of the corpus's symbols."""
+        runs = (pair for _, batch in corpus_batches(corpus) for pair in self.run(batch))
+        nats = sum(-found.log_prob(part.targets[..., None])[part.mask].sum(dtype=float) for part, found in runs)
+        return float(nats / len(corpus.ids) / math.log(2))
+
+    def label_log_probs(self, corpus: Corpus) -> np.ndarray:
+        """A classifier's, [sequences, labels]. Each must have its end, which is where its last symbol is read."""
+        found = np.empty((len(corpus), len(self.labels)))
+        for group, batch in corpus_batches(corpus):
+            for part, prediction in self.run(batch):
+                found[group[part.mask[:, 0]]] = prediction.labels()[part.mask[:, 0]]
+        return found
+
+
+class Storable(Predictor):
+    """A predictor that a model file can hold: a kind, a vocabulary, JSON settings and plain arrays."""
+
+    kind: str  # model files store it, and its family lists it
+
+    @abstractmethod
+    def config(self) -> Config:
+        """What `restore` needs beside the arrays."""
+
+    @abstractmethod
+    def arrays(self) -> Arrays:
+        """They may be its own, and must not be changed."""
+
+    @classmethod
+    @abstractmethod
+    def restore(cls, vocabulary: Vocabulary, config: Config, arrays: Arrays) -> Self:
+        """Rebuild from a file, raising ValueError for any shape or index that a kernel could not trust."""
+
+
+def adapting(predictor: Predictor) -> Predictor:
+    if not (online := predictor.adapting()).online_window:
+        raise InputError("--adapt trains a network as it scores, and this model has none; try `ritornel mix --cache`")
+    return online
+
+
+def check_weights(arrays: Arrays, shapes: Mapping[str, tuple[int, ...]]) -> None:
+    if shapes != {name: array.shape for name, array in arrays.items()}:
+        raise ValueError("its weights do not fit its settings")
+    if not all(array.dtype == np.float32 and np.isfinite(array).all() for array in arrays.values()):
+        raise ValueError("a weight is not a finite number")
+
+
+def within(prefix: str, arrays: Mapping[str, np.ndarray]) -> Arrays:
+    """The arrays of one part, by their names in it."""
+    return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
+
+
+class Cursor:
+    """A place in one sequence: what it predicts, and the place that a symbol leads to. Cursors never change."""
+
+    def __init__(
+        self, predictor: Predictor, state: State, index: int, novel_count: int, attributes: Mapping[str, float]
+    ) -> None:
+        """After the input `index`, which came to `state`."""
+        self._predictor, self._state, self._input = predictor, state, (index, novel_count, attributes)
+
+    @cached_property
+    def _forward(self) -> tuple[Prediction, State]:
+        return self._predictor(Events.one(*self._input), self._state)
+
+    def prediction(self) -> Prediction:
+        return self._forward[0]
+
+    def log_prob(self, index: int) -> float:
+        return self.prediction().log_prob(np.full((1, 1, 1), index)).item()
+
+    def after(self, index: int, novel_count: int, attributes: Mapping[str, float]) -> "Cursor":
+        return Cursor(self._predictor, self._forward[1], index, novel_count, attributes)

@@ -1,0 +1,94 @@
+"""One symbol at a time through kernels alone. NumPy takes far longer to start its operations than to do them."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ritornel.core.predictor import Cursor, Predictor
+from ritornel.families.network.encoder import Encoder
+from ritornel.families.network.heads import Heads
+from ritornel.families.network.inputs import Earlier
+from ritornel.kernels import step
+from ritornel.kernels.repeat import lag_spans
+
+
+class NetworkState(NamedTuple):
+    inputs: Earlier
+    cores: tuple[Any, ...]
+    pooled: tuple[np.ndarray, ...] | None = None
+
+
+class Stepper:
+    """The weights of a network of one layer that reads symbols alone, in the order of the kernels' arguments."""
+
+    def __init__(self, encoder: Encoder, heads: Heads) -> None:
+        design, weights, classes = heads.design, heads.weights, heads.classes
+        self.known, self.remembered = len(heads.vocabulary), heads.vocabulary.remembered
+        self.encoder, self.gain, self.width, self.reach = (
+            encoder,
+            design.gain,
+            design.core_size,
+            design.reach * design.repeats,
+        )
+        self.table, self.bias = weights["softmax.weight"], weights["softmax.bias"]
+        self.classes, self.places, self.starts = (
+            a.tolist() for a in (classes.of_rows, classes.places, classes.member_starts)
+        )
+        self.class_layer = (
+            weights[f"{heads.class_layer}.weight"],
+            weights[f"{heads.class_layer}.bias"] + heads.exclusion,
+        )
+        if not heads.vocabulary.closed:
+            self.novelty = weights["novelty.weight"][0], float(weights["novelty.bias"][0])
+        if design.repeats:
+            span_of_lag, scores = (
+                lag_spans(design.reach)[1],
+                (weights[f"repeat.scores.{p}"] for p in ("weight", "bias")),
+            )
+            self.clues = span_of_lag, weights["clues"]
+            self.votes = (
+                classes.of_rows,
+                span_of_lag,
+                *scores,
+                float(weights["repeat.kind_scale"]),
+                weights["repeat.kind_bias"],
+            )
+
+
+class StepCursor(Cursor):
+    """The general cursor is its reference, and gives its whole distributions."""
+
+    def __init__(self, stepper: Stepper, predictor: Predictor, state: NetworkState, index: int, count: int) -> None:
+        super().__init__(predictor, state, index, count, {})
+        self._stepper, self._count, self._next, self._lengths = stepper, count, state, np.empty(stepper.reach, np.uint8)
+
+    def _stepped(self) -> NetworkState:
+        if self._next is self._state:
+            own, (earlier, (before,), _), index = self._stepper, self._state, self._input[0]
+            values, units = own.encoder.table[own.encoder.slots[min(index, own.known)]], np.empty_like(before)
+            if own.reach:
+                history, earlier = earlier.history[0], Earlier(np.empty(earlier.history.shape, np.int32))
+                values = step.remember(history, index, *own.clues, values, earlier.history[0], self._lengths)
+            step.core(values, own.gain, before[0], units[0], *own.encoder.layers[0])
+            self._next = NetworkState(earlier, (units,))
+        return self._next
+
+    def log_prob(self, index: int) -> float:
+        own, row, (earlier, (units,), _) = self._stepper, min(index, self._stepper.known), self._stepped()
+        features, group = units[0, : own.width], own.classes[row]
+        members = slice(own.starts[group], own.starts[group + 1])
+        found = step.softmax(features, *own.class_layer, own.table[members], own.bias[members], group, own.places[row])
+        (log_prob, of_classes), new, remembered = found, own.known + self._count, min(self._count, own.remembered)
+        if index >= own.known and remembered:
+            logit = float(own.novelty[0] @ features) + own.novelty[1]
+            log_prob -= np.logaddexp(0, -logit) if index == new else np.logaddexp(0, logit) + math.log(remembered)
+        if not own.reach:
+            return float(log_prob)
+        window = earlier.history[0], self._lengths
+        hit, total = step.votes(features, of_classes, *window, index, new - remembered, *own.votes)
+        return (math.log(math.exp(log_prob) + hit) if hit > 1e-30 else float(log_prob)) - math.log1p(total)
+
+    def after(self, index: int, novel_count: int, _attributes: Mapping[str, float]) -> "StepCursor":
+        return StepCursor(self._stepper, self._predictor, self._stepped(), index, novel_count)

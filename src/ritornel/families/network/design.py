@@ -1,0 +1,118 @@
+"""Which parts a network has. Model files store this, so a default here must keep its meaning for ever."""
+
+from typing import Any, Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from ritornel.core.attributes import TIMING
+from ritornel.core.predictor import Arrays
+from ritornel.data.vocabulary import END, Vocabulary
+from ritornel.kernels.repeat import lag_spans
+from ritornel.memories.controller import Controller
+from ritornel.options import Options
+
+NO_CORE = "none"  # the heads read the memory's controller
+EXACT_LAGS, LAG_KINDS = 32, 44  # of a classifier's clue
+
+
+class Shape(Options):
+    """What users set."""
+
+    hidden: int = Field(100, ge=1, le=8192)
+    layers: int = Field(1, ge=1, le=16)
+    embedding: int = Field(0, ge=0, le=8192)  # 0: as wide as the core's output, and tied to the softmax if it can be
+    activation: Literal["sigmoid", "tanh", "relu"] = "tanh"
+    window: int = Field(4, ge=1, le=256)  # symbols that are compared, and that a feed-forward core sees
+    diagonal: float = 0.0
+    context: int = Field(40, ge=1, le=8192)  # SCRN's slow units
+    alpha: float = Field(0.95, gt=0, lt=1)
+    learn_alpha: bool = False
+    context_to_hidden: bool = True
+    delay_context: bool = False
+    stacks: int = Field(60, ge=1, le=1024)
+    capacity: int | None = Field(16, ge=2, le=1024)  # cells in each stack
+    reach: int = Field(256, ge=1, le=16384)
+    longest_match: int = Field(8, ge=1, le=64)
+    direct: float = Field(0, ge=0, le=2000)  # millions of hashed max-ent weights
+    direct_order: int = Field(3, ge=2, le=20)
+    rhythm: bool = False  # whether the notes' durations and places in the bar are inputs
+    dropout: float = Field(0.0, ge=0, lt=1)
+    input_dropout: float = Field(0.0, ge=0, lt=1)
+    backend: Literal["auto", "reference", "fused"] = "auto"
+
+
+class Design(Shape):
+    core: str
+    relations: Literal["none", "rbp1n", "rbp1p", "rbp2", "rbp3", "erbp-l1", "erbp-l2", "repeat"] = "none"
+    memory: Controller | None = None
+    row_classes: list[int] | None = None  # of each of the V + 1 rows; without them the softmax is a full one
+    labels: list[Any] = Field(default_factory=list)  # with any, the head gives one, and no next symbol
+    given_labels: list[bool | int | float | str] = Field(default_factory=list)  # if some were not given as text
+    bayes: bool = False  # each known symbol adds its counted evidence to the labels' logits
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.compares and not 2 <= self.window <= 32:
+            raise ValueError(f"--relations {self.relations} needs a window of 2 to 32 symbols")
+        if set(map(type, self.labels)) - {str} or len(set(self.labels)) < len(self.labels):
+            raise ValueError("its labels are not a list of distinct names")
+        if self.core == NO_CORE and (self.memory is None or self.relations != "none" or self.rhythm):
+            raise ValueError("without a core there must be a memory, and no other input")
+        return self
+
+    @property
+    def kind(self) -> str:
+        return "classifier" if self.labels else "memory" if self.memory else "rbp" if self.compares else "neural"
+
+    @property
+    def compares(self) -> bool:
+        """Whether it has the RBP paper's comparison units."""
+        return self.relations not in ("none", "repeat")
+
+    @property
+    def repeats(self) -> bool:
+        """Whether it has the repeat head. A classifier has no next symbol to vote on, and is only told of repeats."""
+        return self.relations == "repeat" and not self.labels
+
+    @property
+    def gates(self) -> int:
+        return self.memory.tops if self.memory and not self.labels else 0
+
+    @property
+    def gain(self) -> float:
+        """On the inputs. Rows that suit the softmax would be too faint."""
+        return 1.0 if self.compares or self.labels else 3.0
+
+    @property
+    def core_size(self) -> int:
+        if self.core == NO_CORE and self.memory:
+            return self.memory.hidden
+        return self.hidden + self.context * (self.core == "scrn")
+
+    @property
+    def clue_sizes(self) -> list[int]:
+        """How many values each of the core's further inputs has. `inputs` says what they are."""
+        spans = len(lag_spans(self.reach)[0]) + 1
+        sizes = [spans, spans, self.longest_match + 1] if self.repeats else [LAG_KINDS] * (self.relations == "repeat")
+        return sizes + list(TIMING.values()) * self.rhythm
+
+
+def excluded_rows(vocabulary: Vocabulary) -> list[int]:
+    return [END] * (not vocabulary.end) + [len(vocabulary)] * vocabulary.closed
+
+
+def memory_alone(
+    vocabulary: Vocabulary, controller: Controller, parts: Arrays, labels: list[str] | None = None
+) -> tuple[Design, Arrays]:
+    """The network without a core that gives what a `MemoryNetwork` with these `parts` was trained to give."""
+    design, rows = Design(core=NO_CORE, memory=controller, labels=list(map(str, labels or ()))), len(vocabulary) + 1
+    weight, bias = parts["output"], parts["bias"][:, 0]
+    heads = {"softmax.weight": weight[:rows], "softmax.bias": bias[:rows]}
+    if design.gates:
+        heads |= {"gates.weight": weight[rows:], "gates.bias": bias[rows:]}
+    if not vocabulary.closed:
+        heads |= {"novelty.weight": np.zeros_like(weight[:1]), "novelty.bias": np.zeros_like(bias[:1])}
+    if labels:
+        heads = {"output.weight": np.hstack([weight, 0 * weight]), "output.bias": bias, "evidence": 0 * bias[None]}
+    return design, heads | {f"memory.{name}": part for name, part in parts.items() if name not in ("output", "bias")}

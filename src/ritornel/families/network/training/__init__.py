@@ -1,0 +1,1 @@
+"""Fitting the network by gradients, in PyTorch or with the fused learner."""

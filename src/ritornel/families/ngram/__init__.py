@@ -1,0 +1,7 @@
+"""Back-off n-grams: modified Kneser-Ney estimates, and ARPA files."""
+
+from ritornel.core.family import Family
+
+FAMILY = Family(
+    __name__, "NgramPredictor", kinds=("ngram",), models=("ngram",), entrants=[{"model": "ngram"}], importer="arpa_file"
+)

@@ -1,0 +1,234 @@
+"""Prediction by partial match, with the variants and the long- and short-term models of IDyOM (Pearce 2005).
+
+Distributions are merged by a geometric mean with weights entropy^-bias: first the viewpoints within each model, then
+the two models. Unlike IDyOM, an updated model forgets each sequence afterwards, so that their order does not matter.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal, NamedTuple, Self
+
+import numpy as np
+from pydantic import BeforeValidator, Field, field_validator
+from scipy.special import entr
+
+from ritornel.core.events import Events, Outcomes
+from ritornel.core.prediction import DensePrediction, Prediction
+from ritornel.core.predictor import Arrays, Config, Storable
+from ritornel.core.sequences import pack, unpack
+from ritornel.core.viewpoints import VIEWPOINTS, as_pitches
+from ritornel.data.vocabulary import END, Vocabulary
+from ritornel.kernels.contexts import ESCAPES, NO_NOVELTY, ROOT, START, count_contexts, partial_match, with_room
+from ritornel.options import Options
+
+Order = Annotated[int, Field(ge=0, le=1 << 30)] | Literal["unbounded"]
+Escape = Annotated[Literal["a", "b", "c", "d", "x"], BeforeValidator(lambda name: str(name).lower())]
+
+METHOD_SETTINGS = ("order", "escape", "interpolate", "update_exclusion")  # each after `long_` and `short_`
+_REPLAYED = 1024  # a state holds up to so many symbols, to be counted again, before it takes counts of its own
+
+
+class Ppm(Options):
+    """The defaults are IDyOM's."""
+
+    models: Literal["long", "updated", "short", "both", "both-updated"] = "both-updated"
+    long_order: Order = "unbounded"
+    long_escape: Escape = "c"
+    long_interpolate: bool = True
+    long_update_exclusion: bool = False
+    short_order: Order = "unbounded"
+    short_escape: Escape = "x"
+    short_interpolate: bool = True
+    short_update_exclusion: bool = True
+    bias: float = Field(7, ge=0, le=100)
+    viewpoints: tuple[Literal["pitch", "interval", "first", "step"], ...] = Field(("pitch",), min_length=1)
+    viewpoint_bias: float = Field(2, ge=0, le=100)
+    idyom_sums: bool = False  # leave a distribution that sums to between 0.999 and 1 as it is
+
+    @property
+    def terms(self) -> list[str]:
+        """The prefixes of the settings that are in use."""
+        return {"long": ["long"], "updated": ["long"], "short": ["short"]}.get(self.models, ["long", "short"])
+
+    @field_validator("viewpoints", mode="before")
+    @classmethod
+    def _split(cls, value: Any) -> Any:
+        return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+class _Counts(NamedTuple):
+    """An automaton, and the context that a sequence has reached in it."""
+
+    cells: np.ndarray
+    last: int = ROOT
+    matched: int = 0
+
+
+@dataclass(frozen=True)
+class _Cursor:
+    """Where one model stands in one viewpoint of a sequence: at `shared`, and then `length` symbols of `since` on.
+
+    The first caller to go on takes the counts in `spare` and adds to them. Any other branch counts `since` again.
+    """
+
+    shared: _Counts
+    since: list[int] = field(default_factory=list)
+    length: int = 0
+    spare: list[_Counts] = field(default_factory=list)
+
+    def learn(self, symbols: np.ndarray, match: Callable[..., tuple[int, int]]) -> "_Cursor":
+        """`match` takes the counts' three fields and symbols, counts them, and returns the context after them."""
+        try:
+            (cells, *context), since, owned = self.spare.pop(), self.since, True
+        except IndexError:
+            (cells, *context), since, owned = self.shared, self.since[: self.length], False
+        uncounted = symbols if owned else np.append(np.array(since, np.int32), symbols)
+        cells = with_room(cells, len(uncounted), copy=not owned)
+        counts = _Counts(cells, *match(cells, *context, uncounted))
+        if not owned and len(since) >= _REPLAYED:  # where one branch began, others are likely to
+            return _Cursor(counts)
+        since += symbols.tolist()
+        return _Cursor(self.shared, since, len(since), [counts] if len(since) >= _REPLAYED else [])
+
+
+class _Row(NamedTuple):
+    inputs: np.ndarray  # END, the first symbol and the latest, which is all that viewpoints look back at
+    cursors: tuple[tuple[_Cursor, ...], ...]  # by model and viewpoint
+
+
+class PpmPredictor(Storable):
+    """It stores its training sequences, and counts them when it is loaded."""
+
+    kind = "ppm"
+
+    def __init__(self, vocabulary: Vocabulary, settings: Ppm, sequences: list[np.ndarray]) -> None:
+        super().__init__(vocabulary)
+        self.settings = settings
+        self._text = pack([] if settings.models == "short" else sequences, len(vocabulary))
+        self.sequences = unpack(self._text, len(vocabulary))
+        self._pitches = np.empty(0, np.int64)  # by id
+        if settings.viewpoints != ("pitch",) or vocabulary.seen < len(vocabulary) - 1:
+            self._pitches = np.append(0, as_pitches(vocabulary.symbols[1:]))
+        if settings.viewpoints != ("pitch",) and (vocabulary.end or not vocabulary.closed):
+            raise ValueError("viewpoints need a closed vocabulary of pitches")
+        self._prior = self._order_minus_one()
+        self._models: list[tuple[bool, Any]] = []  # whether it learns, and its method
+        cursors = []
+        for term in settings.terms:
+            order, escape, *flags = (getattr(settings, f"{term}_{name}") for name in METHOD_SETTINGS)
+            method = -1 if order == "unbounded" else order, ESCAPES.index(escape), *flags
+            self._models.append((term == "short" or "updated" in settings.models, method))
+            known = [] if term == "short" else self.sequences
+            views = ([self._view(name, ids) for ids in known] for name in settings.viewpoints)
+            cursors.append(tuple(_Cursor(_Counts(count_contexts(view))) for view in views))
+        self._start = _Row(np.empty(0, np.int32), tuple(cursors))
+
+    def config(self) -> Config:
+        return self.settings.model_dump()
+
+    def arrays(self) -> Arrays:
+        return {"text": self._text}
+
+    @classmethod
+    def restore(cls, vocabulary: Vocabulary, config: Config, arrays: Arrays) -> Self:
+        settings = Ppm.parse(config)
+        if len(settings.viewpoints) > 4 * len(VIEWPOINTS):  # each would count all the sequences again
+            raise ValueError("it names its viewpoints many times over")
+        return cls(vocabulary, settings, unpack(arrays["text"], len(vocabulary)))
+
+    def initial_state(self, batch: int) -> tuple[_Row, ...]:
+        return (self._start,) * batch
+
+    def __call__(self, events: Events, state: tuple[_Row, ...]) -> tuple[Prediction, tuple[_Row, ...]]:
+        outcomes, size = Outcomes(self.vocabulary, events.novel_count), len(self.vocabulary)
+        log_probs = np.zeros((*events.ids.shape, outcomes.width), np.float32)
+        rows = list(state)
+        for index, (ids, length) in enumerate(zip(events.ids, events.mask.sum(1).tolist(), strict=True)):
+            if not length:
+                continue
+            first, last = outcomes.oldest[index, :length, None], outcomes.new[index, :length, None]
+            novel = np.arange(first.min(), size if self.vocabulary.closed else last.max() + 1)
+            prior = np.hstack([np.tile(self._prior, (length, 1)), (first <= novel) & (novel <= last)])
+            probabilities, rows[index] = self._predict(rows[index], ids[:length], prior, int(first.min()))
+            if first.max() > size:  # forgotten symbols have no column
+                columns = np.minimum(first + np.arange(outcomes.width - size), last + 1) - first.min() + size
+                remembered = np.take_along_axis(np.pad(probabilities, ((0, 0), (0, 1))), columns, 1)
+                probabilities = np.hstack([probabilities[:, :size], remembered])
+            log_probs[index, :length] = -np.inf
+            np.log(probabilities, out=log_probs[index, :length, : probabilities.shape[1]], where=probabilities > 0)
+        return DensePrediction(outcomes, log_probs), tuple(rows)
+
+    def _order_minus_one(self) -> np.ndarray:
+        """Every symbol counts once, but the pitches that training never had count once together, the nearest most."""
+        prior = np.ones(len(self.vocabulary))
+        prior[END] = self.vocabulary.end
+        unseen = np.arange(len(prior)) > self.vocabulary.seen
+        unseen[self._text.clip(min=END)] = False
+        if unseen.any():
+            seen = self._pitches[1:][~unseen[1:]]
+            nearness = (1.0 + abs(self._pitches[unseen, None] - seen).min(1)) ** -2
+            prior[unseen] = nearness / nearness.sum()
+        return prior
+
+    def _view(self, name: str, ids: np.ndarray) -> np.ndarray:
+        if name != "pitch":
+            return VIEWPOINTS[name].of(self._pitches[ids])[1:]
+        # Where the end is predicted, so is the beginning. IDyOM has neither.
+        return np.append(START, ids).astype(np.int32) if self.vocabulary.end else ids.astype(np.int32)
+
+    def _predict(self, row: _Row, ids: np.ndarray, prior: np.ndarray, oldest: int) -> tuple[np.ndarray, _Row]:
+        inputs = np.append(row.inputs, ids)
+        models, moved = [], []
+        for model, cursors in zip(self._models, row.cursors, strict=True):
+            names = self.settings.viewpoints
+            results = [
+                self._in_view(name, inputs, prior, oldest, cursor, *model)
+                for name, cursor in zip(names, cursors, strict=True)
+            ]
+            merged = self._merge([masses for masses, _ in results], self.settings.viewpoint_bias)
+            if not len(row.inputs) and "pitch" in names:  # no other viewpoint has a value at the first note
+                merged[0] = results[names.index("pitch")][0][0]
+            models.append(merged)
+            moved.append(tuple(cursor for _, cursor in results))
+        return self._merge(models, self.settings.bias), _Row(np.delete(inputs, slice(2, -1)), tuple(moved))
+
+    def _in_view(
+        self, name: str, inputs: np.ndarray, prior: np.ndarray, oldest: int, cursor: _Cursor, learn: bool, method: Any
+    ) -> tuple[np.ndarray, _Cursor]:
+        history, novelty = inputs[1:], (len(self.vocabulary), self.vocabulary.remembered)
+        symbols, own_prior = self._view(name, history)[-len(prior) :], prior
+        if name != "pitch":
+            novelty = NO_NOVELTY
+            choices = VIEWPOINTS[name].next(self._pitches[history], self._pitches, len(prior))
+            places = np.arange(len(prior))[:, None], choices
+            shares = np.zeros((len(prior), VIEWPOINTS[name].size))
+            np.add.at(shares, places, prior)
+            own_prior = shares.clip(max=1)
+        masses = np.zeros(own_prior.shape)
+        skipped = max(0, len(prior) - len(symbols) - 1)  # the first note, in a relative viewpoint
+        masses[:skipped] = own_prior[:skipped]
+
+        def match(*where: Any) -> tuple[int, int]:
+            return partial_match(*where, learn, method, novelty, oldest, own_prior[skipped:], masses[skipped:])
+
+        if learn:
+            cursor = cursor.learn(symbols, match)
+        else:
+            cursor = _Cursor(_Counts(cursor.shared.cells, *match(*cursor.shared, symbols)))
+        if name != "pitch":  # pitches that share a symbol share its mass
+            masses = masses[places] * prior / shares[places].clip(min=1e-300)
+        return self._normalise(masses), cursor
+
+    def _normalise(self, masses: np.ndarray) -> np.ndarray:
+        total = masses.sum(1, keepdims=True)
+        if self.settings.idyom_sums:
+            total[(total > 0.999) & (total < 1)] = 1
+        return masses / total
+
+    def _merge(self, distributions: list[np.ndarray], bias: float) -> np.ndarray:
+        if len(distributions) == 1:
+            return distributions[0]
+        stack = np.stack(distributions)
+        entropies = entr(stack).sum(-1, keepdims=True).clip(min=1e-12)
+        weights = (entropies.min(0) / entropies) ** bias
+        return self._normalise((stack ** (weights / weights.sum(0))).prod(0))

@@ -1,0 +1,73 @@
+"""What every family is given to fit."""
+
+import math
+import time
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ritornel.core.family import Structure
+from ritornel.core.predictor import Storable
+from ritornel.data.corpus import Corpus
+from ritornel.data.reading import Reading
+from ritornel.data.vocabulary import Vocabulary
+
+# Values of report["stopped"]
+FINISHED, NO_PROGRESS, TIME_LIMIT, INTERRUPTED = "finished", "no more progress", "time limit", "interrupted"
+
+
+@dataclass(kw_only=True)
+class Conditions:
+    """What the gradient loop needs to know of a job."""
+
+    seed: int = 0
+    deadline: float = math.inf  # on the clock of time.monotonic
+    checkpoint: Path | None = None
+    resume: bool = False
+    progress: bool = False  # whether to draw a progress bar
+
+    def out_of_time(self) -> bool:
+        return time.monotonic() >= self.deadline
+
+    def inputs(self) -> list[object]:
+        """All but the settings and threads that decides the result, for `digest`."""
+        return [self.seed]
+
+
+@dataclass
+class Job(Conditions):
+    structure: Structure
+    settings: dict[str, Any]  # as the user gave them; the family parses them over its own defaults
+    training: Corpus
+    validation: Corpus | None = None  # only if the user gave some
+    reading: Reading = field(default_factory=Reading)
+    threads: int = 1
+    device: str = "cpu"
+    init: Storable | None = None  # a trained model to start from
+    # The family's account, stored in the model file: "settings" (all that it used, enough to repeat the run)
+    # and, where they apply, "curve", "valid_bits" and "stopped".
+    report: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self.training.vocabulary
+
+    def split(self, share: float) -> tuple[Corpus, Corpus]:
+        """Training and validation data: the user's, or else a seeded share held out."""
+        if self.validation is not None:
+            return self.training, self.validation
+        training, validation = self.training.hold_out(share, np.random.default_rng([self.seed, 0]))
+        return (training, validation) if len(training.ids) and len(validation.ids) else (self.training,) * 2
+
+    def stage(self, name: str | None = None, share: float = 1.0) -> "Job":
+        """The job for one part of the work, with a `share` of the time left, and a checkpoint of its own if named."""
+        path = self.checkpoint and (self.checkpoint.with_suffix(f".{name}.safetensors") if name else self.checkpoint)
+        return replace(self, checkpoint=path, deadline=time.monotonic() + share * (self.deadline - time.monotonic()))
+
+    def inputs(self) -> list[object]:
+        corpora = (corpus for corpus in (self.training, self.validation) if corpus is not None)
+        data = [[corpus.ids, corpus.offsets, corpus.features, corpus.labels] for corpus in corpora]
+        start = self.init and [self.init.config(), self.init.arrays()]
+        return [data, self.vocabulary.describe(), repr(self.structure), self.seed, start]

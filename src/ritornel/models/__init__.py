@@ -1,1 +1,0 @@
-"""Predictors, their predictions and the model file."""

@@ -1,1 +1,0 @@
-"""All fitting: recipes, the gradient loop, checkpoints and the runner of independent jobs."""
