@@ -10,17 +10,21 @@ import numpy as np
 import torch
 
 from ritornel.data.vocabulary import Vocabulary
-from ritornel.nn import StackRNN
-from ritornel.threads import using_threads
 from ritornel.families.network.controller.problems import Problems
 from ritornel.families.network.controller.restart import Recipe, random_network
 from ritornel.families.network.controller.step import Noise, Trainer
+from ritornel.fitting.optimiser import RowAdam
+from ritornel.fitting.settings import LoopSettings
+from ritornel.nn import StackRNN
+from ritornel.threads import using_threads
 
 UNITS, STACKS, BATCH, STEPS = 40, 10, 32, 60
 VOCABULARY = Vocabulary("abc")
 ROWS = len(VOCABULARY) + 1
 RNG = np.random.default_rng(0)
 IDS = RNG.integers(len(VOCABULARY), size=(BATCH, STEPS + 1))
+LENGTHS = np.full(BATCH, STEPS)
+PROBLEMS = Problems(VOCABULARY, IDS[:, :-1].ravel(), IDS[:, 1:].ravel(), np.ones(BATCH * STEPS, bool), LENGTHS, LENGTHS)
 
 
 def layer_update(backend: str) -> Callable[[], object]:
@@ -39,11 +43,15 @@ def layer_update(backend: str) -> Callable[[], object]:
 
 
 def recipe_update() -> Callable[[], object]:
-    trainer, lengths = Trainer(random_network("stack", Recipe(), ROWS, RNG), RNG), np.full(BATCH, STEPS)
-    scored = np.ones(BATCH * STEPS, bool)
-    problems = Problems(VOCABULARY, IDS[:, :-1].ravel(), IDS[:, 1:].ravel(), scored, lengths, lengths)
-    steps = problems.batch(np.arange(BATCH))
-    return lambda: trainer.update(steps, Noise(), 0.001)
+    network = random_network("stack", Recipe(), PROBLEMS, RNG)
+    trainer, steps = Trainer(network, 0, RNG), PROBLEMS.batch(np.arange(BATCH))
+    optimiser = RowAdam({"all": network.flat[None]}, LoopSettings())
+
+    def update() -> None:
+        trainer.backpropagate(steps, Noise())
+        optimiser.step([{"all": [(None, trainer.gradient.flat)]}], 0.001)
+
+    return update
 
 
 def seconds(action: Callable[[], object], repeats: int) -> float:
@@ -67,7 +75,7 @@ def main() -> None:
         print(f"{name}\t{BATCH * STEPS / taken:,.0f}\t{reference / taken:.1f}")
     print("\nrounded\tlength\tsymbols/s")
     for memory in ("stack", "queue", "list", "tape", "grid"):
-        network = random_network(memory, Recipe(), ROWS, RNG)
+        network = random_network(memory, Recipe(), PROBLEMS, RNG)
         for length in (100, 10_000):
             ids = RNG.integers(ROWS, size=(length, 8))
             print(f"{memory}\t{length}\t{ids.size / seconds(lambda: network.run(ids), 3):,.0f}")  # noqa: B023

@@ -16,7 +16,7 @@ import numpy as np
 
 import ritornel
 from ritornel.api.parts import predictors
-from ritornel.families.ngram.arpa_file import write_arpa
+from ritornel.families.ngram import arpa_file
 
 
 def timed(name: str, work: Callable[[], object], symbols: int = 0, repeats: int = 3) -> None:
@@ -42,7 +42,7 @@ def main(data: Path, scratch: Path) -> None:
     timed("evaluate", lambda: model.evaluate(test, threads=1), symbols)
     model.save(scratch / "lm.model")
     timed("load the model file", lambda: ritornel.load(scratch / "lm.model"))
-    timed("write ARPA", lambda: write_arpa(predictor, scratch / "lm.arpa"), repeats=1)
+    timed("write ARPA", lambda: arpa_file.write(predictor, scratch / "lm.arpa"), repeats=1)
     if importlib.util.find_spec("kenlm"):
         kenlm = importlib.import_module("kenlm")
         theirs = kenlm.Model(str(scratch / "lm.arpa"))

@@ -12,8 +12,8 @@ import numpy as np
 
 from ritornel.experiments.rbp import PAPER_EPOCHS, PAPER_GRID
 from ritornel.experiments.rbp_grid import CORES, design_for, examples
-from ritornel.threads import using_threads
 from ritornel.families.network.population.members import Population, ReferencePopulation
+from ritornel.threads import using_threads
 
 RATES, DROPOUTS = zip(*itertools.product(PAPER_GRID["rate"], PAPER_GRID["dropout"]), strict=True)
 SIZES = list(itertools.product(PAPER_GRID["hidden"], PAPER_GRID["layers"]))

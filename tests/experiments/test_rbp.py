@@ -6,7 +6,7 @@ import pytest
 from ritornel.cli.main import run
 from ritornel.errors import InputError
 from ritornel.experiments import rbp, rbp_characters
-from ritornel.experiments.rbp_grid import chosen, credit, simulate
+from ritornel.experiments.rbp_grid import chosen, simulate
 
 
 @pytest.mark.parametrize("core", ["ffnn", "elman", "gru", "lstm"])
@@ -21,8 +21,11 @@ def test_selection_looks_at_validation_only():
     assert chosen({name: np.array(values) for name, values in scores.items()}) == 10
 
 
-def test_ties_and_diverged_networks_earn_no_more_than_chance():
-    assert credit(np.array([[[0.5, 0.5], [np.nan, np.nan], [0.9, 0.1]]]), np.zeros(3, int)).tolist() == [[0.5, 0, 1]]
+def test_diverged_networks_earn_nothing_and_are_not_chosen():
+    grid = {"hidden": [4], "layers": [1], "rate": [float("nan"), 0.1], "dropout": [0.1]}
+    scores = simulate("2", "gru", "rbp2", 1, [0], 30, grid)
+    assert scores["test"].tolist() == [[0, 100]]
+    assert chosen(scores) == 100
 
 
 def test_the_command_measures_one_table(tmp_path, capsys, monkeypatch):

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from ritornel.families.network.population.reference import Design
 from ritornel.families.network.population.members import Population, ReferencePopulation
+from ritornel.families.network.population.reference import Design
 
 
 @pytest.mark.parametrize("layers", [1, 2])
