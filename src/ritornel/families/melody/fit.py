@@ -35,11 +35,11 @@ _UNTIMED = 0.1  # the share of melodies shown without their timing, which genera
 
 
 class Settings(Design):
-    epochs: int = Field(6, ge=1)
-    rate: float = Field(0.006, gt=0)
-    batch: int = Field(32, ge=1)  # notes
-    dropout: float = Field(0.1, ge=0, lt=1)
-    weight_decay: float = Field(0.5, ge=0)
+    epochs: int = Field(6, ge=1)  # passes over the data
+    rate: float = Field(0.006, gt=0)  # AdamW's
+    batch: int = Field(32, ge=1)  # notes in an update
+    dropout: float = Field(0.1, ge=0, lt=1)  # on the hidden units
+    weight_decay: float = Field(0.5, ge=0)  # AdamW's
     transposed: float = Field(0.05, ge=0, le=1)  # the share of melodies shown in another key or octave
 
 

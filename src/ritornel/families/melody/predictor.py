@@ -35,7 +35,7 @@ _FLOOR = 5e-4  # of the probability goes by nearness alone, which bounds the sco
 
 
 class Design(Options):
-    hidden: int = Field(48, ge=1, le=1024)
+    hidden: int = Field(48, ge=1, le=1024)  # units of the network that scores each candidate
     intervals: bool = True  # False treats pitches as names
     rhythm: bool = False  # whether the earlier notes' durations and places in the bar are inputs
     reach: int = Field(256, ge=0, le=4096)  # notes that the repeat head looks back

@@ -19,27 +19,27 @@ EXACT_LAGS, LAG_KINDS = 32, 44  # of a classifier's clue
 class Shape(Options):
     """What users set."""
 
-    hidden: int = Field(100, ge=1, le=8192)
-    layers: int = Field(1, ge=1, le=16)
+    hidden: int = Field(100, ge=1, le=8192)  # units in each layer
+    layers: int = Field(1, ge=1, le=16)  # of the core
     embedding: int = Field(0, ge=0, le=8192)  # 0: as wide as the core's output, and tied to the softmax if it can be
-    activation: Literal["sigmoid", "tanh", "relu"] = "tanh"
+    activation: Literal["sigmoid", "tanh", "relu"] = "tanh"  # of ffnn, elman and scrn
     window: int = Field(4, ge=1, le=256)  # symbols that are compared, and that a feed-forward core sees
-    diagonal: float = 0.0
+    diagonal: float = 0.0  # start elman's recurrent matrix as this multiple of the identity; 0: at random
     context: int = Field(40, ge=1, le=8192)  # SCRN's slow units
-    alpha: float = Field(0.95, gt=0, lt=1)
-    learn_alpha: bool = False
-    context_to_hidden: bool = True
-    delay_context: bool = False
-    stacks: int = Field(60, ge=1, le=1024)
+    alpha: float = Field(0.95, gt=0, lt=1)  # how much of their value the slow units keep
+    learn_alpha: bool = False  # whether each slow unit learns an alpha of its own
+    context_to_hidden: bool = True  # whether SCRN has the matrix P
+    delay_context: bool = False  # whether P reads the previous step's context
+    stacks: int = Field(60, ge=1, le=1024)  # of stack-rnn
     capacity: int | None = Field(16, ge=2, le=1024)  # cells in each stack
-    reach: int = Field(256, ge=1, le=16384)
-    longest_match: int = Field(8, ge=1, le=64)
+    reach: int = Field(256, ge=1, le=16384)  # symbols that the repeat head looks back
+    longest_match: int = Field(8, ge=1, le=64)  # in symbols, the longest that the repeat head tells apart
     direct: float = Field(0, ge=0, le=2000)  # millions of hashed max-ent weights
-    direct_order: int = Field(3, ge=2, le=20)
+    direct_order: int = Field(3, ge=2, le=20)  # the longest n-gram that they look at
     rhythm: bool = False  # whether the notes' durations and places in the bar are inputs
-    dropout: float = Field(0.0, ge=0, lt=1)
-    input_dropout: float = Field(0.0, ge=0, lt=1)
-    backend: Literal["auto", "reference", "fused"] = "auto"
+    dropout: float = Field(0.0, ge=0, lt=1)  # after each layer
+    input_dropout: float = Field(0.0, ge=0, lt=1)  # on the embeddings
+    backend: Literal["auto", "reference", "fused"] = "auto"  # kernels, or plain PyTorch
 
 
 class Design(Shape):

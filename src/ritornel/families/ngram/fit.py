@@ -14,7 +14,7 @@ from ritornel.options import Options
 
 
 class Settings(Options):
-    order: int = Field(5, ge=1, le=1000)
+    order: int = Field(5, ge=1, le=1000)  # the length of the longest n-gram
     # For each order, the count up to which an n-gram is dropped; the last value holds for the higher orders.
     prune: tuple[NonNegativeInt, ...] = ()
 

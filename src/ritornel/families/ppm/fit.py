@@ -13,10 +13,10 @@ _TERMS = ("long", "short")
 class Settings(Ppm):
     """Each of these stands for both its `long_` and its `short_` setting, unless that is given too."""
 
-    order: Order | None = None
-    escape: Escape | None = None
-    interpolate: bool | None = None
-    update_exclusion: bool | None = None
+    order: Order | None = None  # sets long_order and short_order
+    escape: Escape | None = None  # sets both escape methods
+    interpolate: bool | None = None  # sets both
+    update_exclusion: bool | None = None  # sets both
 
 
 def setting_names(_: Structure) -> Mapping[str, object]:

@@ -31,18 +31,20 @@ _REPLAYED = 1024  # a state holds up to so many symbols, to be counted again, be
 class Ppm(Options):
     """The defaults are IDyOM's."""
 
+    # long-term, short-term or both
     models: Literal["long", "updated", "short", "both", "both-updated"] = "both-updated"
-    long_order: Order = "unbounded"
-    long_escape: Escape = "c"
-    long_interpolate: bool = True
-    long_update_exclusion: bool = False
-    short_order: Order = "unbounded"
-    short_escape: Escape = "x"
-    short_interpolate: bool = True
-    short_update_exclusion: bool = True
-    bias: float = Field(7, ge=0, le=100)
+    long_order: Order = "unbounded"  # the longest context of the long-term model
+    long_escape: Escape = "c"  # its escape method
+    long_interpolate: bool = True  # False backs off
+    long_update_exclusion: bool = False  # count a symbol in a shorter context only if it was new in the longer
+    short_order: Order = "unbounded"  # the longest context of the short-term model
+    short_escape: Escape = "x"  # its escape method
+    short_interpolate: bool = True  # False backs off
+    short_update_exclusion: bool = True  # as for the long-term model
+    bias: float = Field(7, ge=0, le=100)  # the two models merge with weights entropy^-bias
+    # what of a melody is counted
     viewpoints: tuple[Literal["pitch", "interval", "first", "step"], ...] = Field(("pitch",), min_length=1)
-    viewpoint_bias: float = Field(2, ge=0, le=100)
+    viewpoint_bias: float = Field(2, ge=0, le=100)  # as `bias`, for merging viewpoints
     idyom_sums: bool = False  # leave a distribution that sums to between 0.999 and 1 as it is
 
     @property

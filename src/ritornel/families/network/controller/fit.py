@@ -28,7 +28,7 @@ _FOR_LABELS = {"recurrence": "plain", "hidden_noise": 0.2, "rate": 0.01, "steps"
 
 
 class MemorySettings(Recipe):
-    restarts: int = Field(6, ge=1, le=1000)
+    restarts: int = Field(6, ge=1, le=1000)  # from new random weights; the best on validation is kept
     holdout: float = Field(0.2, gt=0, lt=1)  # the share of the sequences, the longest, that validates
     window: int = Field(256, ge=2, le=4096)  # longer sequences without labels are trained on in pieces
 

@@ -26,23 +26,23 @@ _FAILURE, _REVISED = 0.3, 1000  # the latest so many sequences with a loss over 
 
 
 class Recipe(Options):
-    hidden: int = Field(40, ge=1, le=2048)
-    memories: int = Field(10, ge=0, le=256)
-    depth: int = Field(2, ge=1, le=16)
-    width: int = Field(1, ge=1, le=64)
-    noop: bool = True
-    recurrence: Literal["none", "plain", "second-order"] = "none"
+    hidden: int = Field(40, ge=1, le=2048)  # the controller's units
+    memories: int = Field(10, ge=0, le=256)  # how many there are
+    depth: int = Field(2, ge=1, le=16)  # cells nearer to the head than this are read
+    width: int = Field(1, ge=1, le=64)  # numbers in a cell
+    noop: bool = True  # whether a memory may be left as it is
+    recurrence: Literal["none", "plain", "second-order"] = "none"  # second-order: a matrix for each input symbol
     steps: int = Field(600, ge=1)  # updates in a restart, at most
-    batch: int = Field(16, ge=1, le=1024)
-    rate: float = Field(0.02, gt=0, le=1)
-    weight_decay: float = Field(0.0, ge=0, le=1)
-    action_noise: float = Field(1.0, ge=0, le=10)
-    read_noise: float = Field(0.1, ge=0, le=10)
-    hidden_noise: float = Field(0.0, ge=0, le=10)
+    batch: int = Field(16, ge=1, le=1024)  # sequences in an update
+    rate: float = Field(0.02, gt=0, le=1)  # AdamW's
+    weight_decay: float = Field(0.0, ge=0, le=1)  # AdamW's
+    action_noise: float = Field(1.0, ge=0, le=10)  # the size of the noise on the action logits in training
+    read_noise: float = Field(0.1, ge=0, le=10)  # the same, on what is read
+    hidden_noise: float = Field(0.0, ge=0, le=10)  # the same, on the controller's units
     sharpness: float = Field(1.5, ge=1, le=100)  # the factor on the action logits at the end
     mastery: float = Field(0.0, ge=0)  # longer sequences come once the loss is under this; 0: by the clock
     learned: float = Field(0.01, ge=0)  # with mastery: the loss on all sizes at which to finish early
-    curriculum: bool = True
+    curriculum: bool = True  # whether short sequences come first
     patience: int = Field(1000, ge=1)  # with mastery: give up after this many updates without progress
     revision: float = Field(0.0, ge=0, le=0.9)  # the share of a batch that repeats sequences of high loss
     eagerness: float = Field(0.0, ge=0, le=10)  # the initial logit of a memory's first, writing, action

@@ -32,8 +32,8 @@ _MEMORY = "memory_"  # before a name that the network around a memory has too
 
 class Settings(Shape, LoopSettings):
     novelty: float = Field(0.05, ge=0, le=1)  # the share of sequences in which common symbols are hidden too
-    classes: int = Field(0, ge=0, le=4096)  # 0: a full softmax
-    class_sweeps: int = Field(3, ge=0)
+    classes: int = Field(0, ge=0, le=4096)  # of the softmax; 0: a full one
+    class_sweeps: int = Field(3, ge=0)  # passes that improve the classes; 0 bins by frequency
     prior: float = Field(0.3, ge=0)  # the weight of ERBP's penalty, against the mean loss in nats
     forced: bool = False  # train RBP3's mixture on the true DRp-out, and not on its estimate
 
