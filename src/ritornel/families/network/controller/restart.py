@@ -14,6 +14,7 @@ from ritornel.fitting.checkpoint import Standing
 from ritornel.fitting.loop import Learner, Updates
 from ritornel.fitting.optimiser import RowAdam
 from ritornel.fitting.settings import LoopSettings
+from ritornel.kernels.memory_rounded import TABLE
 from ritornel.memories import MEMORIES
 from ritornel.memories.controller import Controller
 from ritornel.memories.network import MemoryNetwork
@@ -69,7 +70,10 @@ _SYMBOLIC = {"hidden": 24, "memories": 1, "depth": 1, "recurrence": "plain", "hi
 
 def defaults(memory: str) -> dict[str, Any]:
     """What a memory changes in `Recipe`."""
-    return dict(_SYMBOLIC if memory.startswith("symbol-") else look_up(MEMORIES, memory, "memory").settings)
+    kind = look_up(MEMORIES, memory, "memory")
+    if memory.startswith("symbol-"):  # the built-in structures' own settings are for numbers
+        return _SYMBOLIC | dict(kind.settings if kind.structure == TABLE else {})
+    return dict(kind.settings)
 
 
 def random_network(memory: str, recipe: Recipe, problems: Problems, rng: np.random.Generator) -> MemoryNetwork:
