@@ -2,11 +2,20 @@
 
 import random
 
+import numpy as np
+
 import ritornel
 from ritornel.api.parts import members
+from ritornel.data.corpus import Tally
+from ritornel.data.reading import Reading
+from ritornel.data.sources import Sources
+from ritornel.families.network.encoder import shapes
+from ritornel.families.network.predictor import NetworkPredictor
+from ritornel.memories.network import MemoryNetwork
 
 SYLLABLES = [consonant + vowel for consonant in "bdgkl" for vowel in "aeiou"]
 NEW_SYLLABLES = [consonant + vowel for consonant in "wfzx" for vowel in "aeiou"]
+CYCLE = [list("abcdefgh"[start:] + "abcdefgh"[:start]) for start in range(8)] * 12
 
 
 def pattern_lines(pattern, symbols, count, seed=0):
@@ -20,6 +29,11 @@ def random_lines(symbols="abcdefgh", count=40, longest=9, seed=0):
     return [rng.choices(symbols, k=rng.randint(1, longest)) for _ in range(count)]
 
 
+def corpus_of(lines):
+    tally = Tally(Sources(lines).read(Reading()), Reading(), end=True)
+    return tally.corpus(tally.vocabulary())
+
+
 def quick_model(data=None, **options):
     return ritornel.train(
         random_lines() if data is None else data, **{"epochs": 3, "hidden": 7, "threads": 1} | options
@@ -28,6 +42,15 @@ def quick_model(data=None, **options):
 
 def predictor_of(model):
     return members(model)[0].predictor
+
+
+def random_network(vocabulary, design, spread=0.4):
+    """All its weights are far from zero, so that every part has a say."""
+    rng, sizes = np.random.default_rng(0), shapes(vocabulary, design)
+    if design.memory:
+        sizes |= {f"memory.{name}": s for name, s in MemoryNetwork.shapes(design.memory, len(vocabulary) + 1).items()}
+    weights = {name: rng.normal(0, spread, shape).astype(np.float32) for name, shape in sizes.items()}
+    return NetworkPredictor(vocabulary, design, weights)
 
 
 def write_lines(path, lines):

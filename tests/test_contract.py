@@ -6,31 +6,33 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
-import torch
 from helpers import predictor_of, random_lines
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.special import log_softmax
 
 import ritornel
+from ritornel.core.events import Events, Outcomes
+from ritornel.core.family import choices, families
+from ritornel.core.prediction import DensePrediction
+from ritornel.core.predictor import Predictor
 from ritornel.data.batches import make_batch, renumber
 from ritornel.data.vocabulary import Vocabulary
-from ritornel.core.prediction import DensePrediction, Events, Outcomes
-from ritornel.core.predictor import KINDS, Predictor
-from ritornel.nn.cores import CORES
+from ritornel.families.network import CORES
 from ritornel.scoring import engine
-from ritornel.core.family import CORE_NAMES, MEMORIES, RELATIONS
 
 KNOWN, NOVEL = ["60", "62", "64", "65", "67", "69"], ["50", "71", "72", "90"]
 DATA = random_lines(KNOWN, count=30, longest=7)
 TINY = {"epochs": 2, "hidden": 7}
 OPTIONS = {
     "auto": TINY,
-    **{core: {"model": core, "layers": 2, **TINY} for core in CORE_NAMES},
-    **{name: {"model": "gru", "relations": name, **TINY} for name in RELATIONS[1:]},
-    **{name: {"memory": name, "hidden": 7, "steps": 4, "restarts": 1} for name in MEMORIES[1:]},
+    **{core: {"model": core, "layers": 2, **TINY} for core in CORES if core != "auto"},
+    **{name: {"model": "gru", "relations": name, **TINY} for name in choices()["relations"][1:]},
+    **{name: {"memory": name, "hidden": 7, "steps": 4, "restarts": 1} for name in choices()["memory"][1:]},
     "classes": {"model": "scrn", "classes": 2, **TINY},
     "classes, repeat, forgetful": {"classes": 2, "reach": 5, "remembered": 2, **TINY},
     "classes, closed, no end": {"classes": 2, "closed": True, "no_end": True, "alphabet": [*KNOWN, "<unk>"], **TINY},
+    "memory, repeat": {"memory": "symbol-stack", "relations": "repeat", "steps": 4, "restarts": 1, **TINY},
     "no end": {"no_end": True, **TINY},
     "direct": {"classes": 2, "direct": 0.001, **TINY},
     "ngram": {"model": "ngram"},
@@ -66,25 +68,22 @@ def batch_of(vocabulary, lines):
     return make_batch(rows, vocabulary)
 
 
-@torch.no_grad()
 def predict(predictor, lines):
     batch = batch_of(predictor.vocabulary, lines)
     return batch, predictor(Events.of(batch), predictor.initial_state(len(lines)))[0]
 
 
-@torch.no_grad()
 def check_distribution(predictor, lines):
     batch, prediction = predict(predictor, lines)
-    mask, whole = torch.from_numpy(batch.mask), prediction.distribution()
-    np.testing.assert_allclose(whole.exp().sum(-1)[mask], 1, atol=1e-4)
+    mask, whole = batch.mask, prediction.distribution()
+    np.testing.assert_allclose(np.exp(whole).sum(-1)[mask], 1, atol=1e-4)
     ids = prediction.outcomes.ids()
-    assert torch.equal(whole.isfinite()[mask], prediction.outcomes.possible(ids)[mask])
+    assert np.array_equal(np.isfinite(whole)[mask], prediction.outcomes.possible(ids)[mask])
     for column in {0, 1, ids.shape[-1] - 2, ids.shape[-1] - 1}:
         alone = prediction.log_prob(ids[..., column : column + 1])[..., 0]
         np.testing.assert_allclose(alone[mask], whole[..., column][mask], atol=1e-4)
 
 
-@torch.no_grad()
 def check_only_the_past_matters(predictor, line, cut):
     whole, short = (
         predict(predictor, [part])[1].distribution()[0, : len(line[:cut]) + 1] for part in (line, line[:cut])
@@ -97,8 +96,10 @@ def surprisals(model, lines):
 
 
 def test_every_registered_kind_and_core_is_covered():
-    assert {predictor_of(trained(name)).kind for name in NAMES} | {"classifier"} == set(KINDS)
-    assert set(CORE_NAMES) == set(CORES)
+    assert {predictor_of(trained(name)).kind for name in NAMES} | {"classifier"} == {
+        kind for family in families() for kind in family.kinds
+    }
+    assert {options.get("model", "auto") for options in OPTIONS.values()} == set(choices()["model"])
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -181,8 +182,6 @@ def test_a_classifier_keeps_the_promises_over_its_labels(relations, tmp_path):
 class Broken(Predictor):
     """Uniform over the rows, with a chosen fault."""
 
-    config = restore = None
-
     def __init__(self, fault):
         super().__init__(Vocabulary(KNOWN))
         self.fault = fault
@@ -190,13 +189,13 @@ class Broken(Predictor):
     def initial_state(self, batch):
         return ()
 
-    def forward(self, events, state):
-        outcomes, logits = Outcomes(self.vocabulary, events), torch.zeros(*events.ids.shape, len(KNOWN) + 2)
+    def __call__(self, events, state):
+        outcomes, logits = Outcomes(self.vocabulary, events.novel_count), np.zeros((*events.ids.shape, len(KNOWN) + 2))
         if self.fault == "peeks":
-            logits[..., 1] = events.ids.roll(-1, 1)
-        whole = outcomes.spread(logits.log_softmax(-1))
+            logits[..., 1] = np.roll(events.ids, -1, 1)
+        whole = outcomes.spread(log_softmax(logits, -1))
         if self.fault == "undivided":
-            whole = whole.masked_fill(whole.isfinite(), -math.log(len(KNOWN) + 2))
+            whole[np.isfinite(whole)] = -math.log(len(KNOWN) + 2)
         return DensePrediction(outcomes, whole), state
 
 

@@ -11,7 +11,7 @@ import pytest
 from helpers import random_lines, write_lines
 
 from ritornel.cli.main import run
-from ritornel.training import neural
+from ritornel.families.network.training import settings
 
 ROOT = Path(__file__).parents[1]
 PAGES = ["README.md", *(f"docs/{name}.md" for name in ("use", "sweeps", "music", "event-logs", "language-models"))]
@@ -53,8 +53,8 @@ def write_files(folder):
 @pytest.mark.parametrize("page", PAGES)
 def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    sized = neural.defaults
-    monkeypatch.setattr(neural, "defaults", lambda *given: sized(*given) | {"epochs": 1})
+    sized = settings._symbol_defaults
+    monkeypatch.setattr(settings, "_symbol_defaults", lambda *given: sized(*given) | {"epochs": 1})
     monkeypatch.setattr("ritornel.api.search._ENTRANTS", [{"model": "ngram", "relations": "none", "memory": "none"}])
     write_files(tmp_path)
     ran = 0

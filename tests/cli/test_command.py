@@ -141,6 +141,8 @@ def test_an_output_may_lie_in_a_folder_of_inputs(tmp_path):
         ("sweep data.toml -o new --store new", "named twice"),
         ("crossval a.txt -o new --checkpoint ./new", "named twice"),
         ("task learn anbn -o anbn.png", "named twice"),
+        ("sweep failing.toml --threads 1 -o new.tsv --store new/jobs", "every job failed"),
+        ("crossval a.txt --model ngram --set order=0 --threads 1 --checkpoint new/folds", "order=0"),
         ("reproduce rbp --only table9", "unknown row"),
         ("reproduce ptb -o new/results", "needs --data"),
         ("score m a.txt --lowercase --no-lowercase", "more than once"),

@@ -11,7 +11,7 @@ from helpers import NEW_SYLLABLES, SYLLABLES, pattern_lines, quick_model, write_
 
 import ritornel
 from ritornel.cli.main import run
-from ritornel.models import file as model_file
+from ritornel.core import file as model_file
 
 QUICK = "--set epochs=2 --set hidden=8 --threads 1"
 

@@ -84,7 +84,9 @@ def test_a_stored_model_gives_the_scores_that_it_gave(path):
 
 
 def test_every_kind_has_a_stored_model():
-    assert {ritornel.load(path).info()["kind"] for path in HERE.glob("*.ritornel")} == {k for f in families() for k in f.kinds}
+    assert {ritornel.load(path).info()["kind"] for path in HERE.glob("*.ritornel")} == {
+        k for f in families() for k in f.kinds
+    }
 
 
 def test_no_public_name_argument_or_flag_has_gone():

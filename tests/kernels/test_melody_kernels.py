@@ -4,39 +4,29 @@ import numpy as np
 import pytest
 import torch
 
+from ritornel.families.melody import scorer
 from ritornel.kernels import echoes as head
-from ritornel.kernels.candidates import adamw_step, candidate_gradients
+from ritornel.kernels.candidates import candidate_gradients, candidate_layers
 from ritornel.kernels.contexts import EVIDENCE, EVIDENCE_ORDERS, corpus_evidence, count_contexts
-from ritornel.families.melody.scorer import CandidateScorer
 
 
 @pytest.mark.parametrize(("notes", "choices"), [(1, 1), (5, 7)])
-def test_gradients_are_the_references(notes, choices):
+def test_logits_and_gradients_are_the_references(notes, choices):
     torch.manual_seed(0)
-    scorer = CandidateScorer(features=9, codes=6, hidden=13)
-    for parameter in scorer.parameters():
-        torch.nn.init.normal_(parameter, std=0.4)
+    parameters = [(0.4 * torch.randn(shape)).requires_grad_() for shape in scorer.shapes(9, 6, 13).values()]
     features, codes = torch.randn(notes, choices, 9), torch.randint(6, (notes, choices, 3), dtype=torch.int32)
     targets, keep = torch.randint(choices, (notes,)), (torch.rand(notes, 13) > 0.3) / 0.7
-    loss = torch.nn.functional.cross_entropy(scorer(features, codes, keep), targets)
+    logits = scorer.reference(features, codes, keep, parameters)
+    loss = torch.nn.functional.cross_entropy(logits, targets)
     loss.backward()
-    weights = tuple(parameter.detach().numpy() for parameter in scorer.parameters())
+    weights = tuple(parameter.detach().numpy() for parameter in parameters)
+    found = candidate_layers(features.numpy(), codes.numpy(), keep.numpy(), weights)[2]
+    np.testing.assert_allclose(found, logits.detach().flatten(), atol=1e-5)
     gradients = tuple(np.full_like(weight, np.nan) for weight in weights)
     inputs = (tensor.numpy() for tensor in (features, codes, targets, keep))
     assert candidate_gradients(*inputs, weights, gradients) == pytest.approx(loss.item(), abs=1e-5)
-    for gradient, parameter in zip(gradients, scorer.parameters(), strict=True):
+    for gradient, parameter in zip(gradients, parameters, strict=True):
         np.testing.assert_allclose(gradient, parameter.grad, atol=1e-5)
-
-
-def test_adamw_follows_its_equations():
-    expected, *gradients = np.random.default_rng(0).normal(size=(5, 11)).astype(np.float32)
-    weights, mean, square = expected.copy(), *np.zeros((2, 11), np.float32)
-    first = second = 0
-    for step, gradient in enumerate(gradients, 1):
-        adamw_step(weights, gradient, mean, square, step, 0.1, 0.5)
-        first, second = 0.9 * first + 0.1 * gradient, 0.99 * second + 0.01 * gradient**2
-        expected -= 0.1 * (0.5 * expected + first / (1 - 0.9**step) / np.sqrt(second / (1 - 0.99**step)))
-    np.testing.assert_allclose(weights, expected, atol=1e-4)
 
 
 def echo_reference(context, voted, reach, alphabet):

@@ -10,11 +10,11 @@ from ritornel.nn.heads.softmax import ClassSoftmax
 def test_the_fused_path_agrees_with_the_whole_distribution_on_every_gradient():
     torch.manual_seed(0)
     classes = torch.tensor([0] + [1] * 37 + [2] * 3 + [3] + [4] * 16)[torch.randperm(58)]
-    head, direct = ClassSoftmax(5, classes), DirectConnections(999, 4)
+    head, direct = ClassSoftmax(5, classes), DirectConnections(999)
     torch.nn.init.normal_(direct.table, std=0.2)
-    features, history, rows = (
+    features, windows, rows = (
         torch.randn(3, 9, 5, requires_grad=True),
-        torch.randint(-1, 70, (3, 11)),
+        torch.randint(-1, 70, (3, 11)).unfold(1, 3, 1),
         torch.randint(58, (3, 9)),
     )
     weights, leaves = torch.randn(3, 9), [features, direct.table, *head.parameters()]
@@ -22,9 +22,9 @@ def test_the_fused_path_agrees_with_the_whole_distribution_on_every_gradient():
     def results(log_prob):
         return [log_prob, *(grad.to_dense() for grad in torch.autograd.grad((log_prob * weights).sum(), leaves))]
 
-    whole = direct(head, features, history).log_probs()
+    whole = direct(head, features, windows).log_probs()
     torch.testing.assert_close(whole.exp().sum(-1), torch.ones(3, 9))
-    fused = results(direct(head, features, history).log_prob(rows))
+    fused = results(direct(head, features, windows).log_prob(rows))
     torch.testing.assert_close(fused, results(whole.gather(-1, rows[..., None])[..., 0]), rtol=1e-4, atol=1e-4)
 
 

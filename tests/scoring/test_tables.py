@@ -6,31 +6,31 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-import torch
 from helpers import quick_model, random_lines, write_lines
 from hypothesis import given
 from hypothesis import strategies as st
 
 import ritornel
+from ritornel.core.events import Outcomes
+from ritornel.core.prediction import DensePrediction
+from ritornel.core.predictor import Storable
 from ritornel.data import decoding
 from ritornel.data.vocabulary import Vocabulary
-from ritornel.core.prediction import DensePrediction, Outcomes
-from ritornel.core.predictor import Predictor
 from ritornel.scoring import engine
 from ritornel.scoring.writers import write_table
 
 
-class Toy(Predictor):
+class Toy(Storable):
     """Always: the end 1/8, a 1/4, b 1/4, c 1/8, and 1/4 for novel symbols."""
 
-    config = restore = None
+    config = arrays = restore = None
 
     def initial_state(self, batch):
         return ()
 
-    def forward(self, events, state):
-        outcomes, rows = Outcomes(self.vocabulary, events), torch.tensor([1, 2, 2, 1, 2]).div(8).log()
-        return DensePrediction(outcomes, outcomes.spread(rows.expand(*events.ids.shape, 5))), state
+    def __call__(self, events, state):
+        outcomes, rows = Outcomes(self.vocabulary, events.novel_count), np.log(np.float32([1, 2, 2, 1, 2]) / 8)
+        return DensePrediction(outcomes, outcomes.spread(np.tile(rows, (*events.ids.shape, 1)))), state
 
 
 TOY = ritornel.Model(Toy(Vocabulary("abc")))

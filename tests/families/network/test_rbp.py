@@ -3,7 +3,7 @@ import pytest
 
 import ritornel
 from ritornel.api.patterns import learn_patterns
-from ritornel.models import rbp
+from ritornel.families.network import module
 from ritornel.tasks.patterns import typed_pattern_task
 
 LINES = [list(line) for line in ("abab", "bcbca", "cac", "aabc")] * 3
@@ -23,7 +23,7 @@ def test_a_prediction_never_depends_on_its_target(core, relations):
 
 def test_teacher_forcing_belongs_to_training_only(monkeypatch):
     forced, free = (ritornel.train(LINES, relations="rbp3", forced=flag, **QUICK) for flag in (True, False))
-    monkeypatch.delattr(rbp, "repetitions")
+    monkeypatch.delattr(module, "repetitions")
     assert forced.evaluate(LINES)["bits_per_symbol"] != free.evaluate(LINES)["bits_per_symbol"]
 
 
@@ -39,7 +39,7 @@ def test_only_rbp3_predicts_a_novel_symbol():
 def test_the_prior_holds_erbp_near_the_wiring():
     def gap(prior):
         model = ritornel.train(LINES, relations="erbp-l2", prior=prior, **QUICK | {"epochs": 40})
-        return model._members[0].predictor.encoder.penalty().item()
+        return model._members[0].predictor.reference.network.erbp.penalty().item()
 
     assert gap(10) < gap(0) / 10
 

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-import torch
 
 import ritornel
 from ritornel.api.parts import predictors
@@ -17,13 +16,13 @@ def test_the_shortcuts_agree_with_the_whole_distribution(options):
     sequences = [renumber(rng.integers(1, top, length), vocabulary) for length in rng.integers(1, 20, 40)]
     credits = []
     for part, prediction in model.run(make_batch(sequences, vocabulary), window=7):
-        mask, whole = torch.from_numpy(part.mask), prediction.distribution()
-        torch.testing.assert_close(prediction.log_prob(prediction.outcomes.ids()), whole)
-        torch.testing.assert_close(whole.exp().sum(-1)[mask], torch.ones(mask.sum()))
-        for targets in (torch.from_numpy(part.targets), prediction.top(1)[1][..., 0]):
+        mask, whole = part.mask, prediction.distribution()
+        np.testing.assert_allclose(prediction.log_prob(prediction.outcomes.ids()), whole, rtol=1e-6, atol=1e-5)
+        np.testing.assert_allclose(np.exp(whole).sum(-1)[mask], 1, atol=1e-5)
+        for targets in (part.targets, prediction.top(1)[1][..., 0]):
             own = prediction.log_prob(targets[..., None])
-            expected = (own[..., 0] >= whole.amax(-1) - 1e-6) / (whole >= own - 1e-6).sum(-1).double()
-            torch.testing.assert_close(prediction.credit(targets, 1e-6)[mask], expected[mask])
+            expected = (own[..., 0] >= whole.max(-1) - 1e-6) / (whole >= own - 1e-6).sum(-1)
+            np.testing.assert_allclose(prediction.credit(targets)[mask], expected[mask])
             credits += expected[mask].tolist()
     assert min(credits) == 0 and max(credits) > 0
 

@@ -7,13 +7,20 @@ import torch
 import ritornel
 from ritornel.data.batches import make_batch
 from ritornel.data.vocabulary import Vocabulary
-from ritornel.families.network.module import INPUT_GAIN, NeuralPredictor
+from ritornel.families.network.design import Design, Shape
+from ritornel.families.network.module import Network
+from ritornel.families.network.training.fused_updater import FusedUpdater, suits
+from ritornel.families.network.training.settings import Settings
+from ritornel.families.network.training.updater import Updater, spreading
 from ritornel.nn.dropout import locked_dropout, noise_from
-from ritornel.families.network.training.fused_learner import FusedLearner, suits
-from ritornel.families.network.training.learner import Learner, log_loss, spreading
-from ritornel.families.network.training.fit import Settings
 
 KNOWN = 70
+
+
+def network_of(vocabulary, core, settings, classes=None):
+    return Network(
+        vocabulary, Design(core=core, row_classes=classes, **settings.model_dump(include=set(Shape.model_fields)))
+    )
 
 
 def ragged_batch(vocabulary, rows, rng):
@@ -21,15 +28,15 @@ def ragged_batch(vocabulary, rows, rng):
     if not vocabulary.closed:
         # An end in every window, because padding is an input too for autograd, and would be all that touches its row.
         sequences[0] = np.array([3, KNOWN + 1, KNOWN + 2, 0, KNOWN + 1, 5, 0, 4, 0, 7, 0])
-    batch = make_batch(sequences, vocabulary)
+    batch = make_batch(sorted(sequences, key=len, reverse=True), vocabulary)
     batch.weights[0] *= 0.5
     batch.weights[-1, 0] = 0
     return batch
 
 
-def drop_alike(predictor, batch, shards, monkeypatch):
-    """Give the fused learner the masks that autograd's threads will draw."""
-    network, width = predictor.network, predictor.cores[0].output_size
+def drop_alike(network, batch, shards, monkeypatch):
+    """Give the fused updater the masks that autograd's threads will draw."""
+    design, width = network.design, network.design.core_size
     _, *seeds = np.random.default_rng(1).integers(1 << 62, size=min(shards, len(batch.inputs)) + 1).tolist()
     generators = [torch.Generator().manual_seed(seed) for seed in seeds]
 
@@ -38,19 +45,19 @@ def drop_alike(predictor, batch, shards, monkeypatch):
         for shard, generator in enumerate(generators):
             with noise_from(generator):
                 inputs, outputs = drawn[:, :, shard :: len(generators)]
-                inputs.copy_(locked_dropout(inputs, network.input_dropout, INPUT_GAIN))
-                outputs.copy_(locked_dropout(outputs, network.dropout))
+                inputs.copy_(locked_dropout(inputs, design.input_dropout, design.gain))
+                outputs.copy_(locked_dropout(outputs, design.dropout))
         return np.ascontiguousarray(drawn[:, 0].numpy()[:, self._blocks(batch)[0]])
 
-    monkeypatch.setattr(FusedLearner, "_masks", masks)
+    monkeypatch.setattr(FusedUpdater, "_masks", masks)
 
 
 def test_its_masks_drop_at_the_rates_and_keep_the_mean():
     settings = Settings(hidden=100, dropout=0.4, input_dropout=0.1)
-    learner = FusedLearner(NeuralPredictor(Vocabulary(["a"]), "elman", "none", settings), settings)
-    masks = learner._masks(500, np.random.default_rng(0))
+    network = network_of(Vocabulary(["a"]), "elman", settings)
+    masks = FusedUpdater(network, {}, settings)._masks(500, np.random.default_rng(0))
     assert (masks == 0).mean(axis=(1, 2)) == pytest.approx([0.1, 0.4], abs=0.01)
-    assert masks.mean(axis=(1, 2)) == pytest.approx([INPUT_GAIN, 1], rel=0.02)
+    assert masks.mean(axis=(1, 2)) == pytest.approx([network.design.gain, 1], rel=0.02)
 
 
 @pytest.mark.parametrize(
@@ -68,27 +75,35 @@ def test_it_makes_the_updates_that_autograd_makes(core, shape, factorised, close
     vocabulary = Vocabulary([str(number) for number in range(KNOWN)], closed=closed, end=not closed)
     settings = Settings(**shape, dropout=0.2, input_dropout=0.1, bptt=4, batch=64)
     classes = [0, *([2] * 45 + [3, 4] * 12 + [5]), 1] if factorised else None
-    reference = NeuralPredictor(vocabulary, core, "none", settings, classes)
+    reference = network_of(vocabulary, core, settings, classes)
     assert suits(reference)
     batch = ragged_batch(vocabulary, rows, np.random.default_rng(0))
     drop_alike(reference, batch, shards, monkeypatch)
     results = []
-    for kind, predictor in (FusedLearner, copy.deepcopy(reference)), (Learner, reference):
-        with spreading(shards, shards) as spread:
-            learner = kind(predictor, settings, log_loss, shards, spread)
-            bits = learner.bits([batch])
-            updates = list(learner.updates(batch, lambda: 1e-5, np.random.default_rng(1)))
+    for kind, network in (FusedUpdater, copy.deepcopy(reference)), (Updater, reference):
+        with spreading(shards, 10**6) as threads:
+            updater = kind(network, {}, settings, threads)
+            bits = updater.bits([batch])
+            updates = list(updater.learn(batch, lambda: 1e-5, np.random.default_rng(1)))
         # Adam's first moments are sums of the gradients, and show an error of scale that its steps would hide.
-        results.append([torch.tensor(bits), torch.tensor(updates)[:, 1], *learner.optimiser.means])
+        results.append([np.array(bits), np.array(updates)[:, 1], *updater.optimiser.means.values()])
     for fused, expected in zip(*results, strict=True):
-        assert (fused - expected).abs().max() < 1e-3 * expected.abs().max()
+        assert abs(fused - expected).max() <= 1e-3 * abs(expected).max()
 
 
 @pytest.mark.parametrize(
-    "change", [{"layers": 2}, {"learn_alpha": True}, {"embedding": 8}, {"direct": 0.001}, {"backend": "reference"}]
+    "change",
+    [
+        {"layers": 2},
+        {"learn_alpha": True},
+        {"embedding": 8},
+        {"direct": 0.001},
+        {"backend": "reference"},
+        {"rhythm": True},
+    ],
 )
 def test_it_leaves_other_networks_to_autograd(change):
-    assert not suits(NeuralPredictor(Vocabulary(["a"]), "scrn", "none", Settings(hidden=4, **change)))
+    assert not suits(network_of(Vocabulary(["a"]), "scrn", Settings(hidden=4, **change)))
 
 
 def test_a_fused_run_learns_and_repeats_exactly():

@@ -1,11 +1,10 @@
 import numpy as np
 import pytest
-import torch
 
 import ritornel
 from ritornel.data.reading import Record
 from ritornel.errors import InputError
-from ritornel.training import melody as recipe
+from ritornel.families.melody import fit as recipe
 
 SCALE = np.array([55, 57, 59, 60, 62, 64, 65, 67, 69, 71, 72])
 
@@ -105,6 +104,6 @@ def test_a_corpus_too_large_for_one_block_is_learnt_too(monkeypatch):
 
 def test_a_stored_note_outside_the_vocabulary_is_refused(model):
     predictor = model._members[0].predictor
-    tensors = predictor.state_dict() | {"text": torch.tensor([500, -2], dtype=torch.int32)}
+    arrays = predictor.arrays() | {"text": np.array([500, -2], np.int32)}
     with pytest.raises(ValueError, match="do not fit"):
-        type(predictor).restore(predictor.vocabulary, predictor.config(), tensors)
+        type(predictor).restore(predictor.vocabulary, predictor.config(), arrays)

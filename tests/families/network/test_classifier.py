@@ -1,16 +1,17 @@
+import itertools
 import json
 
 import numpy as np
 import pandas as pd
 import pytest
-import torch
 
 import ritornel
 from ritornel.api.patterns import learn_patterns
 from ritornel.cli.main import run
-from ritornel.models.classifier import repeat_lags
+from ritornel.core.events import Events
+from ritornel.families.network.inputs import _lags
+from ritornel.families.network.training.updater import Updater
 from ritornel.tasks.patterns import typed_pattern_task
-from ritornel.training import classifier as recipe
 
 
 def table(symbols):
@@ -47,8 +48,11 @@ def test_a_label_depends_on_neither_the_batch_nor_the_names_of_novel_symbols(mod
 
 
 def test_lags():
-    assert repeat_lags(torch.tensor([[5, 7, 5, 5, 7]])).tolist() == [[0, 0, 2, 1, 3]]
-    assert repeat_lags(torch.tensor([[*range(100), 68, 0]]))[0, -2:].tolist() == [32, 34]
+    def lags(*ids):
+        return _lags(Events(np.array([ids]), np.ones((1, len(ids)), bool), None), ({},))[0][0].tolist()
+
+    assert lags(5, 7, 5, 5, 7) == [0, 0, 2, 1, 3]
+    assert lags(*range(100), 68, 0)[-2:] == [32, 34]
 
 
 @pytest.mark.parametrize(
@@ -66,16 +70,16 @@ def test_relations_are_what_carries_a_rule_to_new_symbols(options, lowest, highe
 
 def test_an_interrupted_run_resumes_to_the_same_model(tmp_path, monkeypatch):
     unbroken = fit(epochs=25).classify(table("uvw")).probability
-    update = recipe._Run._update
+    learn, calls = Updater.learn, itertools.count()
 
-    def failing(self, group, done):
-        if self.standing.updates == 15:
+    def failing(*arguments):
+        if next(calls) == 15:
             raise OSError
-        return update(self, group, done)
+        return learn(*arguments)
 
-    monkeypatch.setattr("ritornel.training.keeper._CHECKPOINT_EVERY", 0)
+    monkeypatch.setattr("ritornel.fitting.loop._CHECKPOINT_EVERY", 0)
     with monkeypatch.context() as patch, pytest.raises(OSError):
-        patch.setattr(recipe._Run, "_update", failing)
+        patch.setattr(Updater, "learn", failing)
         fit(epochs=25, checkpoint=tmp_path)
     assert list(tmp_path.iterdir())
     assert fit(epochs=25, checkpoint=tmp_path, resume=True).classify(table("uvw")).probability.equals(unbroken)

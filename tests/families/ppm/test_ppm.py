@@ -9,7 +9,7 @@ import pytest
 import ritornel
 from ritornel.errors import InputError
 from ritornel.experiments.melody import PEARCE, SETS, held_out_bits, read_set
-from ritornel.models import ppm
+from ritornel.families.ppm import predictor as ppm
 
 ALPHABET = "abcd"
 

@@ -14,7 +14,7 @@ from safetensors import safe_open
 import ritornel
 from ritornel.api.parts import members
 from ritornel.checksum import checksum
-from ritornel.models import file
+from ritornel.core import file
 from ritornel.families.network.allocation import AllocationLimit
 
 STORED = Path(__file__).parents[1] / "compatibility"
@@ -132,7 +132,7 @@ def test_a_model_has_a_largest_size(tmp_path, monkeypatch):
 def test_weights_that_could_not_be_loaded_replace_no_file(tmp_path):
     (tmp_path / "m").write_text("the old model")
     model = ritornel.load(STORED / "gru.ritornel")
-    next(members(model)[0].predictor.parameters()).data.fill_(np.nan)
+    next(iter(members(model)[0].predictor.arrays().values())).fill(np.nan)
     with pytest.raises(ritornel.InputError, match="not a finite number"):
         model.save(tmp_path / "m")
     assert (tmp_path / "m").read_text() == "the old model"

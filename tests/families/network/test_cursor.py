@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
-import torch
+from helpers import random_network
 
 import ritornel
 from ritornel.data.reading import Reading
 from ritornel.data.vocabulary import Vocabulary
-from ritornel.families.network.module import Network, NeuralPredictor
-from ritornel.families.network.cursor import NetworkCursor
+from ritornel.families.network.cursor import StepCursor
+from ritornel.families.network.design import Design
 
 KNOWN = list("abcdefg")
 
@@ -23,17 +23,15 @@ KNOWN = list("abcdefg")
 )
 @pytest.mark.parametrize("continuous", [False, True])
 def test_the_kernels_stream_what_the_network_scores(core, relations, shape, classes, continuous):
-    torch.manual_seed(0)
-    predictor = NeuralPredictor(Vocabulary(KNOWN, remembered=2), core, relations, Network(hidden=11, **shape), classes)
-    for parameter in predictor.parameters():
-        parameter.data += 0.2 * torch.randn_like(parameter)
+    design = Design(core=core, relations=relations, hidden=11, row_classes=classes, **shape)
+    predictor = random_network(Vocabulary(KNOWN, remembered=2), design, spread=0.25)
     model = ritornel.Model(predictor, Reading(continuous=continuous))
     rng = np.random.default_rng(0)
     lines = [[*rng.choice([*KNOWN, *"xyz"], size).tolist(), *"abxabxab"] for size in (70, 0, 9)]
     stream, surprisals = model.stream(), []
     for line in lines:
         surprisals += map(stream.feed, line)
-        assert isinstance(stream._cursor, NetworkCursor)
+        assert isinstance(stream._cursor, StepCursor)
         best = stream.predict(top=9).query("symbol in @KNOWN").iloc[0]
         assert stream.copy().feed(best.symbol) == pytest.approx(best.surprisal, abs=1e-4)
         surprisals.append(stream.end())

@@ -9,17 +9,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-import safetensors.torch
-import torch
+import safetensors.numpy
 from helpers import quick_model, random_lines, write_lines
 
 import ritornel
 from ritornel.cli.main import run
-from ritornel.files import check_writable, replacing
-from ritornel.scoring.writers import write_table
-from ritornel.training import checkpoint
 from ritornel.families.network.controller.step import Trainer
+from ritornel.files import check_writable, replacing
+from ritornel.fitting import checkpoint
 from ritornel.fitting.runner import run_jobs
+from ritornel.scoring.writers import write_table
 
 resource = pytest.importorskip("resource")
 
@@ -29,6 +28,7 @@ RUNS = {
     "network": f"a.txt {NETWORK}",
     "seeds": f"a.txt {NETWORK} --seeds 1-2 --set epochs=2",
     "memory": "a.txt --memory stack --set hidden=3 --set memories=2 --set steps=10 --set restarts=4",
+    "memory and core": f"a.txt {NETWORK} --memory symbol-stack --set memory_hidden=3 --set steps=10 --set restarts=1",
     "label": "a.csv --text text --label long --valid a.csv --set hidden=3 --set epochs=2 --set batch=6",
 }
 MEMORY = {"memory": "stack", "hidden": 3, "memories": 2, "steps": 10, "restarts": 2, "threads": 1}
@@ -41,7 +41,7 @@ class Killed(BaseException):
 @pytest.fixture(autouse=True)
 def _checkpoint_often(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("ritornel.training.keeper._CHECKPOINT_EVERY", 0)
+    monkeypatch.setattr("ritornel.fitting.loop._CHECKPOINT_EVERY", 0)
 
 
 @contextmanager
@@ -79,14 +79,14 @@ def test_a_run_killed_inside_a_write_resumes_to_the_same_file(tmp_path, monkeypa
 
 
 def spoil_fifth_update(monkeypatch, action):
-    update, calls = Trainer.update, itertools.count(1)
+    update, calls = Trainer.backpropagate, itertools.count(1)
 
     def spoilt(self, *arguments):
         if next(calls) == 5:
             action(self)
         return update(self, *arguments)
 
-    monkeypatch.setattr(Trainer, "update", spoilt)
+    monkeypatch.setattr(Trainer, "backpropagate", spoilt)
 
 
 def test_ctrl_c_in_the_first_restart_of_a_memory_keeps_it(monkeypatch):
@@ -146,18 +146,18 @@ def test_a_closed_pipe_is_not_blamed_on_the_user():
 @pytest.mark.parametrize(
     ("standing", "weights"),
     [
-        ({}, torch.ones(1)),
-        ({}, torch.ones(3).double()),
-        ({}, torch.full((3,), torch.nan)),
-        ({"group": -1}, torch.ones(3)),
-        ({"epoch": "1"}, torch.ones(3)),
-        ({"rates": [None]}, torch.ones(3)),
+        ({}, np.ones(1, np.float32)),
+        ({}, np.ones(3)),
+        ({}, np.full(3, np.nan, np.float32)),
+        ({"group": -1}, np.ones(3, np.float32)),
+        ({"epoch": "1"}, np.ones(3, np.float32)),
+        ({"rates": [None]}, np.ones(3, np.float32)),
     ],
 )
 def test_an_edited_checkpoint_is_refused(standing, weights):
     checkpoint.save(Path("c"), "run", checkpoint.Standing(**standing), {"best/w": weights})
     with pytest.raises(ritornel.InputError, match="checkpoint is damaged"):
-        checkpoint.load(Path("c"), "run", {"best/w": torch.zeros(3)})
+        checkpoint.load(Path("c"), "run", {"best/w": np.zeros(3, np.float32)})
 
 
 def flip_last_bit(path):
@@ -166,14 +166,14 @@ def flip_last_bit(path):
 
 
 def test_a_flipped_bit_in_a_checkpoint_is_noticed_and_one_without_a_checksum_is_read():
-    tensors = {"best/w": torch.zeros(3)}
-    checkpoint.save(Path("c"), "run", checkpoint.Standing(), {"best/w": torch.ones(3)})
+    arrays = {"best/w": np.zeros(3, np.float32)}
+    checkpoint.save(Path("c"), "run", checkpoint.Standing(), {"best/w": np.ones(3, np.float32)})
     flip_last_bit(Path("c"))
     with pytest.raises(ritornel.InputError, match="checksum"):
-        checkpoint.load(Path("c"), "run", tensors)
+        checkpoint.load(Path("c"), "run", arrays)
     metadata = {"format_version": "1", "run": "run", "standing": json.dumps({"epoch": 2, "best_loss": np.inf})}
-    safetensors.torch.save_file({"best/w": torch.ones(3)}, "c", metadata)
-    assert (checkpoint.load(Path("c"), "run", tensors).epoch, tensors["best/w"].sum()) == (2, 3)
+    safetensors.numpy.save_file({"best/w": np.ones(3, np.float32)}, "c", metadata)
+    assert (checkpoint.load(Path("c"), "run", arrays).epoch, arrays["best/w"].sum()) == (2, 3)
 
 
 def ones(count):

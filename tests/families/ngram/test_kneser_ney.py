@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from ritornel.errors import InputError
-from ritornel.kernels import ngram as kernels
 from ritornel.families.ngram.kneser_ney import FIXED_DISCOUNTS, estimate, estimate_discounts
+from ritornel.kernels import ngram as kernels
 
 
 def zipf_sentences(count, symbols, seed=0):

@@ -2,10 +2,12 @@ import numpy as np
 import pytest
 import torch
 
-from ritornel.nn.memories import MEMORIES
-from ritornel.memories.controller import Controller, Weights, reference
-from ritornel.memories.soft import SoftPass, plan
+from ritornel.memories import MEMORIES
+from ritornel.memories.controller import Controller, Weights
+from ritornel.memories.memory import rows
 from ritornel.memories.rounded import empty_state, run_rounded
+from ritornel.memories.soft import SoftPass, plan
+from ritornel.nn.memory import reference
 
 BATCH, SYMBOLS = 5, 4
 CONTROLLERS = [
@@ -32,7 +34,7 @@ def random_problem(controller, steps):
     weights = Weights(*(0.5 * torch.randn(shape, dtype=torch.float64) for shape in controller.shapes))
     hidden = torch.randn(steps + 1, BATCH, controller.hidden, dtype=torch.float64)
     symbols = torch.randint(SYMBOLS, (steps, BATCH))
-    shape = BATCH, controller.memories, controller.kind.rows(controller.depth), controller.channels(SYMBOLS)
+    shape = BATCH, controller.memories, rows(controller.kind, controller.depth), controller.channels(SYMBOLS)
     return weights, hidden, symbols, torch.rand(shape, dtype=torch.float64)
 
 
@@ -97,4 +99,6 @@ def test_rounded_kernel_matches_an_infinitely_sharp_reference_in_any_chunks(cont
         state, traces = after, [*traces, trace]
     np.testing.assert_allclose(np.concatenate([each.hidden for each in traces]), batch_last(states), atol=2e-3)
     held = fronts[..., :-1] @ torch.arange(1.0, SYMBOLS + 1).double() if controller.symbolic else fronts[..., 0]
-    np.testing.assert_allclose(np.concatenate([each.fronts for each in traces]), batch_last(held - 1), atol=2e-3)
+    np.testing.assert_allclose(
+        np.concatenate([each.contents[..., 0] for each in traces]), batch_last(held - 1), atol=2e-3
+    )

@@ -3,34 +3,33 @@ import pytest
 import torch
 
 from ritornel.data.batches import make_batch
-from ritornel.kernels.memory_training import adam
-from ritornel.models.memory import MemoryPredictor
-from ritornel.memories.controller import Weights, reference
-from ritornel.tasks.table import TASKS
-from ritornel.families.network.controller.marks import mark
+from ritornel.families.network.controller.marks import as_predictor, mark
 from ritornel.families.network.controller.problems import of_examples, vocabulary_of
 from ritornel.families.network.controller.restart import Recipe, random_network
 from ritornel.families.network.controller.step import Noise, Trainer
+from ritornel.memories.controller import Weights
+from ritornel.nn.memory import reference
+from ritornel.tasks.table import TASKS
 
 
 def problem(name, memory):
     rng, task, sizes = np.random.default_rng(0), TASKS[name], [3, 4, 4, 5, 7]
     examples = [task.sample(rng, size) for size in sizes]
     vocabulary = vocabulary_of(examples, task.open_vocabulary)
-    network = random_network(memory, Recipe(hidden=7, memories=3, recurrence="plain"), len(vocabulary) + 1, rng)
-    return network, of_examples(examples, sizes, vocabulary)
+    problems = of_examples(examples, sizes, vocabulary)
+    return random_network(memory, Recipe(hidden=7, memories=3, recurrence="plain"), problems, rng), problems
 
 
 def reference_loss(network, parts, steps):
     controller, rows = network.controller, network.rows
     inputs, targets, _, shares, input_channels, target_channels = (torch.tensor(each) for each in steps)
-    (time, batch), symbols = inputs.shape, input_channels.long() if network.gates else None
+    (time, batch), symbols = inputs.shape, input_channels.long() if controller.tops else None
     cells = torch.zeros(batch, controller.memories, controller.depth, controller.channels(int(inputs.max()) + 1))
     weights, drive = Weights(*(parts[name] for name in Weights._fields)), parts["embedding"][inputs.clamp(max=rows - 1)]
     hidden, fronts, _ = reference(controller, weights, drive, 0 * drive[0], cells, [time + 2] * time, symbols)
     logits = hidden @ parts["output"].T + parts["bias"].T
     chance = shares * logits[..., :rows].softmax(-1).gather(-1, targets.clamp(0, rows - 1).long()[..., None])[..., 0]
-    if network.gates:
+    if controller.tops:
         gates = torch.nn.functional.pad(logits[..., rows:], (0, 1)).softmax(-1)[..., :-1]
         holds = fronts.take_along_dim(target_channels.long()[..., None, None], -1)[..., 0]
         chance = (gates * holds).sum(-1) + (1 - (gates * fronts[..., -1]).sum(-1)) * chance
@@ -40,7 +39,10 @@ def reference_loss(network, parts, steps):
 @pytest.mark.parametrize(("name", "memory"), [("addition", "stack"), ("copying", "symbol-queue")])
 def test_loss_and_gradient_match_autograd(name, memory):
     network, problems = problem(name, memory)
-    steps, trainer = problems.batch(np.arange(len(problems))), Trainer(network, np.random.default_rng(0))
+    steps, trainer = (
+        problems.batch(np.arange(len(problems))),
+        Trainer(network, network.controller.tops, np.random.default_rng(0)),
+    )
     losses = trainer.backpropagate(steps, Noise())
     parts = {name: torch.tensor(values, requires_grad=True) for name, values in network.parts.items()}
     loss = reference_loss(network, parts, steps)
@@ -50,27 +52,23 @@ def test_loss_and_gradient_match_autograd(name, memory):
         np.testing.assert_allclose(trainer.gradient.parts[name], part.grad, rtol=1e-3, atol=1e-5, err_msg=name)
 
 
-def test_adam_matches_pytorch():
-    rng = np.random.default_rng(0)
-    weights, moments = rng.normal(size=9).astype(np.float32), np.zeros((2, 9), np.float32)
-    expected = torch.tensor(weights, requires_grad=True)
-    optimiser = torch.optim.AdamW([expected], 0.1, (0.9, 0.99), weight_decay=0.2)
-    for step, scale in enumerate((0.1, 5, 1), 1):
-        gradient = scale * rng.normal(size=9).astype(np.float32)
-        expected.grad = torch.tensor(gradient)
-        torch.nn.utils.clip_grad_norm_(expected, 1.0)
-        optimiser.step()
-        adam(weights, gradient, *moments, step, 0.1, 0.2)
-    np.testing.assert_allclose(weights, expected.detach(), atol=1e-5)
-
-
 @pytest.mark.parametrize(("name", "memory"), [("memorisation", "stack"), ("nested-tags", "symbol-stack")])
 def test_validation_marks_agree_with_the_predictor(name, memory):
     network, problems = problem(name, memory)
-    marks, steps = mark(network, problems), problems.batch(np.arange(len(problems)))
+    predictor = as_predictor(network, problems)
+    marks, steps = mark(predictor, problems), problems.batch(np.arange(len(problems)))
     batch = make_batch([column[column >= 0] for column in steps.targets.T], problems.vocabulary)
-    ((_, prediction),) = MemoryPredictor(problems.vocabulary, network).run(batch)
-    own = prediction.log_prob(torch.tensor(batch.targets)[..., None]).numpy()
-    likeliest = (prediction.distribution().numpy() >= own).sum(-1) == 1
+    ((_, prediction),) = predictor.run(batch)
+    own = prediction.log_prob(batch.targets[..., None])
+    likeliest = (prediction.distribution() >= own).sum(-1) == 1
     np.testing.assert_allclose(marks.loss, -(own[..., 0] * steps.scored.T).sum(1), rtol=1e-4)
     np.testing.assert_array_equal(marks.right, (likeliest * steps.scored.T).sum(1))
+
+
+@pytest.mark.parametrize(("name", "memory"), [("memorisation", "stack"), ("nested-tags", "symbol-stack")])
+def test_the_predictor_gives_what_sharp_training_gives(name, memory):
+    network, problems = problem(name, memory)
+    steps = problems.batch(np.arange(len(problems)))
+    trainer = Trainer(network, network.controller.tops, np.random.default_rng(0))
+    losses = trainer.backpropagate(steps, Noise(sharpness=1e6)) * steps.scored
+    np.testing.assert_allclose(mark(as_predictor(network, problems), problems).loss, losses.sum(0), rtol=1e-4)

@@ -2,12 +2,12 @@ import math
 
 import numpy as np
 import pytest
-import torch
+from scipy.spatial.distance import cosine
 
+from ritornel.core.events import Events, Outcomes
 from ritornel.data.batches import make_batch, renumber
 from ritornel.data.vocabulary import Vocabulary
 from ritornel.families.mixture.cache import Cache
-from ritornel.core.prediction import Events, Outcomes
 
 
 def reference(cache, inputs, hidden, time, oldest, known):
@@ -18,7 +18,7 @@ def reference(cache, inputs, hidden, time, oldest, known):
         if place < length or inputs[place - length : place] != inputs[time + 1 - length : time + 1]:
             continue
         if cache.kind == "neural":
-            vote *= math.exp(cache.sharpness * (torch.cosine_similarity(hidden[place - 1], hidden[time], dim=0) - 1))
+            vote *= math.exp(-cache.sharpness * cosine(hidden[place - 1], hidden[time]))
         if not known <= symbol < oldest:
             votes[symbol] = votes.get(symbol, 0) + vote
     return votes
@@ -38,16 +38,16 @@ def test_votes_follow_the_definition_however_the_text_is_cut(settings, window):
     cache, vocabulary = Cache(half_life=3, **settings), Vocabulary(["a", "b"], remembered=2)
     ids = np.random.default_rng(0).choice(7, 50, p=[0.1, 0.35, 0.35, 0.05, 0.05, 0.05, 0.05])
     batch = make_batch([renumber(ids, vocabulary)], vocabulary)
-    hidden = torch.randn(1, 50, 4, generator=torch.Generator().manual_seed(0))
+    hidden = np.random.default_rng(1).standard_normal((1, 50, 4), np.float32)
     state, start = cache.initial_state(1), 0
     for part in batch.windows(window):
         events, steps = Events.of(part), part.inputs.shape[1]
-        outcomes = Outcomes(vocabulary, events)
+        outcomes = Outcomes(vocabulary, events.novel_count)
         votes, state = cache.votes(events, outcomes, hidden[:, start : start + steps], state)
         for step in range(steps):
             expected = reference(cache, batch.inputs[0].tolist(), hidden[0], start + step, outcomes.oldest[0, step], 3)
             wanted = [expected.get(symbol, 0) for symbol in outcomes.ids()[0, step].tolist()]
             assert votes.for_all()[0, step].tolist() == pytest.approx(wanted, rel=1e-4)
-            one = votes.for_ids(torch.from_numpy(part.targets)[..., None])[0, step, 0]
+            one = votes.for_ids(part.targets[..., None])[0, step, 0]
             assert float(one) == pytest.approx(expected.get(part.targets[0, step], 0), rel=1e-4)
         start += steps

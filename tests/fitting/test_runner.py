@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from ritornel.errors import InputError
-from ritornel.training import runner
+from ritornel.fitting import runner
 from ritornel.fitting.runner import Failure, digest, run_jobs
 
 

@@ -5,8 +5,8 @@ import pytest
 import ritornel
 from ritornel.api.parts import predictors
 from ritornel.data import decoding
-from ritornel.kernels import ngram, ngram_hash
 from ritornel.families.ngram.arpa_file import write_arpa
+from ritornel.kernels import ngram, ngram_hash
 from ritornel.scoring import engine, sentences
 
 WORDS = ["a", "b", "cc", "caf\xe9", "</x>", "\u65e5\u672c", "<unk>", "eight-by", "eight-bytes-and-more"]

@@ -1,4 +1,4 @@
-"""With hard actions each memory is its textbook structure. The rounded kernel is tied to these in test_fused."""
+"""With hard actions each memory is its textbook structure. The rounded kernel is tied to these in test_kernels."""
 
 from collections import deque
 
@@ -6,7 +6,10 @@ import numpy as np
 import pytest
 import torch
 
-from ritornel.nn.memories import MEMORIES
+from ritornel.memories import MEMORIES
+from ritornel.memories.memory import places
+from ritornel.nn.memory import write
+from ritornel.registry import look_up
 
 MOVES = {"left": (-1, 0), "right": (1, 0), "up": (0, 1), "down": (0, -1)}
 
@@ -56,10 +59,10 @@ TEXTBOOK = {"stack": stack, "queue": queue, "list": linked_list, "tape": surface
 @pytest.mark.parametrize("name", TEXTBOOK)
 @pytest.mark.parametrize("seed", range(3))
 def test_hard_actions_give_the_textbook_structure(name, seed):
-    kind, textbook, cells = MEMORIES[name], TEXTBOOK[name](), torch.zeros(1, 1, 1, 2)
+    kind, textbook, cells = look_up(MEMORIES, name, "memory"), TEXTBOOK[name](), torch.zeros(1, 1, 1, 2)
     next(textbook)
     for step, index in enumerate(np.random.default_rng(seed).integers(len(kind.actions), size=30), 1):
         chosen = torch.eye(len(kind.actions))[index][None, None]
-        cells = kind.write(cells, chosen, torch.tensor([[[step, 1.0]]]), step + 1)
-        held = {place: v for place, v in zip(kind.places(step + 1), cells[0, 0, :, 0].tolist(), strict=True) if v}
+        cells = write(kind, cells, chosen, torch.tensor([[[step, 1.0]]]), step + 1)
+        held = {place: v for place, v in zip(places(kind, step + 1), cells[0, 0, :, 0].tolist(), strict=True) if v}
         assert held == textbook.send((kind.actions[index].name, step))
