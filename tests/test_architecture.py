@@ -2,11 +2,19 @@
 
 import ast
 import re
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "src" / "ritornel"
 FOLDERS = re.findall(r"^\| `(\w+)/` \|", (ROOT / "docs" / "architecture.md").read_text("utf-8"), re.MULTILINE)
+MODULES = {
+    ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in PACKAGE.rglob("*.py")
+}
+# The commands that are about one family, and so may know its insides.
+ABOUT_A_FAMILY = {
+}
 
 
 def imported(path):
@@ -15,6 +23,16 @@ def imported(path):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def own_imports(module):
+    """Wherever they stand: in a function or under TYPE_CHECKING too."""
+    names = (name if name in MODULES else name.rpartition(".")[0] for name in imported(MODULES[module]))
+    return {name for name in names if name in MODULES} - {module}
+
+
+def family_of(module):
+    return module.split(".")[2] if module.startswith("ritornel.families.") else None
 
 
 def test_every_folder_is_described():
@@ -28,3 +46,15 @@ def test_imports_point_up():
         for path in (PACKAGE / folder).rglob("*.py"):
             wrong += [(path.name, name) for name in imported(path) if f"{name}.".startswith(tuple(banned))]
     assert not wrong
+
+
+def test_imports_make_no_circle():
+    graph = {module: own_imports(module) for module in MODULES}
+    assert "ritornel.core.predictor" in graph["ritornel.core.family"]  # which it imports only for its types
+    TopologicalSorter(graph).prepare()  # raises CycleError, which names the circle
+
+
+def test_a_family_is_imported_only_by_itself_and_by_commands_that_are_about_it():
+    found = {(module, family_of(name)) for module in MODULES for name in own_imports(module) if family_of(name)}
+    outside = {(module.removeprefix("ritornel."), family) for module, family in found if family != family_of(module)}
+    assert outside == ABOUT_A_FAMILY

@@ -11,6 +11,7 @@ import pytest
 from helpers import random_lines, write_lines
 
 from ritornel.cli.main import run
+from ritornel.families import ngram
 from ritornel.families.network.training import settings
 
 ROOT = Path(__file__).parents[1]
@@ -55,7 +56,7 @@ def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     sized = settings._symbol_defaults
     monkeypatch.setattr(settings, "_symbol_defaults", lambda *given: sized(*given) | {"epochs": 1})
-    monkeypatch.setattr("ritornel.api.search._ENTRANTS", [{"model": "ngram", "relations": "none", "memory": "none"}])
+    monkeypatch.setattr("ritornel.api.search.families", lambda: [ngram.FAMILY])
     write_files(tmp_path)
     ran = 0
     for language, text in re.findall(r"```(\w*)\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL):
