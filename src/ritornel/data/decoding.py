@@ -43,10 +43,14 @@ _STRAY = re.compile("[\0\udc80-\udcff]")
 _WINDOWS_1252 = {0xDC00 + byte: bytes([byte]).decode("cp1252", "surrogateescape") for byte in range(128, 256)}
 
 
+def plain_name(path: Source) -> Path:
+    """A file's name without the suffix of its compression."""
+    return Path(name.stem) if (name := Path(path)).suffix.lower() in COMPRESSORS else name
+
+
 def plain_suffix(path: Source) -> str:
     """The suffix that names a file's format, in lower case: `.csv` for `log.CSV.gz`."""
-    name = Path(os.fspath(path).lower())
-    return name.with_suffix("").suffix if name.suffix in COMPRESSORS else name.suffix
+    return plain_name(path).suffix.lower()
 
 
 @contextmanager
@@ -126,9 +130,8 @@ def _line_ends(text: str) -> int:
 
 def read_stretches(path: Source, encoding: str | None, size: int = _STRETCH) -> Iterator[Piece]:
     """Lines, about `size` characters at a time."""
-    for (line, text), (_, more) in pairwise(
-        chain(_decoded(path, encoding, NAME_ENCODING, None, size, PIECE), [(0, "")])
-    ):
+    stretches = _decoded(path, encoding, NAME_ENCODING, None, size, PIECE)
+    for (line, text), (_, more) in pairwise(chain(stretches, [(0, "")])):
         yield line, text, text.endswith("\n") or not more
 
 
@@ -141,8 +144,9 @@ def in_lines(stretches: Iterable[Piece]) -> Iterator[Piece]:
 def read_lines(path: Source, encoding: str | None = None, remedy: Remedy = NAME_ENCODING) -> Iterator[str]:
     """Whole lines, each with its own line end. Only LF, CRLF and CR end a line."""
     for line, text in _decoded(path, encoding, remedy, "", _STRETCH, limits.LONGEST_LINE):
-        if len(text) == _STRETCH + limits.LONGEST_LINE:
-            raise InputError(f"the line is over {limits.LONGEST_LINE:,} characters long", path, line + _line_ends(text))
+        if len(text) > limits.LONGEST_LINE:
+            last = line + _line_ends(text.rstrip("\r\n"))
+            raise InputError(f"the line is over {limits.LONGEST_LINE:,} characters long", path, last)
         yield from io.StringIO(text, newline="")
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import chain
-from typing import IO, NoReturn
+from typing import IO
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
@@ -25,14 +25,14 @@ def elements(stream: IO[bytes], source: str, *tags: str) -> Iterator[Element]:
     complete: list[Element] = []
     held = 0
 
-    def refuse(cause: str) -> NoReturn:
-        raise InputError(cause, source, parser.CurrentLineNumber)
+    def refuse_entities(*_: object) -> None:
+        raise InputError("the XML declares entities, which can expand without bound")
 
     def start(tag: str, attributes: dict[str, str]) -> None:
         nonlocal held
         held += 1
         if held > MOST_ELEMENTS:
-            refuse(f"over {MOST_ELEMENTS:,} XML elements in one score or trace")
+            raise InputError(f"over {MOST_ELEMENTS:,} XML elements in one score or trace")
         attributes[_LINE] = str(parser.CurrentLineNumber)
         builder.start(tag.rpartition(":")[2], attributes)
 
@@ -43,17 +43,15 @@ def elements(stream: IO[bytes], source: str, *tags: str) -> Iterator[Element]:
             held = 0
 
     parser.StartElementHandler, parser.EndElementHandler, parser.CharacterDataHandler = start, end, builder.data
-    parser.EntityDeclHandler = lambda *_: refuse("the XML declares entities, which can expand without bound")
+    parser.EntityDeclHandler = refuse_entities
     parser.buffer_text = True
     for block in chain(iter(lambda: stream.read(1 << 16), b""), [b""]):
         try:
             parser.Parse(block, not block)
         except expat.ExpatError as error:
             raise InputError(f"not valid XML: {expat.ErrorString(error.code)}", source, error.lineno) from None
-        except InputError:
-            raise
-        except (ValueError, LookupError) as error:  # an encoding that expat lacks
-            raise InputError(f"cannot be read as XML: {error}", source) from None
+        except (ValueError, LookupError) as error:  # one of ours, or an encoding that expat lacks
+            raise InputError(str(error), source, parser.CurrentLineNumber) from None
         yield from complete
         complete.clear()
     yield builder.close()

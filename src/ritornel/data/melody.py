@@ -4,11 +4,9 @@ import functools
 import itertools
 from collections.abc import Sequence
 from fractions import Fraction
-from pathlib import Path
 
 import numpy as np
 
-from ritornel.data.decoding import COMPRESSORS
 from ritornel.data.faults import warn
 from ritornel.data.notation import SLACK, Note
 from ritornel.data.reading import Reading, Record
@@ -19,11 +17,6 @@ FEATURES = ("pitch", "bar", "onset", "duration", "beat", "metre")
 PERFORMANCE_GRID = 24  # steps in a quarter note, as in IDyOM
 _CHORD_SPREAD = 0.1  # quarter notes; a player's chord is not struck all at once
 _BRIEF = 0.25 - SLACK  # quarter notes; a key may be released this late
-
-
-def file_stem(path: str) -> str:
-    name = Path(path)
-    return Path(name.stem).stem if name.suffix.lower() in COMPRESSORS else name.stem
 
 
 def melody(

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
@@ -81,7 +80,7 @@ def _fitting(values: Sequence[str], layouts: list[str], utc: bool = True) -> lis
 
 
 def _moments(values: list[str], time_zone: str | None) -> np.ndarray:
-    with suppress(_Doubt, ValueError, Warning), warnings.catch_warnings(action="error"):
+    with suppress(_Doubt, ValueError):
         return _fitting(values, ["ISO8601"], utc=False)[0]  # which pandas refuses unless all have one offset or none
     dates, clocks, zones = zip(*map(_parts, values), strict=True)
     twelve = any(clock.endswith("m") for clock in clocks)

@@ -20,7 +20,6 @@ from ritornel.files import check_input
 Data = Any  # a path, a DataFrame, a sequence of symbols inside a list, a Record, or a list of any of these
 
 _BY_SUFFIX = {suffix: format for format in FORMATS.values() for suffix in format.suffixes}
-_BY_SIGNATURE = {"XES": FORMATS["xes"], "Parquet": FORMATS["parquet"], "MusicXML": FORMATS["musicxml"]}
 _MARKUP = ("HTML", "XML", "JSON", "JSON Lines")  # on which models of characters are often trained
 _TEXT, _IN_MEMORY = FORMATS["text"], "<data>"
 
@@ -156,7 +155,7 @@ def _format(path: str, reading: Reading) -> Format | str:
         if name == "JSON Lines" or any(tables.header_score(row, reading) for row in grid if len(row) >= fewest):
             return FORMATS["jsonl" if name == "JSON Lines" else "delimited"]
     if name is not None and (name, suffix) != ("XML", ".xml"):
-        return _BY_SIGNATURE.get(name, name)
+        return FORMATS.get(name.lower(), name)
     return _TEXT if reading.as_text else FORMATS["delimited"] if reading.columns_named and format is _TEXT else format
 
 

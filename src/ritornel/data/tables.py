@@ -23,8 +23,9 @@ FENCE = re.compile(r"\s*(```|~~~)[`~]* ?\w*\s*")  # Markdown's, round a table th
 
 def plain(value: Any) -> Any:
     """An array, a tensor or an element of one as the list or number that it holds."""
-    is_time = getattr(getattr(value, "dtype", None), "kind", "") == "M"  # which NumPy would make a number
-    return value.tolist() if hasattr(value, "tolist") and not is_time else value
+    if not hasattr(value, "tolist") or getattr(getattr(value, "dtype", None), "kind", "") == "M":
+        return value  # NumPy would make a number of a time
+    return value.tolist()
 
 
 def cell_text(value: Any) -> str:
@@ -89,11 +90,11 @@ def name_cells(lines: Iterator[tuple[int, Sequence[Any]]], reading: Reading, sou
     header = _header(*top[start], source)
     fenced = any(_is_fence(cells) for _, cells in top[:start])
     for line, cells in chain(top[start + 1 :], rest):
-        if any(cell_text(cell).strip() for cell in cells[len(header) :]):
+        if len(cells) > len(header) and any(cell_text(cell).strip() for cell in cells[len(header) :]):
             cause = f"{len(cells)} cells, but the header has {len(header)}; is a separator inside a cell unquoted?"
             raise InputError(cause, source, line)
         if not (fenced and _is_fence(cells)):
-            yield Row(zip(header, [*cells, *[""] * (len(header) - len(cells))], strict=False), source, line)
+            yield Row(zip(header, chain(cells, repeat("")), strict=False), source, line)
 
 
 def _is_fence(cells: Sequence[Any]) -> bool:

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from copy import deepcopy
 
-from ritornel.data.decoding import read_lines
+from ritornel.data.decoding import plain_name, read_lines
 from ritornel.data.faults import located, skippable, warn
 from ritornel.data.formats.abc_voice import FIELD_START, Voice, is_prose
 from ritornel.data.limits import MOST_SECTIONS
-from ritornel.data.melody import file_stem, melody
+from ritornel.data.melody import melody
 from ritornel.data.notation import Note, check_length, play
 from ritornel.data.reading import Reading, Record
 from ritornel.errors import InputError
@@ -90,7 +90,7 @@ class _Tune:
                             warn(f"{token[0]!r} means nothing in ABC, and is ignored", self._source, row)
                         else:
                             check_length(size := size + self._voice.take(token, row))
-        name = " ".join(filter(None, (self._header.get("X"), self._header.get("T")))) or file_stem(self._source)
+        name = " ".join(filter(None, (self._header.get("X"), self._header.get("T")))) or plain_name(self._source).stem
         if not self._voices:
             raise InputError(f"the tune {name!r} has no K: line", self._source, lines[-1][0])
         voices, notes = [voice for voice in self._voices.values() if any(bar.notes for bar in voice.bars)], list[Note]()

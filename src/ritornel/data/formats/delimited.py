@@ -59,7 +59,7 @@ def _tab_separated(lines: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
             ahead.append(line)
             yield line
 
-    while ahead or any(upcoming()):
+    while ahead := ahead or list(islice(source, 1)):
         plain = ahead[0].rstrip("\r\n")
         cells, used = plain.split("\t") if plain else [], 1
         if '"' in plain:

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ritornel.data.decoding import read_lines
+from ritornel.data.decoding import plain_name, read_lines
 from ritornel.data.faults import located, warn
-from ritornel.data.melody import FEATURES, file_stem, melody
+from ritornel.data.melody import FEATURES, melody
 from ritornel.data.notation import SEMITONES, Bar, Note, check_length, play
 from ritornel.data.reading import Reading, Record
 from ritornel.errors import InputError
@@ -40,7 +40,7 @@ def read(path: str, reading: Reading) -> Iterator[Record]:
     if not any(piece.parts for piece in pieces):
         raise InputError("there is no **kern spine", path)
     for number, piece in enumerate(pieces, 1):
-        name = file_stem(path) + (f" {number}" if len(pieces) > 1 else "")
+        name = plain_name(path).stem + (f" {number}" if len(pieces) > 1 else "")
         with located(path):
             notes = play(piece.bars, reading.repeats == "expand", piece.sections)
         if piece.spines or piece.bars[0].length:

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise, takewhile
 from operator import attrgetter, itemgetter
 
-from ritornel.data.decoding import read_bytes
+from ritornel.data.decoding import plain_name, read_bytes
 from ritornel.data.faults import located
-from ritornel.data.melody import file_stem, melody, sounds_with
+from ritornel.data.melody import melody, sounds_with
 from ritornel.data.notation import SLACK, Note, check_length
 from ritornel.data.reading import Reading, Record
 from ritornel.errors import InputError
@@ -49,7 +49,7 @@ def read(path: str, reading: Reading) -> Iterator[Record]:
             note.row, note.part, note.bar = len(notes) + 1, part, first_bar + bars
             note.beat = max(0.0, note.onset - start - bars * note.metre)
             notes.append(note)
-    yield melody(notes, [name for name, _ in parts], reading, path, file_stem(path), performed=True)
+    yield melody(notes, [name for name, _ in parts], reading, path, plain_name(path).stem, performed=True)
 
 
 def _events(content: bytes) -> tuple[int, list[Event]]:

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from xml.etree.ElementTree import Element
 
-from ritornel.data.decoding import open_archive, read_bytes
+from ritornel.data.decoding import open_archive, plain_name, read_bytes
 from ritornel.data.faults import located, unreadable, warn
 from ritornel.data.limits import LARGEST_MELODY
 from ritornel.data.markup import elements, line_of
-from ritornel.data.melody import file_stem, melody
+from ritornel.data.melody import melody
 from ritornel.data.notation import SEMITONES, Bar, Note, ending_passes, play
 from ritornel.data.reading import Reading, Record
 from ritornel.errors import InputError
@@ -37,7 +37,7 @@ def read(path: str, reading: Reading) -> Iterator[Record]:
                 bar.length = bar.metre  # it is empty in every part
     with located(path):
         notes = play(bars, reading.repeats == "expand")
-    yield melody(notes, [names.get(part, "") for part in measures], reading, path, file_stem(path))
+    yield melody(notes, [names.get(part, "") for part in measures], reading, path, plain_name(path).stem)
 
 
 def _document(path: str) -> Element:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
-from ritornel.data.decoding import PIECE, Piece, in_lines, read_stretches
+from ritornel.data.decoding import Piece, in_lines, read_stretches
+from ritornel.data.limits import check_symbols
 from ritornel.data.reading import Reading, Record
 from ritornel.data.tokenisers import compose
-from ritornel.errors import InputError
 
 
 def read(path: str, reading: Reading) -> Iterator[Record]:
@@ -24,7 +24,6 @@ def records(pieces: Iterable[Piece], path: str, reading: Reading) -> Iterator[Re
             for symbol in reversed(symbols[-2:]):
                 cut = text.rfind(symbol, 0, cut)
             carried, symbols = text[cut:], symbols[:-2]
-            if len(carried) > 2 * PIECE:
-                raise InputError(f"a symbol is over {PIECE:,} characters long; try --tokens chars", path, line)
+            check_symbols([carried], path, line)
         yield Record(symbols, path, line, line, ends=ended, follows=follows)
         follows = reading.continuous or not ended
