@@ -1,7 +1,7 @@
 """Sequences side by side, padded on the right, with inputs one step behind their targets."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -41,7 +41,7 @@ class Before:
 
     symbol: int = END
     novel_count: int = 0
-    features: Mapping[str, float] | None = None
+    features: Mapping[str, float] = field(default_factory=dict)
 
 
 def make_batch(
@@ -66,15 +66,13 @@ def make_batch(
     for row, named in enumerate(features):
         for name, values in named.items():
             padded.setdefault(name, np.zeros(mask.shape, np.float32))[row, : len(values)] = values
-    padded = {name: delayed(values, (before.features or {}).get(name, 0)) for name, values in padded.items()}
+    padded = {name: delayed(values, before.features.get(name, 0)) for name, values in padded.items()}
     return Batch(inputs, targets, mask, novel_count, padded, mask.astype(np.float32))
 
 
-def renumber(ids: np.ndarray, vocabulary: Vocabulary, hidden: np.ndarray | None = None) -> np.ndarray:
+def renumber(ids: np.ndarray, vocabulary: Vocabulary, hidden: np.ndarray | bool = False) -> np.ndarray:
     """Number one sequence's novel symbols in order of appearance; `hidden` marks known ones to treat as novel."""
-    novel = ids >= len(vocabulary)
-    if hidden is not None:
-        novel |= hidden
+    novel = (ids >= len(vocabulary)) | hidden
     if not novel.any():
         return ids
     renumbered = ids.copy()
@@ -84,15 +82,10 @@ def renumber(ids: np.ndarray, vocabulary: Vocabulary, hidden: np.ndarray | None 
 
 def gather(corpus: Corpus, spans: np.ndarray, sequences: Sequence[np.ndarray] | None = None) -> Batch:
     """The batch of a corpus's `spans` [rows, 2] (start, stop); `sequences` replaces their ids."""
+    places = spans.tolist()
     if sequences is None:
-        sequences = [corpus.ids[start:stop] for start, stop in spans.tolist()]
-        if not corpus.vocabulary.closed:
-            sequences = [renumber(sequence, corpus.vocabulary) for sequence in sequences]
-    features = [
-        {name: values[start:stop] for name, values in corpus.features.items()}
-        for start, stop in spans.tolist()
-        if corpus.features
-    ]
+        sequences = [renumber(corpus.ids[start:stop], corpus.vocabulary) for start, stop in places]
+    features = [{name: values[start:stop] for name, values in corpus.features.items()} for start, stop in places]
     return make_batch(sequences, corpus.vocabulary, features)
 
 

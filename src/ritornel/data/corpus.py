@@ -81,9 +81,8 @@ class Corpus:
     def _hold_out_stretches(self, wanted: int) -> tuple["Corpus", "Corpus"]:
         """They are spread evenly: a file's tail alone is often unlike the rest, as a book's licence or index is."""
         count = int(np.clip(wanted // 300, 1, 16))
-        starts = (
-            (np.arange(count) + 0.5) * (len(self.ids) - wanted) / count + np.arange(count) * wanted / count
-        ).round()
+        steps = np.arange(count)
+        starts = np.round((steps + 0.5) * (len(self.ids) - wanted) / count + steps * wanted / count)
         cuts = np.stack([starts, starts + wanted // count], axis=1).ravel().astype(np.int64)
         for index, cut in enumerate(cuts.tolist()):
             line_ends = np.flatnonzero(self.ids[cut : cut + wanted // count // 2] == END)
@@ -99,25 +98,22 @@ class Tally:
 
     def __init__(self, records: Iterable[Record], reading: Reading, end: bool) -> None:
         numbering: dict[str, int] = defaultdict(count(1).__next__)
-        ids, starts, first_rows = array("i"), array("q"), array("q", [0])
+        ids, starts = array("i"), array("q")
         features: dict[str, array] = defaultdict(lambda: array("f"))
-        self._first_sources = [""]
-        self._labels: list[str | None] = []
+        self._places = [("", 0)]  # the file and row where each symbol first stands
+        self._labels: list[str] = []
         self._end = end
         for record in records:
             if not record.follows:
                 starts.append(len(ids))
-                self._labels.append(record.label)
+                self._labels += [] if record.label is None else [record.label]
             for name, values in record.features.items():
                 features[name].extend([0.0] * (len(ids) - len(features[name])) + values.tolist())
             ids.extend(map(numbering.__getitem__, reading.fold(record.symbols)))
             if end and record.ends:
                 ids.append(END)
-            if fresh := len(numbering) + 1 - len(first_rows):
-                first_rows.extend([record.row] * fresh)
-                self._first_sources += [record.source] * fresh
+            self._places += [(record.source, record.row)] * (len(numbering) + 1 - len(self._places))
         self._symbols = ["", *numbering]
-        self._first_rows = first_rows
         self._ids = np.frombuffer(ids, np.int32)
         self._offsets = np.array([*starts, len(ids)], np.int64)
         self._features = {name: np.pad(values, (0, len(ids) - len(values))) for name, values in features.items()}
@@ -142,10 +138,7 @@ class Tally:
         final[0] = END
         outside = np.flatnonzero(final < 0)
         if vocabulary.closed and len(outside):
-            first = outside[0]
-            place = self._first_sources[first], self._first_rows[first]
-            final[outside] = vocabulary.stand_in(self._symbols[first], *place)
+            final[outside] = vocabulary.stand_in(self._symbols[outside[0]], *self._places[outside[0]])
         else:
             final[outside] = len(vocabulary) + np.arange(len(outside))
-        labels = [label for label in self._labels if label is not None]
-        return Corpus(vocabulary, final[self._ids], self._offsets, self._features, labels or None)
+        return Corpus(vocabulary, final[self._ids], self._offsets, self._features, self._labels or None)

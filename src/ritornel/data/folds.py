@@ -1,6 +1,5 @@
 """Which fold of a cross-validation each sequence belongs to."""
 
-import logging
 import re
 import unicodedata
 from collections import Counter
@@ -9,6 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ritornel.data.faults import warn
 from ritornel.data.reading import Record
 from ritornel.data.tables import shared
 from ritornel.errors import InputError
@@ -68,7 +68,7 @@ def _warn_of_strays(sequences: list[list[Record]], values: list[str], column: st
     for (first, *_), value in zip(sequences, values, strict=True):
         if counts[value] == 1 and (not first.symbols or (numbered and not value.isdecimal())):
             cause = f"{value!r} in column {column!r} makes a fold of this row alone; is the row meant as data?"
-            logging.getLogger("ritornel").warning(InputError(cause, first.source, first.row))
+            warn(cause, first.source, first.row)
             return
 
 

@@ -5,6 +5,7 @@ Id 0 is the end symbol, which is also the input before a sequence's first symbol
 novel symbol would get stands for the outcome `<new>`. Weight tables clamp them all to one unknown row, V.
 """
 
+from collections import OrderedDict
 from collections.abc import Hashable, Sequence
 from itertools import repeat
 from typing import Any
@@ -73,22 +74,20 @@ class NovelSymbols:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
         self.count = 0
-        self._ids: dict[Hashable, int] = {}
-        self._keys: dict[int, Hashable] = {}
+        self._ids = OrderedDict[Hashable, int]()
 
     def number(self, key: Hashable) -> int:
         if key not in self._ids:
-            new = len(self.vocabulary) + self.count
-            self._ids[key], self._keys[new] = new, key
+            self._ids[key] = len(self.vocabulary) + self.count
             self.count += 1
             if self.count > self.vocabulary.remembered:
-                del self._ids[self._keys.pop(new - self.vocabulary.remembered)]
+                self._ids.popitem(last=False)
         return self._ids[key]
 
     def spellings(self) -> dict[int, str]:
-        return {index: str(key) for index, key in self._keys.items()}
+        return {index: str(key) for key, index in self._ids.items()}
 
     def copy(self) -> "NovelSymbols":
         twin = NovelSymbols(self.vocabulary)
-        twin.count, twin._ids, twin._keys = self.count, dict(self._ids), dict(self._keys)
+        twin.count, twin._ids = self.count, self._ids.copy()
         return twin

@@ -2,8 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator
 from itertools import chain, islice
 
 from ritornel.data import tables
@@ -22,8 +21,7 @@ def read(path: str, reading: Reading) -> Iterator[Record]:
     else:
         separators = ",\t;|" if plain_suffix(path) == ".csv" else "\t,;|"
         separator = max(separators, key=lambda candidate: _fit(top, candidate, reading))
-    lines = chain(top, lines)
-    grid = _tab_separated(lines) if separator == "\t" else _quoted(lines, separator, path)
+    grid = _grid(chain(top, lines), separator, path)
     yield from tables.sequences(tables.name_cells(grid, reading, path), reading, path)
 
 
@@ -34,41 +32,32 @@ def _fit(top: list[str], separator: str, reading: Reading) -> tuple[int, int]:
     return tables.header_score(header, reading), len(header)
 
 
-def _quoted(lines: Iterable[str], separator: str, path: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(lines, delimiter=separator, strict=True)
-    start = 1
-    try:
-        for cells in reader:
-            yield start, cells
-            start = reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(f"a quotation mark is unmatched or stray ({error})", path, start) from None
+def _grid(lines: Iterator[str], separator: str, path: str) -> Iterator[tuple[int, list[str]]]:
+    """Each row's line and cells.
 
-
-def _tab_separated(lines: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
-    """TSV comes both with CSV's quoting and with none, where a sentence may well open with a quotation mark.
-
-    A row is read as quoted if that is well formed and is no wider than the rows before it; otherwise as it stands.
+    TSV comes both with CSV's quoting and with none, where a sentence may well open with a quotation mark. Its row is
+    read as quoted if that is well formed and does not swallow rows of the usual width; otherwise as it stands.
     """
-    source, ahead = iter(lines), list[str]()
+    tabs, ahead = separator == "\t", list[str]()
     number, width = 1, 0
 
     def upcoming() -> Iterator[str]:
         yield from list(ahead)
-        for line in islice(source, 1000):
+        for line in islice(lines, 1000 if tabs else None):
             ahead.append(line)
             yield line
 
-    while ahead := ahead or list(islice(source, 1)):
+    while ahead := ahead or list(islice(lines, 1)):
         plain = ahead[0].rstrip("\r\n")
-        cells, used = plain.split("\t") if plain else [], 1
+        cells, used = plain.split(separator) if plain else [], 1
         if '"' in plain:
-            reader = csv.reader(upcoming(), delimiter="\t", strict=True)
-            with suppress(csv.Error):
-                quoted = next(reader)
-                swallows_rows = reader.line_num > 1 and all(line.count("\t") + 1 == width > 1 for line in ahead[:2])
-                if not swallows_rows:
+            try:
+                quoted = next(reader := csv.reader(upcoming(), delimiter=separator, strict=True))
+                if reader.line_num == 1 or not all(tabs and line.count("\t") + 1 == width > 1 for line in ahead[:2]):
                     cells, used = quoted, reader.line_num
+            except csv.Error as error:
+                if not tabs:
+                    raise InputError(f"a quotation mark is unmatched or stray ({error})", path, number) from None
         yield number, cells
         del ahead[:used]
         number, width = number + used, max(width, len(cells))
