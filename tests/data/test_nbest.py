@@ -76,7 +76,7 @@ def test_espnet_has_a_folder_for_each_rank(write, tmp_path):
             write(f"{folder}/{name}", lines)
     assert content(read_nbest(str(tmp_path))) == SCORED[::-1]
     write("output.2/1best_recog/score", "w -1\n")
-    with pytest.raises(InputError, match="score has no line for 'v'"):
+    with pytest.raises(InputError, match=r"text, line 1: .* has no score for 'v'"):
         read_nbest(str(tmp_path))
 
 

@@ -82,6 +82,7 @@ def test_compression_is_told_by_content_and_damage_is_named(read, tmp_path, suff
 
 def test_text_may_begin_as_bzip2_does(read):
     assert read("a.txt", "BZh9 is Brittany") == [["BZh9", "is", "Brittany"]]
+    assert read("a.txt", "BZh91 is a code") == [["BZh91", "is", "a", "code"]]
 
 
 def test_standard_input_and_folders(tmp_path, monkeypatch):

@@ -64,7 +64,7 @@ def open_binary(path: Source) -> Iterator[io.BufferedReader]:
                 file = stack.enter_context(Path(path).open("rb"))
                 file.raw.name = ""  # xopen would trust it, and browsers decompress a download without renaming it
             readable = file if hasattr(file, "peek") else io.BufferedReader(file)
-            is_word = re.match(rb"BZh(?![1-9](1AY&SY|\x17rE8P))", readable.peek(10))  # xopen goes by three letters
+            is_word = re.match(rb"BZh(?![1-9](1A|\x17))", readable.peek(6))  # xopen goes by those three letters
             stream = cast(io.BufferedReader, readable if is_word else xopen(readable, "rb", threads=0))
             if not stream.peek(1):
                 raise InputError("the file is empty", path)

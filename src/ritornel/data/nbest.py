@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from pkgutil import resolve_name
+from typing import Literal
 
 from ritornel.data.decoding import check_expansion, plain_suffix, read_text
 from ritornel.data.faults import warn
@@ -32,8 +33,10 @@ Lines = list[tuple[int, str]]
 
 @dataclass(slots=True)
 class Hypothesis:
+    utterance: str
     key: str  # as the file names it
     text: str
+    source: str
     line: int
     score: float | None = None  # higher is better
     errors: int | None = None  # only where the file states them
@@ -66,37 +69,33 @@ def _number(text: str, what: str, source: str, line: int) -> float:
     return float(plain)
 
 
-def _grouped(named: Iterable[tuple[str, Hypothesis]], source: str) -> list[Utterance]:
+def _grouped(hypotheses: Iterable[Hypothesis], source: str) -> list[Utterance]:
     utterances: dict[str, Utterance] = {}
-    for name, hypothesis in named:
-        utterances.setdefault(name, Utterance(name, source)).hypotheses.append(hypothesis)
+    for entry in hypotheses:
+        utterances.setdefault(entry.utterance, Utterance(entry.utterance, source)).hypotheses.append(entry)
     return list(utterances.values())
 
 
-def _keyed(lines: Lines, source: str, ranked: bool) -> Iterator[tuple[str, Hypothesis]]:
+def _keyed(lines: Lines, source: str, ranked: bool) -> Iterator[Hypothesis]:
     # Words can be numbers too, but seldom with a sign or a decimal point, and not on most lines.
     seconds = [_head(_head(line)[1])[0] for _, line in lines]
     scored = 2 * sum(bool(_NUMBER.fullmatch(second)) and not second.isdigit() for second in seconds) > len(lines)
     for number, line in lines:
         key, text = _head(line)
-        name, score = key, None
-        if scored:
-            second, text = _head(text)
-            score = _number(second, "a score", source, number)
-        if ranked:
-            if not (match := _RANKED.fullmatch(key)):
-                raise InputError(f"expected a key such as utterance-1, found {key[:40]!r}", source, number)
-            name = match[1]
-        yield name, Hypothesis(key, text, number, score)
+        if ranked and not _RANKED.fullmatch(key):
+            raise InputError(f"expected a key such as utterance-1, found {key[:40]!r}", source, number)
+        second, rest = _head(text)
+        text, score = (rest, _number(second, "a score", source, number)) if scored else (text, None)
+        yield Hypothesis(key.rpartition("-")[0] if ranked else key, key, text, source, number, score)
 
 
-def _moses(lines: Lines, source: str) -> Iterator[tuple[str, Hypothesis]]:
+def _moses(lines: Lines, source: str) -> Iterator[Hypothesis]:
     for number, line in lines:
         fields = [part.strip() for part in line.split("|||")]
         if len(fields) < 2:
             raise InputError("expected ID ||| WORDS ||| FEATURES ||| SCORE", source, number)
         score = _number(fields[min(3, len(fields) - 1)], "a total score", source, number) if len(fields) > 2 else None
-        yield fields[0], Hypothesis(fields[0], fields[1], number, score)
+        yield Hypothesis(fields[0], fields[0], fields[1], source, number, score)
 
 
 def _counted(lines: Lines, source: str) -> Utterance:
@@ -104,15 +103,14 @@ def _counted(lines: Lines, source: str) -> Utterance:
     length, reference = _head(first)
     if not length.isdecimal() or len(length) > 9 or not rest:
         raise InputError("expected the reference's length and the reference, and then hypotheses", source, number)
-    utterance = Utterance(Path(source).name, source, [], reference, int(length))
+    name, hypotheses = Path(source).name, []
     for number, line in rest:
         rate, score, _, text, *_ = *line.split(None, 3), "", "", ""
         if not 0 <= (error_rate := _number(rate, "an error rate", source, number)) < 1e9:
             raise InputError(f"the error rate {rate[:40]} is out of range", source, number)
-        errors = round(error_rate * int(length))
-        score_value = _number(score, "a score", source, number)
-        utterance.hypotheses.append(Hypothesis(utterance.name, text, number, score_value, errors))
-    return utterance
+        facts = _number(score, "a score", source, number), round(error_rate * int(length))
+        hypotheses.append(Hypothesis(name, name, text, source, number, *facts))
+    return Utterance(name, source, hypotheses, reference, int(length))
 
 
 def _table(path: str) -> list[Utterance]:
@@ -138,7 +136,7 @@ def _table(path: str) -> list[Utterance]:
             raise InputError("the id is empty", path, record.row)
         score = _number(cells["score"], "a score", path, record.row) if "score" in cells else None
         utterance = utterances.setdefault(name, Utterance(name, path))
-        utterance.hypotheses.append(Hypothesis(name, cells["hypothesis"], record.row, score))
+        utterance.hypotheses.append(Hypothesis(name, name, cells["hypothesis"], path, record.row, score))
         utterance.reference = utterance.reference or cells.get("reference")
         if utterance.reference and cells["reference"].split() not in ([], utterance.reference.split()):
             raise InputError(f"{name!r} has two different references", path, record.row)
@@ -149,15 +147,13 @@ def _text(cell: object) -> str:
     return " ".join(map(cell_text, cell)) if isinstance(cell, list) else cell_text(cell).strip()
 
 
-def _espnet(ranks: list[Path]) -> Iterator[tuple[str, Hypothesis]]:
+def _espnet(ranks: list[Path]) -> Iterator[Hypothesis]:
     """Each rank's folder has `ID WORDS` in `text`, and `ID tensor(SCORE)` in `score`."""
     for folder in sorted(ranks, key=lambda folder: (len(folder.name), folder.name)):
-        text, scores = str(folder / "text"), _numbers(str(folder / "score"), "score")
-        for number, line in _lines(text):
-            key, words = _head(line)
-            if key not in scores:
-                raise InputError(f"the file named score has no line for {key!r}", text, number)
-            yield key, Hypothesis(key, words, number, scores[key])
+        text = str(folder / "text")
+        hypotheses = [Hypothesis(_head(line)[0], *_head(line), text, number) for number, line in _lines(text)]
+        _add_scores(hypotheses, str(folder / "score"), "score")
+        yield from hypotheses
 
 
 def _guess_format(lines: Lines) -> str:
@@ -183,14 +179,17 @@ def _read_file(path: str, format: str | None) -> list[Utterance]:
     return _grouped(_moses(lines, path) if format == "moses" else _keyed(lines, path, format == "kaldi"), path)
 
 
-def _numbers(path: str, what: str) -> dict[str, float]:
+def _add_scores(hypotheses: Iterable[Hypothesis], path: str, what: Literal["score", "cost"]) -> None:
     numbers: dict[str, float] = {}
     for number, line in _lines(path):
         key, text = _head(line)
         if key in numbers:
             raise InputError(f"{key!r} has a second {what}; each hypothesis needs a key of its own", path, number)
         numbers[key] = _number(re.sub(r"^tensor\(([^,]*).*\)$", r"\1", text), f"a {what}", path, number)
-    return numbers
+    for entry in hypotheses:
+        if entry.key not in numbers:
+            raise InputError(f"{path} has no {what} for {entry.key!r}", entry.source, entry.line)
+        entry.score = (entry.score or 0) + (-numbers[entry.key] if what == "cost" else numbers[entry.key])
 
 
 def _attach_references(utterances: Sequence[Utterance], path: str) -> None:
@@ -228,16 +227,11 @@ def read_nbest(
         raise InputError("holds no 1best_recog/text" if format == "espnet" else "the folder is empty", path)
     if len(utterances) > 1 and all(len(utterance.hypotheses) == 1 for utterance in utterances):
         warn("every utterance has one hypothesis. Rivals must share an id, or differ only in a final -1, -2, ...", path)
-    pairs = [(utterance.source, hypothesis) for utterance in utterances for hypothesis in utterance.hypotheses]
+    hypotheses = [entry for utterance in utterances for entry in utterance.hypotheses]
     for file in costs:
-        charged = _numbers(file, "cost")
-        for source, hypothesis in pairs:
-            if hypothesis.key not in charged:
-                raise InputError(f"{file} has no cost for {hypothesis.key!r}", source, hypothesis.line)
-            hypothesis.score = (hypothesis.score or 0) - charged[hypothesis.key]
+        _add_scores(hypotheses, file, "cost")
     if references is not None:
         _attach_references(utterances, references)
-    for source, hypothesis in pairs:
-        if (hypothesis.score is None) != (pairs[0][1].score is None):
-            raise InputError("some hypotheses have a score and others none", source, hypothesis.line)
+    if odd := next((entry for entry in hypotheses if (entry.score is None) != (hypotheses[0].score is None)), None):
+        raise InputError("some hypotheses have a score and others none", odd.source, odd.line)
     return utterances
