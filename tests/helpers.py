@@ -6,7 +6,7 @@ import numpy as np
 
 import ritornel
 from ritornel.api.parts import members
-from ritornel.data.corpus import Tally
+from ritornel.core.corpus import Tally
 from ritornel.data.reading import Reading
 from ritornel.data.sources import Sources
 from ritornel.families.network.encoder import shapes

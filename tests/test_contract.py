@@ -12,11 +12,11 @@ from hypothesis import strategies as st
 from scipy.special import log_softmax
 
 import ritornel
+from ritornel.core.batches import make_batch, renumber
 from ritornel.core.events import Events, Outcomes
 from ritornel.core.family import choices, families
 from ritornel.core.prediction import DensePrediction
 from ritornel.core.predictor import Predictor
-from ritornel.data.batches import make_batch, renumber
 from ritornel.data.vocabulary import Vocabulary
 from ritornel.families.network import CORES
 from ritornel.scoring import engine

@@ -7,8 +7,8 @@ import pytest
 import ritornel
 from ritornel.api import crossval as module
 from ritornel.cli.main import run
-from ritornel.data.folds import divide
 from ritornel.data.reading import Record
+from ritornel.fitting.folds import divide
 from ritornel.scoring.intervals import ratio_interval, share_interval
 
 TEXTS = ["a b a", "b c", "", "c a b b", "a a x", "b a c a", "c c", "a b c"]

@@ -12,9 +12,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ritornel import InputError
+from ritornel.core.batches import make_batch, renumber
+from ritornel.core.corpus import Tally
 from ritornel.data import decoding
-from ritornel.data.batches import make_batch, renumber
-from ritornel.data.corpus import Tally
 from ritornel.data.reading import Reading
 from ritornel.data.sources import Sources
 from ritornel.data.vocabulary import Vocabulary

@@ -7,10 +7,10 @@ import pytest
 from openpyxl.cell.rich_text import CellRichText
 
 from ritornel.data.decoding import read_text
-from ritornel.data.folds import divide
 from ritornel.data.reading import Reading
 from ritornel.data.sources import Sources
 from ritornel.errors import InputError
+from ritornel.fitting.folds import divide
 
 
 def records(path, **options):

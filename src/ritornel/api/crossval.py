@@ -14,13 +14,13 @@ from ritornel.api.model import load
 from ritornel.api.parts import members, predictors, reading_of
 from ritornel.api.preparation import VocabularySettings, parse_seeds, read_alphabet, read_config
 from ritornel.api.train import train
-from ritornel.data.corpus import Tally
+from ritornel.core.corpus import Tally
 from ritornel.data.decoding import Source
-from ritornel.data.folds import Folds, divide
 from ritornel.data.reading import Reading, Record
 from ritornel.data.sources import Data, Sources
 from ritornel.data.vocabulary import Vocabulary
 from ritornel.errors import InputError
+from ritornel.fitting.folds import Folds, divide
 from ritornel.fitting.job import INTERRUPTED
 from ritornel.fitting.runner import run_jobs
 from ritornel.scoring.engine import Request, Scored, score_records

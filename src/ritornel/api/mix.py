@@ -6,9 +6,9 @@ from typing import Any
 
 from ritornel.api.model import Model, load
 from ritornel.api.parts import predictors, reading_of
+from ritornel.core.corpus import Tally
 from ritornel.core.file import Member
 from ritornel.core.predictor import Predictor
-from ritornel.data.corpus import Tally
 from ritornel.data.decoding import Source
 from ritornel.data.reading import Reading
 from ritornel.data.sources import Data, Sources

@@ -9,8 +9,8 @@ from typing import Any
 
 from pydantic import Field, TypeAdapter
 
+from ritornel.core.corpus import Corpus, Tally
 from ritornel.core.file import holds_model, read_model
-from ritornel.data.corpus import Corpus, Tally
 from ritornel.data.decoding import Source, read_text
 from ritornel.data.reading import Reading
 from ritornel.data.sources import Data, Sources

@@ -14,10 +14,10 @@ from ritornel.api.model import Model
 from ritornel.api.parts import members, predictors, reading_of
 from ritornel.api.preparation import VocabularySettings
 from ritornel.core.family import Structure, families
-from ritornel.data.folds import Folds, divide
 from ritornel.data.reading import Reading, Record
 from ritornel.data.sources import Sources
 from ritornel.errors import InputError
+from ritornel.fitting.folds import Folds, divide
 from ritornel.fitting.job import INTERRUPTED
 from ritornel.fitting.runner import run_jobs
 from ritornel.scoring.engine import score_records

@@ -17,12 +17,12 @@ from ritornel.api.patterns import learn_patterns
 from ritornel.api.preparation import VocabularySettings, parse_seeds, read_config
 from ritornel.api.tasks import run_once
 from ritornel.api.train import train
-from ritornel.data.corpus import Tally
-from ritornel.data.folds import Folds, divide
+from ritornel.core.corpus import Tally
 from ritornel.data.reading import Reading, Record
 from ritornel.data.sources import Sources
 from ritornel.errors import InputError, require_extra
 from ritornel.files import check_input
+from ritornel.fitting.folds import Folds, divide
 from ritornel.fitting.job import INTERRUPTED
 from ritornel.fitting.runner import Failure, run_jobs
 from ritornel.options import Options, as_keywords

@@ -1,1 +1,1 @@
-"""What all models share: events, outcomes, predictions, the predictor, families and the model file."""
+"""What all models share: corpora, batches, events, outcomes, predictions, predictors, families and the model file."""

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ritornel.data.batches import Batch
+from ritornel.core.batches import Batch
 from ritornel.data.vocabulary import END, Vocabulary
 
 NOTHING = -1  # the id of a place before the sequence began

@@ -9,11 +9,11 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from ritornel.core.batches import Batch, corpus_batches
+from ritornel.core.corpus import Corpus
 from ritornel.core.events import Events
 from ritornel.core.prediction import Prediction
 from ritornel.core.trace import Trace
-from ritornel.data.batches import Batch, corpus_batches
-from ritornel.data.corpus import Corpus
 from ritornel.data.reading import Reading, Record
 from ritornel.data.sources import Sources
 from ritornel.data.vocabulary import Vocabulary

@@ -1,1 +1,1 @@
-"""Sequences in: formats, tokenisers, the vocabulary, corpora and batches. Nothing here imports torch."""
+"""Files in, sequences of events out: formats, tokenisers and the vocabulary. Nothing here imports torch."""

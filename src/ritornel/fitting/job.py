@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from ritornel.core.corpus import Corpus
 from ritornel.core.family import Structure
 from ritornel.core.predictor import Storable
-from ritornel.data.corpus import Corpus
 from ritornel.data.reading import Reading
 from ritornel.data.vocabulary import Vocabulary
 

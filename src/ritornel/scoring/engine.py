@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from ritornel.core.batches import Before, group_by_length, make_batch
 from ritornel.core.events import Events
 from ritornel.core.prediction import TIE, Prediction, credit
 from ritornel.core.predictor import Predictor, State
-from ritornel.data.batches import Before, group_by_length, make_batch
 from ritornel.data.reading import Reading, Record
 from ritornel.data.vocabulary import END, NEW_SYMBOL, NovelSymbols
 

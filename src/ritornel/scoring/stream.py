@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from ritornel.core.attributes import check_names
+from ritornel.core.batches import Batch, make_batch
 from ritornel.core.events import Events
 from ritornel.core.predictor import Cursor, Predictor
 from ritornel.core.trace import Trace
-from ritornel.data.batches import Batch, make_batch
 from ritornel.data.reading import Reading, Record
 from ritornel.data.tables import as_symbols
 from ritornel.data.vocabulary import END, NEW_SYMBOL, NovelSymbols

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cosine
 
+from ritornel.core.batches import make_batch, renumber
 from ritornel.core.events import Events, Outcomes
-from ritornel.data.batches import make_batch, renumber
 from ritornel.data.vocabulary import Vocabulary
 from ritornel.families.mixture.cache import Cache
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from helpers import random_network
 
+from ritornel.core.batches import make_batch, renumber
 from ritornel.core.prediction import Prediction
-from ritornel.data.batches import make_batch, renumber
 from ritornel.data.vocabulary import Vocabulary
 from ritornel.families.network.design import Design
 from ritornel.kernels.class_softmax import Classes

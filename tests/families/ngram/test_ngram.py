@@ -3,7 +3,7 @@ import pytest
 
 import ritornel
 from ritornel.api.parts import predictors
-from ritornel.data.batches import make_batch, renumber
+from ritornel.core.batches import make_batch, renumber
 
 
 @pytest.mark.parametrize("options", [{}, {"closed": True}, {"no_end": True}, {"order": 1}, {"prune": "0 1"}])

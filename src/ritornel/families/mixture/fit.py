@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ritornel.core.batches import Batch, corpus_batches
+from ritornel.core.corpus import Corpus
 from ritornel.core.events import Events, Outcomes
 from ritornel.core.predictor import Predictor, State, adapting
-from ritornel.data.batches import Batch, corpus_batches
-from ritornel.data.corpus import Corpus
 from ritornel.data.vocabulary import UNKNOWN_SYMBOL, Vocabulary
 from ritornel.errors import InputError, unknown_name
 from ritornel.families.mixture.cache import CACHES, Cache

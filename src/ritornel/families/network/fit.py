@@ -8,9 +8,9 @@ from functools import partial
 import numpy as np
 import torch
 
+from ritornel.core.corpus import Corpus
 from ritornel.core.prediction import credit
 from ritornel.core.predictor import Arrays, within
-from ritornel.data.corpus import Corpus
 from ritornel.data.reading import as_given
 from ritornel.families.network import release_1
 from ritornel.families.network.controller.fit import find_controller

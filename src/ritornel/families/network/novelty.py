@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ritornel.data.batches import Batch, gather, renumber
-from ritornel.data.corpus import Corpus
+from ritornel.core.batches import Batch, gather, renumber
+from ritornel.core.corpus import Corpus
 from ritornel.data.vocabulary import END
 
 _EVERYWHERE = 0.99  # a symbol in this share of the sequences is taken for syntax

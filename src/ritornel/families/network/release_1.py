@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 from pydantic import TypeAdapter
 
+from ritornel.core.corpus import Corpus
 from ritornel.core.predictor import Arrays, Config, within
-from ritornel.data.corpus import Corpus
 from ritornel.data.vocabulary import Vocabulary
 from ritornel.families.network.design import Design, memory_alone
 from ritornel.fitting.checkpoint import Standing

@@ -5,8 +5,8 @@ import random
 import numpy as np
 import torch
 
+from ritornel.core.batches import make_batch
 from ritornel.core.events import Events
-from ritornel.data.batches import make_batch
 from ritornel.data.vocabulary import END, Vocabulary
 from ritornel.families.network.design import Design
 from ritornel.families.network.module import Network

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from ritornel.data.batches import make_batch
+from ritornel.core.batches import make_batch
 from ritornel.families.network.controller.marks import as_predictor, mark
 from ritornel.families.network.controller.problems import of_examples, vocabulary_of
 from ritornel.families.network.controller.restart import Recipe, random_network

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 import ritornel
-from ritornel.data.batches import make_batch
+from ritornel.core.batches import make_batch
 from ritornel.data.vocabulary import Vocabulary
 from ritornel.families.network.design import Design, Shape
 from ritornel.families.network.module import Network

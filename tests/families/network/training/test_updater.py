@@ -5,7 +5,7 @@ import pytest
 import torch
 from helpers import CYCLE, predictor_of, quick_model, random_lines
 
-from ritornel.data.batches import make_batch
+from ritornel.core.batches import make_batch
 from ritornel.families.network.reference import Reference
 from ritornel.families.network.training.settings import Settings
 from ritornel.families.network.training.updater import Updater, spreading

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from ritornel.data.corpus import Corpus
+from ritornel.core.corpus import Corpus
 from ritornel.data.vocabulary import END
 from ritornel.errors import InputError
 from ritornel.families.network.controller.problems import NOT_ASKED, Problems

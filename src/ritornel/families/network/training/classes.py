@@ -6,7 +6,7 @@ import time
 import numpy as np
 from scipy import sparse
 
-from ritornel.data.corpus import Corpus
+from ritornel.core.corpus import Corpus
 from ritornel.data.vocabulary import END
 from ritornel.kernels import exchange
 

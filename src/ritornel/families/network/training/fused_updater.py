@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
+from ritornel.core.batches import Batch
 from ritornel.core.events import Outcomes
 from ritornel.core.predictor import within
-from ritornel.data.batches import Batch
 from ritornel.families.network.module import Network
 from ritornel.families.network.training.plan import windows
 from ritornel.families.network.training.updater import Updater

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ritornel.data.batches import Batch
-from ritornel.data.corpus import Corpus
+from ritornel.core.batches import Batch
+from ritornel.core.corpus import Corpus
 from ritornel.families.network.novelty import Hiding, names, rare_chances
 from ritornel.families.network.training.plan import Plan
 from ritornel.families.network.training.updater import Updater

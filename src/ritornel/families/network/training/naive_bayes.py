@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import optimize, sparse, special
 
-from ritornel.data.corpus import Corpus
+from ritornel.core.corpus import Corpus
 from ritornel.data.vocabulary import END
 from ritornel.families.network.predictor import NetworkPredictor
 

@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from ritornel.data.batches import Batch, group_by_length
-from ritornel.data.corpus import Corpus
+from ritornel.core.batches import Batch, group_by_length
+from ritornel.core.corpus import Corpus
 from ritornel.families.network.novelty import Hiding
 
 _SHORTEST_SLICE, _LONGEST_SLICE = 256, 8192

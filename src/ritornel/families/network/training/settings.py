@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from pydantic import Field
 
+from ritornel.core.corpus import Corpus
 from ritornel.core.family import Structure
 from ritornel.core.file import LARGEST_MODEL
-from ritornel.data.corpus import Corpus
 from ritornel.data.reading import as_given
 from ritornel.errors import InputError
 from ritornel.families.network import CORES

@@ -16,9 +16,9 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
+from ritornel.core.batches import Batch
 from ritornel.core.events import Events
 from ritornel.core.predictor import Arrays
-from ritornel.data.batches import Batch
 from ritornel.families.network.inputs import Earlier, Inputs
 from ritornel.families.network.module import CoreStates, Network, each_tensor
 from ritornel.families.network.training.plan import windows

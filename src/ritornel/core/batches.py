@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ritornel.data.corpus import Corpus
+from ritornel.core.corpus import Corpus
 from ritornel.data.vocabulary import END, NovelSymbols, Vocabulary
 
 
