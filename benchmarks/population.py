@@ -11,7 +11,7 @@ import time
 import numpy as np
 
 from ritornel.experiments.rbp import PAPER_EPOCHS, PAPER_GRID
-from ritornel.experiments.rbp_grid import CORES, design_for, examples
+from ritornel.experiments.rbp_grid import CORES, layout_for, examples
 from ritornel.families.network.population.members import Population, ReferencePopulation
 from ritornel.threads import using_threads
 
@@ -24,8 +24,8 @@ def fit_grid(kind: type[Population], core: str, sizes: list) -> tuple[float, np.
     (windows, targets), _, (test, _) = examples("1a", 1, 0)
     started, found = time.process_time(), []
     for hidden, layers in sizes:
-        population = kind(design_for("1a", core, "rbp2", hidden, layers), RATES, DROPOUTS, [1])
-        population.train(windows[None], targets[None], PAPER_EPOCHS)
+        population = kind(layout_for("1a", core, "rbp2", hidden, layers), RATES, DROPOUTS, [1])
+        population.train(windows, targets, PAPER_EPOCHS)
         found.append(population.predict(test))
     return 1000 * (time.process_time() - started) / len(sizes) / len(RATES), np.concatenate(found)
 

@@ -1,6 +1,5 @@
 """Pitch prediction on the eight sets of Pearce and Wiggins (2004): Table 8 of the RBP paper, PPM, and our default."""
 
-import math
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +10,9 @@ from ritornel.data.reading import Reading
 from ritornel.data.sources import Sources
 from ritornel.data.tables import find_column
 from ritornel.errors import InputError
-from ritornel.experiments.rbp_windows import fit_windows
+from ritornel.experiments.rbp_corpora import Melodies, table_8
 from ritornel.experiments.request import Request
 from ritornel.experiments.results import Table
-from ritornel.families.network.population.reference import Design
 
 SETS = ("nova", "chorales", "elsass", "jugoslav", "schweiz", "oesterrh", "kinder", "shanxi237")
 ESSEN = SETS[2:]
@@ -36,23 +34,13 @@ PEARCE = {
     "ppm-updated": (2.655, 2.375, 2.712, 2.602, 2.621, 2.833, 2.237, 2.881, 2.614),
     "ppm-both": (2.468, 2.347, 2.540, 2.588, 2.454, 2.651, 2.106, 2.681, 2.479),
 }
-CONTEXT = 5
-CORES = ("elman", "gru", "lstm")
-TABLE_8 = {
-    "none": (2.6994, 2.5702, 2.5589),
-    "rbp1p": (2.6992, 2.5714, 2.5584),
-    "rbp2": (2.6837, 2.5623, 2.5483),
-    "rbp3": (2.6588, 2.5549, 2.5242),
-}
-
-Melodies = list[tuple[int, list[str]]]  # each with its test fold
 
 
 def reproduce(request: Request) -> list[Table]:
     folder = request.require_data("the folder with nova.tsv and the seven other sets")
     sets = {name: read_set(folder / f"{name}.tsv") for name in SETS}
     rows = request.select(["table8", *ROWS])
-    tables = _table_8(request, sets) if "table8" in rows else []
+    tables = table_8(request, [melody for name in ESSEN for melody in sets[name]]) if "table8" in rows else []
     return tables + _benchmark(request, sets, [row for row in rows if row in ROWS])
 
 
@@ -76,12 +64,8 @@ def held_out_bits(name: str, fold: int, options: dict[str, Any], sets: dict[str,
     return model.score(test, by="sequence", threads=1)[["surprisal", "symbols"]].to_numpy(float)
 
 
-def _folds(melodies: Melodies) -> list[int]:
-    return sorted({fold for fold, _ in melodies})
-
-
 def _benchmark(request: Request, sets: dict[str, Melodies], rows: list[str]) -> list[Table]:
-    cells = [(row, name, fold) for row in rows for name in SETS for fold in _folds(sets[name])]
+    cells = [(row, name, fold) for row in rows for name in SETS for fold in sorted(dict(sets[name]))]
     jobs = [{"name": name, "fold": fold, "options": ROWS[row]} for row, name, fold in cells]
     results = request.run(held_out_bits, jobs, shared={"sets": sets}, key=sets)
     protocol = "Pitch only, with each set's own alphabet and folds. Lower is better."
@@ -96,39 +80,3 @@ def _benchmark(request: Request, sets: dict[str, Melodies], rows: list[str]) -> 
             by_melody.add(row, name, pair[:1], PEARCE[row][index] if row in PEARCE else None)
             by_note.add(row, name, pair[1:])
     return [by_melody, by_note] if rows else []
-
-
-def window_nats(core: str, row: str, fold: int, hidden: list[int], sets: dict[str, Melodies]) -> float:
-    """The fold's loss on the Essen sets together. The next fold chooses the epoch and the size, and the rest train."""
-    melodies = [melody for name in ESSEN for melody in sets[name]]
-    ids = {pitch: index for index, pitch in enumerate(sorted({pitch for _, pitches in melodies for pitch in pitches}))}
-    folds = _folds(melodies)
-    roles = {fold: 2, folds[(folds.index(fold) + 1) % len(folds)]: 1}
-    parts: list[list[np.ndarray]] = [[], [], []]
-    for own, pitches in melodies:
-        padded = [len(ids)] * CONTEXT + [ids[pitch] for pitch in pitches]
-        parts[roles.get(own, 0)].append(np.lib.stride_tricks.sliding_window_view(padded, CONTEXT + 1))
-    train, valid, test = map(np.vstack, parts)
-    relations, symbols = row.removesuffix("-unforced"), len(ids) + 1
-    designs = (Design(core, relations, CONTEXT, symbols, symbols, size, 1, forced=relations == row) for size in hidden)
-    fits = [fit_windows(design, train, valid, test, epochs=50, seed=fold, patience=3) for design in designs]
-    return min(fits, key=lambda fit: fit["valid"])["test"]
-
-
-def _table_8(request: Request, sets: dict[str, Melodies]) -> list[Table]:
-    folds = _folds(sets[ESSEN[0]])[: None if request.full else 1]
-    hidden = [10, 30, 50, 100] if request.full else [50]
-    cells = [(row, core) for row in (*TABLE_8, "rbp3-unforced") for core in CORES]
-    jobs = [{"core": core, "row": row, "fold": fold, "hidden": hidden} for row, core in cells for fold in folds]
-    nats = np.reshape(request.run(window_nats, jobs, shared={"sets": sets}, key=sets), (len(cells), len(folds)))
-    note = (
-        f"The six Essen sets together, on {len(folds)} of their folds, with a context of {CONTEXT} notes. The paper"
-        " gives neither its unit, its part of the Essen collection nor its split, so its figures stand beside both"
-        " units. rbp3-unforced, which is not in the paper, trains the mixture on the estimated relations."
-    )
-    tables = []
-    for unit, factor in (("bits", 1 / math.log(2)), ("nats", 1.0)):
-        tables.append(Table(f"Table 8 in {unit}", f"Cross entropy in {unit} a note", 3, [note] * (unit == "nats")))
-        for (row, core), values in zip(cells, nats, strict=True):
-            tables[-1].add(row, core, values * factor, TABLE_8[row][CORES.index(core)] if row in TABLE_8 else None)
-    return tables

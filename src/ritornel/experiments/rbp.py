@@ -2,22 +2,20 @@
 
 import itertools
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from ritornel.errors import InputError
-from ritornel.experiments import rbp_characters
-from ritornel.experiments.rbp_grid import CORES, RELATIONS, chosen, simulate
+from ritornel.experiments import rbp_corpora
+from ritornel.experiments.rbp_grid import CORES, RELATIONS, Grid, Simulation, chosen, simulate
 from ritornel.experiments.request import Request
 from ritornel.experiments.results import Table
 from ritornel.tasks.patterns import FOLDS
 
 SIMULATIONS = 10
 PAPER_EPOCHS, CONVERGED_EPOCHS = 10, 100
-PAPER_GRID: dict[str, Sequence[float]] = {
+PAPER_GRID: dict[str, tuple[float, ...]] = {
     "hidden": (10, 20, 30, 40, 50),
     "layers": (1, 2),
     "rate": (0.01, 0.1, 0.2, 0.4),
@@ -86,19 +84,17 @@ def reproduce(request: Request) -> list[Table]:
         request.require_data("an English book as plain text, or a folder of them")
     if "table7" not in names and request.data is not None:
         raise InputError("only table7 reads --data; add --only table7, or leave it out")
-    text = None if request.data is None else rbp_characters.read_excerpt(request.data, request.full)
+    text = None if request.data is None else rbp_corpora.read_excerpt(request.data, request.full)
 
     layouts = [LAYOUTS[name] for name in names if name in LAYOUTS]
     longer = [layout for layout in layouts if not layout.plain_only]  # these repeat the plain networks' rows
     grid = PAPER_GRID if request.full else REDUCED_GRID
     tables = _measure(request, layouts, PAPER_EPOCHS, grid, all_folds=request.full)
     tables += _measure(request, longer, CONVERGED_EPOCHS, CONVERGED_GRID, all_folds=False)
-    return tables + (rbp_characters.measure(request, text) if "table7" in names else [])
+    return tables + (rbp_corpora.table_7(request, text) if "table7" in names else [])
 
 
-def _measure(
-    request: Request, layouts: list[_Layout], epochs: int, grid: dict[str, Sequence[float]], all_folds: bool
-) -> list[Table]:
+def _measure(request: Request, layouts: list[_Layout], epochs: int, grid: Grid, all_folds: bool) -> list[Table]:
     cells = list(dict.fromkeys(cell for layout in layouts for cell in layout.published()))
     jobs = [
         {"task": task, "relations": relations, "core": core, "seed": seed, "epochs": epochs, "grid": grid}
@@ -115,7 +111,7 @@ def _measure(
     return [_table(layout, simulations, epochs, method) for layout in layouts]
 
 
-def _table(layout: _Layout, simulations: dict[Cell, list[Any]], epochs: int, method: str) -> Table:
+def _table(layout: _Layout, simulations: dict[Cell, list[Simulation]], epochs: int, method: str) -> Table:
     table = Table(f"{layout.title}, {epochs} epochs", "Test accuracy, %")
     training = []
     for cell, figure in layout.published().items():

@@ -2,31 +2,34 @@
 
 import functools
 import itertools
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from ritornel.core.logarithms import log
 from ritornel.core.prediction import credit
+from ritornel.families.network.design import Design
 from ritornel.families.network.population.members import Population
-from ritornel.families.network.population.reference import Design
+from ritornel.families.network.population.reference import Layout
 from ritornel.tasks.patterns import PATTERN_TASKS, Split
 
 TASKS = {task.name: task for task in PATTERN_TASKS}
 CORES = {"ffnn": "FFNN", "elman": "RNN", "gru": "GRU", "lstm": "LSTM"}
 RELATIONS = {"none": "plain", "rbp1n": "RBP1n", "rbp1p": "RBP1p", "rbp2": "RBP2", "rbp3": "RBP3"}
 
+Grid = Mapping[str, Sequence[float]]  # the values of hidden, layers, rate and dropout
+Simulation = dict[str, np.ndarray]
+
 
 def simulate(
-    task: str, core: str, relations: str, seed: int, folds: Sequence[int], epochs: int, grid: dict[str, Sequence[Any]]
-) -> dict[str, np.ndarray]:
+    task: str, core: str, relations: str, seed: int, folds: Sequence[int], epochs: int, grid: Grid
+) -> Simulation:
     """One simulation. Each array is [folds, grid points], in the order hidden, layers, rate, dropout."""
     scores = [_fit_grid(task, core, relations, seed, fold, epochs, grid) for fold in folds]
     return {name: np.array([fold[name] for fold in scores], np.float32) for name in scores[0]}
 
 
-def chosen(simulation: dict[str, np.ndarray], score: str = "test") -> float:
+def chosen(simulation: Simulation, score: str = "test") -> float:
     """The mean over folds of the network with the best validation accuracy, then loss, in that fold.
 
     Each fold chooses for itself, because one fold's validation sequences are another's test sequences.
@@ -44,31 +47,26 @@ def examples(task: str, seed: int, fold: int) -> list[tuple[np.ndarray, np.ndarr
     ]
 
 
-def design_for(task: str, core: str, relations: str, hidden: int, layers: int) -> Design:
+def layout_for(task: str, core: str, relations: str, hidden: float, layers: float) -> Layout:
     problem = TASKS[task]
-    context, classes = (2, problem.vocabulary) if problem.is_prediction else (3, len(problem.classes))
-    return Design(core, relations, context, problem.vocabulary, classes, hidden, layers)
+    reads = {"window": 2} if problem.is_prediction else {"window": 3, "labels": list(problem.classes)}
+    design = Design.parse({"core": core, "relations": relations, "hidden": hidden, "layers": layers, **reads})
+    return Layout(design, problem.vocabulary)
 
 
-def _fit_grid(
-    task: str, core: str, relations: str, seed: int, fold: int, epochs: int, grid: dict[str, Sequence[Any]]
-) -> dict[str, np.ndarray]:
+def _fit_grid(task: str, core: str, relations: str, seed: int, fold: int, epochs: int, grid: Grid) -> Simulation:
     parts = examples(task, seed, fold)
     windows, targets = map(np.concatenate, zip(*parts, strict=True))
     rates, dropouts = zip(*itertools.product(grid["rate"], grid["dropout"]), strict=True)
     predictions = []
     for hidden, layers in itertools.product(grid["hidden"], grid["layers"]):
-        design = design_for(task, core, relations, hidden, layers)
-        population = Population(design, rates, dropouts, [seed, fold, hidden, layers])
-        population.train(parts[0][0][None], parts[0][1][None], epochs)
+        layout = layout_for(task, core, relations, hidden, layers)
+        population = Population(layout, rates, dropouts, [seed, fold, int(hidden), int(layers)])
+        population.train(*parts[0], epochs)
         predictions.append(population.predict(windows))
-    probabilities = np.concatenate(predictions)
+    probabilities = np.nan_to_num(np.concatenate(predictions))  # a network that diverged gives no answer a chance
     ends = np.cumsum([len(part[1]) for part in parts[:2]])
-    right = np.split(
-        credit(log(np.nan_to_num(probabilities)), np.broadcast_to(targets, probabilities.shape[:2])), ends, 1
-    )
-    of_targets = np.nan_to_num(probabilities[:, np.arange(len(targets)), targets])
-    valid_loss = -np.log(np.maximum(of_targets[:, ends[0] : ends[1]], 1e-30)).mean(1)
-    return {name: 100 * part.mean(1) for name, part in zip(Split._fields, right, strict=True)} | {
-        "valid_loss": valid_loss
-    }
+    right = np.split(credit(log(probabilities), np.broadcast_to(targets, probabilities.shape[:2])), ends, 1)
+    of_valid = probabilities[:, np.arange(*ends), parts[1][1]]
+    scores = {name: 100 * part.mean(1) for name, part in zip(Split._fields, right, strict=True)}
+    return scores | {"valid_loss": -np.log(np.maximum(of_valid, 1e-30)).mean(1)}

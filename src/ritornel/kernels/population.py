@@ -1,8 +1,8 @@
 """Whole fits of many small window networks: forward, backward and Adam, with no return to Python in between.
 
-The reference is `nn.window_network.WindowNetwork` under `torch.optim.Adam`. Arrays have the batch as their last
-axis, so that every product is one BLAS call and every other step is one flat loop. Each layer's input ends in a
-row of ones, which makes its bias an ordinary column of weights.
+The reference is `WindowNetwork` under `torch.optim.Adam`. All examples are one batch, which is the arrays' last axis,
+so that every product is one BLAS call and every other step is one flat loop. Each layer's input ends in a row of ones,
+which makes its bias an ordinary column of weights.
 """
 
 from typing import NamedTuple
@@ -31,7 +31,6 @@ class Wiring(NamedTuple):
     join: int
     """The layer whose input the comparison units join; `layers` is the output layer."""
     late_fusion: bool
-    forced: bool
     floor: float
     matrices: Array
     """(start, rows, columns) in the flat weights: input and recurrent for each layer, output, then RBP3's three."""
@@ -39,20 +38,20 @@ class Wiring(NamedTuple):
 
 class Members(NamedTuple):
     weights: Array  # [members, size]
-    moments: Array  # [members, 2, size]
     rates: Array
     dropouts: Array
 
 
 class Examples(NamedTuple):
-    windows: Array  # [batches, context, batch]
-    units: Array  # [batches, comparison units, batch]
-    targets: Array  # [batches, batch]
+    windows: Array  # [context, batch]
+    units: Array  # [comparison units, batch]
+    targets: Array  # [batch]; empty to predict
     share: Array  # [batch]: each example's weight in the loss; 0 for padding
 
 
 class Workspace(NamedTuple):
     gradients: Array  # [size]
+    moments: Array  # [2, size]: Adam's, of the member in hand
     inputs: Array  # [layers + 1, steps, widest, batch]
     input_gradients: Array  # [steps, widest, batch]
     gates: Array  # [layers, steps, gates * hidden, batch]
@@ -340,36 +339,30 @@ def _adam(weights: Array, gradients: Array, mean: Array, square: Array, rate: fl
 
 
 @kernel
-def run(
-    wiring: Wiring, space: Workspace, members: Members, examples: Examples, noise: Array, done: int, out: Array
-) -> None:
-    """Give each member one update for each entry of `noise`, after `done` earlier ones, cycling through the batches.
+def run(wiring: Wiring, space: Workspace, members: Members, examples: Examples, noise: Array, out: Array) -> None:
+    """Give each member one update for each entry of `noise`.
 
     With no targets, write its unnormalised probabilities into `out` [members, classes * batch] instead.
     Both uses are one kernel because each caller of the forward pass compiles it anew.
     """
-    p, d, share, gradients = space.outputs[0], space.outputs[3], examples.share, space.gradients
+    (window, units, targets, share), p, d, gradients = examples, space.outputs[0], space.outputs[3], space.gradients
+    _load(wiring, space, window, units)
     for member in range(len(members.weights)):
         weights, dropout = members.weights[member], members.dropouts[member]
+        _clear(space.moments)
         for update in range(len(noise)):
-            k = update % len(examples.windows)
-            window = examples.windows[k]
-            if update == 0 or len(examples.windows) > 1:
-                _load(wiring, space, window, examples.units[k])
             _forward(wiring, space, weights, noise[update], dropout)
             if wiring.late_fusion:
                 _estimate_repeats(wiring, space, weights)
-                for i in range(len(window) if len(examples.targets) else 0):
-                    for b in range(len(share)):
-                        space.repeats[1, i, b] = 1 if window[i, b] == examples.targets[k, b] else -1
-                forced = wiring.forced and len(examples.targets) > 0
-                _mix(wiring, space, weights, window, space.repeats[1 if forced else 0])
-            if not len(examples.targets):
+                for i in range(len(window)):
+                    for b in range(len(targets)):
+                        space.repeats[1, i, b] = 1 if window[i, b] == targets[b] else -1
+                _mix(wiring, space, weights, window, space.repeats[1 if len(targets) else 0])
+            if not len(targets):
                 result = space.outputs[2 if wiring.late_fusion else 0].ravel()
                 for i in range(result.size):
                     out[member, i] = result[i]
                 continue
-            targets = examples.targets[k]
             if wiring.late_fusion:
                 _late_fusion_backward(wiring, space, weights, gradients, targets, share)
             else:
@@ -377,5 +370,4 @@ def run(
                     for b in range(len(share)):
                         d[c, b] = (p[c, b] - f32(targets[b] == c)) * share[b]
             _backward(wiring, space, weights, gradients, dropout)
-            moments = members.moments[member]
-            _adam(weights, gradients, moments[0], moments[1], members.rates[member], done + update + 1)
+            _adam(weights, gradients, space.moments[0], space.moments[1], members.rates[member], update + 1)
