@@ -11,7 +11,7 @@ import time
 import numpy as np
 
 from ritornel.experiments.rbp import PAPER_EPOCHS, PAPER_GRID
-from ritornel.experiments.rbp_grid import CORES, layout_for, examples
+from ritornel.experiments.rbp_grid import CORES, examples, layout_for
 from ritornel.families.network.population.members import Population, ReferencePopulation
 from ritornel.threads import using_threads
 

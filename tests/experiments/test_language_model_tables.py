@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from ritornel.experiments import ptb, text8
+from ritornel.experiments.language_models import Row
 from ritornel.experiments.request import Request
 
 TINY = {"hidden": 4, "epochs": 1}
@@ -14,7 +15,7 @@ def words(count, seed):
 def test_ptb_measures_the_rows_asked_for_and_keeps_them(tmp_path, monkeypatch):
     for seed, part in enumerate(("train", "valid", "test")):
         (tmp_path / f"ptb.{part}.txt").write_text(" ".join(words(200 if seed else 2000, seed)) + " <unk>\n")
-    monkeypatch.setitem(ptb.ROWS, "best", ("tiny", {"model": "elman"} | TINY))
+    monkeypatch.setitem(ptb.ROWS, "best", Row("tiny", {"model": "elman"} | TINY))
     request = Request(tmp_path / "out", tmp_path, only=("ngram", "best"))
     single, best = ptb.reproduce(request)
     assert 1 < single.cells["Kneser-Ney 5-gram", "test"].mean < 40 and single.cells["Elman 100", "test"].mean is None

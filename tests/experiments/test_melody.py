@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from ritornel.experiments import melody
+from ritornel.experiments import melody, rbp_corpora
 from ritornel.experiments.request import Request
 
 
@@ -24,6 +24,10 @@ def test_no_row_predicts_random_notes_that_it_has_not_seen(folder):
         assert by_melody.cells[row, "mean"].mean == pytest.approx(by_note.cells[row, "mean"].mean)  # equal lengths
 
 
-def test_table_8_is_measured_on_held_out_notes(folder):
-    sets = {name: melody.read_set(folder / f"{name}.tsv") for name in melody.SETS}
-    assert 1.95 < melody.window_nats("gru", "rbp2", 0, [4], sets) / math.log(2) < 2.3
+def test_table_8_is_measured_on_held_out_notes(folder, monkeypatch):
+    monkeypatch.setattr(rbp_corpora, "REDUCED_EPOCHS", 1)
+    bits, nats = melody.reproduce(Request(folder / "out", folder, only=("table8",)))
+    assert len(bits.cells) == 15 and bits.cells["RBP3", "LSTM"].published == 2.5242
+    assert min(cell.mean for cell in bits.cells.values()) > 1.95  # four pitches, drawn evenly
+    assert bits.cells["RBP2", "GRU"].mean < 2.3
+    assert nats.cells["RBP2", "GRU"].mean == pytest.approx(math.log(2) * bits.cells["RBP2", "GRU"].mean)

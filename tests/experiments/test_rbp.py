@@ -5,7 +5,7 @@ import pytest
 
 from ritornel.cli.main import run
 from ritornel.errors import InputError
-from ritornel.experiments import rbp, rbp_characters
+from ritornel.experiments import rbp, rbp_corpora
 from ritornel.experiments.rbp_grid import chosen, simulate
 
 
@@ -45,9 +45,11 @@ def test_a_book_loses_its_header_and_licence_and_is_learned(tmp_path):
         + "\r\n*** END OF IT ***\r\nLicence"
     )
     (tmp_path / "book.txt").write_bytes(book.encode())
-    text = rbp_characters.read_excerpt(tmp_path, full=False)
+    text = rbp_corpora.read_excerpt(tmp_path, full=False)
     assert text == ("the cat sat on a mat " * 120).strip()
-    assert rbp_characters.fit("elman", "rbp2", True, 1, 5, text)["test"] < 0.1
+    network = rbp_corpora._NETWORKS["RBP2", "RNN"] | {"hidden": 50, "epochs": 20}
+    parts = [[list(part)] for part in (text[:1260], text[1260:1890], text[1890:])]
+    assert rbp_corpora.held_out_bits([network], parts) < 0.2
     (tmp_path / "book.txt").write_text("too short")
     with pytest.raises(InputError, match="has 2 words"):
-        rbp_characters.read_excerpt(tmp_path, full=False)
+        rbp_corpora.read_excerpt(tmp_path, full=False)

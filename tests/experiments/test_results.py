@@ -4,7 +4,8 @@ import pytest
 
 from ritornel.errors import InputError
 from ritornel.experiments.request import Request
-from ritornel.experiments.results import Table, write_tables
+from ritornel.experiments.results import write_tables
+from ritornel.experiments.table import Table
 
 
 def test_measured_stands_beside_published_in_every_format(tmp_path):

@@ -4,24 +4,14 @@ from typing import Any
 
 from ritornel.api.tasks import run_once
 from ritornel.experiments.request import Request
-from ritornel.experiments.results import Table
+from ritornel.experiments.table import Table
 from ritornel.tasks.chomsky import CHOMSKY_TASKS
 
 _TASKS = {task.name: task for task in CHOMSKY_TASKS}
 _SOLVED = 90
-# The best of the paper's five models, for the rows that could be checked, in two later papers that quote the table.
-_PUBLISHED = dict.fromkeys(
-    (
-        "modular-arithmetic-simple",
-        "parity-check",
-        "cycle-navigation",
-        "stack-manipulation",
-        "reverse-string",
-        "duplicate-string",
-        "odds-first",
-    ),
-    100,
-)
+# The paper's best model scores 100 on these, the rows that could be checked in two later papers that quote its table.
+_REGULAR = ("modular-arithmetic-simple", "parity-check", "cycle-navigation")
+_PUBLISHED = dict.fromkeys([*_REGULAR, "stack-manipulation", "reverse-string", "duplicate-string", "odds-first"], 100)
 _NOTE = (
     "Trained up to length 20, and chosen on lengths up to 40. The published figure is that of the paper's best model, "
     "seed and rate, chosen on the test score; it is shown only for the rows that we could check, at second hand."
@@ -38,12 +28,10 @@ def reproduce(request: Request) -> list[Table]:
     names, seeds = request.select(_TASKS), range(1, 4 if request.full else 2)
     # With --full, only the five minutes of each run limit its search.
     options = {"samples": 512, "budget": 10_000, "restarts": 10_000} if request.full else {}
-    jobs = [{"task": name, "seed": seed, "options": options} for name in names for seed in seeds]
-    results = iter(request.run(_measure, jobs))
+    jobs = {name: [{"task": name, "seed": seed, "options": options} for seed in seeds] for name in names}
     table = Table("Chomsky hierarchy", "Symbols right (%), mean over lengths 41 to 500")
     accounts, solved = [], 0
-    for name in names:
-        runs = [next(results) for _ in seeds]
+    for name, runs in request.run(_measure, jobs).items():
         table.add(name, "Ritornel", (run["score"] for run in runs), _PUBLISHED.get(name))
         table.add(name, "chance", [100 * _TASKS[name].chance])
         solved += sum(run["score"] for run in runs) >= _SOLVED * len(runs)

@@ -2,13 +2,21 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import ritornel
 from ritornel.files import make_folder
 from ritornel.fitting.checkpoint import discard
 from ritornel.fitting.job import INTERRUPTED
 from ritornel.fitting.runner import digest
+
+NGRAM = {"model": "ngram", "order": 5}
+
+
+class Row(NamedTuple):
+    label: str
+    options: dict[str, Any]
+    published: tuple[float | None, ...] = ()  # for the first columns
 
 
 def trained(name: str, options: Mapping[str, Any], training: Path, valid: Path, folder: Path) -> ritornel.Model:
@@ -29,14 +37,11 @@ def trained(name: str, options: Mapping[str, Any], training: Path, valid: Path, 
     return ritornel.load(path)
 
 
-def mixed(models: list[ritornel.Model], valid: Path, **options: Any) -> ritornel.Model:
-    return ritornel.mix(models, valid, **options)
-
-
 def perplexity(model: ritornel.Model, text: Path, adapt: bool = False) -> float:
     table = model.score(text, by="sequence", adapt=adapt)
     return float(2 ** (table["surprisal"].sum() / table["symbols"].sum()))
 
 
-def describe(options: Mapping[str, Any]) -> str:
-    return "`" + " ".join(f"{name}={value}" for name, value in options.items()) + "`"
+def describe(rows: Mapping[str, Row]) -> str:
+    settings = {name: " ".join(f"{key}={value}" for key, value in row.options.items()) for name, row in rows.items()}
+    return "; ".join(f"{name}: `{text}`" for name, text in settings.items()) + "."

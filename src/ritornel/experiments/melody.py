@@ -1,5 +1,6 @@
 """Pitch prediction on the eight sets of Pearce and Wiggins (2004): Table 8 of the RBP paper, PPM, and our default."""
 
+import itertools
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from ritornel.data.tables import find_column
 from ritornel.errors import InputError
 from ritornel.experiments.rbp_corpora import Melodies, table_8
 from ritornel.experiments.request import Request
-from ritornel.experiments.results import Table
+from ritornel.experiments.table import Table
 
 SETS = ("nova", "chorales", "elsass", "jugoslav", "schweiz", "oesterrh", "kinder", "shanxi237")
 ESSEN = SETS[2:]
@@ -65,8 +66,10 @@ def held_out_bits(name: str, fold: int, options: dict[str, Any], sets: dict[str,
 
 
 def _benchmark(request: Request, sets: dict[str, Melodies], rows: list[str]) -> list[Table]:
-    cells = [(row, name, fold) for row in rows for name in SETS for fold in sorted(dict(sets[name]))]
-    jobs = [{"name": name, "fold": fold, "options": ROWS[row]} for row, name, fold in cells]
+    jobs = {
+        (row, name): [{"name": name, "fold": fold, "options": ROWS[row]} for fold in sorted(dict(sets[name]))]
+        for row, name in itertools.product(rows, SETS)
+    }
     results = request.run(held_out_bits, jobs, shared={"sets": sets}, key=sets)
     protocol = "Pitch only, with each set's own alphabet and folds. Lower is better."
     by_melody = Table("The eight sets, per melody", "Bits a note, averaged within each melody first", 3, [protocol])
@@ -74,7 +77,7 @@ def _benchmark(request: Request, sets: dict[str, Melodies], rows: list[str]) -> 
     for row in rows:
         figures = []
         for name in SETS:
-            bits, notes = np.vstack([r for cell, r in zip(cells, results, strict=True) if cell[:2] == (row, name)]).T
+            bits, notes = np.vstack(results[row, name]).T
             figures.append(((bits / notes).mean(), bits.sum() / notes.sum()))
         for index, (name, pair) in enumerate(zip([*SETS, "mean"], [*figures, np.mean(figures, 0)], strict=True)):
             by_melody.add(row, name, pair[:1], PEARCE[row][index] if row in PEARCE else None)

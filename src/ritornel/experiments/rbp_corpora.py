@@ -11,7 +11,7 @@ import ritornel
 from ritornel.data.decoding import plain_suffix, read_text
 from ritornel.errors import InputError
 from ritornel.experiments.request import Request
-from ritornel.experiments.results import Table
+from ritornel.experiments.table import Table
 
 PAPER_WORDS, REDUCED_WORDS, FEWEST_WORDS = 42_252, 8_000, 200
 PAPER_EPOCHS, REDUCED_EPOCHS = 30, 6
@@ -19,7 +19,7 @@ WINDOW, SEEDS = 5, (1, 2)
 
 Settings = dict[str, object]
 Melodies = list[tuple[int, list[str]]]  # each with its test fold
-Published = Mapping[str, Sequence[float | None]]  # for each row, a figure for each core
+Published = Mapping[str, Sequence[float]]  # for each row, a figure for each core
 
 _PROTOCOL: Settings = {"rate": 0.01, "dropout": 0.1, "input_dropout": 0, "closed": True, "no_end": True, "threads": 1}
 _CORES: dict[str, Settings] = {
@@ -27,33 +27,29 @@ _CORES: dict[str, Settings] = {
     "GRU": {"model": "gru"},
     "LSTM": {"model": "lstm"},
 }
-# The rows of both tables, in order. The last is not in the paper.
-_RELATIONS: list[Settings] = [
-    {"relations": "none"},
-    {"relations": "rbp1p", "window": WINDOW},
-    {"relations": "rbp2", "window": WINDOW},
-    {"relations": "rbp3", "window": WINDOW, "forced": True},
-    {"relations": "rbp3", "window": WINDOW},
-]
-_NETWORKS = [_PROTOCOL | relations | core for relations in _RELATIONS for core in _CORES.values()]
+_ROWS: dict[str, Settings] = {
+    "plain": {"relations": "none"},
+    "RBP1p": {"relations": "rbp1p", "window": WINDOW},
+    "RBP2": {"relations": "rbp2", "window": WINDOW},
+    "RBP3": {"relations": "rbp3", "window": WINDOW, "forced": True},
+    "RBP3, mixture trained on the estimate": {"relations": "rbp3", "window": WINDOW},
+}
+_NETWORKS = {(row, core): _PROTOCOL | _ROWS[row] | _CORES[core] for row in _ROWS for core in _CORES}
 TABLE_7: Published = {
     "plain": (3.8281, 3.8251, 3.8211),
     "RBP1p": (4.4383, 4.4368, 4.4321),
     "RBP2": (3.7512, 3.7463, 3.7448),
     "RBP3": (3.4076, 3.4034, 3.4012),
-    "RBP3, mixture trained on the estimate": (None, None, None),
 }
 TABLE_8: Published = {
-    "none": (2.6994, 2.5702, 2.5589),
-    "rbp1p": (2.6992, 2.5714, 2.5584),
-    "rbp2": (2.6837, 2.5623, 2.5483),
-    "rbp3": (2.6588, 2.5549, 2.5242),
-    "rbp3-unforced": (None, None, None),
+    "plain": (2.6994, 2.5702, 2.5589),
+    "RBP1p": (2.6992, 2.5714, 2.5584),
+    "RBP2": (2.6837, 2.5623, 2.5483),
+    "RBP3": (2.6588, 2.5549, 2.5242),
 }
-_UNITS = {"bits": 1.0, "nats": math.log(2)}
-_WHOLE_PAST = (
-    f"These are the networks of `ritornel train`: the comparison units see the last {WINDOW} symbols, but the core "
-    f"keeps its state and so sees the whole past, where the paper's sees those {WINDOW} alone."
+_NOTE = (
+    "The paper names no unit, so its figures stand beside both. These are the networks of `ritornel train`: the "
+    f"comparison units see the last {WINDOW} symbols, but the core sees the whole past, where the paper's does not."
 )
 
 
@@ -81,53 +77,35 @@ def held_out_bits(candidates: list[Settings], parts: Sequence[list[list[str]]]) 
 
 
 def table_7(request: Request, text: str | None) -> list[Table]:
-    bits, note = [], "Give a book with --data to measure this table."
+    bits, note = {}, "Give a book with --data to measure this table."
     if text is not None:
         epochs, ends = PAPER_EPOCHS if request.full else REDUCED_EPOCHS, (len(text) // 2, 3 * len(text) // 4)
         parts = [[list(text[start:stop])] for start, stop in itertools.pairwise([0, *ends, len(text)])]
-        shape = {"hidden": 50, "layers": 2, "epochs": epochs}
-        jobs = [{"candidates": [network | shape | {"seed": seed}]} for network in _NETWORKS for seed in SEEDS]
+        runs = [{"hidden": 50, "layers": 2, "epochs": epochs, "seed": seed} for seed in SEEDS]
+        jobs = {cell: [{"candidates": [network | run]} for run in runs] for cell, network in _NETWORKS.items()}
         bits = request.run(held_out_bits, jobs, shared={"parts": parts}, key=text, what="character models")
         note = (
             f"{len(text.split()):,} words: the first half trains for {epochs} epochs, the next quarter chooses the "
             f"best of them, and the last is the test. Character frequencies alone give "
-            f"{_unigram_bits(text[: ends[0]], text[ends[1] :]):.2f} bits. {_WHOLE_PAST}"
+            f"{_unigram_bits(text[: ends[0]], text[ends[1] :]):.2f} bits. The paper does not name its book."
         )
-    notes = [f"{note} The paper names neither its book nor its unit, so its figures stand beside both units."]
-    return [
-        _filled(
-            Table(f"Table 7: character prediction, in {unit}", f"Test cross-entropy, {unit} a character", 3, notes),
-            TABLE_7,
-            list(_CORES),
-            [factor * figure for figure in bits],
-        )
-        for unit, factor in _UNITS.items()
-    ]
+    return _in_both_units("Table 7: character prediction", "character", TABLE_7, bits, note)
 
 
 def table_8(request: Request, melodies: Melodies) -> list[Table]:
-    folds = sorted(dict(melodies))
-    tested = folds if request.full else folds[:1]
+    folds = sorted(dict(melodies))[: None if request.full else 1]
     sizes, epochs = ((10, 30, 50, 100), PAPER_EPOCHS) if request.full else ((50,), REDUCED_EPOCHS)
-    jobs = [
-        {"candidates": [network | {"hidden": size, "epochs": epochs, "seed": fold} for size in sizes], "fold": fold}
-        for network, fold in itertools.product(_NETWORKS, tested)
-    ]
+    runs = [{"hidden": size, "epochs": epochs} for size in sizes]
+    jobs = {
+        cell: [{"candidates": [network | run | {"seed": fold} for run in runs], "fold": fold} for fold in folds]
+        for cell, network in _NETWORKS.items()
+    }
     bits = request.run(fold_bits, jobs, shared={"melodies": melodies}, key=melodies, what="melody models")
     note = (
-        f"The six Essen sets together, on {len(tested)} of their folds, for {epochs} epochs. {_WHOLE_PAST} The paper "
-        "gives neither its unit, its part of the Essen collection nor its split, so its figures stand beside both "
-        "units. rbp3-unforced, which is not in the paper, trains the mixture on the estimated relations."
+        f"The six Essen sets together, on {len(folds)} of their folds, for {epochs} epochs. The paper gives neither "
+        "its part of the Essen collection nor its split."
     )
-    return [
-        _filled(
-            Table(f"Table 8 in {unit}", f"Cross entropy in {unit} a note", 3, [note] * (unit == "nats")),
-            TABLE_8,
-            [str(core["model"]) for core in _CORES.values()],
-            [factor * figure for figure in bits],
-        )
-        for unit, factor in _UNITS.items()
-    ]
+    return _in_both_units("Table 8: melody prediction", "note", TABLE_8, bits, note)
 
 
 def fold_bits(candidates: list[Settings], fold: int, melodies: Melodies) -> float:
@@ -138,13 +116,16 @@ def fold_bits(candidates: list[Settings], fold: int, melodies: Melodies) -> floa
     return held_out_bits(candidates, parts)
 
 
-def _filled(table: Table, published: Published, columns: list[str], figures: list[float]) -> Table:
-    """`figures` has the same number of runs for each of the networks, in their order."""
-    runs, remaining = len(figures) // len(_NETWORKS), iter(figures)
-    for row, theirs in published.items():
-        for column, figure in zip(columns, theirs, strict=True):
-            table.add(row, column, itertools.islice(remaining, runs), figure)
-    return table
+def _in_both_units(
+    title: str, symbol: str, published: Published, bits: Mapping[tuple[str, str], list[float]], note: str
+) -> list[Table]:
+    tables = []
+    for unit, factor in ("bits", 1.0), ("nats", math.log(2)):
+        tables.append(Table(f"{title}, in {unit}", f"Test cross-entropy, {unit} a {symbol}", 3, [f"{note} {_NOTE}"]))
+        for row, core in _NETWORKS:
+            theirs = published[row][list(_CORES).index(core)] if row in published else None
+            tables[-1].add(row, core, (factor * figure for figure in bits.get((row, core), ())), theirs)
+    return tables
 
 
 def _unigram_bits(training: str, test: str) -> float:

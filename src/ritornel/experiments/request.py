@@ -3,10 +3,14 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from ritornel.errors import InputError, unknown_name
 from ritornel.fitting.runner import run_jobs
+
+Cell = TypeVar("Cell")
+Result = TypeVar("Result")
+Job = Mapping[str, object]
 
 
 @dataclass(frozen=True)
@@ -35,9 +39,13 @@ class Request:
             raise InputError("this experiment generates its own data; leave out --data")
 
     def run(
-        self, function: Callable[..., Any], jobs: Sequence[Mapping[str, Any]], *, threads: int = 1, **options: Any
-    ) -> list[Any]:
-        """`run_jobs`, kept in the output folder, with as many jobs at once as fit when each takes `threads`."""
-        threads = min(threads, self.threads)
-        workers = self.threads // threads
-        return run_jobs(function, jobs, store=self.folder / "jobs", workers=workers, threads=threads, **options)
+        self, function: Callable[..., Result], jobs: Mapping[Cell, Sequence[Job]], *, threads: int = 1, **options: Any
+    ) -> dict[Cell, list[Result]]:
+        """The results of each cell's jobs, with as many jobs at once as fit when each takes `threads`.
+
+        They are kept in the output folder under the function's module and name, which therefore must not change.
+        """
+        threads, every = min(threads, self.threads), [job for own in jobs.values() for job in own]
+        store, workers = self.folder / "jobs", self.threads // threads
+        results = iter(run_jobs(function, every, store=store, workers=workers, threads=threads, **options))
+        return {cell: [next(results) for _ in own] for cell, own in jobs.items()}

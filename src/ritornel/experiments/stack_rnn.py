@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from ritornel.api.tasks import run_once
-from ritornel.experiments.request import Request
-from ritornel.experiments.results import Table
+from ritornel.experiments.request import Job, Request
+from ritornel.experiments.table import Table
 from ritornel.tasks.counting import ADDITION, COUNTING_TASKS, MEMORISATION
 
 _TASKS = {task.name: task for task in (*COUNTING_TASKS, MEMORISATION, ADDITION)}
@@ -41,29 +41,24 @@ def _measure(task: str, seed: int, sizes: list[int], options: dict[str, Any]) ->
 def reproduce(request: Request) -> list[Table]:
     request.refuse_data()
     rows, seeds = request.select(_ROWS), range(1, 11 if request.full else 2)
-
-    def measure(name: str, row: str, sizes: list[int]) -> np.ndarray:
-        """Sequence accuracy [seeds, sizes]."""
-        shorter = {"restarts": 1} if _TASKS[name].hard and row in ("RNN", "List") and not request.full else {}
-        options = _ROWS[row] | shorter
-        return np.array(
-            request.run(_measure, [{"task": name, "seed": seed, "sizes": sizes, "options": options} for seed in seeds])
-        )
-
     counting = Table("Counting", f"Lengths up to {_LONGEST} that are solved (%)", notes=_NOTES)
-    for row in rows:
-        for task, published in zip(COUNTING_TASKS, _PUBLISHED[row], strict=True):
-            accuracy = measure(task.name, row, list(range(task.smallest, _LONGEST + 1)))
-            counting.add(row, task.name, 100 * (accuracy == 1).mean(1), published)
-    tables = [counting]
-    for task in MEMORISATION, ADDITION:
-        table = Table(task.name.capitalize(), "Whole sequences right (%)", curve_over="n")
-        for row in rows:
-            for size, accuracy in zip(_CURVE, measure(task.name, row, _CURVE).T, strict=True):
-                table.add(row, size, 100 * accuracy)
-        tables.append(table)
-    tables[-1].notes.append(
+    names = MEMORISATION.name, ADDITION.name
+    curves = {name: Table(name.capitalize(), "Whole sequences right (%)", curve_over="n") for name in names}
+
+    def jobs(task: str, row: str) -> list[Job]:
+        sizes = _CURVE if task in curves else list(range(_TASKS[task].smallest, _LONGEST + 1))
+        shorter = {"restarts": 1} if _TASKS[task].hard and row in ("RNN", "List") and not request.full else {}
+        return [{"task": task, "seed": seed, "sizes": sizes, "options": _ROWS[row] | shorter} for seed in seeds]
+
+    results = request.run(_measure, {(task, row): jobs(task, row) for task in _TASKS for row in rows})
+    for (task, row), runs in results.items():
+        if task in curves:
+            for size, accuracy in zip(_CURVE, np.transpose(runs), strict=True):
+                curves[task].add(row, size, 100 * accuracy)
+        else:
+            counting.add(row, task, 100 * np.equal(runs, 1).mean(1), _PUBLISHED[row][list(_TASKS).index(task)])
+    curves[ADDITION.name].notes.append(
         "The paper gives these two only as plots. In addition the LSTM is trained on every symbol, and the others on "
         "the sum alone; without --full, the RNN and the List get one restart there."
     )
-    return tables
+    return [counting, *curves.values()]

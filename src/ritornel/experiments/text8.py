@@ -9,26 +9,24 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
+import ritornel
 from ritornel.data.decoding import open_binary
 from ritornel.errors import InputError
-from ritornel.experiments.language_models import describe, mixed, perplexity, trained
+from ritornel.experiments.language_models import NGRAM, Row, describe, perplexity, trained
 from ritornel.experiments.request import Request
-from ritornel.experiments.results import Table
+from ritornel.experiments.table import Table
 from ritornel.files import make_folder, replacing
 from ritornel.fitting.runner import digest
 
 _SCRN = {"model": "scrn", "hidden": 100, "context": 80}
-_NGRAM = {"model": "ngram", "order": 5}
-
-# Each row's label, options and published perplexity.
-ROWS: dict[str, tuple[str, dict[str, Any], float | None]] = {
-    "ngram": ("Kneser-Ney 5-gram", _NGRAM, 309),
-    "elman": ("Elman 100", {"model": "elman", "hidden": 100}, 245),
-    "scrn": ("SCRN 100 + 80", _SCRN, 184),
-    "scrn-repeat": ("SCRN 100 + 80, repeat head", _SCRN | {"relations": "repeat"}, None),
-    "elman-500": ("Elman 500", {"model": "elman", "hidden": 500}, 184),
-    "scrn-500": ("SCRN 500 + 80", _SCRN | {"hidden": 500}, 161),
-    "lstm-500": ("LSTM 500", {"model": "lstm", "hidden": 500}, None),
+ROWS = {
+    "ngram": Row("Kneser-Ney 5-gram", NGRAM, (309,)),
+    "elman": Row("Elman 100", {"model": "elman", "hidden": 100}, (245,)),
+    "scrn": Row("SCRN 100 + 80", _SCRN, (184,)),
+    "scrn-repeat": Row("SCRN 100 + 80, repeat head", _SCRN | {"relations": "repeat"}),
+    "elman-500": Row("Elman 500", {"model": "elman", "hidden": 500}, (184,)),
+    "scrn-500": Row("SCRN 500 + 80", _SCRN | {"hidden": 500}, (161,)),
+    "lstm-500": Row("LSTM 500", {"model": "lstm", "hidden": 500}),
 }
 _LARGE = ("elman-500", "scrn-500", "lstm-500")
 _SUBSET, _SUBSET_EPOCHS = 500_000, 2  # what the large rows train on without --full
@@ -54,10 +52,6 @@ def _write(path: Path, content: bytes) -> None:
         draft.write_bytes(content)
 
 
-def _first_words(text: bytes, count: int) -> bytes:
-    return b" ".join(text.split(None, count)[:count])
-
-
 def split(path: Path, folder: Path) -> bool:
     """Write the training and development texts, the subsets and the alphabet. Returns whether this is text8 itself."""
     text = _read(path)
@@ -76,7 +70,7 @@ def split(path: Path, folder: Path) -> bool:
         _write(folder / "train.txt", training)
         _write(folder / "development.txt", text[cut:])
         for size in filter(None, [_SUBSET, *_GROWTH.values()]):
-            _write(folder / f"train-{size}.txt", _first_words(training, size))
+            _write(folder / f"train-{size}.txt", b" ".join(training.split(None, size)[:size]))
         _write(folder / "alphabet.txt", b"\n".join([b"<unk>", *alphabet]))
     return len(text) == _TEXT8_SIZE and text.startswith(_TEXT8_START)
 
@@ -88,7 +82,7 @@ def measure(models: dict[str, dict[str, Any]], words: int | None, texts: Path, f
     members = [trained(name, options | protocol, training, development, folder) for name, options in models.items()]
     if len(members) == 1:
         return [perplexity(members[0], development)]
-    fitted = mixed(members, development).info()
+    fitted = ritornel.mix(members, development).info()
     return [2 ** part["tune_bits"] for part in (*fitted["parts"], fitted)]
 
 
@@ -101,22 +95,20 @@ def reproduce(request: Request) -> list[Table]:
     results: dict[str, list[float]] = {}
     # One at a time, since `growth-all` uses the network of `scrn`, and each 5-gram takes gigabytes.
     for row in chosen:
-        models = {row: ROWS[row][1]} if row in ROWS else {"ngram": _NGRAM, "scrn": _SCRN}
+        models = {row: ROWS[row].options} if row in ROWS else {"ngram": NGRAM, "scrn": _SCRN}
         if row in _LARGE and sizes[row]:
             models[row] = models[row] | {"epochs": _SUBSET_EPOCHS}
-        job = {"models": models, "words": sizes[row]}
-        shared = {"texts": texts, "folder": request.folder}
-        (results[row],) = request.run(measure, [job], shared=shared, key=texts.name, threads=2, what=row)
+        jobs, shared = {row: [{"models": models, "words": sizes[row]}]}, {"texts": texts, "folder": request.folder}
+        (results[row],) = request.run(measure, jobs, shared=shared, key=texts.name, threads=2, what=row)[row]
 
     name = "text8" if genuine else f"{data.name}, a stand-in for text8"
     table = Table(name, unit="Development perplexity")
     for row, (label, _, published) in ROWS.items():
         subset = f", {_SUBSET_EPOCHS} epochs of the first {sizes[row]:,} words" if sizes[row] else ""
-        table.add(label + subset, "perplexity", results.get(row, ()), published if genuine and not subset else None)
-    table.notes = [
-        "Seed 0. " + "; ".join(f"{row}: {describe(options)}" for row, (_, options, _) in ROWS.items()) + ".",
-        *([] if genuine else ["This file is not text8, so no published figure applies to it."]),
-    ]
+        table.add(label + subset, "perplexity", results.get(row, ()), *(published if genuine and not subset else ()))
+    table.notes = [f"Seed 0. {describe(ROWS)}"]
+    if not genuine:
+        table.notes.append("This file is not text8, so no published figure applies to it.")
     growth = Table(f"{name}: the n-gram against the mixture", unit="Development perplexity")
     for row, words in _GROWTH.items():
         for index, part in enumerate(_PARTS):

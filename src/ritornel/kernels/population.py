@@ -25,11 +25,8 @@ class Wiring(NamedTuple):
     cell: int
     layers: int
     hidden: int
-    symbols: int
     steps: int
     """1 where the whole window is one input, as in a feed-forward network."""
-    join: int
-    """The layer whose input the comparison units join; `layers` is the output layer."""
     late_fusion: bool
     floor: float
     matrices: Array
@@ -44,7 +41,6 @@ class Members(NamedTuple):
 
 class Examples(NamedTuple):
     windows: Array  # [context, batch]
-    units: Array  # [comparison units, batch]
     targets: Array  # [batch]; empty to predict
     share: Array  # [batch]: each example's weight in the loss; 0 for padding
 
@@ -52,7 +48,7 @@ class Examples(NamedTuple):
 class Workspace(NamedTuple):
     gradients: Array  # [size]
     moments: Array  # [2, size]: Adam's, of the member in hand
-    inputs: Array  # [layers + 1, steps, widest, batch]
+    inputs: Array  # [layers + 1, steps, widest, batch]: arrives with the symbols, comparison units and ones
     input_gradients: Array  # [steps, widest, batch]
     gates: Array  # [layers, steps, gates * hidden, batch]
     recurrent: Array  # the same shape: the previous state's share of the gates
@@ -61,7 +57,7 @@ class Workspace(NamedTuple):
     gate_gradients: Array  # [2, gates * hidden, batch]: through the input, and through the previous state
     carried: Array  # [3, hidden, batch]: gradients of the state, of the cell, and of the state past the gates
     outputs: Array  # [4, classes, batch]: softmax, offsets, final probabilities, gradient of the logits
-    estimator_input: Array  # [pairs + 1, batch]
+    estimator_input: Array  # [pairs + 1, batch]: the comparison units and ones
     estimator_hidden: Array  # [2, hidden + 1, batch]: values and gradients
     repeats: Array  # [2, context, batch]: the estimate; the true values, then the gradient
     scratch: Array  # [2, enough for any matrix or input]
@@ -172,29 +168,6 @@ def _cell_backward(cell: int, space: Workspace, layer: int, t: int) -> None:
         for i in range(n):
             dc[i] *= a1[i]
             d1[i] = dc[i] * old_cell[i] * (one - a1[i])
-
-
-@_part
-def _load(wiring: Wiring, space: Workspace, window: Array, units: Array) -> None:
-    """Write one-hot ids, comparison units and ones into the layers' inputs."""
-    context, batch = window.shape
-    for t in range(wiring.steps):
-        _clear(space.inputs[0, t])
-        for layer in range(wiring.layers + 1):
-            rows, last = space.inputs[layer, t], wiring.matrices[2 * layer, 2] - 1
-            for b in range(batch):
-                rows[last, b] = 1
-            for unit in range(len(units) if layer == wiring.join else 0):
-                for b in range(batch):
-                    rows[last - len(units) + unit, b] = units[unit, b]
-    for i in range(context):
-        t, start = (0, i * wiring.symbols) if wiring.steps == 1 else (i, 0)
-        for b in range(batch):
-            space.inputs[0, t, start + window[i, b], b] = 1
-    for b in range(batch):
-        for unit in range(len(units)):
-            space.estimator_input[unit, b] = units[unit, b]
-        space.estimator_input[len(units), b] = space.estimator_hidden[0, wiring.hidden, b] = 1
 
 
 @_part
@@ -345,8 +318,7 @@ def run(wiring: Wiring, space: Workspace, members: Members, examples: Examples, 
     With no targets, write its unnormalised probabilities into `out` [members, classes * batch] instead.
     Both uses are one kernel because each caller of the forward pass compiles it anew.
     """
-    (window, units, targets, share), p, d, gradients = examples, space.outputs[0], space.outputs[3], space.gradients
-    _load(wiring, space, window, units)
+    (window, targets, share), p, d, gradients = examples, space.outputs[0], space.outputs[3], space.gradients
     for member in range(len(members.weights)):
         weights, dropout = members.weights[member], members.dropouts[member]
         _clear(space.moments)

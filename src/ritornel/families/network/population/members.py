@@ -40,15 +40,10 @@ class Population:
         layout, (size, window) = self.layout, windows.shape
         if window != layout.design.window or windows.min() < 0 or windows.max() >= layout.symbols:
             raise ValueError(f"a window must be {layout.design.window} ids in [0, {layout.symbols})")
-        examples = kernels.Examples(
-            windows=_pad(windows.T, np.int64),
-            units=_pad(layout.compare(torch.tensor(windows, dtype=torch.long)).numpy().T, np.float32),
-            targets=_pad(targets, np.int64),
-            share=_pad(np.full(size, 1 / size), np.float32),
-        )
+        examples = kernels.Examples(_pad(windows.T), _pad(targets), _pad(np.full(size, 1 / size, np.float32)))
         members, batch = kernels.Members(self.weights, self.rates, dropouts), _padded(size)
         out = np.empty((len(self.weights), layout.classes * batch), np.float32)
-        kernels.run(self._wiring, _workspace(layout, batch), members, examples, noise, out)
+        kernels.run(self._wiring, _workspace(layout, examples.windows), members, examples, noise, out)
         return out.reshape(-1, layout.classes, batch)[..., :size]
 
     def _noise_shape(self, epochs: int, examples: int) -> tuple[int, ...]:
@@ -86,8 +81,8 @@ def _padded(batch: int) -> int:
     return math.ceil(batch / _LANES) * _LANES
 
 
-def _pad(values: np.ndarray, dtype: type) -> np.ndarray:
-    padded: np.ndarray = np.zeros((*values.shape[:-1], _padded(values.shape[-1])), dtype)
+def _pad(values: np.ndarray) -> np.ndarray:
+    padded = np.zeros((*values.shape[:-1], _padded(values.shape[-1])), values.dtype)
     padded[..., : values.shape[-1]] = values
     return padded
 
@@ -99,16 +94,17 @@ def _wiring(layout: Layout) -> kernels.Wiring:
         cell={"gru": kernels.GRU, "lstm": kernels.LSTM}.get(design.core, kernels.RELU),
         layers=design.layers,
         hidden=design.hidden,
-        symbols=layout.symbols,
         steps=layout.steps,
-        join=layout.join,
         late_fusion=design.relations == "rbp3",
         floor=MIXTURE_FLOOR / layout.classes,
         matrices=np.column_stack([sizes.cumsum() - sizes, shapes]).astype(np.int64),
     )
 
 
-def _workspace(layout: Layout, batch: int) -> kernels.Workspace:
+def _workspace(layout: Layout, windows: np.ndarray) -> kernels.Workspace:
+    """With the inputs that ids [window, batch] give."""
+    batch = windows.shape[1]
+
     def zeros(*shape: int) -> np.ndarray:
         size = math.prod(shape) * batch
         block = np.zeros(size + _LANES, np.float32)
@@ -117,10 +113,19 @@ def _workspace(layout: Layout, batch: int) -> kernels.Workspace:
 
     layers, steps, hidden, gates = layout.design.layers, layout.steps, layout.design.hidden, layout.shapes[0][0]
     widest, size = max(columns for _, columns in layout.shapes), sum(map(math.prod, layout.shapes))
+    inputs, estimator_hidden = zeros(layers + 1, steps, widest), zeros(2, hidden + 1)
+    one_hot = (windows[:, None] == np.arange(layout.symbols)[:, None]).reshape(steps, -1, batch)
+    inputs[0, :, : one_hot.shape[1]] = one_hot
+    ends = [columns for _, columns in layout.shapes[::2]]
+    for rows, end in zip(inputs, ends, strict=False):
+        rows[:, end - 1] = 1
+    units = inputs[layout.join, :, ends[layout.join] - 1 - layout.units : ends[layout.join]]
+    units[:, :-1] = layout.compare(torch.tensor(windows.T).long()).numpy().T
+    estimator_hidden[0, hidden] = 1
     return kernels.Workspace(
         gradients=np.zeros(size, np.float32),
         moments=np.zeros((2, size), np.float32),
-        inputs=zeros(layers + 1, steps, widest),
+        inputs=inputs,
         input_gradients=zeros(steps, widest),
         gates=zeros(layers, steps, gates),
         recurrent=zeros(layers, steps, gates),
@@ -129,8 +134,8 @@ def _workspace(layout: Layout, batch: int) -> kernels.Workspace:
         gate_gradients=zeros(2, gates),
         carried=zeros(3, hidden),
         outputs=zeros(4, layout.classes),
-        estimator_input=zeros(layout.units + 1),
-        estimator_hidden=zeros(2, hidden + 1),
+        estimator_input=units[0],
+        estimator_hidden=estimator_hidden,
         repeats=zeros(2, layout.design.window),
         scratch=zeros(2, widest * (1 + max(rows for rows, _ in layout.shapes) // batch)).reshape(2, -1),
     )
