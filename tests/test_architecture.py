@@ -13,8 +13,7 @@ MODULES = {
     for path in PACKAGE.rglob("*.py")
 }
 # The commands that are about one family, and so may know its insides.
-ABOUT_A_FAMILY = {
-}
+ABOUT_A_FAMILY = {}
 
 
 def imported(path):

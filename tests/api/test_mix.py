@@ -3,7 +3,7 @@ import pytest
 
 import ritornel
 from ritornel.api.parts import predictors
-from ritornel.families.ngram.arpa_file import write_arpa
+from ritornel.families.ngram import arpa_file
 
 
 def topical(count, seed):
@@ -61,7 +61,7 @@ def test_caches_help_and_the_whole_saves_as_one_file(ngram, network, geometric, 
 
 @pytest.mark.parametrize("extra", [[], ["<unk>"]])
 def test_an_arpa_file_mixes_with_or_without_a_literal_unk(ngram, extra, tmp_path):
-    write_arpa(predictors(ngram)[0], tmp_path / "lm.arpa")
+    arpa_file.write(predictors(ngram)[0], tmp_path / "lm.arpa")
     other = ritornel.train(TUNING, model="ngram", alphabet=extra + ngram.vocabulary[::-1])
     mixed = ritornel.mix([tmp_path / "lm.arpa", other])
     assert probabilities(mixed) == pytest.approx((probabilities(ngram) + probabilities(other)) / 2, rel=1e-4)

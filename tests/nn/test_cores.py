@@ -5,8 +5,9 @@ import torch
 from torch.nn.utils.rnn import pack_sequence, pad_packed_sequence
 
 from ritornel import InputError
+from ritornel.families.network import CORES
 from ritornel.nn import GRU, SCRN, Elman
-from ritornel.nn.cores import CORES
+from ritornel.registry import look_up
 
 FUSED = [
     *((Elman, {"activation": activation}) for activation in ("sigmoid", "tanh", "relu")),
@@ -69,10 +70,10 @@ def test_gru_is_pytorchs_without_its_second_bias():
     torch.testing.assert_close(ours(inputs), theirs(inputs))
 
 
-@pytest.mark.parametrize("name", CORES)
+@pytest.mark.parametrize("name", [name for name in CORES if name != "auto"])
 def test_cores_are_called_like_an_lstm(name):
     torch.manual_seed(0)
-    core, inputs = CORES[name](3, 6, 2), torch.randn(9, 4, 3)
+    core, inputs = look_up(CORES, name, "core")(3, 6, 2), torch.randn(9, 4, 3)
     whole, final = core(inputs)
     assert whole.shape == (9, 4, core.output_size)
     first, state = core(inputs[:2])

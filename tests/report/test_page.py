@@ -3,11 +3,10 @@ import re
 from xml.etree import ElementTree
 
 import pytest
-from helpers import predictor_of, quick_model, random_lines, write_lines
+from helpers import quick_model, random_lines, write_lines
 
 import ritornel
 from ritornel.cli.main import run
-from ritornel.report.page import _shares
 
 HOSTILE = ["<script>alert(1)</script>", "$x^$", "\x1b[31m", "猫", "a", "猫"]
 
@@ -43,7 +42,7 @@ def test_melodies_get_a_piano_roll(tmp_path):
 
 def test_the_drawn_shares_are_part_of_the_symbols_probability():
     model = quick_model(reach=3)
-    shares = _shares(predictor_of(model), ["x", "y", "z", "w", "y"])
-    assert (shares[4] > 0).tolist() == [False, True, True, True, False]
+    votes = model.trace(["x", "y", "z", "w", "y"]).votes
+    assert (votes[4] > 0).tolist() == [True, True, True]  # for w, z and y; x is out of reach
     probability = model.predict(["x", "y", "z", "w"], top=99).set_index("symbol").probability
-    assert probability["y"] - probability["x"] == pytest.approx(shares[4, 1], abs=1e-5)
+    assert probability["y"] - probability["x"] == pytest.approx(votes[4, 2], abs=1e-5)

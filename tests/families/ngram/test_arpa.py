@@ -6,7 +6,7 @@ import pytest
 
 import ritornel
 from ritornel.api.parts import predictors
-from ritornel.families.ngram.arpa_file import write_arpa
+from ritornel.families.ngram import arpa_file
 
 # "b c" is missing as a suffix of "a b c", and "c a" as the prefix of "c a b", as in pruned files.
 TOY = """A preamble may mention \\data\\ and
@@ -109,7 +109,7 @@ def test_a_file_that_predicts_no_end_charges_for_none(tmp_path, caplog, marks, f
 
 def test_an_imported_file_survives_saving_and_writing(tmp_path):
     load_text(tmp_path, TOY).save(tmp_path / "toy.model")
-    write_arpa(predictors(ritornel.load(tmp_path / "toy.model"))[0], tmp_path / "again.arpa.gz")
+    arpa_file.write(predictors(ritornel.load(tmp_path / "toy.model"))[0], tmp_path / "again.arpa.gz")
     again = ritornel.load(tmp_path / "again.arpa.gz")
     assert log10(again, EXPECTED) == pytest.approx(np.ravel(list(EXPECTED.values())), abs=1e-6)
 
@@ -135,7 +135,7 @@ def test_mistakes_are_named(tmp_path, old, new, message):
 @pytest.fixture(params=[{"order": 1}, {"order": 4}, {"order": 3, "prune": "0,1"}, {"min_count": 9}, {"closed": True}])
 def written(request, tmp_path):
     model = ritornel.train([sentence.split() for sentence in sentences(400, 0)], model="ngram", **request.param)
-    write_arpa(predictors(model)[0], tmp_path / "out.arpa")
+    arpa_file.write(predictors(model)[0], tmp_path / "out.arpa")
     known = [sentence for sentence in sentences(60, 1) if set(sentence.split()) <= set(model.vocabulary)]
     return model, tmp_path / "out.arpa", known
 
@@ -154,7 +154,7 @@ def test_kenlm_agrees_with_what_is_written(written):
 
 
 def test_white_space_is_written_visibly(tmp_path, caplog):
-    write_arpa(predictors(ritornel.train([list("a b")], model="ngram"))[0], tmp_path / "out.arpa")
+    arpa_file.write(predictors(ritornel.train([list("a b")], model="ngram"))[0], tmp_path / "out.arpa")
     assert sorted(ritornel.load(tmp_path / "out.arpa").vocabulary) == ["a", "b", "▁"] and "▁" in caplog.text
 
 

@@ -5,9 +5,10 @@ import pytest
 import ritornel
 from ritornel.api.parts import predictors
 from ritornel.data import decoding
-from ritornel.families.ngram.arpa_file import write_arpa
+from ritornel.families.ngram import arpa_file, sentences
+from ritornel.families.ngram.predictor import NgramPredictor
 from ritornel.kernels import ngram, ngram_hash
-from ritornel.scoring import engine, sentences
+from ritornel.scoring import engine
 
 WORDS = ["a", "b", "cc", "caf\xe9", "</x>", "\u65e5\u672c", "<unk>", "eight-by", "eight-bytes-and-more"]
 ODD = "a\xa0b\u2003cc\x1cb\r\n\n \t\nA CAFE\u0301 cafe\u0301 \u0130 z y z z\rq\x0bq a\x85b\u2028a\x01b  \n a b"
@@ -28,7 +29,7 @@ def trained(**options):
 def test_it_gives_the_table_of_the_general_loop(options, tmp_path, monkeypatch):
     model = trained(**{} if options == "arpa" else options)
     if options == "arpa":
-        write_arpa(predictors(model)[0], tmp_path / "lm.arpa")
+        arpa_file.write(predictors(model)[0], tmp_path / "lm.arpa")
         model = ritornel.load(tmp_path / "lm.arpa")
     path = tmp_path / "text.txt"
     path.write_bytes("\n".join([*lines(150, [*WORDS, "new", "eight-bytes-and-mode"], 1), ODD]).encode())
@@ -36,7 +37,7 @@ def test_it_gives_the_table_of_the_general_loop(options, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(engine.Scorer, "score", lambda *_: pytest.fail("the general loop ran"))
         fast = model.score(path, by="sequence")
-    monkeypatch.setattr(sentences, "suits", lambda *_: False)
+    monkeypatch.delattr(NgramPredictor, "line_tables")
     pd.testing.assert_frame_equal(fast, model.score(path, by="sequence"), atol=1e-4)
 
 
