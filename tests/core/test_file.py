@@ -18,13 +18,14 @@ from ritornel.core import file
 from ritornel.families.network.allocation import AllocationLimit
 
 STORED = Path(__file__).parents[1] / "compatibility"
+EDITS = 30
 PROBES = [["60", "62", "71", "60", "71", "50"], ["64"], []]
 VALUES = [None, True, False, -1, 0, 1, 2, 7, 8192, 10**30, 0.5, 1e-300, 1e308, "", "x", "60", [], [0], {}]
 VALUES += ["neural", "classifier", "ppm", "repeat", "none", "rbp1n", "erbp-l1", "lstm", "grid", "both"]
 
 
-def opened(name):
-    with safe_open(STORED / f"{name}.ritornel", "numpy") as stored:
+def opened(name, folder=STORED):
+    with safe_open(folder / f"{name}.ritornel", "numpy") as stored:
         return json.loads(stored.metadata()["ritornel"]), {key: stored.get_tensor(key) for key in stored.keys()}  # noqa: SIM118
 
 
@@ -83,7 +84,40 @@ def check(path):
 def test_an_edited_file_is_refused_or_scores_soundly(tmp_path, name):
     original, rng = opened(name), random.Random(name)
     assert check(write(tmp_path / "m", *original))
-    assert not all([check(write(tmp_path / "m", *edited(*original, rng))) for _ in range(30)])  # noqa: C419
+    assert not all([check(write(tmp_path / "m", *edited(*original, rng))) for _ in range(EDITS)])  # noqa: C419
+
+
+@pytest.mark.parametrize(
+    "name", ["auto", "scrn", "gru", "symbol-queue", "stack", "mixture", "classifier", "classifier-bayes", "rbp3"]
+)
+def test_so_is_a_network_in_todays_format(tmp_path, name):
+    ritornel.load(STORED / f"{name}.ritornel").save(tmp_path / "saved.ritornel")
+    original, rng = opened("saved", tmp_path), random.Random(name)
+    assert original[0]["format_version"] == 2 and check(write(tmp_path / "m", *original))
+    assert not all([check(write(tmp_path / "m", *edited(*original, rng))) for _ in range(EDITS)])  # noqa: C419
+
+
+@pytest.mark.parametrize(
+    ("name", "changes"),
+    [
+        ("auto", {"hidden": 8192, "layers": 16}),
+        ("auto", {"core": "none"}),
+        ("auto", {"row_classes": [0, 1]}),
+        ("auto", {"labels": ["x", "y"]}),
+        ("auto", {"colour": "red"}),
+        ("scrn", {"direct": 2000}),
+        ("rbp3", {"hidden": 8192, "layers": 16}),
+        ("classifier", {"given_labels": [1]}),
+        ("stack", {"memory": {"memory": "stack", "hidden": 10**9, "memories": 10**9}}),
+        ("stack", {"memory": {"memory": "grid", "hidden": 4, "memories": 1, "depth": 10**9}}),
+    ],
+)
+def test_a_design_that_does_not_fit_its_weights_is_refused_at_once(tmp_path, name, changes):
+    ritornel.load(STORED / f"{name}.ritornel").save(tmp_path / "saved.ritornel")
+    description, arrays = opened("saved", tmp_path)
+    description["members"][0]["config"]["design"] |= changes
+    with pytest.raises(ritornel.InputError, match=r"m: the model file is damaged: [^\n]+$"):
+        ritornel.load(write(tmp_path / "m", description, arrays))
 
 
 @pytest.mark.parametrize(

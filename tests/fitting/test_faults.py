@@ -3,6 +3,8 @@
 import itertools
 import json
 import os
+import shutil
+import signal
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -17,6 +19,7 @@ from ritornel.cli.main import run
 from ritornel.families.network.controller.step import Trainer
 from ritornel.files import check_writable, replacing
 from ritornel.fitting import checkpoint
+from ritornel.fitting.progress import Meter
 from ritornel.fitting.runner import run_jobs
 from ritornel.scoring.writers import write_table
 
@@ -26,10 +29,16 @@ LINES = random_lines(count=24, longest=4)
 NETWORK = "--model elman --set hidden=3 --set epochs=4 --set batch=10 --set refit=false"
 RUNS = {
     "network": f"a.txt {NETWORK}",
-    "seeds": f"a.txt {NETWORK} --seeds 1-2 --set epochs=2",
+    "seeds": f"a.txt {NETWORK} --seeds 1-2",
     "memory": "a.txt --memory stack --set hidden=3 --set memories=2 --set steps=10 --set restarts=4",
     "memory and core": f"a.txt {NETWORK} --memory symbol-stack --set memory_hidden=3 --set steps=10 --set restarts=1",
     "label": "a.csv --text text --label long --valid a.csv --set hidden=3 --set epochs=2 --set batch=6",
+}
+OTHER_RUNS = {
+    "refit": f"a.txt {NETWORK.replace('false', 'true')}",
+    "init": "a.txt --init start --set epochs=4 --set batch=10",
+    "melody": "a.abc --set rhythm=true --set hidden=4 --set epochs=2 --set batch=4",
+    "two attributes": "a.abc --predict pitch+duration --set hidden=4 --set epochs=2 --set batch=4",
 }
 MEMORY = {"memory": "stack", "hidden": 3, "memories": 2, "steps": 10, "restarts": 2, "threads": 1}
 
@@ -42,6 +51,13 @@ class Killed(BaseException):
 def _checkpoint_often(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("ritornel.fitting.loop._CHECKPOINT_EVERY", 0)
+
+
+@pytest.fixture
+def _inputs(tmp_path):
+    write_lines(tmp_path / "a.txt", LINES)
+    (tmp_path / "a.csv").write_text("text,long\n" + "".join(f"{' '.join(line)},{len(line) > 2}\n" for line in LINES))
+    shutil.copy(Path(__file__).parents[1] / "compatibility" / "tunes.abc", tmp_path / "a.abc")
 
 
 @contextmanager
@@ -57,9 +73,8 @@ def disk_with_room_for(size):
 
 
 @pytest.mark.parametrize("name", RUNS)
-def test_a_run_killed_inside_a_write_resumes_to_the_same_file(tmp_path, monkeypatch, name):
-    write_lines(tmp_path / "a.txt", LINES)
-    Path("a.csv").write_text("text,long\n" + "".join(f"{' '.join(line)},{len(line) > 2}\n" for line in LINES))
+@pytest.mark.usefixtures("_inputs")
+def test_a_run_killed_inside_a_write_resumes_to_the_same_file(monkeypatch, name):
     command, writes = f"train {RUNS[name]} --threads 1 -o".split(), itertools.count(1)
     assert run([*command, "unbroken"]) == 0
 
@@ -207,4 +222,88 @@ def test_finished_seeds_are_not_reused_for_other_labels(tmp_path):
         return set(model.classify(table)["predicted"])
 
     assert classified(["x", "y"]) <= {"x", "y"}
+    with pytest.raises(ritornel.InputError, match="other data"):
+        classified(["p", "q"], resume=True)
+    for unfinished in tmp_path.glob("seed-*"):
+        unfinished.unlink()
     assert classified(["p", "q"], resume=True) <= {"p", "q"}
+
+
+def press_ctrl_c(monkeypatch, after):
+    """The signal itself, once, after so many updates of any model."""
+    update, calls = Meter.update, itertools.count(1)
+
+    def counted(*arguments):
+        if next(calls) == after:
+            signal.raise_signal(signal.SIGINT)
+        update(*arguments)
+
+    monkeypatch.setattr(Meter, "update", counted)
+
+
+@pytest.mark.parametrize(
+    ("name", "after"),
+    [
+        ("network", 1),
+        ("network", 13),
+        ("refit", 40),
+        ("seeds", 3),
+        ("seeds", 20),
+        ("memory", 3),
+        ("memory", 25),
+        ("memory", 42),
+        ("memory and core", 3),
+        ("memory and core", 15),
+        ("label", 5),
+        ("melody", 3),
+        ("two attributes", 3),
+        ("two attributes", 12),
+    ],
+)
+@pytest.mark.usefixtures("_inputs")
+def test_ctrl_c_leaves_something_that_resumes_to_the_same_file(monkeypatch, name, after):
+    monkeypatch.setattr("ritornel.fitting.loop._CHECKPOINT_EVERY", 1000)
+    command = f"train {(RUNS | OTHER_RUNS)[name]} --threads 1 -o".split()
+    assert run([*command, "unbroken"]) == 0
+    press_ctrl_c(monkeypatch, after)
+    assert run([*command, "m"]) == 1
+    assert list(Path("m.checkpoint").glob("seed-*"))
+    assert run([*command, "m", "--resume"]) == 0
+    assert Path("m").read_bytes() == Path("unbroken").read_bytes()
+    assert not Path("m.checkpoint").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "change"),
+    [
+        ("network", ("a.txt", "a", "b")),
+        ("network", "--set rate=0.1"),
+        ("network", "--valid a.txt"),
+        ("network", "--continuous"),
+        ("network", "--relations repeat"),
+        ("network", "--closed"),
+        ("seeds", ("a.txt", "a", "b")),
+        ("memory", ("a.txt", "a", "b")),
+        ("memory", "--set depth=1"),
+        ("label", ("a.csv", "True", "False")),
+        ("melody", ("a.abc", "C2 D", "C D2")),
+        ("init", None),
+    ],
+)
+@pytest.mark.usefixtures("_inputs")
+def test_a_checkpoint_of_other_inputs_is_refused_and_kept(monkeypatch, capsys, name, change):
+    if name == "init":
+        quick_model(LINES, seed=1).save("start")
+    command = f"train {(RUNS | OTHER_RUNS)[name]} --threads 1 -o m".split()
+    press_ctrl_c(monkeypatch, 3)
+    assert run(command) == 1
+    left = {path: path.read_bytes() for path in Path("m.checkpoint").glob("seed-*")}
+    if name == "init":
+        quick_model(LINES, seed=2).save("start")
+    elif isinstance(change, str):
+        command += change.split()
+    else:
+        Path(change[0]).write_text(Path(change[0]).read_text().replace(*change[1:], 1))
+    assert run([*command, "--resume"]) == 2
+    assert "was made with other data, settings" in capsys.readouterr().err
+    assert left == {path: path.read_bytes() for path in Path("m.checkpoint").glob("seed-*")}

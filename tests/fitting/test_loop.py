@@ -59,7 +59,7 @@ def test_a_resumed_run_ends_with_the_same_model(tmp_path, monkeypatch, caplog):
         quick_model(**options, resume=True, rate=0.1)
     resumed = quick_model(**options, resume=True)
     np.testing.assert_equal(weights(resumed), weights(unbroken))
-    assert "Resuming after 39 updates" in caplog.text
+    assert "Resuming after 49 updates" in caplog.text
 
 
 def test_a_non_finite_loss_rolls_back_and_says_so(monkeypatch, caplog):

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import torch
 
+from ritornel.kernels.memory_rounded import TABLE
 from ritornel.memories import MEMORIES
 from ritornel.memories.controller import Controller, Weights
 from ritornel.memories.memory import rows
@@ -102,3 +103,23 @@ def test_rounded_kernel_matches_an_infinitely_sharp_reference_in_any_chunks(cont
     np.testing.assert_allclose(
         np.concatenate([each.contents[..., 0] for each in traces]), batch_last(held - 1), atol=2e-3
     )
+
+
+@pytest.mark.parametrize("name", ["stack", "list", "tape", "grid", "symbol-stack"])
+@pytest.mark.parametrize("chunk", [1, 30])
+def test_the_general_table_does_what_a_structure_of_its_own_does(name, chunk, monkeypatch):
+    own = Controller(name, 7, 3, transitions=1)
+    monkeypatch.setitem(MEMORIES, f"{name}-table", type("Table", (own.kind,), {"structure": TABLE}))
+    weights, hidden, symbols, _ = random_problem(own, 30)
+
+    def steps(controller):
+        state, found = empty_state(controller, BATCH), []
+        for start in range(0, 30, chunk):
+            drive, ids = batch_last(hidden[start : start + chunk + 1]), symbols[start:][:chunk].int().numpy()
+            trace, state = run_rounded(controller, as_arrays(weights), drive, state, ids, ids, reach=4)
+            found.append(trace)
+        return [np.concatenate(parts) for parts in zip(*found, strict=True)]
+
+    expected = steps(own)
+    assert len(np.unique(expected[1])) > 2 and (expected[2][..., 3] >= 0).any()
+    np.testing.assert_equal(steps(Controller(f"{name}-table", 7, 3, transitions=1)), expected)

@@ -23,7 +23,7 @@ def page_of(model, lines, folder):
     ("options", "title"),
     [
         ({"epochs": 9, "batch": 16}, "What the repeat head pointed at"),
-        ({"memory": "symbol-stack", "steps": 3, "restarts": 1}, "What the memories did"),
+        ({"memory": "symbol-stack", "steps": 3, "restarts": 1, "epochs": 1}, "What the memories did"),
     ],
 )
 def test_users_text_stays_text_on_the_page_and_in_its_pictures(tmp_path, options, title):
@@ -31,7 +31,7 @@ def test_users_text_stays_text_on_the_page_and_in_its_pictures(tmp_path, options
     assert "&lt;script&gt;" in page
     assert not re.search("<script|\x1b|https?://", page)
     assert "$x^$" in pictures[title]
-    assert ("Learning curve" in pictures) == ("epochs" in options)
+    assert ("Learning curve" in pictures) == (options["epochs"] > 1)
 
 
 def test_melodies_get_a_piano_roll(tmp_path):

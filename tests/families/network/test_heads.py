@@ -22,9 +22,16 @@ def test_credit_is_that_of_the_whole_distribution(relations, closed, classes, me
     weights, twins = predictor.arrays(), Classes.of(classes).slots[[1, 3]] if classes else [1, 3]
     weights["softmax.weight"][twins], weights["softmax.bias"][twins] = 0, 3
     if classes:
-        weights["softmax.class_layer.bias"][1:3] = 2
+        weights["softmax.class_layer.bias"][1:3] = 3
+    else:
+        weights["softmax.bias"][[1, 3, 8]] = 5  # the twins, and the unknown row
+    for name in weights.keys() & {"gates.bias", "repeat.scores.bias"}:  # so that votes do not always decide
+        weights[name] -= 2
+        weights[name.replace("bias", "weight")] /= 4
+    if relations == "repeat":  # a vote too faint to outweigh rounding would break a tie in one of the two only
+        weights["repeat.kind_scale"][...] = 0
     rng = np.random.default_rng(0)
-    rows = [renumber(rng.integers(1, 8 if closed else 13, 40), vocabulary) for _ in range(30)]
+    rows = [renumber(rng.integers(1, 8 if closed else 13, 40), vocabulary) for _ in range(60)]
     ((batch, prediction),) = predictor.run(make_batch(rows, vocabulary))
     found = prediction.credit(batch.targets)  # first, since it would use a distribution that had been computed
     expected = Prediction.credit(prediction, batch.targets)

@@ -71,7 +71,7 @@ class Cache(Options):
     order: int = Field(1, ge=1, le=16)
     half_life: float = Field(120, ge=1, le=1e12)
     sharpness: float = Field(0, ge=0, le=1e12)
-    doubt: float = Field(0.3, gt=0)
+    doubt: float = Field(0.3, ge=1e-30, le=1e30)  # it divides in single precision
 
     @property
     def name(self) -> str:

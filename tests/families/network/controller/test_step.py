@@ -60,7 +60,8 @@ def test_validation_marks_agree_with_the_predictor(name, memory):
     batch = make_batch([column[column >= 0] for column in steps.targets.T], problems.vocabulary)
     ((_, prediction),) = predictor.run(batch)
     own = prediction.log_prob(batch.targets[..., None])
-    likeliest = (prediction.distribution() >= own).sum(-1) == 1
+    whole, columns = prediction.distribution(), prediction.outcomes.columns(batch.targets[..., None])
+    likeliest = (whole >= np.take_along_axis(whole, columns, -1)).sum(-1) == 1
     np.testing.assert_allclose(marks.loss, -(own[..., 0] * steps.scored.T).sum(1), rtol=1e-4)
     np.testing.assert_array_equal(marks.right, (likeliest * steps.scored.T).sum(1))
 

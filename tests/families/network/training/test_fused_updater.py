@@ -10,6 +10,7 @@ from ritornel.data.vocabulary import Vocabulary
 from ritornel.families.network.design import Design, Shape
 from ritornel.families.network.module import Network
 from ritornel.families.network.training.fused_updater import FusedUpdater, suits
+from ritornel.families.network.training.plan import windows
 from ritornel.families.network.training.settings import Settings
 from ritornel.families.network.training.updater import Updater, spreading
 from ritornel.nn.dropout import locked_dropout, noise_from
@@ -34,17 +35,18 @@ def ragged_batch(vocabulary, rows, rng):
     return batch
 
 
-def drop_alike(network, batch, shards, monkeypatch):
-    """Give the fused updater the masks that autograd's threads will draw."""
-    design, width = network.design, network.design.core_size
+def drop_alike(network, batch, bptt, shards, monkeypatch):
+    """Give the fused updater the masks that autograd's threads will draw, for the rows that each window still has."""
+    monkeypatch.setattr("ritornel.families.network.module._CALL", 10**9)  # or each stretch would draw its own
+    design, width, upcoming = network.design, network.design.core_size, windows(batch, bptt)
     _, *seeds = np.random.default_rng(1).integers(1 << 62, size=min(shards, len(batch.inputs)) + 1).tolist()
     generators = [torch.Generator().manual_seed(seed) for seed in seeds]
 
     def masks(self, rows, rng):
-        drawn = torch.ones(2, 1, rows, width)
+        drawn, alive = torch.ones(2, 1, rows, width), next(upcoming).mask[:, 0].sum()
         for shard, generator in enumerate(generators):
             with noise_from(generator):
-                inputs, outputs = drawn[:, :, shard :: len(generators)]
+                inputs, outputs = drawn[:, :, shard : alive : len(generators)]
                 inputs.copy_(locked_dropout(inputs, design.input_dropout, design.gain))
                 outputs.copy_(locked_dropout(outputs, design.dropout))
         return np.ascontiguousarray(drawn[:, 0].numpy()[:, self._blocks(batch)[0]])
@@ -78,7 +80,7 @@ def test_it_makes_the_updates_that_autograd_makes(core, shape, factorised, close
     reference = network_of(vocabulary, core, settings, classes)
     assert suits(reference)
     batch = ragged_batch(vocabulary, rows, np.random.default_rng(0))
-    drop_alike(reference, batch, shards, monkeypatch)
+    drop_alike(reference, batch, settings.bptt, shards, monkeypatch)
     results = []
     for kind, network in (FusedUpdater, copy.deepcopy(reference)), (Updater, reference):
         with spreading(shards, 10**6) as threads:

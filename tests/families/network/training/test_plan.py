@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from helpers import corpus_of, random_lines
@@ -16,8 +18,10 @@ def test_hiding_keeps_the_pattern_of_identities():
     for index, (row, mask) in enumerate(zip(batch.targets, batch.mask, strict=True)):
         assert np.array_equal(row[mask] == row[mask, None], corpus[index] == corpus[index][:, None])
         assert row[mask][-1] == 0
-    assert (batch.weights[hidden, 0] < 0.1).all()
-    assert (batch.weights[~hidden, 0] == 1).all()
+    # The rows that were open to hiding weigh as one between them, until a novel symbol comes, if one does.
+    chosen = batch.weights[:, 0] < 1
+    assert chosen[hidden].all() and batch.weights[chosen, 0].sum() == pytest.approx(1, abs=0.2)
+    assert (batch.weights[batch.mask & (~chosen[:, None] | (batch.novel_count > 0))] == 1).all()
 
 
 def test_slices_cover_a_long_stream_exactly():
@@ -39,8 +43,7 @@ def test_symbols_that_keep_the_same_company_share_a_class():
 def test_every_group_is_a_fair_sample(labels):
     rng = np.random.default_rng(0)
     corpus = corpus_of([[]] * 30 + [["b"]] * 30 + random_lines(count=140, longest=30))
-    corpus.labels = rng.choice(["x", "y"], 200, p=[0.8, 0.2]).tolist()
-    plan = Plan(corpus, 20, labels)
+    plan = Plan(replace(corpus, labels=rng.choice(["x", "y"], 200, p=[0.8, 0.2]).tolist()), 20, labels)
     groups = plan.groups(10, rng)
     assert sorted(np.concatenate(groups)) == list(range(200))
     for group in groups:
