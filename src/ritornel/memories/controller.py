@@ -19,6 +19,7 @@ from ritornel.memories.memory import Action, Memory, rows
 from ritornel.registry import look_up
 
 Matrix = TypeVar("Matrix")
+_DEEPEST = 1024  # the cells that are read get counted one by one, before a file's weights can be checked
 
 
 class Weights(NamedTuple, Generic[Matrix]):
@@ -46,6 +47,8 @@ class Controller:
             raise unknown_name("memory", self.memory, MEMORIES)
         if min(self.hidden, self.depth, self.width, self.memories + 1, self.transitions + 1) < 1:
             raise InputError("hidden, depth and width must be at least 1, and memories at least 0")
+        if self.depth > _DEEPEST:
+            raise InputError(f"depth is {self.depth:,}, and the limit is {_DEEPEST:,}")
         if self.symbolic and self.width != 1:
             raise InputError(f"a cell of {self.memory} holds one symbol, so it has no width")
 

@@ -6,8 +6,8 @@ import torch
 from helpers import random_network
 
 from ritornel.core.attributes import TIMING_SOURCES
+from ritornel.core.batches import make_batch, renumber
 from ritornel.core.events import Events
-from ritornel.data.batches import make_batch, renumber
 from ritornel.data.vocabulary import END, Vocabulary
 from ritornel.families.network import module
 from ritornel.families.network.design import NO_CORE, Design
