@@ -13,7 +13,13 @@ MODULES = {
     for path in PACKAGE.rglob("*.py")
 }
 # The commands that are about one family, and so may know its insides.
-ABOUT_A_FAMILY = {}
+ABOUT_A_FAMILY = {
+    ("api.mix", "mixture"),
+    ("api.tasks", "network"),
+    ("cli.convert", "ngram"),
+    ("experiments.rbp_grid", "network"),
+    ("school.learners.neural", "network"),
+}
 
 
 def imported(path):
