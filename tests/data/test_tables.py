@@ -97,3 +97,8 @@ def test_an_option_that_cannot_apply_is_named(tmp_path, caplog, name, used, idle
     assert not caplog.text
     read(name, **used, **idle)
     assert f"--{next(iter(idle)).replace('_', '-')} can have no effect" in caplog.text
+
+
+def test_full_width_digits_name_the_same_case():
+    (record,) = Sources(log(case=["１2", "12", "１２"])).read(Reading().updated(EVENTS))
+    assert (record.name, record.symbols) == ("１2", list("cba"))

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 _SPELLED_LIST = re.compile(r"""\[(['"].*?['"]|[-\d.]+,[-\d., ]+)\]""", re.DOTALL)
+_NARROW = str.maketrans("０１２３４５６７８９", "0123456789")  # a case is the same, whichever keyboard typed its number
 HEADER_SEARCH = 30  # rows; titles and notes may stand above the header
 FENCE = re.compile(r"\s*(```|~~~)[`~]* ?\w*\s*")  # Markdown's, round a table that was copied from a page or a chat
 
@@ -194,7 +195,7 @@ def _by_group(rows: list[Row], reading: Reading, source: str) -> Iterator[Record
     naming, spelling, sorting = (list(_columns(asked or (), rows[0])) for asked in options)
     groups: dict[tuple[str, ...], list[int]] = {}
     for index, row in enumerate(rows):
-        groups.setdefault(tuple(filled(row, column) for column in naming), []).append(index)
+        groups.setdefault(tuple(filled(row, column).translate(_NARROW) for column in naming), []).append(index)
     for column in reversed(sorting):
         values = [filled(row, column) for row in rows]
         is_count = len(sorting) > 1 and all(value.isdecimal() and len(value) < 6 for value in values)  # a tie-break
@@ -202,9 +203,10 @@ def _by_group(rows: list[Row], reading: Reading, source: str) -> Iterator[Record
         keys = sort_keys(values, [row.line for row in rows], source, layout, reading.time_zone)
         for indices in groups.values():
             indices.sort(key=keys.__getitem__)
-    for name, indices in groups.items():
+    for indices in groups.values():
         members = [rows[index] for index in indices]
-        record = Record([], members[0].source, ", ".join(name), members[0].line, label=_label(members, reading))
+        name = ", ".join(filled(members[0], column) for column in naming)
+        record = Record([], members[0].source, name, members[0].line, label=_label(members, reading))
         for row in members:
             symbols = _events(row, spelling, reading)
             record.symbols += symbols
