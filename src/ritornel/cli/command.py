@@ -1,9 +1,12 @@
 """What every command does with its arguments, whatever they are."""
 
 import copy
+import functools
 import glob
 import os
-from typing import Any
+from collections.abc import Callable
+from inspect import Parameter, Signature, signature
+from typing import Any, get_type_hints
 
 from typer.core import TyperCommand, TyperGroup, TyperOption
 
@@ -12,6 +15,32 @@ from ritornel.files import check_apart
 
 _OUTPUTS = ("output", "plot", "save", "store", "checkpoint")
 _INPUTS = ("DATA", "FILE", "MODEL")  # the metavars of paths
+
+
+class Given(dict[str, Any]):
+    """A group of options, declared as a subclass's annotations. It holds those that the user gave."""
+
+
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """The command as Typer sees it: each parameter that is a `Given` is spread into its options."""
+    parameters, groups = [], {}
+    for name, item in signature(command).parameters.items():
+        if isinstance(item.annotation, type) and issubclass(item.annotation, Given):
+            groups[name] = get_type_hints(item.annotation, include_extras=True)
+        else:
+            parameters.append(item.replace(kind=item.KEYWORD_ONLY))
+    for group in groups.values():
+        parameters += [Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=group[name]) for name in group]
+
+    @functools.wraps(command)
+    def gathered(**values: object) -> None:
+        for name, group in groups.items():
+            values[name] = Given({option: value for option in group if (value := values.pop(option)) is not None})
+        command(**values)
+
+    gathered.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+    gathered.__annotations__ = {item.name: item.annotation for item in parameters}
+    return gathered
 
 
 class _BareFlags:

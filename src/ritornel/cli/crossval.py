@@ -5,18 +5,16 @@ from typing import Annotated
 
 import typer
 
-from ritornel.cli.groups import Adapt, AsJson, DataPaths, Given, RawCells, TablePath, Unfinished, with_groups
+from ritornel.cli.groups import Adapt, AsJson, DataPaths, RawCells, ReadingOptions, TablePath, Unfinished
 from ritornel.cli.model_options import ModelOptions, training_arguments
 from ritornel.cli.printing import print_totals
-from ritornel.cli.reading_options import ReadingOptions
 from ritornel.errors import InputError
 
 
-@with_groups(choice=ModelOptions, reading=ReadingOptions)
 def crossval(
     data: DataPaths,
-    choice: Given,
-    reading: Given,
+    choice: ModelOptions,
+    reading: ReadingOptions,
     folds: Annotated[int | None, typer.Option(help="How many folds to draw from --seed.", show_default="10")] = None,
     fold: Annotated[str | None, typer.Option(metavar="COLUMN", help="Take the folds from this column.")] = None,
     label: Annotated[str | None, typer.Option(metavar="COLUMN", help="Fit classifiers of these labels.")] = None,

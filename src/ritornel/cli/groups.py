@@ -1,18 +1,14 @@
 """Options that several commands share, declared once."""
 
-import functools
-import inspect
-from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
+from ritornel.cli.command import Given
 from ritornel.errors import InputError
 from ritornel.files import check_writable
-
-Command = Callable[..., None]
-Given = dict[str, Any]
 
 DataPaths = Annotated[list[str], typer.Argument(metavar="DATA", help="Files or folders; - is standard input.")]
 ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file or an ARPA file.")]
@@ -28,38 +24,34 @@ Threads = Annotated[int | None, typer.Option(min=1, help="Cores to use.", show_d
 Unfinished = Annotated[bool, typer.Option("--unfinished", help="The sequences may go on: leave out the end symbol.")]
 Adapt = Annotated[bool, typer.Option("--adapt", help="Go on learning while scoring, on a copy of the model.")]
 
+_option = partial(typer.Option, rich_help_panel="Reading data (a model remembers how it was trained)")
+_column = partial(_option, metavar="COLUMN")
+_music = partial(typer.Option, rich_help_panel="Reading melodies")
+
+
+class ReadingOptions(Given):
+    tokens: Annotated[str | None, _option(help="whitespace (default), words, chars, regex:PATTERN or pitch.")]
+    lowercase: Annotated[bool | None, _option(help="Ignore letter case.")]
+    continuous: Annotated[bool | None, _option(help="A text file is one stream, not a sequence per line.")]
+    text: Annotated[str | None, _column(help="In a table with a sequence per row: the column that holds it.")]
+    sequence: Annotated[list[str] | None, _column(help="With a symbol per row: case, say, or item,condition.")]
+    symbol: Annotated[list[str] | None, _column(help="With a symbol per row: activity, say, or activity,stage.")]
+    sort_by: Annotated[list[str] | None, _column(help="Order each sequence by numbers or dates: time, or date,time.")]
+    date_format: Annotated[str | None, _option(help="The layout of ambiguous dates, such as '%d/%m/%Y %H:%M'.")]
+    time_zone: Annotated[str | None, _option(help="The zone of times without an offset, such as Europe/Berlin.")]
+    encoding: Annotated[str | None, _option(help="For text that is neither UTF-8, marked UTF-16 nor Windows-1252.")]
+    skip_bad: Annotated[bool | None, _option("--skip-bad", help="Name a file or tune that cannot be read, and go on.")]
+    as_text: Annotated[bool | None, _option("--as-text", help="Read a file as lines even if it is HTML, say, or JSON.")]
+    predict: Annotated[str | None, _music(help="pitch (default), duration, ioi, pitch+duration or pitch+ioi.")]
+    voice: Annotated[str | None, _music(help="top keeps the highest of simultaneous notes; single refuses them.")]
+    part: Annotated[str | None, _music(help="The part, MIDI track, kern spine or ABC voice: its number or name.")]
+    grace: Annotated[bool | None, _music(help="Keep grace notes, with duration 0.")]
+    repeats: Annotated[str | None, _music(help="written (default) reads each bar once; expand plays the repeats.")]
+    grid: Annotated[int | None, _music(help="Round predicted lengths to so many steps a quarter note (MIDI: 24).")]
+
 
 def check_picture(path: Path) -> None:
     """Fail before the work, if the picture of --plot could not be written after it."""
     if path.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise InputError("unknown picture format; --plot writes .png, .svg or .pdf", path)
     check_writable(path)
-
-
-def with_groups(**groups: type) -> Callable[[Command], Command]:
-    """Spread the annotated attributes of each class into a command's options.
-
-    The command's parameter of the same name receives those that the user gave, as a dictionary.
-    """
-
-    def decorate(command: Command) -> Command:
-        own = inspect.signature(command).parameters.values()
-        parameters = [item.replace(kind=item.KEYWORD_ONLY) for item in own if item.name not in groups]
-        for group in groups.values():
-            parameters += [
-                inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
-                for name, annotation in group.__annotations__.items()
-            ]
-
-        @functools.wraps(command)
-        def gathered(**values: Any) -> None:
-            for name, group in groups.items():
-                taken = {option: values.pop(option) for option in group.__annotations__}
-                values[name] = {option: value for option, value in taken.items() if value is not None}
-            command(**values)
-
-        gathered.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        gathered.__annotations__ = {item.name: item.annotation for item in parameters}
-        return gathered
-
-    return decorate

@@ -13,7 +13,7 @@ from typing import Annotated
 import typer
 
 import ritornel
-from ritornel.cli.command import Command, Group
+from ritornel.cli.command import Command, Group, with_groups
 from ritornel.errors import InputError
 from ritornel.files import guarded
 from ritornel.terminal import printable
@@ -25,7 +25,7 @@ COMMANDS = {
     "evaluate": "ritornel.cli.score:evaluate",
     "predict": "ritornel.cli.predict:predict",
     "generate": "ritornel.cli.predict:generate",
-    "classify": "ritornel.cli.classify:classify",
+    "classify": "ritornel.cli.score:classify",
     "crossval": "ritornel.cli.crossval:crossval",
     "mix": "ritornel.cli.mix:mix",
     "rescore": "ritornel.cli.rescore:rescore",
@@ -59,10 +59,10 @@ def application(names: Sequence[str] = tuple(COMMANDS)) -> typer.Typer:
         command = resolve_name(COMMANDS[name])
         if isinstance(command, typer.Typer):
             for part in command.registered_commands:
-                part.cls = Command
+                part.cls, part.callback = Command, part.callback and with_groups(part.callback)
             app.add_typer(command, name=name, cls=Group)
         else:
-            app.command(name, cls=Command)(command)
+            app.command(name, cls=Command)(with_groups(command))
     return app
 
 

@@ -5,18 +5,16 @@ from typing import Annotated
 
 import typer
 
-from ritornel.cli.groups import AsJson, Given, Threads, with_groups
+from ritornel.cli.groups import AsJson, ReadingOptions, Threads
 from ritornel.cli.printing import print_facts
-from ritornel.cli.reading_options import ReadingOptions
 from ritornel.errors import InputError
 from ritornel.files import check_writable
 
 
-@with_groups(reading=ReadingOptions)
 def mix(
     models: Annotated[list[Path], typer.Argument(metavar="MODEL", help="Model or ARPA files over one vocabulary.")],
     output: Annotated[Path, typer.Option("-o", "--output", metavar="MODEL", help="The one file that holds it all.")],
-    reading: Given,
+    reading: ReadingOptions,
     tune: Annotated[list[str] | None, typer.Option(metavar="DATA", help="Held-out data to fit the weights on.")] = None,
     cache: Annotated[
         list[str] | None, typer.Option(metavar="KIND", help="Add a cache: unigram, ngram or neural; repeatable.")

@@ -7,16 +7,14 @@ from typing import Annotated
 
 import typer
 
-from ritornel.cli.groups import Given, ModelPath, RawCells, TablePath, with_groups
-from ritornel.cli.reading_options import ReadingOptions
+from ritornel.cli.groups import ModelPath, RawCells, ReadingOptions, TablePath
 from ritornel.errors import InputError
 from ritornel.terminal import printable
 
 
-@with_groups(reading=ReadingOptions)
 def predict(
     model: ModelPath,
-    reading: Given,
+    reading: ReadingOptions,
     prefix: Annotated[str | None, typer.Argument(help="The sequence so far; none for the first symbol.")] = None,
     data: Annotated[list[str] | None, typer.Option(metavar="FILE", help="Predict after each of its sequences.")] = None,
     top: Annotated[int, typer.Option(min=1, help="How many symbols to list.")] = 10,

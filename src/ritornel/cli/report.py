@@ -6,17 +6,15 @@ from typing import Annotated
 
 import typer
 
-from ritornel.cli.groups import DataPaths, Given, ModelPath, Threads, with_groups
-from ritornel.cli.reading_options import ReadingOptions
+from ritornel.cli.groups import DataPaths, ModelPath, ReadingOptions, Threads
 from ritornel.files import check_writable, replacing
 
 
-@with_groups(reading=ReadingOptions)
 def report(
     model: ModelPath,
     data: DataPaths,
     output: Annotated[Path, typer.Option("-o", "--output", metavar="FILE.html", help="The page to write.")],
-    reading: Given,
+    reading: ReadingOptions,
     threads: Threads = None,
 ) -> None:
     """Write one self-contained page: the data coloured by surprisal, and what the model did with it."""

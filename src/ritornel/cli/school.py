@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ritornel.cli.command import Given
 from ritornel.cli.groups import AsJson, TablePath, check_picture
 from ritornel.errors import InputError, unknown_name
 from ritornel.files import check_input, check_writable
@@ -27,16 +28,21 @@ Lessons = Annotated[
     typer.Option("--lesson", help="A lesson, a family, or a .py file of lessons. Repeatable.", show_default="all"),
 ]
 Seed = Annotated[int, typer.Option(min=0, max=2**63 - 1, help="Fixes the secrets and the questions.")]
-Curriculum = Annotated[str, typer.Option(help="ordered, random or prerequisites.")]
-Scramble = Annotated[bool, typer.Option("--scramble", help="Replace every word with nonsense, consistently.")]
-Fade = Annotated[
-    float | None,
-    typer.Option(metavar="QUESTIONS", help="Halve the chance of a correction every so many questions of a lesson."),
-]
 LibraryFolder = Annotated[
     Path | None,
     typer.Option(metavar="FOLDER", help="The library's .txt and .md documents.", show_default="invented ones"),
 ]
+
+
+class _CourseOptions(Given):
+    lessons: Lessons
+    curriculum: Annotated[str | None, typer.Option(help="ordered, random or prerequisites.", show_default="ordered")]
+    scramble: Annotated[bool | None, typer.Option("--scramble", help="Replace every word with nonsense, consistently.")]
+    fade: Annotated[
+        float | None,
+        typer.Option(metavar="QUESTIONS", help="Halve the chance of a correction every so many questions of a lesson."),
+    ]
+    library: LibraryFolder
 
 
 @app.command("list")
@@ -53,14 +59,10 @@ def list_lessons(lessons: Lessons = None) -> None:
 
 @app.command("run")
 def run_course(
+    options: _CourseOptions,
     learner: Annotated[str, typer.Option(help="fast, neural, random or remote.")] = "fast",
-    lessons: Lessons = None,
     seed: Seed = 1,
-    curriculum: Curriculum = "ordered",
-    scramble: Scramble = False,
-    fade: Fade = None,
     bits: Annotated[bool, typer.Option("--bits", help="A bit on each tick, not a byte.")] = False,
-    library: LibraryFolder = None,
     forgetting: Annotated[bool, typer.Option("--forgetting", help="Go over the passed lessons again.")] = False,
     transfer: Annotated[bool, typer.Option("--transfer", help="Also give each lesson alone, from the start.")] = False,
     load: Annotated[Path | None, typer.Option(metavar="FILE", help="Start from a saved fast learner.")] = None,
@@ -96,7 +98,7 @@ def run_course(
     _needs(output != "-", "standard output; name a file with -o", json=as_json or None)
     if speed is not None and not 0.1 <= speed <= 1e9:
         raise InputError(f"--speed is a number of ticks a second from 0.1 to a billion, not {speed:g}")
-    course = Course(lessons or None, curriculum, scramble, fade, bits, library)
+    course = Course(**options, bits=bits)
     if load and not (save and save.resolve() == load.resolve()):  # a learner may be saved where it came from
         check_input(load)
     check_output(output)
@@ -107,7 +109,7 @@ def run_course(
 
     with ExitStack() as stack:
         pupil = _enrol(stack, learner, seed, bits, load, address, timeout)
-        stack.enter_context(blaming(lessons or []))
+        stack.enter_context(blaming(options.get("lessons", ())))
         watcher = stack.enter_context(live(bits, speed or 40)) if watch else None
         results = measure(pupil, course, seed, forgetting, transfer, watcher)
     if save and isinstance(pupil, FastLearner):
@@ -124,21 +126,14 @@ def run_course(
 
 
 @app.command()
-def play(
-    lessons: Lessons = None,
-    seed: Seed = 1,
-    curriculum: Curriculum = "ordered",
-    scramble: Scramble = False,
-    fade: Fade = None,
-    library: LibraryFolder = None,
-) -> None:
+def play(options: _CourseOptions, seed: Seed = 1) -> None:
     """Be the learner."""
     from ritornel.school import people
     from ritornel.school.lessons import blaming
     from ritornel.school.teacher import Course
 
-    course = Course(lessons or None, curriculum, scramble, fade, library=library)
-    with blaming(lessons or []):
+    course = Course(**options)
+    with blaming(options.get("lessons", ())):
         print(_summary(people.play(course, seed)))
 
 

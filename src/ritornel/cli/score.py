@@ -1,36 +1,43 @@
-"""`ritornel score` and `ritornel evaluate`."""
+"""`ritornel score`, `evaluate` and `classify`."""
 
 import math
+from functools import partial
 from typing import Annotated
 
 import typer
 
-from ritornel.cli.anomaly_options import AnomalyOptions
+from ritornel.cli.command import Given
 from ritornel.cli.groups import (
     Adapt,
     AsJson,
     DataPaths,
-    Given,
     ModelPath,
     RawCells,
+    ReadingOptions,
     TablePath,
     Threads,
     Unfinished,
-    with_groups,
 )
 from ritornel.cli.printing import print_totals
-from ritornel.cli.reading_options import ReadingOptions
 from ritornel.errors import InputError
 
+_option = partial(typer.Option, rich_help_panel="Finding anomalies")
 
-@with_groups(reading=ReadingOptions)
+
+class _AnomalyOptions(Given):
+    anomaly: Annotated[str | None, _option(metavar="COLUMN", help="The labels: adds AUC, precision and recall.")]
+    anomaly_score: Annotated[str | None, _option(help="A sequence's max (default), mean or sum of surprisal.")]
+    normal: Annotated[str | None, _option(metavar="DATA", help="Held-out normal data, on which to set the threshold.")]
+    false_alarms: Annotated[float | None, _option(help="The share of it that may raise an alarm (default 0.01).")]
+    threshold: Annotated[float | None, _option(metavar="BITS", help="Or give the threshold yourself.")]
+
+
 def score(
     model: ModelPath,
     data: DataPaths,
-    reading: Given,
+    reading: ReadingOptions,
     by: Annotated[
-        str | None,
-        typer.Option(help="A row per symbol, sequence, or row of your table.", show_default="symbol"),
+        str | None, typer.Option(help="A row per symbol, sequence, or row of your table.", show_default="symbol")
     ] = None,
     detail: Annotated[bool, typer.Option("--detail", help="Add entropy, rank and predicted.")] = False,
     distribution: Annotated[bool, typer.Option("--distribution", help="Add every symbol's probability.")] = False,
@@ -65,12 +72,11 @@ def score(
             print(f"{-bits * math.log10(2):.6f}")
 
 
-@with_groups(reading=ReadingOptions, anomalies=AnomalyOptions)
 def evaluate(
     model: ModelPath,
     data: DataPaths,
-    reading: Given,
-    anomalies: Given,
+    reading: ReadingOptions,
+    anomalies: _AnomalyOptions,
     by: Annotated[str | None, typer.Option(metavar="length", help="Give accuracy for each length.")] = None,
     after: Annotated[
         str | None, typer.Option(metavar="SYMBOL", help="With --by length: score only what follows it.")
@@ -89,16 +95,27 @@ def evaluate(
     from ritornel.api.model import load
     from ritornel.scoring.writers import write_table
 
-    options: Given = {
-        "by": by,
-        "after": after,
-        "label": label,
-        "unfinished": unfinished,
-        "adapt": adapt,
-        "threads": threads,
-    }
-    totals = load(model).evaluate(data, **(reading | anomalies | options))
+    scoring = Given(by=by, after=after, label=label, unfinished=unfinished, adapt=adapt, threads=threads)
+    totals = load(model).evaluate(data, **scoring, **reading, **anomalies)
     if "by_length" in totals and not as_json:
         write_table(pd.DataFrame(totals["by_length"]))
     else:
         print_totals(totals, as_json)
+
+
+def classify(
+    model: ModelPath,
+    data: DataPaths,
+    reading: ReadingOptions,
+    distribution: Annotated[bool, typer.Option("--distribution", help="Add every label's probability.")] = False,
+    output: TablePath = None,
+    raw_cells: RawCells = False,
+    threads: Threads = None,
+) -> None:
+    """Give each sequence's likeliest label and its probability."""
+    from ritornel.api.model import load
+    from ritornel.api.score import Scoring
+    from ritornel.scoring.writers import check_output, write_table
+
+    check_output(output, raw_cells)
+    write_table(Scoring(load(model), reading, threads).label_tables(data, distribution), output, raw_cells=raw_cells)

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from ritornel.cli.groups import Given, TablePath, check_picture, with_groups
-from ritornel.cli.model_options import ModelOptions, training_arguments
+from ritornel.cli.groups import TablePath, check_picture
+from ritornel.cli.model_options import LearningOptions, training_arguments
 from ritornel.errors import InputError
 from ritornel.files import check_apart, replacing
 from ritornel.options import Options
@@ -16,13 +16,6 @@ app = typer.Typer(help="Built-in problems: show them, write them to a file, trai
 _log = logging.getLogger("ritornel")
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="A name from `task list`, or a pattern such as ABCA.")]
-
-
-class _LearningOptions:
-    __annotations__ = {
-        name: ModelOptions.__annotations__[name]
-        for name in ("model", "relations", "memory", "set", "config", "seed", "time_limit", "threads")
-    }
 
 
 class _Switches(Options):
@@ -86,10 +79,9 @@ def sample(
 
 
 @app.command()
-@with_groups(choice=_LearningOptions)
 def learn(
     name: Name,
-    choice: Given,
+    choice: LearningOptions,
     seeds: Annotated[str | None, typer.Option(metavar="1-10", help="A run for each seed.")] = None,
     lengths: Annotated[
         str | None, typer.Option(metavar="1-60,1000", help="The sizes n to test.", show_default="the task's own")

@@ -6,21 +6,19 @@ from typing import Annotated
 
 import typer
 
-from ritornel.cli.groups import AsJson, DataPaths, Given, ModelPath, with_groups
+from ritornel.cli.groups import AsJson, DataPaths, ModelPath, ReadingOptions
 from ritornel.cli.model_options import ModelOptions, training_arguments
 from ritornel.cli.printing import print_facts
-from ritornel.cli.reading_options import ReadingOptions
 from ritornel.files import check_writable
 
 _PANEL = "Training"
 
 
-@with_groups(choice=ModelOptions, reading=ReadingOptions)
 def train(
     data: DataPaths,
     output: Annotated[Path, typer.Option("-o", "--output", metavar="MODEL", help="The model file to write.")],
-    choice: Given,
-    reading: Given,
+    choice: ModelOptions,
+    reading: ReadingOptions,
     label: Annotated[str | None, typer.Option(metavar="COLUMN", help="Fit a classifier of these labels.")] = None,
     search: Annotated[
         bool,
