@@ -1,6 +1,5 @@
 """`ritornel report`: one HTML page that needs no network and runs no script."""
 
-import base64
 import heapq
 import math
 from collections.abc import Iterator
@@ -52,8 +51,7 @@ class _Sample:
 
     def add(self, scored: Scored) -> None:
         self.totals.add(scored)
-        parts = (np.split(scored.values[name], np.cumsum(scored.lengths)[:-1]) for name in ("surprisal", "novel"))
-        lines = list(map(_Line, scored.records, *parts))
+        lines = list(map(_Line, scored.records, scored.by_record("surprisal"), scored.by_record("novel")))
         for line in lines:
             if self.room > 0:
                 self.first.append(line)
@@ -85,32 +83,23 @@ def render(model: Model, name: str, data: Data, threads: int | None, changes: di
         everything=len(sample.first) >= totals["sequences"],
         joint="" if reading.tokens == "chars" else " ",
         key=[(bits, plots.colour(bits, ceiling)) for bits in np.linspace(0, ceiling, 5)],
-        pictures=[
-            (title, note, base64.b64encode(svg.encode(errors="replace")).decode())
-            for title, note, svg in _pictures(model, reading, sample.first, ceiling)
-        ],
+        pictures=_pictures(model, reading, sample.first, ceiling),
     )
 
 
 def _pictures(model: Model, reading: Reading, lines: list[_Line], ceiling: float) -> Iterator[tuple[str, str, str]]:
     for line in lines[:_ROLLS]:
         if (notes := _notes(line, reading)) is not None:
-            yield (
-                f"Melody {line.record.name}",
-                "Each note is coloured by its surprisal." + f" The first {_ROLLS} are drawn." * (len(lines) > _ROLLS),
-                plots.piano_roll(notes, ceiling),
-            )
+            note = "Each note is coloured by its surprisal." + f" The first {_ROLLS} are drawn." * (len(lines) > _ROLLS)
+            yield f"Melody {line.record.name}", note, plots.piano_roll(notes, ceiling)
     candidates = [line.record.symbols[:_TRACED] for line in lines if line.record.symbols] or [[]]
     symbols = max(candidates, key=lambda symbols: len(symbols) - len(set(symbols)))
     if symbols and (votes := model.trace(symbols).votes) is not None:
         note = "For each symbol of one sequence: the probability that the head gave to repeating each earlier one."
         yield "What the repeat head pointed at", note, plots.pointers(symbols, votes)
     if symbols and (trace := model.trace(min(candidates, key=lambda symbols: abs(len(symbols) - 16)))).memory:
-        yield (
-            "What the memories did",
-            "Their actions and contents over one sequence.",
-            plots.memory_trace(trace.inputs, trace.memory),
-        )
+        note = "Their actions and contents over one sequence."
+        yield "What the memories did", note, plots.memory_trace(trace.inputs, trace.memory)
     if len(curve := model.info().get("curve") or []) > 1 and "valid_bits" in curve[0]:
         yield "Learning curve", "Measured during training, on its validation data.", plots.learning_curve(curve)
 

@@ -1,5 +1,6 @@
-"""The pictures of the report, each as the text of an SVG file."""
+"""The pictures of the report, each as an SVG file in Base64."""
 
+import base64
 import io
 import warnings
 from collections.abc import Sequence
@@ -37,7 +38,7 @@ def _svg(figure: Figure) -> str:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure.savefig(text, format="svg", metadata={"Date": None})
-    return text.getvalue()
+    return base64.b64encode(text.getvalue().encode(errors="replace")).decode()
 
 
 @matplotlib.rc_context(_STYLE)
@@ -84,10 +85,6 @@ def pointers(symbols: Sequence[str], votes: np.ndarray) -> str:
 def memory_trace(inputs: list[str], memory: MemoryTrace) -> str:
     shown, spellings = memory.busiest[:3], {index: label(symbol) for index, symbol in memory.spellings.items()}
     figure = Figure((9.5, 2.6 + 1.7 * len(shown)), layout="constrained")
-    draw_replay(
-        figure.add_subfigure(figure.add_gridspec()[0]),
-        list(map(label, inputs)),
-        replace(memory, spellings=spellings),
-        shown,
-    )
+    part = figure.add_subfigure(figure.add_gridspec()[0])
+    draw_replay(part, list(map(label, inputs)), replace(memory, spellings=spellings), shown)
     return _svg(figure)

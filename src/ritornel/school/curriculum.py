@@ -78,9 +78,7 @@ def _by_prerequisites(course: Sequence[Progress], rng: random.Random) -> Iterato
     """A prerequisite that is not on the course holds nothing back; one that has failed keeps its followers shut."""
     while True:
         owed = {progress.lesson.name for progress in course if not progress.passed}
-        opened = [
-            progress for progress in course if not progress.finished and owed.isdisjoint(progress.lesson.requires)
-        ]
+        opened = [each for each in course if not each.finished and owed.isdisjoint(each.lesson.requires)]
         if not opened:
             return
         yield rng.choice(opened)

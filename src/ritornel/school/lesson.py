@@ -111,13 +111,19 @@ class Lesson:
 
 
 def teaches(
-    family: str, *, requires: Sequence[str] = (), yes_no: bool = False, facts: int = 0
-) -> Callable[[Callable[[Lesson], Question]], type[Lesson]]:
-    """Make a function the `ask` of a lesson with its name and docstring: short for a class with no other method."""
+    family: str,
+    *,
+    requires: Sequence[str] = (),
+    yes_no: bool = False,
+    facts: int = 0,
+    correct: Callable[[Lesson, str, str], str] | None = None,
+    base: type[Lesson] = Lesson,
+) -> Callable[[Callable[..., Question]], type[Lesson]]:
+    """Make a function the `ask` of a subclass of `base`, which gets its name and docstring."""
 
-    def define(ask: Callable[[Lesson], Question]) -> type[Lesson]:
+    def define(ask: Callable[..., Question]) -> type[Lesson]:
         identity = {"name": ask.__name__.replace("_", "-"), "__doc__": ask.__doc__, "__module__": ask.__module__}
         settings = {"family": family, "requires": tuple(requires), "yes_no": yes_no, "facts": facts}
-        return type(ask.__name__, (Lesson,), {"ask": ask, **identity, **settings})
+        return type(ask.__name__, (base,), {"ask": ask, "correct": correct or base.correct, **identity, **settings})
 
     return define

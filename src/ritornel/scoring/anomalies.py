@@ -43,8 +43,7 @@ class SequenceScores:
         self.labels: list[bool] = []
 
     def add(self, scored: Scored) -> None:
-        parts = np.split(scored.values["surprisal"], np.cumsum(scored.lengths)[:-1])
-        for record, surprisal in zip(scored.records, parts, strict=True):
+        for record, surprisal in zip(scored.records, scored.by_record("surprisal"), strict=True):
             self._pieces.append(surprisal)
             if record.ends:
                 whole, self._pieces = np.concatenate(self._pieces), []

@@ -49,8 +49,7 @@ class ByLength:
         self._credits: list[np.ndarray] = []
 
     def add(self, scored: Scored) -> None:
-        credits = np.split(scored.values["credit"], np.cumsum(scored.lengths)[:-1])
-        for record, credit in zip(scored.records, credits, strict=True):
+        for record, credit in zip(scored.records, scored.by_record("credit"), strict=True):
             self._symbols += self._reading.fold(record.symbols)
             self._credits.append(credit)
             if record.ends:

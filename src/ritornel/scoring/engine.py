@@ -40,6 +40,9 @@ class Scored:
     offsets: np.ndarray  # symbols of the same line in earlier records
     values: dict[str, np.ndarray]
 
+    def by_record(self, name: str) -> list[np.ndarray]:
+        return np.split(self.values[name], np.cumsum(self.lengths)[:-1])
+
 
 @dataclass
 class _Run:
@@ -117,9 +120,8 @@ class Scorer:
         has_unknown = set(np.searchsorted(stops, np.flatnonzero(ids < 0), side="right").tolist())
         runs: list[_Run] = []
         offsets, read = [], 0
-        for index, (record, start, stop) in enumerate(
-            zip(records, (stops - lengths).tolist(), stops.tolist(), strict=True)
-        ):
+        places = zip(records, (stops - lengths).tolist(), stops.tolist(), strict=True)
+        for index, (record, start, stop) in enumerate(places):
             if record.follows and not runs and (earlier := self._open):
                 runs.append(_Run(earlier.novel, 0, 0, [], {}, earlier.novel.spellings(), earlier.before, earlier.state))
             elif not (record.follows and runs):
@@ -128,9 +130,7 @@ class Scorer:
             for place in np.flatnonzero(piece < 0).tolist() if index in has_unknown else ():
                 symbol = spelled[read + place]
                 if vocabulary.closed:
-                    piece[place] = vocabulary.stand_in(
-                        symbol, record.source, record.rows[place] if record.rows else record.row
-                    )
+                    piece[place] = vocabulary.stand_in(symbol, record.source, row_of(record, place))
                 else:
                     piece[place] = number = run.novel.number(symbol)
                     run.spellings[number] = symbol
@@ -166,10 +166,8 @@ class Scorer:
 
     def _figures(self, prediction: Prediction, targets: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
         # Rounding can leave a certain symbol a hair above probability 1.
-        yield (
-            "surprisal",
-            (0.0 - prediction.log_prob(targets[..., None])[..., 0].astype(float)).clip(min=0) / math.log(2),
-        )
+        nats = (0.0 - prediction.log_prob(targets[..., None])[..., 0].astype(float)).clip(min=0)
+        yield "surprisal", nats / math.log(2)
         if self.request.credit and not self.request.detail:
             yield "credit", prediction.credit(targets)
         if not (self.request.detail or self.request.distribution):
@@ -193,6 +191,11 @@ class Scorer:
             symbols[index] if 0 <= index < len(symbols) else runs[row].spellings.get(index, NEW_SYMBOL)
             for index, row in zip(ids.tolist(), rows, strict=True)
         ]
+
+
+def row_of(record: Record, index: int) -> int:
+    """Where a symbol stands in its source. The end has the row of the last."""
+    return record.rows[min(index, len(record.rows) - 1)] if record.rows else record.row
 
 
 def blocks(records: Iterable[Record]) -> Iterator[list[Record]]:

@@ -1,7 +1,7 @@
 """N-best lists under a language model: scores, choices and word error rates."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from ritornel.data.spelling import without_marks
 from ritornel.data.tokenisers import compose
 from ritornel.data.vocabulary import UNKNOWN_SYMBOL
 from ritornel.errors import InputError
-from ritornel.scoring.engine import Request, score_together, warn_of_novelty
+from ritornel.scoring.engine import score_records, warn_of_novelty
 from ritornel.scoring.word_errors import Lists, Weights, error_rate, tune
 
 # A model gives the probability of "some unknown word", which is often above that of most known words. A hypothesis
@@ -95,24 +95,19 @@ class Rescoring:
         before, after, oracle = (errors[lists.best(values)] for values in (lists.score, lists.totals(weights), -errors))
         facts["reference_words"] = int(self._lengths.sum())
         for name, counts in {"before": before, "after": after, "oracle": oracle, "change": after - before}.items():
-            rate = error_rate(counts, self._lengths)
-            facts |= {f"wer_{name}": rate.value, f"wer_{name}_low": rate.low, f"wer_{name}_high": rate.high}
+            rate, low, high = error_rate(counts, self._lengths)
+            facts |= {f"wer_{name}": rate, f"wer_{name}_low": low, f"wer_{name}_high": high}
         return facts
 
 
-def _score(predictor: Predictor, reading: Reading, records: list[Record]) -> list[tuple[float, int]]:
+def _score(predictor: Predictor, reading: Reading, records: list[Record]) -> Iterator[tuple[float, int]]:
     """The natural log probability of each record, and how many of its symbols are unknown."""
-    reading = reading.updated({"continuous": False})
-    figures: list[tuple[float, int]] = []
-    for (scored,) in score_together([predictor], records, reading, Request()):
-        if not figures:
+    reading, known = reading.updated({"continuous": False}), predictor.vocabulary.ids
+    for index, scored in enumerate(score_records(predictor, records, reading)):
+        if index == 0:
             warn_of_novelty(scored.records, predictor, reading)
         owner = np.repeat(np.arange(len(scored.records)), scored.lengths)
         bits = np.bincount(owner, scored.values["surprisal"], len(scored.records))
         for record, total in zip(scored.records, bits.tolist(), strict=True):
             symbols = reading.fold(record.symbols)
-            unknown = sum(
-                symbol not in predictor.vocabulary.ids or symbol.lower() == UNKNOWN_SYMBOL for symbol in symbols
-            )
-            figures.append((-total * math.log(2), unknown))
-    return figures
+            yield -total * math.log(2), sum(name not in known or name.lower() == UNKNOWN_SYMBOL for name in symbols)

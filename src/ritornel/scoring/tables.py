@@ -11,7 +11,7 @@ from pandas.api.types import infer_dtype, is_object_dtype
 from ritornel.data.reading import Record, Row
 from ritornel.data.vocabulary import END_SYMBOL, NEW_SYMBOL, Vocabulary
 from ritornel.errors import InputError, unknown_name
-from ritornel.scoring.engine import Scored
+from ritornel.scoring.engine import Scored, row_of
 
 GROUPINGS = ("symbol", "sequence", "row")
 SEQUENCE_COLUMNS = (
@@ -152,10 +152,6 @@ def _symbol_columns(scored: Scored, vocabulary: Vocabulary) -> tuple[dict[str, A
     return columns, cells
 
 
-def symbol_table(scored: Scored, vocabulary: Vocabulary, seed: int | None = None) -> pd.DataFrame:
-    return with_cells(*_symbol_columns(scored, vocabulary), seed)
-
-
 class Tabulator:
     """Makes one model's table from its blocks, holding back what a later block may still add to."""
 
@@ -171,7 +167,7 @@ class Tabulator:
     def add(self, scored: Scored) -> Iterator[pd.DataFrame]:
         first = scored.records[0]
         if self.by == "symbol" or (self.by == "row" and "onset" in first.features):
-            yield symbol_table(scored, self.vocabulary, self.seed)
+            yield with_cells(*_symbol_columns(scored, self.vocabulary), self.seed)
         elif self.by == "row" and any(map(_is_case, scored.records)):
             self._hold_events(scored)
         elif scored.values.keys() & {"entropy", "distribution"}:
@@ -208,7 +204,8 @@ class Tabulator:
         figures = zip(scored.records, scored.lengths.tolist(), counts, *totals, strict=True)
         for record, count, unseen, total, highest, worst in figures:
             self._novel = unseen + (self._novel if self._line else 0)
-            line = _Line(count, total, highest, *(_place(record, worst) if count else (record.row, "")))
+            symbol = record.symbols[worst] if worst < len(record.symbols) else END_SYMBOL
+            line = _Line(count, total, highest, *((row_of(record, worst), symbol) if count else (record.row, "")))
             if earlier := self._line:
                 peak = line if count and (not earlier.symbols or highest > earlier.highest) else earlier
                 line = peak._replace(symbols=earlier.symbols + count, total=earlier.total + total)
@@ -259,8 +256,3 @@ def _line_totals(surprisal: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray
     peaks = np.flatnonzero(~(surprisal < np.repeat(highest, lengths)))
     worst[filled] = peaks[np.searchsorted(peaks, starts)] - starts
     return total, highest, worst
-
-
-def _place(record: Record, index: int) -> tuple[int, str]:
-    row = record.rows[min(index, len(record.rows) - 1)] if record.rows else record.row
-    return row, record.symbols[index] if index < len(record.symbols) else END_SYMBOL

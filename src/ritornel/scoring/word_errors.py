@@ -65,20 +65,12 @@ def tune(lists: Lists, errors: np.ndarray) -> Weights:
     return at(weights[row], nats_a_word[column])
 
 
-class Rate(NamedTuple):
-    """Percent, with a 95% interval."""
+def error_rate(errors: np.ndarray, words: np.ndarray) -> tuple[float, float, float]:
+    """Errors per 100 reference words and the ends of a 95% interval, from a count of each for every utterance.
 
-    value: float
-    low: float
-    high: float
-
-
-def error_rate(errors: np.ndarray, words: np.ndarray) -> Rate:
-    """Errors per 100 reference words, from a count of each for every utterance; the bootstrap resamples utterances.
-
-    Every call draws the same resamples. Pass a difference of errors for a paired interval.
+    Every call draws the same resamples of utterances. Pass a difference of errors for a paired interval.
     """
     rng = np.random.default_rng(0)
     draws = (rng.integers(len(words), size=len(words)) for _ in range(_RESAMPLES))
     low, high = np.percentile([errors[draw].sum() / max(words[draw].sum(), 1) for draw in draws], [2.5, 97.5])
-    return Rate(float(100 * errors.sum() / max(words.sum(), 1)), float(100 * low), float(100 * high))
+    return float(100 * errors.sum() / max(words.sum(), 1)), float(100 * low), float(100 * high)

@@ -4,7 +4,7 @@ import random
 from itertools import pairwise
 
 from ritornel.errors import InputError
-from ritornel.school.lesson import Lesson, Question
+from ritornel.school.lesson import Lesson, Question, teaches
 from ritornel.school.lessons.words import verdict
 from ritornel.school.library import WORD, Library, query
 
@@ -28,8 +28,6 @@ def invent_library(seed: int) -> Library:
 
 
 class _AnyDocuments(Lesson):
-    family = "library"
-
     def prepare(self) -> None:
         #: For words that name a sentence and do not end it: the word as written, the next word, the sentence.
         self.entries = []
@@ -45,59 +43,44 @@ class _AnyDocuments(Lesson):
             )
 
 
-class AskLibrary(_AnyDocuments):
-    """Ask the library for a word, and say what it answers."""
-
-    requires = ("look",)
-
-    def ask(self) -> Question:
-        word, _, sentence = self.rng.choice(self.entries)
-        return Question(f"What has the library on {word}?", sentence, steps=(query(word),))
-
-
-class WordAfter(_AnyDocuments):
-    """Find which word follows a given one in the documents."""
-
-    requires = ("ask-library",)
-
-    def ask(self) -> Question:
-        word, following, _ = self.rng.choice(self.entries)
-        return Question(f"In the books, what follows {word}?", f"{following}.", steps=(query(word),))
-
-
-class InTheBooks(_AnyDocuments):
-    """Say whether the documents have a word."""
-
-    requires = ("ask-library",)
-    yes_no = True
-
-    def ask(self) -> Question:
-        word = self.rng.choice([self.rng.choice(self.entries)[0], _names(self.rng, 1)[0]])
-        return Question(f"Do the books mention {word}?", verdict(bool(self.library.find(word))), steps=(query(word),))
-
-
-class WhereLives(Lesson):
-    """Look up where somebody lives."""
-
-    family = "library"
-    requires = ("ask-library",)
-
+class _Gazetteer(Lesson):
     def prepare(self) -> None:
         names = _names(self.rng, 600)
         self.rows = list(zip(names[::3], names[1::3], names[2::3], strict=True))
         towns = [f"The town of {town} stands on the {river}." for _, town, river in self.rows]
         self.library = Library(towns + [f"Young {who} lives in {town}." for who, town, _ in self.rows])
 
-    def ask(self) -> Question:
-        who, town, _ = self.rng.choice(self.rows)
-        return Question(f"Where does {who} live?", f"in {town}.", steps=(query(who),))
+
+@teaches("library", requires=["look"], base=_AnyDocuments)
+def ask_library(lesson: _AnyDocuments) -> Question:
+    """Ask the library for a word, and say what it answers."""
+    word, _, sentence = lesson.rng.choice(lesson.entries)
+    return Question(f"What has the library on {word}?", sentence, steps=(query(word),))
 
 
-class TwoLookups(WhereLives):
+@teaches("library", requires=["ask-library"], base=_AnyDocuments)
+def word_after(lesson: _AnyDocuments) -> Question:
+    """Find which word follows a given one in the documents."""
+    word, following, _ = lesson.rng.choice(lesson.entries)
+    return Question(f"In the books, what follows {word}?", f"{following}.", steps=(query(word),))
+
+
+@teaches("library", requires=["ask-library"], yes_no=True, base=_AnyDocuments)
+def in_the_books(lesson: _AnyDocuments) -> Question:
+    """Say whether the documents have a word."""
+    word = lesson.rng.choice([lesson.rng.choice(lesson.entries)[0], _names(lesson.rng, 1)[0]])
+    return Question(f"Do the books mention {word}?", verdict(bool(lesson.library.find(word))), steps=(query(word),))
+
+
+@teaches("library", requires=["ask-library"], base=_Gazetteer)
+def where_lives(lesson: _Gazetteer) -> Question:
+    """Look up where somebody lives."""
+    who, town, _ = lesson.rng.choice(lesson.rows)
+    return Question(f"Where does {who} live?", f"in {town}.", steps=(query(who),))
+
+
+@teaches("library", requires=["where-lives"], base=_Gazetteer)
+def two_lookups(lesson: _Gazetteer) -> Question:
     """Look up somebody's town, and then that town's river."""
-
-    requires = ("where-lives",)
-
-    def ask(self) -> Question:
-        who, town, river = self.rng.choice(self.rows)
-        return Question(f"By which river does {who} dwell?", f"the {river}.", steps=(query(who), query(town)))
+    who, town, river = lesson.rng.choice(lesson.rows)
+    return Question(f"By which river does {who} dwell?", f"the {river}.", steps=(query(who), query(town)))

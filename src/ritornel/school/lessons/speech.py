@@ -12,17 +12,11 @@ def silence(lesson: Lesson) -> Question:
     return Question(f"Be quiet while {lesson.word()} sleeps.", "")
 
 
-class EchoCharacter(Lesson):
+@teaches("echo", correct=lambda _lesson, answer, _reply: answer)
+def echo_character(lesson: Lesson) -> Question:
     """Echo a character (micro-task 4)."""
-
-    family = "echo"
-
-    def ask(self) -> Question:
-        character = self.rng.choice(string.ascii_letters)
-        return Question(character, character)
-
-    def correct(self, answer: str, reply: str) -> str:
-        return answer
+    character = lesson.rng.choice(string.ascii_letters)
+    return Question(character, character)
 
 
 @teaches("echo", requires=["echo-character"])
@@ -93,18 +87,15 @@ def spell_with(lesson: Lesson) -> Question:
     return Question(f"interleave: {word} by {between}.", between.join(word) + ".")
 
 
-class Initials(Lesson):
+def _sigh(lesson: Lesson, answer: str, _reply: str) -> str:
+    return f"{lesson.rng.choice(['Wrong', 'Not quite', 'Oh dear'])}, they are {answer}"
+
+
+@teaches("spell", requires=["spell-word"], correct=_sigh)
+def initials(lesson: Lesson) -> Question:
     """Give the first letter of each word."""
-
-    family = "spell"
-    requires = ("spell-word",)
-
-    def ask(self) -> Question:
-        words = invent(self, 2, 5)
-        return Question(f"What are the initials of {' '.join(words)}?", "".join(word[0] for word in words) + ".")
-
-    def correct(self, answer: str, reply: str) -> str:
-        return f"{self.rng.choice(['Wrong', 'Not quite', 'Oh dear'])}, they are {answer}"
+    words = invent(lesson, 2, 5)
+    return Question(f"What are the initials of {' '.join(words)}?", "".join(word[0] for word in words) + ".")
 
 
 @teaches("repeat", requires=["say-words"])

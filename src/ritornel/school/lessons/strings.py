@@ -20,18 +20,11 @@ _CHANGES: dict[str, Callable[[str], str]] = {
 }
 
 
-class ReverseLetters(Lesson):
+@teaches("reverse", requires=["spell-word"], correct=lambda _, right, said: f'You said "{said}", but it is "{right}".')
+def reverse_letters(lesson: Lesson) -> Question:
     """Say a word backwards."""
-
-    family = "reverse"
-    requires = ("spell-word",)
-
-    def ask(self) -> Question:
-        word = self.word()
-        return Question(f"What is {word} backwards?", f"{word[::-1]}.")
-
-    def correct(self, answer: str, reply: str) -> str:
-        return f'You said "{reply}", but it is "{answer}".'
+    word = lesson.word()
+    return Question(f"What is {word} backwards?", f"{word[::-1]}.")
 
 
 @teaches("reverse", requires=["say-words"])

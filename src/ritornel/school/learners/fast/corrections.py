@@ -9,7 +9,7 @@ from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Set
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from heapq import nsmallest
 from itertools import accumulate, islice
 from statistics import pvariance
@@ -108,7 +108,7 @@ def rank_readers(seed: Example, examples: list[Example], frames: Set[Frame]) -> 
     quotes = _find_quotes(mistakes)
     costs = {mistake: _SpanCosts(mistake, mistakes, framing, quotes.get(mistake)) for mistake in mistakes}
     rewarded = next((example.said for example in examples if example.right and example.said), "")
-    priors = _Priors(seed, frames, rewarded, _is_stock(seed, mistakes))
+    prior = partial(_prior, seed, frames, rewarded, _is_stock(seed, mistakes))
     same: dict[str, list[Example]] = defaultdict(list)
     praised = {example.said for example in lately if example.right and len(example.said) > 1}
     for example in lately:
@@ -126,9 +126,9 @@ def rank_readers(seed: Example, examples: list[Example], frames: Set[Frame]) -> 
         if any(form[1].read(mistake.comment) is None for mistake in mistakes):
             form = min((form, *forms), key=misfit)
         evidence = _evidence(form[1], every, same, praised)
-        return misfit(form) + priors.of(*span) + evidence, form[1], evidence <= 0
+        return misfit(form) + prior(*span) + evidence, form[1], evidence <= 0
 
-    spans = sorted(_spans(seed.comment), key=lambda span: costs[seed].of(*span) + priors.of(*span))
+    spans = sorted(_spans(seed.comment), key=lambda span: costs[seed].of(*span) + prior(*span))
     ranked, open_to_try = [], 0
     for span in spans[:_SPANS]:
         cost, reader, is_open = weigh(span)
@@ -224,37 +224,29 @@ def _spans(comment: str) -> Iterator[tuple[int, int]]:
             yield from ((start, end) for start in range(first + 1, last)[-8:] for end in ends if end >= last)
 
 
-@dataclass(frozen=True)
-class _Priors:
+def _prior(seed: Example, frames: Set[Frame], rewarded: str, stock: bool, start: int, end: int) -> float:
     """The cost of a span for its shape alone. `rewarded` is the last right answer."""
-
-    seed: Example
-    frames: Set[Frame]
-    rewarded: str
-    stock: bool
-
-    def of(self, start: int, end: int) -> float:
-        comment = self.seed.comment
-        before, answer, after = comment[:start], comment[start:end], comment[end:]
-        if (before, after) in self.frames:
-            return _FAMILIAR - 0.1 * min(10, len(before + after)) if before or after else _FAMILIAR / 4
-        if not answer:
-            return 0.5 if self.stock else 3.0
-        first, last, previous = answer[0], answer[-1], before[-1:]
-        cost = 0.3 * before.rstrip()[-1:].isalnum() + 0.6 * after.lstrip()[:1].isalnum()
-        if not first.isalnum():
-            cost += 1.0 if first in self.seed.heard else 2.0
-        elif previous.isalnum() and previous.isdigit() == first.isdigit():
-            cost += 9.0 if self.stock else 4.0  # it cuts a word in two
-        if len(after) <= 1 and first.isalnum() and _is_opening(before):
-            cost += _AFTER_OPENING
-        if self.rewarded and last.isalnum() != self.rewarded[-1].isalnum():
-            cost += 0.5
-        if not last.isalnum() and last not in (comment[-1], self.seed.heard[-1:], self.rewarded[-1:]):
-            cost += 0.8  # nothing else has ended in this mark
-        if previous.strip() and not previous.isalnum() and previous in answer:
-            cost += 2.0  # it probably takes in the second of a pair of quotes
-        return cost
+    comment = seed.comment
+    before, answer, after = comment[:start], comment[start:end], comment[end:]
+    if (before, after) in frames:
+        return _FAMILIAR - 0.1 * min(10, len(before + after)) if before or after else _FAMILIAR / 4
+    if not answer:
+        return 0.5 if stock else 3.0
+    first, last, previous = answer[0], answer[-1], before[-1:]
+    cost = 0.3 * before.rstrip()[-1:].isalnum() + 0.6 * after.lstrip()[:1].isalnum()
+    if not first.isalnum():
+        cost += 1.0 if first in seed.heard else 2.0
+    elif previous.isalnum() and previous.isdigit() == first.isdigit():
+        cost += 9.0 if stock else 4.0  # it cuts a word in two
+    if len(after) <= 1 and first.isalnum() and _is_opening(before):
+        cost += _AFTER_OPENING
+    if rewarded and last.isalnum() != rewarded[-1].isalnum():
+        cost += 0.5
+    if not last.isalnum() and last not in (comment[-1], seed.heard[-1:], rewarded[-1:]):
+        cost += 0.8  # nothing else has ended in this mark
+    if previous.strip() and not previous.isalnum() and previous in answer:
+        cost += 2.0  # it probably takes in the second of a pair of quotes
+    return cost
 
 
 def _is_opening(text: str) -> bool:

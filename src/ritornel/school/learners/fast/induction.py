@@ -59,18 +59,15 @@ def hypotheses(bank: Bank, question: Example, examples: list[Example], frames: S
     loose = _read(corrected, spare)
     likely = [(cost, reader) for cost, reader in ranked[:_READERS] if cost <= ranked[0][0] + _READER_MARGIN]
     for cost, reader in dict.fromkeys(likely + rivals):
-        evidence = _Evidence(
-            bank, question, examples, _read(corrected, [reader]), loose, cost, reader.frame(seed.comment)
-        )
-        found = list(evidence.hypotheses())
+        read, frame = _read(corrected, [reader]), reader.frame(seed.comment)
+        found = list(_Evidence(bank, question, examples, read, loose, cost, frame).hypotheses())
         yield from found
         if any(hypothesis.complete for hypothesis in found):
             return
     # A correction may show only one of many right answers, or be unreadable; the rewards still count.
     if sum(example.right for example in since_surprise(examples)[:_WINDOW]) > 1:
-        yield from _Evidence(
-            bank, question, examples, {}, {}, max(ranked[0][0], 0.0) + _READER_MARGIN, None
-        ).concatenations()
+        cost = max(ranked[0][0], 0.0) + _READER_MARGIN
+        yield from _Evidence(bank, question, examples, {}, {}, cost, None).concatenations()
 
 
 def _read(corrected: list[Example], readers: list[Reader]) -> dict[Example, str]:

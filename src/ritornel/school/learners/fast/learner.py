@@ -146,10 +146,8 @@ class FastLearner(TurnTaker):
     def _resting(self, question: Example) -> bool:
         """Induction is slow, so after many corrections in vain only some new questions get a fresh attempt."""
         lately = self._lately()
-        in_vain = sum(
-            example.stumped and example.comment != ""
-            for example in takewhile(lambda example: not example.right, lately)
-        )
+        mistakes = takewhile(lambda example: not example.right, lately)
+        in_vain = sum(example.stumped and example.comment != "" for example in mistakes)
         if in_vain < _PATIENCE or any(example.heard == question.heard for example in lately):
             return False
         return in_vain % (1 + in_vain // _PATIENCE * 2) != 0
