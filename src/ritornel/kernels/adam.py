@@ -15,15 +15,10 @@ def add_rows(total: Array, touched: Array, norms: Array, rows: Array, values: Ar
     for index in range(len(rows)):
         row = rows[index]
         if start <= row < stop:
-            source, target, norm = values[index], total[row], f32(0)
-            if touched[row]:
-                for i in range(len(source)):
-                    target[i] += source[i]
-                    norm += target[i] * target[i]
-            else:
-                for i in range(len(source)):
-                    target[i] = source[i]
-                    norm += source[i] * source[i]
+            source, target, used, norm = values[index], total[row], touched[row], f32(0)
+            for i in range(len(source)):
+                target[i] = target[i] + source[i] if used else source[i]
+                norm += target[i] * target[i]
             touched[row], norms[row] = True, norm
 
 

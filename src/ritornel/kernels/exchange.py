@@ -5,6 +5,8 @@ import numpy as np
 from ritornel.kernels.arithmetic import Array
 from ritornel.kernels.compile import inline, kernel
 
+Bigrams = tuple[Array, ...]  # the row starts, columns and counts of a sparse matrix, then those of its transpose
+
 
 @inline
 def _weight(count: int, table: Array) -> float:
@@ -12,33 +14,15 @@ def _weight(count: int, table: Array) -> float:
 
 
 @kernel
-def sweep(
-    classes: Array,
-    movable: Array,
-    first: int,
-    room: int,
-    after_starts: Array,
-    after: Array,
-    after_counts: Array,
-    before_starts: Array,
-    before: Array,
-    before_counts: Array,
-    pairs: Array,
-    table: Array,
-) -> None:
+def sweep(classes: Array, movable: Array, first: int, room: int, bigrams: Bigrams, pairs: Array, table: Array) -> None:
     """One pass that raises sum n log n over class `pairs`, less the same over their two margins.
 
-    The symbols that come after and before each symbol are the rows of two sparse matrices. Symbols move only
+    The symbols that come after and before each symbol are its rows of the two `bigrams`. Symbols move only
     to classes from `first` up, and only to those with fewer than `room` members. `table` holds n log n.
     """
+    after_starts, after, after_counts, before_starts, before, before_counts = bigrams
     size = len(pairs)
-    members, leading, trailing = np.zeros(size, np.int64), np.zeros(size, np.int64), np.zeros(size, np.int64)
-    for symbol in range(len(classes)):
-        members[classes[symbol]] += 1
-    for left in range(size):
-        for right in range(size):
-            leading[left] += pairs[left, right]
-            trailing[right] += pairs[left, right]
+    members, leading, trailing = np.bincount(classes, minlength=size), pairs.sum(1), pairs.sum(0)
     for symbol in movable:
         home = classes[symbol]
         if members[home] == 1:

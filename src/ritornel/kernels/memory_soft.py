@@ -15,14 +15,12 @@ WRITTEN = -1
 
 
 @kernel
-def _write(
-    cells: Array, old: int, new: int, end: int, sources: Array, queue: bool, actions: Array, value: Array
-) -> None:
+def _write(cells: Array, starts: Array, sources: Array, queue: bool, actions: Array, value: Array) -> None:
+    old, new, end = starts
     _, channels, lanes = cells.shape
+    cells[new:end] = 0
     for i in range(end - new):
         for c in range(channels):
-            for n in range(lanes):
-                cells[new + i, c, n] = 0
             for a in range(len(sources)):
                 source = sources[a, i]
                 if source == WRITTEN:
@@ -43,12 +41,8 @@ def _write(
 @kernel
 def _first_free(cells: Array, old: int, new: int, i: int, weight: Array) -> None:
     last = cells.shape[1] - 1
-    if i == 0:
-        for n in range(len(weight)):
-            weight[n] = 1
-    else:
-        for n in range(len(weight)):
-            weight[n] = cells[old + i - 1, last, n]
+    for n in range(len(weight)):
+        weight[n] = cells[old + i - 1, last, n] if i else f32(1)
     if old + i < new:
         for n in range(len(weight)):
             weight[n] -= cells[old + i, last, n]
@@ -59,12 +53,8 @@ def _fill_value(value: Array, controls: Array, first: int, symbols: Array) -> No
     """The written cell: 1 + the controller's values, or the input symbol one-hot; any last channel is occupancy."""
     channels, lanes = value.shape
     for c in range(channels):
-        if first + c < len(controls):
-            for n in range(lanes):
-                value[c, n] = f32(1) + controls[first + c, n]
-        else:
-            for n in range(lanes):
-                value[c, n] = c == channels - 1
+        for n in range(lanes):
+            value[c, n] = f32(1) + controls[first + c, n] if first + c < len(controls) else f32(c == channels - 1)
     batch = len(symbols)
     if batch:
         for n in range(lanes):
@@ -133,8 +123,7 @@ def forward(
 
         np.dot(control_weight, hidden[t + 1], logits)
         control = controls[t]
-        for n in range(lanes):
-            summary[n] = -np.inf
+        summary[:] = -np.inf
         for a in range(action_count):
             for n in range(lanes):
                 logit = scale * (control[a, n] + lane_logits[a, n])
@@ -145,8 +134,7 @@ def forward(
                 # The floor keeps products of unlikely actions out of the slow denormal range for longer.
                 gap = lane_logits[a, n] - summary[n]
                 control[a, n] = f32(0) if gap < f32(-16) else exp(gap)
-        for n in range(lanes):
-            summary[n] = 0
+        summary[:] = 0
         for a in range(action_count):
             for n in range(lanes):
                 summary[n] += control[a, n]
@@ -157,34 +145,16 @@ def forward(
             for n in range(lanes):
                 control[a, n] = sigmoid(lane_logits[a, n])
         _fill_value(value, control, action_count, symbols[t])
-        _write(cells, old, starts[t + 1], starts[t + 2], sources, queue, control, value)
+        _write(cells, starts[t : t + 3], sources, queue, control, value)
 
 
 @kernel
 def _write_backward(
-    cells: Array,
-    old: int,
-    new: int,
-    end: int,
-    sources: Array,
-    queue: bool,
-    actions: Array,
-    value: Array,
-    d_new: Array,
-    d_old: Array,
-    d_actions: Array,
-    d_value: Array,
+    cells: Array, starts: Array, sources: Array, queue: bool, actions: Array, value: Array, gradients: tuple[Array, ...]
 ) -> None:
+    (old, new, end), (d_new, d_old, d_actions, d_value) = starts, gradients
     _, channels, lanes = cells.shape
-    for c in range(channels):
-        for i in range(new - old):
-            for n in range(lanes):
-                d_old[i, c, n] = 0
-        for n in range(lanes):
-            d_value[c, n] = 0
-    for a in range(len(sources)):
-        for n in range(lanes):
-            d_actions[a, n] = 0
+    d_old[: new - old] = d_value[:] = d_actions[: len(sources)] = 0
     for i in range(end - new):
         for a in range(len(sources)):
             source = sources[a, i]
@@ -202,8 +172,7 @@ def _write_backward(
         d_landing = np.empty(lanes, np.float32)
         for i in range(min(end - new, new - old + 1)):
             _first_free(cells, old, new, i, weight)
-            for n in range(lanes):
-                d_landing[n] = 0
+            d_landing[:] = 0
             for c in range(channels):
                 for n in range(lanes):
                     d_landing[n] += d_new[i, c, n] * value[c, n]
@@ -263,10 +232,9 @@ def backward(
                     for n in range(lanes):
                         d_new[0, c, n] += d_fronts[t, c, n]
             _fill_value(value, control, action_count, symbols[t])
-            old, new, end = starts[t], starts[t + 1], starts[t + 2]
-            _write_backward(cells, old, new, end, sources, queue, control, value, d_new, d_old, d_control, d_value)
-            for n in range(lanes):
-                mean[n] = 0
+            gradients = d_new, d_old, d_control, d_value
+            _write_backward(cells, starts[t : t + 3], sources, queue, control, value, gradients)
+            mean[:] = 0
             for a in range(action_count):
                 for n in range(lanes):
                     mean[n] += control[a, n] * d_control[a, n]

@@ -93,21 +93,12 @@ def distributions(
 
 
 @kernel
-def count_rivals(
-    symbol: Array,
-    first_child: Array,
-    suffix: Array,
-    log_prob: Array,
-    backoff: Array,
-    nodes: Array,
-    offsets: Array,
-    levels: Array,
-    tie: float,
-) -> Array:
+def count_rivals(table: tuple[Array, ...], nodes: Array, offsets: Array, levels: Array, tie: float) -> Array:
     """How many rows have log P(row | node) + offsets[row] within `tie` of `levels` [n]; -1 if one is higher still.
 
     This tells whether a symbol is the likeliest without a whole distribution, and mostly after a few comparisons.
     """
+    symbol, first_child, suffix, log_prob, backoff = table
     counts = np.zeros(len(nodes), np.int64)
     best_unigram = log_prob[: len(offsets)].max()
     for i in range(len(nodes)):
@@ -119,16 +110,13 @@ def count_rivals(
             elif node < len(backoff):
                 start, stop = first_child[node], first_child[node + 1]
             for child in range(start, stop):
-                if paid + log_prob[child] >= least:
-                    score = paid + log_prob[child] + offsets[symbol[child]]
-                    # It counts only if no longer context has an entry of its own for this symbol.
-                    if (
-                        score >= least
-                        and _find(symbol, first_child, suffix, backoff, nodes[i], symbol[child])[0] == child
-                    ):
-                        counts[i] = counts[i] + 1 if score <= levels[i] + tie else -1
-                        if counts[i] < 0:
-                            break
+                if paid + log_prob[child] < least or (score := paid + log_prob[child] + offsets[symbol[child]]) < least:
+                    continue
+                # It counts only if no longer context has an entry of its own for this symbol.
+                if _find(symbol, first_child, suffix, backoff, nodes[i], symbol[child])[0] == child:
+                    counts[i] = counts[i] + 1 if score <= levels[i] + tie else -1
+                    if counts[i] < 0:
+                        break
             if node < 0:
                 break
             paid += backoff[node] if node < len(backoff) else 0.0

@@ -14,16 +14,9 @@ def elman_forward(drive: Array, transposed: Array, initial: Array, activation: i
     for step in range(len(drive)):
         np.dot(previous, transposed, outputs[step])
         units, driven = outputs[step].ravel(), drive[step].ravel()
-        if activation == 0:
-            for i in range(units.size):
-                units[i] = sigmoid(units[i] + driven[i])
-        elif activation == 1:
-            for i in range(units.size):
-                units[i] = tanh(units[i] + driven[i])
-        else:
-            for i in range(units.size):
-                total = units[i] + driven[i]
-                units[i] = f32(0) if total < 0 else total
+        for i in range(units.size):
+            total = units[i] + driven[i]
+            units[i] = sigmoid(total) if activation == 0 else tanh(total) if activation == 1 else max(total, f32(0))
         previous = outputs[step]
 
 
@@ -35,15 +28,10 @@ def elman_backward(
     carried = grad_initial.ravel()
     for step in range(len(outputs) - 1, -1, -1):
         units, given, result = outputs[step].ravel(), grad_outputs[step].ravel(), grad_drive[step].ravel()
-        if activation == 0:
-            for i in range(units.size):
-                result[i] = (given[i] + carried[i]) * units[i] * (f32(1) - units[i])
-        elif activation == 1:
-            for i in range(units.size):
-                result[i] = (given[i] + carried[i]) * (f32(1) - units[i] * units[i])
-        else:
-            for i in range(units.size):
-                result[i] = given[i] + carried[i] if units[i] > 0 else f32(0)
+        for i in range(units.size):
+            total, unit = given[i] + carried[i], units[i]
+            slope = unit * (f32(1) - unit) if activation == 0 else f32(1) - unit * unit
+            result[i] = total * slope if activation < 2 else total if unit > 0 else f32(0)
         np.dot(grad_drive[step], weight, grad_initial)
 
 

@@ -118,7 +118,7 @@ class _NgramPrediction(Prediction):
         offsets[model.rows[known]] = model.log_shares[known]
         # Scores are rounded to float32, and the kernel's sums are not.
         slack = TIE + 1e-6
-        counts = kernels.count_rivals(*model.table, self._nodes.flatten(), offsets, own.ravel(), slack)
+        counts = kernels.count_rivals(tuple(model.table), self._nodes.flatten(), offsets, own.ravel(), slack)
         ties = counts.reshape(targets.shape)
         novel = self.log_prob(np.stack([outcomes.new, outcomes.oldest], axis=-1))
         numbers = np.stack([np.ones_like(outcomes.new), outcomes.remembered], axis=-1)

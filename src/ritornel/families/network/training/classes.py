@@ -46,5 +46,5 @@ def find_classes(corpus: Corpus, count: int, sweeps: int, deadline: float = math
         movable, room = order[counts[order] >= 3], 3 * len(order) // count + 1
         for _ in range(sweeps):
             if time.monotonic() < deadline:
-                exchange.sweep(classes, movable, _ALONE, room, *neighbours, pairs, table)
+                exchange.sweep(classes, movable, _ALONE, room, tuple(neighbours), pairs, table)
     return classes
