@@ -26,11 +26,10 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     parameters, groups = [], {}
     for name, item in signature(command).parameters.items():
         if isinstance(item.annotation, type) and issubclass(item.annotation, Given):
-            groups[name] = get_type_hints(item.annotation, include_extras=True)
+            hints = groups[name] = get_type_hints(item.annotation, include_extras=True)
+            parameters += [Parameter(key, item.KEYWORD_ONLY, default=None, annotation=hints[key]) for key in hints]
         else:
             parameters.append(item.replace(kind=item.KEYWORD_ONLY))
-    for group in groups.values():
-        parameters += [Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=group[name]) for name in group]
 
     @functools.wraps(command)
     def gathered(**values: object) -> None:

@@ -110,10 +110,11 @@ def count_rivals(table: tuple[Array, ...], nodes: Array, offsets: Array, levels:
             elif node < len(backoff):
                 start, stop = first_child[node], first_child[node + 1]
             for child in range(start, stop):
-                if paid + log_prob[child] < least or (score := paid + log_prob[child] + offsets[symbol[child]]) < least:
+                if paid + log_prob[child] < least:
                     continue
+                score = paid + log_prob[child] + offsets[symbol[child]]
                 # It counts only if no longer context has an entry of its own for this symbol.
-                if _find(symbol, first_child, suffix, backoff, nodes[i], symbol[child])[0] == child:
+                if score >= least and _find(symbol, first_child, suffix, backoff, nodes[i], symbol[child])[0] == child:
                     counts[i] = counts[i] + 1 if score <= levels[i] + tie else -1
                     if counts[i] < 0:
                         break
