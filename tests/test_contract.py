@@ -1,12 +1,19 @@
-"""The five promises that every model makes, over every registered kind, core, relation and memory."""
+"""What every model promises, over every registered kind, core, relation and memory, and over their combinations."""
 
+import collections
+import contextlib
 import functools
+import itertools
+import json
 import math
+import random
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import predictor_of, random_lines
+from helpers import predictor_of, random_lines, write_lines
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import log_softmax
@@ -17,6 +24,7 @@ from ritornel.core.events import Events, Outcomes
 from ritornel.core.family import choices, families
 from ritornel.core.prediction import DensePrediction
 from ritornel.core.predictor import Predictor
+from ritornel.data.reading import Record
 from ritornel.data.vocabulary import Vocabulary
 from ritornel.families.network import CORES
 from ritornel.scoring import engine
@@ -207,3 +215,303 @@ def test_the_checks_catch_broken_models():
         check_distribution(Broken("undivided"), [line])
     with pytest.raises(AssertionError):
         check_only_the_past_matters(Broken("peeks"), line, 2)
+
+
+# Calibration
+
+SHORT = {"epochs": 25, "batch": 128, "hidden": 16, "refit": False}
+CALIBRATED = {
+    "auto": {"epochs": 12},
+    "elman": {"model": "elman", **SHORT},
+    "scrn, classes, fused": {"model": "scrn", "relations": "repeat", "classes": 3, "backend": "fused", **SHORT},
+    "rbp3": {"model": "gru", "relations": "rbp3", **SHORT},
+    "stack": {"memory": "stack", "hidden": 8, "memories": 2, "steps": 200, "restarts": 1},
+    "memory, repeat": {"memory": "symbol-stack", "relations": "repeat", "steps": 20, "restarts": 1, **SHORT},
+    "ngram": {"model": "ngram"},
+    "ppm": {"model": "ppm", "interpolate": False},  # IDyOM's interpolation gives lower orders more than is theirs
+}
+
+
+def with_share(line, symbols="abcdefgh"):
+    """400 lines, of which 30% are `line`."""
+    rng = random.Random(0)
+    return rng.sample([line] * 120 + [rng.choices(symbols, k=rng.randint(3, 20)) for _ in range(280)], 400)
+
+
+def probability(model, line):
+    return 2 ** -surprisals(model, [line]).sum()
+
+
+@pytest.mark.parametrize("line", [["stop"], []], ids=["stop", "empty"])
+@pytest.mark.parametrize("name", CALIBRATED)
+def test_a_short_line_gets_its_share_of_the_probability(name, line):
+    model = ritornel.train(with_share(line), threads=1, **CALIBRATED[name])
+    assert probability(model, line) == pytest.approx(0.3, abs=0.04)
+
+
+def test_a_mixture_and_a_melody_model_are_calibrated_too():
+    lines = with_share(["72"], KNOWN)
+    members = [ritornel.train(lines[:300], model="ngram", order=order) for order in (1, 2)]
+    assert probability(ritornel.mix(members, tune=lines[300:]), ["72"]) == pytest.approx(0.3, abs=0.04)
+    melody = ritornel.train(lines, tokens="pitch", transposed=0, threads=1)  # other keys are not this data's
+    assert probability(melody, ["72"]) == pytest.approx(0.3, abs=0.04)
+
+
+@pytest.mark.parametrize("options", [{}, {"model": "elman"}], ids=["auto", "elman"])
+def test_a_label_gets_its_share_of_the_probability(options):
+    lines = with_share(["stop"])
+    table = pd.DataFrame({"text": map(" ".join, sorted(lines, key=len)), "kind": list("xyyxyyyxyy") * 40})
+    # The dozen such rows that would be held out have a share of their own, and would choose the stopping point by it.
+    model = ritornel.train(table, valid=table, text="text", label="kind", epochs=12, hidden=8, threads=1, **options)
+    assert model.classify([["stop"]], distribution=True)["p(x)"].item() == pytest.approx(0.3, abs=0.04)
+
+
+# Options combine
+
+FILES = {
+    "lines.txt": {},
+    "events.csv": {"sequence": "case", "symbol": "event"},
+    "tunes.abc": {},
+    "pitches.csv": {"text": "text", "tokens": "pitch"},
+}
+CHOICES = {
+    "file": FILES,
+    "model": ["auto", "elman", "ffnn", "ngram", "ppm"],
+    "relations": [None, "none", "repeat", "rbp2", "rbp3"],
+    "memory": [None, "stack", "symbol-queue"],
+    **dict.fromkeys(["label", "init", "seeds", "adapt", "continuous"], (False, True)),
+}
+Choice = collections.namedtuple("Choice", CHOICES)
+IDLE = "--continuous can have no effect on this data"  # a warning, since other files of a call may be text
+
+
+def reasons(choice):
+    """Why a choice has no meaning, in the words of the refusal."""
+    counts = choice.model in ("ngram", "ppm")
+    found = {
+        "is no network": counts and (choice.relations not in (None, "none") or choice.memory or choice.label),
+        "n-gram cannot start from another model": choice.init and choice.model == "ngram",
+        "--adapt trains a network": choice.adapt and counts,
+        "do not suit a classifier": choice.adapt and choice.label,
+        "rbp3 changes the prediction of the next symbol": choice.label and choice.relations == "rbp3",
+        "needs a table": choice.label and not choice.file.endswith(".csv"),
+        "--continuous does not go with --label": choice.continuous and choice.label,
+        IDLE: choice.continuous and not choice.label and choice.file != "lines.txt",
+    }
+    return [reason for reason, holds in found.items() if holds]
+
+
+def covering(items, traits):
+    """Few of the items, which between them have every trait that any has."""
+    own, chosen = {item: set(traits(item)) for item in items}, []
+    left = set().union(*own.values())
+    while left:
+        chosen.append(max(own, key=lambda item: len(own[item] & left)))
+        left -= own[chosen[-1]]
+    return chosen
+
+
+def spelled(choice):
+    return "-".join(name if value is True else value for name, value in choice._asdict().items() if value)
+
+
+EVERY_CHOICE = list(itertools.starmap(Choice, itertools.product(*CHOICES.values())))
+MEANINGFUL = covering((c for c in EVERY_CHOICE if not reasons(c)), lambda c: itertools.combinations(enumerate(c), 2))
+MEANINGLESS = covering(
+    (c for c in EVERY_CHOICE if len(reasons(c)) == 1),
+    lambda c: itertools.product(reasons(c), list(enumerate(c))[:2]),  # each reason, with each file and model
+)
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder, letters = tmp_path_factory.mktemp("data"), dict(zip(KNOWN, "CDEFGA", strict=True))
+    write_lines(folder / "lines.txt", DATA)
+    table = pd.DataFrame({"event": DATA, "text": map(" ".join, DATA), "kind": list("xyz") * 10}).rename_axis("case")
+    table.explode("event").drop(columns="text").to_csv(folder / "events.csv")
+    table.drop(columns="event").to_csv(folder / "pitches.csv")
+    tunes = (f"X:{number}\nL:1/4\nK:C\n{' '.join(map(letters.get, line))}|]\n\n" for number, line in enumerate(DATA, 1))
+    (folder / "tunes.abc").write_text("".join(tunes))
+    return folder
+
+
+def trained_with(choice, folder):
+    path, options = folder / choice.file, FILES[choice.file] | {"threads": 1, "continuous": choice.continuous}
+    options |= {"model": choice.model, "relations": choice.relations, "memory": choice.memory}
+    options |= {"label": "kind"} if choice.label else {}
+    options |= {"epochs": 1} if choice.model not in ("ngram", "ppm") else {}
+    fresh = {"steps": 2, "restarts": 1} if choice.memory else {}
+    further = {"init": ritornel.train(path, seed=9, **options | fresh)} if choice.init else fresh
+    return ritornel.train(path, seeds="1-2" if choice.seeds else None, **options | further)
+
+
+@pytest.mark.parametrize("choice", MEANINGFUL, ids=spelled)
+def test_options_work_together_and_none_is_ignored(choice, folder, tmp_path):
+    trained_with(choice, folder).save(tmp_path / "m")
+    model, path = ritornel.load(tmp_path / "m"), folder / choice.file
+    facts, asked = model.info(), {"relations": choice.relations, "memory": choice.memory}
+    asked |= {"model": choice.model != "auto" and choice.model, "seeds": choice.seeds and [1, 2]}
+    assert all(facts[name] == value for name, value in asked.items() if value)
+
+    def figures(model, **options):
+        return model.classify(path).probability if choice.label else model.score(path, **options).surprisal
+
+    found = figures(model, adapt=choice.adapt)
+    assert np.isfinite(found).all()
+    assert not choice.adapt or not np.allclose(found, figures(model))
+    carries_on = choice.continuous and choice.model != "ngram"  # an n-gram's context begins anew with each line
+    assert not carries_on or not np.allclose(figures(model), figures(model, continuous=False))
+    assert not choice.init or not np.allclose(
+        figures(model), figures(trained_with(choice._replace(init=False), folder))
+    )
+
+
+@pytest.mark.parametrize("choice", MEANINGLESS, ids=spelled)
+def test_options_without_a_joint_meaning_are_refused_for_that_reason(choice, folder, caplog):
+    (reason,) = reasons(choice)
+    with contextlib.nullcontext() if reason == IDLE else pytest.raises(ritornel.InputError, match=reason):
+        trained_with(choice, folder).evaluate(folder / choice.file, adapt=choice.adapt)
+    assert reason != IDLE or IDLE in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ({}, {"memory": "symbol-stack", "steps": 2, "restarts": 1}),
+        ({"memory": "stack", "steps": 2, "restarts": 1}, {"model": "gru", "relations": "repeat"}),
+        ({"classes": 2}, {"label": "kind"}),
+        ({"memory": "stack", "steps": 2, "restarts": 1}, {"label": "kind"}),
+    ],
+    ids=["a memory", "a core", "labels", "labels on a memory"],
+)
+def test_init_may_gain_a_part(before, after, folder):
+    path = folder / "events.csv"
+    start = ritornel.train(path, epochs=1, threads=1, **FILES["events.csv"], **before)
+    model = ritornel.train(path, init=start, epochs=1, rate=1e-9, threads=1, **after)
+    old, new = predictor_of(start).arrays(), predictor_of(model).arrays()
+    kept = [name for name in old if name.startswith(("cores.", "memory."))]
+    assert kept and new.keys() - old.keys()
+    for name in kept:
+        np.testing.assert_allclose(new[name], old[name], atol=1e-5)
+    assert np.isfinite(model.evaluate(path)["accuracy"])
+
+
+def blocks(rng, names, depth=0):
+    name, body = rng.choice(names), []
+    while depth < 5 and rng.random() < 0.55 - 0.03 * depth:
+        body += blocks(rng, names, depth + 1)
+    return ["begin", name, *body, "end", name]
+
+
+def test_a_memory_and_the_repeat_head_together_beat_either_alone():
+    """The stack knows which name closes a block, and the repeat head that a program keeps to four names."""
+    rng, names = random.Random(0), [f"n{number}" for number in range(30)]
+    programs = (blocks(rng, rng.sample(names, 4)) for _ in itertools.count())
+    programs = list(itertools.islice((program for program in programs if len(program) <= 48), 500))
+    stack = {"memory": "symbol-stack", "steps": 300, "restarts": 2}
+    repeat = {"relations": "repeat", "hidden": 32, "epochs": 10, "refit": False}
+    both, *alone = (ritornel.train(programs[:400], threads=1, **parts) for parts in (stack | repeat, stack, repeat))
+    bits = [model.evaluate(programs[400:])["bits_per_symbol"] for model in (both, *alone)]
+    assert bits[0] < min(bits[1:]) - 0.1
+    deep = [symbol for number in range(300) for symbol in ("begin", f"novel{number}")]
+    deep += [symbol for name in deep[::-2] for symbol in ("end", name)]
+    assert both.score([deep], detail=True)["rank"][601::2].tolist() == [1] * 300
+
+
+# Attributes
+
+RHYTHMIC = {
+    "melody": {},
+    "network": {"model": "gru", "hidden": 16, "epochs": 30, "refit": False},
+    "memory, rbp2": {"model": "elman", "relations": "rbp2", "memory": "stack", "steps": 2, "restarts": 1}
+    | {"hidden": 16, "epochs": 30, "refit": False},
+}
+
+
+def swinging(count, seed):
+    """Tunes of unlike lengths, in which 67 follows a long note and 60 a short one."""
+    rng, records = np.random.default_rng(seed), []
+    for number in range(count):
+        durations = rng.choice([0.5, 2.0], rng.integers(5, 30))
+        pitches, onsets = np.append(60, np.where(durations[:-1] > 1, 67, 60)), np.cumsum(durations) - durations
+        features = {"pitch": pitches, "duration": durations, "onset": onsets}
+        records.append(Record(list(map(str, pitches)), "made", number, 1, features=features))
+    return records
+
+
+@functools.cache
+def rhythmic(name):
+    if name == "mixture":
+        deaf = ritornel.train(swinging(40, 0), model="ngram")
+        return ritornel.mix([deaf, rhythmic("melody"), rhythmic("network")], tune=swinging(10, 2), cache="unigram")
+    return ritornel.train(swinging(40, 0), rhythm=True, threads=1, **RHYTHMIC[name])
+
+
+@pytest.mark.parametrize("name", [*RHYTHMIC, "mixture"])
+class TestAttributes:
+    def test_they_go_through_batches_and_chunks(self, name, monkeypatch):
+        model, tunes = rhythmic(name), swinging(4, 1)
+        together = surprisals(model, tunes)
+        assert together.mean() < 0.3  # without them, a bit a note
+        monkeypatch.setattr(engine, "_WINDOW", 3)
+        monkeypatch.setattr(engine, "_POSITIONS", 6)
+        np.testing.assert_allclose(np.concatenate([surprisals(model, [tune]) for tune in tunes]), together, atol=1e-4)
+
+    def test_a_note_is_predicted_without_its_own(self, name):
+        (tune,), (other,) = swinging(1, 1), swinging(1, 1)
+        other.features["duration"][2] = 1 / other.features["duration"][2]
+        before, after = (surprisals(rhythmic(name), [each]) for each in (tune, other))
+        np.testing.assert_allclose(after[:3], before[:3], atol=1e-6)
+        assert after[3] > before[3] + 1
+
+    def test_they_go_through_streams(self, name):
+        (tune,), stream = swinging(1, 1), rhythmic(name).stream()
+        notes = zip(tune.symbols, tune.features["duration"], strict=True)
+        live = [stream.feed(symbol, duration=duration) for symbol, duration in notes]
+        np.testing.assert_allclose(live, surprisals(rhythmic(name), [tune]), atol=1e-4)
+
+    def test_they_go_through_adaptation(self, name):
+        tunes = swinging(6, 1)
+        static, adapted = (rhythmic(name).score(tunes, adapt=adapt).surprisal for adapt in (False, True))
+        np.testing.assert_allclose(adapted[:5], static[:5], atol=1e-4)
+        assert adapted.mean() < 0.3 and not np.allclose(adapted, static)
+
+    def test_they_go_through_generation(self, name):
+        (tune,) = swinging(1, 1)
+        rhythm, length = {"duration": tune.features["duration"].tolist()}, len(tune.symbols) - 3
+        drawn = rhythmic(name).generate(tune.symbols[:3], length=length, temperature=0, attributes=rhythm)
+        assert drawn == [tune.symbols]
+
+
+# Without PyTorch
+
+USES = """
+import json, sys
+import ritornel
+from ritornel.cli.main import run
+
+found = {}
+for path in sys.argv[1:]:
+    model, line = ritornel.load(path), ["60", "62", "71", "60"]
+    stream = model.stream()
+    found[path] = model.score([line], detail=True).surprisal.tolist()
+    assert max(abs(stream.feed(symbol) - bits) for symbol, bits in zip(line, found[path])) < 1e-4
+    assert len(model.predict(line, top=3)) == 3 and model.generate(line, length=2, seed=0)[0][:4] == line
+    assert model.evaluate([line])["symbols"] == len(found[path])
+    assert run(["score", path, "line.txt", "-o", "scores.csv"]) == 0
+print(json.dumps(found))
+"""
+
+
+def test_the_usual_models_need_no_pytorch(tmp_path):
+    models = {name: trained(name) for name in ("auto", "melody", "ngram", "ppm", "memory, repeat", *MIXTURES)}
+    models["tunes"] = ritornel.mix([trained("melody"), trained("ppm, intervals")])
+    for name, model in models.items():
+        model.save(tmp_path / name)
+    write_lines(tmp_path / "line.txt", [KNOWN])
+    (tmp_path / "torch.py").write_text("raise SystemExit('PyTorch was imported')")  # no `except` would hide this
+    done = subprocess.run([sys.executable, "-c", USES, *models], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    for name, model in models.items():
+        expected = surprisals(model, [["60", "62", "71", "60"]])
+        np.testing.assert_allclose(json.loads(done.stdout)[name], expected, atol=1e-5)
