@@ -2,10 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 OLDEST := .venv/oldest
 
-.PHONY: demo test test-oldest
+.PHONY: demo reference test test-oldest
 
 demo: .venv/.product
 	$(BIN)/ritornel demo
+
+reference: .venv/.development
+	$(BIN)/python docs/reference.py
 
 # Test processes run side by side, so each keeps to one thread.
 test: .venv/.development
@@ -21,7 +24,7 @@ test-oldest: $(OLDEST)/.installed
 $(OLDEST)/.installed: pyproject.toml
 	$(PYTHON) -m venv --clear $(OLDEST)
 	$(OLDEST)/bin/pip install -q -c constraints.txt uv hypothesis pytest symusic
-	$(OLDEST)/bin/uv pip install -q -p $(OLDEST) --resolution lowest-direct -e '.[cluster,school,tables]'
+	$(OLDEST)/bin/uv pip install -q -p $(OLDEST) --resolution lowest-direct -e '.[cluster,school,sklearn,tables]'
 	touch $@
 
 $(BIN)/python:

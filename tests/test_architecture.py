@@ -18,6 +18,7 @@ ABOUT_A_FAMILY = {
     ("api.tasks", "network"),
     ("cli.convert", "ngram"),
     ("experiments.rbp_grid", "network"),
+    ("extend", "network"),
     ("school.learners.neural", "network"),
 }
 

@@ -9,7 +9,10 @@ _LONGEST_CAUSE = 2000  # characters
 
 
 class InputError(ValueError):
-    """A mistake in the call or the input. The command line prints it as one line and exits with status 2."""
+    """A mistake in the call or the input: its `cause`, and the `source` and `line` (from 1) where it lies.
+
+    The command line prints it as one line and exits with status 2.
+    """
 
     def __init__(self, cause: str, source: object = None, line: int | None = None) -> None:
         place = "" if source is None else f"{source}: " if line is None else f"{source}, line {line}: "

@@ -13,6 +13,7 @@ import pytest
 import typer.main
 
 import ritornel
+import ritornel.extend
 import ritornel.nn
 import ritornel.school
 from ritornel.cli.main import application
@@ -71,8 +72,8 @@ def public_names():
             yield from flags(f"{prefix} {name}", child)
 
     names = set(flags("ritornel", typer.main.get_command(application())))
-    for module in ritornel, ritornel.nn, ritornel.school:
-        for name in module.__all__:
+    for module in ritornel, ritornel.extend, ritornel.nn, ritornel.school:
+        for name in module.__all__ + ["Classifier"] * (module is ritornel):
             names.update(parameters(f"{module.__name__}.{name}", getattr(module, name)))
     return names
 

@@ -1,27 +1,25 @@
 """`ritornel.crossval`."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ritornel.api.model import load
-from ritornel.api.parts import members, predictors, reading_of
-from ritornel.api.preparation import VocabularySettings, parse_seeds, read_alphabet, read_config
+from ritornel.api.arguments import Data, Setting
+from ritornel.api.model import Model
+from ritornel.api.parts import members, predictors, reading_of, uninterrupted
+from ritornel.api.preparation import contents, parse_seeds, settled_options, share_alphabet
 from ritornel.api.train import train
-from ritornel.core.corpus import Tally
 from ritornel.data.decoding import Source
-from ritornel.data.reading import Reading, Record
-from ritornel.data.sources import Data, Sources
+from ritornel.data.reading import Record
+from ritornel.data.sources import Sources
 from ritornel.data.vocabulary import Vocabulary
 from ritornel.errors import InputError
 from ritornel.fitting.folds import Folds, divide
-from ritornel.fitting.job import INTERRUPTED
 from ritornel.fitting.runner import run_jobs
 from ritornel.scoring.engine import Request, Scored, score_records
 from ritornel.scoring.intervals import ratio_interval, share_interval
@@ -36,10 +34,15 @@ _TRAIN_ONLY = {"valid": "each fold holds out its own", "seeds": "run it once a s
 
 @dataclass(frozen=True)
 class CrossValidation:
+    """What `crossval` returns.
+
+    Attributes:
+        totals: As `evaluate` gives them, with 95% intervals (`..._low`, `..._high`) and each fold's under `by_fold`.
+        scores: As `score` or `classify` gives them, each from the model that did not train on it, in the data's order.
+    """
+
     totals: dict[str, Any]
-    """As `evaluate` gives them, with 95% intervals (`..._low`, `..._high`) and each fold's own under `by_fold`."""
     scores: pd.DataFrame
-    """As `score` or `classify` gives them, each from the model that did not train on it, in the data's order."""
 
 
 def crossval(
@@ -56,17 +59,25 @@ def crossval(
     threads: int | None = None,
     time_limit: float | None = None,
     checkpoint: Source | None = None,
-    **options: Any,
+    **options: Setting | Source | Model | Mapping[str, Setting] | Iterable[object],
 ) -> CrossValidation:
-    """Score every sequence with a model trained on the other folds: `folds` of them (10), or those of column `fold`.
+    """Score every sequence with a model trained on the other folds. Other arguments as for `Model.score`.
 
-    `options` are those of `ritornel.train`. `seed` draws the folds and trains each model. `time_limit` is for the
-    training of all folds together. Finished folds are kept in the folder `checkpoint`, and are not run again.
+    Args:
+        folds: How many to draw; 10 by default.
+        fold: In place of `folds`, the column that names each sequence's fold.
+        seed: Draws the folds, and trains each model.
+        threads: How many folds run side by side, each on one thread.
+        time_limit: Seconds for the training of all folds together.
+        checkpoint: A folder in which finished folds are kept, and not run again.
+        **options: Those of `train`, but for `valid`, `seeds` and `resume`.
     """
     if folds is not None and fold is not None:
         raise InputError("give --folds or --fold, not both")
     (seed,) = parse_seeds([seed])
-    options, reading = settled_options(options)
+    given, reading = settled_options(options)
+    for name in given.keys() & _TRAIN_ONLY:
+        raise InputError(f"crossval takes no {name}: {_TRAIN_ONLY[name]}")
     if reading.label is not None and (by not in (None, "sequence") or detail or unfinished or adapt):
         raise InputError("--by, --detail, --unfinished and --adapt are about symbols, and do not go with --label")
     by = by or "symbol"
@@ -76,9 +87,8 @@ def crossval(
     sources = Sources(data)
     division = divide(sources.read(reading, held=True), 10 if folds is None else folds, fold, seed, sources)
     records = [record for pieces in division.sequences for record in pieces]
-    if options.get("closed") and options.get("alphabet") is None and options.get("init") is None:
-        limits = VocabularySettings.parse({"min_count": (options["set"] | options).get("min_count", 1)})
-        options["alphabet"] = sorted(Tally(records, reading, True).vocabulary(True, limits.min_count).ids)
+    share_alphabet(given, records, reading)
+    start = members(given["init"])[0].pack() if checkpoint is not None and "init" in given else None
 
     count = len(division.names)
     workers = min(thread_count(threads), count)
@@ -87,38 +97,15 @@ def crossval(
     results = run_jobs(
         _run_fold,
         [{"number": number, "seed": seed, "time_limit": seconds, **scoring} for number in range(count)],
-        shared={"division": division, "options": options},
+        shared={"division": division, "options": given},
         store=None if checkpoint is None else Path(checkpoint),
-        key=None if checkpoint is None else _fingerprint(records, division, options),
+        key=[contents(records), division.numbers, given | {"init": start}],
         workers=workers,
         what="folds",
     )
     if reading.label is not None:
         return _of_labels(records, division, results, distribution)
     return _of_symbols(records, division, results, tabulator, detail)
-
-
-def settled_options(given: dict[str, Any]) -> tuple[dict[str, Any], Reading]:
-    """The options with every file that they name read once, here, and the reading that they ask for."""
-    options = {name: value for name, value in given.items() if value is not None}
-    config = options.pop("config", None)
-    options["set"] = (read_config(config) if config else {}) | dict(options.get("set", {}))
-    for name in options.keys() & _TRAIN_ONLY:
-        raise InputError(f"crossval takes no {name}: {_TRAIN_ONLY[name]}")
-    if isinstance(options.get("init"), str | PathLike):
-        options["init"] = load(options["init"])
-    changes = {name: value for name, value in (options["set"] | options).items() if name in Reading.model_fields}
-    reading = reading_of(options["init"], changes) if "init" in options else Reading().updated(changes)
-    options |= {name: getattr(reading, name) for name in changes.keys() & options if isinstance(options[name], list)}
-    if "alphabet" in options:
-        options["alphabet"] = read_alphabet(options["alphabet"], reading)
-    return options, reading
-
-
-def _fingerprint(records: Sequence[Record], division: Folds, options: dict[str, Any]) -> list[Any]:
-    data = [[record.symbols, record.features, record.label, record.ends, record.follows] for record in records]
-    start = members(options["init"])[0].pack() if "init" in options else None
-    return [data, division.numbers, options | {"init": start}]
 
 
 def _run_fold(
@@ -132,10 +119,8 @@ def _run_fold(
     options: dict[str, Any],
 ) -> dict[str, Any]:
     training, held_out = (division.records((division.numbers == number) == side) for side in (False, True))
-    model = train(training, seed=seed, threads=1, time_limit=time_limit, **options)
+    model = uninterrupted(train(training, seed=seed, threads=1, time_limit=time_limit, **options))
     member, reading = members(model)[0], reading_of(model)
-    if member.report.get("stopped") == INTERRUPTED:
-        raise KeyboardInterrupt
     if member.predictor.labels:
         found = classify_records(member.predictor, held_out, reading)
         return {"labels": found.labels, "log_probabilities": found.log_probabilities, "novel": found.novel}

@@ -5,9 +5,9 @@ from typing import Any, Protocol, TypeVar
 
 import pandas as pd
 
+from ritornel.api.arguments import Data
 from ritornel.api.parts import predictors
 from ritornel.api.score import Scoring
-from ritornel.data.sources import Data
 from ritornel.errors import InputError, unknown_name
 from ritornel.scoring.anomalies import Detection, SequenceScores, measure
 from ritornel.scoring.by_length import ByLength

@@ -2,16 +2,17 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Unpack
 
+from ritornel.api.arguments import Data, ReadingOptions
 from ritornel.api.model import Model, load
-from ritornel.api.parts import predictors, reading_of
+from ritornel.api.parts import Changes, predictors, reading_of
 from ritornel.core.corpus import Tally
 from ritornel.core.file import Member
 from ritornel.core.predictor import Predictor
 from ritornel.data.decoding import Source
 from ritornel.data.reading import Reading
-from ritornel.data.sources import Data, Sources
+from ritornel.data.sources import Sources
 from ritornel.errors import InputError
 from ritornel.families.mixture.fit import fit_mixture, share_vocabulary
 from ritornel.families.mixture.predictor import Mixture
@@ -27,12 +28,18 @@ def mix(
     weights: Sequence[float] | None = None,
     adapt: bool = False,
     threads: int | None = None,
-    **reading: Any,
+    **reading: Unpack[ReadingOptions],
 ) -> Model:
-    """Mix models, or model files, that share a vocabulary. Every model of a set of seeds takes part.
+    """Mix models that share a vocabulary. Threads are as for `train`.
 
-    The weights are fitted on the held-out data `tune`; without it they are `weights`, or equal. `cache` adds
-    `"unigram"`, `"ngram"` or `"neural"` caches. `adapt` fits the weights for scoring with `adapt=True`.
+    Args:
+        models: Models or their paths. Every model of a set of seeds takes part.
+        tune: Held-out data, on which the weights are fitted.
+        cache: Caches to add: any of `unigram`, `ngram` and `neural`. They need `tune`.
+        geometric: Multiply the distributions, raised to their weights, in place of adding them.
+        weights: In place of `tune`, a positive number for each model; equal by default.
+        adapt: Fit the weights for scoring with `adapt=True`.
+        **reading: Reading options for `tune`.
     """
     caches = [cache] if isinstance(cache, str) else list(cache)
     if tune is None and (caches or adapt):
@@ -67,7 +74,7 @@ def mix(
     return Model([Member(mixture, report=report)], how)
 
 
-def _open(models: Sequence[Model | Source], changes: dict[str, Any]) -> tuple[list[str], list[Predictor], Reading]:
+def _open(models: Sequence[Model | Source], changes: Changes) -> tuple[list[str], list[Predictor], Reading]:
     """Each member with its name, and how the mixture reads data."""
     if isinstance(models, str | Model) or not isinstance(models, Sequence) or not models:
         raise InputError("mix takes a list of one or more models")

@@ -1,12 +1,12 @@
 """A trained model as users hold it: predictors with their vocabulary and reading options."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 
+from ritornel.api.arguments import Attributes, Data, ReadingOptions, Symbols
 from ritornel.api.evaluate import label_totals, symbol_totals, totals_by_length
 from ritornel.api.parts import Trained, predictors, reading_of
 from ritornel.api.score import Scoring
@@ -15,7 +15,6 @@ from ritornel.core.file import FORMAT_VERSION, read_model, write_model
 from ritornel.core.trace import Trace
 from ritornel.data.decoding import Source
 from ritornel.data.reading import Record
-from ritornel.data.sources import Data
 from ritornel.data.tables import as_symbols
 from ritornel.errors import InputError
 from ritornel.scoring.anomalies import Detection
@@ -24,15 +23,9 @@ from ritornel.scoring.stream import Stream, continuation, trace
 from ritornel.scoring.tables import joined
 from ritornel.threads import using_threads
 
-Attributes = Mapping[str, Sequence[float]]
-
 
 class Model(Trained):
-    """Get one from `ritornel.train` or `ritornel.load`.
-
-    `data` is a path, a DataFrame, or a list of paths or of sequences, each a list of symbols. Keyword arguments
-    called `reading` are the reading options of the command line, and default to those used in training.
-    """
+    """A trained model, or a set of them with a seed each. Get one from `train`, `mix` or `load`."""
 
     @property
     def vocabulary(self) -> list[str]:
@@ -50,12 +43,21 @@ class Model(Trained):
         unfinished: bool = False,
         adapt: bool = False,
         threads: int | None = None,
-        **reading: Any,
+        **reading: Unpack[ReadingOptions],
     ) -> pd.DataFrame:
-        """Surprisal in bits, with a row for each symbol, each sequence, or each row of the user's table."""
-        return joined(
-            Scoring(self, reading, threads, adapt).tables(data, by, Request(unfinished, detail, distribution), idyom)
-        )
+        """A table of surprisals in bits. Other arguments as for `train`.
+
+        Args:
+            by: A row for each `symbol`, each `sequence`, or each `row` of the table given.
+            detail: Add each symbol's `entropy` in bits, its `rank`, and the symbol `predicted`.
+            distribution: Add `p(SYMBOL)` for every symbol.
+            idyom: Use IDyOM's column names, with a row for each note.
+            unfinished: Leave out the end symbols.
+            adapt: Let a copy of the network go on learning from what it has scored.
+            **reading: Reading options, where they are to differ from those of training.
+        """
+        request = Request(unfinished, detail, distribution)
+        return joined(Scoring(self, reading, threads, adapt).tables(data, by, request, idyom))
 
     def evaluate(
         self,
@@ -68,45 +70,58 @@ class Model(Trained):
         threads: int | None = None,
         anomaly: str | None = None,
         normal: Data | None = None,
-        **reading: Any,
+        false_alarms: float | None = None,
+        threshold: float | None = None,
+        anomaly_score: str | None = None,
+        **reading: Unpack[ReadingOptions],
     ) -> dict[str, Any]:
-        """`sequences`, `symbols`, `bits_per_symbol`, `perplexity`, `novel_rate` and `accuracy`.
+        """The totals `sequences`, `symbols`, `bits_per_symbol`, `perplexity`, `novel_rate` and `accuracy`.
 
-        `anomaly` names a column of labels, and adds `auc`, `precision` and `recall`. It goes with `normal`,
-        `false_alarms`, `threshold` and `anomaly_score`, as on the command line.
-
-        `by="length"` gives `by_length`, a row for each length; `after` scores only what follows that symbol.
         A classifier gives `accuracy`, `bits_per_label` and `confusion[true][predicted]`.
+        Other arguments as for `Model.score`.
+
+        Args:
+            by: `length` gives `by_length` instead, with a row for each length.
+            after: With `by`, score only what follows this symbol.
+            anomaly: The column that marks anomalous sequences. It adds `auc`, `precision` and `recall`.
+            normal: Data without anomalies, on which the threshold is fitted.
+            false_alarms: The share of normal sequences that may pass a fitted threshold; 0.01 by default.
+            threshold: In bits, in place of a fitted one.
+            anomaly_score: The `max` (by default), `mean` or `sum` of a sequence's surprisals.
         """
+        alarms = {"false_alarms": false_alarms, "threshold": threshold, "anomaly_score": anomaly_score}
+        if self._members[0].predictor.labels and (by or after or unfinished or adapt or anomaly or normal is not None):
+            raise InputError("--by, --after, --unfinished, --adapt and --anomaly do not suit a classifier")
+        detection = Detection.take(alarms, anomaly, normal is not None)
+        scoring = Scoring(self, reading, threads, adapt)
         if self._members[0].predictor.labels:
-            if by or after or unfinished or adapt or anomaly or normal is not None:
-                raise InputError("--by, --after, --unfinished, --adapt and --anomaly do not suit a classifier")
-            return label_totals(Scoring(self, reading, threads), data)
+            return label_totals(scoring, data)
         if reading.get("label"):
             raise InputError("--label is for a classifier, and this model predicts symbols")
         if by is not None or after is not None:
             if anomaly is not None or normal is not None:
                 raise InputError("--by length does not go with --anomaly")
-            return totals_by_length(Scoring(self, reading, threads, adapt), data, unfinished, by, after)
-        detection = Detection.take(reading, anomaly, normal is not None)
-        return symbol_totals(Scoring(self, reading, threads, adapt), data, unfinished, detection, anomaly, normal)
+            return totals_by_length(scoring, data, unfinished, by, after)
+        return symbol_totals(scoring, data, unfinished, detection, anomaly, normal)
 
     def classify(
-        self, data: Data, *, distribution: bool = False, threads: int | None = None, **reading: Any
+        self, data: Data, *, distribution: bool = False, threads: int | None = None, **reading: Unpack[ReadingOptions]
     ) -> pd.DataFrame:
-        """A row for each sequence, with its `predicted` label and that label's `probability`."""
+        """A row for each sequence, with its `predicted` label and that label's `probability`.
+
+        `distribution` adds `p(LABEL)` for every label. Other arguments as for `Model.score`.
+        """
         return joined(Scoring(self, reading, threads).label_tables(data, distribution))
 
     def predict(
-        self, prefix: str | Iterable[Any] = (), top: int = 10, *, data: Data | None = None, **reading: Any
+        self, prefix: Symbols = (), top: int = 10, *, data: Data | None = None, **reading: Unpack[ReadingOptions]
     ) -> pd.DataFrame:
-        """The likeliest next symbols.
+        """The likeliest next symbols: `symbol`, `probability`, and `surprisal` in bits. Reading as for `Model.score`.
 
         Args:
             prefix: The sequence so far: a list of symbols, or a string to tokenise.
             top: How many symbols to list.
             data: In place of `prefix`, predict after each of its sequences; `source` and `sequence` say which.
-            **reading: Reading options.
         """
         scoring = Scoring(self, reading)
         symbols = as_symbols(prefix, scoring.reading)
@@ -118,7 +133,7 @@ class Model(Trained):
 
     def generate(
         self,
-        prefix: str | Iterable[Any] = (),
+        prefix: Symbols = (),
         *,
         count: int = 1,
         length: int = 100,
@@ -126,9 +141,14 @@ class Model(Trained):
         seed: int | None = None,
         attributes: Attributes | None = None,
     ) -> list[list[str]]:
-        """`count` samples, each the prefix and at most `length` more symbols. Temperature 0 takes the likeliest.
+        """Samples, each a list of the prefix's symbols and those drawn after it.
 
         Args:
+            prefix: A list of symbols, or a string to tokenise.
+            count: How many samples.
+            length: The most symbols to draw for each.
+            temperature: Divides the log probabilities; 0 takes the likeliest.
+            seed: Of the random numbers; without it, each call differs.
             attributes: For a model that reads any, as `Stream.feed` takes them: a list under each name, for the symbols
                 of the prefix and then for those to be drawn. So a model with `rhythm=True` sets pitches to a rhythm.
         """
@@ -145,26 +165,25 @@ class Model(Trained):
             start = Stream(predictors(self)[0], self._reading, record)
             return [sample(start.copy()) for _ in range(count)]
 
-    def trace(self, sequence: str | Iterable[object], *, attributes: Attributes | None = None) -> Trace:
-        """The hidden states, the repeat head's votes and the memories' contents at each position of one sequence.
+    def trace(self, sequence: Symbols, *, attributes: Attributes | None = None) -> Trace:
+        """The hidden states, the repeat head's votes and the memories' contents at each position of one `sequence`.
 
-        Args:
-            sequence: A list of symbols, or a string to tokenise. A set of seeds answers with its first model.
-            attributes: As in `generate`.
+        That is a list of symbols, or a string to tokenise. The attributes are as for `Model.generate`.
         """
         return trace(self._members[0].predictor, self._reading, self._record(sequence, attributes))
 
-    def _record(self, sequence: str | Iterable[object], attributes: Attributes | None) -> Record:
+    def _record(self, sequence: Symbols, attributes: Attributes | None) -> Record:
         check_names(attributes or {})
         symbols = as_symbols(sequence, reading_of(self))
         features = {name: np.array(values[: len(symbols)], float) for name, values in (attributes or {}).items()}
         return Record(symbols, "", 1, 1, features=features)
 
     def stream(self) -> Stream:
-        """Live scoring, a symbol at a time. A set of seeds streams, and generates, with its first model."""
+        """Live scoring, a symbol at a time. A set of seeds streams, generates and traces with its first model."""
         return Stream(predictors(self)[0], self._reading)
 
     def save(self, path: Source) -> None:
+        """Write the model and its reading options to `path`. An old file is replaced only once the new one is whole."""
         write_model(path, self._members, self._reading)
 
     def info(self) -> dict[str, Any]:
@@ -189,5 +208,5 @@ class Model(Trained):
 
 
 def load(path: Source) -> Model:
-    """Open a model file or an ARPA file."""
+    """Open the model file or ARPA file at `path`. That runs no code from the file."""
     return Model(*read_model(path))

@@ -1,17 +1,19 @@
 """A model's parts, for the package's own use. Methods would make them part of the public interface."""
 
 from collections.abc import Mapping, Sequence
+from typing import TypeVar
 
+from ritornel.api.arguments import ReadingOptions
 from ritornel.api.phrases import Phrases
 from ritornel.core.file import Member
 from ritornel.core.predictor import Predictor, Storable, adapting
 from ritornel.data.reading import Reading
 from ritornel.data.spelling import Spelling
 from ritornel.errors import InputError, unknown_name
+from ritornel.fitting.job import INTERRUPTED
 
 Changes = Mapping[str, object]  # to the reading options that a model was trained with
-
-_DERIVED = ("changed", "phrases", "columns_named", "spelling", "split_cells")
+Held = TypeVar("Held", bound="Trained")
 
 
 class Trained:
@@ -28,10 +30,9 @@ def members(model: Trained) -> list[Member]:
 
 
 def reading_of(model: Trained, changes: Changes | None = None) -> Reading:
-    options = [name for name in Reading.model_fields if name not in _DERIVED]
     for key in changes or {}:
         if key not in Reading.model_fields:
-            raise unknown_name("option", key, options)
+            raise unknown_name("option", key, ReadingOptions.__annotations__)
     trained, reading = model._reading, model._reading.updated(changes or {})
     known = model._members[0].predictor.vocabulary.symbols[1:]
     if reading.tokens == "chars" and not trained.symbol:
@@ -56,6 +57,8 @@ def predictors(model: Trained, adapt: bool = False) -> list[Predictor]:
     return [adapting(member.predictor) if adapt else member.predictor for member in model._members]
 
 
-def seed_labels(model: Trained) -> list[int | None]:
-    """The `seed` column of each member's tables; a lone model has none."""
-    return [member.seed for member in model._members] if len(model._members) > 1 else [None]
+def uninterrupted(model: Held) -> Held:
+    """Training answers Ctrl-C with its best model so far. Where that is one job of many, the whole run must stop."""
+    if model._members[0].report.get("stopped") == INTERRUPTED:
+        raise KeyboardInterrupt
+    return model

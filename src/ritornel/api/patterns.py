@@ -8,11 +8,10 @@ import pandas as pd
 from pydantic import Field
 
 from ritornel.api.model import Model
-from ritornel.api.parts import predictors, reading_of
+from ritornel.api.parts import predictors, reading_of, uninterrupted
 from ritornel.api.train import train
 from ritornel.data.reading import Record
 from ritornel.errors import InputError
-from ritornel.fitting.job import INTERRUPTED
 from ritornel.fitting.runner import run_jobs
 from ritornel.options import Options
 from ritornel.scoring.engine import score_records
@@ -47,10 +46,8 @@ def _learn(seed: int, task: PatternTask, flipped: float, options: dict[str, Any]
     if flipped:
         wrong = rng.choice(len(labels), round(flipped * len(labels)), replace=False)
         labels[wrong] = (labels[wrong] + rng.integers(1, len(task.classes), len(wrong))) % len(task.classes)
-    label = None if task.is_prediction else "pattern"
-    model = train(_records(task, Part(training.ids, labels)), label=label, seed=seed, threads=1, **options)
-    if model.info().get("stopped") == INTERRUPTED:
-        raise KeyboardInterrupt
+    records, label = _records(task, Part(training.ids, labels)), None if task.is_prediction else "pattern"
+    model = uninterrupted(train(records, label=label, seed=seed, threads=1, **options))
     if task.is_prediction:
         accuracy = _predicted_share(model, task, test)
     else:

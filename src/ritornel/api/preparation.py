@@ -9,11 +9,14 @@ from typing import Any
 
 from pydantic import Field, TypeAdapter
 
+from ritornel.api.arguments import Data
+from ritornel.api.model import load
+from ritornel.api.parts import reading_of
 from ritornel.core.corpus import Corpus, Tally
 from ritornel.core.file import holds_model, read_model
 from ritornel.data.decoding import Source, read_text
-from ritornel.data.reading import Reading
-from ritornel.data.sources import Data, Sources
+from ritornel.data.reading import Reading, Record
+from ritornel.data.sources import Sources
 from ritornel.data.tables import as_symbols
 from ritornel.data.tokenisers import compose
 from ritornel.data.vocabulary import REMEMBERED, Vocabulary
@@ -27,7 +30,7 @@ _PITCHES = [str(pitch) for pitch in range(128)]
 
 class VocabularySettings(Options):
     min_count: int = Field(1, ge=1)  # rarer symbols are left out of the vocabulary
-    remembered: int = Field(REMEMBERED, ge=1)
+    remembered: int = Field(REMEMBERED, ge=1)  # how many novel symbols a sequence tells apart
 
 
 def read_config(path: Source) -> dict[str, Any]:
@@ -35,6 +38,33 @@ def read_config(path: Source) -> dict[str, Any]:
         return as_keywords(tomllib.loads(read_text(path)).items(), path)
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"not valid TOML: {error}", path) from None
+
+
+def settled_options(given: dict[str, Any]) -> tuple[dict[str, Any], Reading]:
+    """The arguments of `train` with every file that they name read once, here, and the reading that they ask for."""
+    options = {name: value for name, value in given.items() if value is not None}
+    config = options.pop("config", None)
+    options["set"] = (read_config(config) if config else {}) | dict(options.get("set", {}))
+    if isinstance(options.get("init"), str | PathLike):
+        options["init"] = load(options["init"])
+    changes = {name: value for name, value in (options["set"] | options).items() if name in Reading.model_fields}
+    reading = reading_of(options["init"], changes) if "init" in options else Reading().updated(changes)
+    options |= {name: getattr(reading, name) for name in changes.keys() & options if isinstance(options[name], list)}
+    if "alphabet" in options:
+        options["alphabet"] = read_alphabet(options["alphabet"], reading)
+    return options, reading
+
+
+def share_alphabet(options: dict[str, Any], records: list[Record], reading: Reading) -> None:
+    """Give the settled `options` the alphabet of all `records`, if a part of them is to train a closed vocabulary."""
+    if options.get("closed") and not options.keys() & {"alphabet", "init"}:
+        least = VocabularySettings.parse({"min_count": (options["set"] | options).get("min_count", 1)}).min_count
+        options["alphabet"] = sorted(Tally(records, reading, True).vocabulary(True, least).ids)
+
+
+def contents(records: list[Record]) -> list[object]:
+    """What stands for the data in the key of a stored result."""
+    return [[record.symbols, record.features, record.label, record.ends, record.follows] for record in records]
 
 
 def parse_seeds(seeds: str | int | Iterable[int]) -> list[int]:
@@ -58,7 +88,7 @@ def _seeds_in(text: str) -> Iterable[int]:
     return (seed for span in spans for seed in range(span[0], span[-1] + 1))
 
 
-def read_alphabet(alphabet: Source | Iterable[Any], reading: Reading) -> list[str]:
+def read_alphabet(alphabet: Source | Iterable[object], reading: Reading) -> list[str]:
     """The symbols of a model, an ARPA file, a list, or a text file that is tokenised like the data."""
     if not isinstance(alphabet, str | PathLike):
         symbols = reading.fold(as_symbols(alphabet, reading))
@@ -90,6 +120,8 @@ def prepare(
     """The training and validation corpora. `inherited` is the vocabulary of a model that training starts from."""
     validation = None if valid is None else Sources(valid)
     if inherited is not None:
+        if alphabet is not None:
+            raise InputError("--init brings its own vocabulary, and does not go with --alphabet")
         if (closed and not inherited.closed) or (inherited.end and not end and not sources.melodic(reading)):
             raise InputError("--init brings its own vocabulary, which --closed and --no-end cannot change")
         if settings.min_count > 1 or settings.remembered not in (REMEMBERED, inherited.remembered):

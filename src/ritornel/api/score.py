@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from ritornel.api.parts import Changes, Trained, members, predictors, reading_of, seed_labels
+from ritornel.api.arguments import Data
+from ritornel.api.parts import Changes, Trained, members, predictors, reading_of
 from ritornel.data.reading import Reading, Record
-from ritornel.data.sources import Data, Sources
+from ritornel.data.sources import Sources
 from ritornel.errors import InputError
 from ritornel.scoring.engine import Request, Scored, blocks, score_together, warn_of_novelty
 from ritornel.scoring.idyom import idyom_tables
@@ -27,7 +28,8 @@ class Scoring:
     adapt: bool = False
 
     def __post_init__(self) -> None:
-        self.reading, self.seeds = reading_of(self.model, self.changes), seed_labels(self.model)
+        self.reading, seeds = reading_of(self.model, self.changes), [member.seed for member in members(self.model)]
+        self.seeds = seeds if len(seeds) > 1 else [None]  # the `seed` column of each member's tables
 
     def blocks(self, data: Data, request: Request) -> Iterator[list[Scored]]:
         """Each block of the data, as each member scores it."""

@@ -11,14 +11,13 @@ from typing import Any
 import numpy as np
 
 from ritornel.api.model import Model
-from ritornel.api.parts import members, predictors, reading_of
+from ritornel.api.parts import members, predictors, reading_of, uninterrupted
 from ritornel.api.preparation import VocabularySettings
 from ritornel.core.family import Structure, families
 from ritornel.data.reading import Reading, Record
 from ritornel.data.sources import Sources
 from ritornel.errors import InputError
 from ritornel.fitting.folds import Folds, divide
-from ritornel.fitting.job import INTERRUPTED
 from ritornel.fitting.runner import run_jobs
 from ritornel.scoring.engine import score_records
 from ritornel.threads import thread_count
@@ -34,9 +33,8 @@ def search_structures(
 ) -> Model:
     """`choice` is what the user fixed. `options` are the other arguments of `train`, with the settings under `set`."""
     started, limit, threads = time.monotonic(), options.pop("time_limit"), thread_count(options.pop("threads"))
-    melodic, settings = sources.melodic(reading), options.pop("set")
-    entrants = _entrants(choice, melodic, settings)
-    records = list(sources.read(reading, held=True))
+    melodic = sources.melodic(reading)
+    entrants, records = _entrants(choice, melodic, options.pop("set")), list(sources.read(reading, held=True))
     if options["valid"] is None:
         training, held = _hold_out(records, melodic, options["seed"] or 0, sources)
     else:
@@ -86,9 +84,8 @@ def _entrants(choice: dict[str, str], melodic: bool, settings: dict[str, Any]) -
         except InputError:
             continue
         known = {**structure.family.module("fit").setting_names(structure), **VocabularySettings.model_fields}
-        if (
-            entry := entrant | {"set": {name: value for name, value in settings.items() if known.get(name)}}
-        ) not in found:
+        entry = entrant | {"set": {name: value for name, value in settings.items() if known.get(name)}}
+        if entry not in found:
             found.append(entry)
     if not found:
         Structure(**choice)  # type: ignore[arg-type]
@@ -139,7 +136,5 @@ def _race(
     train: Callable[..., Model], entrant: dict[str, Any], data: tuple[list[Record], ...], options: dict[str, Any]
 ) -> tuple[Model, float, float]:
     training, held, hidden = data
-    model = train(training, threads=1, **entrant, **options)
-    if model.info().get("stopped") == INTERRUPTED:
-        raise KeyboardInterrupt
+    model = uninterrupted(train(training, threads=1, **entrant, **options))
     return model, _bits(model, held), _bits(model, hidden)

@@ -12,18 +12,16 @@ import numpy as np
 import pandas as pd
 from pydantic import field_validator, model_validator
 
-from ritornel.api.crossval import settled_options
+from ritornel.api.parts import uninterrupted
 from ritornel.api.patterns import learn_patterns
-from ritornel.api.preparation import VocabularySettings, parse_seeds, read_config
+from ritornel.api.preparation import contents, parse_seeds, read_config, settled_options, share_alphabet
 from ritornel.api.tasks import run_once
 from ritornel.api.train import train
-from ritornel.core.corpus import Tally
-from ritornel.data.reading import Reading, Record
+from ritornel.data.reading import Reading
 from ritornel.data.sources import Sources
 from ritornel.errors import InputError, require_extra
 from ritornel.files import check_input
 from ritornel.fitting.folds import Folds, divide
-from ritornel.fitting.job import INTERRUPTED
 from ritornel.fitting.runner import Failure, run_jobs
 from ritornel.options import Options, as_keywords
 from ritornel.scoring.intervals import ratio_interval
@@ -139,37 +137,29 @@ def _on_files(plan: Sweep, fixed: dict[str, Any], files: list[Path], folder: Pat
     records = list(data.read(reading, held=True))
     if plan.test is None:
         division = divide(records, 5 if plan.folds is None else plan.folds, plan.fold, 0, data)
-        if options.get("closed") and not options.keys() & {"alphabet", "init"}:
-            least = VocabularySettings.parse({"min_count": (options["set"] | options).get("min_count", 1)}).min_count
-            options["alphabet"] = sorted(Tally(records, reading, True).vocabulary(True, least).ids)
+        share_alphabet(options, records, reading)
         folds = list(division.names)
     else:
         trained = len(records)
         records += sources(plan.test).read(reading, held=True)
         sides = (np.arange(len(records)) >= trained).astype(int)
         division, folds = Folds([[record] for record in records], ["training", "test"], sides), ["test"]
-    content = [[record.symbols, record.features, record.label, record.ends, record.follows] for record in records]
-    return {"problem": division, "options": options}, [content, division.numbers, plan.fixed, files], folds
+    return {"problem": division, "options": options}, [contents(records), division.numbers, plan.fixed, files], folds
 
 
 def _run(point: dict[str, Any], fold: Any, seed: int, problem: Any, options: dict[str, Any]) -> dict[str, Any]:
     with _one_at_a_time:
         if isinstance(problem, Folds):
             held = problem.numbers == list(problem.names).index(fold)
-            return _held_out(problem.records(~held), problem.records(held), seed, options | point)
+            model = uninterrupted(train(problem.records(~held), seed=seed, threads=1, **options | point))
+            totals = model.evaluate(problem.records(held), threads=1)
+            return {name: value for name, value in totals.items() if isinstance(value, int | float)}
         task, sizes = find_task(problem[0]), problem[1]
         if isinstance(task, PatternTask):
             return {"accuracy": learn_patterns(task, [seed], options | point | {"threads": 1})["accuracy"][0]}
         assert isinstance(task, LengthTask)
         table = run_once(task, seed, sizes, options | point).table
         return {name: table[name].mean() for name in ("symbol_accuracy", "sequence_accuracy")}
-
-
-def _held_out(training: list[Record], test: list[Record], seed: int, options: dict[str, Any]) -> dict[str, Any]:
-    model = train(training, seed=seed, threads=1, **options)
-    if model.info().get("stopped") == INTERRUPTED:
-        raise KeyboardInterrupt
-    return {name: value for name, value in model.evaluate(test, threads=1).items() if isinstance(value, int | float)}
 
 
 def _with_means(table: pd.DataFrame, points: int) -> pd.DataFrame:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from ritornel.api.parts import predictors
+from ritornel.api.parts import predictors, uninterrupted
 from ritornel.api.train import train
 from ritornel.core.family import Structure
 from ritornel.core.predictor import Predictor
@@ -147,9 +147,8 @@ def _with_model(task: LengthTask, seed: int, sizes: list[int], options: dict[str
     examples = _draw(task, _sizes_up_to(task, settings.up_to, settings.examples), seed, _TRAINING)
     if examples[0].inputs[0] != START:
         raise InputError(f"{task.name} is answered over blanks, which --model cannot do; try --memory none")
-    model = train(
-        [example.inputs[1:] for example in examples], seed=seed, threads=1, time_limit=settings.time_limit, **options
-    )
+    texts = [example.inputs[1:] for example in examples]
+    model = uninterrupted(train(texts, seed=seed, threads=1, time_limit=settings.time_limit, **options))
     seconds = time.process_time() - started
     results = []
     for part, examples in _tests(task, sizes, settings.samples, seed):

@@ -11,16 +11,17 @@ from typing import Any
 
 from numba.core.event import install_timer
 
-from ritornel.api.model import Model, load
-from ritornel.api.parts import members, reading_of
-from ritornel.api.preparation import VocabularySettings, parse_seeds, prepare, read_alphabet, read_config
+from ritornel.api.arguments import Data, Setting
+from ritornel.api.model import Model
+from ritornel.api.parts import members
+from ritornel.api.preparation import VocabularySettings, parse_seeds, prepare, settled_options
 from ritornel.api.search import search_structures
 from ritornel.core.family import Structure
 from ritornel.core.file import Member
 from ritornel.core.predictor import Arrays, Config
 from ritornel.data.decoding import Source
 from ritornel.data.reading import Reading
-from ritornel.data.sources import Data, Sources
+from ritornel.data.sources import Sources
 from ritornel.data.spelling import misreadings
 from ritornel.data.vocabulary import END
 from ritornel.errors import InputError, unknown_name
@@ -40,7 +41,7 @@ def train(
     memory: str | None = None,
     search: bool = False,
     valid: Data | None = None,
-    alphabet: Source | Iterable[Any] | None = None,
+    alphabet: Source | Iterable[object] | None = None,
     closed: bool = False,
     no_end: bool = False,
     init: Model | Source | None = None,
@@ -50,17 +51,36 @@ def train(
     threads: int | None = None,
     device: str = "cpu",
     config: Source | None = None,
-    set: Mapping[str, Any] | None = None,
+    set: Mapping[str, Setting] | None = None,
     checkpoint: Source | None = None,
     resume: bool = False,
     progress: bool = False,
-    **options: Any,
+    **options: Setting,
 ) -> Model:
-    """Fit a model to `data`: a path, a DataFrame, or a list of paths or of sequences, each a list of symbols.
+    """Fit a model that predicts the next symbol or, with `label=COLUMN`, a classifier.
 
-    The arguments are the options of `ritornel train`. `options` are reading options (`tokens="chars"`) and
-    settings (`hidden=100`), and settings may also come as the mapping `set`. `checkpoint` names a folder in
-    which an unfinished run is kept for `resume`.
+    Args:
+        data: A path, a DataFrame, or a list of paths or of sequences, each a list of symbols.
+        model: `auto` (the default), `ngram`, `ppm`, or a core: `ffnn`, `elman`, `scrn`, `gru`, `lstm`, `stack-rnn`.
+        relations: `repeat`, `none`, `rbp1n`, `rbp1p`, `rbp2`, `rbp3`, `erbp-l1` or `erbp-l2`.
+        memory: `stack`, `queue`, `list`, `tape`, `grid`, `symbol-stack`, `symbol-queue` or `none`.
+        search: Race the structures that those three leave open, and keep the best on held-out data.
+        valid: Data that decides when to stop. Without it, a share of `data` is held out.
+        alphabet: The vocabulary: a list of symbols, or the path of a text, an ARPA file or a model.
+        closed: Keep no probability for novel symbols.
+        no_end: Predict no end symbol.
+        init: A model, or its path, to go on from.
+        seed: Of the random numbers; 0 by default.
+        seeds: Train a model for each, such as `"1-10"` or `[1, 4]`, and keep them as one set.
+        time_limit: Seconds, after which the best model so far is kept.
+        threads: How many to use; by default one for each processor, up to 8.
+        device: The PyTorch device that a network is fitted on.
+        config: The path of a TOML file of settings and reading options.
+        set: The same as a mapping, which overrides `config`.
+        checkpoint: A folder in which an unfinished run is kept.
+        resume: Go on from `checkpoint`.
+        progress: Show a progress bar.
+        **options: Settings (`hidden=100`) and reading options (`tokens="chars"`), which override `set`.
     """
     if time_limit is not None and not time_limit > 0:
         raise InputError(f"--time-limit must be a positive number of seconds, not {time_limit}")
@@ -71,31 +91,25 @@ def train(
     deadline = time.monotonic() + (time_limit or math.inf)
     numbers = parse_seeds([seed or 0] if seeds is None else seeds)
     given = {"model": model, "relations": relations, "memory": memory, **options}
-    options = (read_config(config) if config else {}) | dict(set or {})
-    options |= {name: value for name, value in given.items() if value is not None}
-
-    start = init if init is None or isinstance(init, Model) else load(init)
-    changes = _take(options, Reading.model_fields)
-    reading = Reading().updated(changes) if start is None else reading_of(start, changes)
-    sources = Sources(data)
-    choice = _take(options, ("model", "relations", "memory"))
+    settings, reading = settled_options(given | {"config": config, "set": set, "init": init, "alphabet": alphabet})
+    start, symbols = settings.pop("init", None), settings.pop("alphabet", None)
+    settings = settings.pop("set") | settings
+    _take(settings, Reading.model_fields)
+    sources, choice = Sources(data), _take(settings, ("model", "relations", "memory"))
     if search:
         if seeds is not None or init is not None or resume or reading.label is not None:
             raise InputError("--search does not go with --seeds, --init, --resume or --label")
-        rest = {"valid": valid, "closed": closed, "no_end": no_end, "seed": seed, "device": device, "set": options}
-        rest |= {"time_limit": time_limit, "threads": threads, "progress": progress}
-        rest["alphabet"] = None if alphabet is None else read_alphabet(alphabet, reading)
+        rest = {"valid": valid, "closed": closed, "no_end": no_end, "seed": seed, "device": device, "set": settings}
+        rest |= {"time_limit": time_limit, "threads": threads, "progress": progress, "alphabet": symbols}
         return search_structures(train, sources, reading, choice, rest)
     structure = Structure(**choice, labelled=reading.label is not None, melodic=sources.melodic(reading))
-    limits = VocabularySettings.parse(_take(options, VocabularySettings.model_fields))
+    limits = VocabularySettings.parse(_take(settings, VocabularySettings.model_fields))
     recipe = structure.family.module("fit")
-    for name in options.keys() - (known := [*recipe.setting_names(structure), *VocabularySettings.model_fields]):
+    for name in settings.keys() - (known := [*recipe.setting_names(structure), *VocabularySettings.model_fields]):
         raise unknown_name("setting", name, known)  # at once, and not after the data has been read
     if limits.min_count > 1 and isinstance(alphabet, str | PathLike):
         _log.warning("--alphabet gives the vocabulary, so min_count does nothing")
     inherited = None if start is None else members(start)[0].predictor
-    if inherited is not None and alphabet is not None:
-        raise InputError("--init brings its own vocabulary, and does not go with --alphabet")
 
     training, validation = prepare(
         sources,
@@ -104,7 +118,7 @@ def train(
         limits,
         closed=closed,
         end=not (no_end or structure.melodic),
-        alphabet=None if alphabet is None else read_alphabet(alphabet, reading),
+        alphabet=symbols,
         inherited=None if inherited is None else inherited.vocabulary,
     )
     one_each = len(training) > 1 and training.lengths.max() == 1 + training.vocabulary.end
@@ -116,7 +130,7 @@ def train(
     if progress:
         counts = len(training), len(training.ids), training.vocabulary.seen
         _log.info("Read {:,} sequence(s): {:,} symbols, {:,} in the vocabulary.".format(*counts))
-    job = Job(structure, options, training, validation, reading, thread_count(threads), _checked(device, structure))
+    job = Job(structure, settings, training, validation, reading, thread_count(threads), _checked(device, structure))
     job = replace(job, seed=numbers[0], deadline=deadline, init=inherited, resume=resume, progress=progress)
     job.report = {"model": structure.model, "relations": structure.relations, "memory": structure.memory}
     job.report |= limits.model_dump(exclude_defaults=True) | {"training_symbols": len(training.ids)}

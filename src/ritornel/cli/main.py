@@ -110,6 +110,7 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
+    """Run the command line on `sys.argv`, with whatever this program has registered, and exit."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Tables are UTF-8 in any locale, and Windows must not change the line ends inside their cells.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")

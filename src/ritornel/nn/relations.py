@@ -1,8 +1,4 @@
-"""Comparison units from Weyde and Kopparti, "Modelling Identity Rules with Neural Networks" (section 4).
-
-A window is `context` tokens, given either as vectors (float, [..., context, size]) or as ids (integer,
-[..., context]). Its pairs are ordered (0, 1), (0, 2), ..., (1, 2), ...
-"""
+"""Comparison units from Weyde and Kopparti, "Modelling Identity Rules with Neural Networks" (section 4)."""
 
 from typing import Literal
 
@@ -41,10 +37,11 @@ class _Pairwise(nn.Module):
 
 
 class DRn(_Pairwise):
-    """DRn(i, j) = |x_i - x_j|, neuron by neuron: [..., pairs * size].
+    """DRn(i, j) = |x_i - x_j|, neuron by neuron, for the pairs (0, 1), (0, 2), ..., (1, 2), ... of a window.
 
-    Ids need `symbols`, the size of their one-hot code, and give a sparse tensor with two entries a pair.
-    Ids from `symbols - 1` up share the last neuron, but are still compared as they are.
+    Args:
+        context: The tokens in a window, 2 or more: vectors (float) [..., context, size], or ids [..., context].
+        symbols: For ids, the size of their one-hot code. Higher ids share its last neuron, but are still told apart.
     """
 
     def __init__(self, context: int, symbols: int | None = None) -> None:
@@ -52,6 +49,7 @@ class DRn(_Pairwise):
         self.symbols = symbols
 
     def forward(self, window: Tensor) -> Tensor:
+        """[..., pairs * size] from a `window` of vectors or ids. Ids give a sparse tensor, with two entries a pair."""
         if window.is_floating_point():
             left, right = self._sides(window)
             return (left - right).abs().flatten(-2)
@@ -62,7 +60,7 @@ class DRn(_Pairwise):
         return torch.sparse_coo_tensor(places, values.flatten(), shape, check_invariants=True).coalesce()
 
     def project(self, ids: Tensor, weight: Tensor, sparse: bool = False) -> Tensor:
-        """DRn(ids) @ weight, for weight [pairs * symbols, size], reading only the rows of the active units."""
+        """DRn(`ids`) @ `weight` [pairs * symbols, size] by its active rows, with a `sparse` gradient on request."""
         units, values = self._active(ids)
         return (nn.functional.embedding(units, weight, sparse=sparse) * values[..., None]).sum(-2)
 
@@ -76,9 +74,10 @@ class DRn(_Pairwise):
 
 
 class DRp(_Pairwise):
-    """DRp(i, j) = sum of DRn(i, j): [..., pairs]. Ids give what their one-hot codes would: 0 if equal, else 2."""
+    """DRp(i, j) = the sum of DRn(i, j). Its window and argument are as for `DRn`."""
 
     def forward(self, window: Tensor) -> Tensor:
+        """[..., pairs] from a `window` of vectors or ids. Ids give what one-hot codes would: 0 if equal, else 2."""
         left, right = self._sides(window)
         return (left - right).abs().sum(-1) if window.is_floating_point() else 2.0 * (left != right)
 
@@ -86,8 +85,8 @@ class DRp(_Pairwise):
 class ERBP(_Pairwise):
     """DRp as two ordinary layers, y = W2 relu(W1 x), drawn towards its wiring by a prior (Kopparti and Weyde, 2021).
 
-    Since relu(z) + relu(-z) = |z|, two rows of W1 make a DRn unit, and W2 sums them. Takes vectors
-    [..., context, size] and gives [..., pairs]. The weights start at the wiring; add `penalty()` to the loss.
+    Since relu(z) + relu(-z) = |z|, two rows of W1 make a DRn unit, and W2 sums them. It takes `context` vectors of
+    one `size`. The weights start at the wiring; add `penalty()`, in the chosen `norm`, to the loss.
     """
 
     compare_wiring: Tensor
@@ -106,6 +105,7 @@ class ERBP(_Pairwise):
         self.sum = nn.Parameter(self.sum_wiring.clone())
 
     def forward(self, window: Tensor) -> Tensor:
+        """[..., pairs] from a `window` of vectors [..., context, size]."""
         return (window.flatten(-2) @ self.compare.T).relu() @ self.sum.T
 
     def penalty(self) -> Tensor:

@@ -84,7 +84,7 @@ class Task(ABC):
 @final
 @dataclass(frozen=True)
 class LengthTask(Task):
-    """A problem that is learned on small sizes and tested on large ones. Register it with `TASKS[task.name] = task`.
+    """A problem that is learned on small sizes and tested on large ones. `extend.register_task` adds one.
 
     Args:
         name: What it is called in `TASKS` and on the command line.

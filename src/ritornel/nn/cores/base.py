@@ -1,11 +1,12 @@
 """What the cores share: layers, and the calling conventions of `torch.nn.LSTM`."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
 
 import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import PackedSequence, pack_padded_sequence, pad_packed_sequence
+
+State = Tensor | tuple[Tensor, ...]
 
 
 class Layer(nn.Module):
@@ -19,12 +20,17 @@ class Layer(nn.Module):
     state_sizes: tuple[int, ...]
 
 
-class Core(nn.Module):
-    """Stacked layers: `core(input, state=None) -> (output, state)`.
+def checked_state(
+    state: tuple[Tensor, ...] | None, shapes: Sequence[tuple[int, ...]], like: Tensor
+) -> tuple[Tensor, ...]:
+    """The state, or zeros if there is none."""
+    if state is not None and [tuple(part.shape) for part in state] != shapes:
+        raise ValueError(f"expected a state of {shapes}, not {[tuple(part.shape) for part in state]}")
+    return state or tuple(like.new_zeros(shape) for shape in shapes)
 
-    `input` is [time, batch, input_size] (batch first on request), [time, input_size], or a PackedSequence.
-    Each part of the state is [layers, batch, units]; a state of one part is a tensor, and otherwise a tuple.
-    """
+
+class Core(nn.Module):
+    """Stacked layers."""
 
     def __init__(
         self, make_layer: Callable[[int], Layer], input_size: int, num_layers: int, batch_first: bool, dropout: float
@@ -40,7 +46,19 @@ class Core(nn.Module):
         self.batch_first = batch_first
         self._state_sizes = [max(sizes) for sizes in zip(*(layer.state_sizes for layer in layers), strict=True)]
 
-    def forward(self, input: Tensor | PackedSequence, state: Any = None) -> tuple[Any, Any]:
+    def forward(
+        self, input: Tensor | PackedSequence, state: State | None = None
+    ) -> tuple[Tensor | PackedSequence, State]:
+        """The last layer's outputs, laid out like `input` and `output_size` wide, and the state after them.
+
+        Args:
+            input: [time, batch, input_size] unless `batch_first`; or [time, input_size]; or a PackedSequence.
+            state: As an earlier call returned it: a tensor [layers, batch, units] or a tuple of them. None is zeros.
+        """
+        data = input.data if isinstance(input, PackedSequence) else input
+        time = 1 if self.batch_first and data.dim() == 3 else 0
+        if data.dim() not in (2, 3) or data.shape[-1] != self.input_size or data.shape[time] == 0:
+            raise ValueError(f"expected one or more steps of {self.input_size} inputs, not {tuple(data.shape)}")
         parts = None if state is None else (state,) if isinstance(state, Tensor) else tuple(state)
         output: Tensor | PackedSequence
         if isinstance(input, PackedSequence):
@@ -63,13 +81,8 @@ class Core(nn.Module):
     def _run(
         self, values: Tensor, initial: tuple[Tensor, ...] | None, lengths: Tensor | None = None
     ) -> tuple[Tensor, tuple[Tensor, ...]]:
-        if values.dim() != 3 or values.shape[2] != self.input_size or len(values) == 0:
-            raise ValueError(f"expected one or more steps of {self.input_size} inputs, not {tuple(values.shape)}")
         shapes = [(len(self.layers), values.shape[1], size) for size in self._state_sizes]
-        if initial is None:
-            initial = tuple(values.new_zeros(shape) for shape in shapes)
-        if [tuple(part.shape) for part in initial] != shapes:
-            raise ValueError(f"expected a state of {shapes}, not {[tuple(part.shape) for part in initial]}")
+        initial = checked_state(initial, shapes, values)
         last = -1 if lengths is None else (lengths - 1, torch.arange(len(lengths), device=lengths.device))
         finals = []
         for depth, layer in enumerate(self.layers):

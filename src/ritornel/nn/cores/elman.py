@@ -81,7 +81,18 @@ class _ElmanLayer(Layer):
 
 
 class Elman(Core):
-    """h_t = f(A x_t + b + R h_{t-1}) (Elman 1990). The state is h; `diagonal` starts R as a scaled identity."""
+    """h_t = f(A x_t + b + R h_{t-1}) (Elman 1990). The state is h.
+
+    Args:
+        input_size: The width of each input.
+        hidden_size: The units of each layer.
+        num_layers: How many layers are stacked.
+        activation: The function f.
+        diagonal: Start R as this multiple of the identity; 0 starts it at random.
+        batch_first: Take and give [batch, time, ...].
+        dropout: The rate between layers.
+        backend: `fused` is a kernel for float32 on a CPU, `reference` is plain PyTorch, and `auto` takes what fits.
+    """
 
     def __init__(
         self,

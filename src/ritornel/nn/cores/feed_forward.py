@@ -24,9 +24,9 @@ class _WindowLayer(Layer):
 
 
 class FeedForward(Core):
-    """h_t = f(W [x_{t-n+1}; ...; x_t] + b), then plain layers (Bengio et al. 2003).
+    """h_t = f(W [x_{t-n+1}; ...; x_t] + b) for a `window` of n inputs, then plain layers (Bengio et al. 2003).
 
-    The state is the n - 1 inputs before the next, side by side; they are zeros at the start.
+    The state is the n - 1 inputs before the next, side by side, and zeros at first. Other arguments as for `Elman`.
     """
 
     def __init__(

@@ -58,7 +58,10 @@ class _GRULayer(Layer):
 
 
 class GRU(Core):
-    """Cho et al. (2014), with the reset gate after the product, as in PyTorch, and one bias. The state is h."""
+    """Cho et al. (2014), with the reset gate after the product, as in PyTorch, and one bias.
+
+    The state is h. The arguments are as for `Elman`.
+    """
 
     def __init__(
         self,

@@ -5,7 +5,7 @@ from torch import nn
 
 
 class LSTM(nn.LSTM):
-    """`torch.nn.LSTM`, with forget gates that start open (bias 1) and the `output_size` of every core."""
+    """`torch.nn.LSTM` with an `output_size`, and forget gates that start open (bias 1). Arguments as for `Elman`."""
 
     def __init__(
         self, input_size: int, hidden_size: int, num_layers: int = 1, *, batch_first: bool = False, dropout: float = 0.0

@@ -45,9 +45,14 @@ class SCRN(Core):
         s_t = (1 - alpha) B x_t + alpha s_{t-1}
         h_t = f(A x_t + b + R h_{t-1} + P s_t)
 
-    The output is [h; s], `hidden_size + context_size` wide, and the state is (h, s). `learn_alpha` gives each
-    context unit an alpha of its own. `context_to_hidden=False` leaves out P, and `delay_context` makes it read
-    s_{t-1}, as the authors' program does.
+    The output is [h; s], `hidden_size + context_size` wide, and the state is (h, s). Other arguments as for `Elman`.
+
+    Args:
+        context_size: The slow units s of each layer.
+        alpha: How much of their value they keep at each step, between 0 and 1.
+        learn_alpha: Give each an alpha of its own, which is learned.
+        context_to_hidden: False leaves out P.
+        delay_context: P reads s_{t-1}, as in the authors' program.
     """
 
     def __init__(

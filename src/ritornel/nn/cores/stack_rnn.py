@@ -12,7 +12,7 @@ from ritornel.memories.controller import Controller, Weights
 from ritornel.memories.memory import reach_of, rows
 from ritornel.memories.soft import Plan, SoftPass, plan
 from ritornel.nn.backend import Backend, arrays, use_fused
-from ritornel.nn.cores.base import Core, Layer
+from ritornel.nn.cores.base import Core, Layer, checked_state
 from ritornel.nn.memory import reference, resized
 
 
@@ -59,13 +59,23 @@ class _MemoryLayer(Layer):
 
 
 class StackRNN(Core):
-    """The Stack RNN of Joulin and Mikolov (2015), or its controller over another `memory`: list, queue, tape or grid.
+    """The Stack RNN of Joulin and Mikolov (2015), or its controller over another kind of memory.
 
     The state is (h, cells). h is [layers, batch, hidden_size]. cells is [layers, batch, stacks, rows, channels], the
-    head's row first, with 0 in an empty cell and 1 + the value otherwise. It gains rows with every step, up to
-    `capacity` cells from the head if that is given. Cells nearer to the head than `depth` are read, and each holds
-    `width` numbers. `sharpness` multiplies the action logits: raise it during training, and set it to infinity to
-    round every action to the likeliest.
+    head's row first, with 0 in an empty cell and 1 + the value otherwise. It gains rows with every step.
+    Other arguments as for `Elman`.
+
+    Args:
+        stacks: How many memories each layer has.
+        memory: Their kind: `stack`, `list`, `queue`, `tape`, `grid`, or a registered one.
+        depth: Cells nearer to the head than this are read.
+        width: The numbers in a cell.
+        noop: Whether a memory may be left as it is.
+        recurrent: Whether h also reads its own last value, and not only the memories.
+        capacity: Cells further from the head than this are dropped.
+
+    Attributes:
+        sharpness: Multiplies the action logits. Raise it during training; infinity takes the likeliest action.
     """
 
     def __init__(
@@ -97,8 +107,6 @@ class StackRNN(Core):
     def _run(
         self, values: Tensor, initial: tuple[Tensor, ...] | None, lengths: Tensor | None = None
     ) -> tuple[Tensor, tuple[Tensor, ...]]:
-        if values.dim() != 3 or values.shape[2] != self.input_size or len(values) == 0:
-            raise ValueError(f"expected one or more steps of {self.input_size} inputs, not {tuple(values.shape)}")
         finals = []
         for depth, (layer, hidden, cells) in enumerate(zip(self.layers, *self._checked(initial, values), strict=True)):
             drive = layer.input(self.dropout(values) if depth else values)
@@ -112,9 +120,7 @@ class StackRNN(Core):
         reach = max(controller.depth, reach_of(controller.kind, state[-1].shape[-2]) if state else 0)
         cells = controller.memories, rows(controller.kind, reach), controller.channels()
         shapes = [(*leading, controller.hidden), (*leading, *cells)]
-        if state and [tuple(part.shape) for part in state] != shapes:
-            raise ValueError(f"expected a state of {shapes}, not {[tuple(part.shape) for part in state]}")
-        return state or tuple(values.new_zeros(shape) for shape in shapes)
+        return checked_state(state, shapes, values)
 
     def _ragged(
         self, weights: Weights[Tensor], drive: Tensor, hidden: Tensor, cells: Tensor, lengths: Tensor | None

@@ -20,6 +20,7 @@ from torch.autograd.function import once_differentiable
 from ritornel.kernels import repeat
 from ritornel.kernels.repeat import LIMIT, UNLIKELY
 from ritornel.nn.backend import Backend, arrays, use_fused
+from ritornel.nn.heads.softmax import SoftmaxOutput
 
 
 class Matches(NamedTuple):
@@ -86,9 +87,15 @@ def add_votes(log_probs: Tensor, votes: Tensor) -> Tensor:
 
 
 class RepeatHead(nn.Module):
-    """For ids below `known`, where 0 is the end, and novel ids from `known` up. `kinds` counts the softmax's classes.
+    """Earlier positions vote for the ids that they held: P(w) = (P_softmax(w) + the votes for w) / (1 + all votes).
 
-    `history` is always [batch, history_length + time]: the earlier ids, -1 before the start, then the inputs.
+    Args:
+        input_size: The width of the features.
+        known: The first novel id. Id 0 is the end, which gets no votes.
+        kinds: The `class_count` of the softmax.
+        reach: How many positions it looks back.
+        longest: The longest match, in symbols, that it tells apart.
+        backend: As for `Elman`.
     """
 
     def __init__(
@@ -110,6 +117,10 @@ class RepeatHead(nn.Module):
             self.scores.bias.copy_(torch.cat([fading, 2 * torch.arange(1.0, longest + 2).log()]))
 
     def matches(self, history: Tensor) -> Matches:
+        """How many symbols before each earlier position equal the latest ones.
+
+        `history` is [batch, history_length + time]: the earlier ids, -1 before the start, and then the inputs.
+        """
         rows, steps = len(history), history.shape[1] - self.history_length
         if steps < 1:
             raise ValueError(f"the history needs {self.history_length} earlier ids and at least one input")
@@ -121,9 +132,17 @@ class RepeatHead(nn.Module):
         return Matches(lengths, best, distance)
 
     def forward(
-        self, features: Tensor, history: Tensor, matches: Matches, base: Any, oldest: Tensor | None = None
+        self, features: Tensor, history: Tensor, matches: Matches, base: SoftmaxOutput, oldest: Tensor | None = None
     ) -> Votes:
-        """`base` is the output of a softmax head, whose last row is for all novel ids, on the same `features`."""
+        """The votes. Their `mix(log_probs, ids)` turns the softmax's log P of `ids` [batch, time] into the head's.
+
+        Args:
+            features: [batch, time, input_size]
+            history: As for `matches`.
+            matches: What `matches` gave.
+            base: A softmax head's output on the same features. Its last row stands for all novel ids.
+            oldest: [batch, time]; novel ids below it are forgotten, and get no votes.
+        """
         if not features.shape[:2] == base.class_log_probs.shape[:2] == matches.best.shape:
             raise ValueError("the features, the softmax and the history must cover the same [batch, time]")
         ends = torch.arange(history.numel(), device=history.device).view(history.shape)[:, self.history_length :]
@@ -132,7 +151,13 @@ class RepeatHead(nn.Module):
 
 
 def votes_at(
-    head: RepeatHead, features: Tensor, base: Any, history: Tensor, ends: Tensor, lengths: Tensor, oldest: Tensor
+    head: RepeatHead,
+    features: Tensor,
+    base: SoftmaxOutput,
+    history: Tensor,
+    ends: Tensor,
+    lengths: Tensor,
+    oldest: Tensor,
 ) -> Votes:
     """The votes at any choice of positions. The last four arguments are as in `Votes`."""
     by_lag, by_length = head.scores(features).clamp(-LIMIT, LIMIT).split([len(head.spans), head.longest + 1], -1)

@@ -53,7 +53,7 @@ def _exclusion(count: int, excluded: Sequence[int]) -> nn.Buffer:
 
 
 class FullSoftmax(nn.Module):
-    """P(w) = softmax(W h + b)[w]. Rows in `excluded` get no probability."""
+    """P(w) = softmax(W h + b)[w] over `rows` outcomes, for h of `input_size`. `excluded` rows get no probability."""
 
     def __init__(self, input_size: int, rows: int, *, excluded: Sequence[int] = ()) -> None:
         super().__init__()
@@ -64,15 +64,21 @@ class FullSoftmax(nn.Module):
         self.exclusion = _exclusion(rows, excluded)
 
     def forward(self, features: Tensor) -> SoftmaxOutput:
+        """For `features` [..., input_size], an output with `log_prob(rows)` [...] and `log_probs()` [..., rows]."""
         return SoftmaxOutput(self, features, linear(features, self.weight, self.bias + self.exclusion).log_softmax(-1))
 
 
 class ClassSoftmax(nn.Module):
     """P(w) = P(class of w) P(w | its class), which costs about the square root of a full softmax (Goodman 2001).
 
-    `classes` gives each row's class, numbered from 0 without gaps. A row in `excluded` gets no probability, and
-    must be alone in its class. With `sparse`, the kernel gives `weight` a sparse gradient of the touched classes.
     A class's weights lie together: those of row w are `weight[slots[w]]`.
+
+    Args:
+        input_size: The width of the features.
+        classes: Each row's class, numbered from 0 without gaps.
+        excluded: Rows that get no probability. Each must be alone in its class.
+        sparse: The kernel gives `weight` a sparse gradient, of the classes that were touched.
+        backend: As for `Elman`.
     """
 
     def __init__(
@@ -96,11 +102,12 @@ class ClassSoftmax(nn.Module):
         self.sparse, self.backend = sparse, backend
 
     def forward(self, features: Tensor) -> SoftmaxOutput:
+        """As for `FullSoftmax.forward`."""
         logits = linear(features, self.class_layer.weight, self.class_layer.bias + self.exclusion)
         return SoftmaxOutput(self, features, logits.log_softmax(-1))
 
     def within_class(self, features: Tensor, rows: Tensor, offsets: Tensor | None = None) -> Tensor:
-        """log P(row | its class), for features [n, size] and rows [n].
+        """log P(row | its class), for `features` [n, input_size] and `rows` [n].
 
         The kernel adds `offsets` to the logits: flat, by class, then position, without the classes of one member.
         """
@@ -111,6 +118,7 @@ class ClassSoftmax(nn.Module):
         return logits.log_softmax(-1).gather(-1, rows[:, None])[:, 0]
 
     def all_rows(self, features: Tensor, class_log_probs: Tensor) -> Tensor:
+        """log P [..., rows] of every row, from `features` and the `class_log_probs` that `forward` gave for them."""
         # Rows by positions, so that each class is one contiguous block.
         logits = torch.addmm(self.bias[:, None], self.weight, features.reshape(-1, features.shape[-1]).T)
         classes = zip(logits.split(self.sizes.tolist()), class_log_probs.reshape(-1, self.class_count).T, strict=True)

@@ -1,0 +1,99 @@
+"""`ritornel.Classifier`. Nothing else imports scikit-learn."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, column_or_1d
+
+from ritornel.api.arguments import Setting, Symbols
+from ritornel.api.parts import reading_of, uninterrupted
+from ritornel.api.preparation import settled_options
+from ritornel.api.train import train
+from ritornel.data.reading import Label, Reading, Record
+from ritornel.data.tables import as_symbols, cell_text, plain
+from ritornel.errors import InputError
+
+
+class Classifier(ClassifierMixin, BaseEstimator):
+    """A classifier of sequences, as a scikit-learn estimator. It needs the extra `sklearn`.
+
+    Args:
+        **options: Whatever `train` takes beside the data and `label`, such as `relations="rbp2"`, `tokens="chars"`,
+            `hidden=32` or `seed=1`. Each is a parameter for `set_params` and `GridSearchCV`, given here or not.
+
+    Attributes:
+        classes_: The labels, sorted, with the type that they came in.
+        model_: The fitted `Model`, to save or to trace.
+    """
+
+    def __init__(self, **options: Setting) -> None:
+        self._options = options
+
+    def get_params(self, deep: bool = True) -> dict[str, Setting]:  # noqa: ARG002
+        """The options that were given. `deep` makes no difference, since there are no inner estimators."""
+        return dict(self._options)
+
+    def set_params(self, **options: Setting) -> Self:
+        """Add or change `options`, which `fit` checks."""
+        self._options = self._options | options
+        return self
+
+    def fit(self, X: Iterable[Symbols], y: Iterable[object]) -> Self:
+        """Train anew.
+
+        Args:
+            X: The sequences: a list, Series or single column of strings to tokenise or of lists of symbols, or an array
+                or DataFrame with a symbol in each cell. A string is never a path.
+            y: A label for each.
+        """
+        labels, sequences = column_or_1d(y, warn=True), _rows(X)
+        check_classification_targets(labels)
+        if len(sequences) != len(labels):
+            raise InputError(f"there are {len(sequences):,} sequences and {len(labels):,} labels")
+        for name in self._options.keys() & {"label", "valid", "seeds"}:
+            raise InputError(f"a Classifier takes no {name}; use ritornel.train")
+        named = (Label.of(cell_text(label), plain(label)) for label in labels)
+        reading = settled_options(dict(self._options))[1]
+        records = [
+            replace(record, label=label) for record, label in zip(_records(sequences, reading), named, strict=True)
+        ]
+        self.model_ = uninterrupted(train(records, label="y", **self._options))  # type: ignore[arg-type]
+        self.classes_ = np.unique(labels)
+        return self
+
+    def predict_proba(self, X: Iterable[Symbols]) -> np.ndarray:
+        """The probabilities [sequences, classes] for `X`, in the order of `classes_`."""
+        check_is_fitted(self)
+        table = self.model_.classify(_records(_rows(X), reading_of(self.model_)), distribution=True)
+        return table[[f"p({cell_text(label)})" for label in self.classes_]].to_numpy(float)
+
+    def predict(self, X: Iterable[Symbols]) -> np.ndarray:
+        """The likeliest label of each sequence of `X`."""
+        likeliest = self.predict_proba(X).argmax(1)
+        return self.classes_[likeliest]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.one_d_array = tags.input_tags.string = tags.input_tags.categorical = True
+        return tags
+
+
+def _rows(sequences: Iterable[Symbols]) -> list[Symbols]:
+    if isinstance(sequences, str):
+        raise InputError("X must hold many sequences; put a single one in a list")
+    if getattr(sequences, "ndim", 1) != 2:
+        return list(sequences)
+    if (cells := np.asarray(sequences, object)).ndim != 2:
+        raise InputError("X must hold sequences, and not a sparse matrix of counts; leave out the vectoriser")
+    # Shorter rows are padded with missing values.
+    return list(cells[:, 0]) if cells.shape[1] == 1 else [row[pd.notna(row)] for row in cells]
+
+
+def _records(sequences: list[Symbols], reading: Reading) -> list[Record]:
+    return [Record(as_symbols(own, reading, "X", row), "X", row, row) for row, own in enumerate(sequences, 1)]
