@@ -28,18 +28,19 @@ def quick(**options):
 @pytest.mark.parametrize("classes", [[10, 9, 2, -1], ["z", "1", "NA", "é"], [True, False] * 2, [2.0, 10.0, 1.0, 0.0]])
 def test_labels_come_back_as_they_were_given(classes):
     y = np.array(classes)[LAST]
-    classifier = quick(epochs=60).fit(TEXTS, y)
+    classifier = quick(epochs=60, novelty=0, dropout=0).fit(TEXTS, y)
     assert classifier.classes_.tolist() == sorted(set(classes))
     assert classifier.predict(TEXTS).dtype == y.dtype
     assert classifier.score(TEXTS, y) > 0.9
-    np.testing.assert_allclose(classifier.predict_proba(TEXTS).sum(1), 1, atol=1e-5)
+    np.testing.assert_allclose(classifier.predict_proba(TEXTS).sum(1), 1, atol=1e-12)
 
 
 def test_every_shape_of_input_gives_the_model_that_train_gives():
     table = pd.DataFrame({"text": TEXTS, "y": LAST})
     model = ritornel.train(table, text="text", label="y", epochs=2, hidden=8, threads=1)
     expected = model.classify(table, distribution=True).filter(like="p(")
-    for X in LINES, TEXTS, table.text, table[["text"]], np.array(TEXTS), pd.DataFrame(LINES):
+    padded = pd.DataFrame([line + [None] * (4 - len(line)) for line in LINES])
+    for X in LINES, TEXTS, table.text, table[["text"]], np.array(TEXTS), padded:
         np.testing.assert_allclose(quick().fit(X, table.y).predict_proba(X), expected, atol=1e-6)
 
 

@@ -71,7 +71,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """The probabilities [sequences, classes] for `X`, in the order of `classes_`."""
         check_is_fitted(self)
         table = self.model_.classify(_records(_rows(X), reading_of(self.model_)), distribution=True)
-        return table[[f"p({cell_text(label)})" for label in self.classes_]].to_numpy(float)
+        found = table[[f"p({cell_text(label)})" for label in self.classes_]].to_numpy(float)
+        return found / found.sum(1, keepdims=True)  # scikit-learn wants them to sum to 1 in double precision
 
     def predict(self, X: Iterable[Symbols]) -> np.ndarray:
         """The likeliest label of each sequence of `X`."""
