@@ -28,7 +28,7 @@ def quick(**options):
 @pytest.mark.parametrize("classes", [[10, 9, 2, -1], ["z", "1", "NA", "é"], [True, False] * 2, [2.0, 10.0, 1.0, 0.0]])
 def test_labels_come_back_as_they_were_given(classes):
     y = np.array(classes)[LAST]
-    classifier = quick(epochs=60, novelty=0, dropout=0).fit(TEXTS, y)
+    classifier = quick(epochs=150, novelty=0, dropout=0).fit(TEXTS, y)
     assert classifier.classes_.tolist() == sorted(set(classes))
     assert classifier.predict(TEXTS).dtype == y.dtype
     assert classifier.score(TEXTS, y) > 0.9
