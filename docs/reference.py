@@ -14,7 +14,7 @@ import ritornel.nn
 import ritornel.school
 from ritornel.api.crossval import CrossValidation
 from ritornel.api.preparation import VocabularySettings
-from ritornel.cli.reading_options import ReadingOptions
+from ritornel.cli.groups import ReadingOptions
 from ritornel.core.corpus import Tally
 from ritornel.data.reading import Reading, Record
 from ritornel.families.melody import fit as melody

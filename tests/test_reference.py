@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from ritornel.api.arguments import ReadingOptions
-from ritornel.cli import reading_options
+from ritornel.cli.groups import ReadingOptions as Flags
 from ritornel.data.reading import Reading
 
 reference = SimpleNamespace(**runpy.run_path(str(Path(__file__).parents[1] / "docs" / "reference.py")))
@@ -62,7 +62,7 @@ def test_every_setting_has_a_comment(settings):
 
 
 def test_python_and_the_command_line_have_the_same_reading_options():
-    assert ReadingOptions.__annotations__.keys() == {"label", *reading_options.ReadingOptions.__annotations__}
+    assert ReadingOptions.__annotations__.keys() == {"label", *Flags.__annotations__}
     assert ReadingOptions.__annotations__.keys() < Reading.model_fields.keys()
 
 

@@ -49,7 +49,7 @@ def register_memory(name: str, cls: type[Memory]) -> None:
     _check_name("memory", name, cls, MEMORIES)
     if not (inspect.isclass(cls) and issubclass(cls, Memory)) or inspect.isabstract(cls):
         raise InputError("a memory must be a subclass of Memory that defines `ring`", name)
-    actions = getattr(cls, "actions", ())
+    actions: tuple[Action, ...] = getattr(cls, "actions", ())
     if not 2 <= len(actions) <= _MOST_ACTIONS or not all(isinstance(action, Action) for action in actions):
         raise InputError(f"`actions` must hold from 2 to {_MOST_ACTIONS} instances of Action", name)
     rings = [cls.ring(distance) for distance in range(_RINGS + 1)]

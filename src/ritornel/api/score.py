@@ -31,7 +31,7 @@ class Scoring:
         self.reading, seeds = reading_of(self.model, self.changes), [member.seed for member in members(self.model)]
         self.seeds = seeds if len(seeds) > 1 else [None]  # the `seed` column of each member's tables
 
-    def blocks(self, data: Data, request: Request) -> Iterator[list[Scored]]:
+    def blocks(self, data: Data | Sources, request: Request) -> Iterator[list[Scored]]:
         """Each block of the data, as each member scores it."""
         return self._blocks(Sources(data).read(self.reading), request)
 
