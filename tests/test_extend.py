@@ -90,6 +90,15 @@ class TestANewMemory:
         assert model.evaluate(table)["accuracy"] > 0.9
 
 
+def test_inside_the_package_a_memory_is_a_file_and_a_line_of_the_table(tmp_path, monkeypatch):
+    (tmp_path / "contributed.py").write_text(FILES["swap_stack"].partition("extend.register_memory")[0])
+    monkeypatch.syspath_prepend(tmp_path)
+    MEMORIES["swap-stack"] = "contributed:SwapStack"
+    model = ritornel.train(LINES, memory="swap-stack", relations="repeat", **QUICK)
+    assert "swap" in model.trace(PROBE).memory.action_names
+    check_streams_and_loads(model, tmp_path / "model")
+
+
 def test_a_trace_shows_a_new_memory_doing_what_its_class_says():
     example(FILES["swap_stack"])
     model = ritornel.train(LINES, memory="swap-stack", memories=30, **QUICK)
