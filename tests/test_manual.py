@@ -33,7 +33,7 @@ SHORTENED = {
 
 def write_files(folder):
     lines = random_lines(["the", "cat", "sat", "down"])
-    for name in "corpus.txt", "train.txt", "valid.txt", "test.txt":
+    for name in "corpus.txt", "train.txt", "valid.txt", "test.txt", "blocks.txt":
         write_lines(folder / name, lines)
     (folder / "stimuli.csv").write_text("item,sentence\n1,The cat sat.\n")
     for name in "corpus", "stimuli", "tunes":

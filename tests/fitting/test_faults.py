@@ -229,16 +229,23 @@ def test_finished_seeds_are_not_reused_for_other_labels(tmp_path):
     assert classified(["p", "q"], resume=True) <= {"p", "q"}
 
 
-def press_ctrl_c(monkeypatch, after):
-    """The signal itself, once, after so many updates of any model."""
-    update, calls = Meter.update, itertools.count(1)
+@pytest.fixture
+def press_ctrl_c(monkeypatch):
+    """`press_ctrl_c(after)` sends the signal itself, once, after so many updates of any model."""
 
-    def counted(*arguments):
-        if next(calls) == after:
-            signal.raise_signal(signal.SIGINT)
-        update(*arguments)
+    def press(after):
+        update, calls = Meter.update, itertools.count(1)
 
-    monkeypatch.setattr(Meter, "update", counted)
+        def counted(*arguments):
+            if next(calls) == after:
+                signal.raise_signal(signal.SIGINT)
+            update(*arguments)
+
+        monkeypatch.setattr(Meter, "update", counted)
+
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job ignores it
+    yield press
+    signal.signal(signal.SIGINT, before)
 
 
 @pytest.mark.parametrize(
@@ -261,11 +268,11 @@ def press_ctrl_c(monkeypatch, after):
     ],
 )
 @pytest.mark.usefixtures("_inputs")
-def test_ctrl_c_leaves_something_that_resumes_to_the_same_file(monkeypatch, name, after):
+def test_ctrl_c_leaves_something_that_resumes_to_the_same_file(monkeypatch, press_ctrl_c, name, after):
     monkeypatch.setattr("ritornel.fitting.loop._CHECKPOINT_EVERY", 1000)
     command = f"train {(RUNS | OTHER_RUNS)[name]} --threads 1 -o".split()
     assert run([*command, "unbroken"]) == 0
-    press_ctrl_c(monkeypatch, after)
+    press_ctrl_c(after)
     assert run([*command, "m"]) == 1
     assert list(Path("m.checkpoint").glob("seed-*"))
     assert run([*command, "m", "--resume"]) == 0
@@ -291,11 +298,11 @@ def test_ctrl_c_leaves_something_that_resumes_to_the_same_file(monkeypatch, name
     ],
 )
 @pytest.mark.usefixtures("_inputs")
-def test_a_checkpoint_of_other_inputs_is_refused_and_kept(monkeypatch, capsys, name, change):
+def test_a_checkpoint_of_other_inputs_is_refused_and_kept(press_ctrl_c, capsys, name, change):
     if name == "init":
         quick_model(LINES, seed=1).save("start")
     command = f"train {(RUNS | OTHER_RUNS)[name]} --threads 1 -o m".split()
-    press_ctrl_c(monkeypatch, 3)
+    press_ctrl_c(3)
     assert run(command) == 1
     left = {path: path.read_bytes() for path in Path("m.checkpoint").glob("seed-*")}
     if name == "init":

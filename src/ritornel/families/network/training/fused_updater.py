@@ -97,7 +97,7 @@ class FusedUpdater(Updater):
         """The loss times `scale`, and each shard's gradients. It moves `state` on to the end of the window."""
         count, steps = window.inputs.shape
         if (size := (steps + 1) * state.size) > self._space.shape[1]:  # kept, since fresh pages are slow to touch
-            self._space = np.empty((2, size * 5 // 4), np.float32)
+            self._space = np.zeros((2, size * 5 // 4), np.float32)  # validation adds to slopes that it never set
         states, slopes = (part[:size].reshape(steps + 1, *state.shape) for part in self._space)
         slots = self._slots[np.minimum(window.inputs.T, len(self._slots) - 1).ravel()].reshape(steps, count)
         slots[~window.mask.T] = -1
