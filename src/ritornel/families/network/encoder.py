@@ -15,10 +15,20 @@ from ritornel.kernels.repeat import lag_spans
 
 Shapes = dict[str, tuple[int, ...]]
 
+_CACHE_LINE = 64  # bytes
+
 
 def has_kernels(design: Design) -> bool:
     usual = design.context_to_hidden and not (design.delay_context or design.direct or design.compares)
     return usual and design.core in (NO_CORE, "elman", "scrn", "gru", "lstm") and design.backend != "reference"
+
+
+def aligned(array: np.ndarray) -> np.ndarray:
+    """A copy that begins a cache line. Vectors that straddle two lines make a step a third slower."""
+    space = np.empty(array.nbytes + _CACHE_LINE, np.uint8)
+    copy = np.ndarray(array.shape, array.dtype, space, -space.ctypes.data % _CACHE_LINE)
+    copy[...] = array
+    return copy
 
 
 def shapes(vocabulary: Vocabulary, design: Design) -> Shapes:

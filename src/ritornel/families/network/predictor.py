@@ -17,7 +17,7 @@ from ritornel.data.vocabulary import Vocabulary
 from ritornel.families.network import CORES, release_1
 from ritornel.families.network.cursor import NetworkState, StepCursor, Stepper
 from ritornel.families.network.design import NO_CORE, Design
-from ritornel.families.network.encoder import Encoder, has_kernels, shapes
+from ritornel.families.network.encoder import Encoder, aligned, has_kernels, shapes
 from ritornel.families.network.heads import Heads, LabelPrediction, SymbolPrediction
 from ritornel.families.network.inputs import Inputs
 from ritornel.fitting.adapt import Adapting
@@ -45,6 +45,7 @@ class NetworkPredictor(Storable):
         self.reference: Reference | None = None
         if has_kernels(design) and not learning:
             check_weights(own, shapes(vocabulary, design))
+            own = {name: aligned(array) for name, array in own.items()}
         else:
             self.reference = resolve_name(f"{__package__}.reference:Reference")(vocabulary, design, own, learning)
         self._inputs = Inputs(vocabulary, design, memory)

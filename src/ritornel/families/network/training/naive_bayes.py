@@ -1,7 +1,8 @@
 """Counted evidence for a trained classifier: from little text, counts learn rare words better than gradients do."""
 
 import numpy as np
-from scipy import optimize, sparse, special
+import scipy  # which loads `optimize` only when it is used
+from scipy import sparse, special
 
 from ritornel.core.corpus import Corpus
 from ritornel.data.vocabulary import END
@@ -31,7 +32,7 @@ def with_naive_bayes(classifier: NetworkPredictor, training: Corpus, validation:
         # The square keeps the network alone where the data has no preference, as when it is already always right.
         return -special.log_softmax(experts @ weights, axis=1)[truth].sum() + np.square(weights - [1, 0]).sum()
 
-    for_network, for_counts = optimize.minimize(loss, [1, 0], bounds=[(0.1, 2), (0, 1)]).x
+    for_network, for_counts = scipy.optimize.minimize(loss, [1, 0], bounds=[(0.1, 2), (0, 1)]).x
     weights = classifier.arrays()
     changed = {name: for_network * weights[name] for name in ("output.weight", "output.bias")}
     changed = {
