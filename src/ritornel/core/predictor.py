@@ -12,6 +12,7 @@ import pandas as pd
 from ritornel.core.batches import Batch, corpus_batches
 from ritornel.core.corpus import Corpus
 from ritornel.core.events import Events
+from ritornel.core.explanation import Explanation
 from ritornel.core.prediction import Prediction
 from ritornel.core.trace import Trace
 from ritornel.data.reading import Reading, Record
@@ -107,6 +108,10 @@ class Storable(Predictor):
     @abstractmethod
     def arrays(self) -> Arrays:
         """They may be its own, and must not be changed."""
+
+    def explain(self) -> Explanation:
+        """Its rules; or, if it has none to show, its parts."""
+        return Explanation(self.kind, [f"It holds {sum(array.size for array in self.arrays().values()):,} numbers."])
 
     @classmethod
     @abstractmethod

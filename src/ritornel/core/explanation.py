@@ -1,0 +1,59 @@
+"""What a model has learned, in a form that can be printed, drawn and stored as JSON."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Rule:
+    """One rule of a model.
+
+    Attributes:
+        words: What it does, with the user's own symbols.
+        fired: How often it applied in training.
+    """
+
+    words: str
+    fired: int
+
+
+@dataclass(frozen=True)
+class Arrow:
+    """One step between the states of a machine, which starts in state 0.
+
+    Attributes:
+        source: The state that it leaves.
+        target: The state that it reaches.
+        symbols: The symbols that take it; a class of names is one entry.
+        fired: How often it was taken in training.
+        note: Its tests and its effects on the memories, or its probability.
+    """
+
+    source: int
+    target: int
+    symbols: Sequence[str]
+    fired: int
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """What a model has learned.
+
+    Attributes:
+        kind: The kind of model.
+        summary: What it has, a sentence each.
+        rules: Its rules, in the order in which they are tried.
+        states: For each state of a machine, what it expects or decides there.
+        final: The states in which a sequence may end or, for a classifier, gets the last of its labels.
+        arrows: The steps between the states.
+        uncovered: The training sequences that the rules do not cover: where each stands, and how it departs.
+    """
+
+    kind: str
+    summary: Sequence[str]
+    rules: Sequence[Rule] = ()
+    states: Sequence[str] = ()
+    final: Sequence[int] = ()
+    arrows: Sequence[Arrow] = ()
+    uncovered: Sequence[str] = ()
