@@ -24,9 +24,11 @@ class Arrow:
     Attributes:
         source: The state that it leaves.
         target: The state that it reaches.
-        symbols: The symbols that take it; a class of names is one entry.
+        symbols: All the known symbols that take it, as the user spells them.
         fired: How often it was taken in training.
-        note: Its tests and its effects on the memories, or its probability.
+        note: Its tests and its effects on the memories, in a few words.
+        called: What a diagram says in place of the symbols, such as `a name`.
+        probability: In a probabilistic automaton, that of taking it from its source, with any of its symbols.
     """
 
     source: int
@@ -34,6 +36,8 @@ class Arrow:
     symbols: Sequence[str]
     fired: int
     note: str = ""
+    called: str = ""
+    probability: float | None = None
 
 
 @dataclass(frozen=True)
@@ -46,8 +50,9 @@ class Explanation:
         rules: Its rules, in the order in which they are tried.
         states: For each state of a machine, what it expects or decides there.
         final: The states in which a sequence may end or, for a classifier, gets the last of its labels.
-        arrows: The steps between the states.
+        arrows: All the steps between the states. A symbol that has none from a state breaks the rule there.
         uncovered: The training sequences that the rules do not cover: where each stands, and how it departs.
+        memories: The names of a machine's memories, such as `stack` or `queue 2`.
     """
 
     kind: str
@@ -57,3 +62,4 @@ class Explanation:
     final: Sequence[int] = ()
     arrows: Sequence[Arrow] = ()
     uncovered: Sequence[str] = ()
+    memories: Sequence[str] = ()
