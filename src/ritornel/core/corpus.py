@@ -3,12 +3,12 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 
 import numpy as np
 
-from ritornel.data.reading import Reading, Record
+from ritornel.data.reading import IN_MEMORY, Reading, Record
 from ritornel.data.vocabulary import END, REMEMBERED, Vocabulary
 from ritornel.errors import InputError
 
@@ -26,6 +26,9 @@ class Corpus:
     offsets: np.ndarray  # int64
     features: dict[str, np.ndarray] = field(default_factory=dict)  # float32, beside `ids`; 0 at an end symbol
     labels: list[str] | None = None
+    # For `place`: each sequence's index among `titles`, and the number that follows the title, or 0.
+    origins: np.ndarray | None = None  # int64 [sequences, 2]
+    titles: Sequence[str] = ()
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -36,6 +39,13 @@ class Corpus:
     @property
     def lengths(self) -> np.ndarray:
         return np.diff(self.offsets)
+
+    def place(self, index: int) -> str:
+        """Where a sequence begins in the user's data: `train.txt:17`, a case's or melody's name, or `sequence 17`."""
+        if self.origins is None:
+            return f"sequence {index + 1}"
+        title, number = self.origins[index]
+        return f"{self.titles[title]}{number or ''}"
 
     def counts(self) -> np.ndarray:
         """Occurrences of each of the V + 1 rows; the last is the unknown row."""
@@ -55,7 +65,7 @@ class Corpus:
             return self
         ids, *features = (np.insert(values, self.offsets[1:], END) for values in (self.ids, *self.features.values()))
         offsets, named = self.offsets + np.arange(len(self.offsets)), dict(zip(self.features, features, strict=True))
-        return Corpus(self.vocabulary, ids, offsets, named, self.labels)
+        return replace(self, ids=ids, offsets=offsets, features=named)
 
     def select(self, indices: Sequence[int] | np.ndarray) -> "Corpus":
         chosen = np.asarray(indices, np.int64)
@@ -66,6 +76,8 @@ class Corpus:
             np.concatenate([[0], np.cumsum(self.lengths[chosen])]),
             {name: np.concatenate([values[span] for span in spans]) for name, values in self.features.items()},
             None if self.labels is None else [self.labels[index] for index in chosen],
+            None if self.origins is None else self.origins[chosen],
+            self.titles,
         )
 
     def hold_out(self, share: float, rng: np.random.Generator) -> tuple["Corpus", "Corpus"]:
@@ -88,7 +100,9 @@ class Corpus:
             line_ends = np.flatnonzero(self.ids[cut : cut + wanted // count // 2] == END)
             cuts[index] += line_ends[0] + 1 if len(line_ends) else 0
         offsets = np.union1d(self.offsets, cuts)
-        pieces = Corpus(self.vocabulary, self.ids, offsets, self.features)
+        whole = np.searchsorted(self.offsets, offsets[:-1], side="right") - 1
+        origins = None if self.origins is None else self.origins[whole]
+        pieces = replace(self, offsets=offsets, labels=None, origins=origins)
         held = np.searchsorted(cuts, offsets[:-1], side="right") % 2 == 1
         return pieces.select(np.flatnonzero(~held)), pieces.select(np.flatnonzero(held))
 
@@ -98,7 +112,8 @@ class Tally:
 
     def __init__(self, records: Iterable[Record], reading: Reading, end: bool) -> None:
         numbering: dict[str, int] = defaultdict(count(1).__next__)
-        ids, starts = array("i"), array("q")
+        titles: dict[str, int] = defaultdict(count().__next__)
+        ids, starts, origins = array("i"), array("q"), array("q")
         features: dict[str, array] = defaultdict(lambda: array("f"))
         self._places = [("", 0)]  # the file and row where each symbol first stands
         self._labels: list[str] = []
@@ -106,6 +121,8 @@ class Tally:
         for record in records:
             if not record.follows:
                 starts.append(len(ids))
+                title, number = _origin(record)
+                origins.extend((titles[title], number))
                 self._labels += [] if record.label is None else [record.label]
             for name, values in record.features.items():
                 features[name].extend([0.0] * (len(ids) - len(features[name])) + values.tolist())
@@ -114,6 +131,7 @@ class Tally:
                 ids.append(END)
             self._places += [(record.source, record.row)] * (len(numbering) + 1 - len(self._places))
         self._symbols = ["", *numbering]
+        self._origins = np.frombuffer(origins, np.int64).reshape(-1, 2), list(titles)
         self._ids = np.frombuffer(ids, np.int32)
         self._offsets = np.array([*starts, len(ids)], np.int64)
         self._features = {name: np.pad(values, (0, len(ids) - len(values))) for name, values in features.items()}
@@ -141,4 +159,10 @@ class Tally:
             final[outside] = vocabulary.stand_in(self._symbols[outside[0]], *self._places[outside[0]])
         else:
             final[outside] = len(vocabulary) + np.arange(len(outside))
-        return Corpus(vocabulary, final[self._ids], self._offsets, self._features, self._labels or None)
+        return Corpus(vocabulary, final[self._ids], self._offsets, self._features, self._labels or None, *self._origins)
+
+
+def _origin(record: Record) -> tuple[str, int]:
+    if isinstance(record.name, str):
+        return record.name, 0
+    return "sequence " if record.source == IN_MEMORY else f"{record.source}:", record.row

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 Columns = str | tuple[str, ...]  # each a column, or several with commas between them
 
+IN_MEMORY = "<data>"  # the source of what was not read from a file
 _PLACES = count()
 _ROW_SHAPE = ("text",)
 _EVENT_SHAPE = ("sequence", "symbol", "sort_by")

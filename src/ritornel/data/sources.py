@@ -13,7 +13,7 @@ from ritornel.data.decoding import STANDARD_INPUT, check_expansion, plain_suffix
 from ritornel.data.faults import skippable, warn
 from ritornel.data.formats import FORMATS, Format
 from ritornel.data.formats.signatures import head, recognise
-from ritornel.data.reading import Reading, Record
+from ritornel.data.reading import IN_MEMORY, Reading, Record
 from ritornel.errors import InputError
 from ritornel.files import check_input
 
@@ -21,7 +21,7 @@ Data = Any  # a path, a DataFrame, a sequence of symbols inside a list, a Record
 
 _BY_SUFFIX = {suffix: format for format in FORMATS.values() for suffix in format.suffixes}
 _MARKUP = ("HTML", "XML", "JSON", "JSON Lines")  # on which models of characters are often trained
-_TEXT, _IN_MEMORY = FORMATS["text"], "<data>"
+_TEXT = FORMATS["text"]
 
 
 class Sources:
@@ -43,7 +43,7 @@ class Sources:
 
     def __str__(self) -> str:
         names = dict.fromkeys(
-            item if isinstance(item, str) else item.source if isinstance(item, Record) else _IN_MEMORY
+            item if isinstance(item, str) else item.source if isinstance(item, Record) else IN_MEMORY
             for item in self._items
         )
         return ", ".join(list(names)[:3]) + (", ..." if len(names) > 3 else "")
@@ -95,11 +95,11 @@ class Sources:
             return self._read_file(item, reading, held)
         if _is_frame(item):
             frame = item.to_pandas() if hasattr(type(item), "to_pandas") else item
-            return tables.sequences(tables.frame_rows(frame, _IN_MEMORY), reading, _IN_MEMORY)
+            return tables.sequences(tables.frame_rows(frame, IN_MEMORY), reading, IN_MEMORY)
         if not isinstance(item := tables.plain(item), Iterable):
-            raise InputError(f"a sequence must be a list of symbols, not {item!r}", _IN_MEMORY, number)
-        symbols = tables.as_symbols(item, reading, _IN_MEMORY, number)
-        return [Record(symbols, _IN_MEMORY, number, number, follows=reading.continuous and number > 1)]
+            raise InputError(f"a sequence must be a list of symbols, not {item!r}", IN_MEMORY, number)
+        symbols = tables.as_symbols(item, reading, IN_MEMORY, number)
+        return [Record(symbols, IN_MEMORY, number, number, follows=reading.continuous and number > 1)]
 
     def _read_file(self, path: str, reading: Reading, held: bool) -> Iterator[Record]:
         with skippable("file", reading.skip_bad, len(self._items)):
