@@ -20,6 +20,8 @@ from ritornel.data.vocabulary import END, NEW_SYMBOL, NovelSymbols
 from ritornel.errors import InputError
 from ritornel.tasks.task import START
 
+_BIT = math.log(2)
+
 
 class Stream:
     """One sequence in progress. Get one from `Model.stream()`."""
@@ -28,6 +30,7 @@ class Stream:
         self._predictor, self._reading, self._vocabulary = predictor, reading, predictor.vocabulary
         self._novel, self._cursor = _start(predictor, reading, prefix or Record([], "", 1, 1))
         self._beginning, self._expected = None if prefix else self._cursor, predictor.attributes
+        self._known: dict[str, int] = {}  # the ids of symbols fed so far: reading one takes a tenth of a step
 
     def feed(self, symbol: object, **attributes: float) -> float:
         """Take the next symbol, and return its surprisal in bits.
@@ -44,10 +47,12 @@ class Stream:
             logging.getLogger("ritornel").warning(
                 f"this model reads rhythm; give feed() {names}, or they count as unknown"
             )
-        (spelled,) = self._reading.fold(as_symbols([symbol], self._reading))
-        index = _number(spelled, self._novel)
-        surprisal = self._surprisal(index)
-        self._advance(index, attributes)
+        if not (index := self._known.get(symbol) if type(symbol) is str else None):
+            (spelled,) = self._reading.fold(as_symbols([symbol], self._reading))
+            index = _number(spelled, self._novel)
+            if spelled == symbol and spelled in self._vocabulary.ids:
+                self._known[spelled] = index
+        surprisal, self._cursor = self._surprisal(index), self._cursor.after(index, self._novel.count, attributes)
         return surprisal
 
     def end(self) -> float:
@@ -78,7 +83,7 @@ class Stream:
         self._cursor = self._cursor.after(index, self._novel.count, attributes)
 
     def _surprisal(self, index: int) -> float:
-        return max(0.0, -self._cursor.log_prob(index) / math.log(2))
+        return max(0.0, -self._cursor.log_prob(index) / _BIT)
 
     def _spell(self, index: int) -> str:
         known = self._vocabulary.symbols

@@ -61,7 +61,7 @@ class StepCursor(Cursor):
     """The general cursor is its reference, and gives its whole distributions."""
 
     def __init__(self, stepper: Stepper, predictor: Predictor, state: NetworkState, index: int, count: int) -> None:
-        super().__init__(predictor, state, index, count, {})
+        self._predictor, self._state, self._input = predictor, state, (index, count, {})  # quicker than super()
         self._stepper, self._count, self._next, self._lengths = stepper, count, state, np.empty(stepper.reach, np.uint8)
 
     def _stepped(self) -> NetworkState:
@@ -80,14 +80,15 @@ class StepCursor(Cursor):
         features, group = units[0, : own.width], own.classes[row]
         members = slice(own.starts[group], own.starts[group + 1])
         found = step.softmax(features, *own.class_layer, own.table[members], own.bias[members], group, own.places[row])
-        (log_prob, of_classes), new, remembered = found, own.known + self._count, min(self._count, own.remembered)
+        (log_prob, of_classes), new = found, own.known + self._count
+        remembered = self._count and min(self._count, own.remembered)
         if index >= own.known and remembered:
             logit = float(own.novelty[0] @ features) + own.novelty[1]
             log_prob -= np.logaddexp(0, -logit) if index == new else np.logaddexp(0, logit) + math.log(remembered)
         if not own.reach:
             return float(log_prob)
-        window = earlier.history[0], self._lengths
-        hit, total = step.votes(features, of_classes, *window, index, new - remembered, *own.votes)
+        oldest = new - remembered
+        hit, total = step.votes(features, of_classes, earlier.history[0], self._lengths, index, oldest, *own.votes)
         return (math.log(math.exp(log_prob) + hit) if hit > 1e-30 else float(log_prob)) - math.log1p(total)
 
     def after(self, index: int, novel_count: int, _attributes: Mapping[str, float]) -> "StepCursor":
