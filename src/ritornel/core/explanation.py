@@ -53,6 +53,7 @@ class Explanation:
         arrows: All the steps between the states. A symbol that has none from a state breaks the rule there.
         uncovered: The training sequences that the rules do not cover: where each stands, and how it departs.
         memories: The names of a machine's memories, such as `stack` or `queue 2`.
+        members: Those of the models that it is made of.
     """
 
     kind: str
@@ -63,3 +64,4 @@ class Explanation:
     arrows: Sequence[Arrow] = ()
     uncovered: Sequence[str] = ()
     memories: Sequence[str] = ()
+    members: Sequence["Explanation"] = ()

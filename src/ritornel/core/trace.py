@@ -38,10 +38,18 @@ class Trace:
         hidden: [positions, units], what the network gives to its heads.
         votes: [positions, reach], the probability that the repeat head gives to copying the input so many positions
             back; column 0 is the position's own input.
-        memory: The memories' actions and contents.
+        memory: The actions and contents of a network's memories.
+        states: [positions], a machine's state; in a probabilistic automaton, the likeliest.
+        rules: [positions], the index among `Model.explain`'s rules of the one that the input fired, or -1.
+        held: For each position, the symbols in each of a machine's memories, the next to be taken first; 64 at most.
+        broken: [positions], whether what comes next, a symbol or the end, breaks a machine's rule.
     """
 
     inputs: list[str]
     hidden: np.ndarray | None = None
     votes: np.ndarray | None = None
     memory: MemoryTrace | None = None
+    states: np.ndarray | None = None
+    rules: np.ndarray | None = None
+    held: list[list[list[str]]] | None = None
+    broken: np.ndarray | None = None
