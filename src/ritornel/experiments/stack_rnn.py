@@ -50,7 +50,7 @@ def reproduce(request: Request) -> list[Table]:
         shorter = {"restarts": 1} if _TASKS[task].hard and row in ("RNN", "List") and not request.full else {}
         return [{"task": task, "seed": seed, "sizes": sizes, "options": _ROWS[row] | shorter} for seed in seeds]
 
-    results = request.run(_measure, {(task, row): jobs(task, row) for task in _TASKS for row in rows})
+    results = request.run(_measure, {(task, row): jobs(task, row) for row in rows for task in _TASKS})
     for (task, row), runs in results.items():
         if task in curves:
             for size, accuracy in zip(_CURVE, np.transpose(runs), strict=True):
