@@ -31,8 +31,8 @@ _ROWS: dict[str, Settings] = {
     "plain": {"relations": "none"},
     "RBP1p": {"relations": "rbp1p", "window": WINDOW},
     "RBP2": {"relations": "rbp2", "window": WINDOW},
-    "RBP3": {"relations": "rbp3", "window": WINDOW, "forced": True},
-    "RBP3, mixture trained on the estimate": {"relations": "rbp3", "window": WINDOW},
+    "RBP3": {"relations": "rbp3", "window": WINDOW, "fusion": "logits"},
+    "RBP3 as a forced mixture": {"relations": "rbp3", "window": WINDOW, "forced": True},
 }
 _NETWORKS = {(row, core): _PROTOCOL | _ROWS[row] | _CORES[core] for row in _ROWS for core in _CORES}
 TABLE_7: Published = {

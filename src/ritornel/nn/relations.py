@@ -5,6 +5,8 @@ from typing import Literal
 import torch
 from torch import Tensor, nn
 
+from ritornel.nn.dropout import locked_dropout
+
 MIXTURE_FLOOR = 1e-3
 """Probability mass spread over all outcomes before RBP3 renormalises, since its clip can give exact zeros."""
 
@@ -114,9 +116,37 @@ class ERBP(_Pairwise):
         return gaps.abs().sum() if self.norm == "l1" else gaps.square().sum()
 
 
+class RepetitionEstimator(nn.Module):
+    """From a window of `context` ids to a score for each position: how likely its symbol is to come next.
+
+    It reads DRp as 1 for a match and else 0. Nearly all of DRp's own units are 2, and Adam's steps on their weights
+    would add up. A wider layer, or one without dropout, would learn training sequences by heart.
+    """
+
+    def __init__(self, context: int, hidden: int = 16, dropout: float = 0.3) -> None:
+        super().__init__()
+        self.drp, self.dropout = DRp(context), dropout
+        self.into, self.out = nn.Linear(self.drp.pairs, hidden), nn.Linear(hidden, context)
+
+    def forward(self, window: Tensor) -> Tensor:
+        units = self.into(1 - self.drp(window) / 2).relu()
+        return self.out(locked_dropout(units[None], self.training * self.dropout)[0])
+
+
 def repetitions(window: Tensor, target: Tensor) -> Tensor:
     """DRp-out: +1 where the id in `window` [..., context] is `target` [...], else -1."""
     return 2.0 * (window == target[..., None]) - 1.0
+
+
+def output_offsets(like: Tensor, window: Tensor, repeats: Tensor) -> Tensor:
+    """RBP3's offsets, shaped `like` [..., outcomes], from DRp-out or its estimate, `repeats` [..., context].
+
+        offset[w] = sum of (repeats_i - mean(repeats)) over the positions i that hold w
+
+    `window` holds columns; a negative one gets no offset.
+    """
+    centred = (repeats - repeats.mean(-1, keepdim=True)) * (window >= 0)
+    return torch.zeros_like(like).scatter_add(-1, window.clamp(min=0), centred)
 
 
 def late_fusion(
@@ -124,16 +154,13 @@ def late_fusion(
 ) -> Tensor:
     """RBP3's output distribution [..., outcomes], from the network's and from DRp-out [..., context].
 
-        offset[w] = sum of (repeats_i - mean(repeats)) over the positions i that hold w
-        q         = clip(weights[0] * probabilities + weights[1] * offset, 0, 1) + floor
-        result    = q / sum(q)
+        q      = clip(weights[0] * probabilities + weights[1] * output_offsets, 0, 1) + floor
+        result = q / sum(q)
 
     The paper ends with a softmax. It is taken over log q here: over q itself it could not exceed e / (e + V - 1).
-    `window` holds columns; a negative one gets no offset. Outcomes that are not `possible` get no probability.
+    Outcomes that are not `possible` get no probability.
     """
-    centred = (repeats - repeats.mean(-1, keepdim=True)) * (window >= 0)
-    offsets = torch.zeros_like(probabilities).scatter_add(-1, window.clamp(min=0), centred)
-    mixed = (weights[0] * probabilities + weights[1] * offsets).clamp(0, 1)
+    mixed = (weights[0] * probabilities + weights[1] * output_offsets(probabilities, window, repeats)).clamp(0, 1)
     if possible is None:
         mixed = mixed + MIXTURE_FLOOR / probabilities.shape[-1]
     else:

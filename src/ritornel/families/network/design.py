@@ -24,6 +24,7 @@ class Shape(Options):
     embedding: int = Field(0, ge=0, le=8192)  # 0: as wide as the core's output, and tied to the softmax if it can be
     activation: Literal["sigmoid", "tanh", "relu"] = "tanh"  # of ffnn, elman and scrn
     window: int = Field(4, ge=1, le=256)  # symbols that are compared, and that a feed-forward core sees
+    fusion: Literal["mixture", "logits"] = "mixture"  # where rbp3 adds its offsets; `train` chooses logits
     diagonal: float = 0.0  # start elman's recurrent matrix as this multiple of the identity; 0: at random
     context: int = Field(40, ge=1, le=8192)  # SCRN's slow units
     alpha: float = Field(0.95, gt=0, lt=1)  # how much of their value the slow units keep
@@ -69,6 +70,10 @@ class Design(Shape):
     def compares(self) -> bool:
         """Whether it has the RBP paper's comparison units."""
         return self.relations not in ("none", "repeat")
+
+    @property
+    def offsets_logits(self) -> bool:
+        return self.relations == "rbp3" and self.fusion == "logits"
 
     @property
     def repeats(self) -> bool:

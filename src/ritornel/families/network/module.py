@@ -27,11 +27,12 @@ from ritornel.nn.dropout import locked_dropout
 from ritornel.nn.heads.direct import DirectConnections
 from ritornel.nn.heads.repeat import RepeatHead, add_votes, votes_at
 from ritornel.nn.heads.softmax import ClassSoftmax, FullSoftmax
-from ritornel.nn.relations import ERBP, DRn, DRp, late_fusion, repetitions
+from ritornel.nn.relations import ERBP, DRn, DRp, RepetitionEstimator, late_fusion, output_offsets, repetitions
 from ritornel.nn.sparse_gradients import collecting
 from ritornel.registry import look_up
 
 _CALL = 2_000_000  # what a call of a core costs, in positions times the square of its units
+_JOINED = 5  # symbols; the comparisons of a longer window identify a training sequence, which is then learned by heart
 
 CoreStates = tuple[Any, ...]  # for each layer: None, or tensors [1, batch, ...], alone or in a tuple
 
@@ -86,7 +87,8 @@ class Network(nn.Module):
         return width
 
     def _build_comparisons(self, rows: int, size: int) -> int:
-        window, relations, self.drp = self.design.window, self.design.relations, DRp(self.design.window)
+        window, relations = self.design.window, self.design.relations
+        self.drp = DRp(min(window, _JOINED) if self.design.offsets_logits else window)
         if relations == "rbp1n":  # joining DRn to a one-hot input and embedding the whole is adding its own embedding
             self.drn = DRn(window, rows)
             self.drn_embedding = nn.Parameter(0.1 / self.drp.pairs * torch.randn(self.drp.pairs * rows, size))
@@ -94,7 +96,9 @@ class Network(nn.Module):
             self.erbp = ERBP(window, code := max(8, window), "l1" if relations == "erbp-l1" else "l2")
             # At this scale two codes start as far apart, on average, as two one-hot vectors.
             self.codes = nn.Parameter(math.sqrt(math.pi) / code * torch.randn(rows - 1, code))
-        if relations == "rbp3":
+        if self.design.offsets_logits:
+            self.estimator: nn.Module = RepetitionEstimator(window)
+        elif relations == "rbp3":
             into, out = nn.Linear(self.drp.pairs, self.design.hidden), nn.Linear(self.design.hidden, window)
             self.estimator = nn.Sequential(into, nn.ReLU(), out, nn.Tanh())
             self.mixture = nn.Parameter(torch.tensor([0.5, 0.5]))
@@ -163,7 +167,7 @@ class Network(nn.Module):
     def _comparisons(self, seen: Seen) -> Tensor:
         if not self.design.compares:
             return torch.empty(len(seen.ends), 0)
-        windows, known = self.tensor(seen.windows(self.design.window)), len(self.vocabulary)
+        windows, known = self.tensor(seen.windows(self.drp.context)), len(self.vocabulary)
         if self.erbp is None:
             return self.drp(windows)
         # ERBP compares a known symbol's learned code, or a one-hot of a novel one's place in the window.
@@ -184,14 +188,14 @@ class Network(nn.Module):
         return values, tuple(finals)
 
     def losses(self, encoded: Encoded, targets: np.ndarray, forced: bool | None = None) -> Tensor:
-        """-log P(target) at each position. With `forced`, True or False, RBP3 gives its training loss instead."""
+        """-log P(target) at each position. With `forced`, True or False, RBP3's mixture gives its training loss."""
         design, seen, base, ids = (
             self.design,
             encoded.seen,
             Base(self, encoded.seen, encoded.features),
             self.tensor(targets),
         )
-        if design.relations == "rbp3" and forced is not None:
+        if design.relations == "rbp3" and not design.offsets_logits and forced is not None:
             truth = repetitions(base.windows, ids)
             log_probs = base.log_prob(targets, truth if forced else base.estimate.detach())
             extra = (base.estimate - truth).square().mean(-1)
@@ -241,7 +245,7 @@ class Base:
         if design.relations == "rbp3":
             self._compared = seen.windows(design.window)
             self.windows = network.tensor(self._compared)
-            self.estimate = network.estimator(network.drp(self.windows))
+            self.estimate = network.estimator(self.windows if design.offsets_logits else network.drp(self.windows))
 
     def _log_share(self, ids: np.ndarray) -> Tensor:
         offsets, signs = map(self._network.tensor, self.outcomes.share_terms(ids))
@@ -265,6 +269,8 @@ class Base:
             return log_probs
         columns = tensor(np.where(outcomes.possible(self._compared), outcomes.columns(self._compared), -1))
         possible, repeats = tensor(outcomes.possible(outcomes.ids())), self.estimate if repeats is None else repeats
+        if self._network.design.offsets_logits:
+            return (log_probs + output_offsets(log_probs, columns, repeats)).log_softmax(-1)
         mixed = late_fusion(log_probs.exp(), columns, repeats, self._network.mixture, possible)
         return mixed.masked_fill(~possible, 1).log().masked_fill(~possible, -math.inf)
 
