@@ -1,0 +1,161 @@
+"""Explanations as Graphviz text: a diagram for people, and an automaton for AALpy."""
+
+import html
+import logging
+import math
+import os
+import re
+import textwrap
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from ritornel.core.explanation import Arrow, Explanation
+from ritornel.data.vocabulary import END_SYMBOL
+
+Link = tuple[int, int]  # a source and a target; the arrows between them are drawn as one
+
+_MOST_STATES, _MOST_LINKS, _MOST_ROWS, _MOST_SYMBOLS, _WIDTH = 24, 40, 6, 8, 28
+_BOLD, _PALE = "<b>{}</b>", '<font color="#667080" point-size="10">{}</font>'
+_STYLE = """rankdir=LR pad=0.2 nodesep=0.3 ranksep=0.35 fontname=Helvetica
+node [shape=box style="filled,rounded" fillcolor="#e3ecf8" color="#31588a" fontname=Helvetica fontsize=12]
+node [margin="0.1,0.06" width=0.08 height=0.08]
+edge [color="#31588a" arrowsize=0.7]"""
+# What AALpy's parser would trip over or change. It takes a label as it stands, strips braces, reads 007 as 7, and finds
+# the parts of some lines by their marks.
+_UNREADABLE = r'["\\\n\r]|&(?=#?\w+;)|^\{(?=.*\}$)|^0(?=[0-9]+$)|_(?=_start0)'
+_MARKS = {"dfa": "", "moore": "|(?<=-)>", "smm": "|:"}
+
+
+def _visible(text: str) -> str:
+    return "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)
+
+
+def _lines(text: str, look: str = "", width: int = _WIDTH) -> str:
+    """For one of Graphviz's HTML-like labels, which are XML and also have escapes with a backslash."""
+    lines = textwrap.wrap(_visible(text), width, break_on_hyphens=False, max_lines=8, placeholder=" …")
+    return "".join((look or "{}").format(html.escape(line).replace("\\", "\\\\")) + "<br/>" for line in lines)
+
+
+def _row(arrows: Sequence[Arrow]) -> str:
+    """Of arrows that differ only in their symbols."""
+    symbols = [re.sub("^ | $", "␣", _visible(symbol)) for arrow in arrows for symbol in arrow.symbols]
+    symbols = [symbol if len(symbol) <= _WIDTH else f"{symbol[: _WIDTH - 9]}…{symbol[-8:]}" for symbol in symbols]
+    shown = symbols[:_MOST_SYMBOLS]
+    head = "".join(_lines(line, _BOLD) for line in (shown if " " in "".join(shown) else ["  ".join(shown)]))
+    head += _lines(f"and {len(symbols) - len(shown):,} more" * (shown != symbols), _PALE)
+    chance = sum(arrow.probability or 0 for arrow in arrows)
+    figures = f"{sum(arrow.fired for arrow in arrows):,}×" + f", p = {chance:.2g}" * (chance > 0)
+    return (_lines(arrows[0].called, "<i>{}</i>") or head) + _lines(arrows[0].note) + _lines(figures, _PALE)
+
+
+def _most_used(fired: Counter[Link], wanted: Sequence[Link]) -> tuple[list[int], list[Link]]:
+    """States and links, grown from the start so that a path leads to each."""
+    links, states = list(dict.fromkeys(wanted)), dict.fromkeys([0, *(state for link in wanted for state in link)])
+    rest = [link for link, _ in fired.most_common() if link not in links]
+    while len(links) < _MOST_LINKS:
+        fitting = (link for link in rest if link[0] in states and (link[1] in states or len(states) < _MOST_STATES))
+        if (link := next(fitting, None)) is None:
+            break
+        rest.remove(link)
+        links.append(link)
+        states[link[1]] = None
+    return list(states), links
+
+
+def state_diagram(machine: Explanation, wanted: Sequence[Link] = ()) -> str:
+    """The `wanted` links are drawn however rare. In SVG, a state has a class such as `s2`, and a link `s2-5`."""
+    rows, fired = defaultdict[Link, dict[tuple[str, str], list[Arrow]]](dict), Counter[Link]()
+    for arrow in sorted(machine.arrows, key=lambda arrow: -arrow.fired):
+        rows[arrow.source, arrow.target].setdefault((arrow.note, arrow.called), []).append(arrow)
+        fired[arrow.source, arrow.target] += arrow.fired
+    states, links = _most_used(fired, [link for link in wanted if link in fired])
+    lines, cut = ["start [shape=point]", "start -> s0"], {source for source, _ in fired.keys() - links}
+    for state in states:
+        look = f'peripheries={1 + (state in machine.final)} style="filled{",dashed" * (state in cut)}"'
+        lines.append(f"s{state} [class=s{state} label={state} shape=circle margin=0 width=0.45 {look}]")
+    for source, target in links:
+        # A label is a node on its arrow. Beside the arrow, it would often be nearer to another one, or under it.
+        own, name = list(rows[source, target].values()), f'"s{source}-{target}"'
+        label = "".join(map(_row, own[:_MOST_ROWS])) + _lines("and rarer ones" * (len(own) > _MOST_ROWS), _PALE)
+        width = 0.6 + 1.8 * math.sqrt(fired[source, target] / max(1, *fired.values()))
+        lines += [f'{name} [class={name} label=<{label}> fillcolor=white color="#ccd3dd"]']
+        lines += [f"edge [class={name} penwidth={width:.2f}]"]
+        if states.index(source) > states.index(target):
+            lines += [f"s{target} -> {name} [dir=back]", f"{name} -> s{source} [dir=none]"]
+        else:
+            lines += [f"s{source} -> {name} [dir=none]", f"{name} -> s{target}"]
+        lines += [f"{{rank=same {name} s{source}}}"] * (source == target)
+    key = "Double rings accept. The figures count steps in training."
+    if len(links) < len(fired):
+        share = sum(fired[link] for link in links) / max(1, fired.total())
+        key += f" The most used paths are shown: {len(states)} of {len(machine.states):,} states, and {len(links)} of"
+        key += f" {len(fired):,} arrows, which took {share:.1%} of the steps. Dashed states have further arrows."
+    return _graph([_STYLE, f"label=< <br/>{_lines(key, _PALE, 110)}>", *lines])
+
+
+def box_diagram(title: str, boxes: Sequence[str]) -> str:
+    """For a model without states: its rules or its parts, each of which points at the model."""
+    lines = [f"b{n} [label=<{_lines(box, width=60)}>]; b{n} -> model" for n, box in enumerate(boxes[:_MOST_STATES])]
+    rest = _lines(f"and {len(boxes) - len(lines):,} more" * (len(boxes) > len(lines)), _PALE)
+    return _graph([_STYLE, f"model [label=<{_lines(title, _BOLD)}{rest}>]", *lines])
+
+
+def _graph(lines: Sequence[str]) -> str:
+    return "\n".join(["digraph model {", *lines, "}\n"])
+
+
+def drawn(graph: str, kind: str) -> bytes:
+    """As `svg` or `png`."""
+    import pygraphviz
+
+    # Its copy of Fontconfig writes to standard error about each setting of the system's that is newer than itself.
+    errors = os.dup(2)
+    with Path(os.devnull).open("wb") as nowhere:
+        os.dup2(nowhere.fileno(), 2)
+    try:
+        return pygraphviz.AGraph(string=graph).draw(format=kind, prog="dot", args="-Gdpi=144" * (kind == "png"))
+    finally:
+        os.dup2(errors, 2)
+        os.close(errors)
+
+
+def automaton(machine: Explanation, labels: Sequence[str]) -> str:
+    """A machine without memories, whole, in AALpy's dialect of DOT: one statement a line, and one symbol an arrow."""
+    kind = "smm" if any(arrow.probability for arrow in machine.arrows) else "moore" if len(labels) > 2 else "dfa"
+    texts = [symbol for arrow in machine.arrows for symbol in arrow.symbols] + [*machine.states] * (kind == "moore")
+    spelled = {text: _spelled(text, kind) for text in dict.fromkeys(texts)}
+    if changed := [f"{text!r} as {own}" for text, own in spelled.items() if own != text]:
+        logging.getLogger("ritornel").warning(f"AALpy cannot read every symbol; the file has {', '.join(changed[:5])}")
+    lines = _stochastic(machine, spelled) if kind == "smm" else _deterministic(machine, spelled, kind == "moore")
+    start = ['__start0 [shape=none, label=""];', '__start0 -> s0 [label=""];']
+    return f"// For AALpy, automaton_type='{kind}'\n" + _graph([*lines, *start])
+
+
+def _spelled(text: str, kind: str) -> str:
+    """With character references, which Graphviz shows as the characters themselves."""
+    awkward = "^." if text.isdigit() and not text.isascii() else _UNREADABLE + _MARKS[kind]
+    return re.sub(awkward, lambda match: f"&#{ord(match[0])};", text, flags=re.DOTALL)
+
+
+def _deterministic(machine: Explanation, spelled: dict[str, str], outputs: bool) -> Iterator[str]:
+    """AALpy wants every symbol in every state, so those that break the rule lead to a state that is never left."""
+    targets = {(arrow.source, symbol): arrow.target for arrow in machine.arrows for symbol in arrow.symbols}
+    symbols, broken = dict.fromkeys(symbol for _, symbol in targets), len(machine.states)
+    for state, words in enumerate([*machine.states, *["broken"] * (len(targets) < broken * len(symbols))]):
+        shape = "doublecircle" if state in machine.final and not outputs else "circle"
+        yield f's{state} [label="s{state}{f"|{spelled.get(words, words)}" * outputs}", shape={shape}];'
+        for symbol in symbols:
+            yield f's{state} -> s{targets.get((state, symbol), broken)} [label="{spelled[symbol]}"];'
+
+
+def _stochastic(machine: Explanation, spelled: dict[str, str]) -> Iterator[str]:
+    """A Mealy machine whose one input, `next`, asks for a symbol. After the end it starts again."""
+    left = [1.0] * len(machine.states)
+    for arrow in machine.arrows:
+        left[arrow.source] -= (chance := arrow.probability or 0)
+        for own in map(spelled.__getitem__, arrow.symbols):
+            yield f's{arrow.source} -> s{arrow.target} [label="next/{own}:{chance / len(arrow.symbols):.9g}"];'
+    for state, chance in enumerate(left):
+        yield f's{state} [label="s{state}"];'
+        yield f's{state} -> s0 [label="next/{END_SYMBOL}:{max(0, chance):.9g}"];'

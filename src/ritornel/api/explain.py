@@ -1,0 +1,147 @@
+"""What `Model.explain` does: a model's rules or parts as words, JSON and diagrams."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ritornel.api import diagram
+from ritornel.api.arguments import Data
+from ritornel.api.evaluate import label_totals
+from ritornel.api.parts import Changes, Trained, members, reading_of
+from ritornel.api.score import Scoring
+from ritornel.core.corpus import Tally
+from ritornel.core.explanation import Explanation
+from ritornel.core.predictor import Storable
+from ritornel.data.decoding import Source
+from ritornel.data.reading import Reading, Record
+from ritornel.data.sources import Sources
+from ritornel.errors import InputError
+from ritornel.files import check_writable, replacing
+from ritornel.scoring.stream import Stream, continuation
+from ritornel.terminal import printable
+from ritornel.threads import using_threads
+
+Facts = dict[str, Any]  # what --json prints
+
+_SUFFIXES = (".svg", ".png", ".dot", ".json", ".txt")
+_SAMPLED, _LONGEST_SAMPLE = 2000, 200  # symbols
+_MOST_LISTED = 60
+
+
+class Explained(Facts):
+    """It prints as words."""
+
+    def __str__(self) -> str:
+        seeds = ([f"Seed {own['seed']}", *_indented(_words(own)), ""] for own in self.get("seeds", ()))
+        return "\n".join(map(printable, [line for lines in seeds for line in lines][:-1] or _words(self)))
+
+
+def explain(model: Trained, data: Data | None, output: Source | None, changes: Changes) -> Explained:
+    if output is not None:
+        if Path(output).suffix.lower() not in _SUFFIXES:
+            raise InputError(f"unknown format; explain writes {', '.join(_SUFFIXES)}", output)
+        check_writable(output)
+    if data is None and any(value is not None for value in changes.values()):
+        raise InputError("reading options need DATA to read")
+    reading = reading_of(model, changes)
+    records = None if data is None else list(Sources(data).read(reading))
+    if records is not None and not any(record.symbols for record in records):
+        raise InputError("holds no symbols", Sources(data))
+    found = [member.predictor.explain() for member in members(model)]
+    each = [
+        {"seed": member.seed} | _facts(own) | _measured(member.predictor, reading, records)
+        for member, own in zip(members(model), found, strict=True)
+    ]
+    explained = Explained(each[0] | ({"seeds": each} if len(each) > 1 else {}))
+    if output is not None:
+        content = _file(
+            Path(output).suffix.lower()[1:], explained, leading(found[0]), members(model)[0].predictor.labels
+        )
+        with replacing(output) as draft:
+            draft.write_bytes(content)
+    return explained
+
+
+def leading(explanation: Explanation) -> Explanation:
+    """It speaks for the whole: the first member with states or rules, or else the whole itself."""
+    candidates = [explanation, *map(leading, explanation.members)]
+    return next((own for own in candidates if own.states or own.rules), explanation)
+
+
+def _facts(whole: Explanation) -> Facts:
+    lead = leading(whole)
+    facts = json.loads(json.dumps(asdict(lead))) | {"states": len(lead.states), "state_words": list(lead.states)}
+    return facts | {"kind": whole.kind, "summary": list(whole.summary), "members": list(map(_facts, whole.members))}
+
+
+def _measured(predictor: Storable, reading: Reading, records: list[Record] | None) -> Facts:
+    """A part is worth the bits that the model spends more without it."""
+    source = "the data given" if records is not None else None
+    if records is None and not predictor.labels and any(predictor.without()):
+        records, source = list(_samples(predictor, reading)), "sequences that it generated"
+    if records is None:
+        return {"parts": [{"name": name} for name, _ in predictor.without()]}
+
+    def bits(own: Storable) -> float:
+        if own.labels:
+            return label_totals(Scoring(Trained(own, reading)), records)["bits_per_label"]
+        return own.bits(Tally(records, reading, own.vocabulary.end).corpus(own.vocabulary))
+
+    with using_threads(1):
+        whole = bits(predictor)
+        parts = [{"name": name, "bits": bits(rest) - whole} for name, rest in predictor.without()]
+    return {"measured_on": source, "unit": "label" if predictor.labels else "symbol", "bits": whole, "parts": parts}
+
+
+def _samples(predictor: Storable, reading: Reading) -> Iterator[Record]:
+    rng, start, room = np.random.default_rng(0), Stream(predictor, reading), _SAMPLED
+    while room > 0:
+        symbols = continuation(start.copy(), rng, 1.0, [{}] * _LONGEST_SAMPLE)
+        room -= len(symbols) + 1
+        yield Record(symbols, "", 1, 1, ends=len(symbols) < _LONGEST_SAMPLE)
+
+
+def _indented(lines: Sequence[str] | Iterator[str]) -> list[str]:
+    return [line and f"  {line}" for line in lines]
+
+
+def _section(title: str, lines: Sequence[str]) -> list[str]:
+    rest = [f"and {len(lines) - _MOST_LISTED:,} more, which --json lists"] * (len(lines) > _MOST_LISTED)
+    return ["", title, *_indented([*lines[:_MOST_LISTED], *rest])] if lines else []
+
+
+def _part_lines(facts: Facts) -> list[str]:
+    parts = sorted(facts.get("parts", ()), key=lambda part: -part.get("bits", 0))
+    return [f"{part['bits']:+z6.2f}  {part['name']}" if "bits" in part else part["name"] for part in parts]
+
+
+def _words(facts: Facts) -> Iterator[str]:
+    yield from facts["summary"]
+    if "bits" in facts:
+        yield f"It spends {facts['bits']:.2f} bits a {facts['unit']} on {facts['measured_on']}."
+        yield from _section("Bits that it spends more with one part switched off:", _part_lines(facts))
+    else:
+        yield from _section("Its parts, which `ritornel explain MODEL DATA` measures:", _part_lines(facts))
+    for number, member in enumerate(facts["members"], 1):
+        yield from ["", f"Member {number}", *_indented(_words(member))]
+    if not any(member["states"] or member["rules"] for member in facts["members"]):  # or they have just been listed
+        width = len(f"{max((rule['fired'] for rule in facts['rules']), default=0):,}")
+        rules = [f"{n:2}. {rule['fired']:{width},}×  {rule['words']}" for n, rule in enumerate(facts["rules"], 1)]
+        yield from _section("Rules, and how often each fired in training:", rules)
+        yield from _section("States:", [f"{state:2}: {words}" for state, words in enumerate(facts["state_words"])])
+        uncovered = facts["uncovered"]
+        yield from _section(f"Training sequences that the rules do not cover ({len(uncovered):,}):", uncovered)
+
+
+def _file(kind: str, facts: Explained, lead: Explanation, labels: Sequence[str]) -> bytes:
+    if kind in ("json", "txt"):
+        return f"{json.dumps(facts) if kind == 'json' else facts}\n".encode(errors="backslashreplace")
+    if kind == "dot" and lead.states and not lead.memories:
+        return diagram.automaton(lead, labels).encode(errors="backslashreplace")
+    boxes = [rule.words for rule in lead.rules] or _part_lines(facts) or lead.summary
+    graph = diagram.state_diagram(lead) if lead.states else diagram.box_diagram(facts["kind"], boxes)
+    return graph.encode() if kind == "dot" else diagram.drawn(graph, kind)
