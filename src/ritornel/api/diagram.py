@@ -51,7 +51,8 @@ def _row(arrows: Sequence[Arrow]) -> str:
 
 def _most_used(fired: Counter[Link], wanted: Sequence[Link]) -> tuple[list[int], list[Link]]:
     """States and links, grown from the start so that a path leads to each."""
-    links, states = list(dict.fromkeys(wanted)), dict.fromkeys([0, *(state for link in wanted for state in link)])
+    links = list(dict.fromkeys(wanted))[: 2 * _MOST_LINKS]
+    states = dict.fromkeys([0, *(state for link in links for state in link)])
     rest = [link for link, _ in fired.most_common() if link not in links]
     while len(links) < _MOST_LINKS:
         fitting = (link for link in rest if link[0] in states and (link[1] in states or len(states) < _MOST_STATES))
@@ -64,7 +65,7 @@ def _most_used(fired: Counter[Link], wanted: Sequence[Link]) -> tuple[list[int],
 
 
 def state_diagram(machine: Explanation, wanted: Sequence[Link] = ()) -> str:
-    """The `wanted` links are drawn however rare. In SVG, a state has a class such as `s2`, and a link `s2-5`."""
+    """The `wanted` links come first, however rare. In SVG, a state has a class such as `s2`, and a link `s2-5`."""
     rows, fired = defaultdict[Link, dict[tuple[str, str], list[Arrow]]](dict), Counter[Link]()
     for arrow in sorted(machine.arrows, key=lambda arrow: -arrow.fired):
         rows[arrow.source, arrow.target].setdefault((arrow.note, arrow.called), []).append(arrow)

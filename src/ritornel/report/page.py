@@ -4,12 +4,15 @@ import heapq
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import islice
 from typing import Any
 
 import jinja2
 import numpy as np
 import pandas as pd
 
+from ritornel.api.explain import leading
 from ritornel.api.model import Model
 from ritornel.api.parts import members, reading_of
 from ritornel.api.score import Scoring
@@ -17,7 +20,9 @@ from ritornel.data.reading import Reading, Record
 from ritornel.data.sources import Data, Sources
 from ritornel.data.vocabulary import END_SYMBOL
 from ritornel.report import plots
+from ritornel.report.walks import walks
 from ritornel.scoring.engine import Request, Scored
+from ritornel.scoring.labels import whole_records
 from ritornel.scoring.totals import Totals
 from ritornel.terminal import printable
 
@@ -63,6 +68,12 @@ def render(model: Model, name: str, data: Data, threads: int | None, changes: di
     """The page for the model's first member."""
     model = Model(members(model)[:1], reading_of(model))
     sources, reading, sample = Sources(data), reading_of(model, changes), _Sample()
+    machine = leading((predictor := members(model)[0].predictor).explain())
+    templates = jinja2.Environment(loader=jinja2.PackageLoader("ritornel.report", "."), autoescape=True)
+    page = partial(templates.get_template("page.html.jinja").render, name=name, data=str(sources))
+    if predictor.labels and machine.states:  # it has no surprisals to show
+        records = islice(whole_records(sources.read(reading.model_copy(update={"label": None}))), _SHOWN // 20)
+        return page(walks=walks(model, machine, list(records)))
     for (scored,) in Scoring(model, changes, threads).blocks(sources, Request(credit=True)):
         sample.add(scored)
     totals = sample.totals.result()
@@ -73,10 +84,8 @@ def render(model: Model, name: str, data: Data, threads: int | None, changes: di
         symbols = [(printable(s), bits, plots.colour(bits, ceiling), novel) for s, bits, novel in figures]
         return {"record": line.record, "mean": line.mean, "symbols": symbols, "cut": len(line.surprisal) > _LONGEST}
 
-    templates = jinja2.Environment(loader=jinja2.PackageLoader("ritornel.report", "."), autoescape=True)
-    return templates.get_template("page.html.jinja").render(
-        name=name,
-        data=str(sources),
+    return page(
+        walks=machine.states and walks(model, machine, [line.record for line in sample.first + sample.worst]),
         totals=totals,
         first=list(map(shown, sample.first)),
         worst=list(map(shown, sample.worst)),
