@@ -112,6 +112,12 @@ def test_every_registered_kind_and_core_is_covered():
 
 @pytest.mark.parametrize("name", NAMES)
 class TestPromises:
+    def test_it_explains_itself_and_is_unchanged(self, name):
+        before, found = surprisals(trained(name), DATA[:3]), trained(name).explain(DATA[:3])
+        assert json.loads(json.dumps(found, allow_nan=False))["kind"] == trained(name).info()["kind"]
+        assert found["rules"] or found["states"] or any(part["bits"] for part in found["parts"])
+        np.testing.assert_array_equal(surprisals(trained(name), DATA[:3]), before)
+
     @few
     @given(line=sequences, cut=st.integers(0, 8))
     def test_probabilities_sum_to_one_and_depend_only_on_the_past(self, name, line, cut):

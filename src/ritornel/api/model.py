@@ -8,6 +8,7 @@ import pandas as pd
 
 from ritornel.api.arguments import Attributes, Data, ReadingOptions, Symbols
 from ritornel.api.evaluate import label_totals, symbol_totals, totals_by_length
+from ritornel.api.explain import explain
 from ritornel.api.parts import Trained, predictors, reading_of
 from ritornel.api.score import Scoring
 from ritornel.core.attributes import check_names
@@ -164,6 +165,19 @@ class Model(Trained):
         with using_threads(1):
             start = Stream(predictors(self)[0], self._reading, record)
             return [sample(start.copy()) for _ in range(count)]
+
+    def explain(
+        self, data: Data | None = None, *, output: Source | None = None, **reading: Unpack[ReadingOptions]
+    ) -> dict[str, Any]:
+        """What it learned: `kind`, the number of `states`, `rules` and more. `print` puts the result into words.
+
+        Reading as for `Model.score`.
+
+        Args:
+            data: On which to measure what each part contributes; by default, sequences that the model generates.
+            output: A file to write as well: a diagram as `.svg` or `.png`, `.dot`, `.json`, or the words as `.txt`.
+        """
+        return explain(self, data, output, reading)
 
     def trace(self, sequence: Symbols, *, attributes: Attributes | None = None) -> Trace:
         """The hidden states, the repeat head's votes and the memories' contents at each position of one `sequence`.

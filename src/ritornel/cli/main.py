@@ -21,6 +21,7 @@ from ritornel.terminal import printable
 # Each is a function, or a Typer application with commands of its own.
 COMMANDS = {
     "train": "ritornel.cli.train:train",
+    "explain": "ritornel.cli.explain:explain",
     "score": "ritornel.cli.score:score",
     "evaluate": "ritornel.cli.score:evaluate",
     "predict": "ritornel.cli.predict:predict",

@@ -113,6 +113,10 @@ class Storable(Predictor):
         """Its rules; or, if it has none to show, its parts."""
         return Explanation(self.kind, [f"It holds {sum(array.size for array in self.arrays().values()):,} numbers."])
 
+    def without(self) -> Iterator[tuple[str, "Storable"]]:
+        """The name of each part that can be switched off, and a copy in which it is."""
+        return iter(())
+
     @classmethod
     @abstractmethod
     def restore(cls, vocabulary: Vocabulary, config: Config, arrays: Arrays) -> Self:

@@ -46,6 +46,18 @@ class Features:
         return EVIDENCE * len(self.counted) + ECHOES * heads + (_PROFILE if self.relative else 2)
 
     @property
+    def groups(self) -> dict[str, slice]:
+        """The columns of each kind of evidence."""
+        counts, rest = EVIDENCE * len(self.counted), self.width - (_PROFILE if self.relative else 2)
+        stops = {"counts from the training melodies": counts, "echoes of the melody so far": rest}
+        groups = {
+            name: slice(start, stops[name])
+            for name, start in zip(stops, (0, counts), strict=True)
+            if start < stops[name]
+        }
+        return groups | ({"the scale and range so far": slice(rest, None)} if self.relative else {})
+
+    @property
     def code_sizes(self) -> list[int]:
         own = [12, *[_INTERVAL_CODES] * 4] if self.relative else [self.size + 1] * 3
         return own + [size + 1 for size in self.others.values()]

@@ -6,7 +6,7 @@ independent: p(pitch, length) = p(pitch) p(length).
 
 import copy
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Literal, Self
 
 import numpy as np
@@ -14,6 +14,7 @@ from pydantic import Field
 
 from ritornel.core.attributes import TIMING, TIMING_SOURCES, timing
 from ritornel.core.events import Events, Outcomes
+from ritornel.core.explanation import Explanation
 from ritornel.core.logarithms import log_add, log_softmax
 from ritornel.core.prediction import DensePrediction, Prediction
 from ritornel.core.predictor import Arrays, Config, Predictor, Storable, check_weights, within
@@ -110,6 +111,19 @@ class MelodyPredictor(Storable):
             check_weights(own := within(_prefix(name), arrays), network.shapes)
             network.weights = {part: own[part] for part in network.shapes}
         return model
+
+    def explain(self) -> Explanation:
+        weighs = f"{self.design.hidden} units weigh each candidate {' and '.join(self.networks)}"
+        return Explanation(self.kind, [f"A melody model of {len(self.sequences):,} melodies, in which {weighs}."])
+
+    def without(self) -> Iterator[tuple[str, Storable]]:
+        for attribute, network in self.networks.items():
+            for name, columns in network.features.groups.items():
+                rest, silent = copy.copy(self), copy.copy(network)
+                silent.weights = {part: weights.copy() for part, weights in network.weights.items()}
+                silent.weights["first"][columns] = silent.weights["direct"][:, columns] = 0
+                rest.networks = self.networks | {attribute: silent}
+                yield f"{attribute}: {name}", rest
 
     def melody(self, ids: np.ndarray, attributes: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
         """The attributes of these notes. A novel symbol takes its pitch from `attributes`, if they have it."""

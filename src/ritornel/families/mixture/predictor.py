@@ -13,6 +13,7 @@ from typing import Self
 import numpy as np
 
 from ritornel.core.events import Events, Outcomes
+from ritornel.core.explanation import Explanation
 from ritornel.core.family import predictor_class
 from ritornel.core.logarithms import log, log_add, log_softmax
 from ritornel.core.prediction import Prediction
@@ -74,6 +75,25 @@ class Mixture(Storable):
         if not sum(config["weights"]) < 1e30:
             raise ValueError("the weights of its mixture are out of range")
         return cls(vocabulary, members, config["weights"], caches, bool(config["geometric"]))
+
+    def explain(self) -> Explanation:
+        shares = (
+            f"{name} at {own / sum(self.weights):.0%}" for name, own in zip(self._names, self.weights, strict=True)
+        )
+        summary = f"A {'geometric' if self.geometric else 'linear'} mixture of {', '.join(shares)}."
+        return Explanation(self.kind, [summary], members=[member.explain() for member in self._stored])
+
+    @property
+    def _names(self) -> list[str]:
+        names = [f"member {number} ({member.kind})" for number, member in enumerate(self._stored, 1)]
+        return names + [f"the {cache.name}" for cache in self.caches]
+
+    def without(self) -> Iterator[tuple[str, Storable]]:
+        """A part stays, with next to no weight, because a neural cache may compare its states. The others share it."""
+        for index, name in list(enumerate(self._names))[len(self.members) == 1 :]:
+            weights = np.where(np.arange(len(self.weights)) == index, 1e-12, self.weights)
+            weights *= sum(self.weights) / weights.sum()
+            yield name, Mixture(self.vocabulary, self.members, weights.tolist(), self.caches, self.geometric)
 
     def initial_state(self, batch: int) -> State:
         parts: list[Predictor | Cache] = [*self.members, *self.caches]

@@ -1,6 +1,6 @@
 """A fitted network: its design and plain arrays. Only a rare part makes it import PyTorch."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Self
@@ -9,12 +9,13 @@ import numpy as np
 
 from ritornel.core.attributes import TIMING_SOURCES
 from ritornel.core.events import Events
+from ritornel.core.explanation import Explanation
 from ritornel.core.prediction import Prediction
 from ritornel.core.predictor import Arrays, Config, Cursor, Predictor, Storable, check_weights, within
 from ritornel.core.trace import Trace
 from ritornel.data.reading import Label
 from ritornel.data.vocabulary import Vocabulary
-from ritornel.families.network import CORES, release_1
+from ritornel.families.network import CORES, parts, release_1
 from ritornel.families.network.cursor import NetworkState, StepCursor, Stepper
 from ritornel.families.network.design import NO_CORE, Design
 from ritornel.families.network.encoder import Encoder, aligned, has_kernels, shapes
@@ -73,6 +74,18 @@ class NetworkPredictor(Storable):
         if memory and memory["memory"] not in MEMORIES:
             raise UnregisteredError("memory", memory["memory"])
         return cls(vocabulary, Design.parse(config["design"]), arrays)
+
+    def explain(self) -> Explanation:
+        return Explanation(self.kind, [parts.described(self.design), *super().explain().summary])
+
+    def without(self) -> Iterator[tuple[str, Storable]]:
+        for name, weights in parts.silenced(self.design, self.arrays()):
+            yield name, NetworkPredictor(self.vocabulary, self.design, weights)
+        if self.design.relations in ("rbp1p", "rbp2", "rbp3"):  # DRp has no weights, and gives 2 for unlike symbols
+            rest = NetworkPredictor(self.vocabulary, self.design, self.arrays())
+            assert rest.reference
+            rest.reference.network.drp.register_forward_hook(lambda _module, _window, units: 0 * units + 2)
+            yield "the comparisons", rest
 
     def initial_state(self, batch: int) -> NetworkState:
         return NetworkState(self._inputs.initial_state(batch), self._encoder.initial_state(batch))

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from ritornel.core.events import Events, Outcomes
+from ritornel.core.explanation import Explanation
 from ritornel.core.prediction import TIE, Prediction
 from ritornel.core.predictor import Arrays, Config, State, Storable, Tabulate
 from ritornel.data.reading import Reading
@@ -50,6 +52,16 @@ class NgramPredictor(Storable):
         if rows.shape != (len(vocabulary) + 1,) or rows.min() < 0 or rows.max() >= table.rows:
             raise ValueError("the n-gram table does not fit the vocabulary")
         return cls(vocabulary, table, rows, bool(config["as_written"]))
+
+    def explain(self) -> Explanation:
+        counts = [f"{count:,} {order}-grams" for order, count in enumerate(np.diff(self.table.bounds()), 1)]
+        return Explanation(self.kind, [f"An n-gram model that holds {', '.join(counts)}."])
+
+    def without(self) -> Iterator[tuple[str, Storable]]:
+        for order, (contexts, nodes) in enumerate(pairwise(self.table.bounds()[:-1]), 2):
+            sizes = nodes, contexts + 1, nodes, nodes, contexts
+            table = NgramTable(*(values[:size] for values, size in zip(self.table, sizes, strict=True)))
+            yield f"the {order}-grams and any longer", NgramPredictor(self.vocabulary, table, self.rows, self.foreign)
 
     def initial_state(self, batch: int) -> State:
         return np.zeros(batch, np.int64)

@@ -4,7 +4,7 @@ Distributions are merged by a geometric mean with weights entropy^-bias: first t
 the two models. Unlike IDyOM, an updated model forgets each sequence afterwards, so that their order does not matter.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
@@ -13,6 +13,7 @@ from pydantic import BeforeValidator, Field, field_validator
 from scipy.special import entr
 
 from ritornel.core.events import Events, Outcomes
+from ritornel.core.explanation import Explanation
 from ritornel.core.prediction import DensePrediction, Prediction
 from ritornel.core.predictor import Arrays, Config, Storable
 from ritornel.core.sequences import pack, unpack
@@ -137,6 +138,22 @@ class PpmPredictor(Storable):
         if len(settings.viewpoints) > 4 * len(VIEWPOINTS):  # each would count all the sequences again
             raise ValueError("it names its viewpoints many times over")
         return cls(vocabulary, settings, unpack(arrays["text"], len(vocabulary)))
+
+    def explain(self) -> Explanation:
+        counted = {"long": f"{len(self.sequences):,} training sequences", "short": "the sequence so far"}
+        where = " and in ".join(counted[term] for term in self.settings.terms)
+        return Explanation(self.kind, [f"Prediction by partial match, which counts contexts in {where}."])
+
+    def without(self) -> Iterator[tuple[str, Storable]]:
+        changes: dict[str, Config] = {"all contexts": {"long_order": 0, "short_order": 0}}
+        views = self.settings.viewpoints
+        if len(self.settings.terms) > 1:
+            changes["the long-term model"] = {"models": "short"}
+            changes["the short-term model"] = {"models": "long" if self.settings.models == "both" else "updated"}
+        for view in views * (len(set(views)) > 1):
+            changes[f"the viewpoint {view}"] = {"viewpoints": tuple(other for other in views if other != view)}
+        for name, change in changes.items():
+            yield name, PpmPredictor(self.vocabulary, self.settings.model_copy(update=change), self.sequences)
 
     def initial_state(self, batch: int) -> tuple[_Row, ...]:
         return (self._start,) * batch
