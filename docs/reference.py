@@ -23,6 +23,7 @@ from ritornel.families.network.controller import restart
 from ritornel.families.network.training import settings as network
 from ritornel.families.ngram import fit as ngram
 from ritornel.families.ppm import fit as ppm
+from ritornel.families.program import fit as program
 from ritornel.memories import MEMORIES
 from ritornel.options import Options
 
@@ -119,6 +120,7 @@ def groups() -> list[tuple[str, type[Options], Collection[str], Collection[str]]
         ("The default melody model", melody.Settings, melody.defaults(1), ()),
         ("N-grams", ngram.Settings, (), ()),
         ("PPM", ppm.Settings, {"models"}, ()),
+        ("Programs", program.Settings, (), ()),
     ]
 
 

@@ -15,6 +15,7 @@ MODULES = {
 # The commands that are about one family, and so may know its insides.
 ABOUT_A_FAMILY = {
     ("api.mix", "mixture"),
+    ("api.pairs", "program"),
     ("api.tasks", "network"),
     ("cli.convert", "ngram"),
     ("experiments.rbp_grid", "network"),

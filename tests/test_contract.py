@@ -104,10 +104,10 @@ def surprisals(model, lines):
 
 
 def test_every_registered_kind_and_core_is_covered():
-    assert {predictor_of(trained(name)).kind for name in NAMES} | {"classifier"} == {
+    assert {predictor_of(trained(name)).kind for name in NAMES} | {"classifier", "program"} == {
         kind for family in families() for kind in family.kinds
     }
-    assert {options.get("model", "auto") for options in OPTIONS.values()} == set(choices()["model"])
+    assert {options.get("model", "auto") for options in OPTIONS.values()} | {"program"} == set(choices()["model"])
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -62,7 +62,7 @@ def test_every_setting_has_a_comment(settings):
 
 
 def test_python_and_the_command_line_have_the_same_reading_options():
-    assert ReadingOptions.__annotations__.keys() == {"label", *Flags.__annotations__}
+    assert ReadingOptions.__annotations__.keys() == {"label", "input", "target", *Flags.__annotations__}
     assert ReadingOptions.__annotations__.keys() < Reading.model_fields.keys()
 
 

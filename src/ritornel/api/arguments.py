@@ -22,6 +22,8 @@ class ReadingOptions(TypedDict, total=False):
     symbol: str | Sequence[str] | None
     sort_by: str | Sequence[str] | None
     label: str | None
+    input: str | Sequence[str] | None
+    target: str | None
     predict: Literal["pitch", "duration", "ioi", "pitch+duration", "pitch+ioi"] | None
     voice: Literal["single", "top"] | None
     grace: bool | None

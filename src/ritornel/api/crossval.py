@@ -3,12 +3,14 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ritornel.api import pairs
 from ritornel.api.arguments import Data, Setting
 from ritornel.api.model import Model
 from ritornel.api.parts import members, predictors, reading_of, uninterrupted
@@ -80,12 +82,15 @@ def crossval(
         raise InputError(f"crossval takes no {name}: {_TRAIN_ONLY[name]}")
     if reading.label is not None and (by not in (None, "sequence") or detail or unfinished or adapt):
         raise InputError("--by, --detail, --unfinished and --adapt are about symbols, and do not go with --label")
+    if reading.input and (by or detail or distribution or unfinished or adapt):
+        raise InputError("--by, --detail, --distribution, --unfinished and --adapt do not go with --input")
     by = by or "symbol"
     tabulator = Tabulator(by, Vocabulary([]))
     if by == "sequence" and reading.label is None and (detail or distribution):
         raise InputError("--detail and --distribution describe single symbols, and do not go with --by sequence")
     sources = Sources(data)
-    division = divide(sources.read(reading, held=True), 10 if folds is None else folds, fold, seed, sources)
+    read = pairs.examples(sources, reading, given) if reading.input else sources.read(reading, held=True)
+    division = divide(read, 10 if folds is None else folds, fold, seed, sources)
     records = [record for pieces in division.sequences for record in pieces]
     share_alphabet(given, records, reading)
     start = members(given["init"])[0].pack() if checkpoint is not None and "init" in given else None
@@ -94,15 +99,18 @@ def crossval(
     workers = min(thread_count(threads), count)
     seconds = time_limit and time_limit / math.ceil(count / workers)
     scoring = {"unfinished": unfinished, "distribution": distribution, "adapt": adapt}
+    content = [str(record.cells) for record in records] if reading.input else contents(records)
     results = run_jobs(
         _run_fold,
         [{"number": number, "seed": seed, "time_limit": seconds, **scoring} for number in range(count)],
         shared={"division": division, "options": given},
         store=None if checkpoint is None else Path(checkpoint),
-        key=[contents(records), division.numbers, given | {"init": start}],
+        key=[content, division.numbers, given | {"init": start}],
         workers=workers,
         what="folds",
     )
+    if reading.input:
+        return _of_pairs(records, division, results)
     if reading.label is not None:
         return _of_labels(records, division, results, distribution)
     return _of_symbols(records, division, results, tabulator, detail)
@@ -119,7 +127,10 @@ def _run_fold(
     options: dict[str, Any],
 ) -> dict[str, Any]:
     training, held_out = (division.records((division.numbers == number) == side) for side in (False, True))
-    model = uninterrupted(train(training, seed=seed, threads=1, time_limit=time_limit, **options))
+    fit = partial(train, training, seed=seed, threads=1, time_limit=time_limit, **options)
+    if not held_out[0].symbols and (reading := settled_options(options)[1]).input:
+        return pairs.held_out(fit, [record.cells[0] for record in held_out], reading)
+    model = uninterrupted(fit())
     member, reading = members(model)[0], reading_of(model)
     if member.predictor.labels:
         found = classify_records(member.predictor, held_out, reading)
@@ -214,6 +225,16 @@ def _of_labels(records: list[Record], division: Folds, results: list[Any], distr
     table = joined([label_table(classified, distribution)])
     _add_folds(table, division, division.numbers)
     totals = _with_intervals(sums.result(), intervals)
+    return CrossValidation(totals | {"folds": len(by_fold), "by_fold": by_fold}, table)
+
+
+def _of_pairs(records: list[Record], division: Folds, results: list[Any]) -> CrossValidation:
+    folds = [{name: iter(column) for name, column in result.items()} for result in results]
+    merged = {name: [next(folds[number][name]) for number in division.numbers] for name in results[0]}
+    table = joined([pairs.table(merged, [record.cells[0] for record in records])])
+    _add_folds(table, division, division.numbers)
+    totals = _with_intervals(pairs.totals(merged), {"accuracy": share_interval(sum(merged["right"]), len(records))})
+    by_fold = [{"fold": name, **pairs.totals(result)} for name, result in zip(division.names, results, strict=True)]
     return CrossValidation(totals | {"folds": len(by_fold), "by_fold": by_fold}, table)
 
 

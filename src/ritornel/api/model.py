@@ -9,6 +9,7 @@ import pandas as pd
 from ritornel.api.arguments import Attributes, Data, ReadingOptions, Symbols
 from ritornel.api.evaluate import label_totals, symbol_totals, totals_by_length
 from ritornel.api.explain import explain
+from ritornel.api.pairs import applied, pair_totals
 from ritornel.api.parts import Trained, predictors, reading_of
 from ritornel.api.score import Scoring
 from ritornel.core.attributes import check_names
@@ -79,6 +80,7 @@ class Model(Trained):
         """The totals `sequences`, `symbols`, `bits_per_symbol`, `perplexity`, `novel_rate` and `accuracy`.
 
         A classifier gives `accuracy`, `bits_per_label` and `confusion[true][predicted]`.
+        A program gives `rows`, `accuracy`, `unsure_rate` and `empty_rate`.
         Other arguments as for `Model.score`.
 
         Args:
@@ -91,9 +93,13 @@ class Model(Trained):
             anomaly_score: The `max` (by default), `mean` or `sum` of a sequence's surprisals.
         """
         alarms = {"false_alarms": false_alarms, "threshold": threshold, "anomaly_score": anomaly_score}
-        if self._members[0].predictor.labels and (by or after or unfinished or adapt or anomaly or normal is not None):
-            raise InputError("--by, --after, --unfinished, --adapt and --anomaly do not suit a classifier")
+        paired = self._reading.input or reading.get("input")
+        of_symbols = by or after or unfinished or adapt or anomaly or normal is not None
+        if of_symbols and (paired or self._members[0].predictor.labels):
+            raise InputError("--by, --after, --unfinished, --adapt and --anomaly do not suit a classifier or a program")
         detection = Detection.take(alarms, anomaly, normal is not None)
+        if paired:
+            return pair_totals(self, data, reading)
         scoring = Scoring(self, reading, threads, adapt)
         if self._members[0].predictor.labels:
             return label_totals(scoring, data)
@@ -104,6 +110,14 @@ class Model(Trained):
                 raise InputError("--by length does not go with --anomaly")
             return totals_by_length(scoring, data, unfinished, by, after)
         return symbol_totals(scoring, data, unfinished, detection, anomaly, normal)
+
+    def apply(self, data: Data, **reading: Unpack[ReadingOptions]) -> pd.DataFrame:
+        """The rows of `data`, with what a program makes of each. Reading as for `Model.score`.
+
+        `predicted` is empty where the program does not apply. `unsure` marks those rows, and any on which programs that
+        fit the examples as well disagree.
+        """
+        return joined(applied(self, data, reading))
 
     def classify(
         self, data: Data, *, distribution: bool = False, threads: int | None = None, **reading: Unpack[ReadingOptions]

@@ -7,10 +7,12 @@ from collections.abc import Iterable
 from os import PathLike
 from typing import Any
 
+import numpy as np
 from pydantic import Field, TypeAdapter
 
 from ritornel.api.arguments import Data
 from ritornel.api.model import load
+from ritornel.api.pairs import rows_of
 from ritornel.api.parts import reading_of
 from ritornel.core.corpus import Corpus, Tally
 from ritornel.core.file import holds_model, read_model
@@ -118,6 +120,9 @@ def prepare(
     inherited: Vocabulary | None = None,
 ) -> tuple[Corpus, Corpus | None]:
     """The training and validation corpora. `inherited` is the vocabulary of a model that training starts from."""
+    if reading.input:
+        pairs = list(rows_of(sources, reading))
+        return Corpus(Vocabulary([]), np.zeros(0, np.int32), np.zeros(1, np.int64), pairs=pairs), None
     validation = None if valid is None else Sources(valid)
     if inherited is not None:
         if alphabet is not None:

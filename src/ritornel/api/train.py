@@ -57,7 +57,7 @@ def train(
     progress: bool = False,
     **options: Setting,
 ) -> Model:
-    """Fit a model that predicts the next symbol or, with `label=COLUMN`, a classifier.
+    """Fit a model of the next symbol; with `label=COLUMN`, a classifier; with `input` and `target`, a program.
 
     Args:
         data: A path, a DataFrame, or a list of paths or of sequences, each a list of symbols.
@@ -96,13 +96,16 @@ def train(
     settings = settings.pop("set") | settings
     _take(settings, Reading.model_fields)
     sources, choice = Sources(data), _take(settings, ("model", "relations", "memory"))
+    if reading.input and (search or closed or no_end or any(x is not None for x in (seeds, valid, symbols))):
+        raise InputError("--input does not go with --search, --seeds, --valid, --alphabet, --closed or --no-end")
     if search:
         if seeds is not None or init is not None or resume or reading.label is not None:
             raise InputError("--search does not go with --seeds, --init, --resume or --label")
         rest = {"valid": valid, "closed": closed, "no_end": no_end, "seed": seed, "device": device, "set": settings}
         rest |= {"time_limit": time_limit, "threads": threads, "progress": progress, "alphabet": symbols}
         return search_structures(train, sources, reading, choice, rest)
-    structure = Structure(**choice, labelled=reading.label is not None, melodic=sources.melodic(reading))
+    labelled, paired = reading.label is not None, bool(reading.input)
+    structure = Structure(**choice, labelled=labelled, melodic=sources.melodic(reading), paired=paired)
     limits = VocabularySettings.parse(_take(settings, VocabularySettings.model_fields))
     recipe = structure.family.module("fit")
     for name in settings.keys() - (known := [*recipe.setting_names(structure), *VocabularySettings.model_fields]):
@@ -127,7 +130,7 @@ def train(
     if reading.tokens in ("whitespace", "words") and not reading.symbol:
         for warning in misreadings(training.vocabulary.ids):
             _log.warning(warning)
-    if progress:
+    if progress and not paired:
         counts = len(training), len(training.ids), training.vocabulary.seen
         _log.info("Read {:,} sequence(s): {:,} symbols, {:,} in the vocabulary.".format(*counts))
     job = Job(structure, settings, training, validation, reading, thread_count(threads), _checked(device, structure))

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ritornel.cli.groups import Adapt, AsJson, DataPaths, RawCells, ReadingOptions, TablePath, Unfinished
+from ritornel.cli.groups import Adapt, AsJson, DataPaths, PairOptions, RawCells, ReadingOptions, TablePath, Unfinished
 from ritornel.cli.model_options import ModelOptions, training_arguments
 from ritornel.cli.printing import print_totals
 from ritornel.errors import InputError
@@ -14,6 +14,7 @@ from ritornel.errors import InputError
 def crossval(
     data: DataPaths,
     choice: ModelOptions,
+    pairs: PairOptions,
     reading: ReadingOptions,
     folds: Annotated[int | None, typer.Option(help="How many folds to draw from --seed.", show_default="10")] = None,
     fold: Annotated[str | None, typer.Option(metavar="COLUMN", help="Take the folds from this column.")] = None,
@@ -36,7 +37,7 @@ def crossval(
         raise InputError("--by, --detail, --distribution, --idyom and --raw-cells shape the table, and need -o FILE")
     if idyom and (label or by not in (None, "symbol")):
         raise InputError("--idyom gives a row per note, and does not go with --by or --label")
-    arguments = training_arguments(choice | reading)
+    arguments = training_arguments(choice | pairs | reading)
 
     from ritornel.api.crossval import crossval, settled_options
     from ritornel.scoring.idyom import idyom_tables

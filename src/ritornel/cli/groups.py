@@ -50,6 +50,11 @@ class ReadingOptions(Given):
     grid: Annotated[int | None, _music(help="Round predicted lengths to so many steps a quarter note (MIDI: 24).")]
 
 
+class PairOptions(Given):
+    input: Annotated[list[str] | None, _column(help="For a program: what it reads, such as name or first,last.")]
+    target: Annotated[str | None, _column(help="For a program: what it is to give.")]
+
+
 def check_picture(path: Path) -> None:
     """Fail before the work, if the picture of --plot could not be written after it."""
     if path.suffix.lower() not in (".png", ".svg", ".pdf"):

@@ -27,6 +27,7 @@ COMMANDS = {
     "predict": "ritornel.cli.predict:predict",
     "generate": "ritornel.cli.predict:generate",
     "classify": "ritornel.cli.score:classify",
+    "apply": "ritornel.cli.apply:apply",
     "crossval": "ritornel.cli.crossval:crossval",
     "mix": "ritornel.cli.mix:mix",
     "rescore": "ritornel.cli.rescore:rescore",

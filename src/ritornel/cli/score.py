@@ -12,6 +12,7 @@ from ritornel.cli.groups import (
     AsJson,
     DataPaths,
     ModelPath,
+    PairOptions,
     RawCells,
     ReadingOptions,
     TablePath,
@@ -76,6 +77,7 @@ def evaluate(
     model: ModelPath,
     data: DataPaths,
     reading: ReadingOptions,
+    pairs: PairOptions,
     anomalies: _AnomalyOptions,
     by: Annotated[str | None, typer.Option(metavar="length", help="Give accuracy for each length.")] = None,
     after: Annotated[
@@ -96,7 +98,7 @@ def evaluate(
     from ritornel.scoring.writers import write_table
 
     scoring = Given(by=by, after=after, label=label, unfinished=unfinished, adapt=adapt, threads=threads)
-    totals = load(model).evaluate(data, **scoring, **reading, **anomalies)
+    totals = load(model).evaluate(data, **scoring, **pairs, **reading, **anomalies)
     if "by_length" in totals and not as_json:
         write_table(pd.DataFrame(totals["by_length"]))
     else:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from ritornel.cli.groups import AsJson, DataPaths, ModelPath, ReadingOptions
+from ritornel.cli.groups import AsJson, DataPaths, ModelPath, PairOptions, ReadingOptions
 from ritornel.cli.model_options import ModelOptions, training_arguments
 from ritornel.cli.printing import print_facts
 from ritornel.files import check_writable
@@ -18,6 +18,7 @@ def train(
     data: DataPaths,
     output: Annotated[Path, typer.Option("-o", "--output", metavar="MODEL", help="The model file to write.")],
     choice: ModelOptions,
+    pairs: PairOptions,
     reading: ReadingOptions,
     label: Annotated[str | None, typer.Option(metavar="COLUMN", help="Fit a classifier of these labels.")] = None,
     search: Annotated[
@@ -37,8 +38,8 @@ def train(
         bool, typer.Option("--resume", help="Go on from MODEL.checkpoint after a break.", rich_help_panel=_PANEL)
     ] = False,
 ) -> None:
-    """Fit a next-symbol model, or with --label a classifier."""
-    arguments = training_arguments(choice | reading)
+    """Fit a next-symbol model; with --label a classifier; with --input and --target a program."""
+    arguments = training_arguments(choice | pairs | reading)
     arguments |= {"label": label, "valid": valid, "seeds": seeds, "search": search, "resume": resume}
     check_writable(output)
 

@@ -8,7 +8,7 @@ from itertools import count
 
 import numpy as np
 
-from ritornel.data.reading import IN_MEMORY, Reading, Record
+from ritornel.data.reading import IN_MEMORY, Reading, Record, Row
 from ritornel.data.vocabulary import END, REMEMBERED, Vocabulary
 from ritornel.errors import InputError
 
@@ -29,6 +29,7 @@ class Corpus:
     # For `place`: each sequence's index among `titles`, and the number that follows the title, or 0.
     origins: np.ndarray | None = None  # int64 [sequences, 2]
     titles: Sequence[str] = ()
+    pairs: Sequence[Row] = ()  # with `--input`: the user's rows, in place of sequences
 
     def __len__(self) -> int:
         return len(self.offsets) - 1

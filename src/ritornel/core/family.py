@@ -2,7 +2,7 @@
 
 import importlib
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pkgutil import resolve_name
 from types import ModuleType
 from typing import TYPE_CHECKING
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from ritornel.core.predictor import Storable
 
 # Each is a folder of `families/`, whose `__init__` defines `FAMILY`. The first that takes a structure fits it.
-FAMILIES = ("melody", "network", "ngram", "ppm", "mixture")
+FAMILIES = ("melody", "network", "ngram", "ppm", "mixture", "program")
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class Family:
     relations: Collection[str] = ()
     memories: Collection[str] = ()
     labels: bool = False
+    pairs: bool = False  # it learns from --input and --target, and from nothing else
     devices: bool = False
     suits: Callable[["Structure"], bool] = lambda _: True
     entrants: Sequence[Mapping[str, str]] = ()  # what --search tries of it
@@ -45,6 +46,7 @@ class Family:
             and structure.relations in (None, "none", *self.relations)
             and structure.memory in ("none", *self.memories)
             and (self.labels or not structure.labelled)
+            and self.pairs == structure.paired
             and self.suits(structure)
         )
 
@@ -78,6 +80,7 @@ class Structure:
     memory: str = "none"
     labelled: bool = False
     melodic: bool = False
+    paired: bool = field(default=False, repr=False)
 
     def __post_init__(self) -> None:
         given = self.model, self.relations or "none", self.memory
@@ -85,6 +88,8 @@ class Structure:
             if name not in known:
                 raise unknown_name(f"--{option}", name, known)
         if not any(family.takes(self) for family in families()):
+            if self.paired or self.model == "program":
+                raise InputError("--input and --target go with --model program or auto, and no --relations or --memory")
             raise InputError(f"--model {self.model} is no network, and takes no --relations, --memory or --label")
 
     @property

@@ -38,7 +38,7 @@ class _StoredVocabulary(Options):
     seen: int = Field(ge=0)
 
     def build(self) -> Vocabulary:
-        if set(map(type, self.symbols)) != {str} or self.seen > len(self.symbols):
+        if set(map(type, self.symbols)) - {str} or self.seen > len(self.symbols):
             raise ValueError("its vocabulary is not a list of symbols")
         return Vocabulary(**dict(self))
 

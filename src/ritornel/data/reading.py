@@ -36,6 +36,8 @@ class Reading(Options):
     symbol: Columns | None = None
     sort_by: Columns | None = None
     label: str | None = None
+    input: Columns | None = None
+    target: str | None = None
     predict: Literal["pitch", "duration", "ioi", "pitch+duration", "pitch+ioi"] = "pitch"
     voice: Literal["single", "top"] = "single"
     grace: bool = False
@@ -62,6 +64,11 @@ class Reading(Options):
             raise ValueError("use --text for a sequence per row, or --sequence and --symbol for a symbol per row")
         if bool(self.sequence) != bool(self.symbol):
             raise ValueError("a table with a symbol per row needs both --sequence COLUMN and --symbol COLUMN")
+        if bool(self.input) != bool(self.target):
+            raise ValueError("pairs need both --input COLUMN and --target COLUMN")
+        of_sequences = self.text, self.symbol, self.sort_by, self.label, self.lowercase, self.tokens != "whitespace"
+        if self.input and any(of_sequences):
+            raise ValueError("--input takes whole cells, and no --text, --symbol, --label, --tokens or --lowercase")
         if self.tokens == "pitch" and self.predict != "pitch":
             raise ValueError(f"--tokens pitch gives no times, which --predict {self.predict} needs")
         try:
@@ -78,7 +85,7 @@ class Reading(Options):
         for shape, other in ((_ROW_SHAPE, _EVENT_SHAPE), (_EVENT_SHAPE, _ROW_SHAPE)):
             if given.keys() & shape:
                 values |= dict.fromkeys(other) | {"columns_named": True}
-        return Reading.parse(values | given)
+        return Reading.parse(values | given | ({"columns_named": True} if "input" in given else {}))
 
     def split(self, text: str, source: object = None, line: int | None = None) -> list[str]:
         text = self.spelling.bare(text) if self.tokens == "whitespace" else text

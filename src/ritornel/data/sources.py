@@ -80,7 +80,8 @@ class Sources:
         if reading.columns_named and reading.sort_by and not reading.symbol and formats != {FORMATS["xes"]}:
             raise InputError("a table with a symbol per row needs both --sequence COLUMN and --symbol COLUMN", self)
         formats |= {FORMATS["parquet"] if _is_frame(item) else _TEXT for item in self._items if type(item) is not str}
-        used = {"lowercase", "skip_bad", "label", *(name for format in formats for name in format.options.split())}
+        used = {"lowercase", "skip_bad", "label", "input", "target"}
+        used |= {name for format in formats for name in format.options.split()}
         used -= set() if reading.sort_by else {"date_format", "time_zone"}
         used -= {"tokens"} if reading.symbol and not reading.split_cells and _TEXT not in formats else set()
         used |= {"tokens"} if reading.tokens == "pitch" else set()
@@ -149,7 +150,7 @@ def _format(path: str, reading: Reading) -> Format | str:
         return format
     start = head(path)
     name, fewest = None if reading.as_text else recognise(start), 2 if reading.symbol else 1
-    if reading.text or reading.symbol:  # whether named or remembered, these columns show a table under any name
+    if reading.text or reading.input or reading.symbol:  # named or remembered, these show a table under any name
         lines = start.lstrip().split("\n")[: tables.HEADER_SEARCH if reading.symbol else 1]
         grid = (next(csv.reader([line], delimiter=separator)) for line in lines for separator in ",\t;|")
         if name == "JSON Lines" or any(tables.header_score(row, reading) for row in grid if len(row) >= fewest):

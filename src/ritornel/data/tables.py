@@ -65,9 +65,9 @@ def _columns(asked: Columns, header: Iterable[str]) -> Iterator[str]:
 
 
 def header_score(cells: Sequence[Any], reading: Reading) -> int:
-    """How many of `--text`, `--sequence` and `--symbol` find all their columns among `cells`."""
+    """How many of `--text`, `--input`, `--sequence` and `--symbol` find all their columns among `cells`."""
     names = {_loosely(cell_text(cell)) for cell in cells}
-    options = filter(None, (reading.text, reading.sequence, reading.symbol))
+    options = filter(None, (reading.text, reading.input, reading.sequence, reading.symbol))
     return sum(names.issuperset(map(_loosely, _columns(asked, names))) for asked in options)
 
 
@@ -80,7 +80,7 @@ def frame_rows(frame: "DataFrame", source: str) -> Iterator[Row]:
 def name_cells(lines: Iterator[tuple[int, Sequence[Any]]], reading: Reading, source: str) -> Iterator[Row]:
     """Find the header of a grid of cells, and key the rows below it by column. Blank rows are dropped."""
     rest = ((line, cells) for line, cells in lines if any(cell_text(cell).strip() for cell in cells) or cells == [""])
-    top, named = [], sum(map(bool, (reading.text, reading.sequence, reading.symbol)))
+    top, named = [], sum(map(bool, (reading.text, reading.input, reading.sequence, reading.symbol)))
     for line, cells in islice(rest, HEADER_SEARCH):
         top.append((line, cells))
         if header_score(cells, reading) == named and not _is_fence(cells):
@@ -169,7 +169,14 @@ def as_symbols(sequence: Any, reading: Reading, source: object = None, line: int
     return reading.split(" ".join(symbols), source, line) if reading.tokens == "pitch" else symbols
 
 
+def input_columns(row: Row, reading: Reading) -> list[str]:
+    """The columns of `--input`, as the table of `row` spells them."""
+    return [find_column(name, row, row.source) for name in _columns(reading.input or (), row)]
+
+
 def _of_row(row: Row, reading: Reading) -> Record:
+    if reading.input:
+        return Record([], row.source, row.line, row.line, cells=[row])
     if reading.text is None and len(row) != 1:
         choices = "name the text with --text COLUMN, or the events with --sequence COLUMN --symbol COLUMN"
         raise InputError(f"{choices}; the columns are: {', '.join(row)}", row.source)

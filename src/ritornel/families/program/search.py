@@ -1,0 +1,112 @@
+"""The search for the shortest program that fits some examples, with ever more effort, and for its rivals."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from ritornel.errors import InputError
+from ritornel.families.program.deduction import Goal
+from ritornel.families.program.enumeration import Bank, Meter, Skill, SpentError, constants
+from ritornel.families.program.language import Column, Program, Run, TooLongError, spelling_cost
+
+_FIRST_EFFORT, _GROWTH, _PATIENCE = 20_000, 3, 2  # rounds of search go on for so many after the last gain
+_SAMPLE = 12  # examples that the search starts with; it adds those that its programs get wrong
+_EXCEPTION = 14  # the cost of setting an example aside
+_FEWEST_TO_DOUBT = 5  # examples, of which one may be wrong; and one more for every ten
+MOST_RIVALS = 8
+
+
+class NoProgramError(InputError):
+    """Nothing fits the examples."""
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Columns of inputs and of targets. `kinds` has that of each input, and then that of the targets."""
+
+    inputs: Sequence[Column]
+    targets: Column
+    kinds: Sequence[str]
+
+    def missed(self, program: Program) -> list[int]:
+        found = outputs([program], self.inputs)[0]
+        return [row for row, target in enumerate(self.targets) if found[row] != target]
+
+    def bank(self, rows: list[int], skills: tuple[Skill, ...], meter: Meter) -> Bank:
+        columns = [[column[row] for row in rows] for column in (*self.inputs, self.targets)]
+        leaves = [(kind, Program("input", (), number, 1)) for number, kind in enumerate(self.kinds[:-1])]
+        leaves += constants(list(zip(self.kinds, columns, strict=True)))
+        return Bank(Run(columns.__getitem__, len(rows)), leaves, skills, meter)
+
+
+def outputs(programs: Sequence[Program], inputs: Sequence[Column], start: int = 0) -> list[Column]:
+    """Each program's column. Raises TooLongError, with the row, if a single one takes too many steps."""
+    rows = len(inputs[0])
+    if rows <= 2000:
+        try:
+            return list(map(Run(inputs.__getitem__, rows), programs))
+        except TooLongError:
+            if rows == 1:
+                raise TooLongError(start) from None
+    halves = (outputs(programs, [c[a:b] for c in inputs], start + a) for a, b in ((0, rows // 2), (rows // 2, rows)))
+    return [(*first, *second) for first, second in zip(*halves, strict=True)]
+
+
+def shortest(examples: Examples, skills: tuple[Skill, ...], meter: Meter) -> Program | None:
+    """The program that costs least together with the examples that it misses, if it is shorter than the targets."""
+    count, distinct = len(examples.targets), dict.fromkeys(examples.targets)
+    evidence = sum(2 + spelling_cost(target) for target in distinct) + count * math.log2(len(distinct))
+    allowed = (count >= _FEWEST_TO_DOUBT) + count // 10
+    rows = sorted({step * count // _SAMPLE for step in range(_SAMPLE)})
+    best, least, idle = None, evidence + 1, 0
+    bank, effort = examples.bank(rows, skills, meter), float(_FIRST_EFFORT)
+    with suppress(SpentError, TooLongError):
+        while least > bank.level + 1 and (idle <= _PATIENCE or 2 * least > evidence or not best):
+            idle, unseen = idle + 1, []
+            for left_out in (None, 0, 1, 2)[: 4 if allowed and effort < 30 * _FIRST_EFFORT else 1]:
+                targets = tuple(examples.targets[row] if n % 3 != left_out else None for n, row in enumerate(rows))
+                goal = Goal(bank, examples.kinds[-1], targets, effort, least - _EXCEPTION * (left_out is not None))
+                with suppress(SpentError):
+                    goal.solve()
+                if goal.best:
+                    missed = examples.missed(goal.best)
+                    meter.spent += 10 * count
+                    unseen = unseen or [row for row in missed if row not in rows]
+                    if len(missed) <= allowed and goal.best.cost + _EXCEPTION * len(missed) < least:
+                        best, least, idle = goal.best, goal.best.cost + _EXCEPTION * len(missed), 0
+            meter.spend(0)
+            if unseen and len(rows) < 5 * _SAMPLE:
+                rows += unseen[:: len(unseen) // 3 + 1]
+                bank = examples.bank(rows, skills, meter)
+            else:
+                effort *= _GROWTH
+    return best
+
+
+def rivals(program: Program, examples: Examples) -> list[Program]:
+    """Programs as short, which fit the same examples but differ on inputs that are spliced together from them."""
+    probes = []
+    for column in examples.inputs:
+        cells = list(zip(column[:_SAMPLE], [*column[1:_SAMPLE], column[0]], strict=True))
+        splices = (
+            (a + b, a[: len(a) // 2], b[len(b) // 2 :], a[1:] + b[:2], a[::-1], b + a[-3:] * 2) for a, b in cells
+        )
+        probes.append([probe for group in splices for probe in group])
+    missed, found = examples.missed(program), {}
+    for other in islice(_variants(program), 200):
+        with suppress(TooLongError):
+            if (behaviour := tuple(outputs([other], probes)[0])) not in found and examples.missed(other) == missed:
+                found[behaviour] = other
+        if len(found) > MOST_RIVALS:
+            break
+    return [other for other in found.values() if other is not program]
+
+
+def _variants(program: Program) -> Iterator[Program]:
+    """The program, and each that comes of swapping one part for a twin."""
+    yield from (program, *program.twins)
+    for place, argument in enumerate(program.arguments):
+        for other in islice(_variants(argument), 1, None):
+            yield replace(program, arguments=(*program.arguments[:place], other, *program.arguments[place + 1 :]))
