@@ -1,57 +1,106 @@
-"""Next-event prediction on Helpdesk and BPI 2012 W, and anomaly detection on HDFS.
+"""Event logs: the next activity and the remaining time beside gradient boosting, speed, and anomalies in HDFS.
 
-python benchmarks/event_logs.py FOLDER [helpdesk] [bpi_12_w] [hdfs]
+python benchmarks/event_logs.py FOLDER [LOG...] [boosting:LOG...] [speed] [hdfs]
 """
 
 import logging
 import sys
+import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from measuring import run
+from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
 import ritornel
 
-COLUMNS = {"sequence": "CaseID", "symbol": "ActivityID", "sort_by": "CompleteTimestamp"}
-SEEDS = (1, 2, 3)
+LOGS = "helpdesk-full", "bpi12-w", "bpi13-closed-problems", "env-permit"
+COLUMNS = {"sequence": "case", "symbol": "activity,lifecycle", "time": "time"}
 SHORT = 10  # events; no normal HDFS line is so short
+DAY = 86400
 
 
-def split(log: pd.DataFrame, share: float) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The first cases, in the file's order, and the rest."""
-    cases = log["CaseID"].unique()
-    first = log["CaseID"].isin(cases[: round(share * len(cases))])
-    return log[first], log[~first]
+def read(folder: Path, name: str) -> tuple[pd.DataFrame, list[str]]:
+    """The log, and its attributes: all the columns that there are."""
+    log = pd.read_csv(folder / f"{name}.csv.xz", dtype=str, keep_default_na=False)
+    return log, [column for column in log if column not in ("case", "activity", "lifecycle", "time", "fold")]
 
 
-def paired_interval(ours: pd.DataFrame, theirs: pd.DataFrame) -> tuple[float, float]:
-    """95% of the differences in bits per event, over 2,000 resamplings of the cases."""
-    differences, events = (ours["surprisal"] - theirs["surprisal"]).to_numpy(), ours["symbols"].to_numpy()
-    draws = np.random.default_rng(0).integers(len(events), size=(2000, len(events)))
-    low, high = np.quantile(differences[draws].sum(1) / events[draws].sum(1), [0.025, 0.975])
-    return low, high
+def network(log: pd.DataFrame, attributes: list[str], fold: str) -> dict[str, float]:
+    model = ritornel.train(log[log.fold != fold], attributes=attributes, threads=1, **COLUMNS)
+    scores, totals = model.score(test := log[log.fold == fold], detail=True, threads=1), model.evaluate(test, threads=1)
+    right = (scores["rank"][scores.position > 1] == 1).mean()
+    return {
+        "right": 100 * right,
+        "days": totals["remaining_seconds_error"] / DAY,
+        "covered": 100 * totals["remaining_coverage"],
+    }
 
 
-def next_event(path: Path) -> None:
-    training, test = split(pd.read_csv(path, dtype=str), 2 / 3)
-    inner, validation = split(training, 0.8)
+def boosting(log: pd.DataFrame, attributes: list[str], fold: str) -> dict[str, float]:
+    """Its inputs are the last five activities, each one's count, the last two events' attributes, and the times."""
 
-    def validation_bits(order: int) -> float:
-        return ritornel.train(inner, model="ngram", order=order, **COLUMNS).evaluate(validation)["bits_per_symbol"]
+    def seconds(texts: pd.Series) -> pd.Series:
+        return (
+            pd.to_datetime(texts, utc=True, format="ISO8601", errors="coerce") - pd.Timestamp(0, tz="UTC")
+        ).dt.total_seconds()
 
-    order = min(range(1, 13), key=validation_bits)
-    runs = {f"{order}-gram": {"model": "ngram", "order": order}, "ppm": {"model": "ppm"}}
-    runs |= {f"default, seed {seed}": {"seed": seed} for seed in SEEDS}
-    baseline = None
-    for name, options in runs.items():
-        model = ritornel.train(training, threads=1, **COLUMNS, **options)
-        totals, cases = model.evaluate(test, threads=1), model.score(test, by="sequence", threads=1)
-        line = f"{path.stem}, {name}: {totals['bits_per_symbol']:.4f} bits, accuracy {totals['accuracy']:.4f}"
-        if baseline is None:
-            baseline = cases
+    def codes(texts: pd.Series) -> pd.Series:
+        return texts.map({text: code for code, text in enumerate(texts[~tested].value_counts().index[:250])})
+
+    log = log.assign(now=seconds(log.time)).sort_values(["case", "now"], kind="stable")
+    tested, now, symbols = log.fold == fold, log.now, log.activity + log.lifecycle
+    kinds = {f"symbol {lag}": codes(symbols).groupby(log.case).shift(lag) for lag in range(5)}
+    numbers = {"wait": now.groupby(log.case).diff(), "age": now - now.groupby(log.case).transform("min")}
+    numbers |= {"hour": now % DAY, "weekday": now // DAY % 7, "position": log.groupby("case").cumcount()}
+    for name in attributes:
+        if (values := pd.to_numeric(log[name], errors="coerce")).notna().any():
+            numbers[name] = values
+        elif (values := seconds(log[name])).notna().any():
+            numbers[name] = values - now
         else:
-            line += ", minus the n-gram [{:+.4f}, {:+.4f}]".format(*paired_interval(cases, baseline))
-        print(line, flush=True)
+            kinds |= {f"{name} {lag}": codes(log[name]).groupby(log.case).shift(lag) for lag in range(2)}
+    inputs = pd.DataFrame(kinds | numbers).join(pd.get_dummies(symbols, dtype=int).groupby(log.case).cumsum())
+    following, left = symbols.groupby(log.case).shift(-1).fillna("end"), now.groupby(log.case).transform("max") - now
+    usual = ~tested & (following.map(following[~tested].value_counts()) > 1)  # its held-out share needs two of each
+    options = {"categorical_features": list(kinds), "early_stopping": True, "random_state": 0, "max_iter": 300}
+    classifier = HistGradientBoostingClassifier(l2_regularization=10, **options).fit(inputs[usual], following[usual])
+    regressor = HistGradientBoostingRegressor("absolute_error", **options).fit(inputs[~tested], left[~tested])
+    error = abs(regressor.predict(inputs[tested]) - left[tested]).mean()
+    return {"right": 100 * classifier.score(inputs[tested], following[tested]), "days": error / DAY}
+
+
+def five_folds(folder: Path, name: str) -> None:
+    (log, attributes), rows = read(folder, name.removeprefix("boosting:")), {}
+    for fold in sorted(log.fold.unique()):
+        started = time.process_time()
+        rows[fold] = (boosting if ":" in name else network)(log, attributes, fold)
+        rows[fold]["CPU seconds"] = time.process_time() - started
+    table = pd.DataFrame(rows)
+    print(name, table.assign(mean=table.mean(axis=1)).round(2), sep="\n", flush=True)
+
+
+def speed(folder: Path) -> None:
+    """Six copies of BPI 2012 W are read. Then its cases all begin at once, and are followed through a pipe."""
+    (log, attributes), scratch = read(folder, "bpi12-w"), tempfile.TemporaryDirectory()
+    large, live, model = (Path(scratch.name) / name for name in ("large.csv", "live.csv", "model"))
+    pd.concat(log.assign(case=f"{copy}-" + log.case) for copy in range(6))[:1_000_000].to_csv(large, index=False)
+    timed = "import time; from ritornel.{}; t = time.process_time(); {}; print('seconds', time.process_time() - t)"
+    for options in COLUMNS | {"time": None}, COLUMNS | {"attributes": attributes}:
+        work = f"Tally(Sources('{large}').read(Reading(**{options}), held=True), Reading(), True)"
+        found = run(sys.executable, "-c", timed.format("api.preparation import Reading, Sources, Tally", work))
+        print(f"a million rows, {options}: {found.last(r'seconds (.*)'):.1f} s, {found.megabytes:.0f} MB", flush=True)
+    ritornel.train(log, attributes=attributes, epochs=0.05, threads=1, **COLUMNS).save(model)
+    log = pd.concat([log, log.assign(case="again " + log.case)[:8000]]).reset_index(drop=True)
+    log = log.loc[log.groupby("case").cumcount().sort_values(kind="stable").index][:80_000]
+    log.to_csv(live, index=False)
+    work = f"run(['score', '{model}', '-', '--follow', '-o', '{large}'])"
+    found = run("sh", "-c", f'cat "{live}" | "$0" -c "$1"', sys.executable, timed.format("cli.main import run", work))
+    apart = abs(pd.read_csv(large).surprisal - ritornel.load(model).score(live, by="row").surprisal).max()
+    rate = f"{len(log) / found.last(r'seconds (.*)'):,.0f} events a second"
+    print(f"--follow, {log.case.nunique():,} cases: {rate}, {found.megabytes:.0f} MB, within {apart:.0e} bits")
 
 
 def hdfs(folder: Path) -> None:
@@ -77,7 +126,7 @@ def hdfs(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    logging.getLogger("ritornel").setLevel(logging.ERROR)  # each n-gram would remark on its discounts
+    logging.getLogger("ritornel").setLevel(logging.ERROR)
     data = Path(sys.argv[1])
-    for name in sys.argv[2:] or ("helpdesk", "bpi_12_w", "hdfs"):
-        hdfs(data) if name == "hdfs" else next_event(data / f"{name}.csv")
+    for name in sys.argv[2:] or (*LOGS, *(f"boosting:{log}" for log in LOGS), "speed", "hdfs"):
+        hdfs(data) if name == "hdfs" else speed(data) if name == "speed" else five_folds(data, name)

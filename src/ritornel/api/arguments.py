@@ -7,7 +7,7 @@ from ritornel.data.decoding import Source
 
 Data = Source | Iterable[object]  # a path, a DataFrame, or a list of paths or of sequences
 Symbols = str | Iterable[object]  # one sequence: a string to tokenise, or its symbols
-Attributes = Mapping[str, Sequence[float]]
+Attributes = Mapping[str, Sequence[object]]
 Setting = bool | int | float | str | Sequence[int | str] | None
 
 
@@ -21,6 +21,8 @@ class ReadingOptions(TypedDict, total=False):
     sequence: str | Sequence[str] | None
     symbol: str | Sequence[str] | None
     sort_by: str | Sequence[str] | None
+    attributes: str | Sequence[str] | None
+    time: str | Sequence[str] | None
     label: str | None
     input: str | Sequence[str] | None
     target: str | None

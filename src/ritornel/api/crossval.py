@@ -173,8 +173,9 @@ def _of_symbols(
     )
 
     def total(chosen: np.ndarray) -> dict[str, Any]:
-        sums = (part[chosen].sum().item() for part in (symbols, bits, novel, credit))
-        return Totals(int(chosen.sum()), *sums).result() if symbols[chosen].any() else {}
+        sums = Totals(int(chosen.sum()), *(part[chosen].sum().item() for part in (symbols, bits, novel, credit)))
+        sums.add_times(values, chosen[sequences])
+        return sums.result() if sums.symbols else {}
 
     everything = total(division.numbers >= 0)
     if not everything:

@@ -1,6 +1,7 @@
 """A trained model as users hold it: predictors with their vocabulary and reading options."""
 
 import math
+from collections.abc import Iterator
 from typing import Any, Unpack
 
 import numpy as np
@@ -12,7 +13,6 @@ from ritornel.api.explain import explain
 from ritornel.api.pairs import applied, pair_totals
 from ritornel.api.parts import Trained, predictors, reading_of
 from ritornel.api.score import Scoring
-from ritornel.core.attributes import check_names
 from ritornel.core.file import FORMAT_VERSION, read_model, write_model
 from ritornel.core.trace import Trace
 from ritornel.data.decoding import Source
@@ -21,7 +21,7 @@ from ritornel.data.tables import as_symbols
 from ritornel.errors import InputError
 from ritornel.scoring.anomalies import Detection
 from ritornel.scoring.engine import Request
-from ritornel.scoring.stream import Stream, continuation, trace
+from ritornel.scoring.stream import Stream, as_features, continuation, trace
 from ritornel.scoring.tables import joined
 from ritornel.threads import using_threads
 
@@ -60,6 +60,23 @@ class Model(Trained):
         """
         request = Request(unfinished, detail, distribution)
         return joined(Scoring(self, reading, threads, adapt).tables(data, by, request, idyom))
+
+    def follow(
+        self,
+        path: Source,
+        *,
+        by: str = "symbol",
+        detail: bool = False,
+        cases: int = 20_000,
+        **reading: Unpack[ReadingOptions],
+    ) -> Iterator[pd.DataFrame]:
+        """Tables of rows as they come. Cases may interleave, and get no ends. Other arguments as for `Model.score`.
+
+        Args:
+            path: A pipe, `-` for standard input, or a file that grows, which is followed for ever.
+            cases: How many to remember. Beyond that, finished ones are forgotten, and then the longest idle.
+        """
+        return Scoring(self, reading).following(path, by, Request(detail=detail), cases)
 
     def evaluate(
         self,
@@ -129,22 +146,31 @@ class Model(Trained):
         return joined(Scoring(self, reading, threads).label_tables(data, distribution))
 
     def predict(
-        self, prefix: Symbols = (), top: int = 10, *, data: Data | None = None, **reading: Unpack[ReadingOptions]
+        self,
+        prefix: Symbols = (),
+        top: int = 10,
+        *,
+        data: Data | None = None,
+        rest: bool = False,
+        **reading: Unpack[ReadingOptions],
     ) -> pd.DataFrame:
         """The likeliest next symbols: `symbol`, `probability`, and `surprisal` in bits. Reading as for `Model.score`.
+
+        A model of times adds `seconds` (to the next event) and `remaining_seconds`, each with `_low` and `_high`.
 
         Args:
             prefix: The sequence so far: a list of symbols, or a string to tokenise.
             top: How many symbols to list.
             data: In place of `prefix`, predict after each of its sequences; `source` and `sequence` say which.
+            rest: Add the likeliest `rest` of the sequence, and its `rest_probability`.
         """
         scoring = Scoring(self, reading)
         symbols = as_symbols(prefix, scoring.reading)
         if data is None:
-            return scoring.predictions([symbols], top).drop(columns=["source", "sequence"])
+            return scoring.predictions([symbols], top, rest).drop(columns=["source", "sequence"])
         if symbols:
             raise InputError("give a prefix or --data, not both")
-        return scoring.predictions(data, top)
+        return scoring.predictions(data, top, rest)
 
     def generate(
         self,
@@ -170,10 +196,10 @@ class Model(Trained):
         if not 0 <= temperature < math.inf or count < 0 or length < 0:
             raise InputError("the temperature, count and length cannot be negative")
         rng, record = np.random.default_rng(seed and seed % (1 << 64)), self._record(prefix, attributes)
-        later = {name: values[len(record.symbols) :] for name, values in (attributes or {}).items()}
+        later = self._events(attributes)[len(record.symbols) :]
 
         def sample(stream: Stream) -> list[str]:
-            own = ({name: values[t] for name, values in later.items() if t < len(values)} for t in range(length))
+            own = (later[step] if step < len(later) else {} for step in range(length))
             return record.symbols + continuation(stream, rng, temperature, own)
 
         with using_threads(1):
@@ -200,10 +226,15 @@ class Model(Trained):
         """
         return trace(self._members[0].predictor, self._reading, self._record(sequence, attributes))
 
+    def _events(self, attributes: Attributes | None) -> list[dict[str, float]]:
+        named, predictor = attributes or {}, self._members[0].predictor
+        steps = range(max(map(len, named.values()), default=0))
+        return [as_features({n: v[t] for n, v in named.items() if t < len(v)}, predictor, self._reading) for t in steps]
+
     def _record(self, sequence: Symbols, attributes: Attributes | None) -> Record:
-        check_names(attributes or {})
         symbols = as_symbols(sequence, reading_of(self))
-        features = {name: np.array(values[: len(symbols)], float) for name, values in (attributes or {}).items()}
+        events = self._events(attributes)[: len(symbols)]
+        features = {name: np.array([e[name] for e in events if name in e], float) for name in (events or [{}])[0]}
         return Record(symbols, "", 1, 1, features=features)
 
     def stream(self) -> Stream:

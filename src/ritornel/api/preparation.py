@@ -16,6 +16,7 @@ from ritornel.api.pairs import rows_of
 from ritornel.api.parts import reading_of
 from ritornel.core.corpus import Corpus, Tally
 from ritornel.core.file import holds_model, read_model
+from ritornel.core.predictor import Storable
 from ritornel.data.decoding import Source, read_text
 from ritornel.data.reading import Reading, Record
 from ritornel.data.sources import Sources
@@ -117,25 +118,29 @@ def prepare(
     closed: bool,
     end: bool,
     alphabet: list[str] | None = None,
-    inherited: Vocabulary | None = None,
+    start: Storable | None = None,
 ) -> tuple[Corpus, Corpus | None]:
-    """The training and validation corpora. `inherited` is the vocabulary of a model that training starts from."""
+    """The training and validation corpora. `start` is a model that training starts from."""
     if reading.input:
         pairs = list(rows_of(sources, reading))
         return Corpus(Vocabulary([]), np.zeros(0, np.int32), np.zeros(1, np.int64), pairs=pairs), None
     validation = None if valid is None else Sources(valid)
+    inherited = None if start is None else start.vocabulary
+    grows = start is not None and start.grows and alphabet is None and not start.vocabulary.closed
     if inherited is not None:
-        if alphabet is not None:
-            raise InputError("--init brings its own vocabulary, and does not go with --alphabet")
+        if alphabet is not None and set(alphabet) != inherited.ids.keys():
+            raise InputError("--init brings its own vocabulary; --alphabet may only name that, to keep it from growing")
         if (closed and not inherited.closed) or (inherited.end and not end and not sources.melodic(reading)):
             raise InputError("--init brings its own vocabulary, which --closed and --no-end cannot change")
-        if settings.min_count > 1 or settings.remembered not in (REMEMBERED, inherited.remembered):
+        if (settings.min_count > 1 and not grows) or settings.remembered not in (REMEMBERED, inherited.remembered):
             logging.getLogger("ritornel").warning(
                 "--init brings its own vocabulary: min_count and remembered do nothing"
             )
     tally = _tally(sources, reading, end if inherited is None else inherited.end)
     if inherited is not None:
-        vocabulary = inherited
+        found = tally.vocabulary(False, settings.min_count).ids if grows else {}
+        symbols = [*(inherited.ids | found)]
+        vocabulary = Vocabulary(symbols, False, inherited.end, inherited.remembered) if grows else inherited
     elif alphabet is not None:
         vocabulary = Vocabulary(alphabet, closed, end, settings.remembered)
     else:

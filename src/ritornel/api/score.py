@@ -1,19 +1,25 @@
 """What `Model.score`, `classify` and `predict` do, as streams of blocks and tables."""
 
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain
+from pathlib import Path
 
 import pandas as pd
 
 from ritornel.api.arguments import Data
 from ritornel.api.parts import Changes, Trained, members, predictors, reading_of
+from ritornel.data.arriving import bursts
+from ritornel.data.decoding import Source
 from ritornel.data.reading import Reading, Record
 from ritornel.data.sources import Sources
 from ritornel.errors import InputError
-from ritornel.scoring.engine import Request, Scored, blocks, score_together, warn_of_novelty
+from ritornel.scoring.engine import Request, Scored, Scorer, blocks, score_together, warn_of_novelty
+from ritornel.scoring.following import Cases
 from ritornel.scoring.idyom import idyom_tables
 from ritornel.scoring.labels import Classified, classify_records, label_table, whole_records
-from ritornel.scoring.stream import Stream, likeliest
+from ritornel.scoring.stream import Stream, likeliest, likeliest_rest, times
 from ritornel.scoring.tables import Tabulator
 from ritornel.threads import thread_count, using_threads
 
@@ -61,6 +67,26 @@ class Scoring:
             return first.line_tables(sources, self.reading, tables)
         return tables(sources.read(self.reading))
 
+    def following(self, path: Source, by: str, request: Request, most: int) -> Iterator[pd.DataFrame]:
+        """A table for each burst of lines. They all have the columns of the first."""
+        reading, scorers, columns = self.reading, predictors(self.model, self.adapt), None
+        Sources(path), Tabulator(by, scorers[0].vocabulary)  # they refuse a mistake before any output is begun
+        if Path(path).is_dir() or (reading.symbol and by == "sequence"):
+            raise InputError("--follow answers each row of one file or pipe, and takes no folder or --by sequence")
+        scores = [
+            (Cases(one, reading, request, most) if reading.symbol else Scorer(one, reading, request)) for one in scorers
+        ]
+
+        def tables() -> Iterator[pd.DataFrame]:
+            for records in bursts(os.fspath(path), reading):
+                for scorer, seed in zip(scores, self.seeds, strict=True):
+                    tabulator = Tabulator("row" if reading.symbol else by, scorers[0].vocabulary, seed)
+                    with using_threads(1):
+                        scored = scorer.score(records)
+                    yield from chain(tabulator.add(scored), tabulator.finish(by == "row"))
+
+        return (table.reindex(columns=(columns := table.columns if columns is None else columns)) for table in tables())
+
     def classified(self, data: Data, reading: Reading) -> Iterator[list[Classified]]:
         classifiers = [member.predictor for member in members(self.model)]
         if not classifiers[0].labels:
@@ -78,14 +104,16 @@ class Scoring:
         if block is None:
             raise InputError("holds no sequences", Sources(data))
 
-    def predictions(self, data: Data, top: int) -> pd.DataFrame:
+    def predictions(self, data: Data, top: int, rest: bool) -> pd.DataFrame:
         """The likeliest symbols after each sequence, which starts fresh."""
+        names, rows, more = ["seed", "source", "sequence", "symbol", "probability", "surprisal"], [], {}
+        if rest and not predictors(self.model)[0].vocabulary.end:
+            raise InputError("--rest needs a model that predicts the end of a sequence")
         with using_threads(1):
-            rows = [
-                (seed, record.source, record.name, *figures)
-                for record in whole_records(Sources(data).read(self.reading))
-                for predictor, seed in zip(predictors(self.model), self.seeds, strict=True)
-                for figures in likeliest(Stream(predictor, self.reading, record), top)
-            ]
-        table = pd.DataFrame(rows, columns=["seed", "source", "sequence", "symbol", "probability", "surprisal"])
+            for record in whole_records(Sources(data).read(self.reading)):
+                for predictor, seed in zip(predictors(self.model), self.seeds, strict=True):
+                    stream = Stream(predictor, self.reading, record)
+                    more = (times(stream) if predictor.timed else {}) | (likeliest_rest(stream, record) if rest else {})
+                    rows += [(seed, record.source, record.name, *own, *more.values()) for own in likeliest(stream, top)]
+        table = pd.DataFrame(rows, columns=[*names, *more])
         return table if len(self.seeds) > 1 else table.drop(columns="seed")

@@ -27,6 +27,7 @@ from ritornel.data.vocabulary import END
 from ritornel.errors import InputError, unknown_name
 from ritornel.fitting.checkpoint import FINISHED_SEEDS, discard
 from ritornel.fitting.job import INTERRUPTED, TIME_LIMIT, Job
+from ritornel.fitting.leaks import warn_of_leaks
 from ritornel.fitting.runner import run_jobs
 from ritornel.threads import thread_count, using_threads
 
@@ -122,7 +123,7 @@ def train(
         closed=closed,
         end=not (no_end or structure.melodic),
         alphabet=symbols,
-        inherited=None if inherited is None else inherited.vocabulary,
+        start=inherited,
     )
     one_each = len(training) > 1 and training.lengths.max() == 1 + training.vocabulary.end
     if one_each and reading.tokens == "whitespace" and not reading.symbol:
@@ -130,6 +131,7 @@ def train(
     if reading.tokens in ("whitespace", "words") and not reading.symbol:
         for warning in misreadings(training.vocabulary.ids):
             _log.warning(warning)
+    warn_of_leaks(training)
     if progress and not paired:
         counts = len(training), len(training.ids), training.vocabulary.seen
         _log.info("Read {:,} sequence(s): {:,} symbols, {:,} in the vocabulary.".format(*counts))
@@ -173,6 +175,8 @@ def _fit(job: Job, folder: Path | None) -> Member:
         predictor = recipe.fit(job)
         if job.validation is not None and not ("valid_bits" in job.report or predictor.labels):
             job.report["valid_bits"] = predictor.bits(job.validation)  # nothing was chosen on it
+    if (job.reading.attribute_names or job.reading.time) and not (predictor.attributes or job.structure.melodic):
+        _log.warning("this model reads the symbols alone; only a network reads --attributes and --time")
     if job.report.get("stopped") == TIME_LIMIT and sum(compiling) > (time.monotonic() - started) / 4:
         _log.warning("much of the time limit went on compiling kernels, which happens once; train again")
     return Member(predictor, job.seed, job.report)

@@ -37,6 +37,8 @@ class ReadingOptions(Given):
     sequence: Annotated[list[str] | None, _column(help="With a symbol per row: case, say, or item,condition.")]
     symbol: Annotated[list[str] | None, _column(help="With a symbol per row: activity, say, or activity,stage.")]
     sort_by: Annotated[list[str] | None, _column(help="Order each sequence by numbers or dates: time, or date,time.")]
+    attributes: Annotated[list[str] | None, _column(help="Further columns for the model, or a melody's viewpoints.")]
+    time: Annotated[list[str] | None, _column(help="Each event's time, which sorts and is predicted too.")]
     date_format: Annotated[str | None, _option(help="The layout of ambiguous dates, such as '%d/%m/%Y %H:%M'.")]
     time_zone: Annotated[str | None, _option(help="The zone of times without an offset, such as Europe/Berlin.")]
     encoding: Annotated[str | None, _option(help="For text that is neither UTF-8, marked UTF-16 nor Windows-1252.")]

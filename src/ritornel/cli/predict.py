@@ -18,6 +18,7 @@ def predict(
     prefix: Annotated[str | None, typer.Argument(help="The sequence so far; none for the first symbol.")] = None,
     data: Annotated[list[str] | None, typer.Option(metavar="FILE", help="Predict after each of its sequences.")] = None,
     top: Annotated[int, typer.Option(min=1, help="How many symbols to list.")] = 10,
+    rest: Annotated[bool, typer.Option("--rest", help="Add the likeliest rest of each sequence.")] = False,
     output: TablePath = None,
     raw_cells: RawCells = False,
 ) -> None:
@@ -31,7 +32,8 @@ def predict(
     from ritornel.scoring.writers import check_output, write_table
 
     check_output(output, raw_cells)
-    write_table(load(model).predict(prefix or "", top, data=data or None, **reading), output, raw_cells=raw_cells)
+    table = load(model).predict(prefix or "", top, data=data or None, rest=rest, **reading)
+    write_table(table, output, raw_cells=raw_cells)
 
 
 def generate(

@@ -47,6 +47,10 @@ def score(
         str | None, typer.Option(metavar="COLUMN", help="Rank the rows by this column, highest first.")
     ] = None,
     log10: Annotated[bool, typer.Option("--log10", help="Print only each sequence's log10 probability.")] = False,
+    follow: Annotated[
+        bool, typer.Option("--follow", help="Answer each row of a pipe or a growing file at once.")
+    ] = False,
+    cases: Annotated[int, typer.Option(min=1, help="With --follow: how many cases to remember.")] = 20_000,
     unfinished: Unfinished = False,
     adapt: Adapt = False,
     output: TablePath = None,
@@ -56,6 +60,8 @@ def score(
     """Give the surprisal of every symbol, in bits."""
     if log10 and (output or detail or distribution or idyom or sort or by not in (None, "sequence")):
         raise InputError("--log10 prints one number a line, and does not go with -o or the options of tables")
+    if follow and (len(data) > 1 or idyom or sort or log10):
+        raise InputError("--follow reads one file or pipe, and does not go with --idyom, --sort or --log10")
 
     from ritornel.api.model import load
     from ritornel.api.score import Scoring
@@ -64,6 +70,10 @@ def score(
 
     check_output(output, raw_cells)
     request, scoring = Request(unfinished, detail, distribution), Scoring(load(model), reading, threads, adapt)
+    if follow:
+        return write_table(
+            scoring.following(data[0], by or "symbol", request, cases), output, raw_cells=raw_cells, live=True
+        )
     frames = scoring.tables(data, "sequence" if log10 else by or "symbol", request, idyom)
     if not log10:
         write_table(ranked(frames, sort) if sort else frames, output, raw_cells=raw_cells)

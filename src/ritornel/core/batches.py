@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ritornel.core.corpus import Corpus
+from ritornel.data.attributes import CASE, TIME, unknown
 from ritornel.data.vocabulary import END, NovelSymbols, Vocabulary
 
 
@@ -17,15 +18,18 @@ class Batch:
     targets: np.ndarray  # int64; END in the padding
     mask: np.ndarray  # False in the padding
     novel_count: np.ndarray  # novel symbols introduced so far, the input included
-    features: dict[str, np.ndarray]  # float32, those of the input symbol; 0 at the start
+    features: dict[str, np.ndarray]  # those of the input symbol; at the start, only the whole case's are known
     weights: np.ndarray  # float32, each position's weight in the loss; 0 in the padding
+    # Targets [rows, time, 2] where events have times: to the next event, and to the last. NaN where there is none.
+    seconds: np.ndarray | None = None
 
     def part(self, rows: slice | np.ndarray = slice(None), time: slice = slice(None)) -> "Batch":
         inputs, targets, mask, novel_count, weights = (
             values[rows, time] for values in (self.inputs, self.targets, self.mask, self.novel_count, self.weights)
         )
         features = {name: values[rows, time] for name, values in self.features.items()}
-        return Batch(inputs, targets, mask, novel_count, features, weights)
+        seconds = None if self.seconds is None else self.seconds[rows, time]
+        return Batch(inputs, targets, mask, novel_count, features, weights, seconds)
 
     def windows(self, length: int) -> Iterator["Batch"]:
         """Consecutive stretches of about equal length, at most `length`; the caller carries the state across."""
@@ -48,26 +52,37 @@ def make_batch(
     sequences: Sequence[np.ndarray],
     vocabulary: Vocabulary,
     features: Sequence[Mapping[str, np.ndarray]] = (),
-    before: Before | None = None,
+    before: Sequence[Before] = (),
 ) -> Batch:
-    """Pad sequences of targets whose novel symbols are already numbered within each sequence."""
-    before = before or Before()
+    """Pad sequences of targets whose novel symbols are already numbered within each sequence.
+
+    `before` has an entry for each row, if they carry on earlier ones.
+    """
+    starts = before or [Before()]
     lengths = np.array([len(sequence) for sequence in sequences])
     mask = np.arange(max(1, lengths.max())) < lengths[:, None]
     targets = np.full(mask.shape, END, np.int64)
     targets[mask] = np.concatenate(sequences)
 
-    def delayed(values: np.ndarray, first: float) -> np.ndarray:
-        return np.concatenate([np.full_like(values[:, :1], first), values[:, :-1]], axis=1)
+    def delayed(values: np.ndarray, firsts: Sequence[float | np.floating] | np.ndarray) -> np.ndarray:
+        shifted = np.empty_like(values)
+        shifted[:, 0], shifted[:, 1:] = firsts, values[:, :-1]
+        return shifted
 
-    inputs = delayed(targets, before.symbol)
-    novel_count = np.maximum.accumulate(np.maximum(inputs - len(vocabulary) + 1, before.novel_count), axis=1)
-    padded: dict[str, np.ndarray] = {}
-    for row, named in enumerate(features):
-        for name, values in named.items():
-            padded.setdefault(name, np.zeros(mask.shape, np.float32))[row, : len(values)] = values
-    padded = {name: delayed(values, before.features.get(name, 0)) for name, values in padded.items()}
-    return Batch(inputs, targets, mask, novel_count, padded, mask.astype(np.float32))
+    inputs, counts = delayed(targets, [start.symbol for start in starts]), [[start.novel_count] for start in starts]
+    novel_count = np.maximum.accumulate(np.maximum(inputs - len(vocabulary) + 1, counts), axis=1)
+    known, seconds = {}, None
+    for name in dict.fromkeys(name for named in (*features, *(start.features for start in before)) for name in named):
+        rows, padded = [named.get(name, ()) for named in features], np.full(mask.shape, blank := unknown(name))
+        padded[np.arange(mask.shape[1]) < np.array(list(map(len, rows)))[:, None]] = np.concatenate(rows)
+        from_the_start = name.startswith(CASE) and not before
+        known[name] = delayed(padded, padded[:, 0] if from_the_start else [s.features.get(name, blank) for s in starts])
+        if name == TIME:
+            complete = (targets[np.arange(len(mask)), lengths - 1] == END) | (not vocabulary.end)
+            last = np.where(complete, np.fmax.reduce(padded, 1), np.nan)
+            seconds = np.dstack([padded - known[name], last[:, None] - known[name]]).clip(min=0)
+            seconds[~mask] = np.nan
+    return Batch(inputs, targets, mask, novel_count, known, mask.astype(np.float32), seconds)
 
 
 def renumber(ids: np.ndarray, vocabulary: Vocabulary, hidden: np.ndarray | bool = False) -> np.ndarray:

@@ -8,6 +8,7 @@ from itertools import count
 
 import numpy as np
 
+from ritornel.data.attributes import unknown
 from ritornel.data.reading import IN_MEMORY, Reading, Record, Row
 from ritornel.data.vocabulary import END, REMEMBERED, Vocabulary
 from ritornel.errors import InputError
@@ -24,7 +25,7 @@ class Corpus:
     vocabulary: Vocabulary
     ids: np.ndarray  # int32
     offsets: np.ndarray  # int64
-    features: dict[str, np.ndarray] = field(default_factory=dict)  # float32, beside `ids`; 0 at an end symbol
+    features: dict[str, np.ndarray] = field(default_factory=dict)  # beside `ids`; `unknown` at an end symbol
     labels: list[str] | None = None
     # For `place`: each sequence's index among `titles`, and the number that follows the title, or 0.
     origins: np.ndarray | None = None  # int64 [sequences, 2]
@@ -64,8 +65,8 @@ class Corpus:
         """The same, with an end after each sequence even if the vocabulary predicts none."""
         if self.vocabulary.end:
             return self
-        ids, *features = (np.insert(values, self.offsets[1:], END) for values in (self.ids, *self.features.values()))
-        offsets, named = self.offsets + np.arange(len(self.offsets)), dict(zip(self.features, features, strict=True))
+        ids, offsets = np.insert(self.ids, self.offsets[1:], END), self.offsets + np.arange(len(self.offsets))
+        named = {name: np.insert(values, self.offsets[1:], unknown(name)) for name, values in self.features.items()}
         return replace(self, ids=ids, offsets=offsets, features=named)
 
     def select(self, indices: Sequence[int] | np.ndarray) -> "Corpus":
@@ -115,7 +116,7 @@ class Tally:
         numbering: dict[str, int] = defaultdict(count(1).__next__)
         titles: dict[str, int] = defaultdict(count().__next__)
         ids, starts, origins = array("i"), array("q"), array("q")
-        features: dict[str, array] = defaultdict(lambda: array("f"))
+        features: dict[str, tuple[list[int], list[np.ndarray]]] = defaultdict(lambda: ([], []))  # places and values
         self._places = [("", 0)]  # the file and row where each symbol first stands
         self._labels: list[str] = []
         self._end = end
@@ -126,7 +127,8 @@ class Tally:
                 origins.extend((titles[title], number))
                 self._labels += [] if record.label is None else [record.label]
             for name, values in record.features.items():
-                features[name].extend([0.0] * (len(ids) - len(features[name])) + values.tolist())
+                features[name][0].append(len(ids))
+                features[name][1].append(values)
             ids.extend(map(numbering.__getitem__, reading.fold(record.symbols)))
             if end and record.ends:
                 ids.append(END)
@@ -135,7 +137,7 @@ class Tally:
         self._origins = np.frombuffer(origins, np.int64).reshape(-1, 2), list(titles)
         self._ids = np.frombuffer(ids, np.int32)
         self._offsets = np.array([*starts, len(ids)], np.int64)
-        self._features = {name: np.pad(values, (0, len(ids) - len(values))) for name, values in features.items()}
+        self._features = {name: laid_out(name, *pieces, len(ids)) for name, pieces in features.items()}
 
     @property
     def distinct(self) -> int:
@@ -161,6 +163,13 @@ class Tally:
         else:
             final[outside] = len(vocabulary) + np.arange(len(outside))
         return Corpus(vocabulary, final[self._ids], self._offsets, self._features, self._labels or None, *self._origins)
+
+
+def laid_out(feature: str, starts: Sequence[int], pieces: Sequence[np.ndarray], size: int) -> np.ndarray:
+    """An array of `size` that has the pieces from their starts on, and is `unknown` elsewhere."""
+    values, lengths = np.full(size, unknown(feature)), np.array(list(map(len, pieces)))
+    values[np.arange(lengths.sum()) + (starts - np.cumsum(lengths) + lengths).repeat(lengths)] = np.concatenate(pieces)
+    return values
 
 
 def _origin(record: Record) -> tuple[str, int]:

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ritornel.core.batches import Batch
+from ritornel.data.attributes import unknown
 from ritornel.data.vocabulary import END, Vocabulary
 
 NOTHING = -1  # the id of a place before the sequence began
@@ -19,7 +20,7 @@ class Events:
     ids: np.ndarray  # int64, novel symbols with their own ids
     mask: np.ndarray  # False in the padding
     novel_count: np.ndarray  # novel symbols introduced so far, this input included
-    attributes: Mapping[str, np.ndarray] = field(default_factory=dict)  # float32; 0 where one is not known
+    attributes: Mapping[str, np.ndarray] = field(default_factory=dict)  # see `unknown`, for those that are not
 
     @classmethod
     def of(cls, batch: Batch) -> "Events":
@@ -27,7 +28,7 @@ class Events:
 
     @classmethod
     def one(cls, index: int, novel_count: int, attributes: Mapping[str, float]) -> "Events":
-        own = {name: np.full((1, 1), value, np.float32) for name, value in attributes.items()}
+        own = {name: np.full((1, 1), value, unknown(name).dtype) for name, value in attributes.items()}
         return cls(np.full((1, 1), index), np.ones((1, 1), bool), np.full((1, 1), novel_count), own)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ritornel.core.durations import Durations
 from ritornel.core.events import Outcomes
 
 TIE = 1e-6  # log probabilities this close are equal
@@ -48,6 +49,10 @@ class Prediction(ABC):
 
     def labels(self) -> np.ndarray:
         """A classifier's log probabilities [batch, labels], if each sequence ended with its last input here."""
+        raise NotImplementedError
+
+    def durations(self, following: np.ndarray | None = None) -> tuple[Durations, Durations]:
+        """From a `timed` predictor: the time to the next event, and to the last. `following` has the next ids."""
         raise NotImplementedError
 
     def top(self, count: int) -> tuple[np.ndarray, np.ndarray]:

@@ -15,6 +15,7 @@ from ritornel.core.events import Events
 from ritornel.core.explanation import Explanation
 from ritornel.core.prediction import Prediction
 from ritornel.core.trace import Trace
+from ritornel.data.attributes import TIME
 from ritornel.data.reading import Reading, Record
 from ritornel.data.sources import Sources
 from ritornel.data.vocabulary import Vocabulary
@@ -36,10 +37,16 @@ class Predictor(ABC):
     online_window: int | None = None
     long_windows = False  # its cost is linear in the length of a call, and it is not online
     sparse_credit = False  # its predictions give `credit` without whole distributions
+    stackable = False  # its state is nested tuples of arrays [batch, ...], so that rows can part and meet
     foreign = False  # it is another toolkit's, whose file says neither how text was read nor what is novel
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
+
+    @property
+    def timed(self) -> bool:
+        """Whether its predictions give `durations`."""
+        return TIME in self.attributes and not self.labels
 
     @abstractmethod
     def initial_state(self, batch: int) -> State:
@@ -100,6 +107,7 @@ class Storable(Predictor):
     """A predictor that a model file can hold: a kind, a vocabulary, JSON settings and plain arrays."""
 
     kind: str  # model files store it, and its family lists it
+    grows = False  # as --init, it takes a vocabulary with further symbols at the end
 
     @abstractmethod
     def config(self) -> Config:

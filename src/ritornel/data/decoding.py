@@ -40,7 +40,7 @@ _UNREADABLE = OSError, EOFError, lzma.LZMAError, zstd.ZstdError, (isal_zlib or z
 _MARKED = "utf-16", "utf-32"
 _STRAY = re.compile("[\0\udc80-\udcff]")
 # Unless an encoding is named, a byte that is not UTF-8 is read so.
-_WINDOWS_1252 = {0xDC00 + byte: bytes([byte]).decode("cp1252", "surrogateescape") for byte in range(128, 256)}
+WINDOWS_1252 = {0xDC00 + byte: bytes([byte]).decode("cp1252", "surrogateescape") for byte in range(128, 256)}
 
 
 def plain_name(path: Source) -> Path:
@@ -108,7 +108,7 @@ def _decoded(
                 raise InputError("the file is empty", path)
             for text in chain([first], texts):
                 if ("\0" in text or not text.isascii()) and codec != "iso8859-1" and (stray := _STRAY.search(text)):
-                    text = text.translate(_WINDOWS_1252) if codec == "utf-8" and not encoding else text
+                    text = text.translate(WINDOWS_1252) if codec == "utf-8" and not encoding else text
                     row = line + _line_ends(text[: (_STRAY.search(text) or stray).start()])
                     if remedy and _STRAY.search(text):
                         raise InputError(f"binary data, not {codec.upper()} text; if it is text, {remedy}", path, row)

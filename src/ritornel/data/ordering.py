@@ -1,10 +1,10 @@
-"""The order that a `--sort-by` column gives. One layout must fit every value, and nothing in doubt is guessed."""
+"""The order that `--sort-by` gives, and the seconds of `--time`. One layout must fit all, and nothing is guessed."""
 
 import re
-import unicodedata
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
+from unicodedata import normalize
 from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
@@ -23,6 +23,8 @@ _NO_FIELDS = {"mon", "tue", "wed", "thu", "fri", "sat", "sun", "st", "nd", "rd",
 # The orders of a date's fields, in the letters of strptime.
 _DAYS = "Ymd", "dmY", "mdY", "dmy", "mdy", "ymd", "Ybd", "dbY", "bdY", "dby", "bdy", "db", "bd", "dm", "md", ""
 _MONTHS = "Ym", "mY", "bY", "by", "Yb"
+_OFFSET = re.compile(r"([-+]\d\d):(\d\d)")
+_LATEST = 1e10  # seconds, which reach the year 2286
 _GIVE_LAYOUT = "give the layout with --date-format, such as '%d/%m/%Y %H:%M'"
 
 
@@ -32,21 +34,48 @@ class _Doubt(Exception):
 
 def sort_keys(
     values: list[str], lines: list[int], source: str, date_format: str | None = None, time_zone: str | None = None
-) -> Sequence[float]:
+) -> Sequence[float] | np.ndarray:
     """A number for each value. `time_zone` is that of the times that have no offset."""
-    if time_zone and time_zone not in available_timezones():
-        raise unknown_name("--time-zone", time_zone, sorted(available_timezones()))
-    plain = [unicodedata.normalize("NFKC", value).replace("−", "-") for value in values]
-    try:
+    with _plainly(values, lines, source, time_zone) as plain:
         if not date_format and _NUMBER.fullmatch(plain[0]):
             return _numbers(plain)
-        moments = _fitting(values, [date_format])[0] if date_format else _moments(plain, time_zone)
-        return moments.astype(np.int64).tolist()
+        moments = _fitting(values, [date_format])[0] if date_format else _moments(plain, time_zone, _differ)
+        return moments.astype(np.int64)
+
+
+def as_seconds(
+    values: list[str], lines: list[int], source: str, date_format: str | None = None, time_zone: str | None = None
+) -> np.ndarray:
+    """Since 1970, in UTC where there are offsets. A number is seconds, or else a Unix time in a finer unit."""
+    with _plainly(values, lines, source, time_zone, "cannot read the time") as plain:
+        if not date_format and _NUMBER.fullmatch(plain[0]):
+            numbers = np.array(_numbers(plain), float)
+            seconds = numbers / 1000.0 ** np.searchsorted([1e11, 1e14, 1e17], abs(numbers))
+            if (odd := abs(seconds) > _LATEST).any():
+                raise _Doubt(f"{{!r}} is no Unix time; {_GIVE_LAYOUT}", int(odd.argmax()))
+            return seconds
+        moments = _fitting(values, [date_format])[0] if date_format else _moments(plain, time_zone, _unequal)
+        return moments.astype("M8[us]").astype(np.int64) / 1e6
+
+
+@contextmanager
+def _plainly(
+    values: list[str], lines: list[int], source: str, time_zone: str | None, failure: str = "cannot sort by"
+) -> Iterator[list[str]]:
+    """Gives the values in plain digits and signs, and turns a doubt about one into an error at its line."""
+    if time_zone and time_zone not in available_timezones():
+        raise unknown_name("--time-zone", time_zone, sorted(available_timezones()))
+    try:
+        yield values if all(map(str.isascii, values)) else [normalize("NFKC", v).replace("−", "-") for v in values]
     except _Doubt as doubt:
         cause, index = doubt.args
-        raise InputError(cause.format(values[index]), source, lines[index]) from None
+        raise InputError(cause.replace("cannot sort by", failure).format(values[index]), source, lines[index]) from None
     except (ValueError, re.error) as error:
         raise InputError(f"cannot read the dates: {error}", source) from None
+
+
+def _unequal(*moments: np.ndarray) -> bool:
+    return len({one.tobytes() for one in moments}) > 1
 
 
 def _differ(*keys: Sequence[float] | np.ndarray) -> bool:
@@ -69,7 +98,8 @@ def _fitting(values: Sequence[str], layouts: list[str], utc: bool = True) -> lis
     import pandas as pd
 
     def parse(texts: Sequence[str], layout: str) -> np.ndarray:
-        return pd.to_datetime(list(texts), format=layout, utc=utc, errors="coerce").tz_localize(None).to_numpy()
+        moments = pd.to_datetime(np.array(texts, object), format=layout, utc=utc, errors="coerce", cache=False)
+        return (moments.tz_convert(None) if moments.tz else moments).to_numpy()
 
     readings = [parse(values, layout) for layout in layouts if not np.isnat(parse(values[:1], layout)[0])]
     if whole := [moments for moments in readings if not np.isnat(moments).any()]:
@@ -79,8 +109,14 @@ def _fitting(values: Sequence[str], layouts: list[str], utc: bool = True) -> lis
     raise _Doubt(f"cannot sort by {{!r}}: {cause}; {_GIVE_LAYOUT}", odd)
 
 
-def _moments(values: list[str], time_zone: str | None) -> np.ndarray:
+def _moments(values: list[str], time_zone: str | None, differ: Callable[..., bool]) -> np.ndarray:
+    """If several layouts fit, their readings must not `differ`."""
     with suppress(_Doubt, ValueError):
+        if all(offsets := list(map(_OFFSET.fullmatch, ends := list({value[-6:] for value in values})))):
+            # Cutting them off is many times quicker than to have pandas read them.
+            minutes = {end: 60 * int(m[1]) + int(end[0] + m[2]) for end, m in zip(ends, offsets, strict=True) if m}
+            local = _fitting([value[:-6] for value in values], ["ISO8601"], utc=False)[0]
+            return local - np.array([minutes[value[-6:]] for value in values]).astype("m8[m]")
         return _fitting(values, ["ISO8601"], utc=False)[0]  # which pandas refuses unless all have one offset or none
     dates, clocks, zones = zip(*map(_parts, values), strict=True)
     twelve = any(clock.endswith("m") for clock in clocks)
@@ -88,9 +124,9 @@ def _moments(values: list[str], time_zone: str | None) -> np.ndarray:
     orders = _DAYS if any(clocks) else _DAYS[:-1] + _MONTHS
     layouts = [" ".join(f"%{field}" for field in order) + f"@{clock_layout}" for order in orders]
     readings = _fitting([f"{date}@{clock or midnight}" for date, clock in zip(dates, clocks, strict=True)], layouts)
-    if len(set(zones)) > 1:
+    if len(set(zones)) > 1 or isinstance(zones[0], timedelta):
         readings = [moments - _offsets(moments, zones, time_zone) for moments in readings]
-    if _differ(*readings):
+    if differ(*readings):
         raise _Doubt(f"cannot tell day from month or year in {{!r}}; {_GIVE_LAYOUT}", 0)
     return readings[0]
 

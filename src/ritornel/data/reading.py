@@ -1,6 +1,6 @@
 """How data is read, and the record that every format yields."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from typing import TYPE_CHECKING, Any, Literal, Self
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 Columns = str | tuple[str, ...]  # each a column, or several with commas between them
 
 IN_MEMORY = "<data>"  # the source of what was not read from a file
-_PLACES = count()
+PLACES = count(0, 1 << 32)  # a table that is held whole numbers its rows from one of these
 _ROW_SHAPE = ("text",)
 _EVENT_SHAPE = ("sequence", "symbol", "sort_by")
 
@@ -35,6 +35,8 @@ class Reading(Options):
     sequence: Columns | None = None
     symbol: Columns | None = None
     sort_by: Columns | None = None
+    attributes: Columns | None = None
+    time: Columns | None = None
     label: str | None = None
     input: Columns | None = None
     target: str | None = None
@@ -56,12 +58,15 @@ class Reading(Options):
     columns_named: bool = Field(False, exclude=True)
     spelling: Spelling = Field(Spelling(), exclude=True)
     split_cells: bool = Field(False, exclude=True)  # a cell of the symbol column may hold several symbols
+    arriving: bool = Field(False, exclude=True)  # events are taken in the order of their rows, whatever their times
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         tokeniser(self.tokens)
         if self.text and (self.sequence or self.symbol or self.sort_by):
             raise ValueError("use --text for a sequence per row, or --sequence and --symbol for a symbol per row")
+        if self.text and self.time:
+            raise ValueError("--time needs a table with a row for each event, and does not go with --text")
         if bool(self.sequence) != bool(self.symbol):
             raise ValueError("a table with a symbol per row needs both --sequence COLUMN and --symbol COLUMN")
         if bool(self.input) != bool(self.target):
@@ -82,10 +87,15 @@ class Reading(Options):
         given = {key: value for key, value in changes.items() if value is not None}
         given |= {key: value[0] for key, value in given.items() if isinstance(value, list) and len(value) == 1}
         values = dict(self) | {"changed": [key for key, value in given.items() if value != getattr(self, key, None)]}
-        for shape, other in ((_ROW_SHAPE, _EVENT_SHAPE), (_EVENT_SHAPE, _ROW_SHAPE)):
+        for shape, other in ((_ROW_SHAPE, (*_EVENT_SHAPE, "time")), (_EVENT_SHAPE, _ROW_SHAPE)):
             if given.keys() & shape:
                 values |= dict.fromkeys(other) | {"columns_named": True}
         return Reading.parse(values | given | ({"columns_named": True} if "input" in given else {}))
+
+    @property
+    def attribute_names(self) -> Columns:
+        """`none` turns off those that a model remembers, or that XES brings."""
+        return () if self.attributes in (None, "none") else self.attributes or ()
 
     def split(self, text: str, source: object = None, line: int | None = None) -> list[str]:
         text = self.spelling.bare(text) if self.tokens == "whitespace" else text
@@ -127,7 +137,7 @@ class Row(dict[str, Any]):
 
     def __init__(self, cells: Iterable[Any], source: str, line: int, frame: "DataFrame | None" = None) -> None:
         super().__init__(cells)
-        self.source, self.line, self.frame, self.place = source, line, frame, next(_PLACES)
+        self.source, self.line, self.frame, self.place = source, line, frame, next(PLACES)
 
 
 @dataclass(slots=True)
@@ -139,8 +149,8 @@ class Record:
     name: str | int  # the case id, the melody's name or the line number
     row: int  # where it starts in the source
     rows: list[int] | None = None  # each symbol's own row, where they differ
-    features: dict[str, np.ndarray] = field(default_factory=dict)  # a number per symbol: bar, onset, duration
-    cells: list[Row] = field(default_factory=list)  # its table row; with `rows`, one per symbol
+    features: dict[str, np.ndarray] = field(default_factory=dict)  # a number per symbol, such as its onset or time
+    cells: Sequence[Row] = ()  # its table row; with `rows`, one per symbol
     label: str | None = None
     ends: bool = True  # False if the next record carries on the same line
     follows: bool = False  # True if it carries on from the state that the record before it left

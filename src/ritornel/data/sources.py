@@ -82,9 +82,9 @@ class Sources:
         formats |= {FORMATS["parquet"] if _is_frame(item) else _TEXT for item in self._items if type(item) is not str}
         used = {"lowercase", "skip_bad", "label", "input", "target"}
         used |= {name for format in formats for name in format.options.split()}
-        used -= set() if reading.sort_by else {"date_format", "time_zone"}
+        used -= set() if reading.sort_by or reading.time or reading.attributes else {"date_format", "time_zone"}
         used -= {"tokens"} if reading.symbol and not reading.split_cells and _TEXT not in formats else set()
-        used |= {"tokens"} if reading.tokens == "pitch" else set()
+        used |= {"tokens", "attributes"} if reading.tokens == "pitch" else set()
         idle = [f"--{name.replace('_', '-')}" for name in reading.changed if name not in used]
         if idle and formats and not isinstance(self._items[0], Record):  # records were read with them already
             warn(f"{' and '.join(idle)} can have no effect on this data", self)

@@ -2,13 +2,18 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import chain, islice, repeat
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from itertools import chain, count, islice, pairwise, repeat, starmap
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from ritornel.data.attributes import TIME, as_numbers, feature_name, loosely
 from ritornel.data.faults import warn
+from ritornel.data.grid import Grid, Picked
 from ritornel.data.limits import LONGEST_SYMBOL, MOST_COLUMNS, check_symbols
-from ritornel.data.ordering import sort_keys
+from ritornel.data.ordering import as_seconds, sort_keys
 from ritornel.data.reading import Columns, Label, Reading, Record, Row
 from ritornel.data.tokenisers import compose
 from ritornel.errors import InputError, unknown_name
@@ -40,46 +45,43 @@ def cell_text(value: Any) -> str:
     return json.dumps(value, default=cell_text) if isinstance(value, bool | dict) else str(value)
 
 
-def _loosely(name: str) -> str:
-    return " ".join(compose(name).casefold().split())
-
-
 def find_column(name: str, columns: Iterable[str], source: str, line: int | None = None) -> str:
     """The table's own spelling of a column, whatever its letter case and stray spaces."""
     known = list(columns)
-    matches = [name] if name in known else [column for column in known if _loosely(column) == _loosely(name)]
+    matches = [name] if name in known else [column for column in known if loosely(column) == loosely(name)]
     if len(matches) != 1:
         raise InputError(str(unknown_name("column", name, known)), source, line)
     return matches[0]
 
 
-def _columns(asked: Columns, header: Iterable[str]) -> Iterator[str]:
+def column_names(asked: Columns, header: Iterable[str]) -> Iterator[str]:
     """The names in `asked`. A comma parts two, unless it belongs to a name in `header`."""
-    known = set(map(_loosely, header))
+    known = set(map(loosely, header))
     for names in [asked] if isinstance(asked, str) else asked:
         parts = names.split(",")
         while parts:
-            size = next((n for n in range(len(parts), 1, -1) if _loosely(",".join(parts[:n])) in known), 1)
+            size = next((n for n in range(len(parts), 1, -1) if loosely(",".join(parts[:n])) in known), 1)
             yield ",".join(parts[:size])
             del parts[:size]
 
 
 def header_score(cells: Sequence[Any], reading: Reading) -> int:
     """How many of `--text`, `--input`, `--sequence` and `--symbol` find all their columns among `cells`."""
-    names = {_loosely(cell_text(cell)) for cell in cells}
+    names = {loosely(cell_text(cell)) for cell in cells}
     options = filter(None, (reading.text, reading.input, reading.sequence, reading.symbol))
-    return sum(names.issuperset(map(_loosely, _columns(asked, names))) for asked in options)
+    return sum(names.issuperset(map(loosely, column_names(asked, names))) for asked in options)
 
 
-def frame_rows(frame: "DataFrame", source: str) -> Iterator[Row]:
-    header = _header(None, [str(name) for name in frame.columns], source)
-    for line, cells in enumerate(frame.astype(object).where(frame.notna(), None).to_numpy().tolist(), 1):
-        yield Row(zip(header, cells, strict=True), source, line, frame)
+def frame_rows(frame: "DataFrame", source: str) -> Grid:
+    header, cells = _header(None, [str(name) for name in frame.columns], source), frame.astype(object)
+    return Grid(
+        header, enumerate(map(np.ndarray.tolist, cells.where(frame.notna(), None).to_numpy()), 1), source, frame
+    )
 
 
-def name_cells(lines: Iterator[tuple[int, Sequence[Any]]], reading: Reading, source: str) -> Iterator[Row]:
+def name_cells(lines: Iterator[tuple[int, Sequence[Any]]], reading: Reading, source: str) -> Iterable[Row]:
     """Find the header of a grid of cells, and key the rows below it by column. Blank rows are dropped."""
-    rest = ((line, cells) for line, cells in lines if any(cell_text(cell).strip() for cell in cells) or cells == [""])
+    rest = ((line, cells) for line, cells in lines if _holds_text(cells) or cells == [""])
     top, named = [], sum(map(bool, (reading.text, reading.input, reading.sequence, reading.symbol)))
     for line, cells in islice(rest, HEADER_SEARCH):
         top.append((line, cells))
@@ -90,12 +92,25 @@ def name_cells(lines: Iterator[tuple[int, Sequence[Any]]], reading: Reading, sou
     start = max(range(len(top)), key=lambda index: (header_score(top[index][1], reading), not _is_fence(top[index][1])))
     header = _header(*top[start], source)
     fenced = any(_is_fence(cells) for _, cells in top[:start])
-    for line, cells in chain(top[start + 1 :], rest):
-        if len(cells) > len(header) and any(cell_text(cell).strip() for cell in cells[len(header) :]):
-            cause = f"{len(cells)} cells, but the header has {len(header)}; is a separator inside a cell unquoted?"
-            raise InputError(cause, source, line)
-        if not (fenced and _is_fence(cells)):
-            yield Row(zip(header, chain(cells, repeat("")), strict=False), source, line)
+
+    def body() -> Iterator[tuple[int, Sequence[Any]]]:
+        for line, cells in chain(top[start + 1 :], rest):
+            if len(cells) > len(header) and _holds_text(cells[len(header) :]):
+                cause = f"{len(cells)} cells, but the header has {len(header)}; is a separator inside a cell unquoted?"
+                raise InputError(cause, source, line)
+            if not (fenced and _is_fence(cells)):
+                yield line, cells
+
+    if reading.symbol:
+        return Grid(header, body(), source, None)
+    return (Row(zip(header, chain(cells, repeat("")), strict=False), source, line) for line, cells in body())
+
+
+def _holds_text(cells: Sequence[Any]) -> bool:
+    for cell in cells:  # noqa: SIM110 - quicker, and it runs for every row
+        if cell_text(cell).strip():
+            return True
+    return False
 
 
 def _is_fence(cells: Sequence[Any]) -> bool:
@@ -121,9 +136,13 @@ def check_columns(count: int, source: str, line: int | None = None) -> None:
 
 def sequences(rows: Iterable[Row], reading: Reading, source: str) -> Iterator[Record]:
     if (first := next(rest := iter(rows), None)) is None:
+        if reading.arriving:
+            return
         raise InputError("the table has no rows below its header", source)
-    rows, heeding = chain([first], rest), reading.tokens in ("whitespace", "words")
-    for record in _by_group(list(rows), reading, source) if reading.symbol else map(_of_row, rows, repeat(reading)):
+    records, heeding = map(_of_row, chain([first], rest), repeat(reading)), reading.tokens in ("whitespace", "words")
+    for record in (
+        _by_group(rows if isinstance(rows, Grid) else [first, *rest], reading, source) if reading.symbol else records
+    ):
         # CSV has no lists, and to read brackets as one would be a guess: they are symbols in many a language.
         if heeding and (spelled := _SPELLED_LIST.match("".join(record.symbols))):
             cause = f"{spelled[0][:40]} is read as text, brackets and all; JSON Lines and Parquet keep a list as a list"
@@ -136,8 +155,12 @@ def cell(row: Row, column: str) -> Any:
     return plain(row[column if column in row else find_column(column, row, row.source, row.line)])
 
 
+def _clean(text: str) -> str:
+    return compose(text.replace("\xa0", " ").strip())
+
+
 def filled(row: Row, column: str, required: bool = True) -> str:
-    text = compose(cell_text(cell(row, column)).replace("\xa0", " ").strip())
+    text = _clean(cell_text(cell(row, column)))
     if len(text) > LONGEST_SYMBOL or (required and not text):
         fault = f"over {LONGEST_SYMBOL:,} characters long" if text else "empty"
         raise InputError(f"the cell in column {column!r} is {fault}", row.source, row.line)
@@ -171,7 +194,7 @@ def as_symbols(sequence: Any, reading: Reading, source: object = None, line: int
 
 def input_columns(row: Row, reading: Reading) -> list[str]:
     """The columns of `--input`, as the table of `row` spells them."""
-    return [find_column(name, row, row.source) for name in _columns(reading.input or (), row)]
+    return [find_column(name, row, row.source) for name in column_names(reading.input or (), row)]
 
 
 def _of_row(row: Row, reading: Reading) -> Record:
@@ -197,27 +220,86 @@ def _events(row: Row, columns: list[str], reading: Reading) -> list[str]:
     return [text]
 
 
-def _by_group(rows: list[Row], reading: Reading, source: str) -> Iterator[Record]:
-    options = reading.sequence, reading.symbol, reading.sort_by
-    naming, spelling, sorting = (list(_columns(asked or (), rows[0])) for asked in options)
-    groups: dict[tuple[str, ...], list[int]] = {}
-    for index, row in enumerate(rows):
-        groups.setdefault(tuple(filled(row, column).translate(_NARROW) for column in naming), []).append(index)
-    for column in reversed(sorting):
-        values = [filled(row, column) for row in rows]
+def _cells(rows: Sequence[Row], column: str, required: bool = True) -> list[Any]:
+    if isinstance(rows, Grid):
+        return rows.column(find_column(column, rows.header, rows[0].source, rows[0].line))
+    if required:
+        return [cell(row, column) for row in rows]
+    name = find_column(column, dict.fromkeys(chain.from_iterable(rows)), rows[0].source)
+    return [plain(row.get(name)) for row in rows]  # JSON leaves out what is not known
+
+
+def _texts(rows: Sequence[Row], column: str, required: bool = True) -> list[str]:
+    """`filled`, for a whole column."""
+    cells = _cells(rows, column, required)
+    texts = cells if set(map(type, cells)) == {str} else list(map(cell_text, cells))
+    texts = list(map(str.strip, texts) if all(map(str.isascii, texts)) else map(_clean, texts))
+    if (required and not all(texts)) or max(map(len, texts)) > LONGEST_SYMBOL:
+        return [filled(row, column, required) for row in rows]  # which names the faulty one
+    return texts
+
+
+def _numbered(keys: Iterable[Hashable]) -> tuple[np.ndarray, np.ndarray]:
+    """A number for each, in order of appearance, and where each number first stands."""
+    numbers = np.fromiter(map(defaultdict[Hashable, int](count().__next__).__getitem__, keys), np.int64)
+    return numbers, np.flatnonzero(np.diff(np.maximum.accumulate(numbers), prepend=-1))
+
+
+def features_of(rows: Sequence[Row], lines: list[int], reading: Reading, source: str) -> dict[str, np.ndarray]:
+    """Each row's time and attributes."""
+
+    def seconds(texts: Sequence[str], places: Sequence[int]) -> np.ndarray:
+        return as_seconds(list(texts), [lines[at] for at in places], source, reading.date_format, reading.time_zone)
+
+    def numbers(texts: list[str]) -> np.ndarray:
+        kinds, firsts = _numbered(texts)
+        distinct = [texts[first] for first in firsts]
+        found = as_numbers(distinct, lambda dates: seconds([distinct[at] for at in dates], firsts[dates].tolist()))
+        return found[kinds]
+
+    header = rows.header if isinstance(rows, Grid) else dict.fromkeys(chain.from_iterable(rows))
+    attributes = column_names(reading.attribute_names * (reading.tokens != "pitch"), header)  # or they are viewpoints
+    if reading.arriving:  # a few lines of JSON may all lack one
+        attributes = (column for column in attributes if loosely(column) in map(loosely, header))
+    found = {feature_name(column): numbers(_texts(rows, column, required=False)) for column in attributes}
+    if reading.time:
+        parts = zip(*(_texts(rows, column) for column in column_names(reading.time, rows[0])), strict=True)
+        found[TIME] = seconds(list(map(" ".join, parts)), range(len(rows)))
+    return found
+
+
+def _ranks(rows: Sequence[Row], lines: list[int], reading: Reading, source: str) -> Iterator[np.ndarray]:
+    """The order that each column of `--sort-by` gives."""
+    for column in (sorting := list(column_names(reading.sort_by or (), rows[0]))):
+        values = _texts(rows, column)
         is_count = len(sorting) > 1 and all(value.isdecimal() and len(value) < 6 for value in values)  # a tie-break
-        layout = None if is_count else reading.date_format
-        keys = sort_keys(values, [row.line for row in rows], source, layout, reading.time_zone)
-        for indices in groups.values():
-            indices.sort(key=keys.__getitem__)
-    for indices in groups.values():
-        members = [rows[index] for index in indices]
-        name = ", ".join(filled(members[0], column) for column in naming)
-        record = Record([], members[0].source, name, members[0].line, label=_label(members, reading))
-        for row in members:
-            symbols = _events(row, spelling, reading)
-            record.symbols += symbols
-            record.cells += [row] * len(symbols)
-            record.silent += () if symbols else (row,)
-        record.rows = [row.line for row in record.cells]
+        keys = sort_keys(values, lines, source, None if is_count else reading.date_format, reading.time_zone)
+        yield np.unique(keys if isinstance(keys, np.ndarray) else np.array(keys, object), return_inverse=True)[1]
+
+
+def _by_group(rows: Sequence[Row], reading: Reading, source: str) -> Iterator[Record]:
+    """It works a column at a time, and reads each distinct symbol once, since a log may have millions of rows."""
+    naming, spelling = (list(column_names(asked or (), rows[0])) for asked in (reading.sequence, reading.symbol))
+    lines = rows.lines if isinstance(rows, Grid) else [row.line for row in rows]
+    names = [_texts(rows, column) for column in naming]
+    narrow = (texts if all(map(str.isascii, texts)) else [text.translate(_NARROW) for text in texts] for texts in names)
+    cases, features = _numbered(zip(*narrow, strict=True))[0], features_of(rows, lines, reading, source)
+    keys = [*_ranks(rows, lines, reading, source)] or [features.get(TIME, cases)]
+    order = np.lexsort([*keys[::-1] * (not reading.arriving), cases])
+    spelled = (_cells(rows, column) for column in spelling)
+    kinds, firsts = _numbered(zip(*(c if set(map(type, c)) == {str} else map(repr, c) for c in spelled), strict=True))
+    events = [_events(rows[first], spelling, reading) for first in firsts]
+    sizes = np.array(list(map(len, events)))[kinds[order]]
+    sounding, bounds = order.repeat(sizes), np.append(0, np.cumsum(np.bincount(cases)))
+    symbols = list(chain.from_iterable(map(events.__getitem__, kinds[order].tolist())))
+    places, features = list(map(lines.__getitem__, sounding)), {name: own[sounding] for name, own in features.items()}
+    spans, all_sound = np.append(0, np.cumsum(sizes))[bounds].tolist(), sizes.all()
+    for (begin, end), own in zip(pairwise(bounds.tolist()), starmap(slice, pairwise(spans)), strict=True):
+        first = order[begin]
+        name = ", ".join([texts[first] for texts in names])
+        where = source if isinstance(rows, Grid) else rows[first].source
+        record = Record(symbols[own], where, name, lines[first], places[own], cells=Picked(rows, sounding[own]))
+        record.features = {name: values[own] for name, values in features.items()}
+        record.label = None if reading.label is None else _label(Picked(rows, order[begin:end]), reading)
+        record.silent = () if all_sound else tuple(Picked(rows, order[begin:end][sizes[begin:end] == 0]))
         yield record

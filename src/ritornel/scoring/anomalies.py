@@ -43,7 +43,8 @@ class SequenceScores:
         self.labels: list[bool] = []
 
     def add(self, scored: Scored) -> None:
-        for record, surprisal in zip(scored.records, scored.by_record("surprisal"), strict=True):
+        bits = np.fmax(scored.values["surprisal"], scored.values.get("time_surprisal", 0))  # odd in either way
+        for record, surprisal in zip(scored.records, np.split(bits, np.cumsum(scored.lengths)[:-1]), strict=True):
             self._pieces.append(surprisal)
             if record.ends:
                 whole, self._pieces = np.concatenate(self._pieces), []

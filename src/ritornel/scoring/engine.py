@@ -2,21 +2,28 @@
 
 import logging
 import math
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import chain
 
 import numpy as np
 
-from ritornel.core.batches import Before, group_by_length, make_batch
+from ritornel.core.batches import Batch, Before, group_by_length, make_batch
+from ritornel.core.durations import INTERVAL
 from ritornel.core.events import Events
 from ritornel.core.prediction import TIE, Prediction, credit
-from ritornel.core.predictor import Predictor, State
+from ritornel.core.predictor import Arrays, Predictor, State
+from ritornel.data.attributes import COLUMN, TIME, unknown
 from ritornel.data.reading import Reading, Record
 from ritornel.data.vocabulary import END, NEW_SYMBOL, NovelSymbols
 
 _BLOCK = 1 << 16  # symbols read at a time
 _POSITIONS, _WINDOW = 4096, 256  # in one call of the predictor, and in one row of it
 _CELLS = 1 << 21  # of whole distributions, in one call
+TIME_TOTALS = "seconds_error", "remaining_seconds_error", "remaining_coverage"
+_TIMES = "time_surprisal", "usual_seconds", *TIME_TOTALS
 
 
 @dataclass(frozen=True)
@@ -33,6 +40,7 @@ class Scored:
 
     `values` has surprisal (bits) and novel, and what the request added. `credit` is 1/k where the symbol is
     one of k likeliest, and otherwise 0. A classifier gives novel, and `labels`: log probabilities for each sequence.
+    A timed model adds time_surprisal, and with credit the rest of `_TIMES`, all NaN where there is no such time.
     """
 
     records: Sequence[Record]
@@ -45,7 +53,7 @@ class Scored:
 
 
 @dataclass
-class _Run:
+class Run:
     """Consecutive records of one block that share a state."""
 
     novel: NovelSymbols
@@ -64,11 +72,12 @@ class Scorer:
     def __init__(self, predictor: Predictor, reading: Reading, request: Request) -> None:
         self.predictor, self.reading, self.request = predictor, reading, request
         self.vocabulary = predictor.vocabulary
-        self._open: _Run | None = None
-        self._offset = 0
+        self.runs: list[Run] = []  # of the latest block
+        self._offset, self._judges = 0, request.detail or request.credit
 
-    def score(self, records: Sequence[Record]) -> Scored:
-        runs, lengths, offsets, novel = self._encode(records)
+    def score(self, records: Sequence[Record], earlier: Sequence[Run | None] = ()) -> Scored:
+        """`earlier` has for each record the run that it carries on, if any, where sequences are interleaved."""
+        runs, lengths, offsets, novel = self._encode(records, earlier)
         values: dict[str, np.ndarray] = {"novel": novel}
         values |= {name: np.zeros(shape, kind) for name, shape, kind in self._layout(len(novel), len(runs))}
         may_go_on = not records[-1].ends or self.reading.continuous
@@ -81,11 +90,19 @@ class Scorer:
             width = len(self.vocabulary) + min(max(run.novel.count for run in runs), self.vocabulary.remembered)
             positions = int(np.clip(_CELLS // width, 16, _POSITIONS))
         window = min(positions, self.predictor.online_window or _WINDOW)
-        for index in np.flatnonzero(alone & (sizes > 0)):
-            self._run([runs[index]], [sequences[index]], positions if self.predictor.long_windows else window, values)
-        for group in group_by_length(sizes * ~alone, positions, window):
-            self._run([runs[i] for i in group], [sequences[i] for i in group], window, values)
-        self._open = runs[-1] if may_go_on else None
+        carried, alike = alone | bool(earlier), defaultdict(list)  # padding would spoil the states that they leave
+        for index in np.flatnonzero(carried & (sizes > 0)).tolist():
+            alike[(sizes[index], not runs[index].before) if earlier and self.predictor.stackable else index].append(
+                index
+            )
+        for group in alike.values():
+            long = self.predictor.long_windows and len(group) == 1
+            self._run(
+                [runs[i] for i in group], [sequences[i] for i in group], positions if long else window, values, True
+            )
+        for shorts in group_by_length(sizes * ~carried, positions, window):
+            self._run([runs[i] for i in shorts], [sequences[i] for i in shorts], window, values, False)
+        self.runs = [replace(run, pieces=[], features={}) for run in (runs if earlier else runs[-1:] * may_go_on)]
         if self.request.unfinished and self.reading.continuous and self.vocabulary.end:
             kept = np.concatenate(sequences) != END  # a stream needs its line ends as inputs all the same
             values = {name: column[kept] for name, column in values.items()}
@@ -98,12 +115,16 @@ class Scorer:
         if self.request.detail:
             for name, kind in ("entropy", float), ("rank", int), ("predicted", object):
                 yield name, (count,), kind
-        if self.request.detail or self.request.credit:
+        if self._judges:
             yield "credit", (count,), float
+        if self.predictor.timed:
+            yield from ((name, (count,), float) for name in _TIMES[: None if self._judges else 1])
         if self.request.distribution:
             yield "distribution", (count, len(self.vocabulary) + 1), np.float32
 
-    def _encode(self, records: Sequence[Record]) -> tuple[list[_Run], np.ndarray, np.ndarray, np.ndarray]:
+    def _encode(
+        self, records: Sequence[Record], earlier: Sequence[Run | None]
+    ) -> tuple[list[Run], np.ndarray, np.ndarray, np.ndarray]:
         vocabulary = self.vocabulary
         with_end = vocabulary.end and (self.reading.continuous or not self.request.unfinished)
         with_end |= bool(self.predictor.labels)  # whose place is where a classifier reads the last symbol
@@ -118,14 +139,14 @@ class Scorer:
         ids[is_symbol] = vocabulary.look_up(spelled)
         novel = ((ids < 0) | (ids > vocabulary.seen)).astype(np.int64)
         has_unknown = set(np.searchsorted(stops, np.flatnonzero(ids < 0), side="right").tolist())
-        runs: list[_Run] = []
+        runs: list[Run] = []
         offsets, read = [], 0
         places = zip(records, (stops - lengths).tolist(), stops.tolist(), strict=True)
         for index, (record, start, stop) in enumerate(places):
-            if record.follows and not runs and (earlier := self._open):
-                runs.append(_Run(earlier.novel, 0, 0, [], {}, earlier.novel.spellings(), earlier.before, earlier.state))
+            if old := earlier[index] if earlier else record.follows and not runs and self.runs and self.runs[-1]:
+                runs.append(Run(old.novel, len(runs), start, [], {}, old.novel.spellings(), old.before, old.state))
             elif not (record.follows and runs):
-                runs.append(_Run(NovelSymbols(vocabulary), len(runs), start))
+                runs.append(Run(NovelSymbols(vocabulary), len(runs), start))
             run, piece = runs[-1], ids[start:stop]
             for place in np.flatnonzero(piece < 0).tolist() if index in has_unknown else ():
                 symbol = spelled[read + place]
@@ -136,17 +157,20 @@ class Scorer:
                     run.spellings[number] = symbol
             run.pieces.append(piece)
             for name, column in record.features.items():
-                run.features.setdefault(name, []).append(np.pad(column, (0, len(piece) - len(column))))
+                whole = column if len(column) == len(piece) else np.append(column, unknown(name))
+                run.features.setdefault(name, []).append(whole)
             offsets.append(self._offset)
             self._offset = 0 if record.ends else self._offset + len(record.symbols)
             read += len(record.symbols)
         return runs, lengths, np.array(offsets), novel
 
-    def _run(self, runs: list[_Run], sequences: list[np.ndarray], window: int, values: dict[str, np.ndarray]) -> None:
+    def _run(self, runs: list[Run], sequences: list[np.ndarray], window: int, values: Arrays, carried: bool) -> None:
         predictor, first = self.predictor, runs[0]
         features = [{name: np.concatenate(pieces) for name, pieces in run.features.items()} for run in runs]
-        batch = make_batch(sequences, self.vocabulary, features, first.before)
+        batch = make_batch(sequences, self.vocabulary, features, [run.before for run in runs if run.before])
         state = first.state if first.before else predictor.initial_state(len(runs))
+        if first.before and len(runs) > 1:
+            state = _over_arrays(np.concatenate, [run.state for run in runs])
         places, numbers = np.array([[run.start] for run in runs]), np.array([run.number for run in runs])
         for part in batch.windows(window):
             targets, (prediction, state) = part.targets, predictor(Events.of(part), state)
@@ -154,15 +178,16 @@ class Scorer:
                 values["labels"][numbers[part.mask[:, 0]]] = prediction.labels()[part.mask[:, 0]]
                 continue
             where = (places + np.arange(targets.shape[1]))[part.mask]
-            for name, figures in self._figures(prediction, targets):
+            for name, figures in chain(self._figures(prediction, targets), self._times(prediction, part)):
                 column = figures[part.mask]
                 values[name][where] = self._spell(column, runs, part.mask) if name == "predicted" else column
             if predictor.online_window is not None:
                 predictor.learn(prediction, targets)
             places = places + targets.shape[1]
-        if len(runs) == 1:
-            last_features = {name: float(column[-1]) for name, column in features[0].items()}
-            first.before, first.state = Before(int(sequences[0][-1]), first.novel.count, last_features), state
+        for row, run in enumerate(runs if carried else ()):
+            last_features = {name: float(column[-1]) for name, column in features[row].items()}
+            run.before = Before(int(sequences[row][-1]), run.novel.count, last_features)
+            run.state = state if len(runs) == 1 else _over_arrays(partial(_own_row, row), [state])
 
     def _figures(self, prediction: Prediction, targets: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
         # Rounding can leave a certain symbol a hair above probability 1.
@@ -185,12 +210,38 @@ class Scorer:
             size = len(self.vocabulary)
             yield "distribution", np.dstack([probabilities[..., :size], probabilities[..., size:].sum(-1)])
 
-    def _spell(self, ids: np.ndarray, runs: list[_Run], mask: np.ndarray) -> list[str]:
+    def _times(self, prediction: Prediction, part: Batch) -> Iterable[tuple[str, np.ndarray]]:
+        if not self.predictor.timed:
+            return ()
+        waited, left = np.moveaxis(
+            np.full((*part.mask.shape, 2), np.nan) if part.seconds is None else part.seconds, 2, 0
+        )
+        told = prediction.durations(part.targets)[0]
+        figures = [told.surprisal(waited)]
+        if self._judges:
+            wait, rest = prediction.durations()
+            low, high = map(rest.quantile, INTERVAL)
+            figures += [told.quantile(0.5) + 0 * waited, abs(wait.quantile(0.5) - waited)]
+            figures += [abs(rest.quantile(0.5) - left), ((low <= left) & (left <= high)) + 0 * left]
+        return zip(_TIMES, figures, strict=False)
+
+    def _spell(self, ids: np.ndarray, runs: list[Run], mask: np.ndarray) -> list[str]:
         symbols, rows = self.vocabulary.symbols, np.nonzero(mask)[0].tolist()
         return [
             symbols[index] if 0 <= index < len(symbols) else runs[row].spellings.get(index, NEW_SYMBOL)
             for index, row in zip(ids.tolist(), rows, strict=True)
         ]
+
+
+def _over_arrays(function: Callable[[Sequence[np.ndarray]], np.ndarray], states: Sequence[State]) -> State:
+    """One state of a `stackable` predictor, each of whose arrays is made from those in its place in `states`."""
+    if not isinstance(first := states[0], tuple):
+        return None if first is None else function(states)
+    return tuple.__new__(type(first), [_over_arrays(function, parts) for parts in zip(*states, strict=True)])
+
+
+def _own_row(row: int, arrays: Sequence[np.ndarray]) -> np.ndarray:
+    return arrays[0][row : row + 1].copy()  # a view would keep the whole batch alive
 
 
 def row_of(record: Record, index: int) -> int:
@@ -228,12 +279,18 @@ def score_records(
 
 def warn_of_novelty(records: Sequence[Record], predictor: Predictor, reading: Reading) -> None:
     """Many novel symbols more often mean a misread file than new material."""
+    log, source = logging.getLogger("ritornel"), records[0].source
+    if lacking := [
+        name for name in predictor.attributes if name.startswith(COLUMN) and name not in records[0].features
+    ]:
+        options = (f"--attributes {name[1:]}" if name != TIME else "--time" for name in lacking)
+        log.warning(f"{source}: the model was trained with {', '.join(options)}, and does worse without")
     symbols = reading.fold([symbol for record in records for symbol in record.symbols])
     known = predictor.vocabulary.ids
     novel = [symbol for symbol in symbols if symbol not in known]
     if not novel:
         return
-    log, source, lowered = logging.getLogger("ritornel"), records[0].source, {symbol.lower() for symbol in known}
+    lowered = {symbol.lower() for symbol in known}
     by_case = sum(symbol.lower() in lowered for symbol in novel) > len(novel) / 2
     if len(novel) >= 0.4 * len(symbols) and (by_case or len(symbols) >= 20):
         cause = f"if that is unexpected, check that --tokens {reading.tokens}, the columns and the encoding suit it"

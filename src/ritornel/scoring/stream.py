@@ -4,23 +4,26 @@ import copy
 import logging
 import math
 from collections.abc import Iterable, Mapping
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from ritornel.core.attributes import check_names
 from ritornel.core.batches import Batch, make_batch
+from ritornel.core.durations import INTERVAL
 from ritornel.core.events import Events
 from ritornel.core.predictor import Cursor, Predictor
 from ritornel.core.trace import Trace
-from ritornel.data.reading import Reading, Record
-from ritornel.data.tables import as_symbols
+from ritornel.data.attributes import CASE, COLUMN, TIME
+from ritornel.data.reading import IN_MEMORY, Reading, Record, Row
+from ritornel.data.tables import as_symbols, features_of, find_column
 from ritornel.data.vocabulary import END, NEW_SYMBOL, NovelSymbols
 from ritornel.errors import InputError
 from ritornel.tasks.task import START
 
 _BIT = math.log(2)
+_BEAM, _LONGEST_REST = 4, 200
 
 
 class Stream:
@@ -32,27 +35,27 @@ class Stream:
         self._beginning, self._expected = None if prefix else self._cursor, predictor.attributes
         self._known: dict[str, int] = {}  # the ids of symbols fed so far: reading one takes a tenth of a step
 
-    def feed(self, symbol: object, **attributes: float) -> float:
+    def feed(self, symbol: object, **attributes: object) -> float:
         """Take the next symbol, and return its surprisal in bits.
 
         Args:
             symbol: A string, or a number that stands for its text.
-            **attributes: Those of this event, for a model that reads any. With `rhythm=True` they are `duration`,
-                `beat` (the note's place in its bar) and `metre` (the bar's length), all in quarter notes.
+            **attributes: Those of this event, for a model that reads any. A log's are its cells, by column. A note's
+                are `duration`, `beat` (its place in the bar) and `metre` (the bar's length), all in quarter notes.
         """
-        if attributes:
-            check_names(attributes)
+        if features := as_features(attributes, self._predictor, self._reading) if attributes else {}:
+            whole = {name: value for name, value in features.items() if name.startswith(CASE)}
+            if whole and self._cursor is self._beginning:
+                self._cursor = self._predictor.cursor(self._predictor.initial_state(1), END, 0, whole)
         elif self._expected:
-            names, self._expected = ", ".join(self._expected), ()
-            logging.getLogger("ritornel").warning(
-                f"this model reads rhythm; give feed() {names}, or they count as unknown"
-            )
+            names, self._expected = ", ".join(name.removeprefix(COLUMN) or "time" for name in self._expected), ()
+            logging.getLogger("ritornel").warning(f"this model reads more: give feed() {names}, or they are unknown")
         if not (index := self._known.get(symbol) if type(symbol) is str else None):
             (spelled,) = self._reading.fold(as_symbols([symbol], self._reading))
             index = _number(spelled, self._novel)
             if spelled == symbol and spelled in self._vocabulary.ids:
                 self._known[spelled] = index
-        surprisal, self._cursor = self._surprisal(index), self._cursor.after(index, self._novel.count, attributes)
+        surprisal, self._cursor = self._surprisal(index), self._cursor.after(index, self._novel.count, features)
         return surprisal
 
     def end(self) -> float:
@@ -90,6 +93,19 @@ class Stream:
         return known[index] if index < len(known) else self._novel.spellings().get(index, NEW_SYMBOL)
 
 
+def as_features(given: Mapping[str, Any], predictor: Predictor, reading: Reading) -> dict[str, float]:
+    """One event's attributes, as a caller names and writes them."""
+    if not (columns := [name[1:] for name in predictor.attributes if name.startswith(COLUMN)]):
+        check_names(given)
+        return dict(given)
+    clock = next((name for name in given if name in ("time", reading.time) and name not in columns), None)
+    named = tuple(
+        find_column(name, [column or "time" for column in columns], IN_MEMORY) for name in given.keys() - {clock}
+    )
+    own = reading.model_copy(update={"attributes": named, "time": clock})
+    return {name: v.item() for name, v in features_of([Row(given.items(), IN_MEMORY, 1)], [1], own, IN_MEMORY).items()}
+
+
 def _number(symbol: str, novel: NovelSymbols, record: Record | None = None) -> int:
     vocabulary, place = novel.vocabulary, (record.source, record.row) if record and record.source else ()
     return vocabulary.ids.get(symbol) or (
@@ -123,6 +139,36 @@ def likeliest(stream: Stream, top: int) -> list[tuple[str, float, float]]:
     log_probs, ids = (values[0, 0].tolist() for values in stream._cursor.prediction().top(top))
     possible = ((index, min(0.0, value)) for index, value in zip(ids, log_probs, strict=True) if value > -math.inf)
     return [(stream._spell(index), math.exp(value), abs(value) / math.log(2)) for index, value in possible]
+
+
+def times(stream: Stream) -> dict[str, float]:
+    """The median and the interval of the time to the next event, and to the last."""
+    named = zip(("seconds", "remaining_seconds"), stream._cursor.prediction().durations(), strict=True)
+    shares = {"": 0.5, "_low": INTERVAL[0], "_high": INTERVAL[1]}
+    return {name + end: own.quantile(share).item() for name, own in named for end, share in shares.items()}
+
+
+def likeliest_rest(stream: Stream, record: Record) -> dict[str, Any]:
+    """By a beam search. Of an event to come, the model is told the case's own columns, and its usual time."""
+    known = {name: own[-1] for name, own in record.features.items() if len(own) and (name == TIME or CASE in name)}
+    beam, best = [(0.0, list[int](), stream._cursor, known)], (math.inf, list[int]())
+    for _ in range(_LONGEST_REST):
+        best = min(best, *((nats - cursor.log_prob(END), ids) for nats, ids, cursor, _ in beam))
+        steps = [
+            (nats - log_prob, [*ids, index], cursor, told)
+            for nats, ids, cursor, told in beam
+            for log_prob, index in zip(*(part[0, 0].tolist() for part in cursor.prediction().top(_BEAM)), strict=True)
+            if nats - log_prob < best[0] and END != index != len(stream._vocabulary) + stream._novel.count
+        ]
+        beam = []
+        for nats, ids, cursor, told in sorted(steps, key=lambda step: step[0])[:_BEAM]:
+            if stream._predictor.timed and TIME in told:
+                wait = cursor.prediction().durations(np.array([ids[-1:]]))[0]
+                told = told | {TIME: told[TIME] + wait.quantile(0.5).item()}
+            beam.append((nats, ids, cursor.after(ids[-1], stream._novel.count, told), told))
+        if not beam:
+            break
+    return {"rest": list(map(stream._spell, best[1])), "rest_probability": math.exp(-best[0])}
 
 
 def continuation(

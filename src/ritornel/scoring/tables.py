@@ -19,7 +19,7 @@ SEQUENCE_COLUMNS = (
     *("surprisal", "mean_surprisal", "max_surprisal", "worst_row", "worst_symbol"),
 )
 _NOTE_COLUMNS = ("bar", "onset", "duration")
-_FIGURES = ("surprisal", "novel", "entropy", "rank", "predicted")
+_FIGURES = ("surprisal", "novel", "time_surprisal", "entropy", "rank", "predicted")
 
 # `attrs[EXACT]` of a table lists the columns that hold the user's own values in their final type: these are never
 # rounded or converted. Until `joined` gives them a type, the user's other columns hold Python's objects.
@@ -123,9 +123,9 @@ def _symbol_columns(scored: Scored, vocabulary: Vocabulary) -> tuple[dict[str, A
         end = length - len(record.symbols)
         symbols += record.symbols + [END_SYMBOL] * end
         if record.rows and record.cells:
-            placed = record.cells + record.cells[-1:] * end
-            sources += [row.source for row in placed]
-            cells += [*record.cells, *[None] * end]
+            own = record.cells[:]
+            sources += [row.source for row in own] + [own[-1].source] * end
+            cells += [*own, *[None] * end]
         else:
             sources += [record.source] * length
             cells += [record.cells[0] if record.cells else None] * length
@@ -139,6 +139,8 @@ def _symbol_columns(scored: Scored, vocabulary: Vocabulary) -> tuple[dict[str, A
         "symbol": symbols,
     }
     columns |= {name: scored.values[name] for name in _FIGURES if name in scored.values}
+    if "entropy" in scored.values and "usual_seconds" in scored.values:
+        columns["usual_seconds"] = scored.values["usual_seconds"]
     for name in _NOTE_COLUMNS:
         if any(name in record.features for record in records):
             known = [np.asarray(record.features.get(name, ()), float) for record in records]
@@ -175,18 +177,22 @@ class Tabulator:
         else:
             yield self._sequences(scored)
 
-    def finish(self) -> Iterator[pd.DataFrame]:
+    def finish(self, theirs_first: bool = True) -> Iterator[pd.DataFrame]:
         if self._events:
             order = np.argsort([row.place for row in self._rows])
             ours, rows = _stacked(self._events).iloc[order].reset_index(drop=True), [self._rows[at] for at in order]
-            yield indexed(with_cells(dict(ours.items()), rows, self.seed, theirs_first=True), rows)
+            yield indexed(with_cells(dict(ours.items()), rows, self.seed, theirs_first), rows)
 
     def _hold_events(self, scored: Scored) -> None:
         """Cases interleave in a log, so its rows can be put back in order only at the end."""
         if not all(map(_is_case, scored.records)):
             raise InputError("--by row cannot put events and whole sequences in one table; score them separately")
         columns, cells = _symbol_columns(scored, self.vocabulary)
-        starts = [place for place, row in enumerate(cells) if row is None or not place or row is not cells[place - 1]]
+        starts = [
+            at
+            for at, (last, row) in enumerate(pairwise([None, *cells]))
+            if not (last and row and last.place == row.place)
+        ]
         if len(starts) < len(cells):
             columns, cells = _merged(columns, np.array(starts)), [cells[start] for start in starts]
         if any(cells):
@@ -217,6 +223,9 @@ class Tabulator:
                 cells.append(own_row(record))
         columns = pd.DataFrame(lines, columns=SEQUENCE_COLUMNS).to_dict("series")
         columns |= {"novel": pd.Series(novel, dtype=np.int64)} if self.by == "row" else {}
+        if "time_surprisal" in scored.values:
+            peaks = _line_totals(np.nan_to_num(scored.values["time_surprisal"]), scored.lengths)[1]
+            columns["max_time_surprisal"] = pd.Series(peaks[[record.ends for record in scored.records]])
         return indexed(with_cells(columns, cells, self.seed, theirs_first=self.by == "row"), cells)
 
 

@@ -1,13 +1,13 @@
 """The totals that `evaluate` prints."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from ritornel.errors import InputError
-from ritornel.scoring.engine import Scored
+from ritornel.scoring.engine import TIME_TOTALS, Scored
 
 
 @dataclass
@@ -19,6 +19,7 @@ class Totals:
     bits: float = 0.0
     novel: int = 0
     credit: float | None = None
+    times: dict[str, np.ndarray] = field(default_factory=dict)  # the sum and the count of each figure
 
     def add(self, scored: Scored) -> None:
         self.sequences += sum(record.ends for record in scored.records)
@@ -27,6 +28,12 @@ class Totals:
         self.novel += int(scored.values["novel"].sum())
         if "credit" in scored.values:
             self.credit = (self.credit or 0.0) + float(scored.values["credit"].sum())
+        self.add_times(scored.values)
+
+    def add_times(self, values: Mapping[str, np.ndarray], chosen: np.ndarray | slice = slice(None)) -> None:
+        for name in filter(values.__contains__, TIME_TOTALS):
+            own = values[name][chosen]
+            self.times[name] = self.times.get(name, 0) + np.array([np.nansum(own), np.isfinite(own).sum()])
 
     def result(self) -> dict[str, Any]:
         if not self.symbols:
@@ -34,7 +41,8 @@ class Totals:
         bits = self.bits / self.symbols
         totals = {"sequences": self.sequences, "symbols": self.symbols, "bits_per_symbol": bits}
         totals |= {"perplexity": 2 ** min(bits, 1000), "novel_rate": self.novel / self.symbols}
-        return totals if self.credit is None else totals | {"accuracy": self.credit / self.symbols}
+        totals |= {} if self.credit is None else {"accuracy": self.credit / self.symbols}
+        return totals | {name: float(total / count) for name, (total, count) in self.times.items() if count}
 
 
 def over_seeds(seeds: Sequence[int | None], results: Sequence[dict[str, Any]]) -> dict[str, Any]:

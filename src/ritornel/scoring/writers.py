@@ -7,6 +7,7 @@ import logging
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import IO, Any
@@ -14,6 +15,7 @@ from typing import IO, Any
 import numpy as np
 import pandas as pd
 
+from ritornel.data.attributes import GAPS
 from ritornel.data.decoding import COMPRESSORS, Source, plain_suffix
 from ritornel.data.ordering import sort_keys
 from ritornel.data.tables import cell_text, find_column, plain
@@ -32,7 +34,6 @@ BINARY_WRITERS = {
 }
 _NEEDS = {".xlsx": "openpyxl", ".parquet": "pyarrow"}
 _FORMULA = re.compile(r"(?![-+][\d.,]*([eE][-+]?\d+)?\Z)[-+=@\t\r].", re.DOTALL)
-_GAPS = ("", "na", "n/a", "nan", "null", "none")  # as programs write a missing number
 _XLSX_ROWS, _XLSX_COLUMNS, _XLSX_CELL = 1_048_576, 16_384, 32_767
 _XLSX_WHOLE = 10**15  # a spreadsheet rounds whole numbers from here on, such as long ids
 # What XML cannot hold or would change, and an underscore that would be taken for the start of such an escape.
@@ -51,10 +52,13 @@ def check_output(path: Source | None, raw_cells: bool = False) -> None:
         check_writable(path)
 
 
-def write_table(table: pd.DataFrame | Frames, path: Source | None = None, *, raw_cells: bool = False) -> None:
+def write_table(
+    table: pd.DataFrame | Frames, path: Source | None = None, *, raw_cells: bool = False, live: bool = False
+) -> None:
     """Write in the format that the suffix names; TSV otherwise, and to standard output without a path.
 
     In a `.csv` file, a cell that a spreadsheet would run as a formula gets a leading apostrophe unless `raw_cells`.
+    A `live` table is written in place, so that others can read each frame as it comes.
     """
     parts = [table] if isinstance(table, pd.DataFrame) else table
     frames = _aligned(map(_unrounded, parts))
@@ -62,14 +66,17 @@ def write_table(table: pd.DataFrame | Frames, path: Source | None = None, *, raw
         _write_delimited(frames, sys.stdout, "\t", printable if sys.stdout.isatty() else None)
         return
     suffix = plain_suffix(path)
-    with replacing(path) as draft:
+    if live and (suffix in (*BINARY_WRITERS, ".json") or Path(path).suffix.lower() in COMPRESSORS):
+        raise InputError("this format cannot be read while it grows; write .tsv, .csv or .jsonl", path)
+    with nullcontext(Path(path)) if live else replacing(path) as draft:
         if suffix in BINARY_WRITERS:
             resolve_name(BINARY_WRITERS[suffix])(joined(parts), draft)
             return
         opener = COMPRESSORS.get(Path(path).suffix.lower(), open)
         with opener(draft, "wt", encoding="utf-8", errors="backslashreplace", newline="") as file:
             if suffix in (".jsonl", ".ndjson"):
-                file.writelines(f"{row}\n" for row in _json_rows(frames))
+                for frame in frames:
+                    print("".join(f"{row}\n" for row in _json_rows([frame])), end="", file=file, flush=live)
             elif suffix == ".json":
                 file.write("[\n" + ",\n".join(_json_rows(frames)) + "\n]\n")
             elif suffix == ".csv":
@@ -90,7 +97,7 @@ def _ranks(column: pd.Series) -> pd.Series:
     if column.dtype.kind != "O" or isinstance(column.dtype, pd.CategoricalDtype):
         return column
     texts = pd.Series(_texts(column), dtype=object)
-    values = texts[~texts.str.strip().str.lower().isin(_GAPS)].str.strip()
+    values = texts[~texts.str.strip().str.lower().isin(GAPS)].str.strip()
     if not len(values) or values.str.contains(r"\d").mean() <= 0.5:
         return texts
     try:
@@ -161,6 +168,7 @@ def _write_delimited(frames: Frames, file: IO[str], separator: str, guard: Calla
             file.write(separator.join(quoted([str(name) for name in frame.columns])) + "\n")
         columns = [quoted(_texts(column)) for _, column in frame.items()]
         file.write("".join(separator.join(row) + "\n" for row in zip(*columns, strict=True)))
+        file.flush()
 
 
 def _rows(frame: pd.DataFrame) -> Iterator[tuple[Any, ...]]:

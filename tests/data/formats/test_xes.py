@@ -57,3 +57,10 @@ def test_the_logs_classifier_is_named_as_the_columns_to_give(tmp_path, caplog):
     assert read(tmp_path, text, sequence="case:concept:name", symbol="concept:name,org:resource")[1].symbols == [
         "Open+desk"
     ]
+
+
+def test_the_standard_attributes_and_readable_times_come_unasked_and_do_not_sort(tmp_path):
+    first, second = read(tmp_path)
+    assert first.features["@"].tolist() == [1709285400, 1709280000] and second.features["@org:resource"] > 0
+    assert list(read(tmp_path, LOG.replace("2024-03-02T10:00:00Z", "soon"))[0].features) == ["@org:resource"]
+    assert not read(tmp_path, attributes="none")[0].features

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-_TABLE = "tokens text sequence symbol sort_by date_format time_zone"
-_MUSIC = "predict voice part grace repeats grid"
+_TABLE = "tokens text sequence symbol sort_by attributes time date_format time_zone"
+_MUSIC = "attributes predict voice part grace repeats grid"
 
 
 @dataclass(frozen=True)

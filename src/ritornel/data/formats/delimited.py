@@ -19,10 +19,14 @@ def read(path: str, reading: Reading) -> Iterator[Record]:
     if declared := re.fullmatch(r"sep=(.)\s*", top[0]):  # Excel's hint
         separator, top[0] = declared[1], "\n"
     else:
-        separators = ",\t;|" if plain_suffix(path) == ".csv" else "\t,;|"
-        separator = max(separators, key=lambda candidate: _fit(top, candidate, reading))
-    grid = _grid(chain(top, lines), separator, path)
-    yield from tables.sequences(tables.name_cells(grid, reading, path), reading, path)
+        separator = separator_of(top, reading, path)
+    yield from tables.sequences(
+        tables.name_cells(grid(chain(top, lines), separator, path), reading, path), reading, path
+    )
+
+
+def separator_of(top: list[str], reading: Reading, path: str) -> str:
+    return max(",\t;|" if plain_suffix(path) == ".csv" else "\t,;|", key=lambda mark: _fit(top, mark, reading))
 
 
 def _fit(top: list[str], separator: str, reading: Reading) -> tuple[int, int]:
@@ -32,14 +36,13 @@ def _fit(top: list[str], separator: str, reading: Reading) -> tuple[int, int]:
     return tables.header_score(header, reading), len(header)
 
 
-def _grid(lines: Iterator[str], separator: str, path: str) -> Iterator[tuple[int, list[str]]]:
+def grid(lines: Iterator[str], separator: str, path: str, number: int = 1) -> Iterator[tuple[int, list[str]]]:
     """Each row's line and cells.
 
     TSV comes both with CSV's quoting and with none, where a sentence may well open with a quotation mark. Its row is
     read as quoted if that is well formed and does not swallow rows of the usual width; otherwise as it stands.
     """
-    tabs, ahead = separator == "\t", list[str]()
-    number, width = 1, 0
+    tabs, ahead, width = separator == "\t", list[str](), 0
 
     def upcoming() -> Iterator[str]:
         yield from list(ahead)
@@ -47,10 +50,11 @@ def _grid(lines: Iterator[str], separator: str, path: str) -> Iterator[tuple[int
             ahead.append(line)
             yield line
 
-    while ahead := ahead or list(islice(lines, 1)):
-        plain = ahead[0].rstrip("\r\n")
+    while line := ahead.pop(0) if ahead else next(lines, ""):
+        plain = line.rstrip("\r\n")
         cells, used = plain.split(separator) if plain else [], 1
         if '"' in plain:
+            ahead.insert(0, line)
             try:
                 quoted = next(reader := csv.reader(upcoming(), delimiter=separator, strict=True))
                 if reader.line_num == 1 or not all(tabs and line.count("\t") + 1 == width > 1 for line in ahead[:2]):
@@ -58,6 +62,6 @@ def _grid(lines: Iterator[str], separator: str, path: str) -> Iterator[tuple[int
             except csv.Error as error:
                 if not tabs:
                     raise InputError(f"a quotation mark is unmatched or stray ({error})", path, number) from None
+            del ahead[:used]
         yield number, cells
-        del ahead[:used]
         number, width = number + used, max(width, len(cells))

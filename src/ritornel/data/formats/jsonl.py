@@ -1,7 +1,7 @@
 """JSON Lines: an object per line. A list in the text column is taken as the symbols themselves."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from pydantic_core import from_json
 
@@ -15,11 +15,11 @@ _HALF_PAIR = re.compile(r"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNO
 
 
 def read(path: str, reading: Reading) -> Iterator[Record]:
-    return tables.sequences(_rows(path, reading), reading, path)
+    return tables.sequences(rows(read_lines(path, reading.encoding), path), reading, path)
 
 
-def _rows(path: str, reading: Reading) -> Iterator[Row]:
-    for number, line in enumerate(read_lines(path, reading.encoding), 1):
+def rows(lines: Iterable[str], path: str, first: int = 1) -> Iterator[Row]:
+    for number, line in enumerate(lines, first):
         if not line.strip() or tables.FENCE.fullmatch(line):
             continue
         try:

@@ -2,16 +2,19 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from xml.etree.ElementTree import Element
 
 from ritornel.data import tables
 from ritornel.data.decoding import open_binary
 from ritornel.data.faults import warn
 from ritornel.data.markup import elements, line_of
+from ritornel.data.ordering import as_seconds
 from ritornel.data.reading import Reading, Record, Row
 from ritornel.errors import InputError
 
 CASE, ACTIVITY, TIME = "case:concept:name", "concept:name", "time:timestamp"
+STANDARD = "lifecycle:transition", "org:resource", "org:role", "org:group", "cost:total"
 
 
 def read(path: str, reading: Reading) -> Iterator[Record]:
@@ -33,13 +36,20 @@ def read(path: str, reading: Reading) -> Iterator[Record]:
     tables.check_columns(len(blank), path)
     # A model that was trained on a table remembers that table's columns, which this log need not have.
     if not reading.symbol or not (reading.columns_named or tables.header_score(list(blank), reading) == 2):
-        order = TIME if reading.symbol and reading.sort_by else reading.sort_by
-        reading = reading.model_copy(update={"text": None, "sequence": CASE, "symbol": ACTIVITY, "sort_by": order})
+        own = {name: TIME for name in ("sort_by", "time") if reading.symbol and getattr(reading, name)}
+        reading = reading.model_copy(update={"text": None, "sequence": CASE, "symbol": ACTIVITY, **own})
         keys = next((classifier.get("keys", "") for classifier in element.findall("classifier")), ACTIVITY)
         if (columns := ",".join(key.strip("'") for key in re.findall(r"'.*?'|\S+", keys))) != ACTIVITY:
             cause = f"the symbol is {ACTIVITY}; for the log's classifier, give --sequence {CASE} --symbol '{columns}'"
             warn(cause, path)
-    yield from tables.sequences((Row(blank | row, path, row.line) for row in rows), reading, path)
+    rows = [Row(blank | row, path, row.line) for row in rows]
+    if reading.attributes is None:
+        reading = reading.model_copy(update={"attributes": tuple(name for name in STANDARD if name in blank)})
+        if TIME in blank and not reading.time:
+            with suppress(InputError):  # nobody asked for them, so times that cannot be read are left out
+                as_seconds([row[TIME] for row in rows], [row.line for row in rows], path)
+                reading = reading.model_copy(update={"time": TIME, "arriving": not reading.sort_by})
+    yield from tables.sequences(rows, reading, path)
 
 
 def _attributes(element: Element, prefix: str = "") -> dict[str, str]:

@@ -12,6 +12,7 @@ from typing import Self
 
 import numpy as np
 
+from ritornel.core.durations import Durations
 from ritornel.core.events import Events, Outcomes
 from ritornel.core.explanation import Explanation
 from ritornel.core.family import predictor_class
@@ -153,6 +154,9 @@ class _Renumbered(Prediction):
     def log_prob(self, candidates: np.ndarray) -> np.ndarray:
         return self.original.log_prob(_renumber(candidates, self.numbering))
 
+    def durations(self, following: np.ndarray | None = None) -> tuple[Durations, Durations]:
+        return self.original.durations(None if following is None else _renumber(following, self.numbering))
+
     def distribution(self) -> np.ndarray:
         whole = self.original.distribution()
         return whole[..., _renumber(np.arange(whole.shape[-1]), self.numbering)]
@@ -171,6 +175,10 @@ class MixedPrediction(Prediction):
     ) -> None:
         super().__init__(outcomes)
         self.members, self.hidden, self._mixture, self._votes = members, hidden, mixture, votes
+
+    def durations(self, following: np.ndarray | None = None) -> tuple[Durations, Durations]:
+        """Those of the first member that has any."""
+        return self.members[[member.timed for member in self._mixture.members].index(True)].durations(following)
 
 
 class _Linear(MixedPrediction):

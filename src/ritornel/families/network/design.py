@@ -8,11 +8,14 @@ from pydantic import Field, model_validator
 from ritornel.core.attributes import TIMING
 from ritornel.core.predictor import Arrays
 from ritornel.data.vocabulary import END, Vocabulary
+from ritornel.families.network.attributes import Clock, Column
 from ritornel.kernels.repeat import lag_spans
 from ritornel.memories.controller import Controller
 from ritornel.options import Options
 
 NO_CORE = "none"  # the heads read the memory's controller
+ATTRIBUTE_GAIN = 0.2  # Adam moves every weight about as fast, and an event has many attributes to its one symbol
+TIME_GAIN = 4  # on the logits of times, whose tails would stay heavy over a short run
 EXACT_LAGS, LAG_KINDS = 32, 44  # of a classifier's clue
 
 
@@ -50,6 +53,9 @@ class Design(Shape):
     row_classes: list[int] | None = None  # of each of the V + 1 rows; without them the softmax is a full one
     labels: list[Any] = Field(default_factory=list)  # with any, the head gives one, and no next symbol
     given_labels: list[bool | int | float | str] = Field(default_factory=list)  # if some were not given as text
+    columns: list[Column] = Field(default_factory=list)  # of a log, which the core reads
+    clock: Clock | None = None  # it reads times and, unless it gives labels, predicts them
+    novel_cost: float = Field(0, ge=0, le=50)  # nats by which scoring lowers the odds of a first novel symbol
     bayes: bool = False  # each known symbol adds its counted evidence to the labels' logits
 
     @model_validator(mode="after")
@@ -58,7 +64,7 @@ class Design(Shape):
             raise ValueError(f"--relations {self.relations} needs a window of 2 to 32 symbols")
         if set(map(type, self.labels)) - {str} or len(set(self.labels)) < len(self.labels):
             raise ValueError("its labels are not a list of distinct names")
-        if self.core == NO_CORE and (self.memory is None or self.relations != "none" or self.rhythm):
+        if self.core == NO_CORE and (self.memory is None or self.relations != "none" or self.annotated):
             raise ValueError("without a core there must be a memory, and no other input")
         return self
 
@@ -79,6 +85,16 @@ class Design(Shape):
     def repeats(self) -> bool:
         """Whether it has the repeat head. A classifier has no next symbol to vote on, and is only told of repeats."""
         return self.relations == "repeat" and not self.labels
+
+    @property
+    def annotated(self) -> bool:
+        """Whether it reads more of an event than its symbol."""
+        return bool(self.rhythm or self.columns or self.clock)
+
+    @property
+    def time_bins(self) -> list[int]:
+        """Of the time to the next event and to the last, if it predicts them."""
+        return [len(self.clock.waits) + 2, len(self.clock.remaining) + 2] if self.clock and not self.labels else []
 
     @property
     def gates(self) -> int:

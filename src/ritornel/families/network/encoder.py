@@ -7,7 +7,8 @@ from scipy.special import expit
 
 from ritornel.core.predictor import Arrays, within
 from ritornel.data.vocabulary import Vocabulary
-from ritornel.families.network.design import NO_CORE, Design
+from ritornel.families.network.attributes import Attributes
+from ritornel.families.network.design import ATTRIBUTE_GAIN, NO_CORE, Design
 from ritornel.families.network.inputs import Seen
 from ritornel.kernels import step
 from ritornel.kernels.recurrence import ACTIVATIONS
@@ -43,6 +44,8 @@ def shapes(vocabulary: Vocabulary, design: Design) -> Shapes:
     if design.core != NO_CORE:
         found |= {"embedding": (rows, size)} if design.embedding or design.labels else {}
         found |= {"clues": (sum(design.clue_sizes), size)} if design.clue_sizes else {}
+        if (attributes := Attributes(design.columns, design.clock)).names:
+            found |= {"values": (len(attributes.rows), size), "numbers": (attributes.width, size)}
         if design.memory:
             found |= {"into_core": (size, design.memory.hidden), "past_core": (width, design.memory.hidden)}
     if design.labels:
@@ -53,6 +56,10 @@ def shapes(vocabulary: Vocabulary, design: Design) -> Shapes:
     linear("softmax.class_layer", classes)
     linear("novelty", int(not vocabulary.closed))
     linear("gates", design.gates, design.memory.hidden if design.memory else 0)
+    if design.time_bins:
+        linear("time_input", width)
+        linear("time_output", sum(design.time_bins))
+        found["following"] = rows, width
     if design.repeats:
         linear("repeat.scores", len(lag_spans(design.reach)[0]) + design.longest_match + 1)
         found |= {"repeat.kind_scale": (), "repeat.kind_bias": (classes or rows,)}
@@ -115,6 +122,8 @@ class Encoder:
         values = self.table[self.slots.take(flat.ids, mode="clip")]
         for rows in flat.clues.T:
             values += weights["clues"][rows]
+        if design.columns or design.clock:
+            values += ATTRIBUTE_GAIN * (weights["values"][flat.values].sum(1) + flat.numbers @ weights["numbers"])
         if design.memory:
             values += flat.controller @ weights["into_core"].T
         values *= design.gain

@@ -9,14 +9,16 @@ from functools import cached_property
 from typing import Protocol
 
 import numpy as np
+from scipy.special import softmax
 
+from ritornel.core.durations import Durations
 from ritornel.core.events import Outcomes
 from ritornel.core.logarithms import log, log_add, log_softmax
 from ritornel.core.prediction import TIE, Prediction
 from ritornel.core.predictor import Arrays
 from ritornel.data.vocabulary import Vocabulary
 from ritornel.errors import InputError
-from ritornel.families.network.design import Design, excluded_rows
+from ritornel.families.network.design import TIME_GAIN, Design, excluded_rows
 from ritornel.families.network.inputs import Seen
 from ritornel.kernels import class_softmax, repeat, votes
 from ritornel.memories.network import GATE_LIMIT
@@ -58,7 +60,9 @@ class Softmaxed:
         self._table = (
             (heads.weights["softmax.weight"], heads.weights["softmax.bias"]) if heads.design.row_classes else ()
         )
-        self.of_classes = log_softmax(heads.linear(heads.class_layer, features) + heads.exclusion)
+        logits = heads.linear(heads.class_layer, features) + heads.exclusion
+        logits[:, heads.classes.of_rows[-1]] -= heads.design.novel_cost * (outcomes.remembered == 0)
+        self.of_classes = log_softmax(logits)
         self.new_logit = 0.0 if heads.vocabulary.closed else heads.linear("novelty", features)[:, 0]
 
     def log_prob(self, ids: np.ndarray) -> np.ndarray:
@@ -153,6 +157,16 @@ class SymbolPrediction(Prediction):
             votes.add(log_probs := log_probs.copy(), self._flat.columns(voted), weights)
         return log_probs.reshape(*self._shape, -1)
 
+    def durations(self, following: np.ndarray | None = None) -> tuple[Durations, Durations]:
+        heads, clock = self._heads, self._heads.design.clock
+        assert clock
+        units = heads.linear("time_input", self._features)
+        if following is not None:
+            units += heads.weights["following"].take(following.ravel(), 0, mode="clip")
+        logits = TIME_GAIN * heads.linear("time_output", units.clip(min=0)).reshape(*self._shape, -1).astype(float)
+        wait, rest = (softmax(part, -1) for part in np.split(logits, heads.design.time_bins[:1], -1))
+        return Durations(clock.waits, wait), Durations(clock.remaining, rest)
+
     def credit(self, targets: np.ndarray) -> np.ndarray:
         base, heads, outcomes = self._base, self._heads, self._flat
         if not isinstance(base, Softmaxed) or "_distribution" in vars(self):
@@ -164,13 +178,13 @@ class SymbolPrediction(Prediction):
             1 + weights.sum(1, keepdims=True)
         )
         shares = np.exp(outcomes.log_share(np.stack([outcomes.oldest, outcomes.new], 1), base.new_logit))
-        softmax = heads.weights["softmax.weight"], heads.weights["softmax.bias"], heads.classes, np.exp(base.of_classes)
+        table = heads.weights["softmax.weight"], heads.weights["softmax.bias"], heads.classes, np.exp(base.of_classes)
         novel, levels = (
             np.stack([outcomes.oldest, outcomes.remembered], 1),
             level * (1 + (TIE + _ROUNDING) * np.array([-1, 1])),
         )
         credits = np.empty(targets.size)
-        votes.credit(self._features, *softmax, novel, shares, voted, weights, targets.flatten(), levels, credits)
+        votes.credit(self._features, *table, novel, shares, voted, weights, targets.flatten(), levels, credits)
         return credits.reshape(targets.shape)
 
 

@@ -2,6 +2,7 @@
 
 Beside the symbol, the core gets clues. With the repeat head they are how far back the symbol last occurred, how far
 back the line began, and the longest match; in a classifier, the first of those; with `rhythm`, the note's timing.
+`attributes` says how a log's columns and times are read.
 """
 
 from collections.abc import Callable, Sequence
@@ -13,6 +14,7 @@ from ritornel.core.attributes import timing
 from ritornel.core.events import NOTHING, Events
 from ritornel.core.predictor import Arrays
 from ritornel.data.vocabulary import END, Vocabulary
+from ritornel.families.network.attributes import Attributes
 from ritornel.families.network.design import EXACT_LAGS, LAG_KINDS, Design
 from ritornel.kernels import repeat
 from ritornel.memories.network import MemoryNetwork
@@ -31,6 +33,8 @@ class Seen(NamedTuple):
     lengths: np.ndarray  # [..., reach], of the repeat head's matches
     controller: np.ndarray  # [..., units], the state of the memory's controller
     tops: np.ndarray  # [..., gates], the id at each symbol memory's head
+    values: np.ndarray  # [..., attributes], rows of their table
+    numbers: np.ndarray  # [..., width], float32
 
     @property
     def ids(self) -> np.ndarray:
@@ -51,11 +55,13 @@ class Earlier(NamedTuple):
     history: np.ndarray  # [batch, length]
     latest: tuple[dict[int, int], ...] = ()  # for a classifier: when each id last occurred, and under NOTHING the time
     memory: RoundedState | None = None
+    attributes: np.ndarray | None = None
 
 
 class Inputs:
     def __init__(self, vocabulary: Vocabulary, design: Design, memory: Arrays, matcher: Matcher | None = None) -> None:
         self._design, self._matcher, self.memory = design, matcher, None
+        self.attributes = Attributes(design.columns, design.clock)
         self._offsets = np.cumsum([0, *design.clue_sizes])[:-1]
         self._matched = (design.reach + design.longest_match) * design.repeats
         self._length = max(
@@ -68,13 +74,14 @@ class Inputs:
 
     def initial_state(self, batch: int) -> Earlier:
         memory = empty_state(self.memory.controller, batch) if self.memory else None
-        return Earlier(np.full((batch, self._length), NOTHING, np.int32), ({},) * batch, memory)
+        history, past = np.full((batch, self._length), NOTHING, np.int32), self.attributes.initial_state(batch)
+        return Earlier(history, ({},) * batch * bool(self._design.labels), memory, past if past.size else None)
 
     def read(self, events: Events, state: Earlier) -> tuple[Seen, Earlier]:
-        design, (batch, time), (_, latest, memory) = self._design, events.ids.shape, state
+        design, (batch, time), (_, latest, memory, past) = self._design, events.ids.shape, state
         history = np.hstack([state.history, np.where(events.mask, events.ids, NOTHING)], dtype=np.int32)
         ends = np.arange(history.size).reshape(history.shape)[:, self._length :]
-        lengths = controller = tops = np.empty((batch, time, 0), np.int64)
+        lengths = controller = tops = values = numbers = np.empty((batch, time, 0), np.int64)
         clues: list[np.ndarray] = []
         if design.repeats:
             lengths, *clues = self._matches(np.ascontiguousarray(history[:, self._length - self._matched :]), time)
@@ -83,13 +90,15 @@ class Inputs:
             clues = [lags]
         if design.rhythm:
             clues += timing(events.attributes, (batch, time)).values()
+        if past is not None:
+            values, numbers, past = self.attributes.read(events, past)
         if self.memory:
             steps, memory = self.memory.run(events.ids.T, memory)
             controller = np.ascontiguousarray(steps.hidden.transpose(2, 0, 1))
             tops = steps.contents[:, : design.gates, :, 0].transpose(2, 0, 1).astype(np.int64)
         rows = np.dstack(clues) + self._offsets if clues else np.empty((batch, time, 0), np.int64)
-        seen = Seen(history.ravel(), ends, events.novel_count, rows, lengths, controller, tops)
-        return seen, Earlier(history[:, time:], latest, memory)
+        seen = Seen(history.ravel(), ends, events.novel_count, rows, lengths, controller, tops, values, numbers)
+        return seen, Earlier(history[:, time:], latest, memory, past)
 
     def _matches(self, history: np.ndarray, time: int) -> list[np.ndarray]:
         reach, places = self._design.reach, np.arange(history.shape[1])

@@ -1,7 +1,7 @@
 """The network in PyTorch: what is trained, and the reference for `encoder` and `heads`.
 
     symbol + clues + memory ──► core ──► + memory ──► softmax ──► repeat head's votes ──► memory's votes
-                                                  └─► label
+                                                  └─► label, or times
 
 rbp1n and rbp1p join their comparison units to the core's input; rbp2, rbp3 and ERBP to the first layer's output.
 Each position's are those of the window that ends there, so nothing looks ahead.
@@ -9,17 +9,20 @@ Each position's are those of the window that ends there, so nothing looks ahead.
 
 import inspect
 import math
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import embedding, embedding_bag, linear, logsigmoid, one_hot
+from torch.nn.functional import cross_entropy, embedding, embedding_bag, linear, logsigmoid, one_hot
 
+from ritornel.core.durations import bins
 from ritornel.core.events import Outcomes
 from ritornel.data.vocabulary import Vocabulary
 from ritornel.families.network import CORES
-from ritornel.families.network.design import NO_CORE, Design, excluded_rows
+from ritornel.families.network.attributes import Attributes
+from ritornel.families.network.design import ATTRIBUTE_GAIN, NO_CORE, TIME_GAIN, Design, excluded_rows
 from ritornel.families.network.inputs import Seen
 from ritornel.fitting.optimiser import Gradients
 from ritornel.memories.network import GATE_LIMIT
@@ -72,6 +75,9 @@ class Network(nn.Module):
             self.clues = nn.Parameter((0.3 if design.labels else 0.03) * torch.randn(sum(design.clue_sizes), size))
         if design.repeats:  # so that a position beyond those in training says nothing
             self.clues.data[design.clue_sizes[0] : 2 * design.clue_sizes[0]] = 0
+        if (attributes := Attributes(design.columns, design.clock)).names:
+            self.values = nn.Parameter(torch.zeros(len(attributes.rows), size))
+            self.numbers = nn.Parameter(torch.zeros(attributes.width, size))
         pairs = self._build_comparisons(rows, size) if design.compares else 0
         width, options = size + pairs * (design.relations == "rbp1p"), dict(design) | {"context_size": design.context}
         # One core a layer, so that the dropout between them is the repeatable kind.
@@ -120,6 +126,9 @@ class Network(nn.Module):
             self.repeat = RepeatHead(width, rows - 1, kinds, reach=reach, longest=longest, backend=design.backend)
         if design.gates and design.memory:
             self.gates = nn.Linear(design.memory.hidden, design.gates)
+        if design.time_bins:
+            self.time_input, self.time_output = nn.Linear(width, width), nn.Linear(width, sum(design.time_bins))
+            self.following = nn.Parameter(torch.zeros(rows, width))
 
     @property
     def _joins_late(self) -> bool:
@@ -158,6 +167,9 @@ class Network(nn.Module):
             values = embedding(rows, self.embedding, sparse=True)
         if design.clue_sizes:
             values = values + embedding_bag(self.tensor(seen.clues), self.clues, mode="sum")
+        if design.columns or design.clock:
+            rows = embedding_bag(self.tensor(seen.values), self.values, mode="sum")
+            values = values + ATTRIBUTE_GAIN * (rows + self.tensor(seen.numbers) @ self.numbers)
         if design.relations == "rbp1n":
             values = values + self.drn.project(
                 self.tensor(seen.windows(design.window)), self.drn_embedding, sparse=True
@@ -210,6 +222,17 @@ class Network(nn.Module):
             votes = odds * held / (1 + (odds * ~held).sum(1, keepdim=True))
             log_probs = add_votes(log_probs, (votes * hit).sum(1)) - votes.sum(1).log1p()
         return extra - log_probs
+
+    def time_losses(self, features: Tensor, targets: np.ndarray, seconds: np.ndarray) -> Tensor:
+        """-log P(bin) at each position: of the wait, with and without its event's symbol, and of the remaining time."""
+        assert self.design.clock
+        units, edges = self.time_input(features), (self.design.clock.waits, self.design.clock.remaining)
+        told = units + embedding(self.tensor(targets.clip(0, len(self.vocabulary))), self.following)
+        logits = TIME_GAIN * self.time_output(torch.stack([units, told]).relu())
+        (wait, told_wait), (rest, _) = logits.split(self.design.time_bins, -1)
+        waited, left = (self.tensor(np.where(s >= 0, bins(e, s), -1)) for e, s in zip(edges, seconds.T, strict=True))
+        loss = partial(cross_entropy, ignore_index=-1, reduction="none")
+        return (loss(wait, waited) + loss(told_wait, waited)) / 2 + loss(rest, left)
 
     def label_logits(self, encoded: Encoded, peak: Tensor, lasts: np.ndarray) -> tuple[Tensor, Tensor]:
         """Of the rows that end at the positions `lasts`, without the evidence; and each row's `peak` so far."""

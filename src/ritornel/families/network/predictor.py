@@ -36,7 +36,7 @@ class NetworkPredictor(Storable):
     def __init__(self, vocabulary: Vocabulary, design: Design, weights: Arrays, learning: bool = False) -> None:
         """With `learning`, it works on a copy of the weights, and keeps what their gradients need."""
         super().__init__(vocabulary)
-        self.design, self.kind, self.attributes = design, design.kind, TIMING_SOURCES * design.rhythm
+        self.design, self.kind = design, design.kind
         self.labels = [
             Label.of(*pair) for pair in zip(design.labels, design.given_labels or design.labels, strict=True)
         ]
@@ -50,6 +50,9 @@ class NetworkPredictor(Storable):
         else:
             self.reference = resolve_name(f"{__package__}.reference:Reference")(vocabulary, design, own, learning)
         self._inputs = Inputs(vocabulary, design, memory)
+        self.attributes = [*TIMING_SOURCES * design.rhythm, *self._inputs.attributes.names]
+        self.grows = not (design.memory or design.compares or design.direct)
+        self.stackable = not (self.reference or design.memory or design.labels)
         self._heads = Heads(vocabulary, design, self.reference.weights if self.reference else own)
         self._encoder = self.reference or Encoder(design, own, self._heads.classes.slots)
         self.sparse_credit = not (design.direct or design.relations == "rbp3")
@@ -106,7 +109,8 @@ class NetworkPredictor(Storable):
 
     @cached_property
     def _stepper(self) -> Stepper | None:
-        plain = self.design.layers == 1 and not (self.design.memory or self.design.rhythm or self.labels)
+        design = self.design
+        plain = design.layers == 1 and not (design.memory or design.annotated or design.labels or design.novel_cost)
         return Stepper(self._encoder, self._heads) if plain and isinstance(self._encoder, Encoder) else None
 
     def cursor(self, state: NetworkState, index: int, novel_count: int, attributes: Mapping[str, float]) -> Cursor:

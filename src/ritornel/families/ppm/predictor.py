@@ -102,7 +102,7 @@ class _Row(NamedTuple):
 class PpmPredictor(Storable):
     """It stores its training sequences, and counts them when it is loaded."""
 
-    kind = "ppm"
+    kind, grows = "ppm", True
 
     def __init__(self, vocabulary: Vocabulary, settings: Ppm, sequences: list[np.ndarray]) -> None:
         super().__init__(vocabulary)

@@ -1,6 +1,7 @@
 """A network and its data, as the gradient loop takes them."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -53,5 +54,6 @@ class NetworkLearner(loop.Learner):
     def validate(self) -> tuple[float, float] | None:
         if not self._checks:
             return None
-        plain, *hidden = map(self._updater.bits, self._checks)
-        return plain, plain + self._hiding.share * sum(hidden)
+        plain, *hidden = (self._updater.bits([replace(b, seconds=None) for b in own]) for own in self._checks)
+        whole = self._updater.bits(self._checks[0]) if self._updater.network.design.time_bins else plain
+        return plain, whole + self._hiding.share * sum(hidden)

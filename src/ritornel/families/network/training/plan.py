@@ -7,6 +7,7 @@ import numpy as np
 
 from ritornel.core.batches import Batch, group_by_length
 from ritornel.core.corpus import Corpus
+from ritornel.families.network.attributes import disguise
 from ritornel.families.network.novelty import Hiding
 
 _SHORTEST_SLICE, _LONGEST_SLICE = 256, 8192
@@ -52,6 +53,7 @@ class Plan:
 
     def training_batch(self, group: np.ndarray, hiding: Hiding, rng: np.random.Generator) -> Batch:
         batch = self.batch(group, hiding, rng)
+        disguise(batch, rng)
         batch.weights[~self._begins[group], 0] = 0  # a slice looks like the start of a sequence, but is not
         return batch
 

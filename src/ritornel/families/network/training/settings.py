@@ -11,11 +11,14 @@ from pydantic import Field
 from ritornel.core.corpus import Corpus
 from ritornel.core.family import Structure
 from ritornel.core.file import LARGEST_MODEL
+from ritornel.data.attributes import COLUMN
 from ritornel.data.reading import as_given
 from ritornel.errors import InputError
 from ritornel.families.network import CORES
+from ritornel.families.network.attributes import described
 from ritornel.families.network.controller.fit import MemorySettings, memory_settings
 from ritornel.families.network.design import NO_CORE, Design, Shape
+from ritornel.families.network.growing import grown
 from ritornel.families.network.module import core_options
 from ritornel.families.network.predictor import NetworkPredictor
 from ritornel.fitting.job import Job
@@ -26,6 +29,9 @@ _LARGE = 500_000  # symbols in a corpus
 _WIDEST_AT_FULL_RATE = 192  # units
 _MOST_COUNTS = 20_000_000  # symbols times labels, for naive Bayes
 _MOST_DRN_WEIGHTS = 200_000_000
+# `<new>` stands for all novel symbols at once, and so looks milder than a known one out of place. In a log whose
+# vocabulary has settled, by Good and Turing's estimate, it gets the probability of one name among so many.
+_SETTLED, _NOVEL_NAMES = 0.005, 1000
 _FREE = {"dropout", "input_dropout", "backend"}  # the part of the shape that may differ from that of --init
 _MEMORY = "memory_"  # before a name that the network around a memory has too
 
@@ -55,6 +61,8 @@ def setting_names(structure: Structure) -> Mapping[str, object]:
 def settle(job: Job) -> Recipe:
     start, labels = _start(job), _labels(job) if job.structure.labelled else []
     core, relations = _parts(job.structure, start.design if start else None)
+    read = [name for name in job.training.features if name.startswith(COLUMN)]
+    core = "lstm" if core == NO_CORE and read else core
     given, memory, controller = dict(job.settings), None, start.design.memory if start else None
     shadowed = MemorySettings.model_fields.keys() if core == NO_CORE and not controller else set()
     own = {name: given.pop(name) for name in job.settings if name not in Settings.model_fields or name in shadowed}
@@ -68,6 +76,12 @@ def settle(job: Job) -> Recipe:
         raise InputError(f"the setting {name} does nothing in {chosen}" + f", {where}" * bool(where))
     settings = _settings(job, core, relations, start, given)
     parts: dict[str, Any] = {"core": core, "relations": relations, "memory": controller}
+    if start and start.design.core != NO_CORE:
+        parts |= {"columns": start.design.columns, "clock": start.design.clock}
+    else:
+        parts |= described(job.training)
+    if (read or job.reading.symbol) and (job.training.counts() == 1).sum() + 1 < _SETTLED * len(job.training.ids):
+        parts["novel_cost"] = math.log(_NOVEL_NAMES)
     if labels:
         few = len(job.vocabulary) * len(labels) <= _MOST_COUNTS
         parts |= {"bayes": job.structure.model == "auto" and few and not controller, "direct": 0}
@@ -86,7 +100,7 @@ def settle(job: Job) -> Recipe:
 def _start(job: Job) -> NetworkPredictor | None:
     if job.init is not None and not isinstance(job.init, NetworkPredictor):
         raise InputError(f"--init holds a model of the kind {job.init.kind!r}, which a network cannot start from")
-    return job.init
+    return grown(job.init, job.training) if job.init and job.init.grows else job.init
 
 
 def _parts(structure: Structure, held: Design | None) -> tuple[str, str]:
@@ -149,7 +163,8 @@ def _settings(job: Job, core: str, relations: str, start: NetworkPredictor | Non
         for name in shape.keys() & given.keys():
             if getattr(Shape.parse({name: given[name]}), name) != shape[name]:
                 raise InputError(f"--init holds a network with {name}={shape[name]}, which cannot change")
-        values |= shape | {"rate": 0.002}
+        # A log's new activity or value has far to go, in the few updates that a small file gives.
+        values |= shape | {"rate": 0.008 if start.design.columns or start.design.clock or job.reading.symbol else 0.002}
     settings = Settings.parse(values | given)
     wide = core in ("elman", "scrn") and settings.hidden > _WIDEST_AT_FULL_RATE and not (compares or labelled)
     if wide and "rate" not in given:

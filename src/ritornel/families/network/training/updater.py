@@ -33,6 +33,7 @@ _SMALLEST_SHARD = 256  # symbols; below this, the threads mostly wait for the in
 # Adam takes a full step on the faintest evidence, so max-ent weights that are seen once or twice would learn their
 # examples by heart. This epsilon, in units of one symbol's gradient, was chosen on the Penn Treebank's validation text.
 _WARY_EPSILON = 0.25
+_TIME_WEIGHT = 0.3  # of the times' loss, against the symbols'
 
 
 class Threads(NamedTuple):
@@ -159,5 +160,9 @@ class Updater:
             logits, peak = network.label_logits(encoded, peak, lasts := np.flatnonzero(weights))
             total = cross_entropy(logits, network.tensor(targets[lasts]), reduction="sum")
         else:
-            total = network.losses(encoded, targets, forced) @ network.tensor(weights)
+            losses = network.losses(encoded, targets, forced)
+            if network.design.clock and part.seconds is not None:
+                seconds = part.seconds[encoded.rows, encoded.steps]
+                losses = losses + _TIME_WEIGHT * network.time_losses(encoded.features, targets, seconds)
+            total = losses @ network.tensor(weights)
         return total, _State(earlier, *each_tensor(Tensor.detach, (cores, peak)))

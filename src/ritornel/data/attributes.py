@@ -1,0 +1,57 @@
+"""An event's further cells as numbers, so that they travel with a sequence as a note's duration does.
+
+A gap is NaN, a number is itself, a date is its seconds since 1970, and any other text is a digest beyond `TEXT`. So
+equal cells are equal numbers whether or not a model has seen them, and reading needs no vocabulary.
+"""
+
+import hashlib
+import math
+import re
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from ritornel.data.tokenisers import compose
+
+# The names of features. A column's begins with COLUMN, and so cannot be taken for a note's.
+TIME, COLUMN, CASE = "@", "@", "@case:"
+TEXT = 1e300
+GAPS = ("", "na", "n/a", "#n/a", "nan", "nat", "<na>", "null", "none")  # as programs write a missing value
+
+_NUMBER = re.compile(r"[-+]?(\d{1,15}(\.\d*)?|\.\d+)(e[-+]?\d\d?)?")  # a longer one is a name, and would be rounded
+_DECIMAL_COMMA = re.compile(r"[-+]?(0,\d+|[\d. ]+,(\d\d?|\d{4,}))")
+_GROUPED = re.compile(r"[-+]?\d{1,3}([, ]\d{3})+(\.\d*)?")
+_DATE = re.compile(r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3\d{4})([ T,].*)?")
+
+
+def loosely(name: str) -> str:
+    return " ".join(compose(name).casefold().split())
+
+
+def feature_name(column: str) -> str:
+    return COLUMN + loosely(column)
+
+
+def unknown(feature: str) -> np.floating:
+    """What stands for a feature where it is not known. Its type is that of the feature's arrays."""
+    return np.float64(np.nan) if feature.startswith(COLUMN) else np.float32(0)
+
+
+def as_numbers(texts: Sequence[str], seconds: Callable[[list[int]], np.ndarray]) -> np.ndarray:
+    """Of one column's cells. `seconds` reads those at the given places as dates."""
+    swap = str.maketrans(",.", ".,") if any(map(_DECIMAL_COMMA.fullmatch, texts)) else {}
+    numbers = np.array([_number(text, swap) for text in texts], float)
+    if dates := [place for place, text in enumerate(texts) if _DATE.fullmatch(text)]:
+        numbers[dates] = seconds(dates)
+    return numbers
+
+
+def _number(text: str, swap: dict[int, int]) -> float:
+    plain = text.lower().replace("−", "-").translate(swap if "," in text else {})
+    if plain in GAPS:
+        return math.nan
+    if _NUMBER.fullmatch(plain) or _GROUPED.fullmatch(plain):
+        return float(plain.replace(",", "").replace(" ", ""))
+    spelled = plain if plain in ("true", "false") else text  # spreadsheets change their letter case
+    digest = hashlib.blake2b(spelled.encode(errors="surrogatepass"), digest_size=6).digest()  # models store these
+    return TEXT * (2 + int.from_bytes(digest) / 2**48)
