@@ -230,7 +230,7 @@ CALIBRATED = {
     "auto": {"epochs": 12},
     "elman": {"model": "elman", **SHORT},
     "scrn, classes, fused": {"model": "scrn", "relations": "repeat", "classes": 3, "backend": "fused", **SHORT},
-    "rbp3": {"model": "gru", "relations": "rbp3", **SHORT},
+    "rbp3": {"model": "gru", "relations": "rbp3", **SHORT, "epochs": 12, "rate": 0.03},
     "stack": {"memory": "stack", "hidden": 8, "memories": 2, "steps": 200, "restarts": 1},
     "memory, repeat": {"memory": "symbol-stack", "relations": "repeat", "steps": 20, "restarts": 1, **SHORT},
     "ngram": {"model": "ngram"},

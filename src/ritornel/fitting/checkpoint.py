@@ -1,5 +1,6 @@
 """Where a run stands, kept on disk so that `--resume` ends with the model that an unbroken run would give."""
 
+import contextlib
 import json
 import logging
 import math
@@ -104,6 +105,13 @@ def load(path: Path, run: str, arrays: Mapping[str, Array], migration: Migration
         raise InputError(f"the checkpoint is damaged ({cause}); leave out --resume", path) from None
     fill(arrays, found)
     return standing
+
+
+def holds(path: Path, array: str) -> bool:
+    """False for a missing or damaged file too; `load` says what is wrong with it."""
+    with contextlib.suppress(SafetensorError, OSError), safe_open(path, "numpy") as file:
+        return array in file.keys()  # noqa: SIM118
+    return False
 
 
 def discard(folder: Path) -> None:

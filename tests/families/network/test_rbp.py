@@ -22,9 +22,20 @@ def test_a_prediction_never_depends_on_its_target(core, relations):
 
 
 def test_teacher_forcing_belongs_to_training_only(monkeypatch):
-    forced, free = (ritornel.train(LINES, relations="rbp3", forced=flag, **QUICK) for flag in (True, False))
+    forced, free = (
+        ritornel.train(LINES, relations="rbp3", **how, **QUICK) for how in ({"forced": True}, {"fusion": "mixture"})
+    )
     monkeypatch.delattr(module, "repetitions")
     assert forced.evaluate(LINES)["bits_per_symbol"] != free.evaluate(LINES)["bits_per_symbol"]
+
+
+def test_rbp3_offsets_the_logits_unless_it_is_forced():
+    def fusion(**settings):
+        return ritornel.train(LINES, relations="rbp3", **settings, **QUICK).info()["settings"]["fusion"]
+
+    assert [fusion(), fusion(forced=False), fusion(forced=True)] == ["logits", "logits", "mixture"]
+    with pytest.raises(ritornel.InputError, match="forced does nothing"):
+        fusion(forced=True, fusion="logits")
 
 
 def test_only_rbp3_predicts_a_novel_symbol():

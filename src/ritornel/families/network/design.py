@@ -103,7 +103,7 @@ class Design(Shape):
     @property
     def gain(self) -> float:
         """On the inputs. Rows that suit the softmax would be too faint."""
-        return 1.0 if self.compares or self.labels else 3.0
+        return 1.0 if (self.compares and not self.offsets_logits) or self.labels else 3.0
 
     @property
     def core_size(self) -> int:

@@ -21,6 +21,7 @@ from ritornel.families.network.design import NO_CORE, Design, Shape
 from ritornel.families.network.growing import grown
 from ritornel.families.network.module import core_options
 from ritornel.families.network.predictor import NetworkPredictor
+from ritornel.fitting import checkpoint
 from ritornel.fitting.job import Job
 from ritornel.fitting.settings import LoopSettings, by_size
 
@@ -143,15 +144,18 @@ def _idle(core: str, relations: str, labelled: bool) -> set[str]:
     of_cores = {name for name in Shape.model_fields if any(name in core_options(other) for other in CORES)}
     idle |= of_cores - _FREE - core_options(core) - ({"window"} if relations not in ("none", "repeat") else set())
     uses = dict.fromkeys(["reach", "longest_match"], relations == "repeat" and not labelled)
-    uses |= {"context": core == "scrn", "prior": relations.startswith("erbp"), "forced": relations == "rbp3"}
+    uses |= {"context": core == "scrn", "prior": relations.startswith("erbp")}
+    uses |= dict.fromkeys(["forced", "fusion"], relations == "rbp3")
     return idle | {name for name, used in uses.items() if not used}
 
 
 def _settings(job: Job, core: str, relations: str, start: NetworkPredictor | None, given: dict[str, Any]) -> Settings:
     labelled, compares = job.structure.labelled, relations not in ("none", "repeat")
     values = _label_defaults(job.training) if labelled else _symbol_defaults(job.training, core)
-    if compares and not labelled:  # RBP3's clip needs every outcome's probability, so classes would save nothing
+    if compares and not labelled:  # RBP3 needs every outcome's probability, so classes would save nothing
         values |= {"embedding": values["hidden"], "window": 5} | ({"classes": 0} if relations == "rbp3" else {})
+    if relations == "rbp3" and given.get("fusion", "mixture" if _wants_mixture(job, given) else "logits") == "logits":
+        values |= {"fusion": "logits", "window": 16}
     if compares or labelled:
         values |= {"stacks": 10, "capacity": None, "input_dropout": given.get("dropout", values["dropout"])}
     if relations == "erbp-l1":  # unlike a square, this penalty pulls at full strength however small the gap
@@ -166,11 +170,19 @@ def _settings(job: Job, core: str, relations: str, start: NetworkPredictor | Non
         # A log's new activity or value has far to go, in the few updates that a small file gives.
         values |= shape | {"rate": 0.008 if start.design.columns or start.design.clock or job.reading.symbol else 0.002}
     settings = Settings.parse(values | given)
+    if settings.forced and settings.fusion == "logits":
+        raise InputError("the setting forced does nothing with fusion=logits")
     wide = core in ("elman", "scrn") and settings.hidden > _WIDEST_AT_FULL_RATE and not (compares or labelled)
     if wide and "rate" not in given:
         # Adam moves every weight about as far, so a wider recurrence changes more, and without gates it saturates.
         return settings.model_copy(update={"rate": round(settings.rate * _WIDEST_AT_FULL_RATE / settings.hidden, 5)})
     return settings
+
+
+def _wants_mixture(job: Job, given: dict[str, Any]) -> bool:
+    """Whether RBP3 is forced, or goes on from a checkpoint with a mixture, which was the first release's default."""
+    forced = Settings.parse({"forced": given.get("forced", False)}).forced
+    return forced or bool(job.resume and job.checkpoint and checkpoint.holds(job.checkpoint, "weights/mixture"))
 
 
 def _symbol_defaults(corpus: Corpus, core: str) -> dict[str, Any]:
