@@ -5,6 +5,7 @@ import random
 import re
 from xml.etree import ElementTree
 
+import pandas as pd
 import pytest
 from helpers import CYCLE, NEW_SYLLABLES, SYLLABLES, pattern_lines, quick_model, random_lines, write_lines
 
@@ -43,6 +44,17 @@ def test_a_classifier_is_measured_on_labelled_data(tmp_path):
     assert "the comparisons" in str(model.explain())
     assert model.explain(path)["unit"] == "label"
     assert parts(model, path)["the comparisons"] > 0.5
+
+
+def test_a_log_owes_to_the_column_that_decides_its_next_event():
+    rng = random.Random(0)
+    cases = [(case, rng.choice("xy"), rng.choice("pq")) for case in range(300)]
+    rows = [(case, step, route, noise) for case, route, noise in cases for step in ("open", f"to {route}")]
+    log = pd.DataFrame(rows, columns=["case", "step", "route", "noise"])
+    model = quick_model(log, sequence="case", symbol="step", attributes="route,noise", hidden=16, epochs=20, batch=32)
+    found = parts(model, log)
+    assert found["the column route"] > 0.25 > 0.05 > abs(found["the column noise"])  # a bit, on one symbol in three
+    assert {"name": "the column route"} in model.explain()["parts"]
 
 
 def test_ppm_owes_a_new_motif_to_its_short_term_model():

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from ritornel.api.score import Scoring
 from ritornel.core.corpus import Tally
 from ritornel.core.explanation import Explanation
 from ritornel.core.predictor import Storable
+from ritornel.data.attributes import COLUMN
 from ritornel.data.decoding import Source
 from ritornel.data.reading import Reading, Record
 from ritornel.data.sources import Sources
@@ -47,7 +48,8 @@ def explain(model: Trained, data: Data | None, output: Source | None, changes: C
         check_writable(output)
     if data is None and any(value is not None for value in changes.values()):
         raise InputError("reading options need DATA to read")
-    reading = reading_of(model, changes)
+    if (reading := reading_of(model, changes)).input and data is not None:
+        raise InputError("a program has no parts to measure on DATA; use evaluate or apply")
     records = None if data is None else list(Sources(data).read(reading))
     if records is not None and not any(record.symbols for record in records):
         raise InputError("holds no symbols", Sources(data))
@@ -80,20 +82,24 @@ def _facts(whole: Explanation) -> Facts:
 
 def _measured(predictor: Storable, reading: Reading, records: list[Record] | None) -> Facts:
     """A part is worth the bits that the model spends more without it."""
-    source = "the data given" if records is not None else None
-    if records is None and not predictor.labels and any(predictor.without()):
-        records, source = list(_samples(predictor, reading)), "sequences that it generated"
-    if records is None:
-        return {"parts": [{"name": name} for name, _ in predictor.without()]}
+    columns = {f"the column {n[1:] or reading.time}": n for n in predictor.attributes if n.startswith(COLUMN)}
+    if records is None and (predictor.labels or columns or not any(predictor.without())):  # samples would lack them
+        return {"parts": [{"name": name} for name in [*dict(predictor.without()), *columns]]}
+    source = "the data given" if records else "sequences that it generated"
+    records = records or list(_samples(predictor, reading))
 
-    def bits(own: Storable) -> float:
+    def bits(own: Storable, blank: str | None = None) -> float:
+        told = [
+            replace(r, features={n: v * np.nan if n == blank else v for n, v in r.features.items()}) for r in records
+        ]
         if own.labels:
-            return label_totals(Scoring(Trained(own, reading)), records)["bits_per_label"]
-        return own.bits(Tally(records, reading, own.vocabulary.end).corpus(own.vocabulary))
+            return label_totals(Scoring(Trained(own, reading)), told)["bits_per_label"]
+        return own.bits(Tally(told, reading, own.vocabulary.end).corpus(own.vocabulary))
 
     with using_threads(1):
         whole = bits(predictor)
         parts = [{"name": name, "bits": bits(rest) - whole} for name, rest in predictor.without()]
+        parts += [{"name": name, "bits": bits(predictor, feature) - whole} for name, feature in columns.items()]
     return {"measured_on": source, "unit": "label" if predictor.labels else "symbol", "bits": whole, "parts": parts}
 
 
