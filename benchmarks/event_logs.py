@@ -20,6 +20,7 @@ LOGS = "helpdesk-full", "bpi12-w", "bpi13-closed-problems", "env-permit"
 COLUMNS = {"sequence": "case", "symbol": "activity,lifecycle", "time": "time"}
 SHORT = 10  # events; no normal HDFS line is so short
 DAY = 86400
+PEAK = r"VmHWM:\s*(\d+)"  # kilobytes
 
 
 def read(folder: Path, name: str) -> tuple[pd.DataFrame, list[str]]:
@@ -88,10 +89,14 @@ def speed(folder: Path) -> None:
     large, live, model = (Path(scratch.name) / name for name in ("large.csv", "live.csv", "model"))
     pd.concat(log.assign(case=f"{copy}-" + log.case) for copy in range(6))[:1_000_000].to_csv(large, index=False)
     timed = "import time; from ritornel.{}; t = time.process_time(); {}; print('seconds', time.process_time() - t)"
+    timed += "; print(open('/proc/self/status').read())"  # the usual peak would be this process's
     for options in COLUMNS | {"time": None}, COLUMNS | {"attributes": attributes}:
         work = f"Tally(Sources('{large}').read(Reading(**{options}), held=True), Reading(), True)"
         found = run(sys.executable, "-c", timed.format("api.preparation import Reading, Sources, Tally", work))
-        print(f"a million rows, {options}: {found.last(r'seconds (.*)'):.1f} s, {found.megabytes:.0f} MB", flush=True)
+        print(
+            f"a million rows, {options}: {found.last(r'seconds (.*)'):.1f} s, {found.last(PEAK) / 1000:.0f} MB",
+            flush=True,
+        )
     ritornel.train(log, attributes=attributes, epochs=0.05, threads=1, **COLUMNS).save(model)
     log = pd.concat([log, log.assign(case="again " + log.case)[:8000]]).reset_index(drop=True)
     log = log.loc[log.groupby("case").cumcount().sort_values(kind="stable").index][:80_000]
@@ -100,7 +105,7 @@ def speed(folder: Path) -> None:
     found = run("sh", "-c", f'cat "{live}" | "$0" -c "$1"', sys.executable, timed.format("cli.main import run", work))
     apart = abs(pd.read_csv(large).surprisal - ritornel.load(model).score(live, by="row").surprisal).max()
     rate = f"{len(log) / found.last(r'seconds (.*)'):,.0f} events a second"
-    print(f"--follow, {log.case.nunique():,} cases: {rate}, {found.megabytes:.0f} MB, within {apart:.0e} bits")
+    print(f"--follow, {log.case.nunique():,} cases: {rate}, {found.last(PEAK) / 1000:.0f} MB, within {apart:.0e} bits")
 
 
 def hdfs(folder: Path) -> None:

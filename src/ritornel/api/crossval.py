@@ -86,8 +86,8 @@ def crossval(
         raise InputError("--by, --detail, --distribution, --unfinished and --adapt do not go with --input")
     by = by or "symbol"
     tabulator = Tabulator(by, Vocabulary([]))
-    if by == "sequence" and reading.label is None and (detail or distribution):
-        raise InputError("--detail and --distribution describe single symbols, and do not go with --by sequence")
+    if by == "sequence" and reading.label is None and distribution:
+        raise InputError("--distribution describes single symbols, and does not go with --by sequence")
     sources = Sources(data)
     read = pairs.examples(sources, reading, given) if reading.input else sources.read(reading, held=True)
     division = divide(read, 10 if folds is None else folds, fold, seed, sources)
@@ -185,7 +185,9 @@ def _of_symbols(
     totals = _with_intervals(everything, intervals | {"accuracy": ratio_interval(credit, symbols, most=1.0)})
     by_fold = [{"fold": name, **total(division.numbers == number)} for number, name in enumerate(division.names)]
 
-    shown = replace(scored, values={name: column for name, column in values.items() if detail or name not in _DETAIL})
+    shown = replace(
+        scored, values={name: column for name, column in values.items() if detail or not name.endswith(_DETAIL)}
+    )
     table = joined([*tabulator.add(shown), *tabulator.finish()])
     if tabulator.by != "row":
         _add_folds(table, division, owners if tabulator.by == "symbol" else division.numbers)

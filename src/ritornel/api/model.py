@@ -51,7 +51,7 @@ class Model(Trained):
 
         Args:
             by: A row for each `symbol`, each `sequence`, or each `row` of the table given.
-            detail: Add each symbol's `entropy` in bits, its `rank`, and the symbol `predicted`.
+            detail: Add each symbol's `entropy` in bits, its `rank`, and the symbol `predicted`; or a sequence's means.
             distribution: Add `p(SYMBOL)` for every symbol.
             idyom: Use IDyOM's column names, with a row for each note.
             unfinished: Leave out the end symbols.
@@ -152,6 +152,8 @@ class Model(Trained):
         *,
         data: Data | None = None,
         rest: bool = False,
+        candidates: Symbols = (),
+        renormalise: bool = False,
         **reading: Unpack[ReadingOptions],
     ) -> pd.DataFrame:
         """The likeliest next symbols: `symbol`, `probability`, and `surprisal` in bits. Reading as for `Model.score`.
@@ -163,14 +165,18 @@ class Model(Trained):
             top: How many symbols to list.
             data: In place of `prefix`, predict after each of its sequences; `source` and `sequence` say which.
             rest: Add the likeliest `rest` of the sequence, and its `rest_probability`.
+            candidates: List these symbols instead: a list, or a string with commas. A pitch may be `F#4`.
+            renormalise: Make their probabilities sum to 1.
         """
         scoring = Scoring(self, reading)
         symbols = as_symbols(prefix, scoring.reading)
         if data is None:
-            return scoring.predictions([symbols], top, rest).drop(columns=["source", "sequence"])
+            return scoring.predictions([symbols], top, rest, candidates, renormalise).drop(
+                columns=["source", "sequence"]
+            )
         if symbols:
             raise InputError("give a prefix or --data, not both")
-        return scoring.predictions(data, top, rest)
+        return scoring.predictions(data, top, rest, candidates, renormalise)
 
     def generate(
         self,

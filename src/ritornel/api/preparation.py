@@ -22,7 +22,7 @@ from ritornel.data.reading import Reading, Record
 from ritornel.data.sources import Sources
 from ritornel.data.tables import as_symbols
 from ritornel.data.tokenisers import compose
-from ritornel.data.vocabulary import REMEMBERED, Vocabulary
+from ritornel.data.vocabulary import OTHER_LENGTH, REMEMBERED, Vocabulary
 from ritornel.errors import InputError
 from ritornel.options import Options, as_keywords
 
@@ -119,6 +119,7 @@ def prepare(
     end: bool,
     alphabet: list[str] | None = None,
     start: Storable | None = None,
+    factored: bool = False,
 ) -> tuple[Corpus, Corpus | None]:
     """The training and validation corpora. `start` is a model that training starts from."""
     if reading.input:
@@ -146,9 +147,13 @@ def prepare(
     else:
         vocabulary = tally.vocabulary(closed, settings.min_count, settings.remembered)
         seen = vocabulary.symbols[1:]
-        if sources.melodic(reading) and reading.predict == "pitch" and not closed and set(seen) <= set(_PITCHES):
+        notes = _PITCHES if sources.melodic(reading) and reading.predict == "pitch" else []
+        if factored and "+" in reading.predict:
+            lengths = dict.fromkeys([*(symbol.partition(":")[2] for symbol in seen), OTHER_LENGTH])
+            notes = [f"{pitch}:{length}" for pitch in _PITCHES for length in lengths]
+        if not closed and set(seen) <= set(notes):
             # Pitches are few and are numbers, so an unseen one can have a probability of its own.
-            unseen = [pitch for pitch in _PITCHES if pitch not in vocabulary.ids]
+            unseen = [pitch for pitch in notes if pitch not in vocabulary.ids]
             vocabulary = Vocabulary(seen + unseen, closed=True, end=end, seen=len(seen))
     if len(vocabulary) > MOST_SYMBOLS:
         cause = f"{len(vocabulary):,} distinct symbols, and the limit is {MOST_SYMBOLS:,}"

@@ -8,18 +8,20 @@ from pathlib import Path
 
 import pandas as pd
 
-from ritornel.api.arguments import Data
+from ritornel.api.arguments import Data, Symbols
 from ritornel.api.parts import Changes, Trained, members, predictors, reading_of
 from ritornel.data.arriving import bursts
 from ritornel.data.decoding import Source
+from ritornel.data.notation import pitch_number
 from ritornel.data.reading import Reading, Record
 from ritornel.data.sources import Sources
+from ritornel.data.tables import cell_text
 from ritornel.errors import InputError
 from ritornel.scoring.engine import Request, Scored, Scorer, blocks, score_together, warn_of_novelty
 from ritornel.scoring.following import Cases
 from ritornel.scoring.idyom import idyom_tables
 from ritornel.scoring.labels import Classified, classify_records, label_table, whole_records
-from ritornel.scoring.stream import Stream, likeliest, likeliest_rest, times
+from ritornel.scoring.stream import Stream, likeliest, likeliest_rest, probed, times
 from ritornel.scoring.tables import Tabulator
 from ritornel.threads import thread_count, using_threads
 
@@ -104,9 +106,16 @@ class Scoring:
         if block is None:
             raise InputError("holds no sequences", Sources(data))
 
-    def predictions(self, data: Data, top: int, rest: bool) -> pd.DataFrame:
+    def predictions(self, data: Data, top: int, rest: bool, candidates: Symbols, renormalise: bool) -> pd.DataFrame:
         """The likeliest symbols after each sequence, which starts fresh."""
         names, rows, more = ["seed", "source", "sequence", "symbol", "probability", "surprisal"], [], {}
+        listed = [
+            cell_text(name).strip() for name in (candidates.split(",") if isinstance(candidates, str) else candidates)
+        ]
+        if all(symbol[:1].isdecimal() for symbol in predictors(self.model)[0].vocabulary.ids):
+            listed = list(map(pitch_number, listed))
+        if renormalise and not listed:
+            raise InputError("--renormalise goes with --candidates")
         if rest and not predictors(self.model)[0].vocabulary.end:
             raise InputError("--rest needs a model that predicts the end of a sequence")
         with using_threads(1):
@@ -114,6 +123,7 @@ class Scoring:
                 for predictor, seed in zip(predictors(self.model), self.seeds, strict=True):
                     stream = Stream(predictor, self.reading, record)
                     more = (times(stream) if predictor.timed else {}) | (likeliest_rest(stream, record) if rest else {})
-                    rows += [(seed, record.source, record.name, *own, *more.values()) for own in likeliest(stream, top)]
+                    found = probed(stream, listed, renormalise) if listed else likeliest(stream, top)
+                    rows += [(seed, record.source, record.name, *own, *more.values()) for own in found]
         table = pd.DataFrame(rows, columns=[*names, *more])
         return table if len(self.seeds) > 1 else table.drop(columns="seed")

@@ -124,6 +124,7 @@ def train(
         end=not (no_end or structure.melodic),
         alphabet=symbols,
         start=inherited,
+        factored=structure.family.factored,
     )
     one_each = len(training) > 1 and training.lengths.max() == 1 + training.vocabulary.end
     if one_each and reading.tokens == "whitespace" and not reading.symbol:
@@ -175,8 +176,11 @@ def _fit(job: Job, folder: Path | None) -> Member:
         predictor = recipe.fit(job)
         if job.validation is not None and not ("valid_bits" in job.report or predictor.labels):
             job.report["valid_bits"] = predictor.bits(job.validation)  # nothing was chosen on it
-    if (job.reading.attribute_names or job.reading.time) and not (predictor.attributes or job.structure.melodic):
-        _log.warning("this model reads the symbols alone; only a network reads --attributes and --time")
+    viewed = job.structure.melodic and "viewpoints" in job.report.get("settings", ())
+    if (job.reading.time or job.reading.attribute_names) and not (viewed or predictor.attributes):
+        _log.warning(
+            "this model reads symbols alone; only a network reads a log's columns, and auto and ppm viewpoints"
+        )
     if job.report.get("stopped") == TIME_LIMIT and sum(compiling) > (time.monotonic() - started) / 4:
         _log.warning("much of the time limit went on compiling kernels, which happens once; train again")
     return Member(predictor, job.seed, job.report)

@@ -19,6 +19,8 @@ def predict(
     data: Annotated[list[str] | None, typer.Option(metavar="FILE", help="Predict after each of its sequences.")] = None,
     top: Annotated[int, typer.Option(min=1, help="How many symbols to list.")] = 10,
     rest: Annotated[bool, typer.Option("--rest", help="Add the likeliest rest of each sequence.")] = False,
+    candidates: Annotated[str, typer.Option(help="List these symbols instead, such as 60,62 or C4,F#4.")] = "",
+    renormalise: Annotated[bool, typer.Option("--renormalise", help="Make their probabilities sum to 1.")] = False,
     output: TablePath = None,
     raw_cells: RawCells = False,
 ) -> None:
@@ -32,7 +34,9 @@ def predict(
     from ritornel.scoring.writers import check_output, write_table
 
     check_output(output, raw_cells)
-    table = load(model).predict(prefix or "", top, data=data or None, rest=rest, **reading)
+    table = load(model).predict(
+        prefix or "", top, data=data or None, rest=rest, candidates=candidates or (), renormalise=renormalise, **reading
+    )
     write_table(table, output, raw_cells=raw_cells)
 
 

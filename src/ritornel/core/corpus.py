@@ -159,7 +159,7 @@ class Tally:
         final[0] = END
         outside = np.flatnonzero(final < 0)
         if vocabulary.closed and len(outside):
-            final[outside] = vocabulary.stand_in(self._symbols[outside[0]], *self._places[outside[0]])
+            final[outside] = [vocabulary.stand_in(self._symbols[index], *self._places[index]) for index in outside]
         else:
             final[outside] = len(vocabulary) + np.arange(len(outside))
         return Corpus(vocabulary, final[self._ids], self._offsets, self._features, self._labels or None, *self._origins)

@@ -32,6 +32,7 @@ class Family:
     memories: Collection[str] = ()
     labels: bool = False
     pairs: bool = False  # it learns from --input and --target, and from nothing else
+    factored: bool = False  # it can score any pitch with any length
     devices: bool = False
     suits: Callable[["Structure"], bool] = lambda _: True
     entrants: Sequence[Mapping[str, str]] = ()  # what --search tries of it

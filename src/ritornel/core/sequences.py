@@ -1,7 +1,12 @@
 """Training sequences as one array, for models that store them and count them again when they are loaded."""
 
+from collections.abc import Mapping, Sequence
+
 import numpy as np
 
+from ritornel.core.attributes import CLASSES, Heard, note_classes
+from ritornel.core.viewpoints import as_pitches
+from ritornel.data.vocabulary import Vocabulary
 from ritornel.kernels.contexts import OTHER, STOP
 
 
@@ -9,6 +14,24 @@ def pack(sequences: list[np.ndarray], known: int) -> np.ndarray:
     """Each is closed by STOP, and has OTHER for the ids from `known` up."""
     parts = (part for ids in sequences for part in (np.where(ids < known, ids, OTHER), [STOP]))
     return np.concatenate([np.empty(0), *parts]).astype(np.int32)
+
+
+def pack_notes(notes: Sequence[Heard], vocabulary: Vocabulary, names: Sequence[str]) -> dict[str, np.ndarray]:
+    """The `text`, and beside it the classes that have these `names`."""
+    pitches = as_pitches(["0", *(symbol.partition(":")[0] for symbol in vocabulary.symbols[1:] * bool(names))])
+    classes = [
+        note_classes(own.get("pitch", pitches.take(ids, mode="clip")).astype(int), own, names) for ids, own in notes
+    ]
+    packed = {f"notes.{name}": pack([own[name] for own in classes], CLASSES[name]) for name in names}
+    return packed | {"text": pack([ids for ids, _ in notes], len(vocabulary))}
+
+
+def unpack_classes(arrays: Mapping[str, np.ndarray], names: Sequence[str]) -> list[dict[str, np.ndarray]]:
+    """For each sequence of the `text` among `arrays`."""
+    if not all(np.array_equal(np.minimum(arrays[f"notes.{n}"], 0), (arrays["text"] == STOP) * STOP) for n in names):
+        raise ValueError("its stored notes do not fit its sequences")
+    parts = {name: unpack(arrays[f"notes.{name}"], CLASSES[name]) for name in names}
+    return [{name: parts[name][index] for name in names} for index in range((arrays["text"] == STOP).sum())]
 
 
 def unpack(text: np.ndarray, known: int) -> list[np.ndarray]:

@@ -14,6 +14,7 @@ from ritornel.errors import InputError
 
 PITCHES = 128
 FEATURES = ("pitch", "bar", "onset", "duration", "beat", "metre")
+MARKS = ("key", "phrase")  # features that only viewpoints read
 PERFORMANCE_GRID = 24  # steps in a quarter note, as in IDyOM
 _CHORD_SPREAD = 0.1  # quarter notes; a player's chord is not struck all at once
 _BRIEF = 0.25 - SLACK  # quarter notes; a key may be released this late
@@ -55,7 +56,8 @@ def melody(
         if not 0 <= note.pitch < PITCHES:
             cause = f"a note in bar {note.bar} has the pitch {note.pitch}, outside MIDI's 0 to 127"
             raise InputError(cause, source, None if performed else note.row)
-    features = {feature: np.array([getattr(note, feature) for note in line]).round(6) for feature in FEATURES}
+    kept = FEATURES + MARKS * bool(reading.attribute_names)
+    features = {name: np.array([getattr(note, name) for note in line]).round(6) for name in kept}
     symbols = _symbols(line, reading.predict, reading.grid or (PERFORMANCE_GRID if performed else None))
     return Record(symbols, source, name, line[0].row, [note.row for note in line], features)
 
@@ -70,6 +72,7 @@ def _merge_ties(notes: list[Note], source: str) -> list[Note]:
             warn("a tie joins two different pitches; they are read as one note of the first", source, note.row)
         if start and start.tied and _leads_into(start, note):
             start.duration, start.tied = start.duration + note.duration, note.tied
+            start.phrase |= note.phrase
         elif not (start and note.ends_tie):  # a tie into a second ending continues a note from before the first
             merged.append(note)
             if note.tied:

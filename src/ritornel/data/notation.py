@@ -24,6 +24,19 @@ class Note:
     bar: int = 0
     beat: float = 0.0  # the time since its bar began
     metre: float = 0.0  # the length of a full bar; 0 if there is none
+    key: int = 0  # see `key_number`; 0 if the file names none
+    phrase: int = 0  # 1 if a phrase begins with it, plus 2 if one ends
+
+
+def pitch_number(name: str) -> str:
+    """`C4` is 60, and `F#4` and `Gb4` are 66. Anything else stays as it is."""
+    if not (note := re.fullmatch(r"([A-Ga-g])([#♯]*)([b♭]*)(-?\d)", name)):
+        return name
+    return str(12 * (int(note[4]) + 1) + SEMITONES[note[1].upper()] + len(note[2]) - len(note[3]))
+
+
+def key_number(tonic: float, minor: bool) -> int:
+    return 1 + round(tonic) % 12 + 12 * minor
 
 
 @dataclass(slots=True)
@@ -66,7 +79,8 @@ def play(bars: list[Bar], expand: bool, sections: list[str] | None = None, part:
         for note in bar.notes:
             tied = note.tied and not (leaves and note.onset + note.duration > bar.length - SLACK)
             what = note.duration, note.row, note.part or part, tied, note.ends_tie
-            notes.append(Note(note.pitch, now + note.onset, *what, number, beat + note.onset, bar.metre))
+            where = number, beat + note.onset, bar.metre
+            notes.append(Note(note.pitch, now + note.onset, *what, *where, note.key, note.phrase))
         now += bar.length
     return notes
 

@@ -18,6 +18,7 @@ END = 0
 END_SYMBOL = "</s>"
 NEW_SYMBOL = "<new>"
 UNKNOWN_SYMBOL = "<unk>"
+OTHER_LENGTH = "other"  # of a note: any that training never had
 REMEMBERED = 4096
 
 
@@ -57,6 +58,8 @@ class Vocabulary:
     def stand_in(self, symbol: str, source: object = None, line: int | None = None) -> int:
         """The id that a closed vocabulary gives a symbol outside it."""
         if self.seen < len(self.ids):  # only a vocabulary of all pitches has symbols that were not seen
+            if ":" in symbol and (index := self.ids.get(f"{symbol.partition(':')[0]}:{OTHER_LENGTH}")):
+                return index
             raise InputError(f"{symbol[:40]!r} is not a MIDI pitch, and this is a model of melodies", source, line)
         if UNKNOWN_SYMBOL not in self.ids:
             cause = f"{symbol[:40]!r} is outside the closed vocabulary, which has no {UNKNOWN_SYMBOL}"

@@ -27,6 +27,7 @@ ROWS: dict[str, dict[str, Any]] = {
     "ppm-intervals": {"model": "ppm", "viewpoints": "pitch,interval,first"},
     "default-no-intervals": {"intervals": False},
     "default": {},
+    "default-degrees": {"attributes": "degree,degree+interval"},
 }
 # Pearce's thesis (2005), Tables 6.2 and 6.6: the eight sets, then their mean.
 PEARCE = {

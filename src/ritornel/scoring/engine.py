@@ -5,10 +5,11 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain
 
 import numpy as np
+from scipy.special import entr
 
 from ritornel.core.batches import Batch, Before, group_by_length, make_batch
 from ritornel.core.durations import INTERVAL
@@ -74,6 +75,7 @@ class Scorer:
         self.vocabulary = predictor.vocabulary
         self.runs: list[Run] = []  # of the latest block
         self._offset, self._judges = 0, request.detail or request.credit
+        self._factors = [] if "+" not in reading.predict or predictor.labels else reading.predict.split("+")
 
     def score(self, records: Sequence[Record], earlier: Sequence[Run | None] = ()) -> Scored:
         """`earlier` has for each record the run that it carries on, if any, where sequences are interleaved."""
@@ -86,7 +88,12 @@ class Scorer:
         alone = np.array([run.before is not None or self.predictor.online_window is not None for run in runs])
         alone[-1] |= may_go_on
         positions, request = _POSITIONS, self.request
-        if request.detail or request.distribution or (request.credit and not self.predictor.sparse_credit):
+        if (
+            self._factors
+            or request.detail
+            or request.distribution
+            or (request.credit and not self.predictor.sparse_credit)
+        ):
             width = len(self.vocabulary) + min(max(run.novel.count for run in runs), self.vocabulary.remembered)
             positions = int(np.clip(_CELLS // width, 16, _POSITIONS))
         window = min(positions, self.predictor.online_window or _WINDOW)
@@ -117,6 +124,8 @@ class Scorer:
                 yield name, (count,), kind
         if self._judges:
             yield "credit", (count,), float
+        for figure in ("surprisal", "entropy")[: 1 + self.request.detail]:
+            yield from ((f"{name}_{figure}", (count,), float) for name in self._factors)
         if self.predictor.timed:
             yield from ((name, (count,), float) for name in _TIMES[: None if self._judges else 1])
         if self.request.distribution:
@@ -193,6 +202,8 @@ class Scorer:
         # Rounding can leave a certain symbol a hair above probability 1.
         nats = (0.0 - prediction.log_prob(targets[..., None])[..., 0].astype(float)).clip(min=0)
         yield "surprisal", nats / math.log(2)
+        if self._factors:
+            yield from self._factor_figures(prediction, targets)
         if self.request.credit and not self.request.detail:
             yield "credit", prediction.credit(targets)
         if not (self.request.detail or self.request.distribution):
@@ -209,6 +220,22 @@ class Scorer:
         if self.request.distribution:
             size = len(self.vocabulary)
             yield "distribution", np.dstack([probabilities[..., :size], probabilities[..., size:].sum(-1)])
+
+    def _factor_figures(self, prediction: Prediction, targets: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
+        """From the distribution of a note's pitch, and from that of its length. NaN for a pair that is no outcome."""
+        size = len(self.vocabulary)
+        known = np.exp(prediction.distribution()[..., :size])
+        for name, values in zip(self._factors, self._factor_values, strict=True):
+            masses = known @ np.eye(values.max() + 1, dtype=np.float32)[values] / known.sum(-1, keepdims=True)
+            own = np.take_along_axis(masses, values.take(targets[..., None], mode="clip"), -1)[..., 0]
+            yield f"{name}_surprisal", np.where(targets < size, -np.log2(own.clip(1e-30, 1)), np.nan)
+            if self.request.detail:
+                yield f"{name}_entropy", entr(masses).sum(-1) / math.log(2)
+
+    @cached_property
+    def _factor_values(self) -> list[np.ndarray]:
+        parts = np.array([symbol.partition(":")[::2] for symbol in self.vocabulary.symbols])
+        return [np.unique_inverse(values)[1] for values in parts.T]
 
     def _times(self, prediction: Prediction, part: Batch) -> Iterable[tuple[str, np.ndarray]]:
         if not self.predictor.timed:
@@ -249,12 +276,12 @@ def row_of(record: Record, index: int) -> int:
     return record.rows[min(index, len(record.rows) - 1)] if record.rows else record.row
 
 
-def blocks(records: Iterable[Record]) -> Iterator[list[Record]]:
+def blocks(records: Iterable[Record], most: float = math.inf) -> Iterator[list[Record]]:
     block, size = [], 0
     for record in records:
         block.append(record)
         size += len(record.symbols) + 1
-        if size >= _BLOCK:
+        if size >= min(most, _BLOCK):
             yield block
             block, size = [], 0
     if block:
@@ -266,7 +293,7 @@ def score_together(
 ) -> Iterator[list[Scored]]:
     """Each block as every predictor scores it. The records are read once, so they may come from a pipe."""
     scorers = [Scorer(predictor, reading, request) for predictor in predictors]
-    for block in blocks(records):
+    for block in blocks(records, 8 * _CELLS / len(predictors[0].vocabulary) if request.distribution else math.inf):
         yield [scorer.score(block) for scorer in scorers]
 
 

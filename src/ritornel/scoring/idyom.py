@@ -9,6 +9,7 @@ from scipy.special import entr
 
 from ritornel.data.decoding import plain_suffix
 from ritornel.data.formats import FORMATS
+from ritornel.data.vocabulary import OTHER_LENGTH
 from ritornel.errors import InputError
 
 _TICKS = 24  # in a quarter note
@@ -86,7 +87,7 @@ def _split(joint: pd.DataFrame, notes: np.ndarray, surprisal: np.ndarray) -> Ite
 
 def _values(symbol: str, names: list[str]) -> list[float]:
     try:
-        pairs = zip(names, symbol.split(":"), strict=True)
+        pairs = zip(names, symbol.replace(OTHER_LENGTH, "inf").split(":"), strict=True)
         return [int(part) if name == "cpitch" else round(float(part) * _TICKS, 1) for name, part in pairs]
     except ValueError:
         raise InputError(f"--idyom describes notes, and {symbol[:40]!r} is not one") from None

@@ -3,7 +3,7 @@
 import copy
 import logging
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -139,6 +139,16 @@ def likeliest(stream: Stream, top: int) -> list[tuple[str, float, float]]:
     log_probs, ids = (values[0, 0].tolist() for values in stream._cursor.prediction().top(top))
     possible = ((index, min(0.0, value)) for index, value in zip(ids, log_probs, strict=True) if value > -math.inf)
     return [(stream._spell(index), math.exp(value), abs(value) / math.log(2)) for index, value in possible]
+
+
+def probed(stream: Stream, candidates: Sequence[str], renormalise: bool) -> list[tuple[str, float, float]]:
+    """As `likeliest`, for the symbols named. A model of pitch and length gives each pitch's marginal."""
+    known, paired = stream._vocabulary.ids, "+" in stream._reading.predict
+    groups = [[own for own in known if paired and own.startswith(f"{name}:")] or [name] for name in candidates]
+    ids = ([_number(own, stream._novel.copy()) for own in stream._reading.fold(group)] for group in groups)
+    bits = -np.array([np.logaddexp2.reduce([-stream._surprisal(index) for index in group]) for group in ids])
+    bits += np.logaddexp2.reduce(-bits) * renormalise
+    return list(zip(candidates, np.exp2(-bits).tolist(), bits.tolist(), strict=True))
 
 
 def times(stream: Stream) -> dict[str, float]:

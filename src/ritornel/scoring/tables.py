@@ -20,6 +20,7 @@ SEQUENCE_COLUMNS = (
 )
 _NOTE_COLUMNS = ("bar", "onset", "duration")
 _FIGURES = ("surprisal", "novel", "time_surprisal", "entropy", "rank", "predicted")
+_FACTORS = tuple(f"{name}_{figure}" for name in ("pitch", "duration", "ioi") for figure in ("surprisal", "entropy"))
 
 # `attrs[EXACT]` of a table lists the columns that hold the user's own values in their final type: these are never
 # rounded or converted. Until `joined` gives them a type, the user's other columns hold Python's objects.
@@ -138,7 +139,7 @@ def _symbol_columns(scored: Scored, vocabulary: Vocabulary) -> tuple[dict[str, A
         "position": np.arange(len(owner)) + (scored.offsets - np.cumsum(lengths) + lengths)[owner] + 1,
         "symbol": symbols,
     }
-    columns |= {name: scored.values[name] for name in _FIGURES if name in scored.values}
+    columns |= {name: scored.values[name] for name in _FIGURES + _FACTORS if name in scored.values}
     if "entropy" in scored.values and "usual_seconds" in scored.values:
         columns["usual_seconds"] = scored.values["usual_seconds"]
     for name in _NOTE_COLUMNS:
@@ -163,6 +164,7 @@ class Tabulator:
         self.by, self.vocabulary, self.seed = by, vocabulary, seed
         self._line: _Line | None = None  # the totals of a line whose last piece is still to come
         self._novel = 0  # in that line
+        self._sums = np.zeros((2, 3))  # and what its means are made of
         self._events: list[pd.DataFrame] = []  # our columns for the rows of an event table
         self._rows: list[Row] = []  # and those rows
 
@@ -172,8 +174,8 @@ class Tabulator:
             yield with_cells(*_symbol_columns(scored, self.vocabulary), self.seed)
         elif self.by == "row" and any(map(_is_case, scored.records)):
             self._hold_events(scored)
-        elif scored.values.keys() & {"entropy", "distribution"}:
-            raise InputError(f"--detail and --distribution describe single symbols, and here --by {self.by} sums them")
+        elif "distribution" in scored.values:
+            raise InputError(f"--distribution describes single symbols, and here --by {self.by} sums them")
         else:
             yield self._sequences(scored)
 
@@ -223,10 +225,23 @@ class Tabulator:
                 cells.append(own_row(record))
         columns = pd.DataFrame(lines, columns=SEQUENCE_COLUMNS).to_dict("series")
         columns |= {"novel": pd.Series(novel, dtype=np.int64)} if self.by == "row" else {}
+        columns |= self._means(scored) if "entropy" in scored.values else {}
         if "time_surprisal" in scored.values:
             peaks = _line_totals(np.nan_to_num(scored.values["time_surprisal"]), scored.lengths)[1]
             columns["max_time_surprisal"] = pd.Series(peaks[[record.ends for record in scored.records]])
         return indexed(with_cells(columns, cells, self.seed, theirs_first=self.by == "row"), cells)
+
+    def _means(self, scored: Scored) -> dict[Any, pd.Series]:
+        """The mean entropy; and of notes, the means in which each weighs as its duration."""
+        means = []
+        for record, *figures in zip(scored.records, *map(scored.by_record, ("entropy", "surprisal")), strict=True):
+            weights = np.resize(record.features.get("duration", 0), len(figures[0]))
+            self._sums += np.array([[figures[0].sum(), *(figures @ weights)], [len(weights), *[weights.sum()] * 2]])
+            if record.ends:
+                means.append(np.divide(*np.where(self._sums[1] > 0, self._sums, np.nan)))
+                self._sums = np.zeros((2, 3))
+        table = pd.DataFrame(means, columns=["mean_entropy", "weighted_entropy", "weighted_surprisal"], dtype=float)
+        return dict(table.iloc[:, : 3 if "duration" in scored.records[0].features else 1].items())
 
 
 def _is_case(record: Record) -> bool:

@@ -4,7 +4,7 @@ import functools
 import re
 from collections.abc import Iterator
 
-from ritornel.data.notation import SEMITONES, Bar, Note, check_length, ending_passes
+from ritornel.data.notation import SEMITONES, Bar, Note, check_length, ending_passes, key_number
 from ritornel.errors import InputError
 
 FIELD_START = r"(?![A-Ga-gxyzXZ]:[|:\]])[A-Za-z]:"  # not a note before a repeat sign
@@ -62,6 +62,7 @@ class Voice:
         self._unit = 0.0  # quarter notes; 0 until L: or the header's metre sets it
         self._compound = False
         self._key: dict[str, int] = {}
+        self._tonic: tuple[int, bool] | None = None  # as written, and whether the mode is minor
         self._shifts: dict[str, int] = {}  # semitones, by the property that asked for them
         self._instructions: dict[str, str] = {}
         self._accidentals: dict[object, int] = {}
@@ -111,12 +112,13 @@ class Voice:
             mode, value = (key[3] or key[4] or "").strip().lower(), value[key.end() :]
             sharps = _FIFTHS.index(key[1].upper()) - 1 + {"#": 7, "": 0}.get(key[2], -7) + _MODES.get(mode, 0)
             self._key = {step: (sharps - i + 6) // 7 for i, step in enumerate(_FIFTHS)}
+            self._tonic = SEMITONES[key[1].upper()] + {"#": 1, "": 0}.get(key[2], -1), _MODES.get(mode, 0) < -1
         elif value[:2] in ("HP", "Hp"):
             self._key = {"F": 1, "C": 1}
         elif not re.match(rf"$|[a-z^_=]|(?i:none|{_CLEFS})", value):
             raise InputError(f"K:{value[:20]} is not a key")
         if re.match(r"(?i)\s*exp", value) or (not key and re.match("(?i)$|none", value)):
-            self._key = {}
+            self._key, self._tonic = {}, None
         self.describe(value)
         for word in _KEY_ACCIDENTALS.findall(_QUOTED.sub("", value)):
             for sign, letter in re.findall(r"([\^_=][^A-Ga-g]*)([A-Ga-g])", word):
@@ -191,6 +193,7 @@ class Voice:
         if not token["accidental"]:  # a tie carries its accidental over the bar line
             pitch = next((note.pitch for note, written in self._last if note.tied and written == natural), pitch)
         note = Note(pitch, self._now, 0.0 if self._in_grace else self._unit * _multiple(token["length"]), row)
+        note.key = key_number(self._tonic[0] + sum(self._shifts.values()), self._tonic[1]) if self._tonic else 0
         self.bars[-1].notes.append(note)
         if self._chord is not None and not self._in_grace:
             self._chord.append((note, natural))

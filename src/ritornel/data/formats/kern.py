@@ -9,13 +9,14 @@ import numpy as np
 from ritornel.data.decoding import plain_name, read_lines
 from ritornel.data.faults import located, warn
 from ritornel.data.melody import FEATURES, melody
-from ritornel.data.notation import SEMITONES, Bar, Note, check_length, play
+from ritornel.data.notation import SEMITONES, Bar, Note, check_length, key_number, play
 from ritornel.data.reading import Reading, Record
 from ritornel.errors import InputError
 
 _PITCH = re.compile(r"([a-gA-G])\1*")
 _DURATION = re.compile(r"(\d{1,6})(?:%(\d{1,6}))?")
 _METRE = re.compile(r"\*M(\d{1,4}(?:\+\d{1,4})*)/([1-9]\d{0,3})")
+_KEY = re.compile(r"\*([a-gA-G])([-#]?):")
 _BAR_NUMBER = re.compile(r"=+(\d{1,9})")
 
 
@@ -23,6 +24,7 @@ _BAR_NUMBER = re.compile(r"=+(\d{1,9})")
 class _Spine:
     part: int | None = None  # None if it is not **kern
     busy_until: float = 0.0
+    latest: Note | None = None
 
 
 def read(path: str, reading: Reading) -> Iterator[Record]:
@@ -57,7 +59,7 @@ class _Piece:
         self.bars = [Bar()]
         self._bar_start = 0.0
         self.sections: list[str] = []
-        self._notes = 0
+        self._notes = self._key = 0
 
     def take(self, tokens: list[str], row: int) -> None:
         if len(tokens) != len(self.spines):
@@ -93,6 +95,8 @@ class _Piece:
                 self.parts[spine.part] = token[3:]
             elif metre := _METRE.match(token):
                 self._new_bar().metre = 4 * sum(map(int, metre[1].split("+"))) / int(metre[2])
+            elif key := _KEY.match(token):
+                self._key = key_number(SEMITONES[key[1].upper()] + (key[2] == "#") - (key[2] == "-"), key[1].islower())
             elif token.startswith("*>["):
                 self.sections = [label.strip() for label in token[3:].rstrip("]").split(",")]
             elif token.startswith("*>") and "[" not in token:
@@ -115,13 +119,16 @@ class _Piece:
             for sign in token.split():
                 durations.append(_duration(sign, durations[0] if durations else None))
                 if "r" in sign:
+                    if "}" in sign and spine.latest:
+                        spine.latest.phrase |= 2
                     continue
                 if not (letters := _PITCH.search(sign)):
                     raise InputError(f"{sign[:20]!r} is neither a note nor a rest")
                 octave = 4 + len(letters[0]) if letters[1].islower() else 5 - len(letters[0])
                 pitch = 12 * octave + SEMITONES[letters[1].upper()] + sign.count("#") - sign.count("-")
                 ties = "[" in sign or "_" in sign, "]" in sign or "_" in sign
-                bar.notes.append(Note(pitch, now - self._bar_start, durations[-1], row, spine.part, *ties))
+                bar.notes.append(note := Note(pitch, now - self._bar_start, durations[-1], row, spine.part, *ties))
+                spine.latest, note.key, note.phrase = note, self._key, ("{" in sign) + 2 * ("}" in sign)
                 self._notes += 1
                 check_length(self._notes + len(self.bars))
             spine.busy_until = now + durations[0]

@@ -12,13 +12,13 @@ from operator import attrgetter, itemgetter
 from ritornel.data.decoding import plain_name, read_bytes
 from ritornel.data.faults import located
 from ritornel.data.melody import melody, sounds_with
-from ritornel.data.notation import SLACK, Note, check_length
+from ritornel.data.notation import SLACK, Note, check_length, key_number
 from ritornel.data.reading import Reading, Record
 from ritornel.errors import InputError
 
 Event = tuple[float, int, int, bytes]  # time, track, status (or a meta event's type, which is lower) and data
 
-_NAME, _END, _TEMPO, _METRE = 0x03, 0x2F, 0x51, 0x58
+_NAME, _END, _TEMPO, _METRE, _KEY = 0x03, 0x2F, 0x51, 0x58, 0x59
 _OFF, _ON, _CONTROL, _PROGRAM, _BEND, _EXCLUSIVE, _META = 0x80, 0x90, 0xB0, 0xC0, 0xE0, 0xF0, 0xFF
 _BANK, _ALL_OFF = 0, (120, 123)  # controllers
 _XG_ON = re.compile(rb"\x43.\x4c\0\0\x7e", re.DOTALL)
@@ -42,12 +42,19 @@ def read(path: str, reading: Reading) -> Iterator[Record]:
         channel = attrgetter("part")  # one track holds all the parts
         parts = [(name, list(own)) for _, own in groupby(sorted(notes, key=channel), channel)]
     changes, notes = _metres(events), []
+    # Many programs write C major whatever the music is, so that counts as no key.
+    keys = [(0.0, 0)] + [
+        (time, any(data) * key_number(7 * int.from_bytes(data[:1], signed=True) + 9 * any(data[1:]), any(data[1:])))
+        for time, _, kind, data in events
+        if kind == _KEY
+    ]
     for part, (_, own) in enumerate(parts):
         for note in own:
             start, first_bar, note.metre = changes[bisect.bisect_right(changes, note.onset, key=itemgetter(0)) - 1]
             bars = int((note.onset - start) / note.metre + SLACK)
             note.row, note.part, note.bar = len(notes) + 1, part, first_bar + bars
             note.beat = max(0.0, note.onset - start - bars * note.metre)
+            note.key = keys[bisect.bisect_right(keys, note.onset, key=itemgetter(0)) - 1][1]
             notes.append(note)
     yield melody(notes, [name for name, _ in parts], reading, path, plain_name(path).stem, performed=True)
 

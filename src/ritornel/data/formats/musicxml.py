@@ -10,7 +10,7 @@ from ritornel.data.faults import located, unreadable, warn
 from ritornel.data.limits import LARGEST_MELODY
 from ritornel.data.markup import elements, line_of
 from ritornel.data.melody import melody
-from ritornel.data.notation import SEMITONES, Bar, Note, ending_passes, play
+from ritornel.data.notation import SEMITONES, Bar, Note, ending_passes, key_number, play
 from ritornel.data.reading import Reading, Record
 from ritornel.errors import InputError
 
@@ -59,6 +59,7 @@ class _Staff:
     transposition: float = 0.0
     ending: frozenset[int] = frozenset()
     rounded: bool = False
+    key: int = 0
 
     def fill(self, bar: Bar, measure: Element) -> None:
         now = onset = 0.0
@@ -80,6 +81,7 @@ class _Staff:
                         kinds = {tie.get("type") for tie in (*element.iter("tie"), *element.iter("tied"))}
                         ties = "start" in kinds, "stop" in kinds
                         bar.notes.append(Note(self._pitch(pitch), onset, duration, line_of(element), self.part, *ties))
+                        bar.notes[-1].key = self.key
             except (ValueError, KeyError, ArithmeticError) as error:
                 cause = f"cannot read the <{element.tag}> in bar {bar.number}: {error}"
                 raise InputError(cause, self.source, line_of(element)) from None
@@ -103,6 +105,10 @@ class _Staff:
         if (shift := attributes.find("transpose")) is not None:
             self.transposition = float(shift.findtext("chromatic") or 0)
             self.transposition += 12 * int(shift.findtext("octave-change") or 0)
+        if (key := attributes.find("key")) is not None:  # a signature without a mode leaves the tonic open
+            minor, fifths = (mode := key.findtext("mode")) == "minor", key.findtext("fifths", "")
+            stated = mode in ("major", "minor") and fifths.strip().lstrip("+-").isdecimal()
+            self.key = key_number(7 * int(fifths) + 9 * minor + self.transposition, minor) if stated else 0
 
     def _mark(self, bar: Bar, barline: Element) -> None:
         for repeat in barline.iter("repeat"):

@@ -3,5 +3,11 @@
 from ritornel.core.family import Family
 
 FAMILY = Family(
-    __name__, "MelodyPredictor", kinds=("melody",), models=("auto",), suits=lambda s: s.melodic, relations=("repeat",)
+    __name__,
+    "MelodyPredictor",
+    kinds=("melody",),
+    models=("auto",),
+    suits=lambda s: s.melodic,
+    relations=("repeat",),
+    factored=True,
 )

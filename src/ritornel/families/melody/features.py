@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ritornel.core.viewpoints import VIEWPOINTS, Viewpoint, identity
+from ritornel.core.viewpoints import VIEWPOINTS, Viewpoint, identity, viewpoint
 from ritornel.data.melody import PITCHES
 from ritornel.kernels.contexts import EVIDENCE, EVIDENCE_ORDERS, START, corpus_evidence, count_contexts
 from ritornel.kernels.echoes import ECHOES, echoes
@@ -31,10 +31,13 @@ class Features:
     relative: bool  # whether they are numbers that have intervals
     others: Mapping[str, int]  # further attributes of the earlier notes, and their sizes
     reach: int  # 0 for no repeat head
+    viewpoints: tuple[str, ...] = ()  # further ones, which are counted; links have too many symbols to be codes as well
+    keyless: bool = False  # after the first note, nothing depends on how high the melody lies
 
     @property
     def counted(self) -> list[Viewpoint]:
-        return [VIEWPOINTS[name] for name in _RELATIVE_COUNTED] if self.relative else [identity(self.size)]
+        usual = [VIEWPOINTS[name] for name in _RELATIVE_COUNTED[self.keyless :]]
+        return (usual if self.relative else [identity(self.size)]) + list(map(viewpoint, self.viewpoints))
 
     @property
     def echoed(self) -> list[Viewpoint]:
@@ -60,11 +63,14 @@ class Features:
     @property
     def code_sizes(self) -> list[int]:
         own = [12, *[_INTERVAL_CODES] * 4] if self.relative else [self.size + 1] * 3
-        return own + [size + 1 for size in self.others.values()]
+        singles = [VIEWPOINTS[name].size for name in self.viewpoints if name in VIEWPOINTS]
+        return own + [size + 1 for size in self.others.values()] + singles
 
     def count(self, melodies: list[Melody]) -> list[list[np.ndarray]]:
         """For each counted viewpoint, the melodies as `automata` takes them."""
-        return [[np.append(START, view.of(melody[self.target])) for melody in melodies] for view in self.counted]
+        return [
+            [np.append(START, view.of(melody[self.target], melody)) for melody in melodies] for view in self.counted
+        ]
 
     def describe(
         self, melody: Melody, candidates: np.ndarray, places: int, automata: list[np.ndarray], centre: float
@@ -78,23 +84,31 @@ class Features:
         parts = []
         for view, cells in zip(self.counted, automata, strict=True):
             evidence = np.empty((*shape, EVIDENCE), np.float32)
-            symbols = np.append(START, view.of(values)).astype(np.int32)
-            corpus_evidence(cells, symbols, view.next(values, candidates, places), view.size, evidence)
+            symbols = np.append(START, view.of(values, melody)).astype(np.int32)
+            corpus_evidence(cells, symbols, view.next(values, melody, candidates, places), view.size, evidence)
             parts.append(np.log(evidence * _EVIDENCE_SCALE + 1) * _EVIDENCE_GAIN + _EVIDENCE_SHIFT)
-        heads = [(view.of(values), view) for view in self.echoed]
+        heads = [(view.of(values, {}), view) for view in self.echoed]
         heads += [(melody[name].astype(np.int32), identity(self.size)) for name in self.others]
         for context, view in heads if self.reach else ():
             parts.append(np.zeros((*shape, ECHOES), np.float32))
-            echoes(context, view.of(values), view.next(values, candidates, places), view.size, self.reach, parts[-1])
+            echoes(
+                context,
+                view.of(values, {}),
+                view.next(values, {}, candidates, places),
+                view.size,
+                self.reach,
+                parts[-1],
+            )
 
         heard = np.arange(len(values) + 1 - places, len(values) + 1)[:, None]  # how many notes precede each place
         columns = [np.log1p(heard.clip(max=200)) / 3, 1 / (1 + heard)]
         if self.relative:
             parts.append(_scale_profile(values, candidates, heard))
-            columns += _register(values, candidates, heard, centre)
+            columns += _register(values, candidates, heard, centre, self.keyless)
         parts.append(_stack(columns, shape, np.float32))
         codes = self._own_codes(values, candidates, heard)
         codes += [_earlier(melody[name], heard, 1, size) for name, size in self.others.items()]
+        codes += [VIEWPOINTS[n].next(values, melody, candidates, places) for n in self.viewpoints if n in VIEWPOINTS]
         offsets = np.cumsum([0, *self.code_sizes[:-1]], dtype=np.int32)
         return np.concatenate(parts, axis=-1), _stack(codes, shape, np.int32) + offsets
 
@@ -112,7 +126,7 @@ class Features:
             np.where(heard >= need, size.clip(-_WIDEST, _WIDEST) + _WIDEST, _INTERVAL_CODES - 1)
             for size, need in intervals
         ]
-        return [candidates % 12, *codes]
+        return [candidates % (1 if self.keyless else 12), *codes]
 
 
 # Probabilities, then match lengths, become logarithms of about unit size.
@@ -146,7 +160,9 @@ def _scale_profile(pitches: np.ndarray, candidates: np.ndarray, heard: np.ndarra
     return profile[:, (candidates[:, None] + np.arange(12)) % 12]
 
 
-def _register(pitches: np.ndarray, candidates: np.ndarray, heard: np.ndarray, centre: float) -> list[np.ndarray]:
+def _register(
+    pitches: np.ndarray, candidates: np.ndarray, heard: np.ndarray, centre: float, keyless: bool
+) -> list[np.ndarray]:
     """The candidate against the range so far, the melody's mean, the corpus's mean and the last note."""
     begun = heard > 0
     top, bottom, last, total = (
@@ -157,6 +173,6 @@ def _register(pitches: np.ndarray, candidates: np.ndarray, heard: np.ndarray, ce
     for beyond in (candidates - top, bottom - candidates):
         columns += [beyond.clip(0, 12) * begun / 4, (-beyond).clip(0, 12) * begun / 8]
     mean = np.where(begun, total / heard.clip(min=1), centre)
-    for distance in (candidates - mean, candidates - centre, (candidates - last) * begun):
+    for distance in (candidates - mean, candidates - (mean if keyless else centre), (candidates - last) * begun):
         columns += [distance / 8, abs(distance) / 8]
     return columns

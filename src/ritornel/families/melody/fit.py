@@ -12,9 +12,11 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from ritornel.core.attributes import TIMING
+from ritornel.core.attributes import TIMED, Heard
 from ritornel.core.family import Structure
-from ritornel.data.melody import PITCHES
+from ritornel.core.sequences import pack_notes
+from ritornel.core.viewpoints import check_timed, classes_read
+from ritornel.data.melody import MARKS, PITCHES
 from ritornel.errors import InputError
 from ritornel.families.melody.features import Melody, automata
 from ritornel.families.melody.predictor import Attribute, Design, MelodyPredictor, Symbol
@@ -32,6 +34,7 @@ _BLOCK = 16_000  # notes whose features are in memory together
 _PIECE = 500  # notes; a longer melody is cut, so that even a single one can be left out a part at a time
 _MARGIN, _FAR = 2, 3  # semitones beyond the range of the data that are always candidates, and how many others are drawn
 _UNTIMED = 0.1  # the share of melodies shown without their timing, which generated and typed notes lack
+_UNMARKED = 0.3  # and without their key, or their phrases, which many files lack
 
 
 class Settings(Design):
@@ -63,12 +66,17 @@ def fit(job: Job) -> MelodyPredictor:
         for begin, stop in itertools.pairwise(corpus.offsets)
         for first in range(begin, stop, _PIECE)
     ]
-    earlier = start.sequences if start else []
     design = Design.parse(settings.model_dump(include=set(Design.model_fields)))
-    predictor = MelodyPredictor(job.vocabulary, _symbol(job), design, [corpus.ids[span] for span in spans] + earlier)
+    notes = [
+        Heard(corpus.ids[span], {name: values[span] for name, values in corpus.features.items()}) for span in spans
+    ]
+    packed = pack_notes(notes, job.vocabulary, classes_read(design.of_pitch))
+    packed = {name: np.append(own, start.training[name]) for name, own in packed.items()} if start else packed
+    predictor = MelodyPredictor(job.vocabulary, _symbol(job), design, packed)
+    rng = np.random.default_rng([job.seed, 9])
     melodies: list[Melody] = [
-        predictor.melody(corpus.ids[span], {name: values[span] for name, values in corpus.features.items()})
-        for span in spans
+        predictor.melody(ids, {name: v for name, v in own.items() if name not in MARKS or rng.random() > _UNMARKED})
+        for ids, own in notes
     ]
     for index, (name, network) in enumerate(predictor.networks.items()):
         rng = np.random.default_rng([job.seed, index])
@@ -90,12 +98,16 @@ def settle(job: Job) -> Settings:
         if not isinstance(job.init, MelodyPredictor) or job.init.symbol != _symbol(job):
             raise InputError("--init needs a model that --model auto made from melodies, with the same --predict")
         fixed, values = job.init.design.model_dump(), values | {"rate": 0.002, "weight_decay": 0.1}
-    settings = Settings.parse(values | fixed | job.settings)
+    given = {"viewpoints": job.reading.attribute_names} if job.reading.attributes else {}
+    settings = Settings.parse(values | fixed | given | job.settings)
+    if settings.transposed == 1 and settings.intervals and not job.init:
+        settings = settings.model_copy(update={"keyless": True})
     for name, value in fixed.items():
         if getattr(settings, name) != value:
             raise InputError(f"{name} must stay {value} with {'--init' if job.init else '--relations none'}")
-    if settings.rhythm and "duration" not in job.training.features:
-        raise InputError("rhythm=true needs durations: read kern, ABC, MIDI or MusicXML files")
+    check_timed(settings.classes, job.training)
+    if settings.of_pitch and _symbol(job) == "rhythm":
+        raise InputError(f"the viewpoint {settings.of_pitch[0]} is one of pitch, which --predict leaves out")
     return settings
 
 
@@ -162,8 +174,8 @@ def _examples(
     if attribute.features.relative and rng.random() < settings.transposed:
         shift = int(np.clip(rng.integers(-18, 19), -values.min(), PITCHES - 1 - values.max()))
         melody["pitch"], candidates = values + shift, (candidates + shift) % PITCHES
-    if settings.rhythm and rng.random() < _UNTIMED:
-        melody |= {name: np.zeros_like(values) for name in TIMING}
+    if TIMED.keys() & melody and rng.random() < _UNTIMED:
+        melody |= {name: np.zeros_like(values) for name in TIMED if name in melody}
     before = {name: column[:-1] for name, column in melody.items()}
     features, codes = attribute.features.describe(before, candidates, len(values), counts, attribute.centre)
     return (features, codes, targets) if usable.all() else (features[usable], codes[usable], targets[usable])

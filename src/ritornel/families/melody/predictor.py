@@ -12,14 +12,14 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field
 
-from ritornel.core.attributes import TIMING, TIMING_SOURCES, timing
+from ritornel.core.attributes import CLASSES, TIMED, TIMING, TIMING_SOURCES, Heard, heard, note_classes
 from ritornel.core.events import Events, Outcomes
 from ritornel.core.explanation import Explanation
 from ritornel.core.logarithms import log_add, log_softmax
 from ritornel.core.prediction import DensePrediction, Prediction
 from ritornel.core.predictor import Arrays, Config, Predictor, Storable, check_weights, within
-from ritornel.core.sequences import pack, unpack
-from ritornel.core.viewpoints import as_pitches
+from ritornel.core.sequences import unpack, unpack_classes
+from ritornel.core.viewpoints import VIEWPOINTS, Names, as_pitches, classes_read
 from ritornel.data.melody import PITCHES
 from ritornel.data.vocabulary import END, Vocabulary
 from ritornel.families.melody import scorer
@@ -30,7 +30,7 @@ from ritornel.kernels.candidates import candidate_gradients, candidate_layers
 from ritornel.options import Options
 
 Symbol = Literal["pitch", "rhythm", "both"]
-Melodies = tuple[Melody | None, ...]
+Melodies = tuple[Heard | None, ...]
 
 _FLOOR = 5e-4  # of the probability goes by nearness alone, which bounds the score of a pitch that training never had
 
@@ -40,6 +40,20 @@ class Design(Options):
     intervals: bool = True  # False treats pitches as names
     rhythm: bool = False  # whether the earlier notes' durations and places in the bar are inputs
     reach: int = Field(256, ge=0, le=4096)  # notes that the repeat head looks back
+    viewpoints: Names = ()  # those of --attributes
+    keyless: bool = False  # whether a tune scores alike in every key; transposed=1 sets it
+
+    @property
+    def classes(self) -> list[str]:
+        """What it reads of each earlier note, beside the symbol."""
+        return classes_read([*(TIMING if self.rhythm else ()), *self.viewpoints])
+
+    @property
+    def of_pitch(self) -> tuple[str, ...]:
+        """The viewpoints that tell one candidate pitch from another."""
+        relative = VIEWPOINTS.keys() - {"pitch", "pitch-class"}
+        links = {name: VIEWPOINTS.keys() & name.split("+") for name in self.viewpoints}
+        return tuple(name for name, own in links.items() if own and (own <= relative or not self.keyless))
 
 
 class Attribute:
@@ -73,20 +87,24 @@ class MelodyPredictor(Storable):
 
     kind = "melody"
 
-    def __init__(self, vocabulary: Vocabulary, symbol: Symbol, design: Design, sequences: list[np.ndarray]) -> None:
-        """Its networks are yet to be given their weights."""
+    def __init__(self, vocabulary: Vocabulary, symbol: Symbol, design: Design, training: Arrays) -> None:
+        """`training` has the packed melodies. Its networks are yet to be given their weights."""
         super().__init__(vocabulary)
-        if vocabulary.end or not any(map(len, sequences)):
+        self.sequences, read = unpack(training["text"], len(vocabulary)), classes_read(design.of_pitch)
+        if vocabulary.end or not any(map(len, self.sequences)):
             raise ValueError("a melody model needs notes to learn from, and predicts no end")
-        self.symbol, self.design, self.attributes = symbol, design, TIMING_SOURCES * design.rhythm
-        self._text = pack(sequences, len(vocabulary))
-        self.sequences = unpack(self._text, len(vocabulary))
+        self.symbol, self.design, self.attributes = symbol, design, TIMING_SOURCES * bool(TIMED.keys() & design.classes)
+        self.training = {name: array for name, array in training.items() if not name.startswith("attributes.")}
         self._values, sizes, candidates = _attributes(vocabulary, symbol)
-        melodies: list[Melody] = [self.melody(ids, {}) for ids in self.sequences]
+        notes = zip(self.sequences, unpack_classes(training, read), strict=True)
+        melodies: list[Melody] = [self.melody(ids, {}) | own for ids, own in notes]
         self.networks: dict[str, Attribute] = {}
         for name, size in sizes.items():
-            others = {other: sizes[other] for other in sizes if other != name} | (TIMING if design.rhythm else {})
-            features = Features(name, size, name == "pitch" and design.intervals, others, design.reach)
+            others = {other: sizes[other] for other in sizes if other != name} | {
+                own: CLASSES[own] for own in design.classes
+            }
+            views = design.of_pitch * (name == "pitch"), design.keyless
+            features = Features(name, size, name == "pitch" and design.intervals, others, design.reach, *views)
             self.networks[name] = Attribute(features, candidates[name], design.hidden, melodies)
         self._columns = {name: np.searchsorted(candidates[name], ids[1:]) for name, ids in self._values.items()}
         # Good and Turing's estimate of the chance of a value that has no candidate, which only a length can be.
@@ -98,15 +116,13 @@ class MelodyPredictor(Storable):
 
     def arrays(self) -> Arrays:
         weights = {_prefix(name) + part: w for name, own in self.networks.items() for part, w in own.weights.items()}
-        return {"text": self._text} | weights
+        return self.training | weights
 
     @classmethod
     def restore(cls, vocabulary: Vocabulary, config: Config, arrays: Arrays) -> Self:
         if config["symbol"] not in ("pitch", "rhythm", "both"):
             raise ValueError("it does not say what its symbols stand for")
-        model = cls(
-            vocabulary, config["symbol"], Design.parse(config["design"]), unpack(arrays["text"], len(vocabulary))
-        )
+        model = cls(vocabulary, config["symbol"], Design.parse(config["design"]), arrays)
         for name, network in model.networks.items():
             check_weights(own := within(_prefix(name), arrays), network.shapes)
             network.weights = {part: own[part] for part in network.shapes}
@@ -131,7 +147,9 @@ class MelodyPredictor(Storable):
         melody = {name: values[ids * known] for name, values in self._values.items()}
         if "pitch" in melody and "pitch" in attributes:
             melody["pitch"] = np.where(known, melody["pitch"], attributes["pitch"].clip(0, PITCHES - 1).astype(int))
-        return melody | (timing(attributes, len(ids)) if self.design.rhythm else {})
+        return melody | note_classes(
+            melody.get("pitch", attributes.get("pitch", ids)).astype(int), attributes, self.design.classes
+        )
 
     def initial_state(self, batch: int) -> Melodies:
         return (None,) * batch
@@ -142,13 +160,8 @@ class MelodyPredictor(Storable):
         for index, length in enumerate(events.mask.sum(1).tolist()):
             if not length:
                 continue
-            before = state[index]
-            notes = index, slice(int(before is None), length)  # the first input only marks the start
-            melody = self.melody(events.ids[notes], {name: values[notes] for name, values in events.attributes.items()})
-            if before is not None:
-                melody = {name: np.append(before[name], values) for name, values in melody.items()}
-            rows[index, :length, 1:] = self._rows(melody, length)
-            melodies[index] = melody
+            melodies[index] = notes = heard(state[index], events, index)
+            rows[index, :length, 1:] = self._rows(self.melody(*notes), length)
         rows[..., END] = -math.inf
         outcomes = Outcomes(self.vocabulary, events.novel_count)
         return DensePrediction(outcomes, outcomes.spread(rows)), tuple(melodies)
@@ -165,7 +178,7 @@ class MelodyPredictor(Storable):
 
     def adapting(self) -> Predictor:
         own = copy.deepcopy(self)
-        return Adapting(own, {name: w for name, w in own.arrays().items() if name != "text"}, own._gradients)
+        return Adapting(own, {name: w for name, w in own.arrays().items() if name not in own.training}, own._gradients)
 
     def _gradients(self, state: Melodies, targets: np.ndarray) -> Gradients:
         """Of the networks' summed loss on `targets` [1, time], which followed the call that led to `state`."""
@@ -174,7 +187,7 @@ class MelodyPredictor(Storable):
         if melody is None or not usable.any():
             return {}
         for name, network in self.networks.items():
-            features, codes, keep = (part[usable] for part in network.describe(melody, len(ids)))
+            features, codes, keep = (part[usable] for part in network.describe(self.melody(*melody), len(ids)))
             weights, right = tuple(network.weights.values()), self._columns[name][ids[usable] - 1]
             candidate_gradients(features, codes, right, keep, weights, gradients := tuple(map(np.empty_like, weights)))
             for part, mean in zip(network.weights, gradients, strict=True):
