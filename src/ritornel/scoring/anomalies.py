@@ -43,8 +43,7 @@ class SequenceScores:
         self.labels: list[bool] = []
 
     def add(self, scored: Scored) -> None:
-        bits = np.fmax(scored.values["surprisal"], scored.values.get("time_surprisal", 0))  # odd in either way
-        for record, surprisal in zip(scored.records, np.split(bits, np.cumsum(scored.lengths)[:-1]), strict=True):
+        for record, surprisal in zip(scored.records, scored.oddness(), strict=True):
             self._pieces.append(surprisal)
             if record.ends:
                 whole, self._pieces = np.concatenate(self._pieces), []

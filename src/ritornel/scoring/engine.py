@@ -52,6 +52,11 @@ class Scored:
     def by_record(self, name: str) -> list[np.ndarray]:
         return np.split(self.values[name], np.cumsum(self.lengths)[:-1])
 
+    def oddness(self) -> list[np.ndarray]:
+        """By record: each surprisal, or that of the event's time if it is higher."""
+        bits = np.fmax(self.values["surprisal"], self.values.get("time_surprisal", 0))
+        return np.split(bits, np.cumsum(self.lengths)[:-1])
+
 
 @dataclass
 class Run:

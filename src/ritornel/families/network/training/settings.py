@@ -81,7 +81,7 @@ def settle(job: Job) -> Recipe:
         parts |= {"columns": start.design.columns, "clock": start.design.clock}
     else:
         parts |= described(job.training)
-    if (read or job.reading.symbol) and (job.training.counts() == 1).sum() + 1 < _SETTLED * len(job.training.ids):
+    if (read or job.reading.symbol) and (job.training.counts() == 1).sum() + 0.5 < _SETTLED * len(job.training.ids):
         parts["novel_cost"] = math.log(_NOVEL_NAMES)
     if labels:
         few = len(job.vocabulary) * len(labels) <= _MOST_COUNTS
