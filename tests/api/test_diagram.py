@@ -12,9 +12,9 @@ from ritornel.core.explanation import Arrow, Explanation
 AWKWARD = ['"', "<b>", "&amp;", "$x^$", "\\N", "\\", "猫", "a b", "a->b", "label=x", "]", "{a}", "007", "²", "__start0"]
 
 
-def machine(arrows, final=(), states=None):
+def machine(arrows, final=(), labels=()):
     count = 1 + max(max(arrow.source, arrow.target) for arrow in arrows)
-    return Explanation("machine", [], states=states or ["any"] * count, final=final, arrows=arrows)
+    return Explanation("machine", [], states=["any"] * count, final=final, arrows=arrows, labels=labels)
 
 
 def texts(graph):
@@ -22,8 +22,8 @@ def texts(graph):
     return [element.text for element in picture.iter("{http://www.w3.org/2000/svg}text")]
 
 
-def loaded(folder, explanation, kind, labels=()):
-    text = diagram.automaton(explanation, labels)
+def loaded(folder, explanation, kind):
+    text = diagram.automaton(explanation)
     assert f"automaton_type='{kind}'" in text
     assert "s0" in pygraphviz.AGraph(string=text)
     (folder / "m.dot").write_text(text, "utf-8")
@@ -69,9 +69,21 @@ def test_aalpy_tells_awkward_symbols_apart(tmp_path, caplog):
 
 
 def test_aalpy_gives_each_of_many_labels(tmp_path):
-    labels = ["none", "one", "a->b"]
-    moore = loaded(tmp_path, machine([Arrow(n, (n + 1) % 3, "a", 1) for n in range(3)], [2], labels), "moore", labels)
+    labels = ["none", "one", "a->b", "none"]
+    moore = loaded(tmp_path, machine([Arrow(n, (n + 1) % 3, "a", 1) for n in range(3)], [2], labels), "moore")
     assert moore.execute_sequence(moore.initial_state, "aaa") == ["one", "a-&#62;b", "none"]
+
+
+def test_a_string_that_leaves_a_classifier_keeps_its_label_in_aalpy(tmp_path):
+    steps = [Arrow(0, 1, "a", 1), Arrow(1, 0, "b", 1)]
+    dfa = loaded(tmp_path, machine(steps, [1], ["no", "yes", "yes"]), "dfa")
+    assert dfa.execute_sequence(dfa.initial_state, "abb") == [True, False, True]
+
+
+def test_states_show_their_labels_and_what_they_expect_of_memories():
+    assert {"even", "odd"} < set(texts(diagram.state_diagram(machine([Arrow(0, 1, "a", 1)], [1], ["even", "odd"] * 2))))
+    stacked = Explanation("machine", [], states=["expects <the top>"], memories=["stack"])
+    assert "0: expects <the top>" in texts(diagram.state_diagram(stacked))
 
 
 def test_aalpy_has_the_same_probabilities(tmp_path):

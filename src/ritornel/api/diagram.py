@@ -17,7 +17,8 @@ Link = tuple[int, int]  # a source and a target; the arrows between them are dra
 
 _MOST_STATES, _MOST_LINKS, _MOST_ROWS, _MOST_SYMBOLS, _WIDTH = 24, 40, 6, 8, 28
 _BOLD, _PALE = "<b>{}</b>", '<font color="#667080" point-size="10">{}</font>'
-_STYLE = """rankdir=LR pad=0.2 nodesep=0.3 ranksep=0.35 fontname=Helvetica
+_GAP = '<font point-size="5"> </font><br/>'
+_STYLE = """rankdir=LR pad=0.2 nodesep=0.3 ranksep=0.35 fontname=Helvetica fontsize=12
 node [shape=box style="filled,rounded" fillcolor="#e3ecf8" color="#31588a" fontname=Helvetica fontsize=12]
 node [margin="0.1,0.06" width=0.08 height=0.08]
 edge [color="#31588a" arrowsize=0.7]"""
@@ -73,12 +74,14 @@ def state_diagram(machine: Explanation, wanted: Sequence[Link] = ()) -> str:
     states, links = _most_used(fired, [link for link in wanted if link in fired])
     lines, cut = ["start [shape=point]", "start -> s0"], {source for source, _ in fired.keys() - links}
     for state in states:
-        look = f'peripheries={1 + (state in machine.final)} style="filled{",dashed" * (state in cut)}"'
-        lines.append(f"s{state} [class=s{state} label={state} shape=circle margin=0 width=0.45 {look}]")
+        rings = 1 + (state in machine.final and not machine.labels)
+        look = f'peripheries={rings} style="filled{",dashed" * (state in cut)}"'
+        label = _lines(str(state)) + (_lines(machine.labels[state], _BOLD, 14) if machine.labels else "")
+        lines.append(f"s{state} [class=s{state} label=<{label}> shape=circle margin=0 width=0.45 {look}]")
     for source, target in links:
         # A label is a node on its arrow. Beside the arrow, it would often be nearer to another one, or under it.
         own, name = list(rows[source, target].values()), f'"s{source}-{target}"'
-        label = "".join(map(_row, own[:_MOST_ROWS])) + _lines("and rarer ones" * (len(own) > _MOST_ROWS), _PALE)
+        label = _GAP.join(map(_row, own[:_MOST_ROWS])) + _lines("and rarer ones" * (len(own) > _MOST_ROWS), _PALE)
         width = 0.6 + 1.8 * math.sqrt(fired[source, target] / max(1, *fired.values()))
         lines += [f'{name} [class={name} label=<{label}> fillcolor=white color="#ccd3dd"]']
         lines += [f"edge [class={name} penwidth={width:.2f}]"]
@@ -87,23 +90,26 @@ def state_diagram(machine: Explanation, wanted: Sequence[Link] = ()) -> str:
         else:
             lines += [f"s{source} -> {name} [dir=none]", f"{name} -> s{target}"]
         lines += [f"{{rank=same {name} s{source}}}"] * (source == target)
-    key = "Double rings accept. The figures count steps in training."
+    key = "A sequence may end in a double ring. " * (not machine.labels) + "The figures count steps in training."
     if len(links) < len(fired):
         share = sum(fired[link] for link in links) / max(1, fired.total())
         key += f" The most used paths are shown: {len(states)} of {len(machine.states):,} states, and {len(links)} of"
         key += f" {len(fired):,} arrows, which took {share:.1%} of the steps. Dashed states have further arrows."
-    return _graph([_STYLE, f"label=< <br/>{_lines(key, _PALE, 110)}>", *lines])
+    # With memories the arrows tell only half: which of them may be taken depends on what the memories hold.
+    said = [_lines(f"{state}: {words}", width=90) for state, words in enumerate(machine.states) if machine.memories]
+    return _graph(lines, "".join(said) + _GAP + _lines(key, _PALE, 110))
 
 
-def box_diagram(title: str, boxes: Sequence[str]) -> str:
+def box_diagram(title: str, boxes: Sequence[str], key: str = "") -> str:
     """For a model without states: its rules or its parts, each of which points at the model."""
     lines = [f"b{n} [label=<{_lines(box, width=60)}>]; b{n} -> model" for n, box in enumerate(boxes[:_MOST_STATES])]
     rest = _lines(f"and {len(boxes) - len(lines):,} more" * (len(boxes) > len(lines)), _PALE)
-    return _graph([_STYLE, f"model [label=<{_lines(title, _BOLD)}{rest}>]", *lines])
+    return _graph([f"model [label=<{_lines(title, _BOLD)}{rest}>]", *lines], _lines(key, _PALE, 90))
 
 
-def _graph(lines: Sequence[str]) -> str:
-    return "\n".join(["digraph model {", *lines, "}\n"])
+def _graph(lines: Sequence[str], key: str) -> str:
+    caption = f" <br/>{key}".replace("<br/>", '<br align="left"/>')
+    return "\n".join(["digraph model {", _STYLE, f"label=<{caption}>", *lines, "}\n"])
 
 
 def drawn(graph: str, kind: str) -> bytes:
@@ -121,16 +127,16 @@ def drawn(graph: str, kind: str) -> bytes:
         os.close(errors)
 
 
-def automaton(machine: Explanation, labels: Sequence[str]) -> str:
+def automaton(machine: Explanation) -> str:
     """A machine without memories, whole, in AALpy's dialect of DOT: one statement a line, and one symbol an arrow."""
-    kind = "smm" if any(arrow.probability for arrow in machine.arrows) else "moore" if len(labels) > 2 else "dfa"
-    texts = [symbol for arrow in machine.arrows for symbol in arrow.symbols] + [*machine.states] * (kind == "moore")
+    kind = "moore" if len({*machine.labels}) > 2 else "smm" if any(a.probability for a in machine.arrows) else "dfa"
+    texts = [symbol for arrow in machine.arrows for symbol in arrow.symbols] + [*machine.labels] * (kind == "moore")
     spelled = {text: _spelled(text, kind) for text in dict.fromkeys(texts)}
     if changed := [f"{text!r} as {own}" for text, own in spelled.items() if own != text]:
         logging.getLogger("ritornel").warning(f"AALpy cannot read every symbol; the file has {', '.join(changed[:5])}")
     lines = _stochastic(machine, spelled) if kind == "smm" else _deterministic(machine, spelled, kind == "moore")
     start = ['__start0 [shape=none, label=""];', '__start0 -> s0 [label=""];']
-    return f"// For AALpy, automaton_type='{kind}'\n" + _graph([*lines, *start])
+    return "\n".join([f"// For AALpy, automaton_type='{kind}'", "digraph model {", *lines, *start, "}\n"])
 
 
 def _spelled(text: str, kind: str) -> str:
@@ -143,9 +149,11 @@ def _deterministic(machine: Explanation, spelled: dict[str, str], outputs: bool)
     """AALpy wants every symbol in every state, so those that break the rule lead to a state that is never left."""
     targets = {(arrow.source, symbol): arrow.target for arrow in machine.arrows for symbol in arrow.symbols}
     symbols, broken = dict.fromkeys(symbol for _, symbol in targets), len(machine.states)
-    for state, words in enumerate([*machine.states, *["broken"] * (len(targets) < broken * len(symbols))]):
-        shape = "doublecircle" if state in machine.final and not outputs else "circle"
-        yield f's{state} [label="s{state}{f"|{spelled.get(words, words)}" * outputs}", shape={shape}];'
+    labels = machine.labels or [str(state in machine.final) for state in range(broken + 1)]
+    for state in range(broken + (len(targets) < broken * len(symbols))):
+        accepts = not outputs and labels[state] in {labels[final] for final in machine.final}
+        output = f"|{spelled[labels[state]]}" if outputs else ""
+        yield f's{state} [label="s{state}{output}", shape={"double" * accepts}circle];'
         for symbol in symbols:
             yield f's{state} -> s{targets.get((state, symbol), broken)} [label="{spelled[symbol]}"];'
 

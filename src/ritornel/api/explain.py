@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
+from textwrap import TextWrapper
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,8 @@ Facts = dict[str, Any]  # what --json prints
 
 _SUFFIXES = (".svg", ".png", ".dot", ".json", ".txt")
 _SAMPLED, _LONGEST_SAMPLE = 2000, 200  # symbols
-_MOST_LISTED = 60
+_MOST_LISTED = 40
+_WORTH = "Bits that it spends more with one part switched off:"
 
 
 class Explained(Facts):
@@ -60,9 +62,7 @@ def explain(model: Trained, data: Data | None, output: Source | None, changes: C
     ]
     explained = Explained(each[0] | ({"seeds": each} if len(each) > 1 else {}))
     if output is not None:
-        content = _file(
-            Path(output).suffix.lower()[1:], explained, leading(found[0]), members(model)[0].predictor.labels
-        )
+        content = _file(Path(output).suffix.lower()[1:], explained, leading(found[0]))
         with replacing(output) as draft:
             draft.write_bytes(content)
     return explained
@@ -117,7 +117,9 @@ def _indented(lines: Sequence[str] | Iterator[str]) -> list[str]:
 
 def _section(title: str, lines: Sequence[str]) -> list[str]:
     rest = [f"and {len(lines) - _MOST_LISTED:,} more, which --json lists"] * (len(lines) > _MOST_LISTED)
-    return ["", title, *_indented([*lines[:_MOST_LISTED], *rest])] if lines else []
+    wrap = TextWrapper(116, subsequent_indent=" " * 6, break_long_words=False, break_on_hyphens=False).wrap
+    wrapped = [part for line in lines[:_MOST_LISTED] for part in wrap(printable(line))]
+    return ["", title, *_indented(wrapped + rest)] if lines else []
 
 
 def _part_lines(facts: Facts) -> list[str]:
@@ -129,7 +131,7 @@ def _words(facts: Facts) -> Iterator[str]:
     yield from facts["summary"]
     if "bits" in facts:
         yield f"It spends {facts['bits']:.2f} bits a {facts['unit']} on {facts['measured_on']}."
-        yield from _section("Bits that it spends more with one part switched off:", _part_lines(facts))
+        yield from _section(_WORTH, _part_lines(facts))
     else:
         yield from _section("Its parts, which `ritornel explain MODEL DATA` measures:", _part_lines(facts))
     for number, member in enumerate(facts["members"], 1):
@@ -137,17 +139,20 @@ def _words(facts: Facts) -> Iterator[str]:
     if not any(member["states"] or member["rules"] for member in facts["members"]):  # or they have just been listed
         width = len(f"{max((rule['fired'] for rule in facts['rules']), default=0):,}")
         rules = [f"{n:2}. {rule['fired']:{width},}×  {rule['words']}" for n, rule in enumerate(facts["rules"], 1)]
+        if len(rules) > _MOST_LISTED:
+            rules = [rules[n] for n in np.argsort([-rule["fired"] for rule in facts["rules"]], kind="stable")]
         yield from _section("Rules, and how often each fired in training:", rules)
         yield from _section("States:", [f"{state:2}: {words}" for state, words in enumerate(facts["state_words"])])
         uncovered = facts["uncovered"]
         yield from _section(f"Training sequences that the rules do not cover ({len(uncovered):,}):", uncovered)
 
 
-def _file(kind: str, facts: Explained, lead: Explanation, labels: Sequence[str]) -> bytes:
+def _file(kind: str, facts: Explained, lead: Explanation) -> bytes:
     if kind in ("json", "txt"):
         return f"{json.dumps(facts) if kind == 'json' else facts}\n".encode(errors="backslashreplace")
     if kind == "dot" and lead.states and not lead.memories:
-        return diagram.automaton(lead, labels).encode(errors="backslashreplace")
+        return diagram.automaton(lead).encode(errors="backslashreplace")
     boxes = [rule.words for rule in lead.rules] or _part_lines(facts) or lead.summary
-    graph = diagram.state_diagram(lead) if lead.states else diagram.box_diagram(facts["kind"], boxes)
+    key = " ".join([*facts["summary"], *[_WORTH] * ("bits" in facts)]).removesuffix(":")
+    graph = diagram.state_diagram(lead) if lead.states else diagram.box_diagram(facts["kind"], boxes, key)
     return graph.encode() if kind == "dot" else diagram.drawn(graph, kind)

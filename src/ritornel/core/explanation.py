@@ -54,6 +54,7 @@ class Explanation:
         uncovered: The training sequences that the rules do not cover: where each stands, and how it departs.
         memories: The names of a machine's memories, such as `stack` or `queue 2`.
         members: Those of the models that it is made of.
+        labels: In an automaton that classifies, that of each state, and then that of a sequence that finds no arrow.
     """
 
     kind: str
@@ -65,3 +66,4 @@ class Explanation:
     uncovered: Sequence[str] = ()
     memories: Sequence[str] = ()
     members: Sequence["Explanation"] = ()
+    labels: Sequence[str] = ()

@@ -51,6 +51,8 @@ def _steps(model: Model, machine: Explanation, record: Record) -> Iterator[Step]
         after = min(position, len(states) - 1)  # the end changes nothing
         state, moved = states[after], 0 < position == after
         facts = {"state": f"{state}: {machine.states[state]}" if state >= 0 else "none"}
+        if broke[position] and moved and states[after - 1] >= 0:
+            facts = {"before": f"state {states[after - 1]} {machine.states[states[after - 1]]}"} | facts
         if moved and trace.rules is not None and (rule := trace.rules[after]) >= 0:
             facts[f"rule {rule + 1}"] = machine.rules[rule].words
         for name, held in zip(machine.memories, trace.held[after] if trace.held else (), strict=False):
