@@ -36,6 +36,8 @@ def write_files(folder):
     for name in "corpus.txt", "train.txt", "valid.txt", "test.txt", "blocks.txt":
         write_lines(folder / name, lines)
     (folder / "stimuli.csv").write_text("item,sentence\n1,The cat sat.\n")
+    strings = pd.DataFrame({"text": map(" ".join, lines), "label": [len(line) % 2 for line in lines]})
+    strings.to_csv(folder / "strings.csv", index=False)
     for name in "corpus", "stimuli", "tunes":
         (folder / name).mkdir()
         tunes = (f"X:{n}\nK:C\nC{''.join(notes)}|\n" for n, notes in enumerate(random_lines("CDEG", 12), 1))
