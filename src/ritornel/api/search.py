@@ -1,140 +1,122 @@
-"""`train --search`: race the structures that the user left open, and keep the best on held-out data."""
+"""`train --search`: race the structures that the user left open, and then the combinations of the best ones' parts."""
 
+import itertools
 import logging
 import math
 import time
-from collections import Counter
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
-from ritornel.api.model import Model
-from ritornel.api.parts import members, predictors, reading_of, uninterrupted
-from ritornel.api.preparation import VocabularySettings
+from ritornel.api.choice import Candidate, Part, entered, finished, proposal, ranked
 from ritornel.core.family import Structure, families
-from ritornel.data.reading import Reading, Record
-from ritornel.data.sources import Sources
+from ritornel.core.predictor import Storable
 from ritornel.errors import InputError
-from ritornel.fitting.folds import Folds, divide
-from ritornel.fitting.runner import run_jobs
-from ritornel.scoring.engine import score_records
-from ritornel.threads import thread_count
+from ritornel.fitting.job import INTERRUPTED, Job
+from ritornel.fitting.runner import Failure, run_jobs
+from ritornel.fitting.trial import Trial
 
-_RACE = 0.7  # of the time limit; the rest is for training the winner on all the data
-_HELD = 0.1  # the share of sequences held out for being the longest, and again at random
-_SYNTAX = 0.99  # a symbol in this share of the sequences is never hidden
+_COMBINED = 3  # how many of the best give their parts
+_LEAST_SECONDS = 1.5  # for an entrant; in less it shows nothing, so the later ones are left out instead
 _log = logging.getLogger("ritornel")
 
 
-def search_structures(
-    train: Callable[..., Model], sources: Sources, reading: Reading, choice: dict[str, str], options: dict[str, Any]
-) -> Model:
-    """`choice` is what the user fixed. `options` are the other arguments of `train`, with the settings under `set`."""
-    started, limit, threads = time.monotonic(), options.pop("time_limit"), thread_count(options.pop("threads"))
-    melodic = sources.melodic(reading)
-    entrants, records = _entrants(choice, melodic, options.pop("set")), list(sources.read(reading, held=True))
-    if options["valid"] is None:
-        training, held = _hold_out(records, melodic, options["seed"] or 0, sources)
-    else:
-        training = records
-        held = options["valid"] = list(Sources(options["valid"]).read(reading, held=True))
-    if options["closed"] and options["alphabet"] is None:
-        options["alphabet"] = sorted({symbol for record in records for symbol in reading.fold(record.symbols)})
-    hidden = [] if melodic or options["closed"] else _with_hidden_symbols(held, records, reading)
-    # As in training, rules for novel symbols count for more where the data is small.
-    weight = float(np.clip(2_000 / max(1, sum(len(record.symbols) for record in records)), 0.01, 0.3))
+@dataclass(frozen=True)
+class Race:
+    structure: Structure
+    fixed: Mapping[str, str]  # the parts that the user chose
+    settings: Mapping[str, Any]
 
-    workers, options = min(threads, len(entrants)), options | reading.model_dump()
-    seconds = limit and max(0.1, _RACE * limit - (time.monotonic() - started)) / math.ceil(len(entrants) / workers)
-    shared = {"data": (training, held, hidden), "options": options | {"time_limit": seconds, "progress": False}}
-    jobs = [{"train": train, "entrant": each} for each in entrants]
-    results = run_jobs(_race, jobs, shared=shared, workers=workers, what="structures")
-    losses = [bits + weight * hidden_bits for _, bits, hidden_bits in results]
-    order = np.argsort(losses, kind="stable")
-    ranking = [
-        {"structure": _flags(entrants[i]), "bits": results[i][1], "hidden_bits": results[i][2], "loss": losses[i]}
-        for i in order
-    ]
-    for place, row in enumerate(ranking, 1):
-        with_hidden = f", {row['hidden_bits']:.3f} with symbols hidden" if hidden else ""
-        _log.info(f"{place}. {row['structure']}: {row['bits']:.3f} bits a symbol held out{with_hidden}")
+    def __post_init__(self) -> None:
+        if not self.entrants:
+            raise InputError("--search has nothing to try with these --model, --relations and --memory")
+        for name in self.settings.keys() - {name for part in self.entrants for name in part.settings}:
+            raise InputError(f"unknown setting {name!r}: none of the structures in the search takes it")
 
-    winner = results[order[0]][0]
-    left = limit and limit - (time.monotonic() - started)
-    if options["valid"] is None and (left is None or left > 1):
-        again = train(records, threads=threads, time_limit=left and 0.9 * left, **entrants[order[0]], **options)
-        # It has now seen the judging data, so this can only catch a run that went wrong or was cut short.
-        if _bits(again, held) + weight * _bits(again, hidden) <= losses[order[0]]:
-            winner = again
-    members(winner)[0].report["search"] = ranking
-    return winner
+    @property
+    def entrants(self) -> list[Part]:
+        listed = (each for family in reversed(families()) for each in family.entrants)  # the quickest first
+        return self._parts(each for each in listed if not (self.structure.melodic and "memory" in each))
+
+    def _parts(self, listed: Iterable[Mapping[str, Any]]) -> list[Part]:
+        """Those that can be built with the user's choices, each with the settings that it knows."""
+        found = {}
+        for parts in listed:
+            with suppress(InputError):
+                own = replace(self.structure, **{"model": "auto", "relations": "none", **parts, **self.fixed})
+                known = own.family.module("fit").setting_names(own)
+                found[own] = Part(own, {name: value for name, value in self.settings.items() if known.get(name)})
+        return list(found.values())
+
+    def _combinations(self, field: list[Candidate]) -> list[Part]:
+        alone = (each.parts[0].structure for each in sorted(field, key=lambda c: c.entry.loss) if len(each.parts) == 1)
+        best = [structure.parts for structure in alone if structure.family.relations][:_COMBINED]
+        values = {option: dict.fromkeys(parts[option] for parts in best) for option in self.structure.parts}
+        return self._parts(dict(zip(values, chosen, strict=True)) for chosen in itertools.product(*values.values()))
+
+    def _rule(self, job: Job) -> tuple[Trial, Candidate | None]:
+        """It comes first, because an evident one decides what is renamed, and guides the others."""
+        trial = Trial.of(job).renaming()
+        asked = [part for part in self.entrants if part.structure.family.proposes and part.promising(job)]
+        for judged, rule in _run(
+            proposal, [{"trial": trial, "part": p, "share": 0.2} for p in asked], job.stage(share=0.5)
+        ):
+            if rule:
+                return (
+                    (judged, rule)
+                    if rule.entry.evident
+                    else (trial, rule._replace(entry=trial.judge(rule.entry.predictor)))
+                )
+        return trial, None
+
+    def fit(self, job: Job) -> Storable:
+        """Whatever is still running at the deadline is dropped, since a kernel's compilation cannot be hurried."""
+        if len(job.training) < 10 and job.validation is None and not job.reading.continuous:
+            raise InputError("--search holds out whole lines, and needs ten or more, or else --valid")
+        job = replace(job.stage(share=0.92), checkpoint=None)
+        trial, rule = self._rule(job)
+        others = [part for part in self.entrants if not part.structure.family.proposes]
+        field = ([rule] if rule else []) + _round(trial, others, rule, job, 0.55)
+        field += _round(trial, [part for part in self._combinations(field) if part not in others], rule, job, 0.4)
+        ranking = ranked(field or entered(trial, self.entrants[0], None))
+        for place, row in enumerate(map(Candidate.row, ranking), 1):
+            with_hidden = f", {row['hidden_bits']:.3f} with symbols hidden" * bool(row["hidden_bits"])
+            _log.info(f"{place}. {row['structure']}: {row['bits']:.3f} bits held out{with_hidden}")
+        predictor, report = ranking[0].entry.predictor, ranking[0].report
+        again = {"job": job.stage(share=0.85), "ranking": ranking[:1]}
+        for whole, account in _run(_finish, [again] * (job.validation is None), job):
+            # It has now seen the held-out data, so this can only catch a run that went wrong or was cut short.
+            if not ranking[0].entry.beats(trial.judge(whole)):
+                predictor, report = whole, account
+        job.report |= report | {"search": [candidate.row() for candidate in ranking]}
+        return predictor
 
 
-def _entrants(choice: dict[str, str], melodic: bool, settings: dict[str, Any]) -> list[dict[str, Any]]:
-    """Each with the settings that it knows. The user's choices replace its own, where such a model can be built."""
-    found: list[dict[str, Any]] = []
-    for listed in (each for family in families() for each in family.entrants):
-        entrant = {"model": "auto", "relations": "none", "memory": "none", **listed, **choice}
-        if melodic and "memory" in listed and "memory" not in choice:
-            continue
-        try:
-            structure = Structure(entrant["model"], entrant["relations"], entrant["memory"], melodic=melodic)
-        except InputError:
-            continue
-        known = {**structure.family.module("fit").setting_names(structure), **VocabularySettings.model_fields}
-        entry = entrant | {"set": {name: value for name, value in settings.items() if known.get(name)}}
-        if entry not in found:
-            found.append(entry)
-    if not found:
-        Structure(**choice)  # type: ignore[arg-type]
-        raise InputError("--search has nothing to try with these --model, --relations and --memory")
-    for name in settings.keys() - {name for entry in found for name in entry["set"]}:
-        raise InputError(f"unknown setting {name!r}: none of the structures in the search takes it")
+def _run(function: Any, calls: list[dict[str, Any]], job: Job, threads: int = 0) -> list[Any]:
+    """The results that came in time. `threads` are those of each call; by default all."""
+    threads, calls = threads or job.threads, calls * (not job.out_of_time())
+    workers = job.threads if job.deadline < math.inf else job.threads // threads
+    results = run_jobs(function, calls, workers=workers, threads=threads, deadline=job.deadline, what="steps")
+    return [result for result in results if not isinstance(result, Failure)]
+
+
+def _round(trial: Trial, parts: list[Part], rule: Candidate | None, job: Job, share: float) -> list[Candidate]:
+    trial = replace(trial, job=replace(trial.job, threads=1, checkpoint=None, deadline=job.stage(share=share).deadline))
+    seconds = max(_LEAST_SECONDS, (trial.job.deadline - time.monotonic()) / math.ceil(len(parts) / job.threads or 1))
+    calls = [{"trial": trial, "part": part, "rule": rule, "seconds": seconds} for part in parts]
+    return [candidate for found in _run(_enter, calls, job, threads=1) for candidate in found]
+
+
+def _enter(trial: Trial, part: Part, rule: Candidate | None, seconds: float) -> list[Candidate]:
+    if trial.job.out_of_time():
+        return []
+    part.structure.family.module("fit")  # its imports are not its own time
+    found = entered(replace(trial, job=replace(trial.job, deadline=time.monotonic() + seconds)), part, rule)
+    if found[0].report.get("stopped") == INTERRUPTED:
+        raise KeyboardInterrupt
     return found
 
 
-def _flags(entrant: dict[str, Any]) -> str:
-    chosen = ((name, entrant[name]) for name in ("model", "relations", "memory"))
-    return (
-        " ".join(f"--{name} {value}" for name, value in chosen if value not in ("auto", "none")) or "--relations none"
-    )
-
-
-def _hold_out(records: list[Record], melodic: bool, seed: int, source: object) -> tuple[list[Record], list[Record]]:
-    """A random tenth, and the longest tenth, on which a model that has only memorised lengths fails."""
-    if sum(record.ends for record in records) < 10:
-        raise InputError("--search holds out whole lines, and needs ten or more, or else --valid", source)
-    division: Folds = divide(records, round(1 / _HELD), None, seed, source)
-    held = division.numbers == len(division.names) - 1
-    if not melodic and not any(record.follows for record in records):
-        lengths = np.array([sum(len(record.symbols) for record in pieces) for pieces in division.sequences])
-        shuffled = np.random.default_rng(seed).permutation(len(lengths))
-        held[shuffled[np.argsort(-lengths[shuffled], kind="stable")][: math.ceil(_HELD * len(lengths))]] = True
-    return division.records(~held), division.records(held)
-
-
-def _with_hidden_symbols(held: list[Record], records: list[Record], reading: Reading) -> list[Record]:
-    holders = Counter(symbol for record in records for symbol in set(reading.fold(record.symbols)))
-    syntax = {symbol for symbol, count in holders.items() if count >= _SYNTAX * len(records)}
-    # A small alphabet is the language itself, and a rule need not survive its renaming.
-    if len(holders) - len(syntax) < 5:
-        return []
-    return [
-        replace(record, symbols=[s if s in syntax else f"\0{s}" for s in reading.fold(record.symbols)])
-        for record in held
-    ]
-
-
-def _bits(model: Model, records: list[Record]) -> float:
-    blocks = [scored.values["surprisal"] for scored in score_records(predictors(model)[0], records, reading_of(model))]
-    return float(np.concatenate(blocks).mean()) if blocks else 0.0
-
-
-def _race(
-    train: Callable[..., Model], entrant: dict[str, Any], data: tuple[list[Record], ...], options: dict[str, Any]
-) -> tuple[Model, float, float]:
-    training, held, hidden = data
-    model = uninterrupted(train(training, threads=1, **entrant, **options))
-    return model, _bits(model, held), _bits(model, hidden)
+def _finish(job: Job, ranking: list[Candidate]) -> tuple[Storable, dict[str, Any]]:
+    return finished(job, ranking), job.report

@@ -11,11 +11,12 @@ from typing import Any
 
 from numba.core.event import install_timer
 
+from ritornel.api import choice as choosing
 from ritornel.api.arguments import Data, Setting
 from ritornel.api.model import Model
 from ritornel.api.parts import members
 from ritornel.api.preparation import VocabularySettings, parse_seeds, prepare, settled_options
-from ritornel.api.search import search_structures
+from ritornel.api.search import Race
 from ritornel.core.family import Structure
 from ritornel.core.file import Member
 from ritornel.core.predictor import Arrays, Config
@@ -62,7 +63,8 @@ def train(
 
     Args:
         data: A path, a DataFrame, or a list of paths or of sequences, each a list of symbols.
-        model: `auto` (the default), `ngram`, `ppm`, or a core: `ffnn`, `elman`, `scrn`, `gru`, `lstm`, `stack-rnn`.
+        model: `auto` (the default), `machine`, `ngram`, `ppm`, or a core: `ffnn`, `elman`, `scrn`, `gru`, `lstm`,
+            `stack-rnn`. With no other part and no setting named, `auto` keeps a machine, the network or both.
         relations: `repeat`, `none`, `rbp1n`, `rbp1p`, `rbp2`, `rbp3`, `erbp-l1` or `erbp-l2`.
         memory: `stack`, `queue`, `list`, `tape`, `grid`, `symbol-stack`, `symbol-queue` or `none`.
         search: Race the structures that those three leave open, and keep the best on held-out data.
@@ -99,18 +101,15 @@ def train(
     sources, choice = Sources(data), _take(settings, ("model", "relations", "memory"))
     if reading.input and (search or closed or no_end or any(x is not None for x in (seeds, valid, symbols))):
         raise InputError("--input does not go with --search, --seeds, --valid, --alphabet, --closed or --no-end")
-    if search:
-        if seeds is not None or init is not None or resume or reading.label is not None:
-            raise InputError("--search does not go with --seeds, --init, --resume or --label")
-        rest = {"valid": valid, "closed": closed, "no_end": no_end, "seed": seed, "device": device, "set": settings}
-        rest |= {"time_limit": time_limit, "threads": threads, "progress": progress, "alphabet": symbols}
-        return search_structures(train, sources, reading, choice, rest)
+    if search and (seeds is not None or init is not None or resume):
+        raise InputError("--search does not go with --seeds, --init or --resume")
     labelled, paired = reading.label is not None, bool(reading.input)
     structure = Structure(**choice, labelled=labelled, melodic=sources.melodic(reading), paired=paired)
     limits = VocabularySettings.parse(_take(settings, VocabularySettings.model_fields))
-    recipe = structure.family.module("fit")
-    for name in settings.keys() - (known := [*recipe.setting_names(structure), *VocabularySettings.model_fields]):
-        raise unknown_name("setting", name, known)  # at once, and not after the data has been read
+    race = Race(structure, choice, settings) if search else None
+    known = [*(settings if race else structure.family.module("fit").setting_names(structure))] if settings else []
+    for name in settings.keys() - known:  # at once, and not after the data has been read
+        raise unknown_name("setting", name, [*known, *VocabularySettings.model_fields])
     if limits.min_count > 1 and isinstance(alphabet, str | PathLike):
         _log.warning("--alphabet gives the vocabulary, so min_count does nothing")
     inherited = None if start is None else members(start)[0].predictor
@@ -138,13 +137,12 @@ def train(
         _log.info("Read {:,} sequence(s): {:,} symbols, {:,} in the vocabulary.".format(*counts))
     job = Job(structure, settings, training, validation, reading, thread_count(threads), _checked(device, structure))
     job = replace(job, seed=numbers[0], deadline=deadline, init=inherited, resume=resume, progress=progress)
-    job.report = {"model": structure.model, "relations": structure.relations, "memory": structure.memory}
-    job.report |= limits.model_dump(exclude_defaults=True) | {"training_symbols": len(training.ids)}
+    job.report = structure.parts | limits.model_dump(exclude_defaults=True) | {"training_symbols": len(training.ids)}
     folder = None if checkpoint is None else Path(checkpoint)
-    recipe.settle(job)  # so that a refusal leaves an earlier run's checkpoint alone
+    _settle(job, race.entrants if race else choosing.inherited(job))
     if folder is not None and not resume:
         discard(folder)
-    return Model([_fit(job, folder)] if len(numbers) == 1 else _fit_seeds(job, numbers, folder), reading)
+    return Model([_fit(job, folder, race)] if len(numbers) == 1 else _fit_seeds(job, numbers, folder), reading)
 
 
 def _take(options: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:
@@ -166,14 +164,23 @@ def _checked(device: str, structure: Structure) -> str:
     return device
 
 
-def _fit(job: Job, folder: Path | None) -> Member:
-    path, recipe = folder and folder / f"seed-{job.seed}.safetensors", job.structure.family.module("fit")
+def _settle(job: Job, parts: list[choosing.Part]) -> None:
+    """Refuse what is to be refused, while an earlier run's checkpoint is still there."""
+    job.labels()
+    if len(parts) == 1 and (job.settings or job.init or job.structure.parts != Structure().parts):
+        parts[0].structure.family.module("fit").settle(parts[0].on(job))  # `auto` alone may never load PyTorch
+        if job.init and not parts[0].init:
+            _log.warning("--init holds a rule, so this model takes only its vocabulary")
+
+
+def _fit(job: Job, folder: Path | None, race: Race | None = None) -> Member:
+    path = folder and folder / f"seed-{job.seed}.safetensors"
     job = replace(job, checkpoint=path, report=job.report | {"threads": job.threads})
     if job.resume and folder and not any(folder.glob(f"seed-{job.seed}.*")):
         _log.info(f"There is no checkpoint {path}; starting from the beginning.")
     started, compiling = time.monotonic(), list[float]()
     with using_threads(job.threads), install_timer("numba:compile", compiling.append):
-        predictor = recipe.fit(job)
+        predictor = race.fit(job) if race else choosing.fit(job)
         if job.validation is not None and not ("valid_bits" in job.report or predictor.labels):
             job.report["valid_bits"] = predictor.bits(job.validation)  # nothing was chosen on it
     viewed = job.structure.melodic and "viewpoints" in job.report.get("settings", ())

@@ -57,6 +57,11 @@ class Corpus:
             counts += np.bincount(np.minimum(self.ids[start : start + (1 << 22)], size), minlength=size + 1)
         return counts
 
+    def holders(self) -> np.ndarray:
+        """How many sequences hold each of the V + 1 rows."""
+        rows, owners = len(self.vocabulary) + 1, np.repeat(np.arange(len(self)), self.lengths)
+        return np.bincount(np.unique(owners * rows + self.ids.clip(max=rows - 1)) % rows, minlength=rows)
+
     def label_numbers(self, names: Sequence[str]) -> np.ndarray:
         places = {name: index for index, name in enumerate(names)}
         return np.array([places[label] for label in self.labels or ()])

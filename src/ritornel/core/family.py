@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from ritornel.core.predictor import Storable
 
 # Each is a folder of `families/`, whose `__init__` defines `FAMILY`. The first that takes a structure fits it.
-FAMILIES = ("melody", "network", "ngram", "ppm", "mixture", "program")
+FAMILIES = ("melody", "network", "machine", "ngram", "ppm", "mixture", "program")
 
 
 @dataclass(frozen=True)
@@ -22,11 +22,13 @@ class Family:
 
     `setting_names(structure)` maps each to whether it has an effect; `settle(job)` refuses whatever is to be refused,
     and changes nothing; `fit(job)` returns a `Storable`, and fills in `job.report`.
+
+    One that `proposes` has two more: `promising(job)` is a glance at the data, and `propose(trial)` a first search,
+    whose model `fit` can go on from.
     """
 
     package: str
-    predictor: str  # the class, in its module `predictor`
-    kinds: tuple[str, ...]  # the names that model files store, which never change
+    kinds: Mapping[str, str]  # the names that model files store, which never change, each with its "module:Class"
     models: Collection[str] = ()  # the values of --model that it takes, and so on
     relations: Collection[str] = ()
     memories: Collection[str] = ()
@@ -34,6 +36,7 @@ class Family:
     pairs: bool = False  # it learns from --input and --target, and from nothing else
     factored: bool = False  # it can score any pitch with any length
     devices: bool = False
+    proposes: bool = False  # `auto` asks it for a rule before it fits anything else
     suits: Callable[["Structure"], bool] = lambda _: True
     entrants: Sequence[Mapping[str, str]] = ()  # what --search tries of it
     importer: str | None = None  # a module with `recognises(path)` and `read(path)`, for another toolkit's files
@@ -59,7 +62,7 @@ def families() -> list[Family]:
 def predictor_class(kind: str) -> "type[Storable]":
     for family in families():
         if kind in family.kinds:
-            return getattr(family.module("predictor"), family.predictor)
+            return resolve_name(f"{family.package}.{family.kinds[kind]}")
     raise unknown_name("kind", kind, [name for family in families() for name in family.kinds])
 
 
@@ -91,7 +94,18 @@ class Structure:
         if not any(family.takes(self) for family in families()):
             if self.paired or self.model == "program":
                 raise InputError("--input and --target go with --model program or auto, and no --relations or --memory")
-            raise InputError(f"--model {self.model} is no network, and takes no --relations, --memory or --label")
+            labels = any(self.model in family.models and family.labels for family in families())
+            refused = "--relations or --memory" if labels else "--relations, --memory or --label"
+            raise InputError(f"--model {self.model} is no network, and takes no {refused}")
+
+    @property
+    def parts(self) -> dict[str, str | None]:
+        return {"model": self.model, "relations": self.relations, "memory": self.memory}
+
+    @property
+    def flags(self) -> str:
+        given = [f"--{option} {name}" for option, name in self.parts.items() if name not in ("auto", "none", None)]
+        return " ".join(given) or f"--relations {self.relations or 'repeat'}"
 
     @property
     def family(self) -> Family:

@@ -137,8 +137,8 @@ def read_model(path: Source) -> tuple[list[Member], Reading]:
         if not members:
             raise ValueError("it holds no model")
         first, *others = (member.predictor for member in members)
-        if any(other.kind != first.kind or other.vocabulary != first.vocabulary for other in others):
-            raise ValueError("its seeds are not models of one kind and vocabulary")
+        if any(list(other.labels) != list(first.labels) or other.vocabulary != first.vocabulary for other in others):
+            raise ValueError("its seeds are not models of the same symbols and labels")
         return members, Reading.parse(description["reading"])
     except UnregisteredError as error:
         raise InputError(str(error), path) from None

@@ -47,6 +47,10 @@ class Prediction(ABC):
         """For `targets` [batch, time]. A prediction that overrides this must give the same, sooner."""
         return credit(self.distribution(), self.outcomes.columns(targets[..., None])[..., 0])
 
+    def allowed(self, candidates: np.ndarray) -> np.ndarray:
+        """Which of the ids [batch, time, k] keep to a `ruled` predictor's rule. Once it has been broken, all do."""
+        raise NotImplementedError
+
     def labels(self) -> np.ndarray:
         """A classifier's log probabilities [batch, labels], if each sequence ended with its last input here."""
         raise NotImplementedError

@@ -38,6 +38,7 @@ class Predictor(ABC):
     long_windows = False  # its cost is linear in the length of a call, and it is not online
     sparse_credit = False  # its predictions give `credit` without whole distributions
     stackable = False  # its state is nested tuples of arrays [batch, ...], so that rows can part and meet
+    ruled = False  # its predictions say what is `allowed`
     foreign = False  # it is another toolkit's, whose file says neither how text was read nor what is novel
 
     def __init__(self, vocabulary: Vocabulary) -> None:
@@ -88,11 +89,17 @@ class Predictor(ABC):
             prediction, state = self(Events.of(part), state)
             yield part, prediction
 
-    def bits(self, corpus: Corpus) -> float:
-        """The mean surprisal of the corpus's symbols."""
+    def surprisals(self, corpus: Corpus) -> np.ndarray:
+        """In bits, of the corpus's symbols in the order of its batches; or for a classifier, of its labels."""
+        if self.labels:
+            own = np.arange(len(corpus)), corpus.label_numbers(self.labels)
+            return -self.label_log_probs(corpus.with_ends())[own] / math.log(2)
         runs = (pair for _, batch in corpus_batches(corpus) for pair in self.run(batch))
-        nats = sum(-found.log_prob(part.targets[..., None])[part.mask].sum(dtype=float) for part, found in runs)
-        return float(nats / len(corpus.ids) / math.log(2))
+        nats = [-found.log_prob(part.targets[..., None])[part.mask][:, 0] for part, found in runs]
+        return np.concatenate(nats, dtype=float) / math.log(2)
+
+    def bits(self, corpus: Corpus) -> float:
+        return float(self.surprisals(corpus).mean())
 
     def label_log_probs(self, corpus: Corpus) -> np.ndarray:
         """A classifier's, [sequences, labels]. Each must have its end, which is where its last symbol is read."""

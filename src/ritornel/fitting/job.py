@@ -13,6 +13,7 @@ from ritornel.core.family import Structure
 from ritornel.core.predictor import Storable
 from ritornel.data.reading import Reading
 from ritornel.data.vocabulary import Vocabulary
+from ritornel.errors import InputError
 
 # Values of report["stopped"]
 FINISHED, NO_PROGRESS, TIME_LIMIT, INTERRUPTED = "finished", "no more progress", "time limit", "interrupted"
@@ -53,6 +54,24 @@ class Job(Conditions):
     @property
     def vocabulary(self) -> Vocabulary:
         return self.training.vocabulary
+
+    def labels(self) -> list[str]:
+        """The classes of a classifier, in order; none for another model."""
+        if not self.structure.labelled:
+            return []
+        column, labels = self.reading.label, sorted(set(self.training.labels or ()))
+        if self.reading.continuous:
+            raise InputError("--continuous does not go with --label, which belongs to a sequence")
+        for what, corpus in (("training", self.training), ("validation", self.validation)):
+            if corpus is not None and (missing := len(corpus) - len(corpus.labels or ())):
+                cause = f"{missing:,} of the {len(corpus):,} {what} sequences have no label"
+                needed = "a table (CSV, TSV, JSON Lines, xlsx) with that column"
+                raise InputError(f"{cause}; --label {column} needs {needed}")
+        if len(labels) < 2:
+            raise InputError(f"column {column!r} holds the single class {labels[0]!r}; a classifier needs two")
+        if self.validation is not None and (unknown := set(self.validation.labels or ()) - set(labels)):
+            raise InputError(f"the validation label {min(unknown)!r} does not occur in training")
+        return labels
 
     def split(self, share: float) -> tuple[Corpus, Corpus]:
         """Training and validation data: the user's, or else a seeded share held out."""

@@ -8,11 +8,13 @@ import functools
 import hashlib
 import json
 import logging
+import math
 import multiprocessing
 import os
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -69,6 +71,7 @@ def run_jobs(
     workers: int = 1,
     threads: int = 1,
     keep_errors: bool = False,
+    deadline: float = math.inf,
     what: str = "jobs",
 ) -> list[Any]:
     """Return `function(**job, **shared)` for every job, in order.
@@ -80,7 +83,8 @@ def run_jobs(
     job and `key`, and is not computed again. `shared` is left out of the digest: `key` must stand for whatever in it
     affects a result. Stored results are JSON values with NumPy arrays anywhere inside; tuples come back as lists.
 
-    A job that raises ends the run, unless `keep_errors` asks for a `Failure` in its place.
+    A job that raises ends the run, unless `keep_errors` asks for a `Failure` in its place. With several workers,
+    those that are not done by `deadline`, on the clock of `time.monotonic`, are stopped and are failures too.
     """
     results: dict[int, Any] = {}
     paths: list[Path] = []
@@ -96,10 +100,12 @@ def run_jobs(
     waiting = [index for index in range(len(jobs)) if index not in results]
     if paths and waiting:
         check_writable(paths[waiting[0]])
-    parallel = joblib.Parallel(max(1, min(workers, len(waiting))), return_as="generator_unordered", max_nbytes=None)
+    timed = workers > 1 and deadline < math.inf  # only a job in another process can be stopped
+    workers = workers if timed else max(1, min(workers, len(waiting)))
+    parallel = joblib.Parallel(workers, return_as="generator_unordered", max_nbytes=None)
     run = functools.partial(_run, function, threads, keep_errors, (os.getpid(), registry.ADDED))
     calls = (joblib.delayed(run)(index, {**jobs[index], **(shared or {})}) for index in waiting)
-    for index, result in parallel(calls):
+    for index, result in _until(deadline, parallel, calls) if timed else parallel(calls):
         if paths and not isinstance(result, Failure):
             text, arrays = _encode(result)
             _write(paths[index], text, arrays)
@@ -107,7 +113,15 @@ def run_jobs(
         results[index] = result
         if len(results) * 20 // len(jobs) > (len(results) - 1) * 20 // len(jobs):
             _log.info("%d of %d %s done", len(results), len(jobs), what)
-    return [results[index] for index in range(len(jobs))]
+    return [results.get(index, Failure("out of time")) for index in range(len(jobs))]
+
+
+def _until(deadline: float, parallel: joblib.Parallel, calls: Iterator[Any]) -> Iterator[Any]:
+    with suppress(multiprocessing.TimeoutError):
+        parallel.timeout = deadline - time.monotonic()  # joblib's limit is on the wait for one result
+        for result in parallel(calls):
+            yield result
+            parallel.timeout = deadline - time.monotonic()
 
 
 @functools.cache

@@ -41,6 +41,7 @@ class Scored:
 
     `values` has surprisal (bits) and novel, and what the request added. `credit` is 1/k where the symbol is
     one of k likeliest, and otherwise 0. A classifier gives novel, and `labels`: log probabilities for each sequence.
+    A model with a rule adds `breaks`, 1 at the first symbol of a line that it does not allow.
     A timed model adds time_surprisal, and with credit the rest of `_TIMES`, all NaN where there is no such time.
     """
 
@@ -131,6 +132,8 @@ class Scorer:
             yield "credit", (count,), float
         for figure in ("surprisal", "entropy")[: 1 + self.request.detail]:
             yield from ((f"{name}_{figure}", (count,), float) for name in self._factors)
+        if self.predictor.ruled:
+            yield "breaks", (count,), int
         if self.predictor.timed:
             yield from ((name, (count,), float) for name in _TIMES[: None if self._judges else 1])
         if self.request.distribution:
@@ -209,6 +212,8 @@ class Scorer:
         yield "surprisal", nats / math.log(2)
         if self._factors:
             yield from self._factor_figures(prediction, targets)
+        if self.predictor.ruled:
+            yield "breaks", ~prediction.allowed(targets[..., None])[..., 0]
         if self.request.credit and not self.request.detail:
             yield "credit", prediction.credit(targets)
         if not (self.request.detail or self.request.distribution):

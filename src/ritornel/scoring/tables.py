@@ -140,8 +140,8 @@ def _symbol_columns(scored: Scored, vocabulary: Vocabulary) -> tuple[dict[str, A
         "symbol": symbols,
     }
     columns |= {name: scored.values[name] for name in _FIGURES + _FACTORS if name in scored.values}
-    if "entropy" in scored.values and "usual_seconds" in scored.values:
-        columns["usual_seconds"] = scored.values["usual_seconds"]
+    if "entropy" in scored.values:
+        columns |= {name: scored.values[name] for name in ("usual_seconds", "breaks") if name in scored.values}
     for name in _NOTE_COLUMNS:
         if any(name in record.features for record in records):
             known = [np.asarray(record.features.get(name, ()), float) for record in records]
@@ -163,7 +163,7 @@ class Tabulator:
             raise unknown_name("--by", by, GROUPINGS)
         self.by, self.vocabulary, self.seed = by, vocabulary, seed
         self._line: _Line | None = None  # the totals of a line whose last piece is still to come
-        self._novel = 0  # in that line
+        self._novel, self._broke_at = 0, 0  # in that line
         self._sums = np.zeros((2, 3))  # and what its means are made of
         self._events: list[pd.DataFrame] = []  # our columns for the rows of an event table
         self._rows: list[Row] = []  # and those rows
@@ -229,6 +229,8 @@ class Tabulator:
         if "time_surprisal" in scored.values:
             peaks = _line_totals(np.nan_to_num(scored.values["time_surprisal"]), scored.lengths)[1]
             columns["max_time_surprisal"] = pd.Series(peaks[[record.ends for record in scored.records]])
+        if "breaks" in scored.values:
+            columns["broke_at"] = pd.Series(list(self._first_breaks(scored)), dtype="Int64")
         return indexed(with_cells(columns, cells, self.seed, theirs_first=self.by == "row"), cells)
 
     def _means(self, scored: Scored) -> dict[Any, pd.Series]:
@@ -242,6 +244,14 @@ class Tabulator:
                 self._sums = np.zeros((2, 3))
         table = pd.DataFrame(means, columns=["mean_entropy", "weighted_entropy", "weighted_surprisal"], dtype=float)
         return dict(table.iloc[:, : 3 if "duration" in scored.records[0].features else 1].items())
+
+    def _first_breaks(self, scored: Scored) -> Iterator[int | None]:
+        _, broken, first = _line_totals(scored.values["breaks"], scored.lengths)
+        for record, position in zip(scored.records, (broken * (scored.offsets + first + 1)).tolist(), strict=True):
+            self._broke_at = self._broke_at or int(position)
+            if record.ends:
+                yield self._broke_at or None
+                self._broke_at = 0
 
 
 def _is_case(record: Record) -> bool:

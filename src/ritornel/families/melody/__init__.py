@@ -4,8 +4,7 @@ from ritornel.core.family import Family
 
 FAMILY = Family(
     __name__,
-    "MelodyPredictor",
-    kinds=("melody",),
+    {"melody": "predictor:MelodyPredictor"},
     models=("auto",),
     suits=lambda s: s.melodic,
     relations=("repeat",),

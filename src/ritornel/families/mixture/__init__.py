@@ -2,4 +2,4 @@
 
 from ritornel.core.family import Family
 
-FAMILY = Family(__name__, "Mixture", kinds=("mixture",))
+FAMILY = Family(__name__, {"mixture": "predictor:Mixture"})

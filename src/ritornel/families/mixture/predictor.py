@@ -2,6 +2,7 @@
 
 linear      p = (sum_m w_m p_m + sum_c w_c a_c p_c) / (sum_m w_m + sum_c w_c a_c),  a = a cache's presence
 geometric   p proportional to prod_m p_m^w_m
+guided      linear, of a model that has a rule, and of another that is confined to what the rule allows
 """
 
 import math
@@ -19,6 +20,7 @@ from ritornel.core.family import predictor_class
 from ritornel.core.logarithms import log, log_add, log_softmax
 from ritornel.core.prediction import Prediction
 from ritornel.core.predictor import Arrays, Config, Predictor, State, Storable, within
+from ritornel.core.trace import Trace
 from ritornel.data.vocabulary import END, Vocabulary
 from ritornel.families.mixture.cache import Cache, Votes
 
@@ -35,13 +37,17 @@ class Mixture(Storable):
         weights: Sequence[float],
         caches: Sequence[Cache] = (),
         geometric: bool = False,
+        guided: bool = False,
     ) -> None:
         super().__init__(vocabulary)
         if not members or len(weights) != len(members) + len(caches) or (geometric and caches):
             raise ValueError("a mixture needs a member and a weight for each part, and only a linear one has caches")
         if not all(0 < weight < math.inf for weight in weights):
             raise ValueError("the weights of a mixture must be positive")
-        self.members, self._stored = list(members), [member for member in members if isinstance(member, Storable)]
+        if guided and (len(weights) != 2 or caches or geometric or not members[0].ruled):
+            raise ValueError("a guided mixture is a linear one of two members, of which the first has a rule")
+        self.guided = self.ruled = guided
+        self.members, self.stored = list(members), [member for member in members if isinstance(member, Storable)]
         self.weights, self.caches, self.geometric = [float(weight) for weight in weights], list(caches), geometric
         self._numberings = [_numbering(vocabulary, member.vocabulary) for member in members]
         self.online_window = min((member.online_window for member in members if member.online_window), default=None)
@@ -51,15 +57,14 @@ class Mixture(Storable):
         members = [
             {"kind": member.kind, "config": member.config()}
             | ({} if numbering is None else {"symbols": member.vocabulary.symbols[1:]})
-            for member, numbering in zip(self._stored, self._numberings, strict=True)
+            for member, numbering in zip(self.stored, self._numberings, strict=True)
         ]
         caches = [cache.model_dump() for cache in self.caches]
-        return {"geometric": self.geometric, "weights": self.weights, "members": members, "caches": caches}
+        config = {"geometric": self.geometric, "weights": self.weights, "members": members, "caches": caches}
+        return config | {"guided": True} if self.guided else config
 
     def arrays(self) -> Arrays:
-        return {
-            f"members.{i}.{name}": a for i, member in enumerate(self._stored) for name, a in member.arrays().items()
-        }
+        return {f"members.{i}.{name}": a for i, member in enumerate(self.stored) for name, a in member.arrays().items()}
 
     @classmethod
     def restore(cls, vocabulary: Vocabulary, config: Config, arrays: Arrays) -> Self:
@@ -75,18 +80,25 @@ class Mixture(Storable):
             raise ValueError("a classifier cannot be part of a mixture")
         if not sum(config["weights"]) < 1e30:
             raise ValueError("the weights of its mixture are out of range")
-        return cls(vocabulary, members, config["weights"], caches, bool(config["geometric"]))
+        return cls(vocabulary, members, config["weights"], caches, bool(config["geometric"]), "guided" in config)
 
     def explain(self) -> Explanation:
         shares = (
             f"{name} at {own / sum(self.weights):.0%}" for name, own in zip(self._names, self.weights, strict=True)
         )
         summary = f"A {'geometric' if self.geometric else 'linear'} mixture of {', '.join(shares)}."
-        return Explanation(self.kind, [summary], members=[member.explain() for member in self._stored])
+        first, *others = members = [member.explain() for member in self.stored]
+        if self.guided:
+            summary = "A network chooses among the symbols that this rule allows."
+            return replace(first, kind=self.kind, summary=[*first.summary, summary], members=others)
+        return Explanation(self.kind, [summary], members=members)
+
+    def trace(self, events: Events, inputs: list[str]) -> Trace:
+        return self.members[0].trace(events, inputs) if self.guided else super().trace(events, inputs)
 
     @property
     def _names(self) -> list[str]:
-        names = [f"member {number} ({member.kind})" for number, member in enumerate(self._stored, 1)]
+        names = [f"member {number} ({member.kind})" for number, member in enumerate(self.stored, 1)]
         return names + [f"the {cache.name}" for cache in self.caches]
 
     def without(self) -> Iterator[tuple[str, Storable]]:
@@ -116,12 +128,12 @@ class Mixture(Storable):
             cast, after = cache.votes(events, outcomes, hidden, before)
             votes.append(cast)
             states.append(after)
-        kind = _Geometric if self.geometric else _Linear
+        kind = _Guided if self.guided else _Geometric if self.geometric else _Linear
         return kind(self, outcomes, predictions, votes, hidden), tuple(states)
 
     def adapting(self) -> Predictor:
         members = [member.adapting() for member in self.members]
-        return Mixture(self.vocabulary, members, self.weights, self.caches, self.geometric)
+        return Mixture(self.vocabulary, members, self.weights, self.caches, self.geometric, self.guided)
 
     def learn(self, prediction: Prediction, targets: np.ndarray) -> None:
         assert isinstance(prediction, MixedPrediction)
@@ -202,6 +214,19 @@ class _Linear(MixedPrediction):
             scale = weight / (votes.total + cache.doubt)
             present, cached = present + scale * votes.total, cached + scale * tally
         return (log_add(mixed, log(cached)) if self._votes else mixed) - np.log(present)
+
+
+class _Guided(_Linear):
+    log_prob = Prediction.log_prob
+
+    def allowed(self, candidates: np.ndarray) -> np.ndarray:
+        return self.members[0].allowed(candidates)
+
+    def distribution(self) -> np.ndarray:
+        ruled, free = (member.distribution() for member in self.members)
+        allowed = np.isfinite(free) & self.allowed(self.outcomes.ids())
+        confined = log_softmax(np.where(allowed | ~allowed.any(-1, keepdims=True), free, -np.inf))
+        return self._mix(iter([ruled, confined]), iter([]))
 
 
 class _Geometric(MixedPrediction):

@@ -16,8 +16,7 @@ CORES: dict[str, object] = {
 
 FAMILY = Family(
     __name__,
-    "NetworkPredictor",
-    kinds=("neural", "rbp", "classifier", "memory"),
+    dict.fromkeys(["neural", "rbp", "classifier", "memory"], "predictor:NetworkPredictor"),
     models=CORES,
     relations=("rbp1n", "rbp1p", "rbp2", "rbp3", "erbp-l1", "erbp-l2", "repeat"),
     memories=MEMORIES,
@@ -25,8 +24,8 @@ FAMILY = Family(
     devices=True,
     entrants=[
         {"relations": "repeat"},
-        {"model": "scrn", "relations": "repeat"},
-        *({"memory": name} for name in ("stack", "queue", "symbol-stack", "symbol-queue")),
-        {"memory": "symbol-stack", "relations": "repeat"},
+        *({"memory": name} for name in MEMORIES),
+        *({"model": name, "relations": "repeat"} for name in ("scrn", "gru")),
+        {"model": "gru", "relations": "rbp2"},
     ],
 )

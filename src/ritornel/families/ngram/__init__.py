@@ -3,5 +3,9 @@
 from ritornel.core.family import Family
 
 FAMILY = Family(
-    __name__, "NgramPredictor", kinds=("ngram",), models=("ngram",), entrants=[{"model": "ngram"}], importer="arpa_file"
+    __name__,
+    {"ngram": "predictor:NgramPredictor"},
+    models=("ngram",),
+    entrants=[{"model": "ngram"}],
+    importer="arpa_file",
 )

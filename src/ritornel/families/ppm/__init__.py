@@ -2,4 +2,4 @@
 
 from ritornel.core.family import Family
 
-FAMILY = Family(__name__, "PpmPredictor", kinds=("ppm",), models=("ppm",), entrants=[{"model": "ppm"}])
+FAMILY = Family(__name__, {"ppm": "predictor:PpmPredictor"}, models=("ppm",), entrants=[{"model": "ppm"}])

@@ -2,4 +2,4 @@
 
 from ritornel.core.family import Family
 
-FAMILY = Family(__name__, "ProgramModel", kinds=("program",), models=("auto", "program"), pairs=True)
+FAMILY = Family(__name__, {"program": "predictor:ProgramModel"}, models=("auto", "program"), pairs=True)

@@ -1,7 +1,6 @@
 """From the user's choices to a recipe: which parts the network gets, and the settings that they do not name."""
 
 import math
-from collections import Counter
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -60,7 +59,7 @@ def setting_names(structure: Structure) -> Mapping[str, object]:
 
 
 def settle(job: Job) -> Recipe:
-    start, labels = _start(job), _labels(job) if job.structure.labelled else []
+    start, labels = _start(job), job.labels()
     core, relations = _parts(job.structure, start.design if start else None)
     read = [name for name in job.training.features if name.startswith(COLUMN)]
     core = "lstm" if core == NO_CORE and read else core
@@ -118,22 +117,6 @@ def _parts(structure: Structure, held: Design | None) -> tuple[str, str]:
     if (held or memory != "none") and asked in (None, "none"):
         return NO_CORE, "none"
     return "gru" if structure.labelled else "lstm", asked or "repeat"
-
-
-def _labels(job: Job) -> list[str]:
-    column = job.reading.label
-    if job.reading.continuous:
-        raise InputError("--continuous does not go with --label, which belongs to a sequence")
-    for what, corpus in (("training", job.training), ("validation", job.validation)):
-        if corpus is not None and (missing := len(corpus) - len(corpus.labels or ())):
-            cause = f"{missing:,} of the {len(corpus):,} {what} sequences have no label"
-            raise InputError(f"{cause}; --label {column} needs a table (CSV, TSV, JSON Lines, xlsx) with that column")
-    counts = Counter(job.training.labels or ())
-    if len(counts) < 2:
-        raise InputError(f"column {column!r} holds the single class {next(iter(counts))!r}; a classifier needs two")
-    if job.validation is not None and (unknown := set(job.validation.labels or ()) - counts.keys()):
-        raise InputError(f"the validation label {min(unknown)!r} does not occur in training")
-    return sorted(counts)
 
 
 def _idle(core: str, relations: str, labelled: bool) -> set[str]:
