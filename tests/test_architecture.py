@@ -14,6 +14,7 @@ MODULES = {
 }
 # The commands that are about one family, and so may know its insides.
 ABOUT_A_FAMILY = {
+    ("api.choice", "mixture"),
     ("api.mix", "mixture"),
     ("api.pairs", "program"),
     ("api.tasks", "network"),

@@ -13,7 +13,7 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import predictor_of, random_lines, write_lines
+from helpers import corpus_of, predictor_of, random_lines, write_lines
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import log_softmax
@@ -21,12 +21,15 @@ from scipy.special import log_softmax
 import ritornel
 from ritornel.core.batches import make_batch, renumber
 from ritornel.core.events import Events, Outcomes
-from ritornel.core.family import choices, families
+from ritornel.core.family import Structure, choices, families
 from ritornel.core.prediction import DensePrediction
 from ritornel.core.predictor import Predictor
 from ritornel.data.reading import Record
 from ritornel.data.vocabulary import Vocabulary
+from ritornel.families.machine import stochastic
+from ritornel.families.mixture.fit import guided
 from ritornel.families.network import CORES
+from ritornel.fitting.job import Job
 from ritornel.scoring import engine
 
 KNOWN, NOVEL = ["60", "62", "64", "65", "67", "69"], ["50", "71", "72", "90"]
@@ -48,9 +51,13 @@ OPTIONS = {
     "ppm": {"model": "ppm"},
     "ppm, intervals": {"model": "ppm", "tokens": "pitch", "viewpoints": "pitch,interval"},
     "melody": {"tokens": "pitch", "epochs": 1},
+    "machine": {"model": "machine", "rounds": 1},
+    "machine, forgetful, no end": {"model": "machine", "rounds": 1, "remembered": 2, "no_end": True},
+    "machine, closed": {"model": "machine", "rounds": 1, "closed": True, "alphabet": [*KNOWN, "<unk>"]},
 }
 MIXTURES = {"mixture": {"cache": ["ngram", "neural"]}, "geometric mixture": {"geometric": True}}
-NAMES = [*OPTIONS, *MIXTURES]
+NAMES = [*OPTIONS, *MIXTURES, "guided mixture", "automaton"]
+MIRRORED = [[*line, KNOWN[0], *line[::-1]] for line in random_lines(KNOWN[1:], count=30, longest=7)]
 
 sequences = st.lists(st.sampled_from(KNOWN + NOVEL), max_size=12)
 few = settings(max_examples=6)
@@ -59,7 +66,13 @@ few = settings(max_examples=6)
 def fresh(name):
     if name in MIXTURES:
         return ritornel.mix([trained("auto"), trained("ngram")], tune=DATA[:10], **MIXTURES[name])
-    return ritornel.train(DATA, seed=3, threads=1, **OPTIONS[name])
+    if name == "guided mixture":
+        members = trained("machine"), ritornel.train(MIRRORED, threads=1, **TINY)
+        return ritornel.Model(guided(*map(predictor_of, members), corpus_of(MIRRORED)))
+    if name == "automaton":
+        corpus = corpus_of(DATA)
+        return ritornel.Model(stochastic.fitted(Job(Structure(), {}, corpus), corpus, corpus, effort=0))
+    return ritornel.train(MIRRORED if "machine" in name else DATA, seed=3, threads=1, **OPTIONS[name])
 
 
 trained = functools.cache(fresh)
@@ -233,6 +246,7 @@ CALIBRATED = {
     "rbp3": {"model": "gru", "relations": "rbp3", **SHORT, "epochs": 12, "rate": 0.03},
     "stack": {"memory": "stack", "hidden": 8, "memories": 2, "steps": 200, "restarts": 1},
     "memory, repeat": {"memory": "symbol-stack", "relations": "repeat", "steps": 20, "restarts": 1, **SHORT},
+    "machine": {"model": "machine", "rounds": 2},
     "ngram": {"model": "ngram"},
     "ppm": {"model": "ppm", "interpolate": False},  # IDyOM's interpolation gives lower orders more than is theirs
 }
@@ -510,7 +524,9 @@ print(json.dumps(found))
 
 
 def test_the_usual_models_need_no_pytorch(tmp_path):
-    models = {name: trained(name) for name in ("auto", "melody", "ngram", "ppm", "memory, repeat", *MIXTURES)}
+    models = {
+        name: trained(name) for name in ("auto", "melody", "ngram", "ppm", "memory, repeat", "machine", *MIXTURES)
+    }
     models["tunes"] = ritornel.mix([trained("melody"), trained("ppm, intervals")])
     for name, model in models.items():
         model.save(tmp_path / name)

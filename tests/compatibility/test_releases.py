@@ -1,6 +1,6 @@
 """What was stored or programmed against a release keeps working. Add to these records, and never change them.
 
-`python tests/compatibility/test_releases.py` records the models and names that are not yet recorded.
+`PYTHONPATH=tests python tests/compatibility/test_releases.py` records the models and names that are not yet recorded.
 """
 
 import inspect
@@ -11,13 +11,17 @@ import numpy as np
 import pandas as pd
 import pytest
 import typer.main
+from helpers import corpus_of, predictor_of
 
 import ritornel
 import ritornel.extend
 import ritornel.nn
 import ritornel.school
 from ritornel.cli.main import application
-from ritornel.core.family import families
+from ritornel.core.family import Structure, families
+from ritornel.families.machine import stochastic
+from ritornel.families.mixture.fit import guided
+from ritornel.fitting.job import Job
 
 HERE = Path(__file__).parent
 LINES = [line.split() for line in ("60 62 60", "64 65 64 67", "62 64 62", "67 60 67 60 62", "65 62 65", "60 64")] * 3
@@ -101,6 +105,11 @@ def record():
         models[name] = ritornel.train(LABELLED, text="text", label="label", threads=1, **TINY, **options)
     for name, options in MELODY_RECIPES.items():
         models[name] = ritornel.train(TUNES, epochs=3, hidden=2, threads=1, **options)
+    mirrored = [[*line, "|", *line[::-1]] for line in LINES[:6] + [line[1:] for line in LINES[:6]]]
+    models["machine"], corpus = ritornel.train(mirrored, model="machine"), corpus_of(mirrored)
+    members = models["machine"], ritornel.train(mirrored, threads=1, **TINY)
+    models["guided"] = ritornel.Model(guided(*map(predictor_of, members), corpus))
+    models["automaton"] = ritornel.Model(stochastic.fitted(Job(Structure(), {}, corpus), corpus, corpus, effort=0))
     scores, names = HERE / "scores.json", HERE / "names.txt"
     recorded = json.loads(scores.read_text()) if scores.exists() else {}
     for name in models.keys() - recorded.keys():

@@ -49,7 +49,7 @@ def inherited(job: Job) -> list[Part]:
     """What goes on from `job.init`. A rule that `auto` once kept gives only its vocabulary to another family."""
     held = job.init.stored if isinstance(job.init, Mixture) and job.init.guided else [job.init]
     rule, own = proposer(job.structure), Part(job.structure, job.settings, held[-1])
-    if held[0] is None or held[0].kind not in rule.family.kinds:
+    if held[0] is None or not held[0].proposed:
         return [own]
     if job.structure == rule or (_unnamed(job) and len(held) == 1):
         return [Part(rule, job.settings, held[0])]
@@ -97,6 +97,9 @@ def proposal(trial: Trial, part: Part, share: float) -> tuple[Trial, Candidate |
     """The trial comes back as suits the rule, which knows best what is a name and what is damage."""
     job = replace(part.on(trial.job.stage(share=share)), report=part.structure.parts)
     judged, entry = part.structure.family.module("fit").propose(replace(trial, job=job, names=()))
+    if entry and entry.evident and (found := entry.predictor).ruled and not found.labels:
+        # What it guides keeps no room for breaks where none are held out. On equal terms, neither does the rule.
+        entry = replace(judged.judge(guided(found, found, judged.held)), predictor=found)
     rule = entry and Candidate((replace(part, init=entry.predictor),), entry, job.report)
     return replace(judged, job=trial.job), rule
 

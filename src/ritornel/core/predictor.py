@@ -1,5 +1,6 @@
 """The interface that networks, n-grams, caches and mixtures share."""
 
+import logging
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -38,6 +39,7 @@ class Predictor(ABC):
     long_windows = False  # its cost is linear in the length of a call, and it is not online
     sparse_credit = False  # its predictions give `credit` without whole distributions
     stackable = False  # its state is nested tuples of arrays [batch, ...], so that rows can part and meet
+    proposed = False  # `auto` may keep it in place of a network
     ruled = False  # its predictions say what is `allowed`
     foreign = False  # it is another toolkit's, whose file says neither how text was read nor what is novel
 
@@ -139,9 +141,12 @@ class Storable(Predictor):
 
 
 def adapting(predictor: Predictor) -> Predictor:
-    if not (online := predictor.adapting()).online_window:
-        raise InputError("--adapt trains a network as it scores, and this model has none; try `ritornel mix --cache`")
-    return online
+    if (online := predictor.adapting()).online_window:
+        return online
+    if predictor.proposed:
+        logging.getLogger("ritornel").warning("--adapt does nothing here: this model is a rule, and has no network")
+        return predictor  # a program that was written for a network must go on working
+    raise InputError("--adapt trains a network as it scores, and this model has none; try `ritornel mix --cache`")
 
 
 def check_weights(arrays: Arrays, shapes: Mapping[str, tuple[int, ...]]) -> None:

@@ -323,16 +323,9 @@ def _seed(seed: int) -> None:
     np.random.seed(seed)
 
 
-def anneal(
-    machine: np.ndarray, sample: Sample, schedule: np.ndarray, price: float, fit: float, seed: int
-) -> tuple[float, np.ndarray, np.ndarray]:
-    """The least cost found from `machine`, with its machine and its states' views.
-
-    The cost is `price` times the bits of the rules, `fit` times those of the positive strings, and ERROR_BITS for each
-    wrong label. `schedule` has the temperature of each step, in bits; the first step changes nothing.
-    """
+def workspace(sample: Sample) -> _Space:
     width, length = len(sample.masses) + 1, len(sample.ids)
-    space = _Space(
+    return _Space(
         np.full(4 * MOST_STATES * width**3, -1, np.int32),
         np.zeros((length, _FORBIDDEN + 1), np.int64),
         np.zeros(length),
@@ -342,6 +335,16 @@ def anneal(
         np.zeros((2, MOST_STATES)),
         np.zeros(MOST_STATES, np.int64),
     )
-    machines = np.stack([machine] * 3)
+
+
+def anneal(
+    machine: np.ndarray, sample: Sample, schedule: np.ndarray, price: float, fit: float, seed: int
+) -> tuple[float, np.ndarray, np.ndarray]:
+    """The least cost found from `machine`, with its machine and its states' views.
+
+    The cost is `price` times the bits of the rules, `fit` times those of the positive strings, and ERROR_BITS for each
+    wrong label. `schedule` has the temperature of each step, in bits; the first step changes nothing.
+    """
+    machines, space = np.stack([machine] * 3), workspace(sample)
     _seed(seed)
     return _anneal(machines, sample, space, schedule, float(price), float(fit)), machines[0], space.views

@@ -31,7 +31,7 @@ class Automaton(Storable):
     """
 
     kind = "automaton"
-    long_windows = True
+    proposed = long_windows = True
 
     vocabulary: Vocabulary
     arcs: np.ndarray  # int32 [arcs, 3]: row, source and target. The target of an end means nothing

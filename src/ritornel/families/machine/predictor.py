@@ -49,7 +49,7 @@ class _Row(NamedTuple):
 
 class Machine(Storable):
     kind = "machine"
-    ruled = True
+    proposed = ruled = True
 
     def __init__(
         self,

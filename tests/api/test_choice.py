@@ -1,0 +1,87 @@
+import random
+
+import pandas as pd
+import pytest
+from helpers import NEW_SYLLABLES, SYLLABLES, corpus_of, random_lines
+
+import ritornel
+from ritornel.core.family import Structure
+from ritornel.families.machine import glance
+from ritornel.families.network.training import settings
+from ritornel.fitting.job import Job
+from ritornel.fitting.trial import Trial
+
+COUNTING = [["a"] * n + ["b"] * n for n in range(1, 9)] * 3
+
+
+@pytest.fixture(autouse=True)
+def short_training(monkeypatch):
+    for name in "_symbol_defaults", "_label_defaults":
+        sized = getattr(settings, name)
+        monkeypatch.setattr(settings, name, lambda *given, sized=sized: sized(*given) | {"epochs": 8, "hidden": 32})
+
+
+def chain(rng, length, words=SYLLABLES):
+    """Each word is followed by one of the next two."""
+    place = rng.randrange(len(words))
+    return [words[(place := place + rng.randint(1, 2)) % len(words)] for _ in range(length)]
+
+
+def mirrored(count):
+    rng = random.Random(0)
+    return [[*half, "|", *half[::-1]] for half in (chain(rng, rng.randint(2, 9), SYLLABLES[:16]) for _ in range(count))]
+
+
+def test_a_rule_and_a_network_are_kept_together_where_each_knows_half():
+    model = ritornel.train(mirrored(300), threads=1)
+    assert model.info()["search"][0]["structure"] == "--relations repeat, guided by --model machine"
+    usual = model.score([[*SYLLABLES[:6], "|", *SYLLABLES[5::-1]]]).surprisal
+    assert usual[1:6].mean() < 2  # the machine alone spends four bits on each name
+    half = NEW_SYLLABLES * 5
+    assert model.score([[*half, "|", *half[::-1]]]).surprisal[len(half) + 1 :].max() < 0.1
+    assert len(model.explain().rules) == 3
+
+    again = ritornel.train(mirrored(40), init=model, threads=1)
+    assert again.info()["kind"] == "mixture" and len(again.explain().rules) == 3
+    assert ritornel.train(mirrored(40), init=model, epochs=1, threads=1).info()["kind"] == "neural"
+
+
+def test_data_without_a_rule_gets_the_network_that_it_always_got():
+    lines = random_lines(SYLLABLES)
+    chosen, named = (ritornel.train(lines, threads=1, **more).score(lines) for more in ({}, {"relations": "repeat"}))
+    pd.testing.assert_frame_equal(chosen, named)
+
+
+def test_labels_without_a_rule_get_the_network():
+    table = pd.DataFrame({"text": random_lines(SYLLABLES, 60), "label": ["x", "y"] * 30})
+    assert ritornel.train(table, text="text", label="label", threads=1).info()["kind"] == "classifier"
+
+
+def test_a_glance_tells_words_from_names():
+    rng, words = random.Random(0), [f"w{number}" for number in range(200)]
+    text = [chain(rng, 10, words) for _ in range(300)]
+    names = [[*line, "|", *line] for line in random_lines(words, 300)]
+    assert [glance.promising(Job(Structure(), {}, corpus_of(lines))) for lines in (text, names)] == [False, True]
+
+
+def test_a_setting_of_the_network_asks_for_the_network():
+    assert ritornel.train(COUNTING, epochs=1, threads=1).info()["kind"] == "neural"
+
+
+def test_what_was_done_with_a_network_can_be_done_with_a_rule(caplog):
+    rule = ritornel.train(COUNTING)
+    assert ritornel.train(COUNTING, init=rule).info()["kind"] == "machine"
+    pd.testing.assert_frame_equal(rule.score(COUNTING, adapt=True), rule.score(COUNTING))
+    assert "--adapt does nothing" in caplog.text
+    assert ritornel.train(COUNTING, init=rule, epochs=1, threads=1).info()["kind"] == "neural"
+    assert "only its vocabulary" in caplog.text
+
+
+def test_the_longest_sequences_are_held_out_and_every_class_stays():
+    corpus = corpus_of(COUNTING)
+    trial = Trial.of(Job(Structure(), {}, corpus))
+    assert trial.job.training.lengths.max() < trial.held.lengths.max()
+    assert len(trial.job.training) + len(trial.held) == len(corpus)
+    labels = ["long" if len(line) == 16 else "short" for line in COUNTING]
+    labelled = type(corpus)(corpus.vocabulary, corpus.ids, corpus.offsets, labels=labels)
+    assert set(Trial.of(Job(Structure(labelled=True), {}, labelled)).job.training.labels) == {"long", "short"}
