@@ -22,27 +22,28 @@ def short_training(monkeypatch):
 
 
 def chain(rng, length, words=SYLLABLES):
-    """Each word is followed by one of the next two."""
+    """Each word is mostly followed by one of the next two."""
     place = rng.randrange(len(words))
-    return [words[(place := place + rng.randint(1, 2)) % len(words)] for _ in range(length)]
+    steps = (rng.randint(1, 2) if rng.random() < 0.8 else rng.randrange(len(words)) for _ in range(length))
+    return [words[(place := place + step) % len(words)] for step in steps]
 
 
 def mirrored(count):
     rng = random.Random(0)
-    return [[*half, "|", *half[::-1]] for half in (chain(rng, rng.randint(2, 9), SYLLABLES[:16]) for _ in range(count))]
+    return [[*half, "|", *half[::-1]] for half in (chain(rng, rng.randint(2, 9), SYLLABLES) for _ in range(count))]
 
 
 def test_a_rule_and_a_network_are_kept_together_where_each_knows_half():
     model = ritornel.train(mirrored(300), threads=1)
     assert model.info()["search"][0]["structure"] == "--relations repeat, guided by --model machine"
     usual = model.score([[*SYLLABLES[:6], "|", *SYLLABLES[5::-1]]]).surprisal
-    assert usual[1:6].mean() < 2  # the machine alone spends four bits on each name
+    assert usual[1:6].mean() < 3  # the machine alone spends five bits on each name
     half = NEW_SYLLABLES * 5
     assert model.score([[*half, "|", *half[::-1]]]).surprisal[len(half) + 1 :].max() < 0.1
-    assert len(model.explain().rules) == 3
+    assert len(model.explain()["rules"]) == 3
 
     again = ritornel.train(mirrored(40), init=model, threads=1)
-    assert again.info()["kind"] == "mixture" and len(again.explain().rules) == 3
+    assert again.info()["kind"] == "mixture" and len(again.explain()["rules"]) == 3
     assert ritornel.train(mirrored(40), init=model, epochs=1, threads=1).info()["kind"] == "neural"
 
 

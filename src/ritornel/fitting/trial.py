@@ -103,7 +103,7 @@ class Entry:
     def beats(self, other: "Entry") -> bool:
         """By a margin that matters, and by more than two standard errors."""
         gains = other.losses - self.losses
-        return bool(gains.mean() > max(_LEAST_GAIN * other.loss, 2 * gains.std() / math.sqrt(len(gains))))
+        return bool(gains.mean() > max(_LEAST_GAIN * (other.loss + 0.1), 2 * gains.std() / math.sqrt(len(gains))))
 
 
 def simplest(entries: Sequence[Entry]) -> int:

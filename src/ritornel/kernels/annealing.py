@@ -160,6 +160,7 @@ def _data_bits(machine: np.ndarray, sample: Sample, space: _Space, found: int, p
     for view in range(len(VIEWS)):
         if (VIEWS[view, 0] and not filled[0]) or (VIEWS[view, 1] and not filled[1]):
             continue
+        entry_price = price if 2 in (VIEWS[view, 0], VIEWS[view, 1]) else 1.0  # such a table has to be read too
         for state in range(MOST_STATES):
             costs[0, state] = price * (VIEWS[view, 0] ** 3 + VIEWS[view, 1] ** 3 + 1.5 * (VIEWS[view, 2] > 0))
         for slot in range(found):
@@ -168,7 +169,7 @@ def _data_bits(machine: np.ndarray, sample: Sample, space: _Space, found: int, p
                 context, outcome = _seen(cells, slot, view, width)
                 own, every = counts[context, outcome], counts[context, width]
                 bits = gammas[1, every + count] - gammas[1, every] - gammas[0, own + count]
-                bits += gammas[0, own] if own else first_time
+                bits += gammas[0, own] if own else first_time * entry_price
                 bits += space.spelling[slot] + count * among_names if outcome == NAME else 0.0
                 costs[0, cells[slot, STATE]] += bits
                 counts[context, outcome], counts[context, width] = own + count, every + count

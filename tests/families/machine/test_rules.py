@@ -41,7 +41,7 @@ def counting():
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_twenty_strings_give_a_short_rule_that_holds_at_any_length_and_with_new_names(language):
     model, line = ritornel.train(examples(language, 20)), LANGUAGES[language](random.Random(1), 500, NEW_SYLLABLES)
-    assert model.info()["kind"] == "machine" and len(model.explain().rules) <= 4
+    assert model.info()["kind"] == "machine" and len(model.explain()["rules"]) <= 4
     table = model.score([line], detail=True)
     assert not table.breaks.any()
     determined = table.surprisal[501:] if language == "counting" else table.surprisal[table.symbol.shift() == "end"]
@@ -53,9 +53,9 @@ def test_damaged_lines_are_listed_and_leave_the_rule_alone(tmp_path, counting):
     for index in range(4, 100, 10):
         del lines[index][index % len(lines[index])]
     model = ritornel.train(write_lines(tmp_path / "some.txt", lines), model="machine")
-    listed = [int(note.split(":")[-2]) for note in model.explain().uncovered]
+    listed = [int(note.split(":")[-2]) for note in model.explain()["uncovered"]]
     assert listed == list(range(5, 101, 10))
-    assert len(model.explain().rules) == len(counting.explain().rules)
+    assert len(model.explain()["rules"]) == len(counting.explain()["rules"])
 
 
 def test_a_broken_string_gets_a_finite_score_and_the_position_where_it_broke(counting):
@@ -83,7 +83,7 @@ def test_labels_teach_a_rule_and_wrong_ones_are_listed(kept, tmp_path):
     ritornel.train(training, text="text", label="label").save(tmp_path / "m")
     model, test = ritornel.load(tmp_path / "m"), table(50, 200, 1)
     assert model.classify(test).predicted.tolist() == test.label.tolist()
-    assert [note.split(":")[0] for note in model.explain().uncovered] == ["sequence 8", "sequence 21"]
+    assert [note.split(":")[0] for note in model.explain()["uncovered"]] == ["sequence 8", "sequence 21"]
 
 
 def test_the_number_of_threads_changes_nothing():
@@ -99,6 +99,8 @@ def test_the_kernel_goes_where_the_reference_goes(seed):
     machine, sample = search.best.machine.copy(), search.judge
     rng, machine[0, :3] = np.random.default_rng(seed), (8, seed % 2, seed // 2 % 2)
     machine[1:9] = rng.integers([-1, -1, 1, 1, -1, 0, 0], [3, 1 << 26, 8, 8, 3, 3, 3], (8, 7))
+    machine[1:9, 2:4] |= rng.choice([0, 7], (8, 2))
+    machine[8] = -1, -1, -1, -1, seed % 3, 1, 1  # so that both memories fill
     machine[0, annealing.NAMES], space = 0b1101 << 6, annealing.workspace(sample)
     annealing._run(machine, sample, space)
     wiring = search._wiring(machine, np.zeros(annealing.MOST_STATES, np.int64))

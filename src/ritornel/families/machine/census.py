@@ -12,6 +12,7 @@ from ritornel.kernels.annealing import ACTIONS, NAME, STRAY_RATIO, STRAY_SHARE
 
 OUTCOMES = COPY + 1
 _RARE, _SURELY_UNDER = 0.135, 0.2  # shares of the sequences that reach a context
+_RARE_CHOICE = 0.015  # the share of a context's symbols, where it has a choice anyway
 _MOST_UNCOVERED = 0.25  # of the sequences; if there are more, they are variety and not damage
 
 
@@ -75,6 +76,9 @@ def _usual(cells: np.ndarray, owners: np.ndarray, acts: np.ndarray) -> np.ndarra
 
     own, reach = holders(index), holders(cells // OUTCOMES)[contexts]
     stray = (own < _RARE * reach) & (own + 2 * np.sqrt(own) + 1 < _SURELY_UNDER * reach)
+    times = np.bincount(index)
+    shares = times / np.bincount(contexts, times)[contexts]
+    stray &= (shares < _RARE_CHOICE) | np.isin(contexts, contexts[shares > 1 - _SURELY_UNDER])
     # Damage puts common symbols in the wrong place. One that is always rare and works a memory is a keyword.
     rare, every = (np.bincount(cells % OUTCOMES, weights, OUTCOMES) for weights in (stray[index] & acts, None))
     stray &= ~((rare > np.maximum(every / 2, 2))[outcomes] & (outcomes > NAME) & (outcomes != COPY))

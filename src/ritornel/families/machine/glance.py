@@ -36,7 +36,9 @@ def _balanced(counts: np.ndarray) -> bool:
 def _alike(ids: np.ndarray, lines: np.ndarray, syntax: np.ndarray) -> bool:
     """Whether pairs of neighbours recur from line to line no more often than with the names dealt out anew."""
     width, places = ids.max() + 1, np.flatnonzero(~np.isin(ids, [0, *syntax]))
-    uses, index = np.unique(lines[places] * width + ids[places], return_inverse=True)
+    uses, index, times = np.unique(lines[places] * width + ids[places], return_inverse=True, return_counts=True)
+    if np.count_nonzero(times % 2) <= 0.25 * len(times):  # they come in pairs, as if opened and closed
+        return True
     pairs, rng, recurrences = np.union1d(places, places - 1).clip(0, len(ids) - 2), np.random.default_rng(0), []
     for names in [uses % width, *(rng.permutation(uses % width) for _ in range(6))]:
         dealt = ids.copy()

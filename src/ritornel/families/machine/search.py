@@ -126,7 +126,10 @@ class Search:
         if self.positive is not None:
             sample, price, fit = self.sample(10 * _STRINGS, 6 * _SYMBOLS), 1, 0.002
         polish = partial(anneal, sample=sample, price=price, fit=fit, seed=int(self.rng.integers(1 << 31)))
-        machine, cooling = self.best.machine.copy(), np.geomspace(0.7, 0.01, 2_500) * price
+        machine, cooling = (
+            self.best.machine.copy(),
+            np.geomspace(0.7, 0.01, 1_500 if self.positive is None else 800) * price,
+        )
         for schedule in cooling, cooling, np.zeros(1):
             _, machine, views = polish(self._canonical(machine, sample), schedule=schedule)
         return self._wiring(machine, views)

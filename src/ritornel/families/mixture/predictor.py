@@ -87,11 +87,9 @@ class Mixture(Storable):
             f"{name} at {own / sum(self.weights):.0%}" for name, own in zip(self._names, self.weights, strict=True)
         )
         summary = f"A {'geometric' if self.geometric else 'linear'} mixture of {', '.join(shares)}."
-        first, *others = members = [member.explain() for member in self.stored]
         if self.guided:
-            summary = "A network chooses among the symbols that this rule allows."
-            return replace(first, kind=self.kind, summary=[*first.summary, summary], members=others)
-        return Explanation(self.kind, [summary], members=members)
+            summary = f"A rule, and a model that chooses among the symbols that it allows. {summary}"
+        return Explanation(self.kind, [summary], members=[member.explain() for member in self.stored])
 
     def trace(self, events: Events, inputs: list[str]) -> Trace:
         return self.members[0].trace(events, inputs) if self.guided else super().trace(events, inputs)
