@@ -54,9 +54,11 @@ def propose(trial: Trial, insist: bool = False) -> tuple[Trial, Entry | None]:
             machine = find_machine(job, settings.rounds, settings.patience, machine)
         trial = replace(trial, names=machine.names)
         entries.append(trial.judge(machine))
-        # Names are beyond an automaton, and on little data it can only imitate a memory.
-        unrivalled = machine.names or (machine.wiring.memories and len(job.training.ids) < _LITTLE_DATA)
-    if not (entries and entries[0].evident and unrivalled) and (automaton := _automaton(trial, insist)):
+        # On little data an automaton can only imitate a memory, and it cannot improve on labels that are all right.
+        unrivalled = entries[0].bits.max() < 1 if machine.labels else len(job.training.ids) < _LITTLE_DATA
+    if not (entries and entries[0].evident and unrivalled and machine.wiring.memories) and (
+        automaton := _automaton(trial, insist)
+    ):
         entries.append(trial.judge(automaton))
     if not entries:
         return trial, None

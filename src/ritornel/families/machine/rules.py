@@ -72,8 +72,8 @@ def _counted(wiring: Wiring, census: Census, corpus: Corpus, labels: list[str], 
     wording, notes = Wording(corpus.vocabulary, wiring, census.allowed), dict[int, list[str]]()
     for place in np.flatnonzero(census.breaks & own).tolist():
         owner = census.owners[place]
-        departure = wording.departure(corpus.ids[place], census.cells[place] // OUTCOMES)
-        notes.setdefault(owner, []).append(f"symbol {place - corpus.offsets[owner] + 1:,} is {departure}")
+        departure = place - corpus.offsets[owner], corpus.ids[place], census.cells[place] // OUTCOMES
+        notes.setdefault(owner, []).append(wording.departure(*departure))
     for owner in np.flatnonzero(~wanted & ~census.uncovered).tolist():
         notes[owner] = [f"it keeps the rule, but is labelled “{(corpus.labels or [])[owner]}”"]
     uncovered = [f"{corpus.place(owner)}: {note}" for owner in sorted(notes) for note in notes[owner]]

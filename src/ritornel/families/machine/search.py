@@ -139,7 +139,7 @@ class Search:
         return Wiring(classes, machine[1 : 1 + machine[0, COUNT]], machine[0, QUEUES:NAMES], views)
 
     def _canonical(self, machine: np.ndarray, sample: Sample) -> np.ndarray:
-        """States and rules come in the order in which strings meet them, and a lone name is syntax."""
+        """States, memories and rules come in the order in which strings meet them; a lone name is syntax."""
         wiring, rules = self._wiring(machine, np.zeros(MOST_STATES, np.int64)), machine[1:]
         strings = sorted(compress(np.split(sample.ids, sample.offsets[1:-1]), sample.weights > 0), key=len)
         steps = np.concatenate([wiring.follow(ids, Place())[0] for ids in strings[::-1]])
@@ -148,6 +148,8 @@ class Search:
                 rule[STATE] = states.pop()
         numbers = np.append(np.argsort(list(dict.fromkeys([*steps[:, 0], *range(MOST_STATES)]))), ANY)
         rules[:, [STATE, TARGET]] = numbers[rules[:, [STATE, TARGET]]]
+        if len(wiring.memories) == 2 and (steps[:, 2] >= 0).argmax() < (steps[:, 1] >= 0).argmax():
+            rules[:, TESTS:], machine[0, QUEUES:NAMES] = rules[:, [3, 2, TARGET, 6, 5]], wiring.queues[::-1].copy()
         firsts = [np.append(steps[:, 3] == index, True).argmax() for index in range(len(wiring.rules))]
         for _, upper in product(firsts[:], range(len(firsts) - 1)):
             if firsts[upper] > firsts[upper + 1] and _exclusive(rules[upper], rules[upper + 1]):

@@ -61,10 +61,10 @@ class Wording:
         said = [self._top(copied) if own == COPY else self._called(own) for own in options]
         return _either(sorted(said, key=lambda words: (not words.startswith("“"), words)))
 
-    def departure(self, symbol: int, context: int) -> str:
-        known = END < symbol < len(self.vocabulary)
-        found = f"“{self.vocabulary.symbols[symbol]}”" if known else self._called(min(symbol, NAME))
-        return f"{found}, where the rule expects {self.expected(context)}"
+    def departure(self, position: int, symbol: int, context: int) -> str:
+        found = f"“{self.vocabulary.symbols[symbol]}”" if symbol < len(self.vocabulary) else "a name"
+        what = f"symbol {position + 1:,} is {found}" if symbol != END else f"it ends after {position:,} symbol(s)"
+        return f"{what}, where the rule expects {self.expected(context)}"
 
     def _state(self, state: int) -> str:
         cases = defaultdict(list)
