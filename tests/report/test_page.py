@@ -2,6 +2,7 @@ import base64
 import re
 from xml.etree import ElementTree
 
+import pandas as pd
 import pytest
 from helpers import quick_model, random_lines, write_lines
 
@@ -46,3 +47,18 @@ def test_the_drawn_shares_are_part_of_the_symbols_probability():
     assert (votes[4] > 0).tolist() == [True, True, True]  # for w, z and y; x is out of reach
     probability = model.predict(["x", "y", "z", "w"], top=99).set_index("symbol").probability
     assert probability["y"] - probability["x"] == pytest.approx(votes[4, 2], abs=1e-5)
+
+
+def test_equal_cases_are_counted_and_an_odd_one_shows_what_was_expected(tmp_path):
+    def log(cases):
+        rows = [(case, step, 3600 * hour) for case, steps in enumerate(cases) for step, hour in steps]
+        return pd.DataFrame(rows, columns=["case", "step", "when"])
+
+    usual = [("open", 0), ("check", 1), ("pay", 3)]
+    options = {"sequence": "case", "symbol": "step", "time": "when", "epochs": 60, "batch": 32, "refit": False}
+    quick_model(log([usual] * 40), **options).save(tmp_path / "m")
+    log([usual] * 7 + [[("open", 0), ("<b>", 1), ("pay", 3)], [*usual[:2], ("pay", 49)]]).to_csv(tmp_path / "a.csv")
+    assert run(["report", str(tmp_path / "m"), str(tmp_path / "a.csv"), "-o", str(tmp_path / "a.html")]) == 0
+    page = (tmp_path / "a.html").read_text("utf-8")
+    assert "<b>8 cases</b>" in page and re.search(r"&lt;b&gt;</td><td>[\d.]+ bits; expected <b>check</b>", page)
+    assert re.search(r"2 days, 1:00:00.*the usual wait is <b>(1:59|2:00):", page)

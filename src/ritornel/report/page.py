@@ -20,6 +20,7 @@ from ritornel.data.reading import Reading, Record
 from ritornel.data.sources import Data, Sources
 from ritornel.data.vocabulary import END_SYMBOL
 from ritornel.report import plots
+from ritornel.report.cases import Cases
 from ritornel.report.walks import walks
 from ritornel.scoring.engine import Request, Scored
 from ritornel.scoring.labels import whole_records
@@ -53,10 +54,17 @@ class _Sample:
     first: list[_Line] = field(default_factory=list)
     worst: list[_Line] = field(default_factory=list)
     room: int = _SHOWN
+    cases: Cases = field(default_factory=Cases)
 
     def add(self, scored: Scored) -> None:
         self.totals.add(scored)
         lines = list(map(_Line, scored.records, scored.by_record("surprisal"), scored.by_record("novel")))
+        if lines[0].record.rows and lines[0].record.cells:  # a log, of which one case stands for its equals
+            lines = [
+                x for key, x in {tuple(x.record.symbols): x for x in lines}.items() if key not in self.cases.counts
+            ]
+            self.cases.add(scored)
+            lines.sort(key=lambda line: -self.cases.counts[tuple(line.record.symbols)])
         for line in lines:
             if self.room > 0:
                 self.first.append(line)
@@ -82,15 +90,26 @@ def render(model: Model, name: str, data: Data, threads: int | None, changes: di
     def shown(line: _Line) -> dict[str, Any]:
         figures = zip(line.symbols[:_LONGEST], line.surprisal, line.novel, strict=False)
         symbols = [(printable(s), bits, plots.colour(bits, ceiling), novel) for s, bits, novel in figures]
-        return {"record": line.record, "mean": line.mean, "symbols": symbols, "cut": len(line.surprisal) > _LONGEST}
+        count = sample.cases.counts[tuple(line.record.symbols)]
+        return {
+            "record": line.record,
+            "count": count,
+            "mean": line.mean,
+            "symbols": symbols,
+            "cut": len(line.surprisal) > _LONGEST,
+        }
 
     return page(
         walks=machine.states and walks(model, machine, [line.record for line in sample.first + sample.worst]),
         totals=totals,
-        first=list(map(shown, sample.first)),
+        first=sorted(map(shown, sample.first), key=lambda line: -line["count"]),
+        time_lines=list(sample.cases.time_lines(model)),
+        variants=len(sample.cases.counts),
         worst=list(map(shown, sample.worst)),
         everything=len(sample.first) >= totals["sequences"],
-        joint="" if reading.tokens == "chars" else " ",
+        joint=" \N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} "
+        if sample.cases.counts
+        else " " * (reading.tokens != "chars"),
         key=[(bits, plots.colour(bits, ceiling)) for bits in np.linspace(0, ceiling, 5)],
         pictures=_pictures(model, reading, sample.first, ceiling),
     )
