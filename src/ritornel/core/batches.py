@@ -39,7 +39,7 @@ class Batch:
             yield self.part(time=slice(total * index // count, total * (index + 1) // count))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Before:
     """What a row that carries on an earlier one needs to know of it."""
 

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-INTERVAL = 0.1, 0.9  # the quantiles that bound an interval
 _QUANTILES = 32
 _MARGIN = 1.2  # a time just beyond those of training is no oddity
 _TAIL = 2  # bits for each doubling, or halving, beyond all that training had
@@ -36,6 +35,10 @@ class Durations(NamedTuple):
         place = own - (np.take_along_axis(up_to, own, -1) - share) / np.take_along_axis(self.probabilities, own, -1)
         bounds = np.log([self.edges[0] / 2, *self.edges, self.edges[-1] * 2])
         return (np.exp(np.interp(place, np.arange(len(bounds)), bounds)) * (own > 0))[..., 0]
+
+    def interval(self) -> tuple[np.ndarray, np.ndarray]:
+        """It holds 80%: the middle, or the lowest if a tenth is no time at all, which no bound could cut off."""
+        return (low := self.quantile(0.1)), np.where(low > 0, self.quantile(0.9), self.quantile(0.8))
 
     def surprisal(self, seconds: np.ndarray) -> np.ndarray:
         """-log2 of the chance of a time as far out, on either side: twice that of the nearer tail. NaN stays NaN."""

@@ -19,7 +19,7 @@ from ritornel.data.limits import LONGEST_LINE
 from ritornel.data.reading import Reading, Record
 from ritornel.errors import InputError
 
-_BURST = 1 << 17  # bytes
+_BURST = 1 << 15  # bytes
 _PAUSE = 0.02  # seconds, at the end of a file
 
 Parse = Callable[[list[str], int], Iterable[Record]]  # lines, and the number of the first

@@ -74,6 +74,8 @@ class Vocabulary:
 class NovelSymbols:
     """Numbers the novel symbols of one sequence. Once it is full, the oldest is forgotten and would be new again."""
 
+    __slots__ = ("_ids", "count", "vocabulary")  # a live log has one for each case
+
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
         self.count = 0

@@ -3,16 +3,15 @@
 import logging
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import chain
 
 import numpy as np
 from scipy.special import entr
 
 from ritornel.core.batches import Batch, Before, group_by_length, make_batch
-from ritornel.core.durations import INTERVAL
 from ritornel.core.events import Events
 from ritornel.core.prediction import TIE, Prediction, credit
 from ritornel.core.predictor import Arrays, Predictor, State
@@ -59,7 +58,7 @@ class Scored:
         return np.split(bits, np.cumsum(self.lengths)[:-1])
 
 
-@dataclass
+@dataclass(slots=True)
 class Run:
     """Consecutive records of one block that share a state."""
 
@@ -115,7 +114,7 @@ class Scorer:
             )
         for shorts in group_by_length(sizes * ~carried, positions, window):
             self._run([runs[i] for i in shorts], [sequences[i] for i in shorts], window, values, False)
-        self.runs = [replace(run, pieces=[], features={}) for run in (runs if earlier else runs[-1:] * may_go_on)]
+        self.runs = runs if earlier else runs[-1:] * may_go_on
         if self.request.unfinished and self.reading.continuous and self.vocabulary.end:
             kept = np.concatenate(sequences) != END  # a stream needs its line ends as inputs all the same
             values = {name: column[kept] for name, column in values.items()}
@@ -185,9 +184,9 @@ class Scorer:
         predictor, first = self.predictor, runs[0]
         features = [{name: np.concatenate(pieces) for name, pieces in run.features.items()} for run in runs]
         batch = make_batch(sequences, self.vocabulary, features, [run.before for run in runs if run.before])
-        state = first.state if first.before else predictor.initial_state(len(runs))
-        if first.before and len(runs) > 1:
-            state = _over_arrays(np.concatenate, [run.state for run in runs])
+        state = first.state if first.before and not predictor.stackable else predictor.initial_state(len(runs))
+        if first.before and predictor.stackable:
+            state = _unpacked(state, np.array([np.frombuffer(run.state, np.uint8) for run in runs]))
         places, numbers = np.array([[run.start] for run in runs]), np.array([run.number for run in runs])
         for part in batch.windows(window):
             targets, (prediction, state) = part.targets, predictor(Events.of(part), state)
@@ -201,10 +200,11 @@ class Scorer:
             if predictor.online_window is not None:
                 predictor.learn(prediction, targets)
             places = places + targets.shape[1]
-        for row, run in enumerate(runs if carried else ()):
+        states = map(bytes, _packed(state)) if carried and predictor.stackable else [state]
+        for row, (run, own) in enumerate(zip(runs, states, strict=True) if carried else ()):
             last_features = {name: float(column[-1]) for name, column in features[row].items()}
             run.before = Before(int(sequences[row][-1]), run.novel.count, last_features)
-            run.state = state if len(runs) == 1 else _over_arrays(partial(_own_row, row), [state])
+            run.state, run.pieces, run.features = own, [], {}
 
     def _figures(self, prediction: Prediction, targets: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
         # Rounding can leave a certain symbol a hair above probability 1.
@@ -257,7 +257,7 @@ class Scorer:
         figures = [told.surprisal(waited)]
         if self._judges:
             wait, rest = prediction.durations()
-            low, high = map(rest.quantile, INTERVAL)
+            low, high = rest.interval()
             figures += [told.quantile(0.5) + 0 * waited, abs(wait.quantile(0.5) - waited)]
             figures += [abs(rest.quantile(0.5) - left), ((low <= left) & (left <= high)) + 0 * left]
         return zip(_TIMES, figures, strict=False)
@@ -270,15 +270,21 @@ class Scorer:
         ]
 
 
-def _over_arrays(function: Callable[[Sequence[np.ndarray]], np.ndarray], states: Sequence[State]) -> State:
-    """One state of a `stackable` predictor, each of whose arrays is made from those in its place in `states`."""
-    if not isinstance(first := states[0], tuple):
-        return None if first is None else function(states)
-    return tuple.__new__(type(first), [_over_arrays(function, parts) for parts in zip(*states, strict=True)])
+def _packed(state: State) -> np.ndarray:
+    """A `stackable` predictor's state as bytes, [batch, size]."""
+    if isinstance(state, np.ndarray):
+        return np.ascontiguousarray(state).reshape(len(state), -1).view(np.uint8)
+    return np.hstack([_packed(part) for part in state if part is not None and len(part)])
 
 
-def _own_row(row: int, arrays: Sequence[np.ndarray]) -> np.ndarray:
-    return arrays[0][row : row + 1].copy()  # a view would keep the whole batch alive
+def _unpacked(like: State, rows: np.ndarray) -> State:
+    if isinstance(like, np.ndarray):
+        return rows.copy().view(like.dtype).reshape(like.shape)
+    parts, start = list(like), 0
+    for index, part in enumerate(parts):
+        if part is not None and len(part):
+            parts[index] = _unpacked(part, rows[:, start : (start := start + _packed(part).shape[1])])
+    return tuple.__new__(type(like), parts)
 
 
 def row_of(record: Record, index: int) -> int:

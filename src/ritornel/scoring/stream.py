@@ -11,7 +11,6 @@ import pandas as pd
 
 from ritornel.core.attributes import check_names
 from ritornel.core.batches import Batch, make_batch
-from ritornel.core.durations import INTERVAL
 from ritornel.core.events import Events
 from ritornel.core.predictor import Cursor, Predictor
 from ritornel.core.trace import Trace
@@ -154,8 +153,10 @@ def probed(stream: Stream, candidates: Sequence[str], renormalise: bool) -> list
 def times(stream: Stream) -> dict[str, float]:
     """The median and the interval of the time to the next event, and to the last."""
     named = zip(("seconds", "remaining_seconds"), stream._cursor.prediction().durations(), strict=True)
-    shares = {"": 0.5, "_low": INTERVAL[0], "_high": INTERVAL[1]}
-    return {name + end: own.quantile(share).item() for name, own in named for end, share in shares.items()}
+    found = (
+        (name, zip(("", "_low", "_high"), (own.quantile(0.5), *own.interval()), strict=True)) for name, own in named
+    )
+    return {name + end: seconds.item() for name, figures in found for end, seconds in figures}
 
 
 def likeliest_rest(stream: Stream, record: Record) -> dict[str, Any]:
