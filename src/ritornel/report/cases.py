@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import timedelta
-from typing import Any
+from typing import Any, SupportsFloat
 
 import numpy as np
 
@@ -30,10 +30,10 @@ class Cases:
         distinct = {tuple(own[1].symbols): own for own in sorted(self._oddest + found, key=lambda own: own[0])}
         self._oddest = heapq.nlargest(_ODDEST, distinct.values(), lambda own: own[0])
 
-    def time_lines(self, model: Model) -> Iterator[tuple[Record, list[dict[str, Any]]]]:
+    def time_lines(self, model: Model) -> Iterator[tuple[Record, list[dict[Any, Any]]]]:
         """Each odd case with its events. `place` runs from 0 to 1."""
         for _, record in self._oddest:
-            table, times = model.score(replace(record, cells=()), detail=True), record.features.get(TIME)
+            table, times = model.score([replace(record, cells=())], detail=True), record.features.get(TIME)
             ages = np.arange(len(table)) if times is None else np.append(times, times[-1])[: len(table)] - times[0]
             table["place"], table["age"] = (
                 ages.clip(min=0) / max(ages.max(), 1e-9),
@@ -46,5 +46,5 @@ class Cases:
             yield record, table[start : start + _EVENTS].to_dict("records")
 
 
-def _spell(seconds: float) -> str:
-    return str(timedelta(seconds=round(seconds)))
+def _spell(seconds: SupportsFloat) -> str:
+    return str(timedelta(seconds=round(float(seconds))))
