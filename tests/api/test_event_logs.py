@@ -240,3 +240,9 @@ def test_a_network_that_has_grown_predicts_the_known_as_it_did(options):
 def test_ppm_counts_the_new_activities_of_init():
     tuned = ritornel.train([list("axb")] * 5, init=ritornel.train([list("ab")] * 3, model="ppm"), model="ppm")
     assert tuned.predict(["a"]).symbol[:2].tolist() == ["x", "b"]
+
+
+def test_times_that_look_like_a_spreadsheets_days_get_a_warning(caplog):
+    data = log(1)
+    model().score(data.assign(when=45_000 + np.arange(len(data)) / 7))
+    assert "spreadsheet's day" in caplog.text

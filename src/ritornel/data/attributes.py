@@ -8,6 +8,7 @@ import hashlib
 import math
 import re
 from collections.abc import Callable, Sequence
+from unicodedata import normalize
 
 import numpy as np
 
@@ -47,7 +48,7 @@ def as_numbers(texts: Sequence[str], seconds: Callable[[list[int]], np.ndarray])
 
 
 def _number(text: str, swap: dict[int, int]) -> float:
-    plain = text.lower().replace("−", "-").translate(swap if "," in text else {})
+    plain = normalize("NFKC", text).lower().replace("−", "-").translate(swap if "," in text else {})
     if plain in GAPS:
         return math.nan
     if _NUMBER.fullmatch(plain) or _GROUPED.fullmatch(plain):

@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
 
+from ritornel.data.faults import warn
 from ritornel.errors import InputError, unknown_name
 
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
@@ -25,6 +26,7 @@ _DAYS = "Ymd", "dmY", "mdY", "dmy", "mdy", "ymd", "Ybd", "dbY", "bdY", "dby", "b
 _MONTHS = "Ym", "mY", "bY", "by", "Yb"
 _OFFSET = re.compile(r"([-+]\d\d):(\d\d)")
 _LATEST = 1e10  # seconds, which reach the year 2286
+_SHEET_DAYS = 32_874, 55_000  # 1990 to 2050
 _GIVE_LAYOUT = "give the layout with --date-format, such as '%d/%m/%Y %H:%M'"
 
 
@@ -53,6 +55,10 @@ def as_seconds(
             seconds = numbers / 1000.0 ** np.searchsorted([1e11, 1e14, 1e17], abs(numbers))
             if (odd := abs(seconds) > _LATEST).any():
                 raise _Doubt(f"{{!r}} is no Unix time; {_GIVE_LAYOUT}", int(odd.argmax()))
+            if (seconds % 1).any() and _SHEET_DAYS[0] < seconds.min() <= seconds.max() < _SHEET_DAYS[1]:
+                warn(
+                    f"{values[0]} is read as seconds; if it is a spreadsheet's day, save it as a date", source, lines[0]
+                )
             return seconds
         moments = _fitting(values, [date_format])[0] if date_format else _moments(plain, time_zone, _unequal)
         return moments.astype("M8[us]").astype(np.int64) / 1e6
