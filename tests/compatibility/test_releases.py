@@ -46,6 +46,15 @@ RECIPES = {
 }
 TUNES = HERE / "tunes.abc"
 MELODY_RECIPES = {"rhythm": {"rhythm": True}, "pitch-and-duration": {"predict": "pitch+duration"}}
+MELODY_RECIPES["viewpoints"] = {"attributes": "degree,interval+duration,ioi,bar", "transposed": 1}
+LOG = pd.DataFrame(
+    [
+        (n, s, f"2024-03-0{t + 1} {n:02}:00", "AB"[n % 2], n * t)
+        for n, own in enumerate(LINES)
+        for t, s in enumerate(own)
+    ],
+    columns=["case", "step", "when", "who", "cost"],
+)
 LABELLED = pd.DataFrame({"text": LINES, "label": [len(line) == 3 for line in LINES]})
 LABEL_RECIPES = {
     "classifier": {},
@@ -57,6 +66,8 @@ LABEL_RECIPES = {
 def figures(model, name=None):
     if model.info()["kind"] == "classifier":
         return model.classify(PROBES).probability.tolist()
+    if name == "log":
+        return model.score(LOG)[["surprisal", "time_surprisal"]][:6].fillna(0).to_numpy().ravel().tolist()
     return model.score(TUNES if name in MELODY_RECIPES else PROBES).surprisal.tolist()[:12]
 
 
@@ -105,6 +116,7 @@ def record():
         models[name] = ritornel.train(LABELLED, text="text", label="label", threads=1, **TINY, **options)
     for name, options in MELODY_RECIPES.items():
         models[name] = ritornel.train(TUNES, epochs=3, hidden=2, threads=1, **options)
+    models["log"] = ritornel.train(LOG, sequence="case", symbol="step", time="when", attributes="who,cost", **TINY)
     mirrored = [[*line, "|", *line[::-1]] for line in LINES[:6] + [line[1:] for line in LINES[:6]]]
     models["machine"], corpus = ritornel.train(mirrored, model="machine"), corpus_of(mirrored)
     members = models["machine"], ritornel.train(mirrored, threads=1, **TINY)
