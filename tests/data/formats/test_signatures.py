@@ -15,9 +15,6 @@ from ritornel.data.reading import Reading
 from ritornel.data.sources import Sources
 
 SAMPLES = [
-    ("Abbadingo", "3 2\n1 2 a b\n0 0\n-1 1 b\n"),
-    ("PAutomaC", "2 4\n3 0 1 3\n1 2\n"),
-    ("PAutomaC", "9000 4\n" + "3 0 1 3\n1 2\n0\n" * 3000),
     ("SPMF", "@CONVERTED_FROM_TEXT\n@ITEM=1=a\n1 -1 2 3 -1 -2\n2 -1 -2\n"),
     ("ARFF", "% iris\n\n@RELATION iris\n@ATTRIBUTE x REAL\n@DATA\n1\n"),
     ("CoNLL", "# text = Go\n1\tGo\tgo\tVERB\tVB\t_\t0\troot\t_\t_\n\n"),

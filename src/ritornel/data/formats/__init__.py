@@ -22,6 +22,7 @@ FORMATS = {
     "text": Format((".txt", ".text"), f"{__name__}.text:read", "tokens continuous encoding as_text", streamed=True),
     "delimited": Format((".csv", ".tsv", ".tab"), f"{__name__}.delimited:read", f"{_TABLE} encoding", streamed=True),
     "jsonl": Format((".jsonl", ".ndjson"), f"{__name__}.jsonl:read", f"{_TABLE} encoding", streamed=True),
+    "abbadingo": Format((), f"{__name__}.abbadingo:read", "encoding"),  # PAutomaC too. Known by their first lines
     "xlsx": Format((".xlsx",), f"{__name__}.xlsx:read", _TABLE),
     "parquet": Format((".parquet",), f"{__name__}.parquet:read", _TABLE),
     "xes": Format((".xes",), f"{__name__}.xes:read", _TABLE.replace("text", "")),

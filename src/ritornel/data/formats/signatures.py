@@ -6,6 +6,7 @@ import sys
 from contextlib import suppress
 
 from ritornel.data.decoding import STANDARD_INPUT, open_binary
+from ritornel.data.formats.abbadingo import HEADER, fitting
 from ritornel.errors import InputError
 
 _HEAD = 1 << 14  # bytes
@@ -52,15 +53,15 @@ def head(path: str) -> str:
 def recognise(start: str) -> str | None:
     """The name of the format of a file whose `head` is `start`."""
     found = (name for name, signature in _SIGNATURES.items() if re.match(signature, start + "\n"))
-    return next(found, "Abbadingo or PAutomaC" if _counts_itself(start) else None)
+    return next(found, "Abbadingo" if _counts_itself(start) else None)
 
 
 def _counts_itself(start: str) -> bool:
-    """Whether a first line counts the others, and each of those gives its length, with or without a label before."""
-    if not (header := re.match(r"(\d{1,12})[ \t]+\d+(:\S+)? *\n", start)):
+    """Whether the lines below a first one of two counts give their own lengths, with or without a label before."""
+    if not (header := HEADER.match(start)):
         return False
-    rows, count = [line.split() for line in start.splitlines()[1:] if line.strip()], int(header[1])
-    if len(rows) != count:  # a file that is long or was cut holds fewer, of which the last may be cut too
-        rows = rows[:-1] if 10 < len(rows) < count or len(start) > _HEAD // 5 else []
-    fits = (all(row[skip - 1 : skip] == [str(len(row) - skip)] for row in rows) for skip in (1, 2))
-    return len(rows) > 1 and any(fits)
+    rows = [line.split() for line in start[header.end() :].splitlines() if line.strip()]
+    fits = max(sum(fitting(rows, lead)) for lead in (1, 2))
+    if len(start) > _HEAD // 5 or len(rows) > 10:  # the last may be cut, and the reader names any other that is wrong
+        return fits >= max(0.9 * (len(rows) - 1), 1)
+    return fits == len(rows) == int(header[1]) > 1
