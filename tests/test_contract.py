@@ -71,7 +71,7 @@ def fresh(name):
         return ritornel.Model(guided(*map(predictor_of, members), corpus_of(MIRRORED)))
     if name == "automaton":
         corpus = corpus_of(DATA)
-        return ritornel.Model(stochastic.fitted(Job(Structure(), {}, corpus), corpus, corpus, effort=0))
+        return ritornel.Model(stochastic.fitted(Job(Structure(), {}, corpus), corpus, effort=0))
     return ritornel.train(MIRRORED if "machine" in name else DATA, seed=3, threads=1, **OPTIONS[name])
 
 

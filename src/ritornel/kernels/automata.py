@@ -40,28 +40,34 @@ def follow(rows: Array, before: Array, start: Array, bounds: Array, arcs: Array,
 def expect(table: Array, rows: Array, pieces: Array, flow: Array, slight: float, seed: int) -> Array:
     """The log probability of each piece under `table` [rows, source, target], by the forward-backward algorithm.
 
-    A piece is a start and a stop in `rows`, a weight, and whether it begins in state 0 or anywhere. `flow`, unless it
-    is empty, gains what, times `table`, is the expected use of each arc. A belief under `slight` is rounded at random
-    to that or to nothing, which keeps its mean and leaves few states to follow.
+    A piece is a start and a stop in `rows`, a weight, and the row by which it leaves state 0 before it reads them.
+    `flow`, unless it is empty, gains what, times `table`, is the expected use of each arc. A belief under `slight` is
+    rounded at random to that or to nothing, which keeps its mean and leaves few states to follow.
     """
     states, longest = table.shape[1], 0
     for piece in pieces:
-        longest = max(longest, piece[1] - piece[0])
-    alive, beliefs = np.empty((longest + 1, states + 1), np.uint32), np.empty((longest + 1, states), np.float32)
-    sizes, scales = np.empty(longest + 1, np.int64), np.ones((longest + 1, states), np.float32)
+        longest = max(longest, piece[1] - piece[0] + 2)
+    alive, beliefs = np.zeros((longest, states + 4), np.uint32), np.ones((longest, states + 4), np.float32)
+    sizes, scales = np.ones(longest, np.int64), np.ones((longest, states), np.float32)
     ahead, behind, found = np.empty(states, np.float32), np.empty(states, np.float32), np.zeros(len(pieces))
+    beliefs[0, 1:] = 0
     for index in range(len(pieces)):
-        first, length = pieces[index, 0], pieces[index, 1] - pieces[index, 0]
-        sizes[0] = 1 if pieces[index, 3] else states
-        for state in range(sizes[0]):
-            alive[0, state], beliefs[0, state] = state, 1 / sizes[0]
+        first, length = pieces[index, 0] - 1, pieces[index, 1] - pieces[index, 0] + 1
         for time in range(length):
-            row, total, size = np.uint32(rows[first + time]), f32(0), np.uint64(0)
+            row, total, size = np.uint32(rows[first + time] if time else pieces[index, 3]), f32(0), np.uint64(0)
             ahead[:] = 0
-            for place in range(sizes[time]):
-                source, belief = alive[time, place], beliefs[time, place]
-                for target in range(states):
-                    ahead[target] += belief * table[row, source, target]
+            for place in range(0, sizes[time], 4):  # four at once, since memory is the limit
+                a, b, c, d = alive[time, place], alive[time, place + 1], alive[time, place + 2], alive[time, place + 3]
+                p, q, r, s = (
+                    beliefs[time, place],
+                    beliefs[time, place + 1],
+                    beliefs[time, place + 2],
+                    beliefs[time, place + 3],
+                )
+                for to in range(states):
+                    ahead[to] += (
+                        p * table[row, a, to] + q * table[row, b, to] + r * table[row, c, to] + s * table[row, d, to]
+                    )
             for target in range(states):
                 total += ahead[target]
             bar, seed = f32(slight) * total, (seed * 1103515245 + 12345) % (1 << 31)
@@ -73,20 +79,24 @@ def expect(table: Array, rows: Array, pieces: Array, flow: Array, slight: float,
                 beliefs[time + 1, place] = belief = max(exact, bar) / total
                 scales[time + 1, place] = belief / exact
             sizes[time + 1] = size
+            for place in range(sizes[time + 1], sizes[time + 1] + 3):
+                beliefs[time + 1, place] = 0
             found[index] += np.log(total)
         behind[:], mass = 0, beliefs[length, : sizes[length]].sum()
         for place in range(sizes[length]):
             behind[alive[length, place]] = scales[length, place] * pieces[index, 2] / mass
         for time in range(length - 1 if len(flow) else -1, -1, -1):
-            row = np.uint32(rows[first + time])
+            row = np.uint32(rows[first + time] if time else pieces[index, 3])
             for target in range(states):
                 ahead[target], behind[target] = behind[target], 0
             for place in range(sizes[time]):
                 source, belief, total = alive[time, place], beliefs[time, place], f32(0)
                 for target in range(states):
                     total += table[row, source, target] * ahead[target]
-                    flow[row, source, target] += belief * ahead[target]
                 behind[source] = total * scales[time, place]
+                if belief * total > slight * slight * pieces[index, 2]:
+                    for target in range(states):
+                        flow[row, source, target] += belief * ahead[target]
     return found
 
 
@@ -109,19 +119,23 @@ def maximise(
                 old, use = counts[row, source, target], flow[row, source, target] * table[row, source, target]
                 counts[row, source, target] = new = max(old + f32(step) * (use - old), f32(1e-12))
                 flow[row, source, target], total = 0, total + new
-                pooled[target] += new * f32(row > 0)
+                pooled[target] += new
             sums[row] = total
+        pooled[0] = 0
         pooled *= pooled / (pooled + cut)
-        pooled *= f32(tying) / (pooled.sum() + f32(1e-20))
-        pooled += f32(prior / states)
-        visits = sums.sum() + f32(prior)
-        for row in range(rows):
+        pooled *= f32(tying * (source > 0)) / (pooled.sum() + f32(1e-20))
+        pooled[1:] += f32(prior / states)
+        sums *= sums / (sums + cut)
+        sums += f32(prior / rows)
+        sums /= sums.sum()
+        table[0, source, 0] = sums[0]  # an end leads to state 0, and nothing else does
+        for row in range(1, rows):
             total = f32(0)
             for target in range(states):
                 count = counts[row, source, target]
-                table[row, source, target] = kept = count * count / (count + cut) + pooled[target] * f32(row > 0)
+                table[row, source, target] = kept = count * count / (count + cut) + pooled[target]
                 total += kept
-            scale = (sums[row] * sums[row] / (sums[row] + cut) + f32(prior / rows)) / (visits * total)
+            scale = sums[row] / total
             for target in range(states):
-                table[row, source, target] = table[row, source, target] * scale + f32(1e-10)
-            table[row, source, 0] *= row == 0  # the start is met nowhere else, so that it is fitted on its own
+                table[row, source, target] = table[row, source, target] * scale + f32(1e-12)
+            table[row, source, 0] = 0

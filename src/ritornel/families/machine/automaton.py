@@ -128,26 +128,27 @@ class Automaton(Storable):
             fired = sum(taken.values())
             share = None if certain else float(fired / visits[source])
             arrows.append(Arrow(source, target, list(taken), round(fired), probability=share))
-        rules = [
-            Rule(
-                f"In state {a.source}, {_listed(a.symbols)} leads to state {a.target}{_chance(a.probability)}.", a.fired
-            )
-            for a in arrows
-        ]
-        summary = [f"A {'deterministic' if certain else 'probabilistic'} automaton with {size:,} state(s)."]
+        rules = [Rule(_worded(arrow), arrow.fired) for arrow in arrows]
+        sort = "deterministic" if certain else "probabilistic"
+        summary = [f"A {sort} automaton with {size:,} state{'s' * (size > 1)}."]
         if len(members) > 1:
             summary.append(f"It has {self.start[0]:.0%} of the weight in a mixture of {len(members)} automata.")
-        if self.labels:
-            *states, outside = (f"label {self.labels[counts.argmax()]}" for counts in self.endings)
+        if labels := [self.labels[counts.argmax()] for counts in self.endings]:
+            states = [f"gives “{label}”" for label in labels[:-1]]
             final = np.flatnonzero(self.endings[:-1].argmax(1) == len(self.labels) - 1)
-            summary.append(f"A sequence gets the label of its last state; after a symbol with no rule, {outside}.")
+            summary.append(f"A sequence gets the label of its last state; after a symbol with no rule, “{labels[-1]}”.")
         else:
-            names[END], expected = "the end", [list[str]() for _ in range(size)]
+            states, final = [], np.unique(arcs[arcs[:, 0] == END, 1])
             for state, chances in enumerate(self._chances[:size]):
-                rows = np.unique(arcs[arcs[:, 1] == state, 0])
-                expected[state] = [f"{names[row]}{_chance(chances[row])}" for row in rows[np.argsort(-chances[rows])]]
-            states, final = [f"expects {_listed(own)}" for own in expected], np.unique(arcs[arcs[:, 0] == END, 1])
-        return Explanation(self.kind, summary, rules, states, final.tolist(), arrows, self.uncovered)
+                rows = sorted(set(arcs[arcs[:, 1] == state, 0]), key=(-chances).__getitem__)
+                expected = [(f"“{names[row]}”" if row else "the end") + _chance(chances[row]) for row in rows]
+                states.append(f"expects {_listed(expected)}")
+        return Explanation(self.kind, summary, rules, states, final.tolist(), arrows, self.uncovered, labels=labels)
+
+
+def _worded(arrow: Arrow) -> str:
+    symbols = _listed([f"“{symbol}”" for symbol in arrow.symbols])
+    return f"In state {arrow.source}, {symbols} leads to state {arrow.target}{_chance(arrow.probability)}."
 
 
 def _listed(words: Sequence[str]) -> str:

@@ -80,7 +80,7 @@ def _automaton(trial: Trial, insist: bool) -> Automaton | None:
     if job.structure.labelled:
         return merged(job.training)
     worthwhile = len(job.vocabulary) <= _MOST_SYMBOLS if insist else stochastic.promising(job, job.training, trial.held)
-    return stochastic.fitted(job, job.training, trial.held, _FIRST_EFFORT) if worthwhile else None
+    return stochastic.fitted(job, job.training, _FIRST_EFFORT) if worthwhile else None
 
 
 def fit(job: Job) -> Storable:
@@ -95,4 +95,4 @@ def fit(job: Job) -> Storable:
     if isinstance(start, Machine):
         return find_machine(job, settings.rounds, settings.patience, start)
     job.report.pop("valid_bits", None)
-    return (merged(job.training) or start) if job.structure.labelled else stochastic.fitted(job, *job.split(0.05))
+    return (merged(job.training) or start) if job.structure.labelled else stochastic.fitted(job, job.training)

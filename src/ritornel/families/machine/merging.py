@@ -93,7 +93,7 @@ def merged(training: Corpus) -> Automaton | None:
             if sample.bits(targets, choices=False) < plain / 2:
                 most = min(most, 4 * len(targets) + 16)
     best = min(found, key=sample.bits, default=None)
-    if best is None or sample.bits(best, choices=False) > plain + (0 if labels else 200):
+    if best is None or sample.bits(best, choices=False) > plain + (-1 if labels else 200):
         return None
     return _counted(whole, best, corpus, labels)
 
@@ -105,10 +105,18 @@ def _counted(sample: _Sample, targets: np.ndarray, corpus: Corpus, labels: list[
     sources, rows = np.nonzero((uses * ((targets > 0) | (np.arange(sample.symbols) == END)))[1:])
     arcs = np.stack([rows, sources, (targets[sources + 1, rows] - 1).clip(0)], 1).astype(np.int32)
     endings = np.zeros(0, np.float32)
-    if sample.outside is not None:
+    if labels:
         endings = np.roll(sample.counts(path, len(targets))[:, :_CHOICE], -1, 0).astype(np.float32)
+        given = endings[path[corpus.offsets[1:] - 1] - 1].argmax(1)
+        wrong = np.flatnonzero(given != corpus.label_numbers(labels)).tolist()
+        notes = {owner: f"the rules give it the label “{labels[given[owner]]}”" for owner in wrong}
+    else:
+        lost = np.flatnonzero((path > 0) & (targets[path, sample.rows] == 0) & (sample.rows != END))
+        owners = np.searchsorted(corpus.offsets, lost, "right") - 1
+        notes = {o: f"symbol {p - corpus.offsets[o] + 1:,} has no rule" for o, p in zip(owners, lost, strict=True)}
+    uncovered = [f"{corpus.place(owner)}: {note}" for owner, note in notes.items()]
     start, bits = np.eye(1, len(targets) - 1, dtype=np.float32)[0], sample.bits(targets, choices=False)
-    return Automaton(corpus.vocabulary, arcs, uses[sources + 1, rows], start, bits, labels, endings)
+    return Automaton(corpus.vocabulary, arcs, uses[sources + 1, rows], start, bits, labels, endings, uncovered)
 
 
 def _attempt(sample: _Sample, most: int, prior: float, window: int, work: int) -> np.ndarray | None:
