@@ -138,11 +138,14 @@ def _words(facts: Facts) -> Iterator[str]:
         yield from ["", f"Member {number}", *_indented(_words(member))]
     if not any(member["states"] or member["rules"] for member in facts["members"]):  # or they have just been listed
         width = len(f"{max((rule['fired'] for rule in facts['rules']), default=0):,}")
-        rules = [f"{n:2}. {rule['fired']:{width},}×  {rule['words']}" for n, rule in enumerate(facts["rules"], 1)]
+        digits = len(str(len(facts["rules"])))
+        rules = [
+            f"{n:{digits}}. {rule['fired']:{width},}×  {rule['words']}" for n, rule in enumerate(facts["rules"], 1)
+        ]
         if len(rules) > _MOST_LISTED:
             rules = [rules[n] for n in np.argsort([-rule["fired"] for rule in facts["rules"]], kind="stable")]
         yield from _section("Rules, and how often each fired in training:", rules)
-        yield from _section("States:", [f"{state:2}: {words}" for state, words in enumerate(facts["state_words"])])
+        yield from _section("States:", [f"{state}: {words}" for state, words in enumerate(facts["state_words"])])
         uncovered = facts["uncovered"]
         yield from _section(f"Training sequences that the rules do not cover ({len(uncovered):,}):", uncovered)
 

@@ -28,6 +28,7 @@ from ritornel.scoring.totals import Totals
 from ritornel.terminal import printable
 
 _SHOWN = 4000  # symbols of running text
+_FOLLOWED = 50  # sequences, among which a few are chosen to be followed through a machine
 _LONGEST, _WORST, _ROLLS, _TRACED = 400, 10, 3, 40
 
 
@@ -80,7 +81,7 @@ def render(model: Model, name: str, data: Data, threads: int | None, changes: di
     templates = jinja2.Environment(loader=jinja2.PackageLoader("ritornel.report", "."), autoescape=True)
     page = partial(templates.get_template("page.html.jinja").render, name=name, data=str(sources))
     if predictor.labels and machine.states:  # it has no surprisals to show
-        records = islice(whole_records(sources.read(reading.model_copy(update={"label": None}))), _SHOWN // 20)
+        records = islice(whole_records(sources.read(reading.model_copy(update={"label": None}))), _FOLLOWED)
         return page(walks=walks(model, machine, list(records)))
     for (scored,) in Scoring(model, changes, threads).blocks(sources, Request(credit=True)):
         sample.add(scored)
@@ -100,7 +101,8 @@ def render(model: Model, name: str, data: Data, threads: int | None, changes: di
         }
 
     return page(
-        walks=machine.states and walks(model, machine, [line.record for line in sample.first + sample.worst]),
+        walks=machine.states
+        and walks(model, machine, [line.record for line in sample.first[:_FOLLOWED] + sample.worst]),
         totals=totals,
         first=sorted(map(shown, sample.first), key=lambda line: -line["count"]),
         time_lines=list(sample.cases.time_lines(model)),

@@ -32,7 +32,7 @@ def walks(model: Model, machine: Explanation, records: Sequence[Record]) -> Walk
     """The first sequences, and the next few that break the rule."""
     chosen: list[tuple[Record, list[Step]]] = []
     for record in {id(record): record for record in records}.values():
-        steps = list(_steps(model, machine, record))
+        steps = list(_steps(model, machine, record)) if len(chosen) < _FIRST + _BROKEN else []
         if len(chosen) < _FIRST + _BROKEN * any(step.broke for step in steps):
             chosen.append((record, steps))
     links = [step.link for _, steps in chosen for step in steps]
@@ -46,6 +46,7 @@ def _steps(model: Model, machine: Explanation, record: Record) -> Iterator[Step]
     trace = model.trace(record.symbols)
     assert trace.states is not None and trace.broken is not None
     states, broke = trace.states.tolist(), [False, *trace.broken.tolist()][: len(trace.inputs) + record.ends]
+    broke[-1] &= not (machine.labels and record.ends)  # any state may be the last, and gives its label
     first = max(0, broke.index(True) - _STEPS // 2) if any(broke[_STEPS:]) and not any(broke[:_STEPS]) else 0
     for position in range(first, min(first + _STEPS, len(broke))):
         after = min(position, len(states) - 1)  # the end changes nothing

@@ -92,7 +92,12 @@ class Mixture(Storable):
         return Explanation(self.kind, [summary], members=[member.explain() for member in self.stored])
 
     def trace(self, events: Events, inputs: list[str]) -> Trace:
-        return self.members[0].trace(events, inputs) if self.guided else super().trace(events, inputs)
+        """That of its first machine, if it has one."""
+        for member, numbering in zip(self.members, self._numberings, strict=True):
+            own = events if numbering is None else replace(events, ids=_renumber(events.ids, numbering))
+            if (trace := member.trace(own, inputs)).states is not None:
+                return trace
+        return super().trace(events, inputs)
 
     @property
     def _names(self) -> list[str]:
