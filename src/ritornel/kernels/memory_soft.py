@@ -62,9 +62,22 @@ def _fill_value(value: Array, controls: Array, first: int, symbols: Array) -> No
 
 
 @kernel
+def _transition(matrices: Array, rows: Array, states: Array, product: Array) -> None:
+    """`product[:, b] = matrices[rows[b]] @ states[:, b]`, or with the only matrix if there are no `rows`."""
+    if not len(rows):
+        np.dot(matrices[0], states, product)
+        return
+    vectors, result = np.ascontiguousarray(states.T), np.empty(len(states), np.float32)
+    for b in range(len(rows)):
+        np.dot(matrices[rows[b]], vectors[b], result)
+        for unit in range(len(result)):
+            product[unit, b] = result[unit]
+
+
+@kernel
 def forward(
     read_weight: Array,  # (units, reads * memories)
-    recurrent_weight: Array,  # (units, transitions * units), or empty
+    recurrent_weight: Array,  # (transitions, units, units)
     control_weight: Array,  # ((actions + width) * memories, units)
     sources: Array,
     starts: Array,
@@ -72,7 +85,6 @@ def forward(
     symbols: Array,  # (time, batch) channels of the inputs in a symbol memory, otherwise (time, 0)
     rows: Array,  # (time, batch) the transition that each input selects, or (time, 0) if there is only one
     sharpness: float,
-    spread: Array,  # (time, transitions * units, batch) zeros, or empty; receives each state in its transition's block
     hidden: Array,  # (time + 1, units, batch): the initial state, then the input drive; overwritten by the states
     reads: Array,  # (time, reads, lanes): noise, to which the reads are added
     controls: Array,  # (time, actions + width, lanes): noise on the logits; overwritten by actions and values
@@ -90,7 +102,6 @@ def forward(
     lane_logits = logits.reshape(action_count + width, lanes)
     value = np.empty((channels, lanes), np.float32)
     summary = np.empty(lanes, np.float32)
-    second_order = rows.shape[1] > 0
     scale = f32(sharpness)
     for t in range(steps):
         old = starts[t]
@@ -109,11 +120,7 @@ def forward(
             for n in range(units * batch):
                 flat_hidden[t + 1, n] += flat_product[n]
         if len(recurrent_weight):
-            if second_order:
-                for b in range(batch):
-                    for unit in range(units):
-                        spread[t, rows[t, b] * units + unit, b] = hidden[t, unit, b]
-            np.dot(recurrent_weight, spread[t] if second_order else hidden[t], product)
+            _transition(recurrent_weight, rows[t], hidden[t], product)
             for n in range(units * batch):
                 flat_hidden[t + 1, n] += flat_product[n]
         for n in range(units * batch):
@@ -221,7 +228,6 @@ def backward(
     value = np.empty((channels, lanes), np.float32)
     d_value = np.empty((channels, lanes), np.float32)
     mean = np.empty(lanes, np.float32)
-    d_spread = np.empty((len(recurrent_transposed), batch), np.float32)
     scale = f32(sharpness)
     for t in range(steps - 1, -1, -1):
         d_new, d_old = d_cells[(t + 1) % 2], d_cells[t % 2]
@@ -250,13 +256,8 @@ def backward(
                 flat_d_hidden[t + 1, n] += flat_product[n]
         for n in range(units * batch):
             flat_d_hidden[t + 1, n] *= f32(1) - flat_hidden[t + 1, n] * flat_hidden[t + 1, n]
-        if rows.shape[1]:
-            np.dot(recurrent_transposed, d_hidden[t + 1], d_spread)
-            for b in range(batch):
-                for unit in range(units):
-                    d_hidden[t, unit, b] += d_spread[rows[t, b] * units + unit, b]
-        elif len(recurrent_transposed):
-            np.dot(recurrent_transposed, d_hidden[t + 1], product)
+        if len(recurrent_transposed):
+            _transition(recurrent_transposed, rows[t], d_hidden[t + 1], product)
             for n in range(units * batch):
                 flat_d_hidden[t, n] += flat_product[n]
         if not lanes:

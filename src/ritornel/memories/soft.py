@@ -58,7 +58,9 @@ class SoftPass:
         sharpness: float = 1.0,
     ) -> None:
         steps, lanes = len(hidden) - 1, initial.shape[2]
-        self.weights, self.growth, self.hidden = weights, growth, hidden
+        self.growth, self.hidden, self._rows, units = growth, hidden, rows, controller.hidden
+        matrices = weights.recurrent.reshape(units, controller.transitions, units).transpose(1, 0, 2)
+        self.weights = weights._replace(recurrent=np.ascontiguousarray(matrices))
         self.reads, self.controls = noise or (
             np.zeros((steps, controller.reads, lanes), np.float32),
             np.zeros((steps, controller.controls, lanes), np.float32),
@@ -66,9 +68,8 @@ class SoftPass:
         self.cells = np.empty((growth.starts[-1], *initial.shape[1:]), np.float32)
         self.cells[: len(initial)] = initial
         symbols, rows = (np.empty((steps, 0), np.int32) if each is None else each for each in (symbols, rows))
-        self._spread = np.zeros((steps, weights.recurrent.shape[1], rows.shape[1]), np.float32)
         self._layout = growth.sources, growth.starts, controller.kind.appends, symbols, rows, float(sharpness)
-        memory_soft.forward(*weights, *self._layout, self._spread, hidden, self.reads, self.controls, self.cells)
+        memory_soft.forward(*self.weights, *self._layout, hidden, self.reads, self.controls, self.cells)
 
     @property
     def fronts(self) -> np.ndarray:
@@ -89,15 +90,20 @@ class SoftPass:
             d_cells[steps % 2, : len(d_final)] = d_final
         d_fronts = np.empty((0, 0, 0), np.float32) if d_fronts is None else d_fronts
         d_controls = np.empty_like(self.controls)
-        transposed = (np.ascontiguousarray(weight.T) for weight in self.weights)
+        transposed = (np.ascontiguousarray(weight.swapaxes(-1, -2)) for weight in self.weights)
         memory_soft.backward(
             *transposed, *self._layout, self.hidden, self.controls, self.cells, d_fronts, d_hidden, d_controls, d_cells
         )
-        read, recurrent, control = self.weights
-        previous = self._spread if self._spread.size else self.hidden[:-1]
+        read, _, control = self.weights
         gradients = Weights(
             outer_sum(d_hidden[1:], self.reads.reshape(steps, read.shape[1], batch)),
-            outer_sum(d_hidden[1:], previous) if len(recurrent) else np.empty_like(recurrent),
+            self._recurrent_gradient(d_hidden[1:], self.hidden[:-1]),
             outer_sum(d_controls.reshape(steps, len(control), batch), self.hidden[1:]),
         )
         return gradients, d_cells[0, : self.growth.starts[1]]
+
+    def _recurrent_gradient(self, d_drive: np.ndarray, previous: np.ndarray) -> np.ndarray:
+        if self._rows is None:
+            return outer_sum(d_drive, previous) if len(self.weights.recurrent) else np.empty((0, 0), np.float32)
+        chosen = (self._rows == row for row in range(len(self.weights.recurrent)))
+        return np.hstack([d_drive.swapaxes(1, 2)[own].T @ previous.swapaxes(1, 2)[own] for own in chosen])
