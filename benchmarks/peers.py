@@ -74,11 +74,11 @@ class Races:
             yield Race(f"SCRN 100 + 40, {threads} thread(s); faster-rnnlm", "words/s", partial(ours, threads), theirs)
 
     def time_to_perplexity(self) -> Iterator[Race]:
-        """Our run gets longer until it reaches the peer's best perplexity; only the run that does is timed."""
+        """Our run gets longer until it reaches the peer's best perplexity; every attempt is listed and timed."""
         self._train(*SCRN, "--time-limit", 4)
-        for title, shape, goal, epochs in (
-            ("SCRN 100 + 40 to the perplexity of faster-rnnlm's", PEER_SCRN, [174.0], [0.6]),
-            ("SCRN 100 + 40 to the perplexity of faster-rnnlm's max-ent model", PEER_MAXENT, [147.0], [1.3]),
+        for title, shape, goal, shortest in (
+            ("SCRN 100 + 40 to the perplexity of faster-rnnlm's", PEER_SCRN, [174.0], 0.6),
+            ("SCRN 100 + 40 to the perplexity of faster-rnnlm's max-ent model", PEER_MAXENT, [147.0], 1.3),
         ):
 
             def peer(shape: list = shape, goal: list = goal) -> Result:
@@ -87,14 +87,17 @@ class Races:
                 goal[0] = 2**bits
                 return Result(seconds, done.megabytes, f"perplexity {goal[0]:.1f}")
 
-            def ours(goal: list = goal, epochs: list = epochs) -> Result:
-                while epochs[0] < 8:
-                    done = self._train(*SCRN, *BRIEF, *settings(epochs=round(epochs[0], 2)))
+            def ours(goal: list = goal, epochs: float = shortest) -> Result:
+                seconds, attempts = 0.0, []
+                while epochs < 8:
+                    done = self._train(*SCRN, *BRIEF, *settings(epochs=round(epochs, 2)))
                     info = run(sys.executable, "-m", "ritornel", "info", self.model)
-                    if (reached := 2 ** info.last(f"^valid_bits\t{NUMBER}")) <= goal[0]:
-                        return Result(done.seconds, done.megabytes, f"{reached:.1f} in {epochs[0]:.2f} epochs")
-                    epochs[0] *= 1.15
-                sys.exit(f"perplexity {goal[0]:.1f} was not reached")
+                    seconds, reached = seconds + done.seconds, 2 ** info.last(f"^valid_bits\t{NUMBER}")
+                    attempts.append(f"{reached:.1f} after {epochs:.2f} epochs in {done.seconds:.1f} s")
+                    if reached <= goal[0]:
+                        return Result(seconds, done.megabytes, ", then ".join(attempts))
+                    epochs *= 1.15
+                sys.exit(f"perplexity {goal[0]:.1f} was not reached: {', then '.join(attempts)}")
 
             yield Race(title, "s", ours, self.options.faster_rnnlm and peer)
 
@@ -104,7 +107,8 @@ class Races:
         def ours(task: str) -> Result:
             done = ritornel("task", "learn", task, "--lengths", "1-60", "-o", self.scratch / "lengths.tsv")
             right = done.last(r"right at (\d+) of")
-            return Result(done.find(r"^Restart (\d+)")[-1][0], done.megabytes, f"right at {right:.0f} of 60 lengths")
+            seconds, restarts = done.find(r"^Restart (\d+)")[-1]
+            return Result(seconds, done.megabytes, f"right at {right:.0f} of 60 lengths, {restarts:.0f} restart(s)")
 
         def peer(symbols: int) -> Result:
             (self.scratch / "data").mkdir(exist_ok=True)
