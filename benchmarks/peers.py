@@ -19,6 +19,7 @@ from typing import NamedTuple
 from measuring import Finished, ritornel, run, settings
 
 NUMBER = r"([\d.,]+(?:e-?\d+)?)"
+NETWORK = ["--model", "lstm", "--relations", "repeat"]
 SCRN = ["--model", "scrn", *settings(hidden=100, context=40)]
 # For a run that is too short to overfit; chosen on the validation text.
 BRIEF = settings(dropout=0, input_dropout=0, batch=3072, rate=0.022, momentum=0.5, clip=0.25, class_sweeps=2)
@@ -149,11 +150,11 @@ class Races:
         letters = self.scratch / "letters.txt"
         letters.write_text("".join(" ".join(line) + "\n" for line in self.test.read_text().splitlines()[:200]))
         for text in self.training, letters:
-            ritornel("train", text, "--time-limit", 5, "-o", self.model)
+            ritornel("train", text, *NETWORK, "--time-limit", 5, "-o", self.model)
             shape = [
                 int(in_process("our_steps", self.model, text, 1).last(f"{x} (\\d+)")) for x in ("hidden", "outcomes")
             ]
-            title = "stream.feed, auto with {} units and {:,} outcomes; nn.LSTM and softmax".format(*shape)
+            title = "stream.feed, the default network with {} units and {:,} outcomes; nn.LSTM and softmax".format(*shape)
             yield Race(
                 title, "µs", partial(steps, "our_steps", self.model, text), partial(steps, "torch_steps", *shape)
             )
@@ -185,8 +186,8 @@ class Races:
         small = self.scratch / "small.txt"
         small.write_text("".join(self.test.read_text().splitlines(keepends=True)[:20]))
         score, bare = partial(ritornel, "score", self.model, small), partial(run, sys.executable, "-c", "import torch")
-        for model in "auto", "ngram":
-            ritornel("train", self.valid, "--model", model, "--time-limit", 3, "-o", self.model)
+        for model, choice in ("the default network", NETWORK), ("an n-gram", ["--model", "ngram"]):
+            ritornel("train", self.valid, *choice, "--time-limit", 3, "-o", self.model)
             score()
             yield Race(f"score 20 lines with {model}; import torch", "s", partial(whole, score), partial(whole, bare))
 

@@ -2,7 +2,6 @@
 
 import math
 import time
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,7 +15,7 @@ from ritornel.core.family import Structure
 from ritornel.core.predictor import Predictor
 from ritornel.core.trace import Trace
 from ritornel.errors import InputError, unknown_name
-from ritornel.families.network.controller.marks import as_predictor, mark
+from ritornel.families.network.controller.marks import Marks, as_predictor, mark
 from ritornel.families.network.controller.plans import plan_for
 from ritornel.families.network.controller.problems import of_examples, vocabulary_of
 from ritornel.families.network.controller.restart import Recipe
@@ -34,13 +33,14 @@ _TESTED_AT_ONCE = 100_000  # the sum of the examples' sizes
 
 class Protocol(Options):
     up_to: int = Field(ge=1, le=1000)  # the largest size in training and validation
+    train_share: float = Field(1, gt=0, le=1)  # of `up_to`; the larger sizes only validate
     examples: int = Field(200, ge=1)  # of each size, in training
     samples: int = Field(32, ge=1)  # of each size, in the test
     time_limit: float = Field(300, gt=0)  # seconds of training for each seed
 
 
 class SearchSettings(Protocol):
-    train_share: float = Field(0.75, gt=0, le=1)  # of `up_to`; the larger sizes only validate
+    train_share: float = Field(0.75, gt=0, le=1)
     restarts: int = Field(12, ge=1)
     budget: float = Field(math.inf, gt=0)  # no restart begins once this many million symbols have been read
 
@@ -52,6 +52,7 @@ class Run:
     seen_up_to: int
     account: str  # what was trained
     seconds: float  # of processor time, before the test
+    validation: Marks
     trace: Trace | None = None
 
     def summary(self) -> str:
@@ -87,24 +88,25 @@ def run_once(
     return _with_memory(task, seed, sizes or default_sizes(task), choice.get("memory"), options, progress)
 
 
-def _sizes_up_to(task: LengthTask, largest: int, each: int) -> list[int]:
+def _draw(task: LengthTask, settings: Protocol, seed: int, stream: int) -> tuple[list[Example], list[int]]:
+    """The examples for training or for validation, and their sizes."""
+    largest, each = int(settings.up_to * settings.train_share), settings.examples
+    if stream == _VALIDATION:
+        largest, each = settings.up_to, max(32, settings.examples // 10)
     if largest < task.smallest:
         raise InputError(f"{task.name} starts at size {task.smallest}, and these settings train up to {largest}")
-    return list(range(task.smallest, largest + 1)) * each
+    rng, sizes = np.random.default_rng([seed, stream, 1]), list(range(task.smallest, largest + 1)) * each
+    return [task.sample(rng, size) for size in sizes], sizes
 
 
-def _draw(task: LengthTask, sizes: Sequence[int], seed: int, stream: int) -> list[Example]:
-    rng = np.random.default_rng([seed, stream, 1])
-    return [task.sample(rng, size) for size in sizes]
-
-
-def _tests(task: LengthTask, sizes: list[int], samples: int, seed: int) -> Iterator[tuple[list[int], list[Example]]]:
-    rng, each = np.random.default_rng([seed, _TEST, 1]), np.repeat(sizes, samples)
+def _tested(predictor: Predictor, task: LengthTask, sizes: list[int], samples: int, seed: int) -> pd.DataFrame:
+    rng, each, results = np.random.default_rng([seed, _TEST, 1]), np.repeat(sizes, samples), []
     for part in np.split(each, np.flatnonzero(np.diff(np.cumsum(each) // _TESTED_AT_ONCE)) + 1):
-        yield part.tolist(), [task.sample(rng, size, held_out=True) for size in part.tolist()]
-
-
-def _table(results: list[Result], seed: int) -> pd.DataFrame:
+        examples = [task.sample(rng, size, held_out=True) for size in part.tolist()]
+        problems = of_examples(examples, part.tolist(), predictor.vocabulary, task.choices)
+        marks = mark(predictor, problems)
+        figures = problems.sizes.tolist(), marks.scored.astype(int).tolist(), marks.right, marks.all_right
+        results += [Result(*row, task.chance) for row in zip(*figures, strict=True)]
     table = length_table(results)
     table.insert(0, "seed", seed)
     return table
@@ -120,45 +122,32 @@ def _with_memory(
     candidates = [Candidate(name, Recipe.parse(recipe | changes)) for name, recipe in plan.candidates]
 
     started, deadline = time.process_time(), time.monotonic() + settings.time_limit
-    short = _sizes_up_to(task, int(settings.up_to * settings.train_share), settings.examples)
-    examples = _draw(task, short, seed, _TRAINING)
+    examples, short = _draw(task, settings, seed, _TRAINING)
     vocabulary = vocabulary_of(examples, task.open_vocabulary)
     training = of_examples(examples, short, vocabulary)
-    held = _sizes_up_to(task, settings.up_to, max(32, settings.examples // 10))
-    validation = of_examples(_draw(task, held, seed, _VALIDATION), held, vocabulary, task.choices)
+    validation = of_examples(*_draw(task, settings, seed, _VALIDATION), vocabulary, task.choices)
     search = Search(training, validation, seed, True, deadline, progress)
     candidate, network, marks = search.run(candidates, settings.restarts, settings.budget * 1e6)
     seconds = time.process_time() - started
 
-    results = []
-    for part, examples in _tests(task, sizes, settings.samples, seed):
-        results += _results(as_predictor(network, training), examples, part, task)
+    table = _tested(as_predictor(network, training), task, sizes, settings.samples, seed)
     drawn = task.sample(np.random.default_rng([seed, _PICTURE, 1]), max(_DRAWN_SIZE, task.smallest), held_out=True)
     account = f"{candidate}, best of {len(search.attempts)} restart(s), {marks.accuracy:.2%} right in validation"
     ids = of_examples([drawn], [0], vocabulary).batch(np.zeros(1, int)).inputs[:, 0]
     picture = Trace(drawn.inputs, memory=network.trace(ids, drawn.inputs)) if candidate.recipe.memories else None
-    return Run(seed, _table(results, seed), settings.up_to, account, seconds, picture)
+    return Run(seed, table, settings.up_to, account, seconds, marks, picture)
 
 
 def _with_model(task: LengthTask, seed: int, sizes: list[int], options: dict[str, Any]) -> Run:
     """Any next-symbol model, trained as `ritornel train` would train it on the examples' text."""
     settings = Protocol.parse({name: options.pop(name) for name in Protocol.model_fields if name in options})
     started = time.process_time()
-    examples = _draw(task, _sizes_up_to(task, settings.up_to, settings.examples), seed, _TRAINING)
+    examples = _draw(task, settings, seed, _TRAINING)[0]
     if examples[0].inputs[0] != START:
         raise InputError(f"{task.name} is answered over blanks, which --model cannot do; try --memory none")
     texts = [example.inputs[1:] for example in examples]
     model = uninterrupted(train(texts, seed=seed, threads=1, time_limit=settings.time_limit, **options))
-    seconds = time.process_time() - started
-    results = []
-    for part, examples in _tests(task, sizes, settings.samples, seed):
-        results += _results(predictors(model)[0], examples, part, task)
+    seconds, predictor = time.process_time() - started, predictors(model)[0]
+    marks = mark(predictor, of_examples(*_draw(task, settings, seed, _VALIDATION), predictor.vocabulary, task.choices))
     account = " ".join(f"--{name} {options[name]}" for name in ("model", "relations") if name in options)
-    return Run(seed, _table(results, seed), settings.up_to, account, seconds)
-
-
-def _results(predictor: Predictor, examples: list[Example], sizes: list[int], task: LengthTask) -> list[Result]:
-    problems = of_examples(examples, sizes, predictor.vocabulary, task.choices)
-    marks = mark(predictor, problems)
-    figures = zip(problems.sizes.tolist(), marks.scored.astype(int).tolist(), marks.right, marks.all_right, strict=True)
-    return [Result(*each, task.chance) for each in figures]
+    return Run(seed, _tested(predictor, task, sizes, settings.samples, seed), settings.up_to, account, seconds, marks)

@@ -30,7 +30,7 @@ def reproduce(
 
     rbp, identity rules: table1 table2 table3 table4 table5 table6 table7
 
-    stack-rnn, counting, memorising and adding: RNN LSTM List Stack
+    stack-rnn, counting, memorising and adding: RNN LSTM List Stack counting memorisation addition
 
     chomsky, the Chomsky hierarchy: the tasks from even-pairs to bucket-sort in `ritornel task list`
 

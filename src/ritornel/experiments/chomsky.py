@@ -13,25 +13,25 @@ _SOLVED = 90
 _REGULAR = ("modular-arithmetic-simple", "parity-check", "cycle-navigation")
 _PUBLISHED = dict.fromkeys([*_REGULAR, "stack-manipulation", "reverse-string", "duplicate-string", "odds-first"], 100)
 _NOTE = (
-    "Trained up to length 20, and chosen on lengths up to 40. The published figure is that of the paper's best model, "
+    "Trained up to length 24, and chosen on lengths up to 40. The published figure is that of the paper's best model, "
     "seed and rate, chosen on the test score; it is shown only for the rows that we could check, at second hand."
 )
 
 
-def _measure(task: str, seed: int, options: dict[str, Any]) -> dict[str, Any]:
+def _search(task: str, seed: int, options: dict[str, Any]) -> dict[str, Any]:
     run = run_once(_TASKS[task], seed, None, options)
     return {"score": 100 * run.table["symbol_accuracy"].mean(), "account": f"{run.account}, {run.seconds:.0f} s"}
 
 
 def reproduce(request: Request) -> list[Table]:
     request.refuse_data()
-    names, seeds = request.select(_TASKS), range(1, 4 if request.full else 2)
+    names, seeds = request.select(_TASKS), (1, 2, 3)
     # With --full, only the five minutes of each run limit its search.
     options = {"samples": 512, "budget": 10_000, "restarts": 10_000} if request.full else {}
     jobs = {name: [{"task": name, "seed": seed, "options": options} for seed in seeds] for name in names}
     table = Table("Chomsky hierarchy", "Symbols right (%), mean over lengths 41 to 500")
     accounts, solved = [], 0
-    for name, runs in request.run(_measure, jobs).items():
+    for name, runs in request.run(_search, jobs).items():
         table.add(name, "Ritornel", (run["score"] for run in runs), _PUBLISHED.get(name))
         table.add(name, "chance", [100 * _TASKS[name].chance])
         solved += sum(run["score"] for run in runs) >= _SOLVED * len(runs)

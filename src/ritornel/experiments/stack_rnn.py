@@ -10,10 +10,14 @@ from ritornel.experiments.table import Table
 from ritornel.tasks.counting import ADDITION, COUNTING_TASKS, MEMORISATION
 
 _TASKS = {task.name: task for task in (*COUNTING_TASKS, MEMORISATION, ADDITION)}
-_LSTM = {"model": "lstm", "hidden": 50, "closed": True, "dropout": 0, "input_dropout": 0, "examples": 100}
+_PARTS = {"counting": COUNTING_TASKS, MEMORISATION.name: (MEMORISATION,), ADDITION.name: (ADDITION,)}
+# Weight decay would keep an LSTM's gates from saturating, and its count would leak away.
+_BASELINE = {"hidden": 50, "closed": True, "dropout": 0, "input_dropout": 0, "weight_decay": 0, "refit": False}
+_BASELINE |= {"batch": 512, "train_share": 0.95}
+_RATES = 0.03, 0.05
 _ROWS: dict[str, dict[str, Any]] = {
-    "RNN": {"memory": "none", "restarts": 2},
-    "LSTM": _LSTM,
+    "RNN": _BASELINE | {"model": "elman"},
+    "LSTM": _BASELINE | {"model": "lstm"},
     "List": {"memory": "list"},
     "Stack": {"memory": "stack"},
 }
@@ -30,27 +34,37 @@ _NOTES = [
     "right on all its determined symbols and its end.",
     "The recipe is Ritornel's, not the paper's: separate sequences, tanh units, Adam, noise, NO-OP and restarts. "
     "List and Stack are tested with rounded actions; the published Stack row is the one with rounding (without it, "
-    "the last column is 43.3). The RNN (40 units) and the LSTM (50) are untuned; the paper chose among several sizes.",
+    "the last column is 43.3). The RNN and the LSTM have 50 units, train up to n = 19 as the paper's do, and take the "
+    "better of two rates on validation.",
 ]
 
 
 def _measure(task: str, seed: int, sizes: list[int], options: dict[str, Any]) -> np.ndarray:
-    return run_once(_TASKS[task], seed, sizes, options).table["sequence_accuracy"].to_numpy()
+    candidates = [options] if "memory" in options else [options | {"rate": rate} for rate in _RATES]
+    runs = (run_once(_TASKS[task], seed, sizes, candidate) for candidate in candidates)
+    best = min(runs, key=lambda run: (-run.validation.accuracy, run.validation.mean_loss))
+    return best.table["sequence_accuracy"].to_numpy()
 
 
 def reproduce(request: Request) -> list[Table]:
     request.refuse_data()
-    rows, seeds = request.select(_ROWS), range(1, 11 if request.full else 2)
+    chosen, seeds = request.select([*_ROWS, *_PARTS]), range(1, 11 if request.full else 2)
+    rows, parts = ([name for name in names if name in chosen] or list(names) for names in (_ROWS, _PARTS))
     counting = Table("Counting", f"Lengths up to {_LONGEST} that are solved (%)", notes=_NOTES)
     names = MEMORISATION.name, ADDITION.name
     curves = {name: Table(name.capitalize(), "Whole sequences right (%)", curve_over="n") for name in names}
 
     def jobs(task: str, row: str) -> list[Job]:
         sizes = _CURVE if task in curves else list(range(_TASKS[task].smallest, _LONGEST + 1))
-        shorter = {"restarts": 1} if _TASKS[task].hard and row in ("RNN", "List") and not request.full else {}
-        return [{"task": task, "seed": seed, "sizes": sizes, "options": _ROWS[row] | shorter} for seed in seeds]
+        options, varied = _ROWS[row], task in curves
+        if "model" in options:
+            options = options | {"examples": 200 if varied else 20, "epochs": 10 if varied else 30}
+        elif _TASKS[task].hard and row == "List" and not request.full:
+            options = options | {"restarts": 1}
+        return [{"task": task, "seed": seed, "sizes": sizes, "options": options} for seed in seeds]
 
-    results = request.run(_measure, {(task, row): jobs(task, row) for row in rows for task in _TASKS})
+    tasks = [task.name for part in parts for task in _PARTS[part]]
+    results = request.run(_measure, {(task, row): jobs(task, row) for row in rows for task in tasks})
     for (task, row), runs in results.items():
         if task in curves:
             for size, accuracy in zip(_CURVE, np.transpose(runs), strict=True):
@@ -58,7 +72,7 @@ def reproduce(request: Request) -> list[Table]:
         else:
             counting.add(row, task, 100 * np.equal(runs, 1).mean(1), _PUBLISHED[row][list(_TASKS).index(task)])
     curves[ADDITION.name].notes.append(
-        "The paper gives these two only as plots. In addition the LSTM is trained on every symbol, and the others on "
-        "the sum alone; without --full, the RNN and the List get one restart there."
+        "The paper gives these two only as plots. In addition the RNN and the LSTM are trained on every symbol, and "
+        "the others on the sum alone; without --full, the List gets one restart there."
     )
-    return [counting, *curves.values()]
+    return [table for table in (counting, *curves.values()) if table.cells]

@@ -14,30 +14,33 @@ class Plan(NamedTuple):
 _MASTERY = {"mastery": 0.1, "rate": 0.01, "recurrence": "plain", "hidden_noise": 0.2, "patience": 400, "steps": 3000}
 _AUTOMATON = _MASTERY | {"memories": 0, "recurrence": "second-order"}
 _LATCHED = _MASTERY | {"hidden": 48, "latches": True}
-
-# For a task that names no memory: from the cheapest to the dearest.
-SEARCH = [
-    ("stack", _AUTOMATON | {"hidden": 16, "batch": 32, "rate": 0.02, "steps": 1500, "patience": 200}),
-    ("stack", _LATCHED),
-    *[("queue", defaults("queue") | _LATCHED)] * 2,  # a queue's restarts fail more often than a stack's
-    ("stack", _AUTOMATON | {"hidden": 64, "batch": 64, "rate": 0.005, "hidden_noise": 0.15, "weight_decay": 0.05}),
-]
 # Loud hidden noise stops the controller from keeping a short operand in its own state, which would not generalise.
 _HARD = {"hidden": 64, "memories": 16, "depth": 1, "recurrence": "plain", "batch": 32, "steps": 5000, "rate": 0.007}
 _HARD |= {"hidden_noise": 0.4, "action_noise": 0.5, "read_noise": 0.05, "sharpness": 2, "weight_decay": 0.05}
 _HARD |= {"mastery": 0.25, "patience": 2500, "revision": 0.5, "learned": 0}
+_LARGE_AUTOMATON = _AUTOMATON | {"hidden": 64, "batch": 64, "rate": 0.005, "hidden_noise": 0.15, "weight_decay": 0.05}
+_LONG = _HARD | {"memories": 12, "hidden_noise": 0.3, "steps": 8000, "mastery": 0.35, "patience": 1500, "revision": 0}
 _NO_MEMORY = {"memories": 0, "recurrence": "plain", "rate": 0.01, "steps": 2000}
+
+# For a task that names no memory: from the cheapest to the dearest. A queue's restarts fail more often than a stack's.
+SEARCH = [
+    ("stack", _AUTOMATON | {"hidden": 16, "batch": 32, "rate": 0.02, "steps": 1500, "patience": 200}),
+    ("stack", _LATCHED),
+    *[("queue", defaults("queue") | _LATCHED)] * 2,
+    ("stack", _LARGE_AUTOMATON),
+    *[("queue", defaults("queue") | _LONG)] * 2,
+]
 
 
 def plan_for(task: LengthTask, memory: str | None) -> Plan:
     """`memory` is the user's choice, if there is one."""
     if task.memory is None:
-        search = {"restarts": 40, "budget": 6, "examples": 1500, "train_share": 0.5, "samples": 4}
+        search = {"restarts": 40, "budget": 16, "examples": 1500, "train_share": 0.6, "samples": 4}
         if memory is None:
             return Plan(SEARCH, search)
-        return Plan([("stack", SEARCH[-1][1]) if memory == "none" else (memory, defaults(memory) | _LATCHED)], search)
+        return Plan([("stack", _LARGE_AUTOMATON) if memory == "none" else (memory, defaults(memory) | _LATCHED)], search)
     memory = memory or task.memory
-    changes = _HARD if task.hard else {}
+    changes = _HARD if task.hard else {"read_noise": 0.15}  # with less, a rare run drifts on very long sequences
     search = {"examples": 1000, "samples": 200, "train_share": 0.9, "restarts": 30} if task.hard else {}
     if memory == "none":
         return Plan([("stack", changes | _NO_MEMORY)], search)
