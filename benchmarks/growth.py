@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from measuring import Finished, ritornel, settings
 
-NETWORK = settings(hidden=64, epochs=1, batch=2048, refit=False)
+NETWORK = ["--relations", "repeat", *settings(hidden=64, epochs=1, batch=2048, refit=False)]
 
 
 def write(folder: Path, words: int, length: int = 20, vocabulary: int = 2000) -> Path:

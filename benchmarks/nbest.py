@@ -19,7 +19,7 @@ def main(data: Path) -> None:
     cut = len(lines) * 19 // 20  # the last twentieth chooses the network and the mixture's weights
     training, held_out = lines[:cut], lines[cut:]
     ngram = ritornel.train(training, model="ngram")
-    network = ritornel.train(training, valid=held_out, threads=1)
+    network = ritornel.train(training, model="lstm", relations="repeat", valid=held_out, threads=1)
     models = {"5-gram": ngram, "mixture": ritornel.mix([network, ngram], held_out, threads=1)}
     for lists in ("easy", "unrestricted"):
         for name, model in models.items():

@@ -1,8 +1,8 @@
-"""Identity rules beyond the RBP paper, with default settings: the accuracy on new symbols of each of ten seeds.
+"""Identity rules beyond the RBP paper, with the default network: the accuracy on new symbols of each of ten seeds.
 
     python benchmarks/patterns.py
 
-Each line is what `ritornel task learn TASK --seeds 1-10 --set KEY=VALUE` gives.
+Each line is what `ritornel task learn TASK --relations repeat --seeds 1-10 --set KEY=VALUE` gives.
 """
 
 from ritornel.api.patterns import learn_patterns
@@ -18,6 +18,6 @@ CASES = [
 if __name__ == "__main__":
     print("task\tsettings\ttraining_sequences\ttest_sequences\taccuracies")
     for name, settings in CASES:
-        rows = learn_patterns(typed_pattern_task(name), list(range(1, 11)), settings)
+        rows = learn_patterns(typed_pattern_task(name), list(range(1, 11)), settings | {"relations": "repeat"})
         accuracies = " ".join(f"{accuracy:.4g}" for accuracy in rows.accuracy)
         print(name, settings, rows.training_sequences[0], rows.test_sequences[0], accuracies, sep="\t", flush=True)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from measuring import ritornel
 
-MODELS = {"scrn": "--model scrn --set hidden=100 --set context=40", "auto": "--model auto"}
+MODELS = {"scrn": "--model scrn --set hidden=100 --set context=40", "auto": "--model lstm --relations repeat"}
 
 
 def main() -> None:
