@@ -154,7 +154,9 @@ class Races:
             shape = [
                 int(in_process("our_steps", self.model, text, 1).last(f"{x} (\\d+)")) for x in ("hidden", "outcomes")
             ]
-            title = "stream.feed, the default network with {} units and {:,} outcomes; nn.LSTM and softmax".format(*shape)
+            title = "stream.feed, the default network with {} units and {:,} outcomes; nn.LSTM and softmax".format(
+                *shape
+            )
             yield Race(
                 title, "µs", partial(steps, "our_steps", self.model, text), partial(steps, "torch_steps", *shape)
             )

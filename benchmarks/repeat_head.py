@@ -32,7 +32,9 @@ def main() -> None:
         right, worst, started = 0, 0.0, time.process_time()
         for seed in range(1, options.seeds + 1):
             rng = random.Random(seed)
-            model = ritornel.train(lines(pattern, known, options.lines, rng), model="lstm", relations="repeat", seed=seed)
+            model = ritornel.train(
+                lines(pattern, known, options.lines, rng), model="lstm", relations="repeat", seed=seed
+            )
             scores = model.score(lines(pattern, novel, 20, rng), detail=True)
             scores = scores[scores.position.isin([*determined, len(pattern) + 1])]
             right, worst = right + (scores["rank"] == 1).all(), max(worst, scores.surprisal.max())

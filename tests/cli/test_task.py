@@ -75,3 +75,9 @@ def test_a_sample_has_every_length_or_says_so(capsys):
 def test_mistakes(command, cause, table, capsys):
     assert run(command.split()) == 2
     assert cause in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("name", "memory"), [("memorisation", "list"), ("memorisation", "tape"), ("anbn", "grid")])
+def test_every_memory_learns_a_task_for_ten_times_the_length(name, memory, table):
+    rows = table(f"task learn {name} --memory {memory} --seed 1 --lengths 200 --set samples=4 --threads 1")
+    assert rows["sequence_accuracy"].tolist() == [1]

@@ -17,11 +17,12 @@ PLACEHOLDERS = {
     "text8": lambda job: [1.0],
     "melody": lambda job: np.ones((1, 2)),
 }
-# A digest of all the keys, as this test finds them under that release.
+# A digest of all the keys, as this test finds them under that release. The Chomsky search and the RNN and LSTM rows of
+# stack-rnn have other recipes than it had, and keys of their own, so that its results are not taken for theirs.
 RELEASED = {
     "rbp": "83b9045aad6d738465f04d24",
-    "stack-rnn": "5bfb2842f675369fbee29792",
-    "chomsky": "828df3509946261d907ff9e7",
+    "stack-rnn": "4077ffba6d0635d5e92dfcc0",
+    "chomsky": "ed51b83ab1028cee649879fe",
     "ptb": "e350adc87720e8a2bf651943",
     "text8": "6eb5486cfababa9a81d5d640",
     "melody": "690bb891944a138317d77c10",

@@ -12,8 +12,8 @@ from ritornel.tasks.counting import ADDITION, COUNTING_TASKS, MEMORISATION
 _TASKS = {task.name: task for task in (*COUNTING_TASKS, MEMORISATION, ADDITION)}
 _PARTS = {"counting": COUNTING_TASKS, MEMORISATION.name: (MEMORISATION,), ADDITION.name: (ADDITION,)}
 # Weight decay would keep an LSTM's gates from saturating, and its count would leak away.
-_BASELINE = {"hidden": 50, "closed": True, "dropout": 0, "input_dropout": 0, "weight_decay": 0, "refit": False}
-_BASELINE |= {"batch": 512, "train_share": 0.95}
+_BASELINE: dict[str, Any] = {"hidden": 50, "closed": True, "batch": 512, "train_share": 0.95, "refit": False}
+_BASELINE |= {"dropout": 0, "input_dropout": 0, "weight_decay": 0}
 _RATES = 0.03, 0.05
 _ROWS: dict[str, dict[str, Any]] = {
     "RNN": _BASELINE | {"model": "elman"},

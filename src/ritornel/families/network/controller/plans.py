@@ -38,7 +38,9 @@ def plan_for(task: LengthTask, memory: str | None) -> Plan:
         search = {"restarts": 40, "budget": 16, "examples": 1500, "train_share": 0.6, "samples": 4}
         if memory is None:
             return Plan(SEARCH, search)
-        return Plan([("stack", _LARGE_AUTOMATON) if memory == "none" else (memory, defaults(memory) | _LATCHED)], search)
+        return Plan(
+            [("stack", _LARGE_AUTOMATON) if memory == "none" else (memory, defaults(memory) | _LATCHED)], search
+        )
     memory = memory or task.memory
     changes = _HARD if task.hard else {"read_noise": 0.15}  # with less, a rare run drifts on very long sequences
     search = {"examples": 1000, "samples": 200, "train_share": 0.9, "restarts": 30} if task.hard else {}
