@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -19,11 +19,7 @@ class _Lazy(Sequence[Row]):
     def row(self, index: int) -> Row:
         raise NotImplementedError
 
-    @overload
-    def __getitem__(self, index: int) -> Row: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[Row]: ...
-    def __getitem__(self, index: int | slice) -> Row | list[Row]:
+    def __getitem__(self, index: int | slice) -> Any:
         chosen = range(len(self))[index]
         return self.row(chosen) if isinstance(chosen, int) else list(map(self.row, chosen))
 

@@ -152,11 +152,9 @@ def probed(stream: Stream, candidates: Sequence[str], renormalise: bool) -> list
 
 def times(stream: Stream) -> dict[str, float]:
     """The median and the interval of the time to the next event, and to the last."""
-    named = zip(("seconds", "remaining_seconds"), stream._cursor.prediction().durations(), strict=True)
-    found = (
-        (name, zip(("", "_low", "_high"), (own.quantile(0.5), *own.interval()), strict=True)) for name, own in named
-    )
-    return {name + end: seconds.item() for name, figures in found for end, seconds in figures}
+    names = [name + end for name in ("seconds", "remaining_seconds") for end in ("", "_low", "_high")]
+    figures = [(own.quantile(0.5), *own.interval()) for own in stream._cursor.prediction().durations()]
+    return dict(zip(names, np.ravel(figures).tolist(), strict=True))
 
 
 def likeliest_rest(stream: Stream, record: Record) -> dict[str, Any]:

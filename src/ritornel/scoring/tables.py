@@ -190,11 +190,8 @@ class Tabulator:
         if not all(map(_is_case, scored.records)):
             raise InputError("--by row cannot put events and whole sequences in one table; score them separately")
         columns, cells = _symbol_columns(scored, self.vocabulary)
-        starts = [
-            at
-            for at, (last, row) in enumerate(pairwise([None, *cells]))
-            if not (last and row and last.place == row.place)
-        ]
+        pairs = enumerate(pairwise([None, *cells]))
+        starts = [at for at, (last, row) in pairs if not (last and row and last.place == row.place)]
         if len(starts) < len(cells):
             columns, cells = _merged(columns, np.array(starts)), [cells[start] for start in starts]
         if any(cells):

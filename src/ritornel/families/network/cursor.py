@@ -26,35 +26,20 @@ class Stepper:
     def __init__(self, encoder: Encoder, heads: Heads) -> None:
         design, weights, classes = heads.design, heads.weights, heads.classes
         self.known, self.remembered = len(heads.vocabulary), heads.vocabulary.remembered
-        self.encoder, self.gain, self.width, self.reach = (
-            encoder,
-            design.gain,
-            design.core_size,
-            design.reach * design.repeats,
-        )
+        self.encoder, self.gain, self.width = encoder, design.gain, design.core_size
+        self.reach = design.reach * design.repeats
         self.table, self.bias = weights["softmax.weight"], weights["softmax.bias"]
-        self.classes, self.places, self.starts = (
-            a.tolist() for a in (classes.of_rows, classes.places, classes.member_starts)
-        )
-        self.class_layer = (
-            weights[f"{heads.class_layer}.weight"],
-            weights[f"{heads.class_layer}.bias"] + heads.exclusion,
-        )
+        self.classes, self.places = classes.of_rows.tolist(), classes.places.tolist()
+        self.starts = classes.member_starts.tolist()
+        layer = heads.class_layer
+        self.class_layer = weights[f"{layer}.weight"], weights[f"{layer}.bias"] + heads.exclusion
         if not heads.vocabulary.closed:
             self.novelty = weights["novelty.weight"][0], float(weights["novelty.bias"][0])
         if design.repeats:
-            span_of_lag, scores = (
-                lag_spans(design.reach)[1],
-                (weights[f"repeat.scores.{p}"] for p in ("weight", "bias")),
-            )
-            self.clues = span_of_lag, weights["clues"]
-            self.votes = (
-                classes.of_rows,
-                span_of_lag,
-                *scores,
-                float(weights["repeat.kind_scale"]),
-                weights["repeat.kind_bias"],
-            )
+            scores = weights["repeat.scores.weight"], weights["repeat.scores.bias"]
+            by_kind = float(weights["repeat.kind_scale"]), weights["repeat.kind_bias"]
+            self.clues = (span_of_lag := lag_spans(design.reach)[1]), weights["clues"]
+            self.votes = classes.of_rows, span_of_lag, *scores, *by_kind
 
 
 class StepCursor(Cursor):

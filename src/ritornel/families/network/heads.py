@@ -57,9 +57,7 @@ class Base(Protocol):
 class Softmaxed:
     def __init__(self, heads: Heads, outcomes: Outcomes, features: np.ndarray) -> None:
         self._classes, self._outcomes, self._features = heads.classes, outcomes, features
-        self._table = (
-            (heads.weights["softmax.weight"], heads.weights["softmax.bias"]) if heads.design.row_classes else ()
-        )
+        self._table = [heads.weights[f"softmax.{part}"] for part in ("weight", "bias") if heads.design.row_classes]
         logits = heads.linear(heads.class_layer, features) + heads.exclusion
         logits[:, heads.classes.of_rows[-1]] -= heads.design.novel_cost * (outcomes.remembered == 0)
         self.of_classes = log_softmax(logits)
@@ -68,9 +66,8 @@ class Softmaxed:
     def log_prob(self, ids: np.ndarray) -> np.ndarray:
         classes, rows = self._classes, ids.clip(0, len(self._outcomes.vocabulary))
         own = classes.of_rows[rows]
-        log_probs = (
-            self.of_classes[np.arange(len(ids)), own] + self._outcomes.log_share(ids[:, None], self.new_logit)[:, 0]
-        )
+        share = self._outcomes.log_share(ids[:, None], self.new_logit)[:, 0]
+        log_probs = self.of_classes[np.arange(len(ids)), own] + share
         if self._table:
             order, counts = np.argsort(own, kind="stable"), np.bincount(own, minlength=len(classes.sizes))
             groups = classes.member_starts, np.append(0, np.cumsum(counts)), classes.places[rows[order]]
@@ -179,10 +176,8 @@ class SymbolPrediction(Prediction):
         )
         shares = np.exp(outcomes.log_share(np.stack([outcomes.oldest, outcomes.new], 1), base.new_logit))
         table = heads.weights["softmax.weight"], heads.weights["softmax.bias"], heads.classes, np.exp(base.of_classes)
-        novel, levels = (
-            np.stack([outcomes.oldest, outcomes.remembered], 1),
-            level * (1 + (TIE + _ROUNDING) * np.array([-1, 1])),
-        )
+        novel = np.stack([outcomes.oldest, outcomes.remembered], 1)
+        levels = level * (1 + (TIE + _ROUNDING) * np.array([-1, 1]))
         credits = np.empty(targets.size)
         votes.credit(self._features, *table, novel, shares, voted, weights, targets.flatten(), levels, credits)
         return credits.reshape(targets.shape)

@@ -105,10 +105,8 @@ class Inputs:
         if self._matcher:
             lengths, best, distance = self._matcher(history)
         else:
-            lengths, (best, distance) = (
-                np.zeros((len(history), time, reach), np.uint8),
-                np.zeros((2, len(history), time), int),
-            )
+            lengths = np.zeros((len(history), time, reach), np.uint8)
+            best, distance = np.zeros((2, len(history), time), int)
             repeat.match(history, self._design.longest_match, lengths, best, distance)
         position = (places - np.maximum.accumulate(places * (history == END), axis=1))[:, -time:]
         span_of_lag = repeat.lag_spans(reach)[1]

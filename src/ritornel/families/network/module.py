@@ -201,12 +201,8 @@ class Network(nn.Module):
 
     def losses(self, encoded: Encoded, targets: np.ndarray, forced: bool | None = None) -> Tensor:
         """-log P(target) at each position. With `forced`, True or False, RBP3's mixture gives its training loss."""
-        design, seen, base, ids = (
-            self.design,
-            encoded.seen,
-            Base(self, encoded.seen, encoded.features),
-            self.tensor(targets),
-        )
+        design, seen, ids = self.design, encoded.seen, self.tensor(targets)
+        base = Base(self, seen, encoded.features)
         if design.relations == "rbp3" and not design.offsets_logits and forced is not None:
             truth = repetitions(base.windows, ids)
             log_probs = base.log_prob(targets, truth if forced else base.estimate.detach())

@@ -174,16 +174,11 @@ class FusedUpdater(Updater):
         if vocabulary.closed:
             return 0.0
         rows, steps = where = np.nonzero((window.targets >= len(vocabulary)) & (window.weights != 0))
-        positions, (weight,), weights = (
-            steps * len(mask) + rows,
-            self.weights["novelty.weight"],
-            scale * window.weights[where],
-        )
+        positions, weights = steps * len(mask) + rows, scale * window.weights[where]
+        (weight,) = self.weights["novelty.weight"]
         values, targets = features[positions] * mask[rows], window.targets[where][:, None]
-        outcomes, logits = (
-            Outcomes(vocabulary, window.novel_count[where]),
-            values @ weight + self.weights["novelty.bias"],
-        )
+        outcomes = Outcomes(vocabulary, window.novel_count[where])
+        logits = values @ weight + self.weights["novelty.bias"]
         signs = outcomes.share_terms(targets)[1][:, 0]
         slopes = -weights * signs * expit(-signs * logits)
         grads[positions] += slopes[:, None] * weight * mask[rows]

@@ -75,12 +75,8 @@ class Updater:
         threads: Threads | None = None,
         second_beta: float = SECOND_BETA,
     ) -> None:
-        self.network, self.settings, (self.shards, self.spread), design = (
-            network,
-            settings,
-            threads or Threads(),
-            network.design,
-        )
+        self.network, self.settings, design = network, settings, network.design
+        self.shards, self.spread = threads or Threads()
         fused = use_fused(design.backend, next(network.parameters()))
         self.weights = {name: tensor.numpy() if fused else tensor for name, tensor in network.state_dict().items()}
         trained = {name: self.weights[name] for name, _ in network.named_parameters()}
@@ -88,9 +84,7 @@ class Updater:
         self.inputs = Inputs(
             network.vocabulary, design, memory, self._matches if design.backend == "reference" else None
         )
-        self.scale = (
-            1 / settings.batch
-        )  # the nominal size, so that a target weighs as much in a small batch as in a full one
+        self.scale = 1 / settings.batch  # the nominal size, so that a target weighs alike in any batch
 
     def learn(self, batch: Batch, rate: Callable[[], float], rng: np.random.Generator) -> loop.Updates:
         """Truncated backpropagation through time, on a batch with its longest rows first."""
@@ -152,11 +146,8 @@ class Updater:
         encoded, cores = network(seen, state.cores, lengths)
         targets, weights = (values[encoded.rows, encoded.steps] for values in (part.targets, part.weights))
         if network.design.labels:
-            peak = (
-                encoded.features.new_full((len(lengths), encoded.features.shape[1]), -math.inf)
-                if peak is None
-                else peak
-            )
+            if peak is None:
+                peak = encoded.features.new_full((len(lengths), encoded.features.shape[1]), -math.inf)
             logits, peak = network.label_logits(encoded, peak, lasts := np.flatnonzero(weights))
             total = cross_entropy(logits, network.tensor(targets[lasts]), reduction="sum")
         else:
