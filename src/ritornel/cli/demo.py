@@ -15,17 +15,18 @@ def demo() -> None:
     """Show the main job on built-in input, in a minute or two."""
     from rich.console import Console
 
-    from ritornel.experiments.demo import library_files, marcus, score_source
+    from ritornel.api.train import train
+    from ritornel.experiments.demo import block_lines, closed_rightly, library_files, score_source
 
-    console = Console(highlight=False, markup=False, soft_wrap=True)
-    console.print("1. A rule, on symbols that were never seen", style="bold")
-    console.print(
-        'Each model learns 300 lines like "ga ti ga", and then meets "wo fe wo" (ABA) and "wo fe fe" (ABB).\n'
-    )
-    results = {"plain LSTM": marcus("lstm"), "default model": marcus("auto")}
-    console.print(f"{'third syllable':16}{'right':>7}{'bits in ABA':>14}{'bits in ABB':>14}")
-    for name, result in results.items():
-        console.print(f"{name:16}{result.accuracy:7.0%}{result.same_bits:14.2f}{result.other_bits:14.2f}")
+    console, (lines, long) = Console(highlight=False, markup=False, soft_wrap=True), block_lines()
+    console.print("1. A few lines in, the rule out", style="bold")
+    console.print(f"Ritornel is given {len(lines)} lines such as these, and no options:\n")
+    console.print(*(f"    {' '.join(line)}" for line in lines[:3]), sep="\n")
+    rule = train(lines)
+    console.print(f"\n{rule.explain()}\n")
+    console.print(f"Now a line of {len(long):,} symbols, a hundred times the longest, in which every name is new.\n")
+    for name, model in ("this rule", rule), ("a plain LSTM", train(lines, model="lstm")):
+        console.print(f"    {name:14}closes {closed_rightly(model, long)} of its {long.count('end')} blocks rightly")
 
     training, held_out = library_files()
     console.print("\n2. Real text: Python's standard library", style="bold")
@@ -40,7 +41,7 @@ def demo() -> None:
     console.print(f"\nFrom {held_out[0].name} ({key}):\n")
     for line in _passage(held_out[0], repeating, coloured):
         console.print(line)
-    console.print("\nOn your own file:  ritornel train FILE -o my.model && ritornel score my.model FILE")
+    console.print("\nOn your own file:  ritornel train FILE -o my.model && ritornel explain my.model")
 
 
 def _passage(path: Path, scores: "pd.DataFrame", coloured: bool) -> list["Text"]:

@@ -3,42 +3,44 @@
 import itertools
 import random
 import sysconfig
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
 
 import ritornel
 
-_HEARD = [consonant + vowel for consonant in "gltn" for vowel in "aeio"]
-_UNHEARD = ["wo", "fe", "de", "ko", "ba", "po"]
+_NAMES = ["if", "for", "while", "try", "with", "case", "loop", "class"]
 _HELD_OUT = ("shlex.py", "bisect.py", "heapq.py", "textwrap.py")
 _SECONDS = 30  # for each model of the source code, should the machine be slow
 
 
-@dataclass(frozen=True)
-class MarcusResult:
-    accuracy: float  # of the third syllable, in lines of unheard syllables
-    same_bits: float  # its mean surprisal where it keeps to the pattern, ABA
-    other_bits: float  # and where it does not, ABB
+def blocks(rng: random.Random, count: int, names: Sequence[str]) -> list[str]:
+    """A line of `count` blocks, nested at random: `begin if begin for end for end if`."""
+    line, waiting = [], []
+    while count or waiting:
+        if count and (not waiting or rng.random() < 0.7):
+            waiting.append(rng.choice(names))
+            line, count = [*line, "begin", waiting[-1]], count - 1
+        else:
+            line += ["end", waiting.pop()]
+    return line
 
 
-def marcus(model: str) -> MarcusResult:
-    """Marcus et al. (1999): hear ABA lines of some syllables, then judge lines of others."""
+def block_lines() -> tuple[list[list[str]], list[str]]:
+    """Twenty short lines, and one that is a hundred times as long as any of them and has only new names."""
     rng = random.Random(0)
-    heard = [[first, second, first] for first, second in (rng.sample(_HEARD, 2) for _ in range(300))]
-    trained = ritornel.train(heard, model=model, seed=1, progress=False)
-    pairs = list(itertools.permutations(_UNHEARD, 2))
-    same = other = right = 0.0
-    for first, second in pairs:
-        stream = trained.stream()
-        stream.feed(first)
-        stream.feed(second)
-        ranking = stream.predict()
-        likeliest = list(ranking.symbol[ranking.surprisal < ranking.surprisal[0] + 1e-6])
-        right += (first in likeliest) / len(likeliest)
-        same, other = same + stream.copy().feed(first), other + stream.feed(second)
-    return MarcusResult(right / len(pairs), same / len(pairs), other / len(pairs))
+    short = [blocks(rng, count, _NAMES) for count in (1, 2, 3, 4, 5) * 4]
+    return short, blocks(rng, 500, [f"name{number}" for number in range(200)])
+
+
+def closed_rightly(model: ritornel.Model, line: list[str]) -> int:
+    """How many of the names after `end` it ranks first."""
+    stream, right = model.stream(), 0
+    for before, symbol in itertools.pairwise(["", *line]):
+        right += before == "end" and stream.predict(top=1).symbol[0] == symbol
+        stream.feed(symbol)
+    return right
 
 
 def library_files(size: int = 700_000) -> tuple[list[Path], list[Path]]:

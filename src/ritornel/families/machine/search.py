@@ -45,10 +45,10 @@ class Found(NamedTuple):
     views: np.ndarray
 
 
-def _exclusive(first: np.ndarray, second: np.ndarray) -> bool:
-    """Whether no situation fits both rules, so that their order means nothing."""
-    apart = ANY not in (first[STATE], second[STATE]) and first[STATE] != second[STATE]
-    return bool(apart or not (first[CLASSES:TARGET] & second[CLASSES:TARGET]).all())
+def _exclusive(rules: np.ndarray, states: np.ndarray, classes: np.ndarray) -> bool:
+    """Whether no state meets a class that fits both `rules`, so that their order means nothing."""
+    fits = ((rules[:, [STATE]] == ANY) | (rules[:, [STATE]] == states)) & (rules[:, [CLASSES]] >> classes & 1 > 0)
+    return not fits.all(0).any()
 
 
 @dataclass
@@ -150,9 +150,11 @@ class Search:
         rules[:, [STATE, TARGET]] = numbers[rules[:, [STATE, TARGET]]]
         if len(wiring.memories) == 2 and (steps[:, 2] >= 0).argmax() < (steps[:, 1] >= 0).argmax():
             rules[:, TESTS:], machine[0, QUEUES:NAMES] = rules[:, [3, 2, TARGET, 6, 5]], wiring.queues[::-1].copy()
+        classes = wiring.classes_of(np.concatenate([np.append(ids, 0) for ids in strings[::-1]]))
+        met = np.unique(np.stack([numbers[steps[:, 0]], classes]), axis=1)
         firsts = [np.append(steps[:, 3] == index, True).argmax() for index in range(len(wiring.rules))]
         for _, upper in product(firsts[:], range(len(firsts) - 1)):
-            if firsts[upper] > firsts[upper + 1] and _exclusive(rules[upper], rules[upper + 1]):
+            if firsts[upper] > firsts[upper + 1] and _exclusive(rules[upper : upper + 2], *met):
                 rules[[upper, upper + 1]], firsts[upper : upper + 2] = (
                     rules[[upper + 1, upper]],
                     firsts[upper : upper + 2][::-1],
