@@ -56,7 +56,7 @@ def rescore(
     from ritornel.scoring.writers import check_output, write_table
     from ritornel.threads import thread_count, using_threads
 
-    check_output(output)
+    check_output(output, raw_cells)
     utterances = read_nbest(nbest, format, costs or (), references)
     development = tune and read_nbest(tune, format, tune_costs or costs or (), tune_references or references)
     borrows = (references and not tune_references) or (costs and not tune_costs)

@@ -28,7 +28,7 @@ def sweep(
     from ritornel.scoring.writers import check_output, write_table
     from ritornel.threads import thread_count
 
-    check_output(output)
+    check_output(output, raw_cells)
     table = sweep(config, store or config.with_suffix(".jobs"), thread_count(threads), cluster)
     errors = table["error"].dropna()
     if len(errors) == len(table):

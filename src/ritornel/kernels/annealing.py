@@ -245,7 +245,27 @@ def _change(machine: np.ndarray, row: int, field: int, cell: np.ndarray, states:
 
 
 @kernel
-def _edit(machine: np.ndarray, cell: np.ndarray, classes: int) -> None:
+def _except(machine: np.ndarray, row: int, cell: np.ndarray) -> None:
+    """Insert a rule without tests, which does what is done in `cell`."""
+    _insert(machine, row)
+    for field in range(TARGET):
+        machine[row, field] = ANY
+    machine[row, TARGET] = ANY if cell[TARGET] == cell[STATE] else cell[TARGET]
+    machine[row, ACTIONS], machine[row, ACTIONS + 1] = cell[ACTIONS], cell[ACTIONS + 1]
+
+
+@kernel
+def _act(machine: np.ndarray, cell: np.ndarray, field: int, action: int) -> None:
+    """Have the rule that fires in `cell` do something; or a new one, for that state."""
+    row = min(cell[_RULE], machine[0, COUNT] + 1)
+    if (row > machine[0, COUNT] or _below(3) == 0) and machine[0, COUNT] < MOST_RULES:
+        _except(machine, row, cell)
+        machine[row, STATE], machine[row, CLASSES] = cell[STATE], ANY if _below(3) else 1 << cell[_CLASS]
+    machine[min(row, MOST_RULES), field] = action
+
+
+@kernel
+def _edit(machine: np.ndarray, cell: np.ndarray, another: np.ndarray, classes: int) -> None:
     """One small change at random."""
     count, states, move, memory = machine[0, COUNT], 1, _below(100), _below(2)
     for row in range(1, count + 1):
@@ -257,18 +277,19 @@ def _edit(machine: np.ndarray, cell: np.ndarray, classes: int) -> None:
             machine[0, NAMES] = (1 << classes) - (1 << max(NAME, _below(classes)))
     elif (move < 32 or not count) and count < MOST_RULES:  # an exception to the rule that fires in `cell`
         row = min(cell[_RULE], count + 1) if move % 4 else 1
-        _insert(machine, row)
-        machine[row, TARGET] = ANY if cell[TARGET] == cell[STATE] else cell[TARGET]
-        machine[row, ACTIONS], machine[row, ACTIONS + 1] = cell[ACTIONS], cell[ACTIONS + 1]
+        _except(machine, row, cell)
         for field in range(TARGET):
-            machine[row, field] = ANY
             if np.random.random() < (0.6 if field < TESTS else 0.2 * _fills(machine, field - TESTS)):
                 _change(machine, row, field, cell, states)
         _change(machine, row, TARGET if _below(2) else ACTIONS + memory, cell, states)
-    elif move < 68:
+    elif move < 62:
         _change(machine, row, _below(7), cell, states)
     elif move < 74:  # neither is of use without the other
-        machine[row, ACTIONS + memory], machine[other, ACTIONS + memory] = POP, PUSH
+        for own in range(1, count + 1 if move % 2 else 0):  # the memory is put to a new use
+            machine[own, TESTS + memory], machine[own, ACTIONS + memory] = ANY, 0
+        first = cell[_RULE] >= another[_RULE]  # the later rule comes first, so that the earlier keeps its row
+        _act(machine, cell if first else another, ACTIONS + memory, POP if first else PUSH)
+        _act(machine, another if first else cell, ACTIONS + memory, PUSH if first else POP)
         machine[0, QUEUES + memory] = _below(2)
     elif move < 77:
         machine[0, QUEUES + memory] ^= 1
@@ -306,12 +327,13 @@ def _anneal(
         for row in range(machines[source, 0, COUNT] + 1):
             _copy(machines[2], row, machines[source], row)
         for _ in range(1 + (_below(3) == 0) + (_below(8) == 0) if 0 < step < len(schedule) else 0):
-            _edit(machines[2], space.cells[space.trail[_below(len(space.trail))]], len(sample.masses))
+            cell, another = space.trail[_below(len(space.trail))], space.trail[_below(len(space.trail))]
+            _edit(machines[2], space.cells[cell], space.cells[another], len(sample.masses))
         found = _run(machines[2], sample, space)
         cost = price * rule_bits(machines[2]) + fit * _data_bits(machines[2], sample, space, found, price)
         limit = present - schedule[min(step, len(schedule) - 1)] * math.log(1 - np.random.random())
         if labelled and cost < limit:
-            cost += ERROR_BITS * _errors(sample, space, found)
+            cost += price * ERROR_BITS * _errors(sample, space, found)
         for kept in range(int(cost >= least), 2 * (cost < limit)):
             for row in range(machines[2, 0, COUNT] + 1):
                 _copy(machines[kept], row, machines[2], row)
@@ -343,8 +365,8 @@ def anneal(
 ) -> tuple[float, np.ndarray, np.ndarray]:
     """The least cost found from `machine`, with its machine and its states' views.
 
-    The cost is `price` times the bits of the rules, `fit` times those of the positive strings, and ERROR_BITS for each
-    wrong label. `schedule` has the temperature of each step, in bits; the first step changes nothing.
+    The cost is `price` times the bits of the rules and of the wrong labels, and `fit` times those of the positive
+    strings. `schedule` has the temperature of each step, in bits; the first step changes nothing.
     """
     machines, space = np.stack([machine] * 3), workspace(sample)
     _seed(seed)

@@ -114,7 +114,7 @@ class Search:
                 schedule = np.geomspace(heat, 0.7, int(4_000 * effort))
                 jobs.append(pool.submit(self._restart, machine, sample, schedule, int(self.rng.integers(1 << 31))))
             before, self.best = self.best.cost, min([self.best, *(job.result() for job in jobs)], key=lambda f: f.cost)
-            yield before - self.best.cost > max(self.price, _PROGRESS * before * (self.positive is None))
+            yield before - self.best.cost > max(self.price, _PROGRESS * before)
 
     def label_bits(self) -> float:
         """The cost of the best machine's rules and wrong labels."""
