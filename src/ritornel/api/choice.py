@@ -125,10 +125,10 @@ def ranked(candidates: Sequence[Candidate]) -> list[Candidate]:
 def finished(job: Job, ranking: Sequence[Candidate]) -> Storable:
     """The first, fitted on all the data."""
     first = ranking[0]
-    if first.parts[-1].init and job.validation is None:  # a rule holds nothing out when it is finished
-        job.report |= first.report
     predictor = assembled(job, first.parts, first.entry.predictor)
     job.report["search"] = [candidate.row() for candidate in ranking]
+    if len(first.parts) > 1 and job.validation is None:
+        job.report["valid_bits"] = float(first.entry.bits.mean())
     return predictor
 
 

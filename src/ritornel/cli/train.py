@@ -43,6 +43,8 @@ def train(
     arguments |= {"label": label, "valid": valid, "seeds": seeds, "search": search, "resume": resume}
     check_writable(output)
 
+    from ritornel.api.explain import leading
+    from ritornel.api.parts import members
     from ritornel.api.train import train
     from ritornel.fitting.checkpoint import discard
     from ritornel.fitting.job import INTERRUPTED
@@ -55,6 +57,8 @@ def train(
     bits, stopped = facts.get("valid_bits"), facts.get("stopped", "finished")
     quality = "" if bits is None else f": {bits:.3f} bits a symbol held out, perplexity {2**bits:,.1f}"
     logging.getLogger("ritornel").info(f"Wrote {output} ({stopped}){quality}.")
+    if (rule := leading(members(model)[0].predictor.explain())).states:
+        logging.getLogger("ritornel").info(f"{rule.summary[0]} `ritornel explain {output}` shows it.")
     if stopped == INTERRUPTED:
         raise KeyboardInterrupt
     discard(folder)

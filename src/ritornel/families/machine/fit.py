@@ -14,21 +14,22 @@ from ritornel.families.machine.automaton import Automaton
 from ritornel.families.machine.glance import promising
 from ritornel.families.machine.merging import merged
 from ritornel.families.machine.predictor import Machine
-from ritornel.families.machine.rules import find_machine
-from ritornel.fitting.job import Job
-from ritornel.fitting.trial import Entry, Trial, simplest
+from ritornel.families.machine.rules import find_machine, recounted
+from ritornel.fitting.job import FINISHED, Job
+from ritornel.fitting.trial import Entry, Trial
 from ritornel.options import Options
 
 __all__ = ["fit", "promising", "propose", "setting_names", "settle"]
 
 _SMALL_ALPHABET = 12  # beyond it, a search that shows nothing at once is given up
-_LITTLE_DATA = 3_000  # symbols
+_LITTLE_DATA, _MUCH_DATA = 3_000, 40_000  # symbols
 _MOST_SYMBOLS = 500  # in the vocabulary of an automaton
 _FIRST_EFFORT = 0.1
+_LAST_ROUNDS = 4  # on all the data, from a machine that was found on a part
 
 
 class Settings(Options):
-    rounds: int = Field(30, ge=1)  # the most that a search for rules takes, each of eight restarts
+    rounds: int = Field(12, ge=1)  # the most that a search for rules takes, each of eight restarts
     patience: int = Field(3, ge=1)  # rounds without progress that end it
 
 
@@ -46,53 +47,54 @@ def settle(job: Job) -> Settings:
 
 def propose(trial: Trial, insist: bool = False) -> tuple[Trial, Entry | None]:
     """The simplest machine that no other beats, with the trial as suits it. It gives up soon, unless it `insist`s."""
-    job, settings, entries = trial.job, settle(trial.job), list[Entry]()
-    if len(job.labels()) <= 2:
-        thorough = insist or len(job.vocabulary) <= _SMALL_ALPHABET
-        machine = find_machine(job, settings.rounds if thorough else 1, settings.patience)
-        if not thorough and trial.judge(machine).evident:
-            machine = find_machine(job, settings.rounds, settings.patience, machine)
-        trial = replace(trial, names=machine.names)
-        entries.append(trial.judge(machine))
-        # On little data an automaton can only imitate a memory, and it cannot improve on labels that are all right.
-        unrivalled = entries[0].bits.max() < 1 if machine.labels else len(job.training.ids) < _LITTLE_DATA
-    if not (entries and entries[0].evident and unrivalled and machine.wiring.memories) and (
-        automaton := _automaton(trial, insist)
-    ):
-        entries.append(trial.judge(automaton))
-    if not entries:
-        return trial, None
-    entry = entries[simplest(entries)]
-    if job.structure.labelled:  # a few errors in training tell what none in a small held-out part can
-        on_training = [replace(trial, held=job.training).judge(own.predictor) for own in entries]
-        return trial, entries[-1] if on_training[-1].beats(on_training[0]) and not entry.beats(entries[-1]) else entry
-    job.report["valid_bits"] = float(entry.bits.mean())
-    if entry.predictor is machine and entry.evident and machine.wiring.memories:
+    job, settings = trial.job, settle(trial.job)
+    if len(job.labels()) > 2:
+        return trial, _automaton(trial, insist)
+    thorough = insist or len(job.vocabulary) <= _SMALL_ALPHABET
+    machine = find_machine(job, settings.rounds if thorough else 1, settings.patience)
+    if not thorough and trial.judge(machine).evident:
+        machine = find_machine(job, settings.rounds, settings.patience, machine)
+    trial = replace(trial, names=machine.names)
+    rules, size = trial.judge(machine), len(job.training.ids)
+    remembers = rules.evident and machine.wiring.memories
+    # On little data an automaton can only imitate a memory, and it cannot improve on labels that are all right.
+    unrivalled = remembers and (rules.bits.max() < 1 if machine.labels else size < _LITTLE_DATA)
+    if automaton := not unrivalled and _automaton(trial, insist):
+        if machine.labels:  # a few errors in training tell what none in a small held-out part can
+            again = replace(trial, held=job.training)
+            favoured = again.judge(automaton.predictor).beats(again.judge(machine))
+        else:  # rules without a memory are a rough automaton, and a fine one gains far more from all the data
+            favoured = size > _MUCH_DATA and not remembers
+        if automaton.beats(rules) or (favoured and not rules.beats(automaton)):
+            return trial, automaton
+    if remembers and not machine.labels:
         # Such a rule is not to be given up for a model that knows only how damage goes on, or the usual lengths.
         held = trial.held.select(np.flatnonzero(trial.held.lengths >= np.median(trial.held.lengths)))
         trial = replace(trial, held=held, counted=machine.unbroken(held))
-        entry = trial.judge(machine)
-    return trial, entry
+    return trial, trial.judge(machine)
 
 
-def _automaton(trial: Trial, insist: bool) -> Automaton | None:
+def _automaton(trial: Trial, insist: bool) -> Entry | None:
     job = trial.job
     if job.structure.labelled:
-        return merged(job.training)
+        return (found := merged(job.training)) and trial.judge(found)
     worthwhile = len(job.vocabulary) <= _MOST_SYMBOLS if insist else stochastic.promising(job, job.training, trial.held)
-    return stochastic.fitted(job, job.training, _FIRST_EFFORT) if worthwhile else None
+    return trial.judge(stochastic.fitted(job, job.training, _FIRST_EFFORT)) if worthwhile else None
 
 
 def fit(job: Job) -> Storable:
     settings, start = settle(job), job.init
+    job.report |= {"settings": settings.model_dump(), "stopped": FINISHED}
     if start is None:
-        trial = Trial.of(job.stage(share=0.5)).smaller()
-        if (entry := propose(trial, insist=True)[1]) is None:
+        if (entry := propose(Trial.of(job.stage(share=0.5)).smaller(), insist=True)[1]) is None:
             raise InputError("no automaton tells these labels apart, and a machine of rules takes two labels only")
         start = entry.predictor
-        job.report |= trial.job.report
-    job.report["settings"] = settings.model_dump()
     if isinstance(start, Machine):
-        return find_machine(job, settings.rounds, settings.patience, start)
-    job.report.pop("valid_bits", None)
-    return (merged(job.training) or start) if job.structure.labelled else stochastic.fitted(job, job.training)
+        start = find_machine(job, min(settings.rounds, _LAST_ROUNDS), settings.patience, start)
+    if job.structure.labelled:
+        return start if isinstance(start, Machine) else merged(job.training) or start
+    if job.validation is None:  # a trial's figure is too high, since it holds the longest sequences out
+        part, held = job.split(0.1)
+        alike = recounted(start, part) if isinstance(start, Machine) else stochastic.fitted(job, part, 0)
+        job.report["valid_bits"] = alike.bits(held)
+    return start if isinstance(start, Machine) else stochastic.fitted(job, job.training)

@@ -37,9 +37,13 @@ def find_machine(job: Job, rounds: int, patience: int, start: Machine | None = N
     return _counted(wiring, census, corpus, labels, search.wanted)
 
 
+def recounted(machine: Machine, corpus: Corpus) -> Machine:
+    return _counted(machine.wiring, Census.of(machine.wiring, corpus), corpus, [], np.ones(len(corpus), bool))
+
+
 def _run(search: Search, pool: ThreadPoolExecutor, job: Job, rounds: int, patience: int) -> None:
     idle, gains = 0, islice(search.rounds(pool), rounds)
-    while idle < patience:
+    while idle < patience * (1 + search.nearly_right()):
         if job.out_of_time():
             job.report["stopped"] = TIME_LIMIT
         if job.out_of_time() or (gain := next(gains, None)) is None:

@@ -20,6 +20,7 @@ from ritornel.kernels.annealing import (
     CLASSES,
     CONCENTRATION,
     COUNT,
+    ERROR_BITS,
     MOST_RULES,
     MOST_STATES,
     NAME,
@@ -30,6 +31,7 @@ from ritornel.kernels.annealing import (
     TESTS,
     Sample,
     anneal,
+    rule_bits,
 )
 
 _RESTARTS = 8  # in a round; the result does not depend on how many threads share them
@@ -119,6 +121,11 @@ class Search:
     def label_bits(self) -> float:
         """The cost of the best machine's rules and wrong labels."""
         return anneal(self.best.machine, self.judge, np.zeros(1), 1, 0, 0)[0]
+
+    def nearly_right(self) -> bool:
+        """Whether much data has labels of which only a few are still wrong, so that a longer search may pay."""
+        errors = (self.label_bits() - rule_bits(self.best.machine)) / ERROR_BITS
+        return len(self.corpus) >= 5 * _STRINGS and 0.5 < errors < 0.15 * abs(self.judge.weights).sum()
 
     def wiring(self) -> Wiring:
         """The best machine, rid of whatever does not pay. With labels, only they count."""

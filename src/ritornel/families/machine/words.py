@@ -49,7 +49,8 @@ class Wording:
         return [self.vocabulary.symbols[index] for index in np.flatnonzero(self.wiring.classes[:-1] == own)]
 
     def _called(self, own: int) -> str:
-        return "the end" if own == END else "a name" if own == NAME else f"“{self._members(own)[0]}”"
+        name = "a name" if self.memories else "any other symbol"
+        return "the end" if own == END else name if own == NAME else f"“{self._members(own)[0]}”"
 
     def _top(self, memory: int) -> str:
         return f"the {'front' if self.wiring.queues[memory] else 'top'} of {self.memories[memory]}"
@@ -128,7 +129,7 @@ class Wording:
         summary = [f"A machine with {len(states)} state{'s' * (len(states) > 1)}{held}."]
         if names := self._members(NAME):
             shown = ", ".join(f"“{name}”" for name in names[:5]) + f", {len(names) - 5:,} more" * (len(names) > 5)
-            summary.append(f"It treats as names, all alike: {shown} and any novel symbol.")
+            summary.append(f"It treats {'as names, all ' * bool(self.memories)}alike: {shown} and any novel symbol.")
         if verdicts:
             summary.append(
                 "A sequence is “{}” if it has only what the states expect, and “{}” if not.".format(*verdicts)
