@@ -51,7 +51,7 @@ class Census:
             acts = (steps[:, 3] != NOTHING) & np.append(wiring.rules[:, ACTIONS:].any(axis=1), False)[steps[:, 3]]
             allowed = _usual(cells, owners, acts)
         else:
-            allowed = _labelled(cells, positive[owners])
+            allowed = _labelled(cells, owners, positive)
         stray, firsts = ~np.isin(cells, allowed), np.diff(owners, prepend=-1) > 0
         broken = since_break(np.roll(stray, 1), firsts | (np.roll(corpus.ids, 1) == END))
         allowed = np.intersect1d(allowed, _with_copies(cells[~broken]))  # not what only a broken sequence comes to
@@ -59,11 +59,20 @@ class Census:
         return cls(steps[:, [0, 3]], cells, owners, stray & ~broken, broken, allowed, uncovered)
 
 
-def _labelled(cells: np.ndarray, positive: np.ndarray) -> np.ndarray:
+def _labelled(cells: np.ndarray, owners: np.ndarray, positive: np.ndarray) -> np.ndarray:
     """Wrong labels put a few of anything among the positives, but then there are far more among the negatives."""
-    own, against = (np.bincount(cells[side], minlength=cells.max() + 1) for side in (positive, ~positive))
-    contexts = np.arange(len(own)) // OUTCOMES
-    return np.flatnonzero(own > np.minimum(STRAY_SHARE * np.bincount(contexts, own)[contexts], STRAY_RATIO * against))
+    size = cells.max() + 1
+    own, against = (np.bincount(cells[side[owners]], minlength=size) for side in (positive, ~positive))
+    contexts = np.arange(size) // OUTCOMES
+    allowed = own > np.minimum(STRAY_SHARE * np.bincount(contexts, own)[contexts], STRAY_RATIO * against)
+    # So is a rare case that is right. But its negatives have other faults too, and its positives have none.
+    holders, held = np.divmod(np.unique((owners * size + cells)[~allowed[cells]]), size)
+    while True:
+        alone = ~allowed[held] & (np.bincount(holders, ~allowed[held])[holders] == 1)
+        gains = np.bincount(held[alone], np.where(positive[holders[alone]], 1, -1), size)
+        if gains.max() <= 0:
+            return np.flatnonzero(allowed)
+        allowed[gains.argmax()] = True
 
 
 def _usual(cells: np.ndarray, owners: np.ndarray, acts: np.ndarray) -> np.ndarray:
