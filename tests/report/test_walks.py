@@ -62,6 +62,7 @@ def test_a_long_string_is_followed_where_it_breaks(machine, tmp_path, mixed):
     assert [said.count("<a>") for *_, said in right].index(max(said.count("<a>") for *_, said in right)) == 2
     ((symbol, _, said),) = (step for step in wrong if step[1])
     assert symbol == "</a>" and said.startswith("Position 201 breaks the rule")
+    assert said.endswith("before (empty)")
 
 
 def test_a_classifier_ends_in_its_label_and_breaks_no_rule(remainders, tmp_path):

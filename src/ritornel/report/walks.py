@@ -48,15 +48,21 @@ def _steps(model: Model, machine: Explanation, record: Record) -> Iterator[Step]
     states, broke = trace.states.tolist(), [False, *trace.broken.tolist()][: len(trace.inputs) + record.ends]
     broke[-1] &= not (machine.labels and record.ends)  # any state may be the last, and gives its label
     first = max(0, broke.index(True) - _STEPS // 2) if any(broke[_STEPS:]) and not any(broke[:_STEPS]) else 0
+
+    def facts_at(position: int) -> dict[str, str]:
+        facts = {
+            "state": f"{states[position]}: {machine.states[states[position]]}" if states[position] >= 0 else "none"
+        }
+        for name, held in zip(machine.memories, trace.held[position] if trace.held else (), strict=False):
+            facts[name] = " ".join([*map(label, held[:_HELD]), *"…" * (len(held) > _HELD)]) or "(empty)"
+        return facts
+
     for position in range(first, min(first + _STEPS, len(broke))):
         after = min(position, len(states) - 1)  # the end changes nothing
-        state, moved = states[after], 0 < position == after
-        facts = {"state": f"{state}: {machine.states[state]}" if state >= 0 else "none"}
-        if broke[position] and moved and states[after - 1] >= 0:
-            facts = {"before": f"state {states[after - 1]} {machine.states[states[after - 1]]}"} | facts
-        if moved and trace.rules is not None and (rule := trace.rules[after]) >= 0:
-            facts[f"rule {rule + 1}"] = machine.rules[rule].words
-        for name, held in zip(machine.memories, trace.held[after] if trace.held else (), strict=False):
-            facts[name] = " ".join([*map(label, held[:_HELD]), *"…" * (len(held) > _HELD)]) or "(empty)"
+        facts, moved = facts_at(after), 0 < position == after
+        if broke[position]:  # what it met says why
+            facts = {f"{name} before": words for name, words in facts_at(position - 1).items()}
+        elif moved and trace.rules is not None and (rule := trace.rules[after]) >= 0:
+            facts = {f"rule {rule + 1}": machine.rules[rule].words} | facts
         symbol = trace.inputs[position] if position == after else END_SYMBOL
-        yield Step(position, label(symbol), (states[after - 1] if moved else -1, state), broke[position], facts)
+        yield Step(position, label(symbol), (states[after - 1] if moved else -1, states[after]), broke[position], facts)
