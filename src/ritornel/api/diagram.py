@@ -96,7 +96,7 @@ def state_diagram(machine: Explanation, wanted: Sequence[Link] = ()) -> str:
         key += f" The most used paths are shown: {len(states)} of {len(machine.states):,} states, and {len(links)} of"
         key += f" {len(fired):,} arrows, which took {share:.1%} of the steps. Dashed states have further arrows."
     # With memories the arrows tell only half: which of them may be taken depends on what the memories hold.
-    said = [_lines(f"{state}: {words}", width=90) for state, words in enumerate(machine.states) if machine.memories]
+    said = [_lines(f"{state}: {words}", width=100) for state, words in enumerate(machine.states) if machine.memories]
     return _graph(lines, "".join(said) + _GAP + _lines(key, _PALE, 110))
 
 
