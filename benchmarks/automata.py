@@ -23,6 +23,7 @@ import pandas as pd
 FLIPPED = 0.05  # of the training labels
 POSSIBLE = 0.005  # BLISS counts a symbol as expected above this probability
 STRAY = 1e-3  # the probability that ALERGIA's chain is given for what it has no arc for
+OURS = {"ritornel": {}, "machine": {"model": "machine", "rounds": 1}}  # the second spends little on the choice
 PEERS = {"flare": ["RPNI", "EDSM"], "flipped": ["RPNI", "EDSM"], "bliss": [], "pautomac": ["ALERGIA"]}
 MEASURES = {"pautomac": "% above the minimum"}
 
@@ -40,8 +41,8 @@ def accuracy(folder: Path, learner: str, seed: int, flipped: float) -> tuple[flo
     training, test = table(folder / "train.tsv.xz"), table(folder / "test.tsv.xz")
     flips = np.random.default_rng(seed).random(len(training)) < flipped
     training["label"] = (training.label.astype(int) ^ flips).astype(str)
-    if learner == "ritornel":
-        model, kind, spent = ours(training, text="text", label="label", seed=seed)
+    if learner in OURS:
+        model, kind, spent = ours(learner, training, text="text", label="label", seed=seed)
         return 100 * model.evaluate(test)["accuracy"], kind, spent
     from aalpy import learning_algs
 
@@ -58,9 +59,9 @@ def accuracy(folder: Path, learner: str, seed: int, flipped: float) -> tuple[flo
     return 100 * (test.text.map(accepts) == (test.label == "1")).mean(), f"{dfa.size} states", spent
 
 
-def bliss(folder: Path, seed: int) -> tuple[float, str, tuple]:
+def bliss(folder: Path, learner: str, seed: int) -> tuple[float, str, tuple]:
     """The share of test strings that are right at every scored position."""
-    model, kind, spent = ours(lines(folder / "train-100.txt.xz"), seed=seed)
+    model, kind, spent = ours(learner, lines(folder / "train-100.txt.xz"), seed=seed)
     from ritornel.api.parts import members
     from ritornel.core.batches import corpus_batches
     from ritornel.core.corpus import Corpus
@@ -84,8 +85,8 @@ def bliss(folder: Path, seed: int) -> tuple[float, str, tuple]:
 def excess(folder: Path, learner: str, seed: int) -> tuple[float, str, tuple]:
     training, test = lines(folder / "train.txt.xz"), table(folder / "test.tsv")
     strings = [text.split() for text in test.text]
-    if learner == "ritornel":
-        model, kind, spent = ours(training, seed=seed)
+    if learner in OURS:
+        model, kind, spent = ours(learner, training, seed=seed)
         bits = model.score(strings).surprisal.to_numpy()
         found = 2.0 ** -np.add.reduceat(bits, np.cumsum([0, *(len(own) + 1 for own in strings[:-1])]), dtype=float)
     else:
@@ -113,22 +114,22 @@ def timed(function: object, *arguments: object, **options: object) -> tuple[obje
     return function(*arguments, **options), (time.monotonic() - wall, time.process_time() - processor)
 
 
-def ours(data: object, **options: object) -> tuple[object, str, tuple]:
+def ours(learner: str, data: object, **options: object) -> tuple[object, str, tuple]:
     import ritornel
 
-    model, spent = timed(ritornel.train, data, threads=2, **options)
+    model, spent = timed(ritornel.train, data, threads=2, **OURS[learner], **options)
     return model, model.info()["kind"], spent
 
 
 def measure(suite: str, folder: Path, learner: str, seed: int, limit: int) -> dict[str, object]:
-    if learner != "ritornel":
+    if learner not in OURS:
         signal.signal(signal.SIGXCPU, signal.SIG_DFL)
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         resource.setrlimit(resource.RLIMIT_CPU, (limit, limit))
     if suite == "pautomac":
         score, model, (wall, processor) = excess(folder, learner, seed)
     elif suite == "bliss":
-        score, model, (wall, processor) = bliss(folder, seed)
+        score, model, (wall, processor) = bliss(folder, learner, seed)
     else:
         score, model, (wall, processor) = accuracy(folder, learner, seed, FLIPPED * (suite == "flipped"))
     return {"score": score, "model": model, "seconds": wall, "processor seconds": processor}
@@ -141,7 +142,7 @@ def kept(store: Path, suite: str, folder: Path, learner: str, seed: int, limit: 
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
                 found = pool.submit(measure, suite, folder, learner, seed, limit).result()
         except BrokenProcessPool:
-            if learner == "ritornel":
+            if learner in OURS:
                 raise
             found = {"score": math.nan, "model": "stopped", "seconds": math.nan, "processor seconds": limit}
         path.write_text(json.dumps(found))
@@ -163,7 +164,7 @@ def main() -> None:
         problems = sorted(
             path for path in (given.folder / suite.replace("flipped", "flare")).iterdir() if path.is_dir()
         )
-        runs = [("ritornel", seed) for seed in given.seeds] + [(peer, given.seeds[0]) for peer in PEERS[suite]]
+        runs = [(own, seed) for own in OURS for seed in given.seeds] + [(peer, given.seeds[0]) for peer in PEERS[suite]]
         print(f"\n{suite}: {MEASURES.get(suite, '% right')}")
         rows = []
         for folder in (path for path in problems if not given.only or path.name in given.only):
