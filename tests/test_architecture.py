@@ -12,6 +12,7 @@ MODULES = {
     ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): path
     for path in PACKAGE.rglob("*.py")
 }
+FAST_LEARNER = "induction", "learner", "release_1", "rules", "scenes", "storage"
 # The commands that are about one family, and so may know its insides.
 ABOUT_A_FAMILY = {
     ("api.choice", "mixture"),
@@ -21,6 +22,7 @@ ABOUT_A_FAMILY = {
     ("cli.convert", "ngram"),
     ("experiments.rbp_grid", "network"),
     ("extend", "network"),
+    *((f"school.learners.fast.{name}", "program") for name in FAST_LEARNER),
     ("school.learners.neural", "network"),
 }
 

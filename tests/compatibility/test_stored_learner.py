@@ -5,7 +5,12 @@ from pathlib import Path
 
 import pytest
 
+from ritornel.families.program.language import restore
 from ritornel.school import FastLearner, run
+from ritornel.school.learners.fast.examples import Example
+from ritornel.school.learners.fast.release_1 import translated
+from ritornel.school.learners.fast.scenes import input_names, values
+from ritornel.school.learners.fast.templates import Template
 
 STORED = Path(__file__).with_name("learner.json")
 LESSONS = ["spell-word", "initials", "colour-of", "spell-the-colour", "exclude", "walk", "look", "told-earlier"]
@@ -32,4 +37,22 @@ def test_it_makes_no_mistake_in_what_it_was_taught():
 
 def test_it_opens_whole(tmp_path):
     FastLearner.load(STORED).save(tmp_path / "again.json")
-    assert json.loads((tmp_path / "again.json").read_text()) == json.loads(STORED.read_text())
+    old, new = json.loads(STORED.read_text()), json.loads((tmp_path / "again.json").read_text())
+    for stored in old, new:
+        del stored["version"]
+        for rule in stored["rules"]:
+            del rule["program"]
+    assert new == old
+    for rule in FastLearner.load(tmp_path / "again.json")._memory.rules:
+        assert [rule.answer(example) for example in rule.earned] == [example.said for example in rule.earned]
+
+
+def test_each_operation_of_the_release_gives_what_it_gave():
+    """operations.json has programs as the release stored them, with its values for some messages."""
+    recorded = json.loads(STORED.with_name("operations.json").read_text())
+    kinds = frozenset({"letters", "digits", ",", "several"})
+    template = Template((("go",), (":",), (";",), ()), (kinds,) * 3)
+    examples = [Example(heard, 0, recorded["mentions"]) for heard in recorded["heard"]]
+    for stored, given in recorded["programs"]:
+        program = restore(translated(stored), list(input_names(template)))
+        assert json.loads(json.dumps(values(program, template, examples))) == given, stored

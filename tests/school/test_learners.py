@@ -43,6 +43,11 @@ def test_it_composes_the_rules_that_it_has():
         assert row["mistakes"] <= 2 < 8 <= row["fresh_mistakes"]
 
 
+@pytest.mark.parametrize("lesson", ["brackets", "list-by-colour", "count-carried", "translate"])
+def test_it_learns_counters_filters_and_loops(lesson):
+    assert run(FastLearner(), ["say-words", lesson], scramble=True)["passed"] == 2
+
+
 @pytest.mark.parametrize(
     "wordings",
     [
@@ -106,8 +111,7 @@ def test_a_loaded_learner_goes_on_as_the_saved_one(taught):
 
 
 def with_endless_rule(stored):
-    arguments = [{"operation": "text", "parameter": text} for text in ("ab", "1")]
-    stored["rules"][0]["program"] = {"operation": "times", "arguments": arguments, "parameter": -(10**15)}
+    stored["rules"][0]["program"] = ["repeat", None, ["constant", "ab"], ["constant", 10**15]]
     return stored
 
 
@@ -116,10 +120,10 @@ def with_endless_rule(stored):
     [
         (lambda text: text[:200], "not the whole of one"),
         (lambda text: "[]", "is not a saved fast learner"),
-        (lambda text: json.dumps(json.loads(text) | {"version": 2}), "in format 2"),
+        (lambda text: json.dumps(json.loads(text) | {"version": 3}), "in format 3"),
         (lambda text: json.dumps(json.loads(text) | {"examples": []}), "damaged"),
-        (lambda text: text.replace('"joined"', '"eval"'), "unknown operation 'eval'"),
-        (lambda text: text.replace('"joined"', '"upper"'), "damaged"),
+        (lambda text: text.replace('"join"', '"eval"'), "unknown operation 'eval'"),
+        (lambda text: text.replace('"join"', '"upper"'), "damaged"),
         (lambda text: json.dumps(with_endless_rule(json.loads(text))), "damaged"),
     ],
 )

@@ -54,6 +54,8 @@ def separator(model: Trained) -> str:
 def predictors(model: Trained, adapt: bool = False) -> list[Predictor]:
     if model._members[0].predictor.labels:
         raise InputError("this model is a classifier, and gives no scores for symbols; use classify or evaluate")
+    if model._reading.input:
+        raise InputError("this model is a program, and gives no probabilities; use apply, evaluate or explain")
     return [adapting(member.predictor) if adapt else member.predictor for member in model._members]
 
 

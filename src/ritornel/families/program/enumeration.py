@@ -3,26 +3,33 @@
 A kind is `n` (number), `t` (text), `b` (truth), or `[` and the kind of a list's items.
 """
 
+import gc
 import math
 import re
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import lru_cache, partial
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from itertools import compress, islice, product, repeat
-from operator import length_hint
+from operator import itemgetter, length_hint
 from typing import NamedTuple
 
-from ritornel.families.program.language import LOOP_INPUTS, Column, Program, Run, call, constant, mapped
+from ritornel.families.program.language import LOOP_INPUTS, Column, Program, Run, TooLongError, call, constant, mapped
 from ritornel.families.program.primitives import PRIMITIVES, Value
 
 Leaf = tuple[str, Program]  # with its kind
+Found = tuple[Column, Program]  # with its values
+Rows = int  # a set of rows, as a byte for each
+#: In a primitive's uses, each letter stands for these kinds in turn, E for their items, and a number for itself.
+_STAND_FOR = {"S": ("t", "[n", "[t"), "L": ("[n", "[t"), "I": ("t", "[n", "[t", "[[n", "[[t")}
 _DEAREST = 24
-_LOOP = 3  # the cost of applying an operator to each item
-_MOST_TWINS = 4
+_MANY_SKILLS = 20
+_LOOP = 2  # the cost of applying an operator to each item
+_MOST_TWINS, _STRIDE = 4, 32
+_GROWTH = 4  # it tries so many programs for each that a search looks at
 _NUMBERS = {1: 1, 0: 2, 2: 2, -1: 2, 3: 3, -2: 3, 4: 3, -3: 4} | dict.fromkeys(range(5, 11), 4)  # with their costs
-_TOKEN = re.compile(r"[^\W_]{2,}|[^\w\s] |[\W_]")
 
 
 @dataclass(frozen=True)
@@ -32,6 +39,7 @@ class Skill:
     program: Program
     takes: tuple[str, ...]
     gives: str
+    cost: int = 2
 
 
 class Operator(NamedTuple):
@@ -62,6 +70,22 @@ class Meter:
             raise SpentError
 
 
+@contextmanager
+def uncollected() -> Iterator[None]:
+    """Looking through the banks for garbage, again and again, would take a third of a search's time."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
+
+
+def rows_where(truths: Iterable[Value]) -> Rows:
+    return int.from_bytes(bytes(map(bool, truths)), "little")
+
+
 def item_kind(kind: str) -> str:
     return kind.removeprefix("[")
 
@@ -71,26 +95,18 @@ def loop_input(depth: int, name: str, cost: float = 0) -> Program:
 
 
 def _uses(name: str) -> Iterator[tuple[list[str], str, int]]:
-    """In a primitive's uses, S is any sequence, L any list, E an item of S, and a number stands for itself."""
     for use in filter(None, PRIMITIVES[name].uses.split(", ")):
-        for kind in ("t", "[n", "[t") if "S" in use else ("[n", "[t") if "L" in use else ("",):
-            *takes, gives, cost = re.sub("[SL]", kind, use).replace("E", item_kind(kind)).split()
+        for kind in next((kinds for letter, kinds in _STAND_FOR.items() if letter in use), [""]):
+            *takes, gives, cost = re.sub("[SLI]", kind, use).replace("E", item_kind(kind)).split()
             yield takes, gives, int(cost)
-    if name == "item":
-        yield from (([f"[{kind}", place], kind, 1) for kind in ("[n", "[t") for place in ("1", "-1", "n"))
 
 
 def _operator(name: str, takes: list[str], gives: str, cost: int) -> tuple[Operator, Callable[..., Value]]:
-    function, fixed = PRIMITIVES[name].function, [int(kind) for kind in takes if kind[-1].isdigit()]
-    constants = [Program("constant", (), number) for number in fixed]
-    bound = (lambda *values: function(*values, *fixed)) if fixed else function
-
-    def compute(columns: Sequence[Column]) -> Column:
-        return mapped(function, [*columns, *map(repeat, fixed)])  # type: ignore[list-item]
-
-    kinds = tuple(takes[: len(takes) - len(fixed)])
-    compute_ = compute if fixed else partial(mapped, function)
-    return Operator(cost, kinds, gives, compute_, lambda *parts: call(name, cost, *parts, *constants)), bound
+    """With its function of one row."""
+    primitive, fixed = PRIMITIVES[name].function, [int(kind) for kind in takes if kind[-1].isdigit()]
+    function = (lambda *values: primitive(*values, *fixed)) if fixed else primitive
+    kinds, last = tuple(takes[: len(takes) - len(fixed)]), [Program("constant", (), number) for number in fixed]
+    return Operator(cost, kinds, gives, partial(mapped, function), lambda *own: call(name, cost, *own, *last)), function
 
 
 def _looped(plain: Operator, function: Callable[..., Value], depth: int) -> Operator:
@@ -109,20 +125,31 @@ def _looped(plain: Operator, function: Callable[..., Value], depth: int) -> Oper
     )
 
 
-@lru_cache(maxsize=16)
-def operators(skills: tuple[Skill, ...], depth: int) -> list[Operator]:
-    """Each use of each primitive, alone and in a loop at `depth`, and the skills."""
-    plain = [_operator(name, *use) for name in PRIMITIVES for use in _uses(name)]
-    found = [operator for operator, _ in plain]
-    found += [_looped(one, function, depth) for one, function in plain if len(one.takes) < 3 and "[[" not in one.gives]
-    for skill in skills:
+def _reflexive(name: str, kind: str, depth: int) -> Operator:
+    """What a primitive says of each item of a sequence in that same sequence."""
+    function, cost = PRIMITIVES[name].function, _LOOP + 1
 
-        def compute(columns: Sequence[Column], program: Program = skill.program) -> Column:
-            return Run(columns.__getitem__, len(columns[0]))(program)
+    def build(items: Program) -> Program:
+        body = Program(name, (items, loop_input(depth, "item")))
+        return Program("each", (items, body), depth, cost + items.cost)
 
-        build = partial(call, "skill", 2, parameter=skill.program)
-        found.append(Operator(2, skill.takes, skill.gives, compute, build))
-    return found
+    return Operator(cost, (kind,), "[n", partial(mapped, lambda s: tuple(map(function, repeat(s), s))), build)
+
+
+@cache
+def _operators(depth: int, favoured: frozenset[str] = frozenset()) -> list[Operator]:
+    """Each use of each primitive, alone and in a loop at `depth`."""
+    uses = [(name, *use) for name in PRIMITIVES for use in _uses(name)]
+    plain = [_operator(name, takes, gives, max(1, cost - (name in favoured))) for name, takes, gives, cost in uses]
+    looped = [_looped(one, function, depth) for one, function in plain if len(one.takes) < 3 and "[[" not in one.gives]
+    looped += [_reflexive(name, kind, depth) for name in ("count", "position") for kind in ("t", "[n", "[t")]
+    return [operator for operator, _ in plain] + looped
+
+
+def _favoured(skills: Sequence[Skill]) -> frozenset[str]:
+    """The prior that many skills teach: a primitive that one in ten of them uses is cheaper."""
+    counts = Counter(name for skill in skills for name in {part.operation for part in skill.program.parts()})
+    return frozenset(name for name, count in counts.items() if 10 * count >= len(skills) >= _MANY_SKILLS)
 
 
 def constants(columns: Sequence[tuple[str, Column]]) -> list[Leaf]:
@@ -131,12 +158,15 @@ def constants(columns: Sequence[tuple[str, Column]]) -> list[Leaf]:
     counts: Counter[Value] = Counter()
     for kind, column in columns:
         for value in filter(None, column if kind in ("t", "[t", "[n") else ()):
-            counts.update(dict.fromkeys(_TOKEN.findall(value) if kind == "t" else value, 1))
+            tokens = (
+                [*re.findall(r"[^\w\s] ", value), *re.findall(r"[^\W_]{2,}|[\W_]", value)] if kind == "t" else value
+            )
+            counts.update(dict.fromkeys(tokens, 1))
     rows = max((len(column) for _, column in columns), default=0)
     for rank, (value, count) in enumerate(counts.most_common(14)):
         is_mark = isinstance(value, str) and not value.isalnum()
         if is_mark or count >= max(2, rows * (0.7 if isinstance(value, int) else 0.3)):
-            cost = (1 if is_mark and len(value) == 1 else 3) + (rank > 3)
+            cost = (1 if is_mark and (len(value) == 1 or count >= rows) else 3) + (rank > 3)
             leaves.append(("n" if isinstance(value, int) else "t", Program("constant", (), value, cost)))
     return [*leaves, ("t", Program("constant", (), "", 3))]
 
@@ -145,78 +175,116 @@ class Bank:
     """The programs found so far over some rows: for each kind, the cheapest with each column, cheapest first."""
 
     def __init__(
-        self, run: Run, leaves: list[Leaf], skills: tuple[Skill, ...] = (), meter: Meter | None = None, depth: int = 0
+        self, run: Run, leaves: list[Leaf], skills: tuple[Skill, ...] = (), meter: Meter | None = None
     ) -> None:
-        self.run, self.leaves, self.skills, self.meter, self.depth = run, leaves, skills, meter or Meter(), depth
+        self.run, self.leaves, self.skills, self.meter = run, leaves, skills, meter or Meter()
         self.programs: dict[str, dict[Column, Program]] = defaultdict(dict)
-        self.level = 0  # every program up to this cost has been tried
-        self._columns = [tuple(run(leaf)) for _, leaf in leaves]
-        sizes = [list(map(length_hint, column)) or [0] for column in self._columns]
+        self.depth = self.level = 0  # of loops round it; the cost up to which every program has been tried
+        self._levels: dict[tuple[str, int], list[Found]] = defaultdict(list)
+        self._outer: Callable[[int], Iterable[tuple[str, Column, Program]]] = lambda _: ()
+        sizes = [list(map(length_hint, run(leaf))) or [0] for _, leaf in leaves]
         self._longest = 4 * max(map(max, sizes)) + 30
-        self.weight = 12 + run.rows + max(map(sum, sizes)) / 10  # the work of trying one program
-        self._tried, self._steps, self._inner = 0, self._enumerate(), dict[Column, Bank]()
+        self.weight = 12 + run.rows + max(map(sum, sizes)) / 20  # the work of trying one program
+        self._fixed, self._inner = set[Program](), dict[Program, Bank]()  # those that are the same for every item
+        self._work, self._steps = [0.0, 0.0], [self._values(), self._truths()]
 
-    def grow(self, effort: float) -> None:
-        """Go on until it has had so much work in all."""
-        while self._tried * self.weight < effort:
-            self.meter.spend(100 * self.weight)
-            self._tried += 100
-            for _ in islice(self._steps, 100):
-                pass
+    def grow(self, effort: float, truths: bool = False) -> None:
+        """Go on until it is large enough for a search of this effort."""
+        while self._work[truths] < (2 if truths else _GROWTH) * effort:
+            before = self.meter.spent  # a skill adds its own work to this
+            self.meter.spend(self.weight * sum(islice(self._steps[truths], _STRIDE)))
+            self._work[truths] += max(self.meter.spent - before, _STRIDE * self.weight)
 
-    def cheapest(self, kind: str, effort: float) -> Iterator[tuple[Column, Program]]:
+    def cheapest(self, kind: str, effort: float) -> Iterator[Found]:
         """As many columns of a kind, with their programs, as there is effort to look through."""
+        self.grow(effort)
+        self.grow(effort * (kind == "b"), truths=True)
         count = min(len(self.programs[kind]), int(effort / self.weight) + 30)
-        self.meter.spend(count * self.weight / 6)
+        self.meter.spend(count * self.weight / 4)
         return islice(self.programs[kind].items(), count)
 
-    def inside(self, kind: str, source: Column) -> "Bank":
+    def inside(self, kind: str, source: Program, column: Column) -> "Bank":
         """The bank for the body of a loop over the sequences of `source`, with a row for each item."""
-        if (kind, source) not in self._inner:
+        if source not in self._inner:
             depth, each = self.depth + 1, item_kind(kind)
-            kinds, costs = (each, "n", kind, kind), (1, 2, 3, 3)
-            own = [(k, loop_input(depth, name, cost)) for k, name, cost in zip(kinds, LOOP_INPUTS, costs, strict=True)]
-            item, earlier, later = own[0][1], own[2][1], own[3][1]
+            item, place, *stretches = map(partial(loop_input, depth), LOOP_INPUTS, (1, 2, 3, 3, 3))
+            run = Run(self.run.inputs, self.run.rows).inside(column, depth)
+            leaves = [(each, item), ("n", place), *((kind, stretch) for stretch in stretches)]
+            leaves += [(kind, replace(source, cost=2))] * bool(source.arguments)
             # The neighbours, and counters of what has gone before.
-            own += [(each, Program("item", (side, constant(by)), None, 3)) for side, by in ((earlier, -1), (later, 1))]
-            run = Run(self.run.inputs, self.run.rows).inside(source, depth)
-            alphabet = dict.fromkeys(run(item))
-            counted = [item, *map(constant, alphabet if len(alphabet) < 3 else ())]
-            own += [("n", Program("count", (earlier, one), None, 4)) for one in counted]
-            leaves = own + [
-                (k, Program(p.operation, p.arguments, p.parameter, p.cost + bool(p.operation != "constant")))
-                for k, p in self.leaves
-            ]
-            self._inner[kind, source] = Bank(run, leaves, self.skills, self.meter, depth)
-        return self._inner[kind, source]
+            for side, end in (stretches[0], -1), (stretches[1], 1):
+                leaves.append((each, Program("item", (side, constant(end)), None, 2)))
+            leaves.append(("n", Program("count", (stretches[0], item), None, 4)))
+            if len(alphabet := dict.fromkeys(run(item))) == 2:
+                counts = tuple(Program("count", (stretches[0], constant(one))) for one in alphabet)
+                leaves += [("n", Program("subtract", counts[::turn], None, 3)) for turn in (1, -1)]
+            inner = self._inner[source] = Bank(run, leaves, self.skills, self.meter)
+            owners = [row for row, items in enumerate(column) for _ in range(length_hint(items))]
+            inner.depth, inner._outer = depth, partial(self._lent, itemgetter(*owners))
+        return self._inner[source]
 
-    def _enumerate(self) -> Iterator[None]:
-        levels: dict[tuple[str, int], list[tuple[Column, Program]]] = defaultdict(list)
-        blank = self.run.rows / 2
+    def _lent(self, spread: Callable[[Column], Column], cost: int) -> Iterator[tuple[str, Column, Program]]:
+        """What a loop's body may use that is the same for every item. Computing it for each would be a waste."""
+        for kind in list(self.programs):
+            for column, program in self._levels[kind, cost]:
+                if program.operation == "constant":
+                    yield kind, spread(column), replace(program)  # a copy, or its twins would leave the loop
+            for column, program in self._levels[kind, cost - 1][:100] if kind in "nb" or cost < 6 else ():
+                if program.operation != "constant":
+                    yield kind, spread(column), replace(program, cost=cost)
+
+    def _skilled(self, skill: Skill) -> Operator:
+        def compute(columns: Sequence[Column]) -> Column:
+            run = Run(columns.__getitem__, self.run.rows)
+            try:
+                return tuple(run(skill.program))
+            except TooLongError:
+                return (None,) * run.rows
+            finally:
+                self.meter.spent += run.steps[0]
+
+        cost = skill.cost + (len(self.skills) >= _MANY_SKILLS)  # it takes longer to name one of many
+        return Operator(cost, skill.takes, skill.gives, compute, partial(call, "skill", cost, parameter=skill.program))
+
+    def _values(self) -> Iterator[bool]:
+        """Yields once for each program that it tries."""
+        operators = [one for one in _operators(self.depth + 1, _favoured(self.skills)) if one.gives != "b"]
+        operators += map(self._skilled, self.skills)
         for cost in range(1, _DEAREST):
-            for (kind, leaf), column in zip(self.leaves, self._columns, strict=True):
-                if leaf.cost == cost and self.programs[kind].setdefault(column, leaf) is leaf:
-                    levels[kind, cost].append((column, leaf))
-            for own, takes, gives, compute, build in operators(self.skills, self.depth + 1):
-                known, made, sized = self.programs[gives], levels[gives, cost], gives not in "nb"
-                for costs in _shares(cost - own, len(takes)):
-                    for arguments in product(*(levels[key] for key in zip(takes, costs, strict=True))):
-                        columns, parts = zip(*arguments, strict=True)
-                        if parts[0].operation == "constant" and (parts[-1].operation == "constant" or takes[0] != "n"):
-                            continue
-                        yield
-                        column = compute(columns)
-                        if (first := known.get(column)) is not None:
-                            if first.cost == cost and len(first.twins) < _MOST_TWINS:
-                                first.twins += (build(*parts),)
-                        elif column.count(None) <= blank and not (
-                            sized and max(map(length_hint, column)) > self._longest
-                        ):
-                            known[column] = build(*parts)
-                            made.append((column, known[column]))
+            given = [(kind, tuple(self.run(leaf)), leaf) for kind, leaf in self.leaves if leaf.cost == cost]
+            lent = list(self._outer(cost))
+            self._fixed |= {leaf for *_, leaf in given if leaf.operation == "constant"} | {leaf for *_, leaf in lent}
+            for kind, column, leaf in given + lent:
+                if column.count(None) < len(column) and self.programs[kind].setdefault(column, leaf) is leaf:
+                    self._levels[kind, cost].append((column, leaf))
+            yield from self._level(cost, operators)
             self.level = cost
 
+    def _truths(self) -> Iterator[bool]:
+        """No operator takes a truth, so they are made only on demand, and may run ahead of the rest."""
+        for cost in range(1, _DEAREST):
+            while cost > self.level + 2:
+                yield False
+            yield from self._level(cost, [one for one in _operators(self.depth + 1) if one.gives == "b"])
 
-@lru_cache
+    def _level(self, cost: int, operators: list[Operator]) -> Iterator[bool]:
+        levels, blanks = self._levels, self.run.rows / 2
+        for own, takes, gives, compute, build in operators:
+            known, longest = self.programs[gives], gives not in "nb" and self._longest
+            for costs in _shares(cost - own, len(takes)):
+                for arguments in product(*(levels[key] for key in zip(takes, costs, strict=True))):
+                    columns, parts = zip(*arguments, strict=True)
+                    if self._fixed.issuperset(parts) or (parts[0].operation == "constant" and takes[0] != "n"):
+                        continue
+                    yield True
+                    if (first := known.get(column := compute(columns))) is not None:
+                        if first.cost >= cost - 1 and len(first.twins) < _MOST_TWINS:
+                            first.twins += (build(*parts),)
+                    elif column.count(None) <= blanks and not (longest and max(map(length_hint, column)) > longest):
+                        known[column] = build(*parts)
+                        levels[gives, cost].append((column, known[column]))
+
+
+@cache
 def _shares(total: int, parts: int) -> list[tuple[int, ...]]:
     return [shares for shares in product(range(1, total + 1), repeat=parts) if sum(shares) == total]

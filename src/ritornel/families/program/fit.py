@@ -1,6 +1,5 @@
 """From a table's rows to the shortest program that fits them."""
 
-import gc
 import json
 import logging
 import time
@@ -54,13 +53,7 @@ def fit(job: Job) -> ProgramModel:
                 f"an example's cell is over {_LONGEST_EXAMPLE:,} characters or items long", row.source, row.line
             )
     examples, skills = Examples(inputs, targets, kinds), _skills(job.init) if isinstance(job.init, ProgramModel) else []
-    meter, collecting = Meter(settings.effort * 1e6, job.deadline), gc.isenabled()
-    gc.disable()  # looking through the bank for garbage, again and again, would double the time
-    try:
-        program = shortest(examples, tuple(skills), meter)
-    finally:
-        if collecting:
-            gc.enable()
+    program = shortest(examples, tuple(skills), meter := Meter(settings.effort * 1e6, job.deadline))
     late = time.monotonic() > job.deadline
     if program is None:
         remedy = "allow more time" if late else "check them for slips, add simpler ones, or raise --set effort"

@@ -19,10 +19,19 @@ LOOP_INPUTS: dict[str, Callable[[Value, int], Value]] = {
     "place": lambda _, index: index + 1,
     "earlier": lambda items, index: items[:index],
     "later": lambda items, index: items[index + 1 :],
+    "around": lambda items, index: items[max(index - 1, 0) : index + 2],
 }
-_FROM_THE_END = {"item": "item {1} from the end of {0}", "take": "the last {1} of {0}"}
-_FROM_THE_END |= {"drop": "{0} without its last {1}", "rotate": "{0} rotated right by {1}"}
-_FROM_THE_END |= {name: f"{{0}} {name} occurrence {{2}} from the end of {{1}}" for name in ("before", "after")}
+#: Plainer words for a primitive whose last argument is 1, -1 or another negative number.
+_PHRASES = {
+    ("item", "1"): "the first of {0}",
+    ("item", "-1"): "the last of {0}",
+    ("item", "-"): "item {1} from the end of {0}",
+    ("take", "-"): "the last {1} of {0}",
+    ("drop", "-"): "{0} without its last {1}",
+    ("rotate", "-"): "{0} rotated right by {1}",
+    **{(side, "1"): f"{{0}} {side} its first {{1}}" for side in ("before", "after")},
+    **{(side, "-1"): f"{{0}} {side} its last {{1}}" for side in ("before", "after")},
+}
 
 
 @dataclass(eq=False, slots=True)
@@ -119,7 +128,8 @@ class Run:
 
         def inputs(name: Any) -> Column:
             if isinstance(name, tuple) and name[0] == depth:
-                self._spend(sum(length_hint(items) ** 2 for items in source) // 8 if name[1] in _SIDES else 0)
+                if name[1] in ("earlier", "later"):  # before they are made, since they grow with the square
+                    self._spend(sum(length_hint(items) ** 2 for items in source) // 8)
                 return mapped(LOOP_INPUTS[name[1]], [[source[row] for row, _ in places], [i for _, i in places]])
             outer = self.inputs(name)
             return [outer[row] for row, _ in places]
@@ -127,13 +137,10 @@ class Run:
         return Run(inputs, len(places), self)
 
 
-_SIDES = ("earlier", "later")
-
-
 def store(program: Program) -> list[Any]:
     """As JSON: the operation, the parameter, and then the arguments."""
     parameter = store(program.parameter) if program.operation == "skill" else program.parameter
-    parameter = list(parameter.items()) if program.operation == "table" else parameter
+    parameter = list(program.parameter.items()) if program.operation == "table" else parameter
     return [program.operation, parameter, *map(store, program.arguments)]
 
 
@@ -144,12 +151,12 @@ def restore(stored: Any, inputs: Sequence[Any]) -> Program:
     def build(node: Any, names: Sequence[Any], depth: int) -> Program:
         if depth > _DEEPEST or next(parts, None) is None:
             raise ValueError("its program is too large")
-        operation, parameter, *rest = node
-        parameter = build(parameter, range(len(rest)), depth + 1) if operation == "skill" else _frozen(parameter)
+        operation, held, *rest = node
+        parameter: Any = build(held, range(len(rest)), depth + 1) if operation == "skill" else _frozen(held)
         wanted = {"input": 0, "constant": 0, "table": 0, "skill": len(rest)} | dict.fromkeys(LOOPS, 2)
         if operation not in wanted and operation not in PRIMITIVES:
             raise ValueError(f"unknown operation {operation!r}")
-        if len(rest) != (wanted[operation] if operation in wanted else _arity(operation)):
+        if len(rest) != (wanted[operation] if operation in wanted else PRIMITIVES[operation].words.count("{")):
             raise ValueError(f"{operation!r} has {len(rest)} arguments")
         if operation == "input" and (parameter not in names or isinstance(parameter, bool)):
             raise ValueError(f"unknown input {parameter!r}")
@@ -160,10 +167,6 @@ def restore(stored: Any, inputs: Sequence[Any]) -> Program:
         return Program(operation, arguments, dict(parameter) if operation == "table" else parameter)
 
     return build(stored, inputs, 0)
-
-
-def _arity(operation: str) -> int:
-    return PRIMITIVES[operation].words.count("{")
 
 
 def _frozen(value: Any, depth: int = 0) -> Value:
@@ -188,13 +191,19 @@ def describe(program: Program, names: Mapping[Any, str], nested: bool = False) -
         return describe(parameter, dict(enumerate(describe(part, names, True) for part in arguments)), nested)
     if operation in LOOPS:
         item = "item" + "'" * sum(isinstance(name, tuple) and name[1] == "item" for name in names)
-        called = item, f"the place of {item}", f"what precedes {item}", f"what follows {item}"
+        called = (
+            item,
+            f"the place of {item}",
+            f"what precedes {item}",
+            f"what follows {item}",
+            f"{item} with its neighbours",
+        )
         inner = {**names, **{(parameter, name): words for name, words in zip(LOOP_INPUTS, called, strict=True)}}
         words = LOOPS[operation].words.format(describe(arguments[0], names, True), describe(arguments[1], inner), item)
     else:
         phrase, bare = PRIMITIVES[operation].words, {"concat": ("concat",), "if": ("if",)}.get(operation, ())
         shown = [describe(part, names, part.operation not in bare and operation != "list") for part in arguments]
-        if operation in _FROM_THE_END and arguments[-1].operation == "constant" and shown[-1].startswith("-"):
-            phrase, shown[-1] = _FROM_THE_END[operation], shown[-1][1:]
+        if plainer := _PHRASES.get((operation, shown[-1])) or _PHRASES.get((operation, shown[-1][:1])):
+            phrase, shown[-1] = plainer, shown[-1].removeprefix("-")
         words = phrase.format(*shown)
     return f"({words})" if nested and operation != "list" else words

@@ -50,7 +50,7 @@ class ProgramModel(Storable):
         if len(stored.columns) != len(stored.kinds) or len(stored.fired) != len(list(cases(self.programs[0]))):
             raise ValueError("its program does not fit its columns")
 
-    def initial_state(self, *_: object) -> NoReturn:
+    def initial_state(self, *_: object, **__: object) -> NoReturn:
         raise InputError("this model is a program, and gives no probabilities; use apply, evaluate or explain")
 
     __call__ = initial_state
@@ -82,7 +82,7 @@ class ProgramModel(Storable):
     def explain(self) -> Explanation:
         stored, (program, *rivals) = self.stored, self.programs
         names = dict(enumerate(f"`{column}`" for column in stored.columns[:-1]))
-        rules = []
+        rules: list[Rule] = []
         for (test, then), fired in zip(cases(program), stored.fired, strict=True):
             opening = f"if {describe(test, names)}: " if test else "otherwise: " * bool(rules)
             rules.append(Rule(opening + describe(then, names), fired))

@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from functools import reduce
-from itertools import chain, compress, filterfalse, groupby
+from itertools import chain, compress, filterfalse, groupby, zip_longest
 from typing import Any, NamedTuple
 
 Value = Any  # a number, a truth, a text, a tuple of values, or None for a blank
@@ -43,7 +43,9 @@ def _split(sequence: Value, mark: Value) -> Value:
 
 
 def _join(parts: Value, mark: Value) -> Value:
-    _within(len(parts) * len(mark) if type(mark) is str else 0)
+    if type(mark) is int:
+        return tuple([item for part in parts for item in (mark, *part)])[1:]
+    _within(len(parts) * len(mark))
     return mark.join(parts)
 
 
@@ -59,7 +61,7 @@ def _around(sequence: Value, mark: Value, which: int) -> tuple[Value, Value]:
 def _replace(sequence: Value, old: Value, new: Value) -> Value:
     if type(sequence) is str:
         return _join(_split(sequence, old), new)
-    return tuple([new if item == old else item for item in sequence])
+    return None if new is None else tuple([new if item == old else item for item in sequence])
 
 
 def _trim(sequence: Value, mark: Value) -> Value:
@@ -92,9 +94,8 @@ def _made_of(text: str, parts: Value) -> bool:
     return len(text) in reached
 
 
-def _shape(text: str) -> str:
-    kinds = ("9" if c.isdigit() else "A" if c.isupper() else "a" if c.isalpha() else c for c in text)
-    return "".join(kind for kind, _ in groupby(kinds))
+def _weave(first: Value, second: Value) -> Value:
+    return _like(first, [item for pair in zip_longest(first, second) for item in pair if item is not None])
 
 
 def _finder(pattern: str) -> Callable[[str], Value]:
@@ -112,7 +113,7 @@ def _chunks(items: Value, size: int) -> Value:
 
 _ROWS: dict[str, tuple[Any, ...]] = {
     # Parts of a sequence. Places count from 1, or from the end if negative.
-    "item": (lambda s, n: s[n - (n > 0)] if n else None, "item {1} of {0}", "S 1 E 1, S -1 E 1, S n E 1"),
+    "item": (lambda s, n: s[n - (n > 0)] if n else None, "item {1} of {0}", "I 1 E 1, I -1 E 1, I 2 E 2, I n E 1"),
     "take": (lambda s, n: s[:n] if n >= 0 else s[n:], "the first {1} of {0}", "S n S 1"),
     "drop": (lambda s, n: s[n:] if n >= 0 else s[:n], "{0} without its first {1}", "S n S 1"),
     "before": (lambda *a: _around(*a)[0], "{0} before occurrence {2} of {1}", "S E 1 S 2, t t -1 t 2, t t 2 t 4"),
@@ -129,32 +130,32 @@ _ROWS: dict[str, tuple[Any, ...]] = {
     "replace": (_replace, "{0} with every {1} replaced by {2}", "S E E S 3"),
     "repeat": (_repeat, "{0} repeated {1} times", "S n S 2"),
     "concat": (operator.add, "{0} & {1}", "S S S 3"),
+    "weave": (_weave, "{0} and {1}, an item of each in turn", "S S S 3"),
     "list": (lambda x: None if x is None else (x,), "[{0}]", "n [n 1, t [t 2"),
     "range": (lambda a, b: tuple(range(a, a + _within(b + 1 - a, _MOST_TIMES))), "{0} to {1}", "n n [n 3"),
     # Grouping
-    "split": (_split, "{0} split at {1}", "t t [t 1, [n n [[n 3, [t t [[t 4"),
+    "split": (_split, "{0} split at {1}", "t t [t 1, [n n [[n 2, [t t [[t 4"),
     "runs": (lambda s: tuple([_like(s, run) for _, run in groupby(s)]), "the runs of {0}", "S [S 2"),
     "groups": (
-        lambda s: tuple([_like(s, [item] * times) for item, times in Counter(s).items()]),
+        lambda s: tuple([_like(s, [item] * times) for item, times in Counter[Value](s).items()]),
         "the groups of equal items in {0}",
-        "S [S 3",
+        "S [S 2",
     ),
     "chunks": (_chunks, "{0} cut into lengths of {1}", "S 1 [S 3, S 2 [S 3, S n [S 4"),
     "flatten": (lambda parts: tuple(chain(*parts)), "{0} run together", "[L L 1"),
-    "join": (_join, "{0} joined by {1}", "[t t t 2, t t t 3"),
-    "longest": (lambda parts: max(parts, key=len), "the longest of {0}", "[S S 2"),
-    "shortest": (lambda parts: min(parts, key=len), "the shortest of {0}", "[S S 2"),
+    "join": (_join, "{0} joined by {1}", "[t t t 2, t t t 3, [[n n [n 4"),
+    "longest": (lambda parts: max(parts, key=len), "the longest of {0}", "[S S 1"),
+    "shortest": (lambda parts: min(parts, key=len), "the shortest of {0}", "[S S 1"),
     # Text
     "words": (_finder(r"[^\W_]+"), "the words of {0}", "t [t 1"),
     "digits": (_finder(r"\d+"), "the runs of digits in {0}", "t [t 2"),
-    "shape": (_shape, "the shape of {0} (A for capitals, a for letters, 9 for digits)", "t t 3"),
     "upper": (str.upper, "{0} in capitals", "t t 2"),
     "lower": (str.lower, "{0} in small letters", "t t 2"),
     "capitalise": (str.capitalize, "{0} with a capital first", "t t 2"),
     "number": (lambda text: int(text.strip()), "{0} as a number", "t n 1"),
-    "text": ("{:d}".format, "{0} as text", "n t 1"),
+    "text": ("{:d}".format, "{0} as text", "n t 2"),
     # Counting and folding
-    "length": (len, "the length of {0}", "S n 1, [L n 1"),
+    "length": (len, "the length of {0}", "I n 1"),
     "count": (lambda s, x: s.count(x), "how often {0} has {1}", "S E n 2"),
     "position": (lambda s, x: s.index(x) + 1, "the place of {1} in {0}", "S E n 2"),
     "sum": (sum, "the sum of {0}", "[n n 2"),
@@ -180,7 +181,7 @@ PRIMITIVES = {name: Primitive(*row) for name, row in _ROWS.items()}
 
 #: Each makes one list of a sequence and of what its body gave for each item.
 LOOPS = {
-    "each": Primitive(lambda _, results: None if None in results else results, "for each {2} of {0}: {1}"),
+    "each": Primitive(lambda s, results: None if s is None or None in results else results, "for each {2} of {0}: {1}"),
     "keep": Primitive(lambda s, truths: _like(s, compress(s, truths)), "each {2} of {0} for which {1}"),
     "sort_by": Primitive(
         lambda s, keys: _like(s, (s[place] for place in sorted(range(len(s)), key=keys.__getitem__))),

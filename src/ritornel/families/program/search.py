@@ -1,20 +1,24 @@
 """The search for the shortest program that fits some examples, with ever more effort, and for its rivals."""
 
 import math
+import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
 from itertools import islice
 
 from ritornel.errors import InputError
 from ritornel.families.program.deduction import Goal
-from ritornel.families.program.enumeration import Bank, Meter, Skill, SpentError, constants
-from ritornel.families.program.language import Column, Program, Run, TooLongError, spelling_cost
+from ritornel.families.program.enumeration import Bank, Leaf, Meter, Skill, SpentError, constants, uncollected
+from ritornel.families.program.language import Column, Program, Run, TooLongError, constant, spelling_cost
 
-_FIRST_EFFORT, _GROWTH, _PATIENCE = 20_000, 3, 2  # rounds of search go on for so many after the last gain
+_FIRST_EFFORT, _GROWTH, _PATIENCE = 8000, 3, 2  # rounds of search go on for so many after the last gain
 _SAMPLE = 12  # examples that the search starts with; it adds those that its programs get wrong
 _EXCEPTION = 14  # the cost of setting an example aside
 _FEWEST_TO_DOUBT = 5  # examples, of which one may be wrong; and one more for every ten
+_SLACK, _SHARE = 10, 0.5  # a program may cost so much, and this share of what spelling out the targets would
 MOST_RIVALS = 8
 
 
@@ -38,7 +42,21 @@ class Examples:
         columns = [[column[row] for row in rows] for column in (*self.inputs, self.targets)]
         leaves = [(kind, Program("input", (), number, 1)) for number, kind in enumerate(self.kinds[:-1])]
         leaves += constants(list(zip(self.kinds, columns, strict=True)))
+        leaves += self._edits(rows)
         return Bank(Run(columns.__getitem__, len(rows)), leaves, skills, meter)
+
+    def _edits(self, rows: list[int]) -> Iterator[Leaf]:
+        """Each text with the words replaced that most often give way to others in the targets."""
+        for number, column in enumerate(self.inputs):
+            edits = Counter[tuple[str, str]]()
+            for row in rows if self.kinds[number] == self.kinds[-1] == "t" else ():
+                old, new = (re.findall(r"\w+|\W", text) for text in (column[row], self.targets[row]))
+                changes = SequenceMatcher(None, old, new).get_opcodes()
+                edits.update(("".join(old[a:b]), "".join(new[c:d])) for tag, a, b, c, d in changes if tag == "replace")
+            text = Program("input", (), number)
+            for cost, (edit, times) in enumerate(edits.most_common(4), 4):
+                if times > 1:
+                    yield "t", (text := Program("replace", (text, *map(constant, edit)), None, cost))
 
 
 def outputs(programs: Sequence[Program], inputs: Sequence[Column], start: int = 0) -> list[Column]:
@@ -54,23 +72,24 @@ def outputs(programs: Sequence[Program], inputs: Sequence[Column], start: int = 
     return [(*first, *second) for first, second in zip(*halves, strict=True)]
 
 
+@uncollected()
 def shortest(examples: Examples, skills: tuple[Skill, ...], meter: Meter) -> Program | None:
     """The program that costs least together with the examples that it misses, if it is shorter than the targets."""
     count, distinct = len(examples.targets), dict.fromkeys(examples.targets)
     evidence = sum(2 + spelling_cost(target) for target in distinct) + count * math.log2(len(distinct))
     allowed = (count >= _FEWEST_TO_DOUBT) + count // 10
     rows = sorted({step * count // _SAMPLE for step in range(_SAMPLE)})
-    best, least, idle = None, evidence + 1, 0
+    best, least, idle = None, _SLACK + _SHARE * evidence, 0
+    if len(distinct) == 1 < count:
+        least = max(least, constant(examples.targets[0]).cost + 1)
     bank, effort = examples.bank(rows, skills, meter), float(_FIRST_EFFORT)
     with suppress(SpentError, TooLongError):
-        while least > bank.level + 1 and (idle <= _PATIENCE or 2 * least > evidence or not best):
-            idle, unseen = idle + 1, []
+        while least > bank.level + 1 and (idle <= _PATIENCE or not best or least > _SLACK + _SHARE * evidence / 2):
+            idle, unseen = idle + 1, list[int]()
             for left_out in (None, 0, 1, 2)[: 4 if allowed and effort < 30 * _FIRST_EFFORT else 1]:
                 targets = tuple(examples.targets[row] if n % 3 != left_out else None for n, row in enumerate(rows))
                 goal = Goal(bank, examples.kinds[-1], targets, effort, least - _EXCEPTION * (left_out is not None))
-                with suppress(SpentError):
-                    goal.solve()
-                if goal.best:
+                if goal.solve() and goal.best:
                     missed = examples.missed(goal.best)
                     meter.spent += 10 * count
                     unseen = unseen or [row for row in missed if row not in rows]

@@ -6,22 +6,31 @@ another subject do no harm, although nothing says where the subject changed.
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Set
-from dataclasses import dataclass
-from itertools import product
+from collections.abc import Iterator, Mapping, Set
+from dataclasses import dataclass, field, replace
+from itertools import islice
 
-from ritornel.school.learners.fast.bank import Bank
+from ritornel.families.program.concatenation import concat
+from ritornel.families.program.deduction import Goal
+from ritornel.families.program.enumeration import Bank, Skill
+from ritornel.families.program.language import Column, Program, constant, spelling_cost
 from ritornel.school.learners.fast.corrections import Frame, Reader, rank_readers
-from ritornel.school.learners.fast.examples import WORD, Example, shared_start, since_surprise
-from ritornel.school.learners.fast.programs import Program, literal, variable
-from ritornel.school.learners.fast.synthesis import concatenation
+from ritornel.school.learners.fast.examples import Example, since_surprise
+from ritornel.school.learners.fast.rules import looked_up
+from ritornel.school.learners.fast.scenes import bank_for, values, variable
+from ritornel.school.learners.fast.templates import Template
 
 _WINDOW, _ROTE_WINDOW = 40, 600  # examples on which a program and a rote table are judged
 _READERS, _READER_MARGIN = 3, 4.0
-_REFINEMENTS = 5
+_REFINEMENTS = 4
+_TRIES, _ROWS = 600, 8  # programs that a search looks at, and examples that it reads
+_MOST_WORK = 800  # for each of those tries, in all the parts of a search
+_DEAREST = 14  # a concatenation that costs more, beside its fixed text, is likely to fit by chance
+_THOROUGH = 2, 3, 4, 6, 8, 11, 15, 20  # mistakes in a subject, after which it searches further than that
 # Bits.
 _NEW_ANSWER = 20.0  # the most that predicting one answer can save
 _CHARACTER = 3.3
+_SLACK = 10  # what a program may cost beyond what it explains
 _CHANGE = 3.0  # for supposing that the subject changed
 _COVERED = 0.3  # for each example that a rule accounts for, even by rote
 _FIXED_WORD = 0.7  # for each word of the question that the template accounts for
@@ -40,12 +49,43 @@ class Hypothesis:
     complete: bool
 
 
-def hypotheses(bank: Bank, question: Example, examples: list[Example], frames: Set[Frame]) -> Iterator[Hypothesis]:
-    """Rules for the bank's template, under each likely reading of the corrections. `examples` are newest first."""
-    examples = examples[:_ROTE_WINDOW]
+@dataclass
+class Search:
+    """The program family's search over a question and the examples before it, which all readings share."""
+
+    template: Template
+    question: Example
+    examples: list[Example]  # newest first
+    skills: list[Skill]
+    likeliest: bool  # of the templates
+    banks: dict[int, Bank] = field(default_factory=dict)
+
+    def bank(self, rows: int, tries: int = _TRIES) -> Bank:
+        """Over the question and so many of the latest examples."""
+        if (rows := min(rows, len(self.examples))) not in self.banks:
+            self.banks[rows] = bank_for(self.template, [self.question, *self.examples[:rows]], self.skills)
+        self.banks[rows].grow(tries * self.banks[rows].weight)
+        return self.banks[rows]
+
+    def solve(
+        self, kind: str, targets: Mapping[Example, object], rows: int, tries: int, bound: float = 0
+    ) -> Program | None:
+        """With no `bound`, only a concatenation. Loops and conditions take long, and can be made to fit anything."""
+        bank, column = self.bank(rows, tries), (None, *map(targets.get, self.examples[:rows]))
+        goal = Goal(bank, kind, column, tries * bank.weight, bound or math.inf)
+        if not bound:
+            return goal.straight(goal.rows)
+        bank.meter.most = bank.meter.spent + _MOST_WORK * tries
+        self.banks.pop(min(rows, len(self.examples)))  # its meter is spent
+        return goal.solve()
+
+
+def hypotheses(search: Search, frames: Set[Frame]) -> Iterator[Hypothesis]:
+    """Rules for the search's template, under each likely reading of the corrections."""
+    question, examples = search.question, search.examples[:_ROTE_WINDOW]
     corrected = [example for example in examples if example.comment and not example.right]
     if not corrected:
-        yield from _Evidence(bank, question, examples, {}, {}, 0.0, None).hypotheses()
+        yield from _Evidence(search, {}, {}, 0.0, None).hypotheses()
         return
     seed = corrected[0]
     ranked, rivals = rank_readers(seed, examples, frames)
@@ -60,14 +100,14 @@ def hypotheses(bank: Bank, question: Example, examples: list[Example], frames: S
     likely = [(cost, reader) for cost, reader in ranked[:_READERS] if cost <= ranked[0][0] + _READER_MARGIN]
     for cost, reader in dict.fromkeys(likely + rivals):
         read, frame = _read(corrected, [reader]), reader.frame(seed.comment)
-        found = list(_Evidence(bank, question, examples, read, loose, cost, frame).hypotheses())
+        found = list(_Evidence(search, read, loose, cost, frame, reader == ranked[0][1]).hypotheses())
         yield from found
         if any(hypothesis.complete for hypothesis in found):
             return
     # A correction may show only one of many right answers, or be unreadable; the rewards still count.
     if sum(example.right for example in since_surprise(examples)[:_WINDOW]) > 1:
         cost = max(ranked[0][0], 0.0) + _READER_MARGIN
-        yield from _Evidence(bank, question, examples, {}, {}, cost, None).concatenations()
+        yield from _Evidence(search, {}, {}, cost, None).programs()
 
 
 def _read(corrected: list[Example], readers: list[Reader]) -> dict[Example, str]:
@@ -82,29 +122,36 @@ class _Evidence:
     `loose` answers come from other readings: they may fill a table, but refute nothing.
     """
 
-    bank: Bank
-    question: Example
-    examples: list[Example]
+    search: Search
     read: dict[Example, str]
     loose: dict[Example, str]
     cost: float
     frame: Frame | None
+    likeliest: bool = False  # of the readings
 
     def __post_init__(self) -> None:
+        self.question, self.examples = self.search.question, self.search.examples[:_ROTE_WINDOW]
         self.window = self.examples[:_WINDOW]
         self.answers = self.read | {example: example.said for example in self.examples if example.right}
         counts = Counter(self.answers[example] for example in self.window if example in self.answers)
         self.bits = {answer: 1 + math.log2((counts.total() + 1) / n) for answer, n in counts.items() if n > 1}
         self.lately = len(since_surprise(self.examples))
+        self.recent = {e: self.answers[e] for e in self.window[: self.lately] if e in self.answers}
+        mistakes = sum(not example.right for example in self.recent)
+        self.likeliest &= self.search.likeliest
+        self.weary = mistakes > _ROWS + 4 and not self.likeliest
+        # A search that has come near may only lack a word of its dictionary, or the right reading.
+        near = any(e.right or (len(e.said) > 3 and e.said in e.comment) for e in self.window[: self.lately][:3])
+        scheduled = _TRIES * (1 + mistakes // 6) * (mistakes in _THOROUGH)
+        self.tries = self.likeliest * (scheduled or _TRIES * (near and mistakes < 20))
 
     def hypotheses(self) -> Iterator[Hypothesis]:
-        yield from self.concatenations()
+        yield from self.programs()
         yield from self._tables()
-        yield from self._dictionaries()
 
     def _judge(self, program: Program, saved: list[float], run: int, of: int, bonus: float = 0.0) -> Hypothesis:
         """`saved` has the bits for each answer foretold in a run of `run` examples, out of `of`."""
-        specificity = min(self.bank.template.specificity, 10)
+        specificity = min(self.search.template.specificity, 10)
         whole = run >= min(of, self.lately)
         saved = saved[:_WINDOW]
         covered = (_COVERED + 0.03 * specificity) * min(run, self.lately, _WINDOW)
@@ -114,74 +161,76 @@ class _Evidence:
 
     def _saved(self, answer: str, characters: int, age: int) -> float:
         bits = min(self.bits.get(answer, _NEW_ANSWER), _CHARACTER * max(1, characters))
-        return bits if age < self.lately or self.bank.template.specificity > 2 else _EARLIER * bits
+        return bits if age < self.lately or self.search.template.specificity > 2 else _EARLIER * bits
 
-    def concatenations(self) -> Iterator[Hypothesis]:
+    def programs(self) -> Iterator[Hypothesis]:
         """Start from the newest answer, and add each example that the program so far gets wrong."""
-        scene = self.bank.scene
-        cases = [example for example in self.window if example in self.answers][:1]
-        while 0 < len(cases) <= _REFINEMENTS:
-            program = concatenation(self.bank, [(scene(example), self.answers[example]) for example in cases])
-            if program is None:
-                return
-            fixed = sum(len(part.parameter) for part in program.arguments if part.operation == "text")
-            saved, run = [], 0
-            for example in self.window:
-                output, answer = program.value(scene(example)), self.answers.get(example)
-                if output != answer if answer is not None else output == example.said:
-                    break
-                run += 1
-                if output is not None and (answer is not None or (output and output in example.comment)):
-                    saved.append(self._saved(output, len(output) - fixed or len(output), run - 1))
-            if all(part.operation == "text" for part in program.arguments):
-                saved = saved[1:]  # a fixed answer has not predicted the example that it was copied from
-            if run:
-                yield self._judge(program, saved, run, len(self.window))
-            if run == len(self.window) or self.window[run] not in self.answers:
-                return
+        cases = [example for example in self.window[:_ROWS] if example in self.answers][:1]
+        while 0 < len(cases) <= _REFINEMENTS and not self.weary:
+            if not (program := self.search.solve("t", {case: self.answers[case] for case in cases}, _ROWS, _TRIES)):
+                break
+            hypothesis, run = self._tried(program)
+            yield from [hypothesis] * bool(run)
+            if run >= min(len(self.window), _ROWS) or self.window[run] not in self.answers:
+                if hypothesis.complete:
+                    return
+                break
             cases.append(self.window[run])
+        rows = min(self.lately, _ROWS * (3 if sum(e.right for e in self.recent) > _ROWS else 1))
+        known = {example: self.answers[example] for example in self.window[:rows] if example in self.recent}
+        if self.tries and len(answers := set(known.values())) > 1 + (len(known) > 3):  # two answers are for a table
+            bound = _SLACK + 0.55 * sum(map(spelling_cost, answers))
+            if program := self.search.solve("t", known, rows, self.tries, bound):
+                yield self._tried(program)[0]
+
+    def _tried(self, program: Program) -> tuple[Hypothesis, int]:
+        """With the length of its run."""
+        fixed = [part for part in program.parts() if part.operation == "constant" and isinstance(part.parameter, str)]
+        unused = {part.parameter for part in fixed}
+        saved, run, spelled = [], 0, sum(map(len, unused))
+        for example, output in zip(self.window, values(program, self.search.template, self.window), strict=True):
+            answer = self.answers.get(example)
+            if output != answer if answer is not None else output == example.said:
+                break
+            run += 1
+            if output in unused:  # a fixed answer has not predicted the example that it was copied from
+                unused.remove(output)
+            elif output is not None and (answer is not None or (output and output in example.comment)):
+                saved.append(self._saved(output, len(output) - spelled or len(output), run - 1))
+        # Fixed words are cheap, since they earn nothing. Branches and tables are dear: they can fit anything.
+        cost = program.cost - sum(0.85 * part.cost for part in fixed)
+        free = any(part.operation in ("if", "table") for part in program.parts())
+        cost = cost * (1 + free) + 2 * max(0, cost - _DEAREST) * (not free)
+        found = self._judge(replace(program, cost=cost), saved, run, len(self.window))
+        return replace(found, complete=found.complete and (run >= _ROWS or not free)), run
 
     def _tables(self) -> Iterator[Hypothesis]:
         """An answer for each value of a key: a secret map if the key is a variable, yes or no if it is a truth."""
-        bank = self.bank
-        rote = [bank.everything, *(key for key in bank.keys if key.operation == "variable")]
-        found = [self._table(key, self.examples, math.inf) for key in rote]
+        template = self.search.template
+        slots = [variable(slot) for slot in range(len(template.kinds))]
+        parts = [part for slot in slots for part in (constant("\t"), slot)][1:] or [constant("")]
+        rote = [replace(concat(parts), cost=1 + len(slots))] * (len(slots) != 1) + slots[:8]
+        found = [self._table(key, values(key, template, [self.question, *self.examples]), math.inf) for key in rote]
         # Any other key can only pay its way where answers come again, and a truth only where there are two.
-        recent = [self.answers[example] for example in self.window[: self.lately][:16] if example in self.answers]
-        keys = bank.keys if len(set(recent)) < len(recent) else []
-        if keys and len(set(recent[:8])) <= 2:
-            keys = [*keys, *bank.truths, *self._tailored_truths()]
-        found += [self._table(key, self.window, 2 * len(set(recent)) + 2) for key in keys]
+        answers, rows = dict.fromkeys(islice(self.recent.values(), 16)), min(_WINDOW, self.lately + 4)
+        keys = []
+        if slots and len(answers) < min(16, len(self.recent)):
+            tries = _TRIES * (1 + (len(self.recent) > 9)) if self.likeliest else _TRIES // (6 if self.weary else 2)
+            bank, kinds = self.search.bank(rows, tries), ["n", "t", "[n", *["b"] * (len(answers) <= 2)]
+            keys += [key for kind in kinds for key in bank.cheapest(kind, tries * bank.weight / 2)]
+            truths = {e: said == next(iter(answers)) for e, said in self.recent.items() if said in answers}
+            tries, bound = self.tries * (len(answers) == 2), _SLACK + len(truths)
+            if tries and (test := self.search.solve("b", truths, rows, tries, bound)):
+                keys.append((values(test, template, [self.question, *self.window]), test))
+        found += [self._table(key, column, 2 * len(answers) + 2) for column, key in keys]
         yield from sorted(filter(None, found), key=lambda hypothesis: -hypothesis.gain)[:3]
 
-    def _tailored_truths(self) -> list[Program]:
-        """Truths made to fit one of just two answers: a word or character that always comes with it, or a pair."""
-        labelled = [example for example in self.window[: max(self.lately, 12)] if example in self.answers]
-        answers = dict.fromkeys(self.answers[example] for example in labelled)
-        if len(answers) != 2 or len(labelled) < 6:
-            return []
-        pairs = []
-        for answer in answers:
-            needed: dict[tuple[bool, ...], Program] = {}
-            given = [self.bank.scene(example) for example in labelled if self.answers[example] == answer]
-            spotted = [
-                Program("has", 3, items, literal(item))
-                for items in self.bank.sequences
-                if items.operation != "reversed"
-                for item in sorted(set.intersection(*(set(items.value(scene)) for scene in given)))[:4]
-            ]
-            pairs += spotted
-            for truth in sorted([*self.bank.truths, *spotted], key=lambda truth: truth.cost):
-                if all(truth.value(scene) for scene in given):
-                    needed.setdefault(tuple(truth.value(self.bank.scene(example)) for example in labelled), truth)
-            useful = [truth for values, truth in needed.items() if not all(values)][:5]
-            pairs += [Program("both", 0, first, second) for n, first in enumerate(useful) for second in useful[:n]]
-        return pairs
+    def _table(self, key: Program, column: Column, most: float) -> Hypothesis | None:
+        """The table on `key`, unless it has no answer to the question, or grows past `most` entries that never help.
 
-    def _table(self, key: Program, examples: list[Example], most: float) -> Hypothesis | None:
-        """The table on `key`, unless it has no answer to the question, or grows past `most` entries that never help."""
-        scene = self.bank.scene
-        wanted = key.value(scene(self.question))
+        `column` has the key's value for the question, and then for the examples.
+        """
+        wanted, *entries = column
         if wanted is None:
             return None
         table: dict[object, str] = {}
@@ -189,10 +238,10 @@ class _Evidence:
         saved: list[float] = []
         run, asked_before = 0, False
         latest: dict[object, str] = {}
-        for example in examples:
+        for example, entry in zip(self.examples, entries, strict=False):
             if run == self.lately:
                 latest = dict(table)
-            entry, answer = key.value(scene(example)), self.answers.get(example)
+            answer = self.answers.get(example)
             if entry is None or len(table) > most + 2 * len(saved):
                 break
             if answer is None:
@@ -214,35 +263,6 @@ class _Evidence:
             return None
         if wanted in latest:  # nothing from before the surprise has recurred, so it belongs to another subject
             table = latest
-        program = Program("looked_up", 2, key, parameter={str(entry): answer for entry, answer in table.items()})
-        return self._judge(program, saved, run, len(examples), _SAME_QUESTION * asked_before)
-
-    def _dictionaries(self) -> Iterator[Hypothesis]:
-        """A secret map applied to each word or letter in turn."""
-        labelled = [example for example in self.examples[: 4 * _WINDOW] if example in self.answers]
-        if len(labelled) < 2:
-            return
-        backwards = [self.answers[example][::-1] for example in labelled[:4]]
-        shared = backwards[0][: shared_start(backwards)][::-1]
-        shared = shared[max((word.end() for word in WORD.finditer(shared)), default=0) :]
-        for items in self.bank.sequences:
-            for separator, ending in product(("", " ", ", "), dict.fromkeys((shared, ""))):
-                table: dict[str, str] = {}
-                saved, run = [], 0
-                for example in labelled:
-                    answer, source = self.answers[example], items.value(self.bank.scene(example))
-                    body = answer.removesuffix(ending)
-                    target = body.split(separator) if separator else list(body)
-                    if not source or len(source) != len(target) or body + ending != answer:
-                        break
-                    grown = dict(zip(source, target, strict=True)) | table
-                    if any(grown[one] != other for one, other in zip(source, target, strict=True)):
-                        break
-                    if foretold := len(source) - (len(grown) - len(table)):
-                        saved.append(min(_NEW_ANSWER, _CHARACTER * foretold))
-                    table, run = grown, run + 1
-                if run > 1 and any(len(items.value(self.bank.scene(example))) > 1 for example in labelled[:run]):
-                    each = Program("each", 6, items, parameter=Program("looked_up", 0, variable(), parameter=table))
-                    joined = Program("joined", 0, each, parameter=separator)
-                    program = Program("concatenated", 0, joined, literal(ending))
-                    yield self._judge(program, saved, run, len(labelled))
+        # Among so many keys, one will seem to foretell an answer or two.
+        bonus = _SAME_QUESTION * asked_before - (len(table) + key.cost) * (most < math.inf)
+        return self._judge(looked_up(key, table), saved, run, len(entries), bonus)

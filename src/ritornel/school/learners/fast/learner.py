@@ -3,16 +3,16 @@
 from collections import Counter
 from itertools import pairwise, takewhile
 
+from ritornel.families.program.enumeration import uncollected
 from ritornel.files import AnyPath
 from ritornel.school.learners.base import TurnTaker
-from ritornel.school.learners.fast.bank import bank_for
 from ritornel.school.learners.fast.corrections import Frame
 from ritornel.school.learners.fast.examples import NEXT_TURN, WORD, Example, overlap, since_surprise
-from ritornel.school.learners.fast.induction import hypotheses
+from ritornel.school.learners.fast.induction import Search, hypotheses
 from ritornel.school.learners.fast.memory import Memory
 from ritornel.school.learners.fast.rules import Rule
 from ritornel.school.learners.fast.storage import read_memory, write_memory
-from ritornel.school.learners.fast.templates import View, find_views
+from ritornel.school.learners.fast.templates import View, find_views, plainest_view
 
 _MOST_TURNS = 6
 _LONGEST_MESSAGE = 2000  # characters; only the end of a longer one is attended to
@@ -21,6 +21,7 @@ _HOPELESS = -14.0  # bits; a guess is better than a hypothesis that loses more
 _PATIENCE = 12  # mistakes in a row, after which it thinks less often
 _SPECIAL_CASE = 3  # right answers in a row, after which a narrower rule is trusted with its own examples
 _LATELY = 200
+_PUZZLED = 4  # mistakes in a subject
 
 #: An example in the making, the rule that answered it, and the frame of correction that the rule relies on.
 _Turn = tuple[Example, Rule | None, Frame | None]
@@ -152,25 +153,39 @@ class FastLearner(TurnTaker):
             return False
         return in_vain % (1 + in_vain // _PATIENCE * 2) != 0
 
+    @uncollected()
     def _induced(self, question: Example, views: list[View], failed: set[str]) -> tuple[Rule | None, Frame | None]:
         best: tuple[Rule | None, Frame | None] = (None, None)
         most = _HOPELESS
         start = self._lately()[-1].number if views else 0
+        likeliest = next(iter(views), None)
+        # After several mistakes, the words that divide the question may be the very thing to attend to.
+        alike = [e for e in self._lately()[:40] if e.heard.count(NEXT_TURN) == question.heard.count(NEXT_TURN)]
+        if sum(not example.right for example in alike) >= _PUZZLED and (plainest := plainest_view(question, alike)):
+            likeliest = next((view for view in views if view.template.fixed == plainest.template.fixed), plainest)
+            views = [likeliest, *(view for view in views if view is not likeliest)]
         recent = [frozenset(example for example in view.examples[:12] if example.number >= start) for view in views]
         settled: set[Example] = set()
+        skills = [skill for rule in self._memory.rules if rule.established for skill in rule.skills]
         for view, lately in zip(views, recent, strict=True):
             # Induction is slow: skip a view if it adds nothing to one that is explained or to a much closer one.
             if (settled and lately <= settled) or (not lately and any(recent) and view.template.specificity < 1):
                 continue
-            if view.template.kinds and any(
-                lately <= others and view.template.specificity < 0.6 * other.template.specificity
-                for other, others in zip(views, recent, strict=True)
-                if other.template.kinds
+            if (
+                view is not likeliest
+                and view.template.kinds
+                and any(
+                    lately <= others and view.template.specificity < 0.6 * other.template.specificity
+                    for other, others in zip(views, recent, strict=True)
+                    if other.template.kinds
+                )
             ):
                 continue
-            bank = bank_for(view, question, self._memory.rules)
-            for hypothesis in hypotheses(bank, question, self._without_exceptions(view, question), self._memory.frames):
-                output = hypothesis.program.value(bank.scene(question))
+            search = Search(
+                view.template, question, self._without_exceptions(view, question), skills, view is likeliest
+            )
+            for hypothesis in hypotheses(search, self._memory.frames):
+                output = Rule(view.template, hypothesis.program).answer(question)
                 if output is None or output in failed:
                     continue
                 if hypothesis.complete:

@@ -1,9 +1,14 @@
 """A rule that has earned a reward, and what other rules can reuse of it."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
+from ritornel.families.program.concatenation import concat, in_turn
+from ritornel.families.program.enumeration import Skill
+from ritornel.families.program.language import Program, call, describe
 from ritornel.school.learners.fast.examples import Example, shared_start, tokenise
-from ritornel.school.learners.fast.programs import Program, Scene, variable
+from ritornel.school.learners.fast.scenes import input_names, values, variable
 from ritornel.school.learners.fast.templates import Template
 
 #: A rule that has been right this often in a row is kept for good, even when it later fails.
@@ -21,9 +26,14 @@ class Rule:
     established: bool = False
     earned: list[Example] = field(default_factory=list)
 
+    @property
+    def is_table(self) -> bool:
+        return self.program.operation == "lookup" and self.program.arguments[1].operation == "table"
+
     def answer(self, example: Example) -> str | None:
-        spans = self.template.match(example.heard)
-        return None if spans is None else self.program.value(Scene(example.heard, spans, example.mentions))
+        if self.template.match(example.heard) is None:
+            return None
+        return found if isinstance(found := values(self.program, self.template, [example])[0], str) else None
 
     def credit(self, example: Example) -> None:
         self.streak += 1
@@ -36,42 +46,37 @@ class Rule:
         An established rule outlives one that is learned by rote or is much vaguer: those fail sooner.
         """
         vaguer = self.template.specificity < 0.6 * other.template.specificity
-        if other.established and (vaguer or (self.program.is_table and not other.program.is_table)):
+        if other.established and (vaguer or (self.is_table and not other.is_table)):
             return False
         return all(self.answer(example) == example.said for example in other.earned)
 
-    def skills(self) -> list[Program]:
+    @cached_property
+    def skills(self) -> list[Skill]:
         """The rule as functions of one text, without the fixed words round its answers; a table also backwards."""
-        if self.program.is_table:
-            key, table = self.program.arguments[0], self.program.parameter
-            if key.operation == "together" and len(key.arguments) == 1:
-                key = key.arguments[0]
-            if key.operation not in ("variable", "item") or len(table) < 3:
+        if self.is_table:
+            key, table = self.program.arguments[0], self.program.arguments[1].parameter
+            if len(table) < 3 or not all(isinstance(entry, str) for entry in table) or key.operation == "concat":
                 return []
             bare = dict(zip(table, _trim(list(table.values())), strict=True))
             inverse = {value: key for key, value in bare.items()}
             tables = [bare, inverse] if len(inverse) == len(bare) else [bare]
-            return [Program("looked_up", 0, variable(), parameter=table) for table in tables]
-        parts = list(self.program.arguments)
-        while parts and parts[-1].operation == "text":
-            parts.pop()
-        while parts and parts[0].operation == "text":
-            parts.pop(0)
-        body = Program("concatenated", 0, *parts)
-        operations = [part.operation for part in body.parts()]
-        slots = {part.parameter for part in body.parts() if part.operation == "variable"}
-        if len(slots) != 1 or len(operations) < 3 or {"stretch", "heard", "mention"} & set(operations):
+            return [Skill(looked_up(variable(0), table), ("t",), "t", 1) for table in tables]
+        parts = in_turn(self.program)
+        varying = [place for place, part in enumerate(parts) if part.operation != "constant"] or [0]
+        body = concat(parts[varying[0] : varying[-1] + 1])
+        read = {
+            part.parameter for part in body.parts() if part.operation == "input" and type(part.parameter) is not tuple
+        }
+        if len(read) != 1 or not body.arguments or not isinstance(slot := read.pop(), int):
             return []
-        return [_of_one_variable(body)]
+        return [Skill(Program("skill", (variable(0),) * (slot + 1), body), ("t",), "t")]
 
     def __str__(self) -> str:
-        return f"{self.template}  ->  {self.program}"
+        return f"{self.template}  ->  {describe(self.program, input_names(self.template))}"
 
 
-def _of_one_variable(program: Program) -> Program:
-    if program.operation == "variable":
-        return variable()
-    return Program(program.operation, 0, *map(_of_one_variable, program.arguments), parameter=program.parameter)
+def looked_up(key: Program, table: dict[Any, str]) -> Program:
+    return call("lookup", 2, key, Program("table", (), table))
 
 
 def _trim(texts: list[str]) -> list[str]:

@@ -1,32 +1,27 @@
-"""A fast learner's memory as a JSON file. Loading it runs no code but the fixed operations of `programs`."""
+"""A fast learner's memory as a JSON file. Loading it runs no code but the primitives of the program family."""
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
 
 from ritornel.errors import InputError
+from ritornel.families.program.language import restore, store
 from ritornel.files import AnyPath, replacing
 from ritornel.school.learners.fast.memory import Memory
-from ritornel.school.learners.fast.programs import OPERATIONS, SPECIAL, Program
+from ritornel.school.learners.fast.release_1 import translated
 from ritornel.school.learners.fast.rules import Rule
+from ritornel.school.learners.fast.scenes import input_names
 from ritornel.school.learners.fast.templates import Template
 
-_VERSION = 1
-
-
-class _Program(BaseModel, extra="forbid"):
-    operation: str
-    arguments: list["_Program"] = []
-    parameter: int | str | tuple[int | str | None, ...] | dict[str, str] | None = None
-    inner: "_Program | None" = None
+_VERSION = 2  # version 1 differs only in the language of its rules
 
 
 class _Rule(BaseModel, extra="forbid"):
     fixed: tuple[tuple[str, ...], ...]
     kinds: list[list[str]]
-    program: _Program
+    program: Any
     streak: NonNegativeInt
     established: bool
     earned: list[NonNegativeInt] = Field(min_length=1)
@@ -63,7 +58,7 @@ def write_memory(memory: Memory, path: AnyPath) -> None:
             _Rule(
                 fixed=rule.template.fixed,
                 kinds=[sorted(kinds) for kinds in rule.template.kinds],
-                program=_store(rule.program),
+                program=store(rule.program),
                 streak=rule.streak,
                 established=rule.established,
                 earned=[example.number for example in rule.earned],
@@ -84,7 +79,7 @@ def read_memory(path: AnyPath) -> Memory:
         raise InputError(f"cannot be read: {error.strerror}", path) from None
     except (ValidationError, UnicodeError):
         raise InputError("is not a saved fast learner, or not the whole of one", path) from None
-    if version != _VERSION:
+    if version not in range(1, _VERSION + 1):
         raise InputError(f"is a learner in format {version}; this release of Ritornel reads format {_VERSION}", path)
     try:
         return _restore(_File.model_validate_json(text))
@@ -99,22 +94,9 @@ def _restore(stored: _File) -> Memory:
     for one in stored.rules:
         template = Template(one.fixed, tuple(map(frozenset, one.kinds)))
         earned = [memory.examples[number] for number in one.earned]
-        rule = Rule(template, _program(one.program), one.streak, one.established, earned)
+        program = restore(translated(one.program) if stored.version == 1 else one.program, list(input_names(template)))
+        rule = Rule(template, program, one.streak, one.established, earned)
         if not isinstance(rule.answer(earned[-1]), str):
             raise ValueError(f"the rule for '{template}' does not fit its own example")
         memory.rules.append(rule)
     return memory
-
-
-def _store(program: Program) -> _Program:
-    arguments = [_store(argument) for argument in program.arguments]
-    if isinstance(program.parameter, Program):
-        return _Program(operation=program.operation, arguments=arguments, inner=_store(program.parameter))
-    return _Program(operation=program.operation, arguments=arguments, parameter=program.parameter)
-
-
-def _program(stored: _Program) -> Program:
-    if stored.operation not in OPERATIONS and stored.operation not in SPECIAL:
-        raise ValueError(f"unknown operation {stored.operation!r}")
-    parameter = _program(stored.inner) if stored.inner else stored.parameter
-    return Program(stored.operation, 0, *map(_program, stored.arguments), parameter=parameter)

@@ -90,6 +90,16 @@ def find_views(question: Example, memory: list[Example]) -> list[View]:
     return [views[place] for place in dict.fromkeys(chosen)]
 
 
+def plainest_view(question: Example, lately: list[Example]) -> View | None:
+    """The view with one variable, between what all these examples and the question start and end with."""
+    items = [example.tokens.items for example in (question, *lately)]
+    head = shared_start(items)
+    tail = shared_start([own[head:][::-1] for own in items])
+    kinds = frozenset.union(*(_kinds(own[head : len(own) - tail]) for own in items))
+    template = Template((items[0][:head], items[0][len(items[0]) - tail :]), (kinds,))
+    return View(template, lately) if head + tail and SEVERAL in kinds else None
+
+
 def _generalise(text: str, others: list[str]) -> Template | None:
     """The most specific template that `text` shares with all the `others`."""
     items = tokenise(text).items
