@@ -10,7 +10,7 @@ from ritornel.tasks.table import find_task
 
 def test_a_baseline_is_chosen_on_validation_and_not_on_the_test(tmp_path, monkeypatch):
     def run(task, seed, sizes, options):
-        faster = options["rate"] == max(stack_rnn._RATES)
+        faster = options["rate"] == max(stack_rnn._RATES["lstm"])
         validation = SimpleNamespace(accuracy=1, mean_loss=0.1 if faster else 0.2)
         return SimpleNamespace(validation=validation, table=pd.DataFrame({"sequence_accuracy": [1 - faster] * 60}))
 

@@ -11,10 +11,9 @@ from ritornel.tasks.counting import ADDITION, COUNTING_TASKS, MEMORISATION
 
 _TASKS = {task.name: task for task in (*COUNTING_TASKS, MEMORISATION, ADDITION)}
 _PARTS = {"counting": COUNTING_TASKS, MEMORISATION.name: (MEMORISATION,), ADDITION.name: (ADDITION,)}
-# Weight decay would keep an LSTM's gates from saturating, and its count would leak away.
 _BASELINE: dict[str, Any] = {"hidden": 50, "closed": True, "batch": 512, "train_share": 0.95, "refit": False}
 _BASELINE |= {"dropout": 0, "input_dropout": 0, "weight_decay": 0}
-_RATES = 0.03, 0.05
+_RATES = {"elman": (0.005, 0.01), "lstm": (0.03, 0.05)}
 _ROWS: dict[str, dict[str, Any]] = {
     "RNN": _BASELINE | {"model": "elman"},
     "LSTM": _BASELINE | {"model": "lstm"},
@@ -40,7 +39,7 @@ _NOTES = [
 
 
 def _measure(task: str, seed: int, sizes: list[int], options: dict[str, Any]) -> np.ndarray:
-    candidates = [options] if "memory" in options else [options | {"rate": rate} for rate in _RATES]
+    candidates = [options] if "memory" in options else [options | {"rate": rate} for rate in _RATES[options["model"]]]
     runs = (run_once(_TASKS[task], seed, sizes, candidate) for candidate in candidates)
     best = min(runs, key=lambda run: (-run.validation.accuracy, run.validation.mean_loss))
     return best.table["sequence_accuracy"].to_numpy()
