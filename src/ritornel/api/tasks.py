@@ -117,9 +117,10 @@ def _with_memory(
 ) -> Run:
     for name in options.keys() - (known := [*SearchSettings.model_fields, *Recipe.model_fields]):
         raise unknown_name("setting", name, known)
-    plan, changes = plan_for(task, memory), {name: options[name] for name in options.keys() & Recipe.model_fields}
-    settings = SearchSettings.parse(plan.settings | {name: options[name] for name in options.keys() - changes})
-    candidates = [Candidate(name, Recipe.parse(recipe | changes)) for name, recipe in plan.candidates]
+    plans, search_changes = plan_for(task, memory)
+    changes = {name: options.pop(name) for name in options.keys() & Recipe.model_fields}
+    settings = SearchSettings.parse(search_changes | options)
+    candidates = [Candidate(name, Recipe.parse(recipe | changes)) for name, recipe in plans]
 
     started, deadline = time.process_time(), time.monotonic() + settings.time_limit
     examples, short = _draw(task, settings, seed, _TRAINING)

@@ -1,15 +1,11 @@
-"""What `task learn` tries. A plan depends on a task's family, never on which task of the family it is."""
+"""What `task learn` tries. A plan depends on a task's `memory` and `hard`, and never on its name."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from ritornel.families.network.controller.restart import defaults
 from ritornel.tasks.task import LengthTask
 
-
-class Plan(NamedTuple):
-    candidates: list[tuple[str, dict[str, Any]]]  # a memory, and changes to the recipe
-    settings: dict[str, Any]  # changes to the search
-
+Changes = dict[str, Any]
 
 _MASTERY = {"mastery": 0.1, "rate": 0.01, "recurrence": "plain", "hidden_noise": 0.2, "patience": 400, "steps": 3000}
 _AUTOMATON = _MASTERY | {"memories": 0, "recurrence": "second-order"}
@@ -32,18 +28,14 @@ SEARCH = [
 ]
 
 
-def plan_for(task: LengthTask, memory: str | None) -> Plan:
-    """`memory` is the user's choice, if there is one."""
+def plan_for(task: LengthTask, memory: str | None) -> tuple[list[tuple[str, Changes]], Changes]:
+    """Memories, each with changes to the recipe, and changes to the search. `memory` is the user's choice, if any."""
     if task.memory is None:
         search = {"restarts": 40, "budget": 16, "examples": 1500, "train_share": 0.6, "samples": 4}
-        if memory is None:
-            return Plan(SEARCH, search)
-        return Plan(
-            [("stack", _LARGE_AUTOMATON) if memory == "none" else (memory, defaults(memory) | _LATCHED)], search
-        )
+        if memory == "none":
+            return [("stack", _LARGE_AUTOMATON)], search
+        return [(memory, defaults(memory) | _LATCHED)] if memory else SEARCH, search
     memory = memory or task.memory
     changes = _HARD if task.hard else {"read_noise": 0.15}  # with less, a rare run drifts on very long sequences
     search = {"examples": 1000, "samples": 200, "train_share": 0.9, "restarts": 30} if task.hard else {}
-    if memory == "none":
-        return Plan([("stack", changes | _NO_MEMORY)], search)
-    return Plan([(memory, changes | defaults(memory))], search)
+    return [("stack", changes | _NO_MEMORY) if memory == "none" else (memory, changes | defaults(memory))], search
