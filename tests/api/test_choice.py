@@ -2,7 +2,7 @@ import random
 
 import pandas as pd
 import pytest
-from helpers import NEW_SYLLABLES, SYLLABLES, corpus_of, random_lines
+from helpers import NEW_SYLLABLES, SYLLABLES, corpus_of, predictor_of, random_lines
 
 import ritornel
 from ritornel.core.family import Structure
@@ -18,7 +18,7 @@ COUNTING = [["a"] * n + ["b"] * n for n in range(1, 9)] * 3
 def short_training(monkeypatch):
     for name in "_symbol_defaults", "_label_defaults":
         sized = getattr(settings, name)
-        monkeypatch.setattr(settings, name, lambda *given, sized=sized: sized(*given) | {"epochs": 8, "hidden": 32})
+        monkeypatch.setattr(settings, name, lambda *given, sized=sized: sized(*given) | {"epochs": 20, "hidden": 32})
 
 
 def chain(rng, length, words=SYLLABLES):
@@ -36,8 +36,8 @@ def mirrored(count):
 def test_a_rule_and_a_network_are_kept_together_where_each_knows_half():
     model = ritornel.train(mirrored(300), threads=1)
     assert model.info()["search"][0]["structure"] == "--relations repeat, guided by --model machine"
-    usual = model.score([[*SYLLABLES[:6], "|", *SYLLABLES[5::-1]]]).surprisal
-    assert usual[1:6].mean() < 3  # the machine alone spends five bits on each name
+    alone, fresh = ritornel.Model(predictor_of(model).members[0]), mirrored(400)[300:]
+    assert model.score(fresh).surprisal.mean() < alone.score(fresh).surprisal.mean() - 0.05
     half = NEW_SYLLABLES * 5
     assert model.score([[*half, "|", *half[::-1]]]).surprisal[len(half) + 1 :].max() < 0.1
     assert len(model.explain()["rules"]) == 3

@@ -44,6 +44,8 @@ READS = {
     "mix m ngram --tune texts -o": "m ngram texts/in.txt",
     "rescore m a.nbest --references b.txt -o": "m a.nbest b.txt",
     "report m texts -o": "m texts/in.txt",
+    "explain m texts -o": "texts/in.txt",
+    "apply program a.csv -o": "program a.csv",
     "convert a.arpa": "a.arpa",
     "sweep data.toml -o": "data.toml texts/in.txt a.txt b.txt c.toml",
     "sweep task.toml -o": "c.toml",
@@ -78,6 +80,7 @@ def folder(tmp_path_factory):
     quick_model(folder / "a.csv", text="text", label="label", epochs=1).save(folder / "labels")
     ritornel.train(folder / "a.txt", model="ngram").save(folder / "ngram")
     assert run(["convert", str(folder / "ngram"), str(folder / "a.arpa")]) == 0
+    ritornel.train(folder / "a.csv", input="text", target="label").save(folder / "program")
     FastLearner().save(folder / "pupil")
     return folder
 

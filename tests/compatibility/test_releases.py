@@ -66,6 +66,8 @@ LABEL_RECIPES = {
 def figures(model, name=None):
     if model.info()["kind"] == "classifier":
         return model.classify(PROBES).probability.tolist()
+    if name == "program":  # its answers are lists of numbers
+        return [number for row in model.apply(pd.DataFrame({"given": [[9, 4, 7], [5]]})).predicted for number in row]
     if name == "log":
         return model.score(LOG)[["surprisal", "time_surprisal"]][:6].fillna(0).to_numpy().ravel().tolist()
     return model.score(TUNES if name in MELODY_RECIPES else PROBES).surprisal.tolist()[:12]
@@ -121,7 +123,9 @@ def record():
     models["machine"], corpus = ritornel.train(mirrored, model="machine"), corpus_of(mirrored)
     members = models["machine"], ritornel.train(mirrored, threads=1, **TINY)
     models["guided"] = ritornel.Model(guided(*map(predictor_of, members), corpus))
-    models["automaton"] = ritornel.Model(stochastic.fitted(Job(Structure(), {}, corpus), corpus, corpus, effort=0))
+    models["automaton"] = ritornel.Model(stochastic.fitted(Job(Structure(), {}, corpus), corpus, effort=0))
+    pairs = pd.DataFrame({"given": [[1, 2, 3], [8, 2, 6, 4], [7, 5]], "wanted": [[3, 2, 1], [4, 6, 2, 8], [5, 7]]})
+    models["program"] = ritornel.train(pairs, input="given", target="wanted")
     scores, names = HERE / "scores.json", HERE / "names.txt"
     recorded = json.loads(scores.read_text()) if scores.exists() else {}
     for name in models.keys() - recorded.keys():
