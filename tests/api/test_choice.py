@@ -40,10 +40,10 @@ def test_a_rule_and_a_network_are_kept_together_where_each_knows_half():
     assert model.score(fresh).surprisal.mean() < alone.score(fresh).surprisal.mean() - 0.05
     half = NEW_SYLLABLES * 5
     assert model.score([[*half, "|", *half[::-1]]]).surprisal[len(half) + 1 :].max() < 0.1
-    assert len(model.explain()["rules"]) == 3
+    assert model.explain()["memories"] == ["stack"]
 
     again = ritornel.train(mirrored(40), init=model, threads=1)
-    assert again.info()["kind"] == "mixture" and len(again.explain()["rules"]) == 3
+    assert again.info()["kind"] == "mixture" and again.explain()["memories"] == ["stack"]
     assert ritornel.train(mirrored(40), init=model, epochs=1, threads=1).info()["kind"] == "neural"
 
 

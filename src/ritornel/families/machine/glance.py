@@ -6,6 +6,7 @@ from ritornel.core.corpus import Corpus
 from ritornel.fitting.job import Job
 
 _SYNTAX = 24  # about as many symbols as a machine can tell apart
+_FEWEST_LABELS = 16  # any rule would fit fewer
 _SYMBOLS = 30_000  # that are looked at
 
 
@@ -18,7 +19,7 @@ def ranked(corpus: Corpus) -> np.ndarray:
 
 def promising(job: Job) -> bool:
     """A machine treats all the rarer symbols alike. That is hopeless if each keeps its own company, as words do."""
-    if job.structure.melodic or job.training.features:
+    if job.structure.melodic or job.training.features or len(job.training.labels or ()) in range(1, _FEWEST_LABELS):
         return False
     ids = job.training.ids[:_SYMBOLS].astype(np.int64)
     offsets = np.union1d(job.training.offsets.clip(max=len(ids)), np.flatnonzero(ids == 0) + 1)

@@ -38,6 +38,7 @@ _RESTARTS = 8  # in a round; the result does not depend on how many threads shar
 _STRINGS, _SYMBOLS = 400, 6_000  # in the sample that judges, for each label
 _LONGEST = 5_000  # symbols read of one sequence
 _PROGRESS = 0.015  # a share of the cost; smaller gains come from modelling damage and statistics
+_FEW_SYMBOLS = 120  # fewer are examples chosen to show a rule, which therefore costs less
 _STRINGS_A_BIT = 50  # rules cost more where there are more strings, so that they state a rule and not its statistics
 
 
@@ -71,6 +72,8 @@ class Search:
         self.judge = self.sample(_STRINGS, _SYMBOLS)
         filled = self.judge.weights[np.diff(self.judge.offsets) > 1]
         self.price = max(1.0, filled[filled > 0].sum() / _STRINGS_A_BIT)
+        if self.positive is None and len(corpus.ids) < _FEW_SYMBOLS:
+            self.price = max(0.4, len(corpus.ids) / _FEW_SYMBOLS)
         machine = np.zeros((1 + MOST_RULES, 7), np.int64)
         if start:
             machine[0, : NAMES + 1] = len(start.rules), *start.queues, (1 << free).sum()
@@ -97,7 +100,7 @@ class Search:
         return Sample(ids, self.classes[rows], spelling, np.append(0, sizes.cumsum()), weights, masses, gammas)
 
     def _restart(self, machine: np.ndarray, sample: Sample, schedule: np.ndarray, seed: int) -> Found:
-        machine = anneal(machine, sample, schedule, 1, 1, seed)[1]
+        machine = anneal(machine, sample, schedule, min(self.price, 1), 1, seed)[1]
         cooling = np.geomspace(2, 0.1, len(schedule) // 8) * self.price
         return Found(*anneal(machine, self.judge, cooling, self.price, 1, seed))
 
