@@ -41,7 +41,7 @@ def settle(job: Job) -> Ppm:
     given = Settings.parse(job.settings).model_dump(exclude_unset=True, exclude_none=True)
     given.pop("select", None)
     if job.structure.melodic and job.reading.attribute_names:
-        defaults["viewpoints"] = job.reading.attribute_names
+        given.setdefault("viewpoints", job.reading.attribute_names)
     shared = {name: given.pop(name) for name in METHOD_SETTINGS if name in given}
     settings = Ppm.parse(defaults | {f"{term}_{name}": shared[name] for term in _TERMS for name in shared} | given)
     unused = _inapplicable(settings)
