@@ -160,7 +160,7 @@ def _data_bits(machine: np.ndarray, sample: Sample, space: _Space, found: int, p
     for view in range(len(VIEWS)):
         if (VIEWS[view, 0] and not filled[0]) or (VIEWS[view, 1] and not filled[1]):
             continue
-        entry_price = price if 2 in (VIEWS[view, 0], VIEWS[view, 1]) else 1.0  # such a table has to be read too
+        entry_price = max(price, 1.0) if 2 in (VIEWS[view, 0], VIEWS[view, 1]) else 1.0  # such a table is read too
         for state in range(MOST_STATES):
             costs[0, state] = price * (VIEWS[view, 0] ** 3 + VIEWS[view, 1] ** 3 + 1.5 * (VIEWS[view, 2] > 0))
         for slot in range(found):
