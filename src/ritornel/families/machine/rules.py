@@ -43,7 +43,7 @@ def recounted(machine: Machine, corpus: Corpus) -> Machine:
 
 def _run(search: Search, pool: ThreadPoolExecutor, job: Job, rounds: int, patience: int) -> None:
     idle, gains = 0, islice(search.rounds(pool), rounds)
-    while idle < patience * (1 + search.nearly_right()):
+    while idle < patience or (idle < 2 * patience and search.too_loose()):
         if job.out_of_time():
             job.report["stopped"] = TIME_LIMIT
         if job.out_of_time() or (gain := next(gains, None)) is None:

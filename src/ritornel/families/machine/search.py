@@ -13,6 +13,7 @@ import numpy as np
 from scipy.special import gammaln
 
 from ritornel.core.corpus import Corpus
+from ritornel.families.machine.census import Census
 from ritornel.families.machine.glance import ranked
 from ritornel.families.machine.wiring import MOST_CLASSES, Place, Wiring
 from ritornel.kernels.annealing import (
@@ -20,7 +21,6 @@ from ritornel.kernels.annealing import (
     CLASSES,
     CONCENTRATION,
     COUNT,
-    ERROR_BITS,
     MOST_RULES,
     MOST_STATES,
     NAME,
@@ -31,7 +31,6 @@ from ritornel.kernels.annealing import (
     TESTS,
     Sample,
     anneal,
-    rule_bits,
 )
 
 _RESTARTS = 8  # in a round; the result does not depend on how many threads share them
@@ -125,10 +124,18 @@ class Search:
         """The cost of the best machine's rules and wrong labels."""
         return anneal(self.best.machine, self.judge, np.zeros(1), 1, 0, 0)[0]
 
-    def nearly_right(self) -> bool:
-        """Whether much data has labels of which only a few are still wrong, so that a longer search may pay."""
-        errors = (self.label_bits() - rule_bits(self.best.machine)) / ERROR_BITS
-        return len(self.corpus) >= 5 * _STRINGS and 0.5 < errors < 0.15 * abs(self.judge.weights).sum()
+    def too_loose(self) -> bool:
+        """Whether it wrongly accepts a few of many strings, so that a longer search may pay.
+
+        Labels that are merely wrong would show as often among the strings that it rejects.
+        """
+        if self.positive is None or len(self.corpus) < 5 * _STRINGS:
+            return False
+        some = np.linspace(0, len(self.corpus) - 1, 10 * _STRINGS).astype(int)
+        positive = self.positive[some]
+        rejected = Census.of(self._wiring(*self.best[1:]), self.corpus.select(some), positive).uncovered
+        loose, strict = ((positive == rejected)[side].sum() / max(side.sum(), 1) for side in (~rejected, rejected))
+        return bool(strict + 3 * math.sqrt(4 * strict / len(some)) < loose < 0.3)
 
     def wiring(self) -> Wiring:
         """The best machine, rid of whatever does not pay. With labels, only they count."""
