@@ -40,7 +40,7 @@ def lines(path: Path) -> list[list[str]]:
 def accuracy(folder: Path, learner: str, seed: int, flipped: float) -> tuple[float, str, tuple]:
     training, test = table(folder / "train.tsv.xz"), table(folder / "test.tsv.xz")
     flips = np.random.default_rng(seed).random(len(training)) < flipped
-    training["label"] = (training.label.astype(int) ^ flips).astype(str)
+    training["label"] = np.where((training.label == "1") != flips, "1", "0")
     if learner in OURS:
         model, kind, spent = ours(learner, training, text="text", label="label", seed=seed)
         return 100 * model.evaluate(test)["accuracy"], kind, spent
