@@ -7,6 +7,7 @@ file has many tasks, `task`. Every third file is set aside: it is reported apart
 """
 
 import argparse
+import json
 import logging
 import statistics
 import subprocess
@@ -28,7 +29,7 @@ def tasks(folder: Path, aside: bool, each: int) -> list[tuple[str, pd.DataFrame]
     found = []
     for number, path in enumerate(sorted(folder.glob("*.jsonl"))):
         if (number % 3 == 2) == aside:
-            rows = pd.read_json(path, lines=True, dtype=False, convert_dates=False)
+            rows = pd.DataFrame(map(json.loads, path.read_text("utf-8").splitlines()))
             if "inputs" in rows:
                 rows = rows.join(pd.DataFrame(rows.pop("inputs").tolist()).add_prefix("input "))
             groups = [group for _, group in rows.groupby("task")][:each] if "task" in rows else [rows]

@@ -14,8 +14,6 @@ from ritornel.school.lessons import LESSONS
 
 TICKS = 500_000
 SEEDS = (1, 2, 3, 4, 5)
-#: These are seldom or never passed, and take half of the time, so the scrambled course leaves them out.
-HARDEST = ("two-commands", "brackets", "list-by-colour", "count-carried", "search", "detour")
 
 
 def speed(bits: bool) -> float:
@@ -33,10 +31,9 @@ def speed(bits: bool) -> float:
 def course(scramble: bool) -> None:
     print("scramble\tseed\tpassed\tfamilies\tmedian_mistakes\treward_per_tick\tforgotten\tsecond_mistakes\tseconds")
     failures: Counter[str] = Counter()
-    lessons = [name for name in LESSONS if not (scramble and name in HARDEST)]
     for seed in SEEDS:
         started = time.process_time()
-        results = run(FastLearner(), lessons, seed=seed, scramble=scramble, forgetting=True)
+        results = run(FastLearner(), list(LESSONS), seed=seed, scramble=scramble, forgetting=True)
         failures.update(row["name"] for row in results["lessons"] if not row["passed"])
         totals = [results[name] for name in ("passed", "families_passed", "median_mistakes")]
         again = sum(row["second_mistakes"] or 0 for row in results["lessons"])

@@ -16,7 +16,7 @@ from ritornel.families.network.training import settings
 
 ROOT = Path(__file__).parents[1]
 PAGES = ["README.md", *(f"docs/{name}.md" for name in ("use", "sweeps", "music", "event-logs", "language-models"))]
-PAGES += [f"docs/{name}.md" for name in ("machines", "explain", "relations", "memories", "school")]
+PAGES += [f"docs/{name}.md" for name in ("machines", "explain", "programs", "relations", "memories", "school")]
 
 # What is added to a command to keep it short. None marks one that needs a person or minutes, and has its own tests.
 SHORTENED = {
@@ -27,6 +27,7 @@ SHORTENED = {
     "train .*--memory": "--set restarts=1 --set steps=20",
     "train .*--label": "--set epochs=1",
     "(train corpus/|crossval tunes/)": "--time-limit 0.1 --threads 1",
+    ".*--input": "--set effort=0.5 --threads 1",
     "crossval": "--threads 1",
 }
 
@@ -35,6 +36,8 @@ def write_files(folder):
     lines = random_lines(["the", "cat", "sat", "down"])
     for name in "corpus.txt", "train.txt", "valid.txt", "test.txt", "blocks.txt":
         write_lines(folder / name, lines)
+    pairs = 'Ada Lovelace,"Lovelace, A."\nAlan Turing,"Turing, A."\nGrace Hopper,"Hopper, G."\nTony Hoare,\nA von B,\n'
+    (folder / "names.csv").write_text(f"name,short\n{pairs}")
     (folder / "stimuli.csv").write_text("item,sentence\n1,The cat sat.\n")
     strings = pd.DataFrame({"text": map(" ".join, lines), "label": [len(line) % 2 for line in lines]})
     strings.to_csv(folder / "strings.csv", index=False)

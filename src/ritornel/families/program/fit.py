@@ -25,7 +25,7 @@ _log = logging.getLogger("ritornel")
 
 
 class Settings(Options):
-    effort: float = Field(25, gt=0, le=1000)  # the most steps of search, in millions; a core does about four a second
+    effort: float = Field(18, gt=0, le=1000)  # the most steps of search, in millions; a core does two to four a second
     blanks: Literal["auto", "examples", "skip"] = "auto"  # whether a row with an empty target is an example
 
 
