@@ -57,8 +57,8 @@ def train(
     bits, stopped = facts.get("valid_bits"), facts.get("stopped", "finished")
     quality = "" if bits is None else f": {bits:.3f} bits a symbol held out, perplexity {2**bits:,.1f}"
     logging.getLogger("ritornel").info(f"Wrote {output} ({stopped}){quality}.")
-    if (kept := members(model)[0].predictor).proposed or kept.ruled:
-        found = leading(kept.explain()).summary[0]
+    if (first := members(model)[0].predictor).proposed or first.ruled:
+        found = leading(first.explain()).summary[0]
         logging.getLogger("ritornel").info(f"{found} `ritornel explain {output}` shows it.")
     if stopped == INTERRUPTED:
         raise KeyboardInterrupt

@@ -17,7 +17,7 @@ _SECONDS = 30  # for each model of the source code, should the machine be slow
 
 def blocks(rng: random.Random, count: int, names: Sequence[str]) -> list[str]:
     """A line of `count` blocks, nested at random: `begin if begin for end for end if`."""
-    line, waiting = [], []
+    line, waiting = list[str](), list[str]()
     while count or waiting:
         if count and (not waiting or rng.random() < 0.7):
             waiting.append(rng.choice(names))

@@ -77,7 +77,7 @@ def propose(trial: Trial, insist: bool = False) -> tuple[Trial, Entry | None]:
 def _automaton(trial: Trial, insist: bool) -> Entry | None:
     job = trial.job
     if job.structure.labelled:
-        return (found := merged(job.training)) and trial.judge(found)
+        return trial.judge(found) if (found := merged(job.training)) else None
     worthwhile = len(job.vocabulary) <= _MOST_SYMBOLS if insist else stochastic.promising(job, job.training, trial.held)
     return trial.judge(stochastic.fitted(job, job.training, _FIRST_EFFORT)) if worthwhile else None
 
