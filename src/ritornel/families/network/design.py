@@ -43,6 +43,8 @@ class Shape(Options):
     rhythm: bool = False  # whether the notes' durations and places in the bar are inputs
     dropout: float = Field(0.0, ge=0, lt=1)  # after each layer
     input_dropout: float = Field(0.0, ge=0, lt=1)  # on the embeddings
+    word_dropout: float = Field(0.0, ge=0, lt=1)  # the share of input symbols whose whole embedding is dropped
+    weight_dropout: float = Field(0.0, ge=0, lt=1)  # on an LSTM's recurrent weights
     backend: Literal["auto", "reference", "fused"] = "auto"  # kernels, or plain PyTorch
 
 

@@ -26,7 +26,7 @@ from ritornel.families.network.design import ATTRIBUTE_GAIN, NO_CORE, TIME_GAIN,
 from ritornel.families.network.inputs import Seen
 from ritornel.fitting.optimiser import Gradients
 from ritornel.memories.network import GATE_LIMIT
-from ritornel.nn.dropout import locked_dropout
+from ritornel.nn.dropout import dropped, locked_dropout
 from ritornel.nn.heads.direct import DirectConnections
 from ritornel.nn.heads.repeat import RepeatHead, add_votes, votes_at
 from ritornel.nn.heads.softmax import ClassSoftmax, FullSoftmax
@@ -165,6 +165,7 @@ class Network(nn.Module):
             values = embedding(self.softmax.slots[rows], self.softmax.weight, sparse=bool(design.row_classes))
         else:
             values = embedding(rows, self.embedding, sparse=True)
+        values = dropped(values, self.training * design.word_dropout, (len(values), 1))
         if design.clue_sizes:
             values = values + embedding_bag(self.tensor(seen.clues), self.clues, mode="sum")
         if design.columns or design.clock:

@@ -32,7 +32,8 @@ _MOST_DRN_WEIGHTS = 200_000_000
 # `<new>` stands for all novel symbols at once, and so looks milder than a known one out of place. In a log whose
 # vocabulary has settled, by Good and Turing's estimate, it gets the probability of one name among so many.
 _SETTLED, _NOVEL_NAMES = 0.005, 1000
-_FREE = {"dropout", "input_dropout", "backend"}  # the part of the shape that may differ from that of --init
+# The part of the shape that may differ from that of --init.
+_FREE = {"dropout", "input_dropout", "word_dropout", "weight_dropout", "backend"}
 _MEMORY = "memory_"  # before a name that the network around a memory has too
 
 
@@ -127,7 +128,8 @@ def _idle(core: str, relations: str, labelled: bool) -> set[str]:
     of_cores = {name for name in Shape.model_fields if any(name in core_options(other) for other in CORES)}
     idle |= of_cores - _FREE - core_options(core) - ({"window"} if relations not in ("none", "repeat") else set())
     uses = dict.fromkeys(["reach", "longest_match"], relations == "repeat" and not labelled)
-    uses |= {"context": core == "scrn", "prior": relations.startswith("erbp")}
+    uses |= {"context": core == "scrn", "weight_dropout": "weight_dropout" in core_options(core)}
+    uses |= {"prior": relations.startswith("erbp")}
     uses |= dict.fromkeys(["forced", "fusion"], relations == "rbp3")
     return idle | {name for name, used in uses.items() if not used}
 
