@@ -1,6 +1,7 @@
 """One thread count for BLAS and, where a model has loaded it, for PyTorch."""
 
 import functools
+import importlib
 import os
 import sys
 from collections.abc import Iterator
@@ -8,7 +9,6 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 import numpy as np
-import scipy.linalg.cython_blas  # noqa: F401 - the kernels' BLAS must be loaded before it can be limited
 from threadpoolctl import ThreadpoolController
 
 from ritornel.errors import InputError
@@ -17,14 +17,20 @@ _in_use: ContextVar[int | None] = ContextVar("threads", default=None)
 
 
 @functools.cache
-def _pools() -> ThreadpoolController:
+def _pools(of_kernels: bool = False) -> ThreadpoolController:
+    if of_kernels:  # their BLAS is SciPy's, which is slow to load, and must be loaded before it can be limited
+        importlib.import_module("scipy.linalg.cython_blas")
     return ThreadpoolController().select(user_api="blas")
 
 
 @functools.cache
+def _first_count() -> int:
+    """What BLAS starts with, having read OMP_NUM_THREADS and the like."""
+    return min([os.cpu_count() or 1, *(pool["num_threads"] for pool in _pools().info())])
+
+
 def _usual_count() -> int:
-    """BLAS has read OMP_NUM_THREADS and the like. These models are too small to gain from more than eight."""
-    return min(os.cpu_count() or 1, 8, *(pool["num_threads"] for pool in _pools().info()))
+    return min(_first_count(), 8)  # these models are too small to gain from more
 
 
 def thread_count(asked: int | None) -> int:
@@ -51,7 +57,7 @@ def using_threads(threads: int, blas: int = 1) -> Iterator[None]:
     outer = _in_use.get()
     _in_use.set(threads)
     try:
-        with _pools().limit(limits=blas):
+        with _pools(blas != _first_count() or "scipy.linalg" in sys.modules).limit(limits=blas):
             yield
     finally:
         _in_use.set(outer)

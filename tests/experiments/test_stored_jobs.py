@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from ritornel.experiments import EXPERIMENTS, melody, request
-from ritornel.fitting.runner import digest
+from ritornel.fitting.digest import digest
 
 PLACEHOLDERS = {
     "rbp": lambda job: defaultdict(lambda: np.ones((1, 1))),

@@ -8,7 +8,8 @@ import pytest
 
 from ritornel.errors import InputError
 from ritornel.fitting import runner
-from ritornel.fitting.runner import Failure, digest, run_jobs
+from ritornel.fitting.digest import digest
+from ritornel.fitting.runner import Failure, run_jobs
 
 
 def draw(seed, calls=None, fail_on=None):

@@ -70,6 +70,14 @@ def contents(records: list[Record]) -> list[object]:
     return [[record.symbols, record.features, record.label, record.ends, record.follows] for record in records]
 
 
+class Switches(Options):
+    """The settings that reach `train` as arguments, where the text "false" would count as true."""
+
+    closed: bool = False
+    no_end: bool = False
+    search: bool = False
+
+
 def parse_seeds(seeds: str | int | Iterable[int]) -> list[int]:
     """`1-10`, `1,4,7`, or the numbers themselves."""
     try:

@@ -9,7 +9,6 @@ import typer
 from ritornel.cli.command import Given
 from ritornel.core.family import choices
 from ritornel.errors import InputError
-from ritornel.options import as_keywords
 
 _CHOICES = {option: f"{', '.join(names)}." for option, names in choices().items()}
 _model = partial(typer.Option, rich_help_panel="Choosing a model")
@@ -37,6 +36,8 @@ class ModelOptions(LearningOptions):
 
 def training_arguments(given: dict[str, Any]) -> dict[str, Any]:
     """The given options as arguments of `ritornel.train`."""
+    from ritornel.options import as_keywords
+
     pairs = []
     for item in given.get("set", ()):
         key, equals, value = item.partition("=")

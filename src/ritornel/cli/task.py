@@ -10,20 +10,11 @@ from ritornel.cli.groups import TablePath, check_picture
 from ritornel.cli.model_options import LearningOptions, training_arguments
 from ritornel.errors import InputError
 from ritornel.files import check_apart, replacing
-from ritornel.options import Options
 
 app = typer.Typer(help="Built-in problems: show them, write them to a file, train and test by length.")
 _log = logging.getLogger("ritornel")
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="A name from `task list`, or a pattern such as ABCA.")]
-
-
-class _Switches(Options):
-    """The settings that reach `train` as arguments, where the text "false" would count as true."""
-
-    closed: bool = False
-    no_end: bool = False
-    search: bool = False
 
 
 @app.command("list")
@@ -106,7 +97,7 @@ def learn(
     elif plot:
         raise InputError(f"{name} has one length, and takes no --plot")
 
-    from ritornel.api.preparation import parse_seeds, read_config
+    from ritornel.api.preparation import Switches, parse_seeds, read_config
     from ritornel.scoring.writers import check_output, write_table
 
     check_output(output)
@@ -114,7 +105,7 @@ def learn(
     options = (read_config(given.pop("config")) if "config" in given else {}) | given.pop("set") | given
     for key in options.keys() & {"data", "label", "seed", "seeds"}:
         raise InputError(f"{key} is not a setting: the task brings its data and labels, and --seeds gives the seeds")
-    switches = _Switches.parse({key: options[key] for key in options.keys() & _Switches.model_fields})
+    switches = Switches.parse({key: options[key] for key in options.keys() & Switches.model_fields})
     options |= switches.model_dump(exclude_unset=True)
     if not isinstance(task, LengthTask) or plot is None:
         from ritornel.api.patterns import learn_patterns

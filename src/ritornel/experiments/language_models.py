@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import ritornel
 from ritornel.files import make_folder
 from ritornel.fitting.checkpoint import discard
+from ritornel.fitting.digest import digest
 from ritornel.fitting.job import INTERRUPTED
-from ritornel.fitting.runner import digest
 
 NGRAM = {"model": "ngram", "order": 5}
 

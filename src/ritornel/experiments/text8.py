@@ -16,7 +16,7 @@ from ritornel.experiments.language_models import NGRAM, Row, describe, perplexit
 from ritornel.experiments.request import Request
 from ritornel.experiments.table import Table
 from ritornel.files import make_folder, replacing
-from ritornel.fitting.runner import digest
+from ritornel.fitting.digest import digest
 
 _SCRN = {"model": "scrn", "hidden": 100, "context": 80}
 ROWS = {

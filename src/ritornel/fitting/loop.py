@@ -15,10 +15,10 @@ from functools import cached_property
 import numpy as np
 
 from ritornel.fitting import checkpoint
+from ritornel.fitting.digest import digest
 from ritornel.fitting.job import FINISHED, INTERRUPTED, NO_PROGRESS, TIME_LIMIT, Conditions, Job
 from ritornel.fitting.optimiser import Array, RowAdam, pull
 from ritornel.fitting.progress import Meter
-from ritornel.fitting.runner import digest
 
 _FEWEST_UPDATES, _MOST_SYMBOLS = 8, 2_000_000  # between checks, which otherwise come once an epoch
 _REAL_PROGRESS = 0.001  # bits

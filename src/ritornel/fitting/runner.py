@@ -5,7 +5,6 @@ cluster's, needs neither a shared disk nor a change here: wrap the call in `jobl
 """
 
 import functools
-import hashlib
 import json
 import logging
 import math
@@ -28,6 +27,7 @@ from ritornel import registry
 from ritornel.checksum import checksum
 from ritornel.errors import InputError
 from ritornel.files import check_writable, make_folder, replacing
+from ritornel.fitting.digest import digest
 from ritornel.threads import using_threads
 
 FORMAT_VERSION = 1
@@ -41,24 +41,6 @@ class Failure:
     """Stands in for the result of a job that raised. It is never stored, so the next run tries the job again."""
 
     error: str
-
-
-def digest(*parts: Any) -> str:
-    """A short name for JSON values, arrays and the contents of files (`Path`s; a folder counts all its files)."""
-
-    def describe(value: Any) -> Any:
-        if isinstance(value, np.generic):
-            return value.item()
-        if isinstance(value, np.ndarray) and not value.dtype.hasobject:
-            return [str(value.dtype), value.shape, hashlib.sha256(value.tobytes()).hexdigest()]
-        if isinstance(value, Path) and value.is_dir():
-            return {child.name: child for child in value.iterdir()}
-        if isinstance(value, Path):
-            with value.open("rb") as file:
-                return hashlib.file_digest(file, "sha256").hexdigest()
-        raise TypeError(f"a job cannot be described by a {type(value).__name__}")
-
-    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=describe).encode()).hexdigest()[:24]
 
 
 def run_jobs(

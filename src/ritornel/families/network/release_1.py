@@ -10,8 +10,8 @@ from ritornel.core.predictor import Arrays, Config, within
 from ritornel.data.vocabulary import Vocabulary
 from ritornel.families.network.design import Design, memory_alone
 from ritornel.fitting.checkpoint import Standing
+from ritornel.fitting.digest import digest
 from ritornel.fitting.job import Job
-from ritornel.fitting.runner import digest
 from ritornel.kernels.class_softmax import Classes
 from ritornel.memories.controller import Controller
 

@@ -17,8 +17,8 @@ from ritornel.families.network.controller.restart import Recipe, defaults, rando
 from ritornel.families.network.controller.search import Candidate, Search
 from ritornel.families.network.novelty import Hiding, names, rare_chances
 from ritornel.fitting import checkpoint
+from ritornel.fitting.digest import digest
 from ritornel.fitting.job import FINISHED, INTERRUPTED, TIME_LIMIT, Job
-from ritornel.fitting.runner import digest
 from ritornel.memories.network import MemoryNetwork
 
 _TRAINING_SYMBOLS, _VALIDATION_SYMBOLS = 3_000_000, 60_000  # at most

@@ -35,7 +35,9 @@ Terms = dict[str, list[Rows]]
 
 def suits(network: Network) -> bool:
     design = network.design
-    parts = design.direct or design.embedding or design.memory or design.labels or design.annotated or design.word_dropout
+    parts = (
+        design.direct or design.embedding or design.memory or design.labels or design.annotated or design.word_dropout
+    )
     usual = design.context_to_hidden and not (
         design.learn_alpha or design.delay_context or design.backend == "reference"
     )
