@@ -27,7 +27,7 @@ def test_run_prints_json_and_writes_a_table_a_plot_and_the_learner(capsys):
     assert 0 < row["examples"] == row["fresh_examples"]
     assert Path("t.csv").read_text(encoding="utf-8-sig").startswith("name,family,passed,examples")
     assert "1 of 1 lessons passed" in Path("p.svg").read_text()
-    assert "$1 + 's!'" in school(capsys, "rules", "l.json").out
+    assert '$1 & "s!"' in school(capsys, "rules", "l.json").out
     assert "plural\tcustom\ttrue\t0\t" in school(capsys, "run", "--lesson", EXAMPLE, "--load", "l.json").out
 
 
