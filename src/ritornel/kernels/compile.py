@@ -24,7 +24,7 @@ _FLOAT_FLAGS = {"reassoc", "contract", "arcp", "nsz"}
 _OPTIONS = {"fastmath": _FLOAT_FLAGS, "error_model": "numpy", "nogil": True}
 
 # Numba's cache notices edits to a kernel's own file only, so the shared files go into each cache entry's name.
-_SHARED_FILES = "compile.py", "arithmetic.py", "product.py"
+_SHARED_FILES = "compile.py", "arithmetic.py", "product.py", "repeat.py"
 _SHARED = b"".join(Path(__file__).with_name(name).read_bytes() for name in _SHARED_FILES)
 _SHARED_DIGEST = hashlib.sha256(_SHARED).hexdigest()[:8]
 _SEAL_BYTES = hashlib.sha256().digest_size
@@ -78,7 +78,7 @@ class _QuickCache(FunctionCache):
 
 
 def kernel(function: Function) -> Function:
-    """Compile `function` on its first call. It may call helpers of its own file, `arithmetic` and `product`."""
+    """Compile `function` on its first call. It may call helpers of its own file and of `_SHARED_FILES`."""
     function.__qualname__ += f"_{_SHARED_DIGEST}"
     dispatcher = numba.njit(**_OPTIONS)(function)
     with contextlib.suppress(RuntimeError):  # neither the install nor the user's cache folder can be written

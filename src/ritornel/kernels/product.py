@@ -7,6 +7,7 @@ as the arithmetic. This reads them where they lie, and keeps a tile of the resul
 from typing import Any
 
 import numba
+import numpy as np
 from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
@@ -31,6 +32,7 @@ def _registers() -> tuple[int, int]:
 
 LANES, _ROWS = _registers()
 _FLOAT = 4  # bytes
+_PANEL = 3 * LANES  # columns
 
 
 def _tile(vectors: int, lanes: int = LANES) -> Any:
@@ -117,3 +119,22 @@ def _place(_context: Any, matrix: Any) -> Any:
 def multiply(a: Array, b: Array, c: Array, add: bool) -> None:
     """c = a b, or c += a b, in float32. `a` may have any strides; `b` and `c` must have contiguous rows."""
     _tiled(_place(a), _place(b), _place(c), len(c), len(b), c.shape[1], numba.intp(add))
+
+
+@kernel
+def packed(b: Array) -> Array:
+    """`b` as panels [panels, depth, columns]. A tile reads one of them in order, and it stays in the nearest cache."""
+    panels = np.empty((-(-b.shape[1] // _PANEL), len(b), _PANEL), np.float32)
+    for index, panel in enumerate(panels):
+        own = b[:, index * _PANEL : (index + 1) * _PANEL]
+        for row in range(len(b)):
+            for i in range(own.shape[1]):
+                panel[row, i] = own[row, i]
+    return panels
+
+
+@inline
+def multiply_packed(a: Array, panels: Array, c: Array, add: bool) -> None:
+    """As `multiply`, for a wide `b` that is used often enough to repay being `packed`."""
+    for index in range(len(panels)):
+        multiply(a, panels[index], c[:, index * _PANEL : (index + 1) * _PANEL], add)

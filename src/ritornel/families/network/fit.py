@@ -112,8 +112,9 @@ def _built(job: Job, design: Design, training: Corpus, carried: Arrays) -> Netwo
 
 def _train(job: Job, network: Network, memory: Arrays, recipe: Recipe, data: Data) -> None:
     settings, on_cpu = recipe.settings, job.device == "cpu"
-    repays = settings.backend == "fused" or settings.epochs * len(job.training.ids) >= _WORTH_COMPILING
-    kind = FusedUpdater if repays and on_cpu and suits(network) else Updater
+    worth = _WORTH_COMPILING * (4 if network.design.core == "lstm" else 1)  # PyTorch's own LSTM is not so far behind
+    repays = settings.backend == "fused" or settings.epochs * len(job.training.ids) >= worth
+    kind = FusedUpdater if repays and on_cpu and suits(network.design) else Updater
     with spreading(job.threads, settings.batch * on_cpu) as threads:
 
         def learner_on(data: Data) -> NetworkLearner:

@@ -7,21 +7,14 @@ import torch
 import ritornel
 from ritornel.core.batches import make_batch
 from ritornel.data.vocabulary import Vocabulary
-from ritornel.families.network.design import Design, Shape
+from ritornel.families.network.design import Design
 from ritornel.families.network.module import Network
+from ritornel.families.network.training import fused_layer
 from ritornel.families.network.training.fused_updater import FusedUpdater, suits
-from ritornel.families.network.training.plan import windows
 from ritornel.families.network.training.settings import Settings
 from ritornel.families.network.training.updater import Updater, spreading
-from ritornel.nn.dropout import locked_dropout, noise_from
 
 KNOWN = 70
-
-
-def network_of(vocabulary, core, settings, classes=None):
-    return Network(
-        vocabulary, Design(core=core, row_classes=classes, **settings.model_dump(include=set(Shape.model_fields)))
-    )
 
 
 def ragged_batch(vocabulary, rows, rng):
@@ -35,31 +28,26 @@ def ragged_batch(vocabulary, rows, rng):
     return batch
 
 
-def drop_alike(network, batch, bptt, shards, monkeypatch):
-    """Give the fused updater the masks that autograd's threads will draw, for the rows that each window still has."""
-    monkeypatch.setattr("ritornel.families.network.module._CALL", 10**9)  # or each stretch would draw its own
-    design, width, upcoming = network.design, network.design.core_size, windows(batch, bptt)
-    _, *seeds = np.random.default_rng(1).integers(1 << 62, size=min(shards, len(batch.inputs)) + 1).tolist()
-    generators = [torch.Generator().manual_seed(seed) for seed in seeds]
+def drop_alike(monkeypatch):
+    """Both kinds of updater drop the same columns, in every row of every mask."""
 
-    def masks(self, rows, rng):
-        drawn, alive = torch.ones(2, 1, rows, width), next(upcoming).mask[:, 0].sum()
-        for shard, generator in enumerate(generators):
-            with noise_from(generator):
-                inputs, outputs = drawn[:, :, shard : alive : len(generators)]
-                inputs.copy_(locked_dropout(inputs, design.input_dropout, design.gain))
-                outputs.copy_(locked_dropout(outputs, design.dropout))
-        return np.ascontiguousarray(drawn[:, 0].numpy()[:, self._blocks(batch)[0]])
+    def factors(rate, columns):
+        return (np.random.default_rng(int(100 * rate)).random(columns) >= rate).astype("f") / np.float32(1 - rate)
 
-    monkeypatch.setattr(FusedUpdater, "_masks", masks)
+    def noise(rng, rate, rows, columns):
+        return np.tile(factors(rate * (rng is not None), columns), (rows, 1))
+
+    def dropped(values, rate, shape, gain=1.0):
+        return gain * values * torch.from_numpy(factors(rate, shape[-1]))
+
+    monkeypatch.setattr(fused_layer, "noise", noise)
+    for module in "nn.dropout", "nn.cores.lstm", "families.network.module":
+        monkeypatch.setattr(f"ritornel.{module}.dropped", dropped)
 
 
-def test_its_masks_drop_at_the_rates_and_keep_the_mean():
-    settings = Settings(hidden=100, dropout=0.4, input_dropout=0.1)
-    network = network_of(Vocabulary(["a"]), "elman", settings)
-    masks = FusedUpdater(network, {}, settings)._masks(500, np.random.default_rng(0))
-    assert (masks == 0).mean(axis=(1, 2)) == pytest.approx([0.1, 0.4], abs=0.01)
-    assert masks.mean(axis=(1, 2)) == pytest.approx([network.design.gain, 1], rel=0.02)
+def test_its_masks_drop_at_the_rate_and_keep_the_mean():
+    mask = fused_layer.noise(np.random.default_rng(0), 0.4, 500, 100)
+    assert ((mask == 0).mean(), mask.mean()) == pytest.approx((0.4, 1), abs=0.02)
 
 
 @pytest.mark.parametrize(
@@ -68,19 +56,22 @@ def test_its_masks_drop_at_the_rates_and_keep_the_mean():
         ("scrn", {"hidden": 37, "context": 18}, True, False, 150, 2),
         ("scrn", {"hidden": 5, "context": 3, "activation": "sigmoid"}, False, True, 3, 1),
         ("elman", {"hidden": 65, "activation": "relu"}, True, True, 1, 2),
-        ("elman", {"hidden": 16}, False, False, 70, 3),
+        ("elman", {"hidden": 16, "relations": "repeat", "reach": 5}, False, False, 70, 3),
+        ("lstm", {"hidden": 26, "relations": "repeat", "weight_dropout": 0.3}, True, False, 150, 2),
+        ("lstm", {"hidden": 7, "relations": "repeat", "word_dropout": 0.05}, True, True, 4, 3),
+        ("lstm", {"hidden": 3}, False, True, 9, 1),
     ],
 )
 def test_it_makes_the_updates_that_autograd_makes(core, shape, factorised, closed, rows, shards, monkeypatch):
     torch.manual_seed(0)
     monkeypatch.setattr("ritornel.fitting.optimiser._LARGE", 1000)
     vocabulary = Vocabulary([str(number) for number in range(KNOWN)], closed=closed, end=not closed)
-    settings = Settings(**shape, dropout=0.2, input_dropout=0.1, bptt=4, batch=64)
+    settings = Settings(bptt=4, batch=64)
     classes = [0, *([2] * 45 + [3, 4] * 12 + [5]), 1] if factorised else None
-    reference = network_of(vocabulary, core, settings, classes)
-    assert suits(reference)
+    reference = Network(vocabulary, Design(core=core, row_classes=classes, dropout=0.2, input_dropout=0.1, **shape))
+    assert suits(reference.design)
     batch = ragged_batch(vocabulary, rows, np.random.default_rng(0))
-    drop_alike(reference, batch, settings.bptt, shards, monkeypatch)
+    drop_alike(monkeypatch)
     results = []
     for kind, network in (FusedUpdater, copy.deepcopy(reference)), (Updater, reference):
         with spreading(shards, 10**6) as threads:
@@ -102,10 +93,11 @@ def test_it_makes_the_updates_that_autograd_makes(core, shape, factorised, close
         {"direct": 0.001},
         {"backend": "reference"},
         {"rhythm": True},
+        {"relations": "rbp2"},
     ],
 )
 def test_it_leaves_other_networks_to_autograd(change):
-    assert not suits(network_of(Vocabulary(["a"]), "scrn", Settings(hidden=4, **change)))
+    assert not suits(Design(core="scrn", **change))
 
 
 def test_a_fused_run_learns_and_repeats_exactly():
