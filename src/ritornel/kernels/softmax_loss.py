@@ -11,7 +11,7 @@ import numpy as np
 from ritornel.kernels import repeat
 from ritornel.kernels.arithmetic import Array, exp, f32
 from ritornel.kernels.compile import inline, kernel
-from ritornel.kernels.product import LANES, multiply
+from ritornel.kernels.product import LANES, multiply, multiply_packed
 from ritornel.kernels.repeat import LIMIT, UNLIKELY, Ballot
 
 _CHUNK = 192  # positions at a time; their features and gradients stay in the cache
@@ -155,7 +155,7 @@ def loss(
     touched: Array,
     norms: Array,
 ) -> float:
-    """`features` is [n, width], and `upper_columns` a transpose. `window` is the targets' ballot, without its weights.
+    """`features` is [n, width], and `upper_columns` a packed transpose. `window` is a ballot without weights.
 
     Unless `grad_features` is empty, gradients are added to `grads`; but members that are not yet `touched` are
     overwritten, and `norms` gets their squared norms.
@@ -163,7 +163,8 @@ def loss(
     width, class_count, upper_count, total = features.shape[1], len(member_starts) - 1, len(weights.upper), 0.0
     largest, learning = (member_starts[1:] - member_starts[:-1]).max(), len(grad_features) > 0
     chunk = max(LANES, min(_CHUNK, (1 << 16) // max(upper_count, largest)))
-    values, slopes = np.empty((chunk, width), np.float32), np.empty((chunk, width), np.float32)
+    stride = (-(-width // LANES) | 1) * LANES  # whole vectors; an odd number, or rows would crowd the same cache sets
+    values, slopes = np.empty((chunk, stride), np.float32), np.empty((chunk, stride), np.float32)
     columns, all_logits = np.zeros((width, chunk + LANES), np.float32), np.empty((chunk, upper_count), np.float32)
     all_chances = all_logits if window is None else np.empty((chunk, class_count), np.float32)
     buffer, by_member = np.empty(chunk * largest, np.float32), np.empty((chunk + LANES) * largest, np.float32)
@@ -184,7 +185,7 @@ def loss(
                 values[token, i], slopes[token, i] = features[position, i], 0
             for i in range(upper_count):
                 upper[token, i] = upper_bias[i]
-        multiply(values[:count], upper_columns, upper, True)
+        multiply_packed(values, upper_columns, upper, True)
         if window is None:
             _normalise(chances, classes, log_probs)
         else:
@@ -221,7 +222,7 @@ def loss(
             total += _settle(log_probs[run], scales[run], sums[0][run], sums[1][run])
             if learning and len(bias) > 1:
                 _errors(errors, places[run], scales[run], grads.member_bias[low:high])
-                multiply(errors, members, slopes[run], False)
+                multiply(errors, members, slopes[run, :width], False)
                 multiply(errors.T, own, grad_members[low:high], touched[low])
                 for member in range(np.uint64(low), np.uint64(high)):
                     norm = f32(0)
@@ -238,7 +239,7 @@ def loss(
             for token in range(count):
                 for i in range(class_count):
                     upper[token, i] += chances[token, i]
-        multiply(upper, weights.upper, slopes[:count], True)
+        multiply(upper, weights.upper, slopes[:count, :width], True)
         multiply(upper.T, values[:count], grads.upper, True)
         for token in range(count):
             position = np.uint64(positions[token])

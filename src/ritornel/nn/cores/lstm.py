@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn.utils.rnn import PackedSequence
 
 from ritornel.nn.dropout import dropped
 
@@ -32,8 +33,8 @@ class LSTM(nn.LSTM):
             for depth in range(num_layers):
                 getattr(self, f"bias_ih_l{depth}")[hidden_size : 2 * hidden_size] += 1
 
-    def forward(self, input: Any, hx: tuple[Tensor, Tensor] | None = None) -> Any:
-        """As for `torch.nn.LSTM`."""
+    def forward(self, input: Tensor | PackedSequence, hx: tuple[Tensor, Tensor] | None = None) -> Any:
+        """The outputs for `input`, and the state after them. `hx` is the state before: hidden units and cells."""
         if not (self.training and self.weight_dropout):
             return super().forward(input, hx)
         # Threads share this module, so the thinned weights go into a copy.

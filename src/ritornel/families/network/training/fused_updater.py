@@ -20,6 +20,7 @@ from ritornel.families.network.training.plan import windows
 from ritornel.families.network.training.updater import Updater
 from ritornel.fitting.loop import Updates
 from ritornel.kernels import softmax_loss
+from ritornel.kernels.product import packed
 from ritornel.kernels.repeat import Ballot, lag_spans
 from ritornel.nn.backend import arrays
 
@@ -111,7 +112,7 @@ class FusedUpdater(Updater):
         upper, bias = (np.concatenate([own[f"{name}.{end}"] for name in self._upper]) for end in ("weight", "bias"))
         bias[: len(self._sizes)] += self.network.softmax.exclusion.numpy()
         kinds = np.append(own["repeat.kind_bias"], own["repeat.kind_scale"]) if repeats else bias[:0]
-        weights, columns = softmax_loss.Weights(upper, bias, self._table, own["softmax.bias"], kinds), upper.T.copy()
+        weights, columns = softmax_loss.Weights(upper, bias, self._table, own["softmax.bias"], kinds), packed(upper.T)
         (total, touched, norms), edges = self.optimiser.begin("softmax.weight"), self._share_out(classes, shards)
 
         def work(shard: int) -> tuple[float, Terms]:
@@ -121,14 +122,11 @@ class FusedUpdater(Updater):
             ballot = self._ballot(window, mine.positions) if repeats else None
             loss = softmax_loss.loss(*given, ballot, window.grad_features, grads, touched, norms)
             # In a full softmax the classes' bias is the rows' own, and replaces the members', which is all zeros.
-            found = {"softmax.bias": grads.member_bias, "repeat.kind_bias": grads.kinds[:-1]}
-            for end, grad in ("weight", grads.upper), ("bias", grads.upper_bias):
-                found |= zip(
-                    [f"{name}.{end}" for name in self._upper], np.split(grad, [len(self._sizes)]), strict=False
-                )
-            return loss, {
-                name: [(None, grad)] for name, grad in (found | {"repeat.kind_scale": grads.kinds[-1:]}).items()
-            }
+            found = {"softmax.bias": grads.member_bias}
+            found |= {"repeat.kind_bias": grads.kinds[:-1], "repeat.kind_scale": grads.kinds[-1:]}
+            for name, span in zip(self._upper, [slice(len(self._sizes)), slice(len(self._sizes), None)], strict=False):
+                found |= {f"{name}.weight": grads.upper[span], f"{name}.bias": grads.upper_bias[span]}
+            return loss, {name: [(None, grad)] for name, grad in found.items()}
 
         losses, terms = zip(*self.spread(work, shards), strict=True)
         terms[0].update(back_to_novelty(targets.weights) if len(window.grad_features) else {})
