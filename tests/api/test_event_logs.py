@@ -148,10 +148,11 @@ def piped(monkeypatch, *pieces):
     return waiting
 
 
-@pytest.mark.parametrize("kind", ["csv", "utf-16", "jsonl", "ppm"])
+@pytest.mark.parametrize("kind", ["csv", "utf-16", "jsonl", "ppm", "ngram"])
 def test_interleaved_cases_that_arrive_in_pieces_score_as_from_a_file(monkeypatch, kind):
     data = log(25, "xyzé", seed=8).replace({"note": "memo"})
-    own = ritornel.train(log(20), model="ppm", **COLUMNS) if kind == "ppm" else model()
+    counted = kind in ("ppm", "ngram")
+    own = ritornel.train(log(20), model=kind, **COLUMNS) if counted else model()
     lines = (json.dumps({name: cell for name, cell in row.items() if cell != ""}) for row in data.to_dict("records"))
     text = "\n".join(lines) if kind == "jsonl" else data.to_csv(index=False, lineterminator="\r\n")
     whole = text.encode("utf-16" if kind == "utf-16" else "utf-8")
@@ -159,7 +160,7 @@ def test_interleaved_cases_that_arrive_in_pieces_score_as_from_a_file(monkeypatc
     piped(monkeypatch, *(whole[start:stop] for start, stop in itertools.pairwise(cuts)))
     found, expected = pd.concat(own.follow("-", by="row", detail=True)), own.score(data, by="row", detail=True)
     assert found[["sequence", "position"]].to_numpy().tolist() == expected[["sequence", "position"]].to_numpy().tolist()
-    figures = ["surprisal", "entropy"] + ["time_surprisal"] * (kind != "ppm")
+    figures = ["surprisal", "entropy"] + ["time_surprisal"] * (not counted)
     np.testing.assert_allclose(found[figures], expected[figures], atol=2e-3)
 
 

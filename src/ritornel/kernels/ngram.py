@@ -69,10 +69,12 @@ def look_up(
 
 
 @kernel
-def distributions(
-    symbol: Array, first_child: Array, suffix: Array, log_prob: Array, backoff: Array, nodes: Array, out: Array
-) -> None:
-    """Fill `out` [n, rows] with log P(row | node): the unigrams first, then ever longer contexts over them."""
+def distributions(table: tuple[Array, ...], nodes: Array, columns: Array, unigrams: Array, out: Array) -> None:
+    """Fill `out` [n, width] with log P(row | node): the `unigrams` first, then ever longer contexts over them.
+
+    `columns` [rows] says where each row goes, or is -1. `unigrams` are in the order of the columns.
+    """
+    symbol, first_child, suffix, log_prob, backoff = table
     for i in range(len(nodes)):
         depth, node = 0, nodes[i]
         while node >= 0:
@@ -84,12 +86,13 @@ def distributions(
             if node < len(backoff):
                 paid += backoff[node]
             node = suffix[node]
-        for row in range(out.shape[1]):
-            out[i, row] = paid + log_prob[row]
+        for column in range(len(unigrams)):
+            out[i, column] = paid + unigrams[column]
         for step in range(depth - 1, -1, -1):
             if chain[step] < len(backoff):
                 for child in range(first_child[chain[step]], first_child[chain[step] + 1]):
-                    out[i, symbol[child]] = owed[step] + log_prob[child]
+                    if columns[symbol[child]] >= 0:
+                        out[i, columns[symbol[child]]] = owed[step] + log_prob[child]
 
 
 @kernel

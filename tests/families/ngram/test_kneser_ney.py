@@ -22,7 +22,7 @@ def table_of(sentences, symbols, order, **options):
 def probabilities_after(table, context):
     nodes, _ = kernels.walk(*table, np.array([[0, *context]]), np.zeros(1, np.int64))
     out = np.empty((1, table.rows), np.float32)
-    kernels.distributions(*table, nodes[:, -1].copy(), out)
+    kernels.distributions(tuple(table), nodes[:, -1].copy(), np.arange(table.rows), table.log_prob[: table.rows], out)
     _, singly = kernels.look_up(*table, np.full(table.rows, nodes[0, -1]), np.arange(table.rows))
     np.testing.assert_allclose(singly, out[0], rtol=1e-5)
     return np.exp(out[0].astype(float))

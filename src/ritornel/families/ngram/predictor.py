@@ -28,7 +28,7 @@ class NgramPredictor(Storable):
     """
 
     kind = "ngram"
-    long_windows = sparse_credit = True
+    long_windows = sparse_credit = stackable = True
 
     def __init__(
         self, vocabulary: Vocabulary, table: NgramTable, rows: np.ndarray | None = None, foreign: bool = False
@@ -85,6 +85,13 @@ class NgramPredictor(Storable):
             return np.zeros(len(self.rows), np.float32)
         return -np.log(np.bincount(self.rows)[self.rows], dtype=np.float32)
 
+    @cached_property
+    def layout(self) -> tuple[np.ndarray, np.ndarray]:
+        """The id of each of the table's rows, or -1 where it has none; and each id's unigram."""
+        ids = np.full(self.table.rows, -1, np.int32)
+        ids[self.rows[:-1]] = np.arange(len(self.vocabulary))
+        return ids, self.table.log_prob[self.rows[:-1]]
+
     def over(self, vocabulary: Vocabulary) -> Self:
         """The same table for a vocabulary that has the same words, in any order, with or without `<unk>`."""
         ids = [END, *self.vocabulary.look_up(vocabulary.symbols[1:]), -1]
@@ -111,13 +118,13 @@ class _NgramPrediction(Prediction):
 
     def distribution(self) -> np.ndarray:
         model, size = self._model, len(self._model.vocabulary)
-        scores = np.empty((self._nodes.size, model.table.rows), np.float32)
-        kernels.distributions(*model.table, self._nodes.flatten(), scores)
-        ids = np.minimum(np.arange(self.outcomes.width), size)
-        scores = scores.take(model.rows[ids], axis=1)
-        scores += model.log_shares[ids]
-        whole = scores.reshape(*self._nodes.shape, -1)
-        whole[..., size:] += self._log_share(self.outcomes.ids(np.arange(size, len(ids))))
+        whole = np.empty((*self._nodes.shape, self.outcomes.width), np.float32)
+        flat = whole.reshape(self._nodes.size, -1)
+        kernels.distributions(tuple(model.table), self._nodes.flatten(), *model.layout, flat)
+        # Only the novel symbols' row can be shared, among them and with a literal `<unk>`.
+        shared = np.append(np.flatnonzero(model.rows[:-1] == model.rows[-1]), np.arange(size, self.outcomes.width))
+        if len(shared):
+            whole[..., shared] = self.log_prob(self.outcomes.ids(shared))
         if not model.vocabulary.end:
             whole[..., END] = -np.inf
         return whole
