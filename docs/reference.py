@@ -30,7 +30,14 @@ from ritornel.options import Options
 PAGE = Path(__file__).with_suffix(".md")
 MODULES = ritornel, ritornel.extend, ritornel.nn, ritornel.school
 BESIDE_ALL = {ritornel: [ritornel.Classifier, CrossValidation]}
-ONLY_RETURNED = ritornel.Model, ritornel.Stream, ritornel.Trace, ritornel.MemoryTrace, CrossValidation
+ONLY_RETURNED = (
+    ritornel.Model,
+    ritornel.Stream,
+    ritornel.Hypotheses,
+    ritornel.Trace,
+    ritornel.MemoryTrace,
+    CrossValidation,
+)
 INTRODUCTION = """# Reference
 
 `make reference` writes this page from the source. There are examples in [Using Ritornel](use.md) and

@@ -158,6 +158,21 @@ class TestPromises:
         live += [stream.end()] * model.info()["end"]
         np.testing.assert_allclose(live, surprisals(model, [line]), atol=1e-4)
 
+    def test_hypotheses_give_the_same_scores(self, name):
+        model, rng = trained(name), random.Random(0)
+        beam, lines, earlier = model.hypotheses(), [[]], (model.hypotheses(), [[]])
+        for _ in range(6):  # each time among older and shorter ones
+            both, known = ritornel.Hypotheses.join([beam, earlier[0]]), lines + earlier[1]
+            rows, words = [0, *rng.choices(range(len(both)), k=3)], rng.choices([*KNOWN[:2], *NOVEL[:3]], k=4)
+            earlier, beam = (beam, lines), both[rows].advance(words)
+            lines = [[*known[row], word] for row, word in zip(rows, words, strict=True)]
+            table = model.score([[*line, word] for line in lines for word in KNOWN + NOVEL], unfinished=True)
+            expected = -math.log(2) * table.groupby("sequence").surprisal.last().to_numpy().reshape(4, -1)
+            np.testing.assert_allclose(beam.log_probabilities(KNOWN + NOVEL), expected, atol=1e-4)
+        whole = beam.log_probabilities()
+        np.testing.assert_allclose(np.exp(whole).sum(1), 1, atol=1e-4)
+        np.testing.assert_allclose(whole[:, [1 + model.vocabulary.index(s) for s in KNOWN]], expected[:, :6], atol=1e-4)
+
     @few
     @given(lines=st.lists(sequences, max_size=3))
     def test_every_line_gets_finite_scores(self, name, lines):

@@ -12,15 +12,17 @@ if TYPE_CHECKING:
     from ritornel.api.model import Model, load
     from ritornel.api.train import train
     from ritornel.core.trace import MemoryTrace, Trace
+    from ritornel.scoring.hypotheses import Hypotheses
     from ritornel.scoring.stream import Stream
 
 __version__ = "0.1.0"
 # `Classifier` is public too. It is left out so that `from ritornel import *` works without scikit-learn.
-__all__ = ["InputError", "MemoryTrace", "Model", "Stream", "Trace", "crossval", "load", "mix", "train"]
+__all__ = ["Hypotheses", "InputError", "MemoryTrace", "Model", "Stream", "Trace", "crossval", "load", "mix", "train"]
 
 # Imported on first use, so that `ritornel --help` does not wait for NumPy and pandas.
 _HOMES = {
     "Classifier": "ritornel.api.classifier",
+    "Hypotheses": "ritornel.scoring.hypotheses",
     "MemoryTrace": "ritornel.core.trace",
     "Model": "ritornel.api.model",
     "Stream": "ritornel.scoring.stream",

@@ -1,5 +1,6 @@
 import io
 import json
+import math
 
 import pandas as pd
 import pytest
@@ -77,6 +78,19 @@ def test_an_unknown_word_is_not_cheap(call, folder):
     (folder / "lists").write_text("u the zebra sat\nu the <unk> sat\nu the ran sat\n")
     assert table(call("rescore lm.model lists --unknown-penalty 0"))["hypothesis"][0] == "the zebra sat"
     assert table(call("rescore lm.model lists"))["hypothesis"][0] == "the ran sat"
+
+
+def test_an_unknown_word_pays_for_its_spelling_or_else_the_penalty(call, folder):
+    lines, model = [["the", "word31", "sat"], ["the", "3d1row", "sat"]], ritornel.load("lm.model")
+    (folder / "lists").write_text("".join(f"u {' '.join(line)}\n" for line in lines))
+    for option, spell, penalty in ("", True, 0), ("--unknown-penalty 7", False, 7):
+        expected = -math.log(2) * model.score(lines, by="sequence", spell=spell).surprisal - penalty * math.log(10)
+        assert table(call(f"rescore lm.model lists --all {option}")).log_probability.tolist() == pytest.approx(expected)
+
+
+def test_a_closed_vocabulary_rescores_without_spelling(call):
+    ritornel.train("text.txt", model="ngram", closed=True).save("closed.model")
+    assert table(call("rescore closed.model lists"))["hypothesis"][0] == "the cat sat"
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """What `Model.evaluate` does: totals over symbols, by length, or over labels."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any, Protocol, TypeVar
 
 import pandas as pd
@@ -36,13 +37,13 @@ def label_totals(scoring: Scoring, data: Data) -> dict[str, Any]:
 
 
 def symbol_totals(
-    scoring: Scoring, data: Data, unfinished: bool, detection: Detection, anomaly: str | None, normal: Data | None
+    scoring: Scoring, data: Data, request: Request, detection: Detection, anomaly: str | None, normal: Data | None
 ) -> dict[str, Any]:
     found, usual = ([SequenceScores(detection, column) for _ in scoring.seeds] for column in (anomaly, None))
     totals = [Totals() for _ in scoring.seeds]
-    _add_up(scoring.blocks(data, Request(unfinished, credit=True)), totals, *[found] * (anomaly is not None))
+    _add_up(scoring.blocks(data, replace(request, credit=True)), totals, *[found] * (anomaly is not None))
     if normal is not None:
-        _add_up(scoring.blocks(normal, Request(unfinished)), usual)
+        _add_up(scoring.blocks(normal, request), usual)
     results = [total.result() for total in totals]
     if anomaly is not None:
         results = [r | measure(own, other, detection) for r, own, other in zip(results, found, usual, strict=True)]
@@ -50,13 +51,13 @@ def symbol_totals(
 
 
 def totals_by_length(
-    scoring: Scoring, data: Data, unfinished: bool, by: str | None, after: str | None
+    scoring: Scoring, data: Data, request: Request, by: str | None, after: str | None
 ) -> dict[str, Any]:
     """`by_length` has a row for each length, and for each seed of a set."""
     if by != "length":
         raise InputError("--after goes with --by length") if by is None else unknown_name("--by", by, ["length"])
     tallies = [ByLength(predictor.vocabulary, scoring.reading, after) for predictor in predictors(scoring.model)]
-    _add_up(scoring.blocks(data, Request(unfinished, credit=True)), tallies)
+    _add_up(scoring.blocks(data, replace(request, credit=True)), tallies)
     tables = [tally.table() for tally in tallies]
     for table, seed in zip(tables, scoring.seeds, strict=True):
         if seed is not None:

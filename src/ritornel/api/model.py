@@ -1,5 +1,6 @@
 """A trained model as users hold it: predictors with their vocabulary and reading options."""
 
+import logging
 import math
 from collections.abc import Iterator
 from typing import Any, Unpack
@@ -21,6 +22,7 @@ from ritornel.data.tables import as_symbols
 from ritornel.errors import InputError
 from ritornel.scoring.anomalies import Detection
 from ritornel.scoring.engine import Request
+from ritornel.scoring.hypotheses import Hypotheses, beginning
 from ritornel.scoring.stream import Stream, as_features, continuation, trace
 from ritornel.scoring.tables import joined
 from ritornel.threads import using_threads
@@ -44,6 +46,7 @@ class Model(Trained):
         idyom: bool = False,
         unfinished: bool = False,
         adapt: bool = False,
+        spell: bool = False,
         threads: int | None = None,
         **reading: Unpack[ReadingOptions],
     ) -> pd.DataFrame:
@@ -56,9 +59,10 @@ class Model(Trained):
             idyom: Use IDyOM's column names, with a row for each note.
             unfinished: Leave out the end symbols.
             adapt: Let a copy of the network go on learning from what it has scored.
+            spell: Let an unknown word's surprisal include its spelling, so that it compares with a known word's.
             **reading: Reading options, where they are to differ from those of training.
         """
-        request = Request(unfinished, detail, distribution)
+        request = Request(unfinished, detail, distribution, spell=spell)
         return joined(Scoring(self, reading, threads, adapt).tables(data, by, request, idyom))
 
     def follow(
@@ -68,6 +72,7 @@ class Model(Trained):
         by: str = "symbol",
         detail: bool = False,
         cases: int = 20_000,
+        spell: bool = False,
         **reading: Unpack[ReadingOptions],
     ) -> Iterator[pd.DataFrame]:
         """Tables of rows as they come. Cases may interleave, and get no ends. Other arguments as for `Model.score`.
@@ -76,7 +81,7 @@ class Model(Trained):
             path: A pipe, `-` for standard input, or a file that grows, which is followed for ever.
             cases: How many to remember. Beyond that, finished ones are forgotten, and then the longest idle.
         """
-        return Scoring(self, reading).following(path, by, Request(detail=detail), cases)
+        return Scoring(self, reading).following(path, by, Request(detail=detail, spell=spell), cases)
 
     def evaluate(
         self,
@@ -86,6 +91,7 @@ class Model(Trained):
         after: str | None = None,
         unfinished: bool = False,
         adapt: bool = False,
+        spell: bool = False,
         threads: int | None = None,
         anomaly: str | None = None,
         normal: Data | None = None,
@@ -111,13 +117,14 @@ class Model(Trained):
         """
         alarms = {"false_alarms": false_alarms, "threshold": threshold, "anomaly_score": anomaly_score}
         paired = self._reading.input or reading.get("input")
-        of_symbols = by or after or unfinished or adapt or anomaly or normal is not None
+        of_symbols = by or after or unfinished or adapt or spell or anomaly or normal is not None
         if of_symbols and (paired or self._members[0].predictor.labels):
-            raise InputError("--by, --after, --unfinished, --adapt and --anomaly do not suit a classifier or a program")
+            options = "--by, --after, --unfinished, --spell, --adapt and --anomaly"
+            raise InputError(f"{options} do not suit a classifier or a program")
         detection = Detection.take(alarms, anomaly, normal is not None)
         if paired:
             return pair_totals(self, data, reading)
-        scoring = Scoring(self, reading, threads, adapt)
+        scoring, request = Scoring(self, reading, threads, adapt), Request(unfinished, spell=spell)
         if self._members[0].predictor.labels:
             return label_totals(scoring, data)
         if reading.get("label"):
@@ -125,8 +132,8 @@ class Model(Trained):
         if by is not None or after is not None:
             if anomaly is not None or normal is not None:
                 raise InputError("--by length does not go with --anomaly")
-            return totals_by_length(scoring, data, unfinished, by, after)
-        return symbol_totals(scoring, data, unfinished, detection, anomaly, normal)
+            return totals_by_length(scoring, data, request, by, after)
+        return symbol_totals(scoring, data, request, detection, anomaly, normal)
 
     def apply(self, data: Data, **reading: Unpack[ReadingOptions]) -> pd.DataFrame:
         """The rows of `data`, with what a program makes of each. Reading as for `Model.score`.
@@ -243,9 +250,21 @@ class Model(Trained):
         features = {name: np.array([e[name] for e in events if name in e], float) for name in (events or [{}])[0]}
         return Record(symbols, "", 1, 1, features=features)
 
-    def stream(self) -> Stream:
-        """Live scoring, a symbol at a time. A set of seeds streams, generates and traces with its first model."""
-        return Stream(predictors(self)[0], self._reading)
+    def stream(self, *, spell: bool = False) -> Stream:
+        """Live scoring, a symbol at a time. A set of seeds streams, generates and traces with its first model.
+
+        Arguments as for `Model.score`.
+        """
+        return Stream(predictors(self)[0], self._reading, spell=spell)
+
+    def hypotheses(self, count: int = 1, *, spell: bool = False) -> Hypotheses:
+        """`count` empty hypotheses, for a decoder. A set of seeds uses its first model. Others as for `Model.score`."""
+        if count < 0:
+            raise InputError(f"the count cannot be negative, and is {count}")
+        predictor = predictors(self)[0]
+        if predictor.attributes:
+            logging.getLogger("ritornel").warning("this model reads attributes, which are unknown in hypotheses")
+        return beginning(predictor, self._reading, predictor.speller if spell else None, count)
 
     def save(self, path: Source) -> None:
         """Write the model and its reading options to `path`. An old file is replaced only once the new one is whole."""

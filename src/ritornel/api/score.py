@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 
@@ -53,7 +53,7 @@ class Scoring:
 
     def tables(self, data: Data, by: str, request: Request, idyom: bool = False) -> Iterator[pd.DataFrame]:
         if idyom:  # each of two targets gets its figures from the distribution
-            fuller = Request(request.unfinished, True, request.distribution or "+" in self.reading.predict)
+            fuller = replace(request, detail=True, distribution=request.distribution or "+" in self.reading.predict)
             return idyom_tables(self.tables(data, by, fuller), self.reading.predict, request.distribution)
         (first, *others), sources = predictors(self.model), Sources(data)
 

@@ -26,7 +26,7 @@ def rescore(
     weight: Annotated[float | None, typer.Option(help="Of the model's natural log.", show_default="1")] = None,
     length_penalty: Annotated[float | None, typer.Option(help="Charged for each word.", show_default="0")] = None,
     unknown_penalty: Annotated[
-        float | None, typer.Option(min=0, help="In log10, charged for each unknown word.", show_default="7")
+        float | None, typer.Option(min=0, help="In log10, what an unknown word pays in place of its spelling.")
     ] = None,
     format: Annotated[
         str | None, typer.Option(help="rnnlm, kaldi, moses, table, counted or espnet.", show_default="detected")
@@ -51,7 +51,7 @@ def rescore(
     from ritornel.api.model import load
     from ritornel.api.parts import predictors, reading_of
     from ritornel.data.nbest import read_nbest
-    from ritornel.scoring.rescoring import UNKNOWN_PENALTY, Rescoring
+    from ritornel.scoring.rescoring import Rescoring
     from ritornel.scoring.word_errors import Weights
     from ritornel.scoring.writers import check_output, write_table
     from ritornel.threads import thread_count, using_threads
@@ -65,12 +65,11 @@ def rescore(
         raise InputError(cause, tune)
     opened = load(model)
     (predictor,) = predictors(opened if len(predictors(opened)) == 1 else mix([opened]))
-    penalty = UNKNOWN_PENALTY if unknown_penalty is None else unknown_penalty
     with using_threads(thread_count(threads)):
         weights = Weights(1.0 if weight is None else weight, length_penalty or 0.0)
         if development:
-            weights = Rescoring(predictor, reading_of(opened), development, penalty).tuned()
-        rescoring = Rescoring(predictor, reading_of(opened), utterances, penalty)
+            weights = Rescoring(predictor, reading_of(opened), development, unknown_penalty).tuned()
+        rescoring = Rescoring(predictor, reading_of(opened), utterances, unknown_penalty)
     takes_stdout = output in (None, "-") and not as_json
     if output or takes_stdout:
         write_table(rescoring.table(weights, every), output, raw_cells=raw_cells)

@@ -23,6 +23,7 @@ from ritornel.cli.printing import print_totals
 from ritornel.errors import InputError
 
 _option = partial(typer.Option, rich_help_panel="Finding anomalies")
+_Spell = Annotated[bool, typer.Option("--spell", help="Unknown words pay for their spelling too.")]
 
 
 class _AnomalyOptions(Given):
@@ -53,6 +54,7 @@ def score(
     cases: Annotated[int, typer.Option(min=1, help="With --follow: how many cases to remember.")] = 20_000,
     unfinished: Unfinished = False,
     adapt: Adapt = False,
+    spell: _Spell = False,
     output: TablePath = None,
     raw_cells: RawCells = False,
     threads: Threads = None,
@@ -69,7 +71,8 @@ def score(
     from ritornel.scoring.writers import check_output, ranked, write_table
 
     check_output(output, raw_cells)
-    request, scoring = Request(unfinished, detail, distribution), Scoring(load(model), reading, threads, adapt)
+    request = Request(unfinished, detail, distribution, spell=spell)
+    scoring = Scoring(load(model), reading, threads, adapt)
     if follow:
         return write_table(
             scoring.following(data[0], by or "symbol", request, cases), output, raw_cells=raw_cells, live=True
@@ -98,6 +101,7 @@ def evaluate(
     ] = None,
     unfinished: Unfinished = False,
     adapt: Adapt = False,
+    spell: _Spell = False,
     as_json: AsJson = False,
     threads: Threads = None,
 ) -> None:
@@ -107,7 +111,7 @@ def evaluate(
     from ritornel.api.model import load
     from ritornel.scoring.writers import write_table
 
-    scoring = Given(by=by, after=after, label=label, unfinished=unfinished, adapt=adapt, threads=threads)
+    scoring = Given(by=by, after=after, label=label, unfinished=unfinished, adapt=adapt, spell=spell, threads=threads)
     totals = load(model).evaluate(data, **scoring, **pairs, **reading, **anomalies)
     if "by_length" in totals and not as_json:
         write_table(pd.DataFrame(totals["by_length"]))

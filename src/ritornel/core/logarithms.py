@@ -11,8 +11,10 @@ def log(values: np.ndarray) -> np.ndarray:
 
 
 def log_add(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    top = np.maximum(np.maximum(left, right), _LOWEST)
-    return log(np.exp(left - top) + np.exp(right - top)) + top
+    top, rest = np.maximum(left, right), np.minimum(left, right)
+    rest -= np.maximum(top, _LOWEST)  # in place, since a fresh array of whole distributions costs more than its sums
+    np.log(np.add(np.exp(rest, out=rest), 1, out=rest), out=rest)
+    return np.add(rest, top, out=rest)
 
 
 def log_softmax(logits: np.ndarray) -> np.ndarray:

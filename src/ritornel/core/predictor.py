@@ -15,6 +15,8 @@ from ritornel.core.corpus import Corpus
 from ritornel.core.events import Events
 from ritornel.core.explanation import Explanation
 from ritornel.core.prediction import Prediction
+from ritornel.core.speller import Speller
+from ritornel.core.states import State as State
 from ritornel.core.trace import Trace
 from ritornel.data.attributes import TIME
 from ritornel.data.reading import Reading, Record
@@ -22,7 +24,6 @@ from ritornel.data.sources import Sources
 from ritornel.data.vocabulary import Vocabulary
 from ritornel.errors import InputError
 
-State = Any  # each predictor's own
 Config = dict[str, Any]  # JSON values
 Arrays = dict[str, np.ndarray]
 Tabulate = Callable[[Iterable[Record]], Iterator[pd.DataFrame]]
@@ -38,7 +39,7 @@ class Predictor(ABC):
     online_window: int | None = None
     long_windows = False  # its cost is linear in the length of a call, and it is not online
     sparse_credit = False  # its predictions give `credit` without whole distributions
-    stackable = False  # its state is nested tuples of arrays [batch, ...], so that rows can part and meet
+    stackable = False  # the rows of its state can part and meet, by `core/states.py`
     proposed = False  # `auto` may keep it in place of a network
     ruled = False  # its predictions say what is `allowed`
     foreign = False  # it is another toolkit's, whose file says neither how text was read nor what is novel
@@ -50,6 +51,10 @@ class Predictor(ABC):
     def timed(self) -> bool:
         """Whether its predictions give `durations`."""
         return TIME in self.attributes and not self.labels
+
+    @cached_property
+    def speller(self) -> Speller:
+        return Speller(self.vocabulary, self.foreign)
 
     @abstractmethod
     def initial_state(self, batch: int) -> State:

@@ -55,6 +55,11 @@ class Vocabulary:
         flags = {name: getattr(self, name) for name in ("closed", "end", "remembered", "seen")}
         return {"symbols": self.symbols[1:], **flags}
 
+    @property
+    def takes_any(self) -> bool:
+        """Whether it has an id for a symbol outside it."""
+        return not self.closed or UNKNOWN_SYMBOL in self.ids
+
     def stand_in(self, symbol: str, source: object = None, line: int | None = None) -> int:
         """The id that a closed vocabulary gives a symbol outside it."""
         if self.seen < len(self.ids):  # only a vocabulary of all pitches has symbols that were not seen
@@ -88,6 +93,10 @@ class NovelSymbols:
             if self.count > self.vocabulary.remembered:
                 self._ids.popitem(last=False)
         return self._ids[key]
+
+    def find(self, key: Hashable) -> int:
+        """The id that `number` would give."""
+        return self._ids.get(key, len(self.vocabulary) + self.count)
 
     def spellings(self) -> dict[int, str]:
         return {index: str(key) for key, index in self._ids.items()}

@@ -126,6 +126,24 @@ def softmax(
 
 
 @kernel
+def add_within(
+    features: Array, weight: Array, bias: Array, starts: Array, groups: Array, places: Array, log_probs: Array
+) -> None:
+    """Add to `log_probs` that of the member at each of `places` within its class in `groups`; all three are [n, k].
+
+    It goes by class, so that each weight is fetched once, and a position's candidates in one class share the work.
+    """
+    cells, own, latest = groups.ravel(), bias[:0], (-1, -1)
+    for cell in np.argsort(cells, kind="mergesort"):
+        (position, column), group = divmod(cell, groups.shape[1]), cells[cell]
+        if starts[group + 1] - starts[group] > 1:
+            if latest != (position, group):
+                members, latest = slice(starts[group], starts[group + 1]), (position, group)
+                own = _log_softmax(weight[members], bias[members], features[position])
+            log_probs[position, column] += own[places[position, column]]
+
+
+@kernel
 def remember(
     before: Array, symbol: int, span_of_lag: Array, clues: Array, row: Array, history: Array, lengths: Array
 ) -> Array:

@@ -15,6 +15,7 @@ from ritornel.core.batches import Batch, Before, group_by_length, make_batch
 from ritornel.core.events import Events
 from ritornel.core.prediction import TIE, Prediction, credit
 from ritornel.core.predictor import Arrays, Predictor, State
+from ritornel.core.states import picked, stacked
 from ritornel.data.attributes import COLUMN, TIME, unknown
 from ritornel.data.reading import Reading, Record
 from ritornel.data.vocabulary import END, NEW_SYMBOL, NovelSymbols
@@ -32,6 +33,7 @@ class Request:
     detail: bool = False  # add entropy, rank, predicted and credit
     distribution: bool = False  # add the probabilities [symbols, V + 1]; the last is that of all novel symbols
     credit: bool = False  # add credit alone, which is cheaper
+    spell: bool = False  # an unknown word's surprisal includes its spelling
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,7 @@ class Scorer:
         self.predictor, self.reading, self.request = predictor, reading, request
         self.vocabulary = predictor.vocabulary
         self.runs: list[Run] = []  # of the latest block
+        self._speller, self._shares = predictor.speller if request.spell else None, np.empty(0)  # of the latest block
         self._offset, self._judges = 0, request.detail or request.credit
         self._factors = [] if "+" not in reading.predict or predictor.labels else reading.predict.split("+")
 
@@ -154,6 +157,9 @@ class Scorer:
         ids = np.full(stops[-1], END, np.int64)
         ids[is_symbol] = vocabulary.look_up(spelled)
         novel = ((ids < 0) | (ids > vocabulary.seen)).astype(np.int64)
+        if self._speller:
+            self._shares, outside = np.full(len(ids), -np.inf), (ids < 0) | (ids == self._speller.stand_in)
+            self._shares[outside] = [self._speller.log_share(spelled[i]) for i in np.flatnonzero(outside[is_symbol])]
         has_unknown = set(np.searchsorted(stops, np.flatnonzero(ids < 0), side="right").tolist())
         runs: list[Run] = []
         offsets, read = [], 0
@@ -184,9 +190,10 @@ class Scorer:
         predictor, first = self.predictor, runs[0]
         features = [{name: np.concatenate(pieces) for name, pieces in run.features.items()} for run in runs]
         batch = make_batch(sequences, self.vocabulary, features, [run.before for run in runs if run.before])
-        state = first.state if first.before and not predictor.stackable else predictor.initial_state(len(runs))
-        if first.before and predictor.stackable:
-            state = _unpacked(state, np.array([np.frombuffer(run.state, np.uint8) for run in runs]))
+        if first.before:
+            state = stacked([run.state for run in runs]) if len(runs) > 1 else first.state
+        else:
+            state = predictor.initial_state(len(runs))
         places, numbers = np.array([[run.start] for run in runs]), np.array([run.number for run in runs])
         for part in batch.windows(window):
             targets, (prediction, state) = part.targets, predictor(Events.of(part), state)
@@ -194,22 +201,30 @@ class Scorer:
                 values["labels"][numbers[part.mask[:, 0]]] = prediction.labels()[part.mask[:, 0]]
                 continue
             where = (places + np.arange(targets.shape[1]))[part.mask]
+            values["surprisal"][where] = self._surprisals(prediction, part, where)
             for name, figures in chain(self._figures(prediction, targets), self._times(prediction, part)):
                 column = figures[part.mask]
                 values[name][where] = self._spell(column, runs, part.mask) if name == "predicted" else column
             if predictor.online_window is not None:
                 predictor.learn(prediction, targets)
             places = places + targets.shape[1]
-        states = map(bytes, _packed(state)) if carried and predictor.stackable else [state]
-        for row, (run, own) in enumerate(zip(runs, states, strict=True) if carried else ()):
+        for row, run in enumerate(runs if carried else ()):
             last_features = {name: float(column[-1]) for name, column in features[row].items()}
             run.before = Before(int(sequences[row][-1]), run.novel.count, last_features)
-            run.state, run.pieces, run.features = own, [], {}
+            run.state, run.pieces, run.features = picked(state, [row]) if predictor.stackable else state, [], {}
+
+    def _surprisals(self, prediction: Prediction, part: Batch, where: np.ndarray) -> np.ndarray:
+        ids = part.targets[..., None]
+        if self._speller:
+            shares = np.full(ids.shape, -np.inf)
+            shares[part.mask, 0] = self._shares[where]
+            log_probs = self._speller.log_prob(prediction.log_prob, ids, prediction.outcomes.new, shares)
+        else:
+            log_probs = prediction.log_prob(ids)
+        # Rounding can leave a certain symbol a hair above probability 1.
+        return (0.0 - log_probs[part.mask, 0].astype(float)).clip(min=0) / math.log(2)
 
     def _figures(self, prediction: Prediction, targets: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
-        # Rounding can leave a certain symbol a hair above probability 1.
-        nats = (0.0 - prediction.log_prob(targets[..., None])[..., 0].astype(float)).clip(min=0)
-        yield "surprisal", nats / math.log(2)
         if self._factors:
             yield from self._factor_figures(prediction, targets)
         if self.predictor.ruled:
@@ -268,23 +283,6 @@ class Scorer:
             symbols[index] if 0 <= index < len(symbols) else runs[row].spellings.get(index, NEW_SYMBOL)
             for index, row in zip(ids.tolist(), rows, strict=True)
         ]
-
-
-def _packed(state: State) -> np.ndarray:
-    """A `stackable` predictor's state as bytes, [batch, size]."""
-    if isinstance(state, np.ndarray):
-        return np.ascontiguousarray(state).reshape(len(state), -1).view(np.uint8)
-    return np.hstack([_packed(part) for part in state if part is not None and len(part)])
-
-
-def _unpacked(like: State, rows: np.ndarray) -> State:
-    if isinstance(like, np.ndarray):
-        return rows.copy().view(like.dtype).reshape(like.shape)
-    parts, start = list(like), 0
-    for index, part in enumerate(parts):
-        if part is not None and len(part):
-            parts[index] = _unpacked(part, rows[:, start : (start := start + _packed(part).shape[1])])
-    return tuple.__new__(type(like), parts)
 
 
 def row_of(record: Record, index: int) -> int:

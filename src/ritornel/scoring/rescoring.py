@@ -18,24 +18,24 @@ from ritornel.errors import InputError
 from ritornel.scoring.engine import score_records, warn_of_novelty
 from ritornel.scoring.word_errors import Lists, Weights, error_rate, tune
 
-# A model gives the probability of "some unknown word", which is often above that of most known words. A hypothesis
-# names one in particular, and is charged as if there were 10^7 to choose from.
-UNKNOWN_PENALTY = 7.0
-
 
 def _words(text: str) -> list[str]:
     return compose(text).split()
 
 
 class Rescoring:
-    """The hypotheses of `utterances`, each scored from a fresh state. Equal texts are scored once."""
+    """The hypotheses of `utterances`, each scored from a fresh state. Equal texts are scored once.
+
+    A model gives the probability of "some unknown word", which is often above that of most known words. A hypothesis
+    names one in particular, so it pays for the spelling, or else the `unknown_penalty` in log10.
+    """
 
     def __init__(
         self,
         predictor: Predictor,
         reading: Reading,
         utterances: Sequence[Utterance],
-        unknown_penalty: float = UNKNOWN_PENALTY,
+        unknown_penalty: float | None = None,
     ) -> None:
         self.utterances = utterances
         self._pairs = [(utterance, hypothesis) for utterance in utterances for hypothesis in utterance.hypotheses]
@@ -44,12 +44,13 @@ class Rescoring:
             text: Record(reading.split(text, utterance.source, entry.line), utterance.source, entry.key, entry.line)
             for text, (utterance, entry) in zip(self._texts, self._pairs, strict=True)
         }
-        figures = dict(zip(records, _score(predictor, reading, list(records.values())), strict=True))
+        spell = unknown_penalty is None and predictor.vocabulary.takes_any
+        figures = dict(zip(records, _score(predictor, reading, list(records.values()), spell), strict=True))
         log_prob, self.unknown = np.array([figures[text] for text in self._texts]).T
         self.lists = Lists(
             starts=np.cumsum([0, *(len(utterance.hypotheses) for utterance in utterances[:-1])]),
             score=np.array([hypothesis.score or 0.0 for _, hypothesis in self._pairs]),
-            log_prob=log_prob - unknown_penalty * math.log(10) * self.unknown,
+            log_prob=log_prob - (unknown_penalty or 0) * math.log(10) * self.unknown,
             words=np.array([len(text.split()) for text in self._texts]),
         )
         self.errors = None
@@ -100,10 +101,10 @@ class Rescoring:
         return facts
 
 
-def _score(predictor: Predictor, reading: Reading, records: list[Record]) -> Iterator[tuple[float, int]]:
+def _score(predictor: Predictor, reading: Reading, records: list[Record], spell: bool) -> Iterator[tuple[float, int]]:
     """The natural log probability of each record, and how many of its symbols are unknown."""
     reading, known = reading.updated({"continuous": False}), predictor.vocabulary.ids
-    for index, scored in enumerate(score_records(predictor, records, reading)):
+    for index, scored in enumerate(score_records(predictor, records, reading, spell=spell)):
         if index == 0:
             warn_of_novelty(scored.records, predictor, reading)
         owner = np.repeat(np.arange(len(scored.records)), scored.lengths)

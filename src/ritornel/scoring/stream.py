@@ -28,10 +28,13 @@ _BEAM, _LONGEST_REST = 4, 200
 class Stream:
     """One sequence in progress. Get one from `Model.stream()`."""
 
-    def __init__(self, predictor: Predictor, reading: Reading, prefix: Record | None = None) -> None:
+    def __init__(
+        self, predictor: Predictor, reading: Reading, prefix: Record | None = None, spell: bool = False
+    ) -> None:
         self._predictor, self._reading, self._vocabulary = predictor, reading, predictor.vocabulary
         self._novel, self._cursor = _start(predictor, reading, prefix or Record([], "", 1, 1))
         self._beginning, self._expected = None if prefix else self._cursor, predictor.attributes
+        self._speller = predictor.speller if spell else None
         self._known: dict[str, int] = {}  # the ids of symbols fed so far: reading one takes a tenth of a step
 
     def feed(self, symbol: object, **attributes: object) -> float:
@@ -51,7 +54,12 @@ class Stream:
             logging.getLogger("ritornel").warning(f"this model reads more: give feed() {names}, or they are unknown")
         if not (index := self._known.get(symbol) if type(symbol) is str else None):
             (spelled,) = self._reading.fold(as_symbols([symbol], self._reading))
-            index = _number(spelled, self._novel)
+            new, index = len(self._vocabulary) + self._novel.count, _number(spelled, self._novel)
+            if self._speller and (share := self._speller.log_share(spelled)) > -math.inf:
+                unspelled = np.vectorize(self._cursor.log_prob, [float])
+                log_prob = self._speller.log_prob(unspelled, np.array([index]), np.array(new), np.array([share]))
+                self._advance(index, features)
+                return max(0.0, -log_prob.item() / _BIT)
             if spelled == symbol and spelled in self._vocabulary.ids:
                 self._known[spelled] = index
         surprisal, self._cursor = self._surprisal(index), self._cursor.after(index, self._novel.count, features)

@@ -24,6 +24,7 @@ from ritornel.options import Options
 CACHES = ("unigram", "ngram", "neural")
 _LONGEST_REACH = 2000
 _HALF_LIVES_IN_REACH = 6
+_FEW = 3  # candidates, for which comparing always beats a whole distribution
 _LEAST_LOG_LIKENESS = -60.0  # keeps the votes clear of denormal floats
 
 
@@ -48,8 +49,9 @@ class Votes:
 
     def for_ids(self, candidates: np.ndarray) -> np.ndarray:
         """The summed votes for `candidates` [batch, time, k]."""
-        if candidates.shape[-1] == 1:
-            return (self.weights * (self.symbols[:, None] == candidates.astype(np.int32))).sum(-1, keepdims=True)
+        if (count := candidates.shape[-1]) <= _FEW or count * self.symbols.shape[1] < self.outcomes.width:
+            same = self.symbols[:, None, None] == candidates.astype(np.int32)[..., None]
+            return (self.weights[:, :, None] * same).sum(-1)
         return np.take_along_axis(self.for_all(), self.outcomes.columns(candidates), -1) * self.outcomes.possible(
             candidates
         )
@@ -83,7 +85,7 @@ class Cache(Options):
 
     def initial_state(self, batch: int) -> State:
         # It grows up to the reach, so that short sequences do not pay for a long window.
-        return np.empty((batch, 0), np.int32), None
+        return np.empty((batch, 0), np.int32), np.empty((batch, 0, 0), np.float32)
 
     def votes(self, events: Events, outcomes: Outcomes, hidden: np.ndarray | None, state: State) -> tuple[Votes, State]:
         """`hidden` [batch, time, units] is the network's state after each input."""
@@ -91,6 +93,8 @@ class Cache(Options):
         symbols = np.hstack([history, events.ids], dtype=np.int32)
         (batch, time), places = events.ids.shape, symbols.shape[1]
         weights = np.broadcast_to(_decay(time, places, self.half_life, self.reach), (batch, time, places))
+        if (history[:, :1] == NOTHING).any():  # `stacked` has padded the shorter rows, and moved their start markers
+            weights = weights * (np.hstack([symbols[:, :1], symbols[:, :-1]]) != NOTHING)[:, None]
         for back in range(1, self.order):
             before = np.hstack([np.full((batch, back), NOTHING, np.int32), symbols])
             context = before[:, places - time + 1 : places + 1]
@@ -99,7 +103,7 @@ class Cache(Options):
             if hidden is None:
                 raise InputError("the model is damaged: it has a neural cache, but no network")
             queries = hidden / np.linalg.norm(hidden, axis=-1, keepdims=True).clip(min=1e-12)
-            keys = np.hstack([np.zeros_like(queries[:, :1]) if keys is None else keys, queries])
+            keys = np.hstack([np.zeros_like(queries[:, :1]) if not keys.size else keys, queries])
             cosine = queries @ keys[:, :-1].swapaxes(1, 2)
             weights = np.exp(((cosine - 1) * self.sharpness).clip(_LEAST_LOG_LIKENESS, 0)) * weights
             keys = keys[:, -(self.reach + self.order + 1) :]

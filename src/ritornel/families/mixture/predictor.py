@@ -6,7 +6,7 @@ guided      linear, of a model that has a rule, and of another that is confined 
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Self
@@ -19,7 +19,7 @@ from ritornel.core.explanation import Explanation
 from ritornel.core.family import predictor_class
 from ritornel.core.logarithms import log, log_add, log_softmax
 from ritornel.core.prediction import Prediction
-from ritornel.core.predictor import Arrays, Config, Predictor, State, Storable, within
+from ritornel.core.predictor import Arrays, Config, Cursor, Predictor, State, Storable, within
 from ritornel.core.trace import Trace
 from ritornel.data.vocabulary import END, Vocabulary
 from ritornel.families.mixture.cache import Cache, Votes
@@ -51,6 +51,7 @@ class Mixture(Storable):
         self.weights, self.caches, self.geometric = [float(weight) for weight in weights], list(caches), geometric
         self._numberings = [_numbering(vocabulary, member.vocabulary) for member in members]
         self.online_window = min((member.online_window for member in members if member.online_window), default=None)
+        self.stackable = all(member.stackable for member in members)
         self.attributes = sorted({name for member in members for name in member.attributes})
 
     def config(self) -> Config:
@@ -133,6 +134,12 @@ class Mixture(Storable):
             states.append(after)
         kind = _Guided if self.guided else _Geometric if self.geometric else _Linear
         return kind(self, outcomes, predictions, votes, hidden), tuple(states)
+
+    def cursor(self, state: State, index: int, novel_count: int, attributes: Mapping[str, float]) -> Cursor:
+        if self.caches or self.geometric or self.guided or any(own is not None for own in self._numberings):
+            return super().cursor(state, index, novel_count, attributes)
+        pairs = zip(self.members, state, strict=True)
+        return _LinearCursor(self, [member.cursor(own, index, novel_count, attributes) for member, own in pairs])
 
     def adapting(self) -> Predictor:
         members = [member.adapting() for member in self.members]
@@ -217,6 +224,26 @@ class _Linear(MixedPrediction):
             scale = weight / (votes.total + cache.doubt)
             present, cached = present + scale * votes.total, cached + scale * tally
         return (log_add(mixed, log(cached)) if self._votes else mixed) - np.log(present)
+
+
+class _LinearCursor(Cursor):
+    """The members' own cursors, which may be far quicker than the general one."""
+
+    def __init__(self, mixture: Mixture, cursors: list[Cursor]) -> None:
+        self._mixture, self._cursors = mixture, cursors
+
+    def prediction(self) -> Prediction:
+        members = [cursor.prediction() for cursor in self._cursors]
+        return _Linear(self._mixture, members[0].outcomes, members, [], None)
+
+    def log_prob(self, index: int) -> float:
+        weights, own = self._mixture.weights, [cursor.log_prob(index) for cursor in self._cursors]
+        if (top := max(own)) == -math.inf:
+            return top
+        return top + math.log(sum(w * math.exp(one - top) for w, one in zip(weights, own, strict=True)) / sum(weights))
+
+    def after(self, index: int, novel_count: int, attributes: Mapping[str, float]) -> Cursor:
+        return _LinearCursor(self._mixture, [cursor.after(index, novel_count, attributes) for cursor in self._cursors])
 
 
 class _Guided(_Linear):

@@ -20,9 +20,10 @@ from ritornel.data.vocabulary import Vocabulary
 from ritornel.errors import InputError
 from ritornel.families.network.design import TIME_GAIN, Design, excluded_rows
 from ritornel.families.network.inputs import Seen
-from ritornel.kernels import class_softmax, repeat, votes
+from ritornel.kernels import class_softmax, repeat, step, votes
 from ritornel.memories.network import GATE_LIMIT
 
+_FEW = 128  # candidates a position, beyond which the whole distribution is quicker
 _ROUNDING = 1e-5  # the target's own figure comes by another route than its rivals'
 
 
@@ -64,17 +65,13 @@ class Softmaxed:
         self.new_logit = 0.0 if heads.vocabulary.closed else heads.linear("novelty", features)[:, 0]
 
     def log_prob(self, ids: np.ndarray) -> np.ndarray:
-        classes, rows = self._classes, ids.clip(0, len(self._outcomes.vocabulary))
+        """`ids` are [n], or [n, k]."""
+        classes, rows = self._classes, (each := ids.reshape(len(ids), -1)).clip(0, len(self._outcomes.vocabulary))
         own = classes.of_rows[rows]
-        share = self._outcomes.log_share(ids[:, None], self.new_logit)[:, 0]
-        log_probs = self.of_classes[np.arange(len(ids)), own] + share
+        log_probs = self.of_classes[np.arange(len(ids))[:, None], own] + self._outcomes.log_share(each, self.new_logit)
         if self._table:
-            order, counts = np.argsort(own, kind="stable"), np.bincount(own, minlength=len(classes.sizes))
-            groups = classes.member_starts, np.append(0, np.cumsum(counts)), classes.places[rows[order]]
-            scratch, within = np.zeros(counts @ classes.sizes, np.float32), np.zeros(len(ids), np.float32)
-            class_softmax.forward(self._features[order], *self._table, *groups, scratch, within, self._features[:0])
-            log_probs[order] += within
-        return log_probs
+            step.add_within(self._features, *self._table, classes.member_starts, own, classes.places[rows], log_probs)
+        return log_probs.reshape(ids.shape)
 
     def distribution(self) -> np.ndarray:
         rows = self.of_classes
@@ -131,18 +128,21 @@ class SymbolPrediction(Prediction):
             yield self._memory_votes()
 
     def log_prob(self, candidates: np.ndarray) -> np.ndarray:
-        if candidates.shape[-1] > 1:
+        count, design = candidates.shape[-1], self._heads.design
+        if count > 1 and (self._own_base or count > _FEW):
             return super().log_prob(candidates)
-        ids = np.broadcast_to(candidates[..., 0], self._shape).ravel()
-        log_probs = self._base.log_prob(ids)
-        if self._heads.design.repeats:
-            hit, total = np.empty((2, len(ids)), np.float32)
-            repeat.forward(self._ballot, ids.astype(np.int32), hit, total)
-            log_probs = log_add(log_probs, log(hit)) - np.log1p(total)
-        if self._heads.design.gates:
-            voted, weights = self._memory_votes()
-            log_probs = log_add(log_probs, log((weights * (voted == ids[:, None])).sum(1))) - np.log1p(weights.sum(1))
-        return log_probs.reshape(*self._shape, 1)
+        ids = np.broadcast_to(candidates, (*self._shape, count)).reshape(-1, count)
+        log_probs = self._base.log_prob(ids if count > 1 else ids[:, 0]).reshape(ids.shape)
+        if design.repeats:
+            hits, total = np.empty(ids.shape[::-1], np.float32), np.empty(len(ids), np.float32)
+            for column, hit in zip(ids.T.astype(np.int32, order="C"), hits, strict=True):
+                repeat.forward(self._ballot, column, hit, total)
+            log_probs = log_add(log_probs, log(hits.T)) - np.log1p(total)[:, None]
+        if design.gates:
+            voted, weights = (values[:, None] for values in self._memory_votes())
+            cast = (weights * (voted == ids[..., None])).sum(-1)
+            log_probs = log_add(log_probs, log(cast)) - np.log1p(weights.sum(-1))
+        return log_probs.reshape(*self._shape, count)
 
     def distribution(self) -> np.ndarray:
         return self._distribution
