@@ -34,6 +34,8 @@ $(BIN)/python:
 	$(BIN)/pip install -q -c constraints.txt -e .
 	touch $@
 
+# pyctcdecode asks for NumPy 1 but runs on NumPy 2, so it comes without its dependencies.
 .venv/.development: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/pip install -q -c constraints.txt -e '.[dev]'
+	$(BIN)/pip install -q -c constraints.txt --no-deps pyctcdecode
 	touch $@ .venv/.product

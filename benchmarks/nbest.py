@@ -1,11 +1,14 @@
 """Word error rates on the Switchboard n-best lists, by acoustic score, with the 5-gram and with a mixture.
 
+Unknown words pay for their spelling, or a flat penalty.
+
     python benchmarks/nbest.py FOLDER
 
 The folder holds train.txt, and dev/ and test/, each with easy/ and unrestricted/.
 """
 
 import sys
+from itertools import product
 from pathlib import Path
 
 import ritornel
@@ -22,9 +25,9 @@ def main(data: Path) -> None:
     network = ritornel.train(training, model="lstm", relations="repeat", valid=held_out, threads=1)
     models = {"5-gram": ngram, "mixture": ritornel.mix([network, ngram], held_out, threads=1)}
     for lists in ("easy", "unrestricted"):
-        for name, model in models.items():
+        for (name, model), penalty in product(models.items(), (None, 7)):
             dev, test = (
-                Rescoring(predictors(model)[0], reading_of(model), read_nbest(str(data / part / lists)))
+                Rescoring(predictors(model)[0], reading_of(model), read_nbest(str(data / part / lists)), penalty)
                 for part in ("dev", "test")
             )
             totals = test.totals(dev.tuned())
@@ -34,7 +37,7 @@ def main(data: Path) -> None:
                 )
                 for rate in ("before", "after", "change", "oracle")
             )
-            print(lists, name, *rates, sep="\t", flush=True)
+            print(lists, name, f"penalty {penalty}" if penalty else "spelling", *rates, sep="\t", flush=True)
 
 
 if __name__ == "__main__":

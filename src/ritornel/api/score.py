@@ -48,7 +48,7 @@ class Scoring:
         with using_threads(threads, blas=1 if self.adapt else threads):
             for index, block in enumerate(score_together(scorers, records, self.reading, request)):
                 if index == 0:
-                    warn_of_novelty(block[0].records, scorers[0], self.reading)
+                    warn_of_novelty(block[0].records, scorers[0], self.reading, request.spell)
                 yield block
 
     def tables(self, data: Data, by: str, request: Request, idyom: bool = False) -> Iterator[pd.DataFrame]:

@@ -97,6 +97,10 @@ def run(arguments: Sequence[str]) -> int:
         return _fail("interrupted", 1)
     except typer.TyperException as error:
         return _fail(" ".join(error.format_message().split()), error.exit_code)
+    except ModuleNotFoundError as error:
+        if error.name != "torch":
+            raise
+        return _fail("this needs PyTorch, which is not installed; in Ritornel's folder, run: pip install .", 2)
     except MemoryError:
         return _fail("out of memory", 1)
     except OSError as error:

@@ -318,7 +318,7 @@ def score_records(
     return (scored for (scored,) in score_together([predictor], records, reading, Request(**request)))
 
 
-def warn_of_novelty(records: Sequence[Record], predictor: Predictor, reading: Reading) -> None:
+def warn_of_novelty(records: Sequence[Record], predictor: Predictor, reading: Reading, spell: bool = False) -> None:
     """Many novel symbols more often mean a misread file than new material."""
     log, source = logging.getLogger("ritornel"), records[0].source
     if lacking := [
@@ -337,7 +337,7 @@ def warn_of_novelty(records: Sequence[Record], predictor: Predictor, reading: Re
         cause = f"if that is unexpected, check that --tokens {reading.tokens}, the columns and the encoding suit it"
         cause = "they differ from known ones in letter case; --lowercase ignores that" if by_case else cause
         log.warning(f"{source}: {len(novel) / len(symbols):.0%} of the symbols are novel; {cause}")
-    elif records[0].cells:  # stimuli, which their author can still change
+    elif records[0].cells and not spell:  # stimuli, which their author can still change
         names = list(dict.fromkeys(novel))
         shown = ", ".join(repr(name[:30]) for name in names[:8]) + (", ..." if len(names) > 8 else "")
-        log.info(f"{source}: novel, and so not comparable with known symbols: {shown}")
+        log.info(f"{source}: novel, and so not comparable with known symbols without --spell: {shown}")
