@@ -2,16 +2,23 @@
 
 import hashlib
 import json
+import zlib
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from xopen import isal_zlib
+
+QUICK = "crc32:"
 
 
-def checksum(description: Any, arrays: Mapping[str, np.ndarray]) -> str:
-    """Of JSON values and contiguous arrays. Stored files depend on this function."""
-    digest = hashlib.sha256(json.dumps(description, sort_keys=True).encode())
-    for name in sorted(arrays):
-        digest.update(name.encode())
-        digest.update(arrays[name].reshape(-1).data)
-    return digest.hexdigest()
+def checksum(description: Any, arrays: Mapping[str, np.ndarray], quick: bool = False) -> str:
+    """Of JSON values and contiguous arrays: SHA-256, or CRC-32 at the speed of memory. Stored files depend on this."""
+    digest, crc = hashlib.sha256(), 0
+    named = (part for name in sorted(arrays) for part in (name.encode(), arrays[name].reshape(-1).data))
+    for part in json.dumps(description, sort_keys=True).encode(), *named:
+        if quick:
+            crc = (isal_zlib or zlib).crc32(part, crc)
+        else:
+            digest.update(part)
+    return f"{QUICK}{crc:08x}" if quick else digest.hexdigest()

@@ -8,12 +8,12 @@ from types import ModuleType
 from typing import Any
 
 import numpy as np
-import safetensors.numpy
 from pydantic import ConfigDict, Field
-from safetensors import SafetensorError, safe_open
+from safetensors import SafetensorError
 
-from ritornel.checksum import checksum
+from ritornel.checksum import QUICK, checksum
 from ritornel.core.family import families, predictor_class
+from ritornel.core.mapped import laid_out, read_arrays
 from ritornel.core.predictor import Arrays, Config, Storable, within
 from ritornel.data.decoding import Source, open_binary
 from ritornel.data.reading import Reading
@@ -88,18 +88,18 @@ def write_model(path: Source, members: list[Member], reading: Reading) -> None:
     packed = [member.pack() for member in members]
     arrays = {f"{index}/{name}": array for index, (_, own) in enumerate(packed) for name, array in own.items()}
     # A file that could not be loaded must not replace one that can.
-    if not all(np.isfinite(array).all() for array in arrays.values()):
+    if not all(np.isfinite([array.min(initial=0), array.max(initial=0)]).all() for array in arrays.values()):
         raise InputError("was not written: a weight is not a finite number; train again at a lower rate", path)
     description = {"format_version": FORMAT_VERSION, "reading": reading.model_dump(), "members": [d for d, _ in packed]}
     description = json.loads(json.dumps(description))  # exactly as it will be read back
-    description["checksum"] = checksum(description, arrays)
+    description["checksum"] = checksum(description, arrays, quick=True)
     try:
-        content = safetensors.numpy.save(arrays, {_KEY: json.dumps(description)})
-    except SafetensorError as error:
+        parts = laid_out({_KEY: json.dumps(description)}, arrays)
+    except ValueError as error:
         raise InputError(f"cannot be written ({error}); a smaller vocabulary (min_count) would fit", path) from None
-    _check_size(len(content), path)
-    with replacing(path) as draft:
-        draft.write_bytes(content)
+    _check_size(sum(part.nbytes for part in parts), path)
+    with replacing(path) as draft, draft.open("wb") as file:
+        file.writelines(parts)
 
 
 def _importer(path: Source) -> ModuleType | None:
@@ -122,16 +122,16 @@ def read_model(path: Source) -> tuple[list[Member], Reading]:
         raise InputError("no such model file", path)
     _check_size(Path(path).stat().st_size, path)
     try:
-        with safe_open(path, "numpy") as file:
-            description = json.loads((file.metadata() or {})[_KEY])
-            version = description["format_version"]
-            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        metadata, arrays = read_arrays(path)
+        description = json.loads(metadata[_KEY])
+        version = description["format_version"]
     except (SafetensorError, OSError, KeyError, TypeError, ValueError, RuntimeError):
         raise InputError("is not a Ritornel model or an ARPA file, or is damaged or cut short", path) from None
     if version not in range(1, FORMAT_VERSION + 1):
         raise InputError(f"has format version {version}, and this Ritornel reads {FORMAT_VERSION}; upgrade it", path)
     try:
-        if description.pop("checksum") != checksum(description, arrays):
+        stored = description.pop("checksum")
+        if stored != checksum(description, arrays, quick=stored.startswith(QUICK)):
             raise ValueError("its checksum does not match")
         members = [Member.unpack(own, within(f"{i}/", arrays)) for i, own in enumerate(description["members"])]
         if not members:

@@ -150,8 +150,13 @@ def read_lines(path: Source, encoding: str | None = None, remedy: Remedy = NAME_
         yield from io.StringIO(text, newline="")
 
 
+def read_blocks(path: Source, size: int = _STRETCH) -> Iterator[tuple[int, str]]:
+    """A file that is to be held, as `size` characters or so of whole lines, each with its first line's number."""
+    check_expansion(path)
+    for line, text in _decoded(path, None, SAVE_AS_UTF8, None, size, -1):
+        yield line, text if text.endswith("\n") else text + "\n"
+
+
 def read_text(path: Source) -> str:
     """A whole file, with every line ended by LF."""
-    check_expansion(path)
-    text = "".join(text for _, text in _decoded(path, None, SAVE_AS_UTF8, None, _STRETCH, 0))
-    return text if text.endswith("\n") else text + "\n"
+    return "".join(text for _, text in read_blocks(path))

@@ -1,8 +1,9 @@
-"""Words found and looked up in UTF-8 text, with no Python string for each. The reference is `str.split` and a dict.
+"""Words found and looked up in UTF-8 text, with no Python string for each.
 
-Words are read eight bytes at a time, so every text must be followed by `PADDING` bytes.
+The references are `str.split`, a dict and `float`. Words are read eight bytes at a time, so every text is padded.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,9 @@ from numba.extending import intrinsic
 from ritornel.kernels.arithmetic import Array
 from ritornel.kernels.compile import inline, kernel
 
-PADDING = 8
+_PADDING = 8
+_WHITE_SPACE = bytes(code for code in range(33) if chr(code).isspace())
+_POWERS = np.array([float(10**exponent) for exponent in range(19)])
 _MASKS = np.frombuffer(b"".join((b"\xff" * count).ljust(8, b"\0") for count in range(9)), np.uint64)
 
 
@@ -39,18 +42,14 @@ def _first_slot(text: Array, start: Any, stop: Any, slots: int) -> Any:
 
 
 @kernel
-def split(text: Array, spans: Array, line_stops: Array) -> int:
-    """Fill `spans` [n, 2] with each word's bytes, and `line_stops` with the words so far; return the count of lines.
-
-    Every line ends with a line feed, which also makes an empty word, for the end symbol. Only ASCII separates words.
-    """
+def _split(text: Array, separates: Array, spans: Array, line_stops: Array) -> int:
     gaps, found = np.empty(len(text), np.int32), 0
-    for at in range(len(text) - PADDING):
+    for at in range(len(text) - _PADDING):
         gaps[np.uint64(found)] = at
         found += text[at] <= 32
     count = lines = start = 0
     for at in gaps[:found]:
-        if text[at] >= 28 or 9 <= text[at] <= 13:
+        if separates[text[at]]:
             spans[count, 0], spans[count, 1] = start, at
             count, start = count + (at > start), at + 1
             if text[at] == 10:
@@ -60,8 +59,29 @@ def split(text: Array, spans: Array, line_stops: Array) -> int:
     return lines
 
 
+def split(data: bytes, separators: bytes = _WHITE_SPACE) -> tuple[Array, Array, Array]:
+    """The padded text, the span of each word [n, 2], and the number of words up to the end of each line.
+
+    Every line ends with a line feed, which also makes an empty word, for the end symbol. Only ASCII separates words.
+    """
+    text, separates = _padded(data), np.zeros(256, bool)
+    separates[list(separators)] = True
+    spans, stops = np.empty((len(data) + 1, 2), np.int32), np.empty(len(data), np.int64)
+    stops = stops[: _split(text, separates, spans, stops)]
+    return text, spans[: stops[-1] if len(stops) else 0], stops
+
+
+def cut(text: Array, spans: Array) -> list[bytes]:
+    data = text.tobytes()
+    return [data[start:stop] for start, stop in zip(*spans.T.tolist(), strict=True)]
+
+
+def _padded(data: bytes) -> Array:
+    return np.frombuffer(data + bytes(_PADDING), np.uint8)
+
+
 @kernel
-def index(known: Array, offsets: Array, table: Array) -> None:
+def _fill(known: Array, offsets: Array, table: Array) -> None:
     """Enter word i, `known[offsets[i]:offsets[i + 1]]`, in a hash `table` that arrives as -1s and has room to spare."""
     for word in range(len(offsets) - 1):
         slot = _first_slot(known, offsets[word], offsets[word + 1], len(table))
@@ -71,8 +91,8 @@ def index(known: Array, offsets: Array, table: Array) -> None:
 
 
 @kernel
-def look_up(known: Array, offsets: Array, table: Array, text: Array, spans: Array, ids: Array) -> None:
-    """-1 for a word that is not known."""
+def _look_up(known: Array, offsets: Array, table: Array, text: Array, spans: Array) -> Array:
+    ids = np.empty(len(spans), np.int32)
     for i in range(len(spans)):
         start, stop = np.int64(spans[i, 0]), np.int64(spans[i, 1])
         slot = _first_slot(text, start, stop, len(table))
@@ -85,6 +105,40 @@ def look_up(known: Array, offsets: Array, table: Array, text: Array, spans: Arra
                 break
             slot = (slot + np.uint64(1)) % np.uint64(len(table))
         ids[i] = table[slot]
+    return ids
+
+
+class Index:
+    def __init__(self, known: Sequence[str]) -> None:
+        spellings = [word.encode(errors="surrogatepass") for word in known]
+        table = np.full(8 * len(spellings), -1, np.int32)
+        self._arrays = _padded(b"".join(spellings)), np.cumsum([0, *map(len, spellings)]), table
+        _fill(*self._arrays)
+
+    def __len__(self) -> int:
+        return len(self._arrays[1]) - 1
+
+    def look_up(self, text: Array, spans: Array) -> Array:
+        """Each word's place among the known ones, or -1."""
+        return _look_up(*self._arrays, text, spans)
+
+
+@kernel
+def decimals(text: Array, spans: Array) -> Array:
+    """The numbers that are written as plainly as -1.25, and NaN for other words. An empty word is 0."""
+    values = np.empty(len(spans))
+    for i in range(len(spans)):
+        start, stop = np.uint64(spans[i, 0]), np.uint64(spans[i, 1])
+        negative, whole, digits, before_point, plain = text[start] == 45, 0, 0, -1, True
+        for at in range(start + np.uint64(negative), stop):
+            if text[at] == 46 and before_point < 0:
+                before_point = digits
+            else:
+                whole, digits, plain = 10 * whole + (text[at] - 48), digits + 1, plain & (48 <= text[at] <= 57)
+        values[i] = np.nan if start < stop else 0.0
+        if plain and 0 < digits < len(_POWERS):
+            values[i] = (-whole if negative else whole) / _POWERS[digits - before_point if before_point >= 0 else 0]
+    return values
 
 
 @kernel

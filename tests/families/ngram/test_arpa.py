@@ -6,7 +6,8 @@ import pytest
 
 import ritornel
 from ritornel.api.parts import predictors
-from ritornel.families.ngram import arpa_file
+from ritornel.families.ngram import arpa, arpa_file
+from ritornel.kernels import words as word_kernels
 
 # "b c" is missing as a suffix of "a b c", and "c a" as the prefix of "c a b", as in pruned files.
 TOY = """A preamble may mention \\data\\ and
@@ -162,3 +163,42 @@ def test_a_file_of_another_toolkit(shared_data):
     model = ritornel.load(shared_data / "arpa" / "100.lm.gz")
     assert log10(model, ["all"])[0] == pytest.approx(-2.0444)
     assert log10(model, ["'s an r"])[1:3] == pytest.approx([-0.5172, -0.0953])
+
+
+def backed_off(grams, history, word):
+    if (*history, word) in grams:
+        return grams[*history, word][0]
+    return grams.get(history, (0, 0))[1] + backed_off(grams, history[1:], word)
+
+
+@pytest.mark.parametrize("counts", [(12, 40, 90, 200), (3, 4, 5, 200), (0, 0, 30, 0)])
+def test_any_set_of_ngrams_in_any_order_follows_the_definition(tmp_path, monkeypatch, counts):
+    rng, words, block = np.random.default_rng(0), ["a", "b", "\\/", "d\x1c"], []
+    orders = [[(word,) for word in ["<s>", "</s>", *words]]]
+    for k, count in enumerate(counts, 1):
+        drawn = (["<s>", *rng.choice(words, k + 2), "</s>"][rng.integers(4) :][: k + 1] for _ in range(count))
+        orders.append(list(dict.fromkeys(tuple(map(str, gram)) for gram in drawn)))
+    grams = {gram: (-rng.random(), -rng.random() * (len(gram) < 5)) for order in orders for gram in order}
+    highest = max(map(len, grams))
+    grams |= {gram: (weights[0], 0) for gram, weights in grams.items() if len(gram) == highest}
+    for k, order in enumerate(orders, 1):
+        block += [f"\\{k}-grams:", *(f"{grams[gram][0]:.8f} {' '.join(gram)} {grams[gram][1]:e}" for gram in order)]
+    monkeypatch.setattr(arpa, "_BLOCK", 50)
+    header = [f"ngram {k}={len(order)}" for k, order in enumerate(orders, 1)]
+    model = load_text(tmp_path, "\n".join(["\\data\\", *header, *block, "\\end\\"]))
+    lines = [("<s>", *rng.choice(words, rng.integers(9)).tolist(), "</s>") for _ in range(200)]
+    expected = [backed_off(grams, line[:at], line[at]) for line in lines for at in range(1, len(line))]
+    found = -model.score([list(line[1:-1]) for line in lines])["surprisal"] * math.log10(2)
+    assert found.tolist() == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_file_cut_in_the_middle_of_a_line_is_said_to_be_cut(tmp_path):
+    with pytest.raises(ritornel.InputError, match="cut short"):
+        load_text(tmp_path, TOY[: TOY.index("b </s>")])
+
+
+def test_plain_decimals_are_read_as_python_reads_them():
+    plain = ["0", "-99", "-1.25", ".5", "7.", "-0.000012345678", "123456.789012345"]
+    others = ["-", ".", "1.2.3", "1e3", "-inf", "--1", "1-", "0." + "3" * 30]
+    text, spans, _ = word_kernels.split(" ".join([*plain, *others]).encode() + b"\n")
+    np.testing.assert_array_equal(word_kernels.decimals(text, spans), [*map(float, plain), *[np.nan] * len(others), 0])

@@ -20,10 +20,10 @@ def table_of(sentences, symbols, order, **options):
 
 
 def probabilities_after(table, context):
-    nodes, _ = kernels.walk(*table, np.array([[0, *context]]), np.zeros(1, np.int64))
-    out = np.empty((1, table.rows), np.float32)
-    kernels.distributions(tuple(table), nodes[:, -1].copy(), np.arange(table.rows), table.log_prob[: table.rows], out)
-    _, singly = kernels.look_up(*table, np.full(table.rows, nodes[0, -1]), np.arange(table.rows))
+    last = kernels.walk(table.plain(), np.array([[0, *context]], np.int32), table.start(1))[0][0, -1:]
+    out, rows = np.empty((1, table.rows), np.float32), np.arange(table.rows, dtype=np.int32)
+    kernels.distributions(table.plain(), last, rows, table.log_prob[: table.rows], out)
+    singly = kernels.look_up(table.plain(), last, np.zeros(table.rows, np.int64), rows)
     np.testing.assert_allclose(singly, out[0], rtol=1e-5)
     return np.exp(out[0].astype(float))
 
@@ -87,9 +87,9 @@ def test_the_unknown_row_is_near_the_rate_of_new_words():
     sentences = zipf_sentences(3000, 10**9)
     ids = {word: index for index, word in enumerate(sorted({word for s in sentences[:2000] for word in s}))}
     table = table_of([[ids[word] for word in s] for s in sentences[:2000]], len(ids), 3)
-    rows = np.array([[ids.get(word, len(ids)) for s in sentences[2000:] for word in s]])
-    nodes = kernels.walk(*table, rows, np.zeros(1, np.int64))[0][0, :-1].copy()
-    expected = np.exp(kernels.look_up(*table, nodes, np.full(len(nodes), len(ids)))[1]).mean()
+    rows = np.array([[ids.get(word, len(ids)) for s in sentences[2000:] for word in s]], np.int32)
+    contexts, unknown = kernels.walk(table.plain(), rows, table.start(1))[0][0], np.full_like(rows[0], len(ids))
+    expected = np.exp(kernels.look_up(table.plain(), contexts, np.arange(len(contexts)), unknown)).mean()
     assert 0.5 < expected / np.mean(rows == len(ids)) < 2
 
 
@@ -100,7 +100,8 @@ def test_bad_thresholds_are_refused(prune):
 
 
 @pytest.mark.parametrize(
-    ("name", "value"), [("suffix", 10**6), ("symbol", -1), ("first_child", 2), ("backoff", np.nan)]
+    ("name", "value"),
+    [("first_child", 10**6), ("log_prob", np.inf), ("symbol", -1), ("first_child", 2), ("backoff", np.nan)],
 )
 def test_a_damaged_table_is_noticed(name, value):
     table = table_of(zipf_sentences(20, 9), 9, 3)

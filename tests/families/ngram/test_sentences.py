@@ -7,11 +7,12 @@ from ritornel.api.parts import predictors
 from ritornel.data import decoding
 from ritornel.families.ngram import arpa_file, sentences
 from ritornel.families.ngram.predictor import NgramPredictor
-from ritornel.kernels import ngram, ngram_hash
+from ritornel.kernels import ngram
 from ritornel.scoring import engine
 
 WORDS = ["a", "b", "cc", "caf\xe9", "</x>", "\u65e5\u672c", "<unk>", "eight-by", "eight-bytes-and-more"]
 ODD = "a\xa0b\u2003cc\x1cb\r\n\n \t\nA CAFE\u0301 cafe\u0301 \u0130 z y z z\rq\x0bq a\x85b\u2028a\x01b  \n a b"
+MARKED = "<s> a b </s>\n<S> <s> a </s> b"
 
 
 def lines(count, words, seed):
@@ -32,8 +33,9 @@ def test_it_gives_the_table_of_the_general_loop(options, tmp_path, monkeypatch):
         arpa_file.write(predictors(model)[0], tmp_path / "lm.arpa")
         model = ritornel.load(tmp_path / "lm.arpa")
     path = tmp_path / "text.txt"
-    path.write_bytes("\n".join([*lines(150, [*WORDS, "new", "eight-bytes-and-mode"], 1), ODD]).encode())
+    path.write_bytes("\n".join([*lines(150, [*WORDS, "new", "eight-bytes-and-mode"], 1), MARKED, ODD]).encode())
     monkeypatch.setattr(sentences, "_BLOCK", 2000)
+    monkeypatch.setattr(sentences, "_STEPS", 100)
     with monkeypatch.context() as patch:
         patch.setattr(engine.Scorer, "score", lambda *_: pytest.fail("the general loop ran"))
         fast = model.score(path, by="sequence")
@@ -55,11 +57,14 @@ def test_a_word_outside_a_closed_vocabulary_is_named_with_its_line(tmp_path):
         ritornel.train([["a", "b"]], model="ngram", closed=True).score(tmp_path / "text.txt", by="sequence")
 
 
-@pytest.mark.parametrize("order", [2, 6])
-def test_the_hash_table_scores_as_a_walk_does(order):
+@pytest.mark.parametrize("order", [1, 2, 6])
+@pytest.mark.parametrize("batch", [1, 30, 3000])
+def test_a_walk_scores_as_single_look_ups_do(order, batch):
     table = predictors(trained(order=order))[0].table
-    rows = np.random.default_rng(0).integers(table.rows, size=3000) * (np.arange(3000) % 700 > 2)
-    entries = np.zeros((len(table.symbol), 4), np.uint32)
-    ngram_hash.fill(table.symbol, table.first_child, table.log_prob, table.backoff, entries)
-    scores = ngram_hash.sentences(entries, table.log_prob[: table.rows], table.backoff, order, rows)
-    np.testing.assert_allclose(scores, ngram.walk(*table, rows[None], np.zeros(1, np.int64))[1][0], atol=1e-5)
+    rows = np.random.default_rng(0).integers(table.rows, size=(batch, 3000 // batch), dtype=np.int32)
+    start = ngram.walk(table.plain(), rows[::-1].copy(), table.start(batch))[0][:, -1:]
+    contexts, scores = ngram.walk(table.plain(), rows, start[:, 0].copy())
+    before = np.hstack([start, contexts[:, :-1]]).reshape(3000, -1)
+    np.testing.assert_allclose(
+        scores.ravel(), ngram.look_up(table.plain(), before, np.arange(3000), rows.ravel()), 1e-6
+    )

@@ -1,31 +1,46 @@
 """The ARPA text format of back-off n-gram models, read as other toolkits write it."""
 
-import csv
-import io
 import logging
+import math
 import re
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
+from ritornel.data.decoding import Source, read_blocks
+from ritornel.data.tokenisers import compose
 from ritornel.errors import InputError
-from ritornel.families.ngram.table import NEVER, NgramTable, from_lists
+from ritornel.families.ngram.table import NEVER, NgramTable, Order, assemble, enter
+from ritornel.kernels import words as kernels
 
 START, END, UNKNOWN = "<s>", "</s>", "<unk>"
 _LN_10 = float(np.log(10))
 _LOG10_WITHOUT_UNKNOWN = -7.0
 _SPACE = "▁"
 # A mark stands alone on its line: the preamble of the CMU toolkit quotes every one of them.
-_MARK = re.compile(rb"\n[ \t]*\\(data\\|end\\|\d+-grams:)[ \t\r]*(?=\n)")
-_LINES_A_BLOCK = 100_000
+_MARK = re.compile(rb"[ \t]*\\(data\\|end\\|\d+-grams:)[ \t]*\n")
+_BLOCK = 1 << 18  # characters that are read at a time
+_LINES_A_BLOCK = 100_000  # that are written
 
 
-class _Section(NamedTuple):
-    mark: str
-    line: int  # of the mark
-    body: bytes  # from the end of the mark's line
+class _Piece(NamedTuple):
+    """Whole lines of one section."""
+
+    section: tuple[str, int]  # its mark, and the line of that
+    line: int
+    body: bytes
+
+
+class _Entries(NamedTuple):
+    """The n-grams of a piece."""
+
+    text: np.ndarray
+    spans: np.ndarray  # [order * n, 2]: all the first words, then all the second, ...
+    lines: np.ndarray
+    weights: np.ndarray  # [2, n]: the log10 of the probability and of the back-off weight
 
 
 class Arpa(NamedTuple):
@@ -36,130 +51,135 @@ class Arpa(NamedTuple):
     unknown: str | None
 
 
-def _sections(text: str, source: object) -> list[_Section]:
-    data = f"\n{text}\n".encode()
-    marks = list(_MARK.finditer(data))
-    names = [mark[1].decode() for mark in marks]
-    if "data\\" not in names:
-        raise InputError("is not an ARPA file: it has no \\data\\ line", source)
-    first = names.index("data\\")
-    if "end\\" not in names[first:]:
-        raise InputError("is cut short: it has no \\end\\ line", source)
-    sections = []
-    line = data.count(b"\n", 0, marks[first].end())
-    for at in range(first, names.index("end\\", first)):
-        sections.append(_Section(names[at], line, data[marks[at].end() : marks[at + 1].start()]))
-        line += data.count(b"\n", marks[at].end(), marks[at + 1].end())
-    return sections
+def _pieces(path: Source) -> Iterator[_Piece]:
+    """What stands between `\\data\\` and `\\end\\`. Every section has a piece, if only an empty one."""
+    section, blocks = None, read_blocks(path, _BLOCK)
+    for line, text in blocks:
+        data, start, at = compose(text).encode(), 0, 0
+        while (at := data.find(b"\\", at)) >= 0:  # far quicker than a search for the pattern
+            mark, at = _MARK.match(data, data.rfind(b"\n", 0, at) + 1), data.index(b"\n", at)
+            if mark and (section or mark[1] == b"data\\"):
+                yield from [_Piece(section, line, data[start : mark.start()])] if section else ()
+                if mark[1] == b"end\\":
+                    deque(blocks, 0)  # a compressed file's checksum comes last
+                    return
+                line, start = line + data.count(b"\n", start, mark.end()), mark.end()
+                section = mark[1].decode(), line - 1
+        if section:
+            yield _Piece(section, line, data[start:])
+    cause = "is cut short: it has no \\end\\ line" if section else "is not an ARPA file: it has no \\data\\ line"
+    raise InputError(cause, path)
 
 
-def _entries(section: _Section) -> Iterator[tuple[int, list[bytes]]]:
-    for line, text in enumerate(section.body.split(b"\n"), section.line):
-        if fields := text.split():
-            yield line, fields
-
-
-def _explain(section: _Section, order: int, words: Sequence[str] | None, source: object) -> InputError:
-    """Find the line that the fast reader stumbled on."""
-    known = None if words is None else {word.encode() for word in words}
-    for line, fields in _entries(section):
-        if len(fields) not in (order + 1, order + 2):
-            cause = f"a {order}-gram is a log probability, {order} word(s) and perhaps a back-off weight"
-            return InputError(f"{cause}, but this line has {len(fields)} field(s)", source, line)
-        for field in (fields[0], *fields[order + 1 :]):
-            if not pd.to_numeric(field.decode(), errors="coerce") < np.inf:
-                return InputError(f"expected a number, found {field.decode()!r}", source, line)
-        for word in fields[1 : order + 1]:
-            if known is not None and word not in known:
-                return InputError(f"{word.decode()!r} is not among the 1-grams", source, line)
-    return InputError(f"the {order}-grams cannot be read", source, section.line)
-
-
-def _parse(section: _Section, order: int, source: object) -> pd.DataFrame:
-    """Columns 0 (log10 probability), 1 to `order` (words) and `order + 1` (log10 back-off weight, or NaN)."""
-    types = dict.fromkeys(range(1, order + 1), object) | {0: float, order + 1: float}
-    # A full-width first line makes pandas reject wider lines, instead of taking their first field for an index.
-    header = b" ".join(b"%d" % column for column in range(order + 2))
-    blank_is_missing: Any = {order + 1: [""]}
+def _number(field: bytes, path: Source, line: int) -> float:
+    """For what the kernel leaves: exponents, infinity and mistakes."""
     try:
-        frame = pd.read_csv(
-            io.BytesIO(header + section.body),
-            sep=r"\s+",
-            header=None,
-            dtype=types,
-            quoting=csv.QUOTE_NONE,
-            keep_default_na=False,
-            na_values=blank_is_missing,
-        ).iloc[1:]
+        if (value := float(field)) < math.inf and b"_" not in field:
+            return value
     except ValueError:
-        raise _explain(section, order, None, source) from None
-    if (frame[order] == "").any() or (frame[[0, order + 1]] == np.inf).any(axis=None):
-        raise _explain(section, order, None, source)
-    return frame
+        pass
+    raise InputError(f"expected a number, found {field.decode()!r}", path, line)
 
 
-def _checked_frames(sections: list[_Section], source: object) -> Iterator[tuple[_Section, pd.DataFrame]]:
-    header, *rest = sections
-    declared = {int(k): int(count) for k, count in re.findall(rb"ngram\s+(\d+)\s*=\s*(\d+)", header.body)}
+def _entries(piece: _Piece, order: int, path: Source) -> _Entries:
+    text, spans, stops = kernels.split(piece.body, b" \t\n")
+    widths = np.diff(stops, prepend=0) - 1
+    filled = np.flatnonzero(widths)
+    lines, widths, firsts = piece.line + filled, widths[filled], (stops - widths - 1)[filled]
+    for at in np.flatnonzero((widths <= order) | (widths > order + 2))[:1]:
+        cause = f"a {order}-gram is a log probability, {order} word(s) and perhaps a back-off weight"
+        raise InputError(f"{cause}, but this line has {widths[at]} field(s)", path, int(lines[at]))
+    # Where a line has no back-off weight, the empty word at its end stands for 0.
+    numbers = spans.take(np.append(firsts, firsts + order + 1), axis=0)
+    weights = kernels.decimals(text, numbers)
+    if len(left := np.flatnonzero(np.isnan(weights))):
+        fields = zip(kernels.cut(text, numbers[left]), lines.take(left, mode="wrap").tolist(), strict=True)
+        weights[left] = [_number(field, path, line) for field, line in fields]
+    words = spans.take(firsts + np.arange(1, order + 1)[:, None], axis=0)
+    return _Entries(text, words.reshape(-1, 2), lines, weights.reshape(2, -1))
+
+
+def _sections(pieces: Iterable[_Piece], path: Source) -> Iterator[Iterator[_Entries]]:
+    """The entries of each order, held against the counts that the header promises."""
+    sections = groupby(pieces, lambda piece: piece.section)
+    (_, header_line), header = next(sections)
+    counts = re.findall(rb"ngram\s+(\d{1,19})\s*=\s*(\d{1,19})", b"".join(piece.body for piece in header))
+    declared = {int(order): int(count) for order, count in counts}
     if not declared.get(1):
-        raise InputError("\\data\\ must be followed by the counts, starting with 'ngram 1=...'", source, header.line)
-    for order, section in enumerate(rest, 1):
-        if section.mark != f"{order}-grams:":
-            raise InputError(f"expected \\{order}-grams:, found \\{section.mark}", source, section.line)
-        frame = _parse(section, order, source)
-        if len(frame) != (count := declared.pop(order, 0)):
-            raise InputError(
-                f"the header promises {count} {order}-grams, but {len(frame)} follow", source, section.line
-            )
-        yield section, frame
+        raise InputError("\\data\\ must be followed by the counts, starting with 'ngram 1=...'", path, header_line)
+
+    def counted(own: Iterable[_Piece], order: int, line: int) -> Iterator[_Entries]:
+        found = 0
+        for piece in own:
+            yield (entries := _entries(piece, order, path))
+            found += len(entries.lines)
+        if found != (count := declared.pop(order, 0)):
+            raise InputError(f"the header promises {count} {order}-grams, but {found} follow", path, line)
+
+    for order, ((mark, line), own) in enumerate(sections, 1):
+        if mark != f"{order}-grams:":
+            raise InputError(f"expected \\{order}-grams:, found \\{mark}", path, line)
+        yield counted(own, order, line)
     for order, count in declared.items():
         if count:
-            raise InputError(f"the header promises {count} {order}-grams, but none follow", source, header.line)
+            raise InputError(f"the header promises {count} {order}-grams, but none follow", path, header_line)
 
 
-def _nats(column: pd.Series) -> np.ndarray:
-    return np.maximum(np.nan_to_num(column.to_numpy(), neginf=-99) * _LN_10, NEVER).astype(np.float32)
+def _nats(log10: np.ndarray) -> np.ndarray:
+    return np.maximum(log10 * _LN_10, NEVER).astype(np.float32)
 
 
-def _as_spelled(mark: str, words: pd.Series) -> str:
-    """Some toolkits write a mark in capitals. Beside the usual spelling, that is a word like any other."""
-    return mark.upper() if words.eq(mark.upper()).any() and not words.eq(mark).any() else mark
+def _unigrams(section: Iterable[_Entries]) -> tuple[list[str], str | None, Order]:
+    """The words from `</s>` to the least likely and then `<s>`, the spelling of `<unk>`, and the first order."""
+    parts = list(section)
+    listed = [word.decode() for part in parts for word in kernels.cut(part.text, part.spans)]
+    unlisted = np.array([[-math.inf], [0]])
+    weights = np.hstack([*(part.weights for part in parts), unlisted])
+    places = {word: place for place, word in enumerate(listed)}
+    # Some toolkits write a mark in capitals. Beside the usual spelling, that is a word like any other.
+    start, end, unknown = (m.upper() if m.upper() in places and m not in places else m for m in (START, END, UNKNOWN))
+    likeliest_first = (listed[place] for place in np.argsort(-weights[0, :-1], kind="stable").tolist())
+    words = [word for word in dict.fromkeys([end, *likeliest_first]) if word != start] + [start]
+    log_prob, backoff = (_nats(own[[places.get(word, -1) for word in words]]) for own in weights)
+    # Row 0 has the end's probability and the start's back-off weight. The start's own row becomes the unknown one.
+    backoff[0], backoff[-1], known = backoff[-1], 0, log_prob[:-1]
+    fallback = known[known > 0.9 * NEVER].min(initial=_LOG10_WITHOUT_UNKNOWN * _LN_10)
+    log_prob[-1] = log_prob[words.index(unknown)] if unknown in places else fallback
+    rows = np.arange(len(words), dtype=np.int32)
+    return words, unknown if unknown in places else None, Order(rows, rows[:0], log_prob, backoff)
 
 
-def parse_arpa(text: str, source: object) -> Arpa:
-    """Read an ARPA file's text, keeping its probabilities as written.
+def _ngrams(section: Iterable[_Entries], order: int, index: kernels.Index, path: Source) -> Iterator[np.ndarray]:
+    """The rows [order, n] of the n-grams, their log-probabilities and their back-off weights."""
+    parts, start = [], len(index) - 1
+    for text, spans, lines, weights in section:
+        grams = index.look_up(text, spans).reshape(order, -1)
+        for at, k in np.argwhere(grams.T < 0)[:1] if grams.min(initial=0) < 0 else ():
+            word = kernels.cut(text, spans[[k * len(lines) + at]])[0].decode()
+            raise InputError(f"{word!r} is not among the 1-grams", path, int(lines[at]))
+        kept = (grams[1:] != start).all(axis=0) & grams[:-1].all(axis=0)
+        grams[0, grams[0] == start] = 0
+        parts.append((grams.compress(kept, axis=1), *_nats(weights.compress(kept, axis=1))))
+    return map(np.hstack, zip(*parts, strict=True))
+
+
+def read_arpa(path: Source) -> Arpa:
+    """Read an ARPA file, keeping its probabilities as written.
 
     The unknown row has the probability of `<unk>`, which is also a word. Without one it has 1e-7, or that of the
     rarest word if this is less. N-grams that run across a sentence boundary can never be asked for, and are dropped.
     """
-    words: list[str] = []
-    lists: list[Any] = []
-    for order, (section, frame) in enumerate(_checked_frames(_sections(text, source), source), 1):
-        if order == 1:
-            likeliest_first = frame[1].iloc[np.argsort(-frame[0].to_numpy(), kind="stable")]
-            start, end, unknown = (_as_spelled(mark, frame[1]) for mark in (START, END, UNKNOWN))
-            words = list(dict.fromkeys([end, *likeliest_first[likeliest_first != start]]))
-            index = pd.Index([*words, start], dtype=object)
-        columns = (pd.Index(frame[k], dtype=object) for k in range(1, order + 1))
-        grams = np.stack([index.get_indexer(column) for column in columns], axis=1, dtype=np.int32)
-        if (grams < 0).any():
-            raise _explain(section, order, index.tolist(), source)
-        log_prob, backoff = _nats(frame[0]), _nats(frame[order + 1])
-        is_start = grams == len(words)
-        if order == 1:  # one node stands for both: the end's probability with the start's back-off weight
-            is_end = grams[:, 0] == 0
-            both = (np.zeros((1, 1), np.int32), [log_prob[is_end].max(initial=NEVER)], [backoff[is_start[:, 0]].sum()])
-            kept = ~(is_end | is_start[:, 0])
-            parts = zip(both, (grams, log_prob, backoff), strict=True)
-            lists.append(tuple(np.concatenate([head, part[kept]]) for head, part in parts))
-        else:
-            kept = ~(is_start[:, 1:].any(axis=1) | (grams[:, :-1] == 0).any(axis=1))
-            lists.append((np.where(is_start, 0, grams)[kept], log_prob[kept], backoff[kept]))
-    table = from_lists(len(words) + 1, lists)
-    listed = table.log_prob[: len(words)]
-    fallback = listed[listed > 0.9 * NEVER].min(initial=_LOG10_WITHOUT_UNKNOWN * _LN_10)
-    table.log_prob[len(words)] = listed[words.index(unknown)] if unknown in words else fallback
-    return Arpa(words, table, unknown if unknown in words else None)
+    pieces = _pieces(path)
+    try:
+        sections = _sections(pieces, path)
+        words, unknown, unigrams = _unigrams(next(sections))
+        orders, index = [unigrams], kernels.Index(words)
+        for order, section in enumerate(sections, 2):
+            enter(orders, *_ngrams(section, order, index, path))
+    except InputError:
+        deque(pieces, 0)  # if the file is cut short, that is the cause
+        raise
+    return Arpa(words[:-1], assemble(orders), unknown)
 
 
 def _spellings(words: Sequence[str | None]) -> np.ndarray:
@@ -172,7 +192,7 @@ def _spellings(words: Sequence[str | None]) -> np.ndarray:
     if spelled != named:
         logging.getLogger("ritornel").warning("ARPA words hold no white space; it is written as %s.", _SPACE)
     names = np.array(words, dtype=object)
-    names[pd.notna(names)] = spelled
+    names[[word is not None for word in words]] = spelled
     return names
 
 
@@ -185,7 +205,7 @@ def _block(log_prob: np.ndarray, grams: np.ndarray, backoff: np.ndarray) -> str:
 def format_arpa(words: Sequence[str | None], table: NgramTable) -> Iterator[str]:
     """The text of an ARPA file, in blocks. `words` name the rows, from `</s>` on; None leaves a row's n-grams out."""
     names = _spellings(words)
-    named = pd.notna(names)
+    named = np.array([word is not None for word in words])
     orders = list(table.orders())[1:]
     kept = [named]
     for nodes, parents in orders:

@@ -5,8 +5,7 @@ import math
 
 import numpy as np
 
-from ritornel.data.decoding import COMPRESSORS, Source, open_binary, plain_suffix, read_text
-from ritornel.data.tokenisers import compose
+from ritornel.data.decoding import COMPRESSORS, Source, open_binary, plain_suffix
 from ritornel.data.vocabulary import END, UNKNOWN_SYMBOL, Vocabulary
 from ritornel.errors import InputError
 from ritornel.families.ngram import arpa
@@ -26,7 +25,7 @@ def recognises(path: Source) -> bool:
 
 def read(path: Source) -> NgramPredictor:
     """`<unk>` scores the novel symbols. It is a known symbol too if the file has it in n-grams, as a word."""
-    words, table, unknown = arpa.parse_arpa(compose(read_text(path)), path)
+    words, table, unknown = arpa.read_arpa(path)
     rows = list(range(len(words) + 1))
     if unknown is None:
         log10 = table.log_prob[len(words)] / math.log(10)

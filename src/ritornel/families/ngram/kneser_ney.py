@@ -11,63 +11,49 @@ An even share would put the chance of a new word near 1e-6, when in text it is a
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from ritornel.errors import InputError
 from ritornel.families.ngram.table import NEVER, NgramTable, Order, assemble
+from ritornel.kernels import ngram_counts as kernels
 
 FIXED_DISCOUNTS = (0.5, 1.0, 1.5)
 
 
-@dataclass
-class _Counts:
-    """The distinct n-grams of one order. `parent` and `suffix` index the order below."""
-
-    parent: np.ndarray
-    symbol: np.ndarray
-    suffix: np.ndarray
-    count: np.ndarray
-
-
-def _count_next_order(text: np.ndarray, ends: np.ndarray, node: np.ndarray, rows: int) -> tuple[_Counts, np.ndarray]:
-    """Count the n-grams that end at the positions `ends`, where `node` names the (n-1)-gram ending at each position.
-
-    Returns the counts and the new `node`.
-    """
-    keys = node[ends - 1].astype(np.int64) * rows + text[ends]
-    by_key = np.argsort(keys)
-    keys, ends = keys[by_key], ends[by_key]
-    del by_key
-    is_first = np.ones(len(keys), bool)
-    np.not_equal(keys[1:], keys[:-1], out=is_first[1:])
-    first = np.flatnonzero(is_first)
-    example = ends[first]
-    counts = _Counts(node[example - 1], text[example], node[example], np.diff(first, append=len(keys)).astype(np.int32))
-    longer = np.full(len(text), -1, np.int32)
-    longer[ends] = np.cumsum(is_first, dtype=np.int32) - 1
-    return counts, longer
-
-
-def _count(ids: np.ndarray, offsets: np.ndarray, rows: int, order: int) -> list[_Counts]:
+def _count(ids: np.ndarray, offsets: np.ndarray, rows: int, order: int) -> list[Order]:
+    """The n-grams, with each one's suffix in the order below for its symbol, and its count for its probability."""
     text = np.insert(np.minimum(ids, rows - 1).astype(np.int32, copy=False), offsets[:-1], 0)
-    predicted = np.insert(np.ones(len(ids), bool), offsets[:-1], False)
-    ends = np.flatnonzero(predicted).astype(np.int32)
-    nothing = np.zeros(rows, np.int32)
-    orders = [_Counts(nothing, np.arange(rows), nothing, np.bincount(text[ends], minlength=rows))]
-    node = text
-    while len(orders) < order and len(ends):
-        counts, node = _count_next_order(text, ends, node, rows)
-        orders.append(counts)
-        ends = ends[(node[ends - 1] >= 0) & (text[ends - 1] != 0)]  # no n-gram reaches back past a start
+    # Sorting begins with the n-gram of no symbols, which stands after each predicted one.
+    places = np.delete(np.arange(1, len(text) + 1, dtype=np.int32), offsets[:-1] + np.arange(len(offsets) - 1))
+    places[:1] = ~places[:1]
+    orders: list[Order] = []
+    first, below = 0, np.zeros(0)
+    while len(orders) < order and (len(places) or not orders):
+        starts = np.zeros((2, rows + 1), np.int32)
+        starts[:, 1:] = kernels.tally(text, places, rows).cumsum(axis=1)
+        suffix, count = np.empty(starts[0, -1], np.int32), np.zeros(starts[0, -1], np.int32)
+        dealt = np.empty(len(places) if len(orders) + 1 < order else 0, np.int32)
+        kernels.deal(text, places, first, starts, suffix, count, dealt)
+        places, first_child = dealt, starts[0]
+        if not orders:  # every row has a unigram, also if it was never seen
+            suffix, count = np.arange(rows, dtype=np.int32), np.diff(starts[1])
+        elif len(orders) == 1:
+            suffix = orders[0].symbol[np.diff(below) > 0][suffix]
+        else:
+            first_child = kernels.link(orders[-1].first_child, orders[-1].symbol, below, suffix, starts[0])
+        if orders:  # no n-gram reaches back past a start
+            first, places = int(starts[0, 1]), places[starts[1, 1] :]
+        below = starts[0]
+        orders.append(Order(suffix, first_child, count.view(np.float32), np.zeros(0, np.float32)))
     return orders
 
 
 def estimate_discounts(adjusted: np.ndarray) -> tuple[float, ...] | None:
     """D_k = k - (k + 1) Y n_(k+1) / n_k with Y = n_1 / (n_1 + 2 n_2), or None where that gives no usable values."""
-    n = np.bincount(np.minimum(adjusted, 5), minlength=6).tolist()
-    if not all(n[1:5]):
+    n = [int(np.count_nonzero(adjusted == count)) for count in range(5)]
+    if not all(n[1:]):
         return None
     y = n[1] / (n[1] + 2 * n[2])
     discounts = tuple(k - (k + 1) * y * n[k + 1] / n[k] for k in (1, 2, 3))
@@ -91,9 +77,18 @@ def _base_distribution(count: np.ndarray, closed: bool, has_end: bool) -> np.nda
     return possible / possible.sum()
 
 
-def _log(probability: np.ndarray) -> np.ndarray:
-    with np.errstate(divide="ignore"):
-        return np.maximum(np.log(probability), NEVER).astype(np.float32)
+def _pruned(table: NgramTable) -> NgramTable:
+    """Without the n-grams whose probability is NaN."""
+    orders, first_child = [], np.zeros(0, np.int32)
+    for start, stop in pairwise(table.bounds()):
+        kept = ~np.isnan(table.log_prob[start:stop])
+        numbers = np.cumsum(np.append(False, kept), dtype=np.int32)
+        backoff = table.backoff[start:stop]
+        own = table.symbol[start:stop][kept], numbers[first_child], table.log_prob[start:stop][kept]
+        orders.append(Order(*own, backoff[kept[: len(backoff)]]))
+        if len(backoff):
+            first_child = table.first_child[start : stop + 1][np.append(kept, True)] - stop
+    return assemble(orders)
 
 
 def estimate(
@@ -111,40 +106,27 @@ def estimate(
     A k-gram that was seen `prune[k - 1]` times or fewer is left out; the last value holds for the higher orders.
     """
     thresholds = _thresholds(prune, order)
-    counted = _count(ids, offsets, symbols + 1, order)
-    lower = _base_distribution(counted[0].count, closed, has_end)
-    orders: list[Order] = []
-    suffixes = []
-    fixed = []
-    kept_below, number_below = np.ones(1, bool), np.zeros(1, np.int32)
-    while counted:  # popping frees each order's counts as soon as they are used
-        counts, k = counted.pop(0), len(orders)
-        adjusted = counts.count
-        if counted:
-            predecessors = np.bincount(counted[0].suffix, minlength=len(adjusted)).astype(np.int32)
-            adjusted = np.where(predecessors > 0, predecessors, adjusted)  # only a start has no predecessor
+    # Counts become probabilities where they stand, so that estimating takes little more memory than the model.
+    table = assemble(_count(ids, offsets, symbols + 1, order))
+    suffix, count, rows = table.symbol, table.log_prob.view(np.int32), table.rows
+    base = _base_distribution(count[:rows], closed, has_end).astype(np.float32)
+    parents = suffix[:rows].copy(), np.array([0, rows], np.int32), base, np.empty(1, np.float32)
+    bounds, fixed = [*table.bounds(), len(count)], []
+    for k, (start, stop) in enumerate(pairwise(bounds[:-1])):
+        own, longer = (suffix[start:stop], count[start:stop]), suffix[stop : bounds[k + 2]]
+        adjusted = kernels.adjust(own[1], longer) if len(longer) else own[1]
         discounts = estimate_discounts(adjusted)
         if discounts is None:
             fixed.append(k + 1)
-        kept = counts.count > thresholds[k] if k else np.ones(len(adjusted), bool)
-        probability = adjusted - np.array([0, *(discounts or FIXED_DISCOUNTS)])[np.minimum(adjusted, 3)]
-        probability *= kept
-        total = np.maximum(np.bincount(counts.parent, adjusted, len(kept_below)), 1)
-        probability /= total[counts.parent]
-        gamma = 1 - np.bincount(counts.parent, probability, len(kept_below))
-        del total, adjusted
-        probability += gamma[counts.parent] * (lower[counts.suffix] if k else lower)
-        if k:
-            orders[-1].backoff[:] = _log(gamma[kept_below])
-        log_prob = _log(probability[kept])
-        orders.append(Order(number_below[counts.parent[kept]], counts.symbol[kept], log_prob, np.zeros_like(log_prob)))
-        suffixes.append(number_below[counts.suffix[kept]])
-        lower, kept_below, number_below = probability, kept, np.cumsum(kept, dtype=np.int32) - 1
+        kernels.interpolate(parents, own, adjusted, np.array([0, *(discounts or FIXED_DISCOUNTS)]), thresholds[k] or -1)
+        parents = own[0], table.first_child[start : stop + 1], table.log_prob[start:stop], table.backoff[start:stop]
+    with np.errstate(divide="ignore"):
+        for values in table.log_prob, table.backoff:
+            np.maximum(np.log(values, out=values), NEVER, out=values)
     if fixed:
         logging.getLogger("ritornel").warning(
             "The counts of order %s are too few or too regular to estimate discounts from; "
             "using the fixed discounts 0.5, 1 and 1.5 there.",
             ", ".join(map(str, fixed)),
         )
-    del counts, lower, probability, gamma
-    return assemble(orders, suffixes)
+    return _pruned(table) if any(thresholds) else table

@@ -10,6 +10,7 @@ import pandas as pd
 
 from ritornel.core.events import Events, Outcomes
 from ritornel.core.explanation import Explanation
+from ritornel.core.mapped import MAPPED
 from ritornel.core.prediction import TIE, Prediction
 from ritornel.core.predictor import Arrays, Config, State, Storable, Tabulate
 from ritornel.data.reading import Reading
@@ -21,7 +22,7 @@ from ritornel.kernels import ngram as kernels
 
 
 class NgramPredictor(Storable):
-    """The state is one node of the table for each sequence. An end symbol starts a fresh context.
+    """The state is a context of the table for each sequence. An end symbol starts a fresh one.
 
     `rows` [V + 1] gives the table's row for each id and for the novel symbols. If it is `foreign`, every novel symbol
     gets the whole probability of its row, as other toolkits score an ARPA file; otherwise they divide it.
@@ -35,21 +36,22 @@ class NgramPredictor(Storable):
     ) -> None:
         super().__init__(vocabulary)
         self.table = table
-        self.rows = np.arange(len(vocabulary) + 1) if rows is None else rows
+        self.rows = (np.arange(len(vocabulary) + 1) if rows is None else rows).astype(np.int32)
         self.foreign = foreign
 
     def config(self) -> Config:
         return {"ngrams": np.diff(self.table.bounds()).tolist(), "as_written": self.foreign}
 
     def arrays(self) -> Arrays:
-        return {f"table_{name}": values for name, values in (self.table._asdict() | {"rows": self.rows}).items()}
+        named = zip((*NgramTable._fields, "rows"), (*self.table.plain(), self.rows), strict=True)
+        return {MAPPED + name: values for name, values in named}
 
     @classmethod
     def restore(cls, vocabulary: Vocabulary, config: Config, arrays: Arrays) -> Self:
-        table = NgramTable(*(arrays[f"table_{name}"] for name in NgramTable._fields))
+        table = NgramTable(*(arrays[MAPPED + name] for name in NgramTable._fields))
         table.check()
-        rows = arrays["table_rows"].astype(np.int64)
-        if rows.shape != (len(vocabulary) + 1,) or rows.min() < 0 or rows.max() >= table.rows:
+        rows = arrays[MAPPED + "rows"]
+        if rows.shape != (len(vocabulary) + 1,) or not 0 <= rows.min() <= rows.max() < table.rows:
             raise ValueError("the n-gram table does not fit the vocabulary")
         return cls(vocabulary, table, rows, bool(config["as_written"]))
 
@@ -59,18 +61,18 @@ class NgramPredictor(Storable):
 
     def without(self) -> Iterator[tuple[str, Storable]]:
         for order, (contexts, nodes) in enumerate(pairwise(self.table.bounds()[:-1]), 2):
-            sizes = nodes, contexts + 1, nodes, nodes, contexts
+            sizes = nodes, contexts + 1, nodes, contexts
             table = NgramTable(*(values[:size] for values, size in zip(self.table, sizes, strict=True)))
             yield f"the {order}-grams and any longer", NgramPredictor(self.vocabulary, table, self.rows, self.foreign)
 
     def initial_state(self, batch: int) -> State:
-        return np.zeros(batch, np.int64)
+        return self.table.start(batch)
 
     def __call__(self, events: Events, state: State) -> tuple[Prediction, State]:
-        rows = np.where(events.mask, self.rows.take(events.ids, mode="clip"), -1)
-        nodes, scores = kernels.walk(*self.table, rows, state)
+        rows = self.rows.take(events.ids, mode="clip")
+        contexts, scores = kernels.walk(self.table.plain(), rows, state)
         outcomes = Outcomes(self.vocabulary, events.novel_count)
-        return _NgramPrediction(self, outcomes, rows, nodes, scores), nodes[:, -1].copy()
+        return _NgramPrediction(self, outcomes, rows, contexts, scores), contexts[:, -1].copy()
 
     def line_tables(self, sources: Sources, reading: Reading, general: Tabulate) -> Iterator[pd.DataFrame]:
         plain = reading.tokens == "whitespace" and not (reading.continuous or reading.skip_bad or reading.phrases)
@@ -100,10 +102,11 @@ class NgramPredictor(Storable):
 
 class _NgramPrediction(Prediction):
     def __init__(
-        self, model: NgramPredictor, outcomes: Outcomes, inputs: np.ndarray, nodes: np.ndarray, scores: np.ndarray
+        self, model: NgramPredictor, outcomes: Outcomes, inputs: np.ndarray, contexts: np.ndarray, scores: np.ndarray
     ) -> None:
         super().__init__(outcomes)
-        self._model, self._inputs, self._nodes, self._scores = model, inputs, nodes[:, 1:], scores
+        self._model, self._inputs, self._scores = model, inputs, scores
+        self._contexts = contexts.reshape(inputs.size, -1)
 
     def log_prob(self, candidates: np.ndarray) -> np.ndarray:
         rows = self._model.rows.take(candidates, mode="clip")
@@ -111,16 +114,16 @@ class _NgramPrediction(Prediction):
         scores, open_ = np.empty(rows.shape, np.float32), np.ones(rows.shape, bool)
         scores[:, :-1] = self._scores[:, 1:, None]
         open_[:, :-1] = rows[:, :-1] != self._inputs[:, 1:, None]
-        nodes = np.broadcast_to(self._nodes[..., None], rows.shape)
-        scores[open_] = kernels.look_up(*self._model.table, nodes[open_], rows[open_])[1]
+        places = np.flatnonzero(open_) // rows.shape[-1]
+        scores[open_] = kernels.look_up(self._model.table.plain(), self._contexts, places, rows[open_])
         scores += self._model.log_shares.take(candidates, mode="clip")
         return scores + self._log_share(candidates)
 
     def distribution(self) -> np.ndarray:
         model, size = self._model, len(self._model.vocabulary)
-        whole = np.empty((*self._nodes.shape, self.outcomes.width), np.float32)
-        flat = whole.reshape(self._nodes.size, -1)
-        kernels.distributions(tuple(model.table), self._nodes.flatten(), *model.layout, flat)
+        whole = np.empty((*self._inputs.shape, self.outcomes.width), np.float32)
+        flat = whole.reshape(self._inputs.size, -1)
+        kernels.distributions(model.table.plain(), self._contexts, *model.layout, flat)
         # Only the novel symbols' row can be shared, among them and with a literal `<unk>`.
         shared = np.append(np.flatnonzero(model.rows[:-1] == model.rows[-1]), np.arange(size, self.outcomes.width))
         if len(shared):
@@ -137,7 +140,7 @@ class _NgramPrediction(Prediction):
         offsets[model.rows[known]] = model.log_shares[known]
         # Scores are rounded to float32, and the kernel's sums are not.
         slack = TIE + 1e-6
-        counts = kernels.count_rivals(tuple(model.table), self._nodes.flatten(), offsets, own.ravel(), slack)
+        counts = kernels.count_rivals(model.table.plain(), self._contexts, offsets, own.ravel(), slack)
         ties = counts.reshape(targets.shape)
         novel = self.log_prob(np.stack([outcomes.new, outcomes.oldest], axis=-1))
         numbers = np.stack([np.ones_like(outcomes.new), outcomes.remembered], axis=-1)

@@ -1,11 +1,12 @@
-"""A back-off n-gram model as five flat arrays: 20 bytes an n-gram, and 12 at the highest order."""
+"""A back-off n-gram model as four flat arrays: 16 bytes an n-gram, and 8 at the highest order."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from ritornel.core.mapped import check_unchanged
 from ritornel.kernels import ngram as kernels
 
 # ARPA's stand-in for a probability of zero, log10 = -99, in nats.
@@ -13,16 +14,14 @@ NEVER = -99 * float(np.log(10))
 
 
 class NgramTable(NamedTuple):
-    """A trie with suffix links, so that a whole context is one integer: its node.
+    """A trie, whose nodes are numbered order by order, and within an order by parent and then by symbol.
 
-    Nodes are numbered order by order, and within an order by parent and then by symbol. The unigram of row r is
-    node r. Row 0 is the end symbol where it is predicted and the start symbol where it is a context, so every
-    sequence starts at node 0. The last row is the unknown symbol. Logarithms are natural.
+    The unigram of row r is node r. Row 0 is the end symbol where it is predicted and the start symbol where it is a
+    context. The last row is the unknown symbol. Logarithms are natural.
     """
 
     symbol: np.ndarray  # [nodes] int32, the last symbol of each n-gram
     first_child: np.ndarray  # [contexts + 1] int32; contexts are the nodes below the highest order
-    suffix: np.ndarray  # [nodes] int32, the longest proper suffix that is a node; -1 for unigrams
     log_prob: np.ndarray  # [nodes] float32
     backoff: np.ndarray  # [contexts] float32
 
@@ -30,94 +29,122 @@ class NgramTable(NamedTuple):
     def rows(self) -> int:
         return int(self.first_child[0])
 
+    def plain(self) -> kernels.Table:
+        """For a kernel."""
+        check_unchanged(self.symbol)
+        return self.symbol, self.first_child, self.log_prob, self.backoff
+
     def bounds(self) -> list[int]:
         """The first node of each order, and then the number of nodes."""
+        check_unchanged(self.symbol)
         bounds = [0, self.rows]
-        while bounds[-1] < len(self.symbol):
+        while bounds[-2] < bounds[-1] <= len(self.backoff):
             bounds.append(int(self.first_child[bounds[-1]]))
         return bounds
 
+    def start(self, batch: int) -> np.ndarray:
+        """The contexts [batch, depth] at the start of a sequence."""
+        contexts = np.full((batch, max(1, len(self.bounds()) - 2)), -1, np.int32)
+        contexts[:, 0] = 0 if len(self.backoff) else -1
+        return contexts
+
     def check(self) -> None:
-        """Raise ValueError unless the kernels can follow every index, and every chain of suffixes ends."""
+        """Raise ValueError unless the kernels can follow every index, and every score is finite."""
         nodes, contexts = len(self.symbol), len(self.backoff)
-        types = [np.int32] * 3 + [np.float32] * 2
-        shapes = [(nodes,), (contexts + 1,), (nodes,), (nodes,), (contexts,)]
-        if not (
-            [(values.dtype, values.shape) for values in self] == list(zip(types, shapes, strict=True))
-            and 0 < self.rows <= nodes == self.first_child[-1]
-            and (np.diff(self.first_child) >= 0).all()
-            and (self.first_child > np.arange(contexts + 1, dtype=np.int32)).all()
-            and 0 <= self.symbol.min() <= self.symbol.max() < self.rows
-            and (self.suffix < np.arange(nodes, dtype=np.int32)).all()
-            and np.isfinite(self.log_prob).all()
-            and np.isfinite(self.backoff).all()
-        ):
-            raise ValueError("the n-gram table is inconsistent")
+        types = [np.int32] * 2 + [np.float32] * 2
+        shapes = [(nodes,), (contexts + 1,), (nodes,), (contexts,)]
+        with np.errstate(all="ignore"):
+            if not (
+                [(values.dtype, values.shape) for values in self] == list(zip(types, shapes, strict=True))
+                and self.rows > 0
+                and contexts < nodes
+                and self.bounds()[-2:] == [contexts, nodes]
+                and (self.first_child[1:] >= self.first_child[:-1]).all()
+                and self.symbol.view(np.uint32).max() < self.rows
+                and np.isfinite(self.log_prob @ self.log_prob + self.backoff @ self.backoff)  # one pass, and no copy
+            ):
+                raise ValueError("the n-gram table is inconsistent")
 
     def orders(self) -> Iterator[tuple[slice, np.ndarray]]:
         """For each order: its nodes, and the parent of each as an index into the order below."""
         bounds = self.bounds()
         yield slice(0, self.rows), np.zeros(self.rows, np.int64)
         for below, (start, stop) in zip(bounds, pairwise(bounds[1:]), strict=False):
-            yield slice(start, stop), np.repeat(np.arange(start - below), np.diff(self.first_child[below : start + 1]))
+            yield slice(start, stop), _parents(self.first_child[below : start + 1])
 
 
 class Order(NamedTuple):
-    """The n-grams of one order, sorted by parent and symbol. `parent` indexes the order below."""
+    """The n-grams of one order, sorted by parent and symbol. `backoff` may be empty, from some order on."""
 
-    parent: np.ndarray
     symbol: np.ndarray
+    first_child: np.ndarray  # of each node of the order below and of their end, from 0
     log_prob: np.ndarray
     backoff: np.ndarray
 
 
-def assemble(orders: Sequence[Order], suffixes: Sequence[np.ndarray] | None = None) -> NgramTable:
-    """Join orders into a table. `suffixes` index the order below; without them they are looked up.
+def _parents(first_child: np.ndarray) -> np.ndarray:
+    return np.repeat(np.arange(len(first_child) - 1), np.diff(first_child))
 
-    A log-probability of NaN marks an n-gram that is there only as the context of longer ones. It gets what backing
-    off would give it.
-    """
-    orders = [order for order in orders if len(order.symbol)]
-    bounds = np.cumsum([0, *(len(order.symbol) for order in orders)])
-    children = np.zeros(bounds[-2] + 1, np.int32)
-    children[0] = bounds[1]
-    for k, order in enumerate(orders[1:]):
-        children[1 + bounds[k] : 1 + bounds[k + 1]] = np.bincount(order.parent, minlength=len(orders[k].symbol))
-    table = NgramTable(
-        symbol=np.concatenate([order.symbol for order in orders], dtype=np.int32),
-        first_child=np.cumsum(children, dtype=np.int32, out=children),
-        suffix=np.full(bounds[-1], -1, np.int32),
-        log_prob=np.concatenate([order.log_prob for order in orders], dtype=np.float32),
-        backoff=np.concatenate([np.zeros(0), *(order.backoff for order in orders[:-1])], dtype=np.float32),
-    )
-    for k, order in enumerate(orders[1:], 1):
-        nodes = slice(bounds[k], bounds[k + 1])
-        if suffixes is not None:
-            table.suffix[nodes] = suffixes[k] + bounds[k - 1]
-            continue
-        parents = order.parent + bounds[k - 1]
-        shorter = table.suffix[parents].astype(np.int64)
-        table.suffix[nodes], lower = kernels.look_up(*table, shorter, order.symbol.astype(np.int64))
-        table.log_prob[nodes] = np.where(np.isnan(order.log_prob), table.backoff[parents] + lower, order.log_prob)
+
+def _joined(parts: list[np.ndarray], size: int) -> np.ndarray:
+    whole, at = np.zeros(size, parts[0].dtype), 0
+    while parts:
+        whole[at : (at := at + len(parts[0]))] = parts[0]
+        del parts[0]
+    return whole
+
+
+def assemble(orders: list[Order]) -> NgramTable:
+    """Join the orders into a table. The list is emptied as they are copied, so that they are never held twice."""
+    symbols, firsts, log_probs, backoffs = map(list, zip(*(own for own in orders if len(own.symbol)), strict=True))
+    orders.clear()
+    *_, contexts, nodes = bounds = np.cumsum([0, *map(len, symbols)]).tolist()
+    firsts = [*(first[:-1] for first in firsts[1:]), np.array([nodes], np.int32)]
+    backoffs[-1] = np.zeros(0, np.float32)
+    table = NgramTable(*map(_joined, (symbols, firsts, log_probs, backoffs), (nodes, contexts + 1, nodes, contexts)))
+    for start, stop in pairwise(bounds[:-1]):
+        table.first_child[start:stop] += stop
     return table
 
 
-def from_lists(rows: int, lists: Sequence[tuple[np.ndarray, np.ndarray, np.ndarray]]) -> NgramTable:
-    """A table from (n-grams [n, k], log-probabilities [n], back-off weights [n]) for k = 1, 2, ..., in any order.
+def _nodes(orders: list[Order], grams: np.ndarray) -> np.ndarray:
+    """The index of each of `grams` [k, n] within its order, or -1."""
+    nodes = grams[0]
+    for order, wanted in zip(orders[1:], grams[1:], strict=False):
+        nodes = kernels.children(order.symbol, order.first_child, nodes, wanted) if len(order.symbol) else nodes | -1
+    return nodes
 
-    Prefixes and suffixes may be missing, as they are in pruned files.
+
+def _backed_off(orders: list[Order], grams: np.ndarray) -> np.ndarray:
+    """The log-probability of the last symbol of each of `grams` [k, n]."""
+    scores = orders[0].log_prob[grams[-1]]
+    for k in range(1, len(grams)):
+        contexts, nodes = _nodes(orders, grams[-k - 1 : -1]), _nodes(orders, grams[-k - 1 :])
+        scores[contexts >= 0] += orders[k - 1].backoff[contexts[contexts >= 0]]
+        scores[nodes >= 0] = orders[k].log_prob[nodes[nodes >= 0]]
+    return scores
+
+
+def enter(orders: list[Order], grams: np.ndarray, log_prob: np.ndarray, backoff: np.ndarray) -> np.ndarray:
+    """Add `grams` [k, n] in any order, for k > 1. Returns the new indices of the k-grams that were there before.
+
+    A prefix that is missing, as in pruned files, is entered too, with what backing off would give it.
     """
-    orders = []
-    nodes = [grams[:, 0].astype(np.int64) for grams, _, _ in lists]
-    keys = np.arange(rows)
-    for k, (_, log_prob, backoff) in enumerate(lists):
-        if k:
-            prefixes = [nodes[j] * rows + lists[j][0][:, k] for j in range(k, len(lists))]
-            keys, inverse = np.unique(np.concatenate(prefixes), return_inverse=True)
-            nodes[k:] = np.split(inverse, np.cumsum([len(part) for part in prefixes[:-1]], dtype=np.int64))
-        unlisted = np.full(len(keys), np.nan if k else NEVER, np.float32)
-        order = Order(keys // rows, keys % rows, unlisted, np.zeros(len(keys), np.float32))
-        order.log_prob[nodes[k]] = log_prob
-        order.backoff[nodes[k]] = backoff
-        orders.append(order)
-    return assemble(orders)
+    k, rows = len(grams), len(orders[0].symbol)
+    if len(orders) < k:
+        nothing = np.zeros(0, np.float32)
+        orders.append(Order(np.zeros(0, np.int32), np.zeros(1, np.int32), nothing, nothing))
+    old, parents = orders[k - 1], _nodes(orders, grams[:-1])
+    old_parents = _parents(old.first_child)
+    if (parents < 0).any():
+        missing = grams[:-1].compress(parents < 0, axis=1)
+        scores = _backed_off(orders, missing)
+        old_parents = enter(orders, missing, scores, np.zeros_like(scores))[old_parents]
+        parents = _nodes(orders, grams[:-1])
+    keys = np.concatenate([old_parents * rows + old.symbol, parents * np.int64(rows) + grams[-1]])
+    keys, places = np.unique(keys, return_inverse=True)
+    counts = np.bincount(keys // rows + 1, minlength=len(orders[k - 2].symbol) + 1)
+    weights = np.empty(len(keys), np.float32), np.empty(len(keys), np.float32)
+    weights[0][places], weights[1][places] = np.append(old.log_prob, log_prob), np.append(old.backoff, backoff)
+    orders[k - 1] = Order((keys % rows).astype(np.int32), np.cumsum(counts, dtype=np.int32), *weights)
+    return places[: len(old.symbol)]
