@@ -38,8 +38,8 @@ def stepped(model: ritornel.Model, lines: list[list[str]], candidates: int | Non
     """Every step scores the candidates, reorders the hypotheses and advances them. Each follows a line of its own."""
     beam, rng = model.hypotheses(len(lines), spell=spell), np.random.default_rng(0)
     for position in range(WORDS):
-        words = [line[position] for line in lines]
-        beam.log_probabilities(candidates and [(words[i:] + words)[:candidates] for i in range(len(words))])
+        words = [line[position] for line in lines] * 2
+        beam.log_probabilities(candidates and [words[i : i + candidates] for i in range(len(lines))])
         order = rng.permutation(len(lines)).tolist()
         beam, lines = beam[order].advance([words[i] for i in order]), [lines[i] for i in order]
 

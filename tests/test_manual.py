@@ -16,7 +16,9 @@ from ritornel.families.network.training import settings
 
 ROOT = Path(__file__).parents[1]
 PAGES = ["README.md", *(f"docs/{name}.md" for name in ("use", "sweeps", "music", "event-logs", "language-models"))]
-PAGES += [f"docs/{name}.md" for name in ("machines", "explain", "programs", "relations", "memories", "school")]
+PAGES += [
+    f"docs/{name}.md" for name in ("machines", "explain", "programs", "relations", "memories", "school", "decoding")
+]
 
 # What is added to a command to keep it short. None marks one that needs a person or minutes, and has its own tests.
 SHORTENED = {

@@ -91,6 +91,12 @@ def test_the_command_line_spells_with_a_model_of_the_first_release(tmp_path, cap
     assert json.loads(capsys.readouterr().out)["bits_per_symbol"] == pytest.approx(bits.mean())
 
 
+def test_an_adapting_model_learns_the_same_with_it(models):
+    plain, table = (models["network"].score(LINES * 9, adapt=True, spell=spell) for spell in (False, True))
+    known = table.symbol.isin([*WORDS, "</s>"])
+    np.testing.assert_allclose(table.surprisal[known], plain.surprisal[known], atol=1e-4)
+
+
 def test_it_is_refused_where_it_could_do_nothing():
     with pytest.raises(ritornel.InputError, match="no room"):
         ritornel.train([WORDS], model="ngram", closed=True).score([WORDS], spell=True)

@@ -98,7 +98,7 @@ def test_symbols_are_read_as_in_training():
         (lambda beam: beam.advance([["a"], ["b"]]), "one symbol for each"),
         (lambda beam: beam.log_probabilities("ab"), "a list of symbols"),
         (lambda beam: beam.log_probabilities([["a"]] * 3), "for each of the 2"),
-        (lambda beam: beam.log_probabilities([["a"], ["a", "b"]]), "differ in length"),
+        (lambda beam: beam.log_probabilities([["a"], ["a", "b"]]), "equally long"),
         (lambda beam: Hypotheses.join([]), "one or more"),
         (lambda beam: Hypotheses.join([beam, cached_mixture().hypotheses()]), "one model"),
         (lambda beam: Hypotheses.join([beam, ngram().hypotheses(spell=True)]), "spell"),

@@ -82,6 +82,8 @@ class Outcomes:
 
     def log_share(self, ids: np.ndarray, new_logit: np.ndarray | float = 0.0) -> np.ndarray:
         """The log of each id's share of its row, and -inf for what cannot come."""
+        if ids.size and ids.min() > END and ids.max() < len(self.vocabulary):  # as in most steps of a decoder or stream
+            return np.zeros(np.broadcast_shapes(ids.shape, (*self.new.shape, 1)), np.float32)
         offsets, signs = self.share_terms(ids)
         logit = np.asarray(new_logit, np.float32)[..., None]
         return offsets - (signs > 0) * np.logaddexp(0, -logit) - (signs < 0) * np.logaddexp(0, logit)

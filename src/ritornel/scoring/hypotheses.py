@@ -1,6 +1,6 @@
 """The step for decoders: many sequences in progress, which are scored and advanced together."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -55,8 +55,9 @@ class Hypotheses:
         return replace(self, _novel=novel, _inputs=self._inputs[chosen], _before=pick(self._before), _after=after)
 
     @staticmethod
-    def join(parts: Sequence["Hypotheses"]) -> "Hypotheses":
+    def join(parts: Iterable["Hypotheses"]) -> "Hypotheses":
         """All the hypotheses of `parts`, in order. They must be one model's, and may be of any lengths."""
+        parts = list(parts)
         if len({(part._predictor, part._speller) for part in parts}) != 1:
             raise InputError("join takes one or more sets of hypotheses, all of one model and with the same `spell`")
 
@@ -74,9 +75,10 @@ class Hypotheses:
 
     def advance(self, symbols: Sequence[Symbol]) -> "Hypotheses":
         """The hypotheses after one more of the `symbols` each. After `None` comes the next sequence, as in a stream."""
-        if (words := self._words(symbols)).shape != (len(self),):
+        (words, known), vocabulary = self._read(symbols), self._predictor.vocabulary
+        if words.shape != (len(self),):
             raise InputError(f"advance takes a list with one symbol for each of the {len(self)} hypotheses")
-        ids, vocabulary, novel = self._ids(words[:, None])[:, 0], self._predictor.vocabulary, list(self._novel)
+        ids, novel = self._numbered(words[:, None], known[:, None])[:, 0], list(self._novel)
         for row in np.flatnonzero(ids >= len(vocabulary)).tolist():
             novel[row] = novel[row].copy()
             novel[row].number(words[row])
@@ -95,34 +97,40 @@ class Hypotheses:
         """
         if candidates is None:
             return self._distributions()
-        if (words := self._words(candidates)).ndim == 0 or words.shape[:-1] not in ((), (len(self),)):
+        words, known = self._read(candidates)
+        if words.ndim == 0 or words.shape[:-1] not in ((), (len(self),)):
             raise InputError(f"candidates are a list of symbols, or such a list for each of the {len(self)} hypotheses")
-        if not (ids := self._ids(words)).size:
+        if not (ids := self._numbered(words, known)).size:
             return np.zeros(ids.shape, np.float32)
-        if self._speller:
-            shares = [-np.inf if word is None else self._speller.log_share(word) for word in words.flat]
+        if speller := self._speller:
+            shares, outside = np.full(words.shape, -np.inf), (known < 0) | (known == speller.stand_in)
+            shares[outside] = list(map(speller.log_share, words[outside]))
             new = self._novel_counts + len(self._predictor.vocabulary)
-            found = self._speller.log_prob(self._unspelled, ids, new, np.reshape(shares, words.shape))
+            found = speller.log_prob(self._unspelled, ids, new, shares)
         else:
             found = self._unspelled(ids)
         return np.minimum(found, 0, dtype=np.float32)
 
-    def _words(self, symbols: object) -> np.ndarray:
-        """As the vocabulary spells them, in an array of their own shape."""
-        words = np.array(symbols, object)
-        if words.ndim and any(issubclass(kind, list | tuple | np.ndarray) for kind in set(map(type, words.flat))):
-            raise InputError("the lists of symbols differ in length")
-        given = words != _THE_END
-        words[given] = self._reading.fold(as_symbols(words[given].tolist(), self._reading))
-        return words
+    def _read(self, symbols: object) -> tuple[np.ndarray, np.ndarray]:
+        """In arrays of their own shape: as the vocabulary spells them, and their ids, with -1 for novel ones."""
+        words, vocabulary = np.array(symbols, object), self._predictor.vocabulary
+        if any(issubclass(kind, list | tuple | dict | set | np.ndarray) for kind in set(map(type, words.flat))):
+            raise InputError("symbols come in a list, and several such lists must be equally long")
+        flat = words.reshape(-1)
+        ids = np.where(flat == _THE_END, END, vocabulary.look_up(flat.tolist())).astype(np.int64)
+        unsure = ids != END if self._reading.lowercase else ids < 0  # reading would leave the others as they are
+        if unsure.any():
+            flat[unsure] = folded = self._reading.fold(as_symbols(flat[unsure].tolist(), self._reading))
+            ids[unsure] = vocabulary.look_up(folded)
+        return words, ids.reshape(words.shape)
 
-    def _ids(self, words: np.ndarray) -> np.ndarray:
-        """[hypotheses, k], for `words` of that shape or [k]. A word that is new to a hypothesis is its `<new>`."""
-        vocabulary, shape = self._predictor.vocabulary, (len(self), words.shape[-1])
-        ids = np.empty(shape, np.int64)
-        ids[:] = np.where(words == _THE_END, END, vocabulary.look_up(words.ravel().tolist()).reshape(words.shape))
-        outside = zip(np.nonzero(ids < 0)[0].tolist(), np.broadcast_to(words, shape)[ids < 0], strict=True)
-        ids[ids < 0] = [vocabulary.stand_in(w) if vocabulary.closed else self._novel[row].find(w) for row, w in outside]
+    def _numbered(self, words: np.ndarray, known: np.ndarray) -> np.ndarray:
+        """The ids [hypotheses, k] of what `_read` gave, as [k] or that shape. What is new to one is its `<new>`."""
+        ids, vocabulary = np.empty((len(self), known.shape[-1]), np.int64), self._predictor.vocabulary
+        ids[:] = known
+        if (novel := ids < 0).any():
+            pairs = zip(np.nonzero(novel)[0].tolist(), np.broadcast_to(words, ids.shape)[novel], strict=True)
+            ids[novel] = [vocabulary.stand_in(w) if vocabulary.closed else self._novel[row].find(w) for row, w in pairs]
         return ids
 
     @cached_property

@@ -108,7 +108,7 @@ class Encoder:
 
     @cached_property
     def _transposed(self) -> list[np.ndarray]:
-        return [np.ascontiguousarray(layer.recurrent.T) for layer in self.layers]
+        return [aligned(layer.recurrent.T) for layer in self.layers]
 
     def initial_state(self, batch: int) -> tuple[np.ndarray, ...]:
         units = self._design.core_size * (2 if self._design.core == "lstm" else 1)
