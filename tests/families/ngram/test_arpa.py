@@ -80,6 +80,11 @@ def test_a_file_is_scored_as_written(tmp_path, text):
     assert log10(model, EXPECTED) == pytest.approx(np.ravel(list(EXPECTED.values())), abs=1e-6)
 
 
+def test_of_repeated_ngrams_the_last_holds(tmp_path):
+    model = load_text(tmp_path, TOY.replace("3=2", "3=3").replace("-0.05\t", "-3 c a b\n-0.05\t"))
+    assert log10(model, ["c a b"]) == pytest.approx(EXPECTED["c a b"])
+
+
 def test_without_unk_a_novel_word_is_finite(tmp_path):
     model = load_text(tmp_path, TOY.replace("-2\t<unk>\n", "").replace("1=6", "1=5"))
     assert log10(model, ["x"]) == pytest.approx([-7.5, -0.7])

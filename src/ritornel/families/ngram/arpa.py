@@ -13,7 +13,7 @@ import numpy as np
 from ritornel.data.decoding import Source, read_blocks
 from ritornel.data.tokenisers import compose
 from ritornel.errors import InputError
-from ritornel.families.ngram.table import NEVER, NgramTable, Order, assemble, enter
+from ritornel.families.ngram.table import NEVER, Listed, NgramTable, Order, assemble, enter
 from ritornel.kernels import words as kernels
 
 START, END, UNKNOWN = "<s>", "</s>", "<unk>"
@@ -149,9 +149,8 @@ def _unigrams(section: Iterable[_Entries]) -> tuple[list[str], str | None, Order
     return words, unknown if unknown in places else None, Order(rows, rows[:0], log_prob, backoff)
 
 
-def _ngrams(section: Iterable[_Entries], order: int, index: kernels.Index, path: Source) -> Iterator[np.ndarray]:
-    """The rows [order, n] of the n-grams, their log-probabilities and their back-off weights."""
-    parts, start = [], len(index) - 1
+def _ngrams(section: Iterable[_Entries], order: int, index: kernels.Index, path: Source) -> Iterator[Listed]:
+    start = len(index) - 1
     for text, spans, lines, weights in section:
         grams = index.look_up(text, spans).reshape(order, -1)
         for at, k in np.argwhere(grams.T < 0)[:1] if grams.min(initial=0) < 0 else ():
@@ -159,8 +158,7 @@ def _ngrams(section: Iterable[_Entries], order: int, index: kernels.Index, path:
             raise InputError(f"{word!r} is not among the 1-grams", path, int(lines[at]))
         kept = (grams[1:] != start).all(axis=0) & grams[:-1].all(axis=0)
         grams[0, grams[0] == start] = 0
-        parts.append((grams.compress(kept, axis=1), *_nats(weights.compress(kept, axis=1))))
-    return map(np.hstack, zip(*parts, strict=True))
+        yield grams.compress(kept, axis=1), _nats(weights[0][kept]), _nats(weights[1][kept])
 
 
 def read_arpa(path: Source) -> Arpa:
@@ -175,7 +173,7 @@ def read_arpa(path: Source) -> Arpa:
         words, unknown, unigrams = _unigrams(next(sections))
         orders, index = [unigrams], kernels.Index(words)
         for order, section in enumerate(sections, 2):
-            enter(orders, *_ngrams(section, order, index, path))
+            enter(orders, order, _ngrams(section, order, index, path))
     except InputError:
         deque(pieces, 0)  # if the file is cut short, that is the cause
         raise

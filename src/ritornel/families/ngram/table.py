@@ -1,6 +1,6 @@
 """A back-off n-gram model as four flat arrays: 16 bytes an n-gram, and 8 at the highest order."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from ritornel.kernels import ngram as kernels
 
 # ARPA's stand-in for a probability of zero, log10 = -99, in nats.
 NEVER = -99 * float(np.log(10))
+Listed = tuple[np.ndarray, np.ndarray, np.ndarray]  # n-grams [k, n], their log-probabilities and back-off weights
 
 
 class NgramTable(NamedTuple):
@@ -125,26 +126,32 @@ def _backed_off(orders: list[Order], grams: np.ndarray) -> np.ndarray:
     return scores
 
 
-def enter(orders: list[Order], grams: np.ndarray, log_prob: np.ndarray, backoff: np.ndarray) -> np.ndarray:
-    """Add `grams` [k, n] in any order, for k > 1. Returns the new indices of the k-grams that were there before.
+def enter(orders: list[Order], k: int, lists: Iterable[Listed]) -> np.ndarray:
+    """Add k-grams in any order, for k > 1; of repeated ones, the last. Returns the new indices of the earlier k-grams.
 
     A prefix that is missing, as in pruned files, is entered too, with what backing off would give it.
     """
-    k, rows = len(grams), len(orders[0].symbol)
-    if len(orders) < k:
-        nothing = np.zeros(0, np.float32)
-        orders.append(Order(np.zeros(0, np.int32), np.zeros(1, np.int32), nothing, nothing))
-    old, parents = orders[k - 1], _nodes(orders, grams[:-1])
-    old_parents = _parents(old.first_child)
-    if (parents < 0).any():
-        missing = grams[:-1].compress(parents < 0, axis=1)
-        scores = _backed_off(orders, missing)
-        old_parents = enter(orders, missing, scores, np.zeros_like(scores))[old_parents]
+    rows, nothing = np.int64(len(orders[0].symbol)), np.zeros(0, np.float32)
+    old = orders.pop() if len(orders) == k else Order(np.zeros(0, np.int32), np.zeros(1, np.int32), nothing, nothing)
+    parts, orphans = [(_parents(old.first_child) * rows + old.symbol, old.log_prob, old.backoff)], []
+    for grams, log_prob, backoff in lists:
         parents = _nodes(orders, grams[:-1])
-    keys = np.concatenate([old_parents * rows + old.symbol, parents * np.int64(rows) + grams[-1]])
-    keys, places = np.unique(keys, return_inverse=True)
-    counts = np.bincount(keys // rows + 1, minlength=len(orders[k - 2].symbol) + 1)
-    weights = np.empty(len(keys), np.float32), np.empty(len(keys), np.float32)
-    weights[0][places], weights[1][places] = np.append(old.log_prob, log_prob), np.append(old.backoff, backoff)
-    orders[k - 1] = Order((keys % rows).astype(np.int32), np.cumsum(counts, dtype=np.int32), *weights)
-    return places[: len(old.symbol)]
+        parts.append((parents * rows + grams[-1], log_prob, backoff))
+        orphans.append(grams.compress(parents < 0, axis=1))
+    keys, log_prob, backoff = map(np.concatenate, zip(*parts, strict=True))
+    del parts
+    if (grams := np.hstack(orphans)).size:
+        lost, scores = keys < 0, _backed_off(orders, grams[:-1])
+        moved = enter(orders, k - 1, [(grams[:-1], scores, np.zeros_like(scores))])
+        keys[~lost] = moved[keys[~lost] // rows] * rows + keys[~lost] % rows
+        keys[lost] = _nodes(orders, grams[:-1]) * rows + grams[-1]
+    old_keys, chosen = keys[: len(old.symbol)].copy(), np.argsort(keys)
+    keys.sort()
+    if (keys[1:] == keys[:-1]).any():
+        keys, firsts = np.unique(keys, return_index=True)
+        chosen = np.maximum.reduceat(chosen, firsts)
+    log_prob, backoff = log_prob[chosen], backoff[chosen]
+    del chosen
+    first_child = np.bincount(keys // rows + 1, minlength=len(orders[-1].symbol) + 1).astype(np.int32)
+    orders.append(Order((keys % rows).astype(np.int32), first_child.cumsum(dtype=np.int32), log_prob, backoff))
+    return np.searchsorted(keys, old_keys)
