@@ -79,8 +79,8 @@ def score(
         write_table(ranked(frames, sort) if sort else frames, output, raw_cells=raw_cells)
         return
     for frame in frames:
-        for bits in frame.get("ritornel_surprisal", frame["surprisal"]):
-            print(f"{-bits * math.log10(2):.6f}")
+        bits = frame.get("ritornel_surprisal", frame["surprisal"]).to_numpy(float)
+        print("%.6f\n" * len(bits) % tuple((-bits * math.log10(2)).tolist()), end="")
 
 
 def evaluate(

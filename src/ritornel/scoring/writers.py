@@ -135,6 +135,9 @@ def _values(column: pd.Series) -> list[Any]:
 
 
 def _texts(column: pd.Series) -> list[str]:
+    if column.dtype.kind in "iuf" and not column.hasnans:  # one call formats them all
+        form = "%.8g " if column.dtype.kind == "f" else "%d "
+        return (form * len(column) % tuple(column.tolist())).split()
     if column.dtype.kind == "f":
         return ["" if value is None else f"{value:.8g}" for value in _values(column)]
     return [value if type(value) is str else as_text(value) for value in _values(column)]
