@@ -10,12 +10,29 @@ A context [depth] holds the nodes of the latest one, two, ... symbols, with -1 w
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
 
 from ritornel.kernels.arithmetic import Array
 from ritornel.kernels.compile import inline, kernel
 
 Table = tuple[Array, Array, Array, Array]
 _AT_ONCE = 256  # searches
+
+
+@intrinsic
+def _prefetch(_context: Any, values: Any, _index: Any) -> Any:
+    """Ask for `values[index]` without waiting for it. Any index is harmless."""
+
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        place = builder.gep(context.make_array(values)(context, builder, arguments[0]).data, [arguments[1]])
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        call = builder.module.declare_intrinsic("llvm.prefetch", [cgutils.voidptr_t], kind)
+        builder.call(call, [builder.bitcast(place, cgutils.voidptr_t), *map(cgutils.int32_t, (0, 3, 1))])
+
+    return types.void(values, types.intp), generate
 
 
 @inline
@@ -26,7 +43,7 @@ def _find(symbol: Array, first_child: Array, backoff: Array, context: Array, wan
         if node >= 0:
             low = np.int64(first_child[node])
             size = first_child[node + 1] - low
-            while size > 1:  # a binary search without a branch to mispredict
+            while size > 1:
                 half = size >> 1
                 low += half * (symbol[np.uint64(low + half)] <= wanted)
                 size -= half
@@ -61,17 +78,19 @@ def children(symbol: Array, first_child: Array, nodes: Array, wanted: Array) -> 
             lows[i] = first_child[np.uint32(max(parents[i], 0))]
             sizes[i] = first_child[np.uint32(parents[i] + 1)] - lows[i]
         for i in range(len(parents)):
+            _prefetch(symbol, np.int64(lows[i] + (sizes[i] >> 1)))
             going[np.uint32(count)], count = i, count + (sizes[i] > 1)
         while count:
             searches, count = going[:count], 0
             for one in searches:
-                low, size, own = np.uint64(lows[one]), np.uint64(sizes[one]), symbols[one]
-                for _ in range(2):  # a step too many changes nothing
-                    half = size >> np.uint64(1)
-                    low, size = low + half * np.uint64(symbol[low + half] <= own), size - half
-                lows[one], sizes[one] = low, size
-                going[np.uint32(count)], count = one, count + int(size > 1)
+                low, half = np.int64(lows[one]), np.int64(sizes[one] >> 1)
+                # A mask from the sign: the compiler turns a comparison into a branch, which is wrong half the time.
+                low += half & (np.int64(symbol[np.uint64(low + half)]) - symbols[one] - 1) >> 40
+                lows[one], sizes[one] = low, sizes[one] - half
+                _prefetch(symbol, low + (sizes[one] >> 1))
+                going[np.uint32(count)], count = one, count + (sizes[one] > 1)
         for i in range(len(parents)):
+            _prefetch(first_child, nodes[min(start + i + _AT_ONCE, len(nodes) - 1)])
             there = sizes[i] * (symbol[lows[i] * sizes[i]] == symbols[i])
             found[np.uint64(start + i)] = there * (lows[i] + 1) - 1
     return found
