@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 
@@ -48,12 +48,12 @@ class Scoring:
         with using_threads(threads, blas=1 if self.adapt else threads):
             for index, block in enumerate(score_together(scorers, records, self.reading, request)):
                 if index == 0:
-                    warn_of_novelty(block[0].records, scorers[0], self.reading)
+                    warn_of_novelty(block[0].records, scorers[0], self.reading, request.spell)
                 yield block
 
     def tables(self, data: Data, by: str, request: Request, idyom: bool = False) -> Iterator[pd.DataFrame]:
         if idyom:  # each of two targets gets its figures from the distribution
-            fuller = Request(request.unfinished, True, request.distribution or "+" in self.reading.predict)
+            fuller = replace(request, detail=True, distribution=request.distribution or "+" in self.reading.predict)
             return idyom_tables(self.tables(data, by, fuller), self.reading.predict, request.distribution)
         (first, *others), sources = predictors(self.model), Sources(data)
 
