@@ -1,11 +1,12 @@
 """What `Model.evaluate` does: totals over symbols, by length, or over labels."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any, Protocol, TypeVar
 
-import pandas as pd
-
+from ritornel import lazy_pandas as pd
 from ritornel.api.arguments import Data
 from ritornel.api.parts import predictors
 from ritornel.api.score import Scoring

@@ -1,13 +1,15 @@
 """A trained model as users hold it: predictors with their vocabulary and reading options."""
 
+from __future__ import annotations
+
 import logging
 import math
 from collections.abc import Iterator
 from typing import Any, Unpack
 
 import numpy as np
-import pandas as pd
 
+from ritornel import lazy_pandas as pd
 from ritornel.api.arguments import Attributes, Data, ReadingOptions, Symbols
 from ritornel.api.evaluate import label_totals, symbol_totals, totals_by_length
 from ritornel.api.explain import explain

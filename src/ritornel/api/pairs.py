@@ -1,13 +1,15 @@
 """What `Model.apply` does, and `evaluate` and `crossval` for a program."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
+from ritornel import lazy_pandas as pd
 from ritornel.api.arguments import Data
 from ritornel.api.parts import Changes, Trained, members, reading_of
 from ritornel.data.reading import Reading, Record, Row

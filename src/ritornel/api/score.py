@@ -1,15 +1,17 @@
 """What `Model.score`, `classify` and `predict` do, as streams of blocks and tables."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 
-import pandas as pd
-
+from ritornel import lazy_pandas as pd
 from ritornel.api.arguments import Data, Symbols
 from ritornel.api.parts import Changes, Trained, members, predictors, reading_of
+from ritornel.core.predictor import Part
 from ritornel.data.arriving import bursts
 from ritornel.data.decoding import Source
 from ritornel.data.notation import pitch_number
@@ -22,7 +24,7 @@ from ritornel.scoring.following import Cases
 from ritornel.scoring.idyom import idyom_tables
 from ritornel.scoring.labels import Classified, classify_records, label_table, whole_records
 from ritornel.scoring.stream import Stream, likeliest, likeliest_rest, probed, times
-from ritornel.scoring.tables import Tabulator
+from ritornel.scoring.tables import Tabulator, as_frame
 from ritornel.threads import thread_count, using_threads
 
 
@@ -51,13 +53,15 @@ class Scoring:
                     warn_of_novelty(block[0].records, scorers[0], self.reading, request.spell)
                 yield block
 
-    def tables(self, data: Data, by: str, request: Request, idyom: bool = False) -> Iterator[pd.DataFrame]:
+    def tables(self, data: Data, by: str, request: Request, idyom: bool = False) -> Iterator[Part]:
         if idyom:  # each of two targets gets its figures from the distribution
             fuller = replace(request, detail=True, distribution=request.distribution or "+" in self.reading.predict)
-            return idyom_tables(self.tables(data, by, fuller), self.reading.predict, request.distribution)
+            return idyom_tables(
+                map(as_frame, self.tables(data, by, fuller)), self.reading.predict, request.distribution
+            )
         (first, *others), sources = predictors(self.model), Sources(data)
 
-        def tables(records: Iterable[Record]) -> Iterator[pd.DataFrame]:
+        def tables(records: Iterable[Record]) -> Iterator[Part]:
             tabulators = [Tabulator(by, first.vocabulary, seed) for seed in self.seeds]
             for block in self._blocks(records, request):
                 for tabulator, scored in zip(tabulators, block, strict=True):
@@ -85,7 +89,7 @@ class Scoring:
                     tabulator = Tabulator("row" if reading.symbol else by, scorers[0].vocabulary, seed)
                     with using_threads(1):
                         scored = scorer.score(records)
-                    yield from chain(tabulator.add(scored), tabulator.finish(by == "row"))
+                    yield from map(as_frame, chain(tabulator.add(scored), tabulator.finish(by == "row")))
 
         return (table.reindex(columns=(columns := table.columns if columns is None else columns)) for table in tables())
 

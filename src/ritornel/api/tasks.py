@@ -1,14 +1,16 @@
 """`task learn` for the tasks with a length: train and choose on short examples, then test on long ones."""
 
+from __future__ import annotations
+
 import math
 import time
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from pydantic import Field
 
+from ritornel import lazy_pandas as pd
 from ritornel.api.parts import predictors, uninterrupted
 from ritornel.api.train import train
 from ritornel.core.family import Structure

@@ -65,6 +65,8 @@ def score(
     if follow and (len(data) > 1 or idyom or sort or log10):
         raise InputError("--follow reads one file or pipe, and does not go with --idyom, --sort or --log10")
 
+    import numpy as np
+
     from ritornel.api.model import load
     from ritornel.api.score import Scoring
     from ritornel.scoring.engine import Request
@@ -82,7 +84,7 @@ def score(
         write_table(ranked(frames, sort) if sort else frames, output, raw_cells=raw_cells)
         return
     for frame in frames:
-        bits = frame.get("ritornel_surprisal", frame["surprisal"]).to_numpy(float)
+        bits = np.asarray(frame.get("ritornel_surprisal", frame["surprisal"]), float)
         print("%.6f\n" * len(bits) % tuple((-bits * math.log10(2)).tolist()), end="")
 
 

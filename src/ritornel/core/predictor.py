@@ -1,15 +1,17 @@
 """The interface that networks, n-grams, caches and mixtures share."""
 
+from __future__ import annotations
+
 import logging
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
-import pandas as pd
 
+from ritornel import lazy_pandas as pd
 from ritornel.core.batches import Batch, corpus_batches
 from ritornel.core.corpus import Corpus
 from ritornel.core.events import Events
@@ -26,7 +28,9 @@ from ritornel.errors import InputError
 
 Config = dict[str, Any]  # JSON values
 Arrays = dict[str, np.ndarray]
-Tabulate = Callable[[Iterable[Record]], Iterator[pd.DataFrame]]
+# Some rows of a table. Plain columns of our own figures can be written as text without pandas.
+Part: TypeAlias = "pd.DataFrame | dict[str, Any]"
+Tabulate = Callable[[Iterable[Record]], Iterator[Part]]
 
 
 class Predictor(ABC):
@@ -64,7 +68,7 @@ class Predictor(ABC):
     def __call__(self, events: Events, state: State) -> tuple[Prediction, State]:
         """Never changes `state` in place, so that a caller can branch from it."""
 
-    def adapting(self) -> "Predictor":
+    def adapting(self) -> Predictor:
         """An online copy in which every network goes on learning; or itself, if it has none."""
         return self
 
@@ -76,11 +80,11 @@ class Predictor(ABC):
         """A foreign predictor for a vocabulary that has the same words."""
         raise NotImplementedError
 
-    def cursor(self, state: State, index: int, novel_count: int, attributes: Mapping[str, float]) -> "Cursor":
+    def cursor(self, state: State, index: int, novel_count: int, attributes: Mapping[str, float]) -> Cursor:
         """The place after one more input. A predictor may have a quicker kind of cursor."""
         return Cursor(self, state, index, novel_count, attributes)
 
-    def line_tables(self, sources: Sources, reading: Reading, general: Tabulate) -> Iterator[pd.DataFrame]:
+    def line_tables(self, sources: Sources, reading: Reading, general: Tabulate) -> Iterator[Part]:
         """The tables with a row for each line. `general` makes them from records; there may be a quicker way."""
         return general(sources.read(reading))
 
@@ -135,7 +139,7 @@ class Storable(Predictor):
         """Its rules; or, if it has none to show, its parts."""
         return Explanation(self.kind, [f"It holds {sum(array.size for array in self.arrays().values()):,} numbers."])
 
-    def without(self) -> Iterator[tuple[str, "Storable"]]:
+    def without(self) -> Iterator[tuple[str, Storable]]:
         """The name of each part that can be switched off, and a copy in which it is."""
         return iter(())
 
@@ -185,5 +189,5 @@ class Cursor:
     def log_prob(self, index: int) -> float:
         return self.prediction().log_prob(np.full((1, 1, 1), index)).item()
 
-    def after(self, index: int, novel_count: int, attributes: Mapping[str, float]) -> "Cursor":
+    def after(self, index: int, novel_count: int, attributes: Mapping[str, float]) -> Cursor:
         return Cursor(self._predictor, self._forward[1], index, novel_count, attributes)

@@ -3,9 +3,9 @@
 from typing import Any, Literal, Self
 
 import numpy as np
-import pandas as pd
 from pydantic import Field
 
+from ritornel import lazy_pandas as pd
 from ritornel.data.reading import Record
 from ritornel.data.tables import cell_text, find_column
 from ritornel.errors import InputError

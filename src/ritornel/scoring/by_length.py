@@ -1,11 +1,13 @@
 """Accuracy by length, per symbol and per whole sequence, beside what guessing would score."""
 
+from __future__ import annotations
+
 import logging
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
+from ritornel import lazy_pandas as pd
 from ritornel.data.reading import Reading
 from ritornel.data.vocabulary import Vocabulary
 from ritornel.errors import InputError

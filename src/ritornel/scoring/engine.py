@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import chain
 
 import numpy as np
-from scipy.special import entr
+import scipy  # which loads `special` only when it is used
 
 from ritornel.core.batches import Batch, Before, group_by_length, make_batch
 from ritornel.core.events import Events
@@ -255,7 +255,7 @@ class Scorer:
             own = np.take_along_axis(masses, values.take(targets[..., None], mode="clip"), -1)[..., 0]
             yield f"{name}_surprisal", np.where(targets < size, -np.log2(own.clip(1e-30, 1)), np.nan)
             if self.request.detail:
-                yield f"{name}_entropy", entr(masses).sum(-1) / math.log(2)
+                yield f"{name}_entropy", scipy.special.entr(masses).sum(-1) / math.log(2)
 
     @cached_property
     def _factor_values(self) -> list[np.ndarray]:

@@ -1,12 +1,14 @@
 """Tables of notes under IDyOM's column names and in its units, for scripts that were written to read its output."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from scipy.special import entr
+import scipy  # which loads `special` only when it is used
 
+from ritornel import lazy_pandas as pd
 from ritornel.data.decoding import plain_suffix
 from ritornel.data.formats import FORMATS
 from ritornel.data.vocabulary import OTHER_LENGTH
@@ -82,7 +84,7 @@ def _split(joint: pd.DataFrame, notes: np.ndarray, surprisal: np.ndarray) -> Ite
     of_pitch = -np.log2(given.sum(axis=1).astype(float))
     for bits, masses, groups in ((of_pitch, joint, pitches), (surprisal - of_pitch, given, lengths)):
         columns = masses.T.groupby(groups, sort=False).sum().T.div(masses.sum(axis=1), axis=0)
-        yield bits, entr(columns).sum(axis=1) / np.log(2), columns
+        yield bits, scipy.special.entr(columns).sum(axis=1) / np.log(2), columns
 
 
 def _values(symbol: str, names: list[str]) -> list[float]:

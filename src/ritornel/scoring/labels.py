@@ -1,5 +1,7 @@
 """A classifier's probabilities for records, and the table and totals made from them."""
 
+from __future__ import annotations
+
 import logging
 import math
 from collections import Counter
@@ -8,8 +10,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
+from ritornel import lazy_pandas as pd
 from ritornel.core.prediction import credit
 from ritornel.core.predictor import Predictor
 from ritornel.data.reading import Reading, Record, as_given

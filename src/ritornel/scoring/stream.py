@@ -1,5 +1,7 @@
 """Live scoring, a symbol at a time, and the prediction and generation that are built on it."""
 
+from __future__ import annotations
+
 import copy
 import logging
 import math
@@ -7,8 +9,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 
+from ritornel import lazy_pandas as pd
 from ritornel.core.attributes import check_names
 from ritornel.core.batches import Batch, make_batch
 from ritornel.core.events import Events

@@ -1,13 +1,15 @@
 """Scored blocks become tables: a row for each symbol, each sequence, or each row of the user's own table."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
-from pandas.api.types import infer_dtype, is_object_dtype
 
+from ritornel import lazy_pandas as pd
+from ritornel.core.predictor import Part
 from ritornel.data.reading import Record, Row
 from ritornel.data.vocabulary import END_SYMBOL, NEW_SYMBOL, Vocabulary
 from ritornel.errors import InputError, unknown_name
@@ -92,13 +94,17 @@ def _stacked(frames: Sequence[pd.DataFrame], ignore_index: bool = False) -> pd.D
     return pd.concat(roomy, ignore_index=ignore_index)
 
 
-def joined(frames: Iterable[pd.DataFrame]) -> pd.DataFrame:
+def as_frame(part: Part) -> pd.DataFrame:
+    return pd.DataFrame(part, copy=False) if isinstance(part, dict) else part
+
+
+def joined(frames: Iterable[Part]) -> pd.DataFrame:
     """The whole table, in which each column has a type that keeps all its values."""
-    parts = list(frames)
+    parts = list(map(as_frame, frames))
     exact = {name for part in parts for name in part.attrs.get(EXACT, ())}
     table = _stacked(parts, ignore_index=all(isinstance(part.index, pd.RangeIndex) for part in parts))
     table.attrs = {}
-    for name in [name for name, kind in table.dtypes.items() if is_object_dtype(kind) and str(name) not in exact]:
+    for name in [name for name, kind in table.dtypes.items() if kind == np.dtype(object) and str(name) not in exact]:
         table[name] = _inferred(table[name])
         exact.add(str(name))
     table.attrs[EXACT] = sorted(exact)
@@ -109,7 +115,7 @@ def _inferred(column: pd.Series) -> pd.Series:
     typed = column.infer_objects()
     if typed.dtype.kind != "f":
         return typed
-    if infer_dtype(column) in ("integer", "integer-na") and column.dropna().abs().max() < 2**63:
+    if pd.api.types.infer_dtype(column) in ("integer", "integer-na") and column.dropna().abs().max() < 2**63:
         return column.astype("Int64")
     return column if any(isinstance(value, int) and abs(value) > 2**53 for value in column) else typed
 
@@ -168,10 +174,12 @@ class Tabulator:
         self._events: list[pd.DataFrame] = []  # our columns for the rows of an event table
         self._rows: list[Row] = []  # and those rows
 
-    def add(self, scored: Scored) -> Iterator[pd.DataFrame]:
+    def add(self, scored: Scored) -> Iterator[Part]:
         first = scored.records[0]
         if self.by == "symbol" or (self.by == "row" and "onset" in first.features):
-            yield with_cells(*_symbol_columns(scored, self.vocabulary), self.seed)
+            columns, cells = _symbol_columns(scored, self.vocabulary)
+            plain = self.seed is None and not any(cells) and "bar" not in columns
+            yield columns if plain else with_cells(columns, cells, self.seed)
         elif self.by == "row" and any(map(_is_case, scored.records)):
             self._hold_events(scored)
         elif "distribution" in scored.values:

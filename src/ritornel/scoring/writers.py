@@ -1,5 +1,7 @@
 """The one place that writes tables. A table arrives as frames, and text formats never hold more than one."""
 
+from __future__ import annotations
+
 import datetime
 import io
 import json
@@ -13,18 +15,19 @@ from pkgutil import resolve_name
 from typing import IO, Any
 
 import numpy as np
-import pandas as pd
 
+from ritornel import lazy_pandas as pd
+from ritornel.core.predictor import Part
 from ritornel.data.attributes import GAPS
 from ritornel.data.decoding import COMPRESSORS, Source, plain_suffix
 from ritornel.data.ordering import sort_keys
 from ritornel.data.tables import cell_text, find_column, plain
 from ritornel.errors import InputError, require_extra
 from ritornel.files import check_writable, replacing
-from ritornel.scoring.tables import EXACT, joined
+from ritornel.scoring.tables import EXACT, as_frame, joined
 from ritornel.terminal import printable
 
-Frames = Iterable[pd.DataFrame]
+Frames = Iterable[Part]
 
 # Formats that are written whole, by `write(table, path)`, and the module and extra that each needs.
 BINARY_WRITERS = {
@@ -60,7 +63,7 @@ def write_table(
     In a `.csv` file, a cell that a spreadsheet would run as a formula gets a leading apostrophe unless `raw_cells`.
     A `live` table is written in place, so that others can read each frame as it comes.
     """
-    parts = [table] if isinstance(table, pd.DataFrame) else table
+    parts = [table] if hasattr(table, "columns") else table
     frames = _aligned(map(_unrounded, parts))
     if path is None or path == "-":
         _write_delimited(frames, sys.stdout, "\t", printable if sys.stdout.isatty() else None)
@@ -108,8 +111,10 @@ def _ranks(column: pd.Series) -> pd.Series:
     return pd.Series(keys, values.index, object).reindex(texts.index)
 
 
-def _unrounded(frame: pd.DataFrame) -> pd.DataFrame:
+def _unrounded(frame: Part) -> Part:
     """The user's floats as objects, which are written in full. By way of text, a float32 gains no false digits."""
+    if isinstance(frame, dict):
+        return frame
     exact, frame = set(frame.attrs.get(EXACT, ())), frame.copy(deep=False)
     frame.attrs = {}
     for name in [name for name, kind in frame.dtypes.items() if name in exact and kind.kind == "f"]:
@@ -117,25 +122,27 @@ def _unrounded(frame: pd.DataFrame) -> pd.DataFrame:
     return frame
 
 
-def _aligned(frames: Frames) -> Iterator[pd.DataFrame]:
-    columns = None
+def _aligned(frames: Frames) -> Iterator[Part]:
+    columns: list[Any] = []
     for frame in frames:
-        columns = frame.columns if columns is None else columns
-        if extra := [name for name in frame.columns if name not in columns]:
+        known = set(columns := columns or list(frame))
+        if extra := [name for name in frame if name not in known]:
             raise InputError(f"the column {extra[0]!r} is missing from the first rows; score unlike tables separately")
-        yield frame.reindex(columns=columns)
+        yield frame if list(frame) == columns else as_frame(frame).reindex(columns=columns)
 
 
 def _neutralised(cell: str) -> str:
     return f"'{cell}" if _FORMULA.match(cell) else cell
 
 
-def _values(column: pd.Series) -> list[Any]:
+def _values(column: pd.Series | np.ndarray | list[Any]) -> list[Any]:
+    if isinstance(column, list | np.ndarray):
+        return column if isinstance(column, list) else [None if value != value else value for value in column.tolist()]
     return (column.astype(object).where(column.notna(), None) if column.hasnans else column).tolist()
 
 
-def _texts(column: pd.Series) -> list[str]:
-    if column.dtype.kind in "iuf" and not column.hasnans:  # one call formats them all
+def _texts(column: pd.Series | np.ndarray | list[Any]) -> list[str]:
+    if not isinstance(column, list) and column.dtype.kind in "iuf" and not column.hasnans:  # one call formats them all
         form = "%.8g " if column.dtype.kind == "f" else "%d "
         return (form * len(column) % tuple(column.tolist())).split()
     if column.dtype.kind == "f":
@@ -168,20 +175,20 @@ def _write_delimited(frames: Frames, file: IO[str], separator: str, guard: Calla
 
     for index, frame in enumerate(frames):
         if index == 0:
-            file.write(separator.join(quoted([str(name) for name in frame.columns])) + "\n")
+            file.write(separator.join(quoted([str(name) for name in frame])) + "\n")
         columns = [quoted(_texts(column)) for _, column in frame.items()]
         file.write("".join(separator.join(row) + "\n" for row in zip(*columns, strict=True)))
         file.flush()
 
 
-def _rows(frame: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
+def _rows(frame: Part) -> Iterator[tuple[Any, ...]]:
     return zip(*(_values(column) for _, column in frame.items()), strict=True)
 
 
 def _json_rows(frames: Frames) -> Iterator[str]:
     for frame in frames:
         for row in _rows(frame):
-            text = _json(dict(zip(frame.columns, row, strict=True)))
+            text = _json(dict(zip(frame, row, strict=True)))
             # Some readers end a line at these.
             yield re.sub("[\x85\u2028\u2029]", lambda match: f"\\u{ord(match[0]):04x}", text)
 

@@ -3,7 +3,7 @@
 from functools import cached_property
 
 import numpy as np
-from scipy.special import expit
+import scipy  # which loads `special` only when it is used
 
 from ritornel.core.predictor import Arrays, within
 from ritornel.data.vocabulary import Vocabulary
@@ -104,7 +104,9 @@ class Encoder:
         if core != "scrn":
             return step.Layer(kind, inputs, bias, recurrent, *no_context)
         inputs, bias = np.vstack([inputs, own["context_input.weight"]]), np.pad(bias, (0, self._design.context))
-        return step.Layer(kind, inputs, bias, recurrent, own["context_to_hidden.weight"], expit(own["alpha_logit"]))
+        return step.Layer(
+            kind, inputs, bias, recurrent, own["context_to_hidden.weight"], scipy.special.expit(own["alpha_logit"])
+        )
 
     @cached_property
     def _transposed(self) -> list[np.ndarray]:

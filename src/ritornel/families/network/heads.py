@@ -9,7 +9,6 @@ from functools import cached_property
 from typing import Protocol
 
 import numpy as np
-from scipy.special import softmax
 
 from ritornel.core.durations import Durations
 from ritornel.core.events import Outcomes
@@ -161,7 +160,7 @@ class SymbolPrediction(Prediction):
         if following is not None:
             units += heads.weights["following"].take(following.ravel(), 0, mode="clip")
         logits = TIME_GAIN * heads.linear("time_output", units.clip(min=0)).reshape(*self._shape, -1).astype(float)
-        wait, rest = (softmax(part, -1) for part in np.split(logits, heads.design.time_bins[:1], -1))
+        wait, rest = (np.exp(log_softmax(part)) for part in np.split(logits, heads.design.time_bins[:1], -1))
         return Durations(clock.waits, wait), Durations(clock.remaining, rest)
 
     def credit(self, targets: np.ndarray) -> np.ndarray:

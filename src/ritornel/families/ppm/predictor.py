@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
+import scipy  # which loads `special` only when it is used
 from pydantic import BeforeValidator, Field
-from scipy.special import entr
 
 from ritornel.core.attributes import TIMED, TIMING_SOURCES, Heard, heard, note_classes
 from ritornel.core.events import Events, Outcomes
@@ -268,6 +268,6 @@ class PpmPredictor(Storable):
         if len(distributions) == 1:
             return distributions[0]
         stack = np.stack(distributions)
-        entropies = entr(stack).sum(-1, keepdims=True).clip(min=1e-12)
+        entropies = scipy.special.entr(stack).sum(-1, keepdims=True).clip(min=1e-12)
         weights = (entropies.min(0) / entropies) ** bias
         return self._normalise((stack ** (weights / weights.sum(0))).prod(0))
