@@ -39,6 +39,7 @@ RECIPES = {
     "rbp2": {"model": "scrn", "relations": "rbp2", "layers": 2, "context": 2, "classes": 2, "embedding": 2, **TINY},
     "erbp-l2": {"relations": "erbp-l2", "window": 2, "embedding": 2, **TINY},
     "ngram": {"model": "ngram", "order": 3},
+    "pruned": {"model": "ngram", "prune": "0,0,3"},
     "ppm": {"model": "ppm"},
     "melody": {"tokens": "pitch", "epochs": 1, "hidden": 2},
     **{name: {"memory": name, **MEMORY} for name in ("stack", "list", "tape", "grid", "symbol-queue")},

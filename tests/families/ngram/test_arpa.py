@@ -127,13 +127,17 @@ def test_an_imported_file_survives_saving_and_writing(tmp_path):
         ("2=4", "2=5", "line 17: the header promises 5 2-grams, but 4 follow"),
         ("-0.35\tb", "oops\tb", "line 20: expected a number, found 'oops'"),
         ("-0.35\tb", "nan\tb", "line 20: expected a number"),
+        ("-0.35\tb", "1e99\tb", "line 20: expected a number"),
+        ("0625\n\n", "0625", "line 15: expected a number"),
         ("b </s>", "q </s>", "line 20: 'q' is not among the 1-grams"),
         ("b </s>", "b", "line 20: .* 2 field"),
         ("-0.3\ta b\t-0.4", "-0.3\ta b c\t-0.4", "line 18: .* 5 field"),
         ("\\3-grams:", "\\4-grams:", "line 23: expected .3-grams"),
     ],
 )
-def test_mistakes_are_named(tmp_path, old, new, message):
+@pytest.mark.parametrize("block", [10, 10_000])
+def test_mistakes_are_named(tmp_path, monkeypatch, old, new, message, block):
+    monkeypatch.setattr(arpa, "_BLOCK", block)
     with pytest.raises(ritornel.InputError, match=message):
         load_text(tmp_path, TOY.replace(old, new))
 

@@ -19,6 +19,7 @@ from ritornel.kernels import words as kernels
 START, END, UNKNOWN = "<s>", "</s>", "<unk>"
 _LN_10 = float(np.log(10))
 _LOG10_WITHOUT_UNKNOWN = -7.0
+_LARGEST = 1e9  # of a logarithm; sums and squares of such are finite in single precision
 _SPACE = "▁"
 # A mark stands alone on its line: the preamble of the CMU toolkit quotes every one of them.
 _MARK = re.compile(rb"[ \t]*\\(data\\|end\\|\d+-grams:)[ \t]*\n")
@@ -74,7 +75,7 @@ def _pieces(path: Source) -> Iterator[_Piece]:
 def _number(field: bytes, path: Source, line: int) -> float:
     """For what the kernel leaves: exponents, infinity and mistakes."""
     try:
-        if (value := float(field)) < math.inf and b"_" not in field:
+        if (value := float(field)) < _LARGEST and b"_" not in field:
             return value
     except ValueError:
         pass
@@ -87,12 +88,13 @@ def _entries(piece: _Piece, order: int, path: Source) -> _Entries:
     filled = np.flatnonzero(widths)
     lines, widths, firsts = piece.line + filled, widths[filled], (stops - widths - 1)[filled]
     for at in np.flatnonzero((widths <= order) | (widths > order + 2))[:1]:
+        _entries(piece._replace(body=piece.body[: spans[firsts[at], 0]]), order, path)  # an earlier mistake comes first
         cause = f"a {order}-gram is a log probability, {order} word(s) and perhaps a back-off weight"
         raise InputError(f"{cause}, but this line has {widths[at]} field(s)", path, int(lines[at]))
     # Where a line has no back-off weight, the empty word at its end stands for 0.
     numbers = spans.take(np.append(firsts, firsts + order + 1), axis=0)
     weights = kernels.decimals(text, numbers)
-    if len(left := np.flatnonzero(np.isnan(weights))):
+    if len(left := np.flatnonzero(~(weights < _LARGEST))):
         fields = zip(kernels.cut(text, numbers[left]), lines.take(left, mode="wrap").tolist(), strict=True)
         weights[left] = [_number(field, path, line) for field, line in fields]
     words = spans.take(firsts + np.arange(1, order + 1)[:, None], axis=0)
@@ -126,7 +128,7 @@ def _sections(pieces: Iterable[_Piece], path: Source) -> Iterator[Iterator[_Entr
 
 
 def _nats(log10: np.ndarray) -> np.ndarray:
-    return np.maximum(log10 * _LN_10, NEVER).astype(np.float32)
+    return (np.maximum(log10, -99) * _LN_10).astype(np.float32)
 
 
 def _unigrams(section: Iterable[_Entries]) -> tuple[list[str], str | None, Order]:
