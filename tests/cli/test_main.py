@@ -163,8 +163,22 @@ def test_a_full_disk_leaves_the_old_model_whole(tmp_path, monkeypatch):
 def test_help_imports_nothing_heavy():
     script = (
         "import sys; from ritornel.cli.main import run; run(['--help']); run(['train', '--help']);"
-        "sys.exit(bool({'torch', 'numba', 'pandas'} & set(sys.modules)))"
+        "sys.exit(bool({'torch', 'numba', 'pandas', 'pydantic'} & set(sys.modules)))"
     )
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
     assert "--time-limit" in result.stdout
+
+
+@pytest.mark.parametrize("options", [{"model": "ngram"}, {"model": "lstm", "relations": "repeat", "epochs": 1}])
+def test_scoring_plain_text_imports_no_library_that_it_does_not_need(tmp_path, options):
+    (tmp_path / "text").write_text("a b c\nc b a\n")
+    ritornel.train(tmp_path / "text", **options).save(tmp_path / "m")
+    script = (
+        "import sys; from ritornel.cli.main import run;"
+        "[run(['score', 'm', 'text', *flags]) for flags in ([], ['--log10'], ['--by', 'sequence'])];"
+        "sys.exit(' '.join({'torch', 'pandas', 'joblib', 'scipy.special'} & set(sys.modules)) or None)"
+    )
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, cwd=tmp_path)
+    assert result.returncode == 0, result.stderr
+    assert len(result.stdout.splitlines()) == (1 + 8) + 2 + (1 + 2)

@@ -20,6 +20,8 @@ SEQUENCE_COLUMNS = (
     *("source", "sequence", "symbols"),
     *("surprisal", "mean_surprisal", "max_surprisal", "worst_row", "worst_symbol"),
 )
+_SEQUENCE_FIGURES = {name: float if "surprisal" in name else np.int64 for name in SEQUENCE_COLUMNS[2:-1]}
+_SUMMARISED = {"entropy", "time_surprisal", "breaks"}  # each gives a sequence further columns
 _NOTE_COLUMNS = ("bar", "onset", "duration")
 _FIGURES = ("surprisal", "novel", "time_surprisal", "entropy", "rank", "predicted")
 _FACTORS = tuple(f"{name}_{figure}" for name in ("pitch", "duration", "ioi") for figure in ("surprisal", "entropy"))
@@ -210,7 +212,7 @@ class Tabulator:
             self._events.append(pd.DataFrame(places).assign(symbol="", surprisal=0.0, novel=0))
             self._rows += [row for _, row in silent]
 
-    def _sequences(self, scored: Scored) -> pd.DataFrame:
+    def _sequences(self, scored: Scored) -> Part:
         lines, cells, novel = [], [], []
         counts = _line_totals(scored.values["novel"], scored.lengths)[0].astype(int).tolist()
         totals = (column.tolist() for column in _line_totals(scored.values["surprisal"], scored.lengths))
@@ -228,7 +230,10 @@ class Tabulator:
                 lines.append((source, record.name, *line[:2], line.total / max(1, line.symbols), *line[2:]))
                 novel.append(self._novel)
                 cells.append(own_row(record))
-        columns = pd.DataFrame(lines, columns=SEQUENCE_COLUMNS).to_dict("series")
+        columns: dict[str, Any] = {name: [line[at] for line in lines] for at, name in enumerate(SEQUENCE_COLUMNS)}
+        columns |= {name: np.array(columns[name], kind) for name, kind in _SEQUENCE_FIGURES.items()}
+        if self.by == "sequence" and self.seed is None and not any(cells) and not scored.values.keys() & _SUMMARISED:
+            return columns
         columns |= {"novel": pd.Series(novel, dtype=np.int64)} if self.by == "row" else {}
         columns |= self._means(scored) if "entropy" in scored.values else {}
         if "time_surprisal" in scored.values:

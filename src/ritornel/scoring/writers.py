@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import IO, Any
+from typing import IO, Any, cast
 
 import numpy as np
 
@@ -63,7 +63,7 @@ def write_table(
     In a `.csv` file, a cell that a spreadsheet would run as a formula gets a leading apostrophe unless `raw_cells`.
     A `live` table is written in place, so that others can read each frame as it comes.
     """
-    parts = [table] if hasattr(table, "columns") else table
+    parts = cast(Frames, [table] if hasattr(table, "columns") else table)  # isinstance would import pandas
     frames = _aligned(map(_unrounded, parts))
     if path is None or path == "-":
         _write_delimited(frames, sys.stdout, "\t", printable if sys.stdout.isatty() else None)
@@ -136,18 +136,20 @@ def _neutralised(cell: str) -> str:
 
 
 def _values(column: pd.Series | np.ndarray | list[Any]) -> list[Any]:
-    if isinstance(column, list | np.ndarray):
-        return column if isinstance(column, list) else [None if value != value else value for value in column.tolist()]
+    if isinstance(column, list):
+        return column
+    if isinstance(column, np.ndarray):
+        return (np.where(gaps, np.array(None), column) if (gaps := column != column).any() else column).tolist()
     return (column.astype(object).where(column.notna(), None) if column.hasnans else column).tolist()
 
 
 def _texts(column: pd.Series | np.ndarray | list[Any]) -> list[str]:
-    if not isinstance(column, list) and column.dtype.kind in "iuf" and not column.hasnans:  # one call formats them all
-        form = "%.8g " if column.dtype.kind == "f" else "%d "
-        return (form * len(column) % tuple(column.tolist())).split()
-    if column.dtype.kind == "f":
-        return ["" if value is None else f"{value:.8g}" for value in _values(column)]
-    return [value if type(value) is str else as_text(value) for value in _values(column)]
+    kind, values = "O" if isinstance(column, list) else column.dtype.kind, _values(column)
+    if kind in "iuf" and None not in values:  # one call formats them all
+        return (("%.8g " if kind == "f" else "%d ") * len(values) % tuple(values)).split()
+    if kind == "f":
+        return ["" if value is None else f"{value:.8g}" for value in values]
+    return [value if type(value) is str else as_text(value) for value in values]
 
 
 def as_text(value: Any) -> str:

@@ -6,13 +6,12 @@ from itertools import pairwise
 from typing import Self
 
 import numpy as np
-import pandas as pd
 
 from ritornel.core.events import Events, Outcomes
 from ritornel.core.explanation import Explanation
 from ritornel.core.mapped import MAPPED
 from ritornel.core.prediction import TIE, Prediction
-from ritornel.core.predictor import Arrays, Config, State, Storable, Tabulate
+from ritornel.core.predictor import Arrays, Config, Part, State, Storable, Tabulate
 from ritornel.data.reading import Reading
 from ritornel.data.sources import Sources
 from ritornel.data.vocabulary import END, Vocabulary
@@ -74,7 +73,7 @@ class NgramPredictor(Storable):
         outcomes = Outcomes(self.vocabulary, events.novel_count)
         return _NgramPrediction(self, outcomes, rows, contexts, scores), contexts[:, -1].copy()
 
-    def line_tables(self, sources: Sources, reading: Reading, general: Tabulate) -> Iterator[pd.DataFrame]:
+    def line_tables(self, sources: Sources, reading: Reading, general: Tabulate) -> Iterator[Part]:
         plain = reading.tokens == "whitespace" and not (reading.continuous or reading.skip_bad or reading.phrases)
         if plain and self.vocabulary.end and (path := sources.lone_text(reading)):
             return SentenceScorer(self, (self.table, self.rows, self.log_shares), reading, general).tables(path)

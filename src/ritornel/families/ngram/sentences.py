@@ -9,10 +9,9 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 import numpy as np
-import pandas as pd
 
 from ritornel.core.events import Outcomes
-from ritornel.core.predictor import Predictor, Tabulate
+from ritornel.core.predictor import Part, Predictor, Tabulate
 from ritornel.data.decoding import Piece, in_lines, read_stretches
 from ritornel.data.formats import text as plain_text
 from ritornel.data.limits import LONGEST_SYMBOL
@@ -47,7 +46,7 @@ class SentenceScorer:
         self._index = words.Index(["", *known])
         self._symbols = np.array([*self._vocabulary.symbols, None], object)
 
-    def tables(self, path: str) -> Iterator[pd.DataFrame]:
+    def tables(self, path: str) -> Iterator[Part]:
         stretches = read_stretches(path, self._reading.encoding, _BLOCK)
         for row, text, ended in stretches:
             if not ended:  # a line too long to hold
@@ -58,7 +57,7 @@ class SentenceScorer:
     def _records(self, stretches: Iterable[Piece], path: str) -> Iterator[Record]:
         return plain_text.records(in_lines(stretches), path, self._reading)
 
-    def _block(self, given: str, first_row: int, path: str, marked: bool = False) -> Iterator[pd.DataFrame]:
+    def _block(self, given: str, first_row: int, path: str, marked: bool = False) -> Iterator[Part]:
         text = given
         if "\r" in text:
             text = text.replace("\r\n", "\n").replace("\r", "\n")
@@ -91,8 +90,8 @@ class SentenceScorer:
         words.line_totals(log_probs, stops, total, highest, worst)
         spelled, respelled = self._symbols[ids[worst]], np.isin(worst, unknown) | self._reading.lowercase
         spelled[respelled] = [word.decode() or END_SYMBOL for word in words.cut(written, spans[worst[respelled]])]
-        columns = path, lines, lengths, total, total / lengths, highest, lines, spelled
-        yield pd.DataFrame(dict(zip(SEQUENCE_COLUMNS, columns, strict=True)), copy=False)
+        columns = [path] * len(lines), lines, lengths, total, total / lengths, highest, lines, spelled
+        yield dict(zip(SEQUENCE_COLUMNS, columns, strict=True))
 
     def _log_probs(self, rows: np.ndarray) -> np.ndarray:
         context, scores = self._table.start(1), list[np.ndarray]()
