@@ -3,7 +3,6 @@
 python benchmarks/in_process.py NAME ARGUMENT...
 """
 
-import math
 import sys
 import time
 from collections.abc import Callable
@@ -15,24 +14,6 @@ def timed(name: str, work: Callable[[], object]) -> object:
     result = work()
     print(name, time.perf_counter() - started)
     return result
-
-
-def our_sentences(arpa: str, text: str, sample: str) -> None:
-    import ritornel
-
-    load = ritornel.load
-    model = timed("loading", lambda: load(arpa))
-    model.score(sample, by="sequence", threads=1)
-    table = timed("seconds", lambda: model.score(text, by="sequence", threads=1))
-    print("log10", table["surprisal"].sum() * math.log10(2))
-
-
-def kenlm_sentences(arpa: str, text: str, _sample: str) -> None:
-    import kenlm
-
-    model = timed("loading", lambda: kenlm.Model(arpa))
-    with Path(text).open("rb") as lines:
-        print("log10", -sum(timed("seconds", lambda: [model.score(line) for line in lines])))
 
 
 def our_steps(model_path: str, text: str, count: str) -> None:

@@ -7,7 +7,6 @@ machine. Each race begins with an untimed run of ours where kernels may have to 
 """
 
 import argparse
-import importlib.util
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
@@ -25,7 +24,7 @@ SCRN = ["--model", "scrn", *settings(hidden=100, context=40)]
 BRIEF = settings(dropout=0, input_dropout=0, batch=3072, rate=0.022, momentum=0.5, clip=0.25, class_sweeps=2)
 PEER_SCRN = ["-hidden", 140, "-hidden-type", "scrn40"]
 PEER_MAXENT = ["-hidden", 100, "-hidden-type", "sigmoid", "-direct", 100, "-direct-order", 4]
-WORDS, STEPS = 10_000_000, 5000
+STEPS = 5000
 
 
 class Result(NamedTuple):
@@ -126,21 +125,6 @@ class Races:
         for symbols, task in (2, "anbn"), (3, "anbncn"):
             theirs = self.options.stack_rnn and partial(peer, symbols)
             yield Race(f"{task} up to n = 60; Stack-RNN", "s", partial(ours, task), theirs)
-
-    def ngram(self) -> Iterator[Race]:
-        arpa, text = self.scratch / "lm.arpa", self.scratch / "long.txt"
-        ritornel("train", self.training, "--model", "ngram", "--closed", "-o", self.model)
-        run(sys.executable, "-m", "ritornel", "convert", self.model, arpa)
-        unseen = self.valid.read_text() + self.test.read_text()
-        text.write_text(unseen * -(-WORDS // len(unseen.split())))
-
-        def score(name: str) -> Result:
-            done = in_process(name, arpa, text, self.test)
-            note = f"loading {done.last(f'loading {NUMBER}'):.1f} s, log10 -{done.last(f'log10 {NUMBER}'):.0f}"
-            return Result(done.last(f"seconds {NUMBER}"), done.megabytes, note)
-
-        theirs = importlib.util.find_spec("kenlm") and partial(score, "kenlm_sentences")
-        yield Race("ten million words with an ARPA 5-gram; kenlm", "s", partial(score, "our_sentences"), theirs)
 
     def streaming(self) -> Iterator[Race]:
         def steps(*arguments: object) -> Result:
