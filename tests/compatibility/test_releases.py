@@ -78,7 +78,8 @@ def public_names():
     def parameters(prefix, value):
         yield prefix
         if inspect.isfunction(value) or (inspect.isclass(value) and inspect.isfunction(value.__init__)):
-            yield from (f"{prefix}({name})" for name in inspect.signature(value).parameters if name != "self")
+            arguments = inspect.signature(value).parameters
+            yield from (f"{prefix}({name})" for name in arguments if name != "self" and not name.startswith("_"))
         for name, member in vars(value).items() if inspect.isclass(value) else ():
             if not name.startswith("_"):
                 yield from parameters(f"{prefix}.{name}", member)
