@@ -253,7 +253,8 @@ def test_the_checks_catch_broken_models():
 
 # Calibration
 
-SHORT = {"epochs": 25, "batch": 128, "hidden": 16, "refit": False}
+# On so few lines, the default novelty would keep a twentieth of the probability for symbols that never come.
+SHORT = {"epochs": 25, "batch": 128, "hidden": 16, "refit": False, "novelty": 0}
 CALIBRATED = {
     "auto": {"epochs": 12},
     "elman": {"model": "elman", **SHORT},

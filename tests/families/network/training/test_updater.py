@@ -22,8 +22,9 @@ def batch_of(lines, vocabulary):
 
 @pytest.mark.parametrize("options", [{"model": "scrn", "relations": "repeat", "classes": 3}, {"model": "gru"}])
 def test_both_backends_learn_the_same_model(options):
+    options = options | {"dropout": 0, "input_dropout": 0}  # the two draw their masks differently
     found, expected = (quick_model(CYCLE, backend=backend, **options) for backend in ("fused", "reference"))
-    np.testing.assert_allclose(found.score(CYCLE[:8]).surprisal, expected.score(CYCLE[:8]).surprisal, atol=0.02)
+    np.testing.assert_allclose(found.score(CYCLE[:8]).surprisal, expected.score(CYCLE[:8]).surprisal, atol=0.002)
 
 
 def test_threads_share_a_batch_without_changing_the_gradient():
