@@ -506,6 +506,12 @@ class TestAttributes:
         live = [stream.feed(symbol, duration=duration) for symbol, duration in notes]
         np.testing.assert_allclose(live, surprisals(rhythmic(name), [tune]), atol=1e-4)
 
+    def test_a_stream_that_is_not_given_them_says_so_once(self, name, caplog):
+        stream = rhythmic(name).stream()
+        caplog.clear()
+        stream.feed("60"), stream.feed("62")
+        assert caplog.text.count("reads rhythm: give feed()") == 1
+
     def test_they_go_through_adaptation(self, name):
         tunes = swinging(6, 1)
         static, adapted = (rhythmic(name).score(tunes, adapt=adapt).surprisal for adapt in (False, True))

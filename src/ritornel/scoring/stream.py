@@ -53,7 +53,8 @@ class Stream:
                 self._cursor = self._predictor.cursor(self._predictor.initial_state(1), END, 0, whole)
         elif self._expected:
             names, self._expected = ", ".join(name.removeprefix(COLUMN) or "time" for name in self._expected), ()
-            logging.getLogger("ritornel").warning(f"this model reads more: give feed() {names}, or they are unknown")
+            read = "attributes" if self._predictor.attributes[0].startswith(COLUMN) else "rhythm"
+            logging.getLogger("ritornel").warning(f"this model reads {read}: give feed() {names}, or they are unknown")
         if not (index := self._known.get(symbol) if type(symbol) is str else None):
             (spelled,) = self._reading.fold(as_symbols([symbol], self._reading))
             new, index = len(self._vocabulary) + self._novel.count, _number(spelled, self._novel)
