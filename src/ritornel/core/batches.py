@@ -99,7 +99,9 @@ def gather(corpus: Corpus, spans: np.ndarray, sequences: Sequence[np.ndarray] | 
     """The batch of a corpus's `spans` [rows, 2] (start, stop); `sequences` replaces their ids."""
     places = spans.tolist()
     if sequences is None:
-        sequences = [renumber(corpus.ids[start:stop], corpus.vocabulary) for start, stop in places]
+        sequences = [corpus.ids[start:stop] for start, stop in places]
+        if np.concatenate(sequences).max(initial=0) >= len(corpus.vocabulary):  # one look spares a call for each row
+            sequences = [renumber(own, corpus.vocabulary) for own in sequences]
     features = [{name: values[start:stop] for name, values in corpus.features.items()} for start, stop in places]
     return make_batch(sequences, corpus.vocabulary, features)
 
