@@ -1,6 +1,7 @@
 import multiprocessing
 import os
 import threading
+import time
 from types import SimpleNamespace
 
 import numpy as np
@@ -83,6 +84,15 @@ def test_a_worker_ends_with_a_caller_whose_id_outlives_it(monkeypatch):
     """As on Windows, where only the handle tells that the parent has gone."""
     ended = threading.Event()
     monkeypatch.setattr(os, "_exit", lambda _: ended.set())
-    monkeypatch.setattr(multiprocessing, "parent_process", lambda: SimpleNamespace(is_alive=lambda: False))
+    monkeypatch.setattr(multiprocessing, "parent_process", lambda: SimpleNamespace(sentinel=1, is_alive=lambda: False))
     runner._end_with.__wrapped__(os.getppid())
     assert ended.wait(60)
+
+
+def test_a_real_worker_keeps_watch_on_its_caller():
+    def threads(_):
+        time.sleep(0.2)
+        return [thread.name for thread in threading.enumerate()]
+
+    for names in run_jobs(threads, [{"_": 1}, {"_": 2}], workers=2):
+        assert any("watch" in name for name in names)

@@ -12,6 +12,7 @@ import multiprocessing
 import os
 import threading
 import time
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -84,6 +85,8 @@ def run_jobs(
         check_writable(paths[waiting[0]])
     timed = workers > 1 and deadline < math.inf  # only a job in another process can be stopped
     workers = workers if timed else max(1, min(workers, len(waiting)))
+    # Where psutil is installed, joblib takes a worker's import of PyTorch for a leak, and replaces it with no loss.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs were given", UserWarning)
     parallel = joblib.Parallel(workers, return_as="generator_unordered", max_nbytes=None)
     run = functools.partial(_run, function, threads, keep_errors, (os.getpid(), registry.ADDED))
     calls = (joblib.delayed(run)(index, {**jobs[index], **(shared or {})}) for index in waiting)
@@ -113,7 +116,7 @@ def _end_with(parent: int) -> None:
     def watch() -> None:
         # On Windows a parent's id outlives it. There, and only there, joblib gives a worker a handle on its parent.
         handle = multiprocessing.parent_process()
-        while os.getppid() == parent and (handle is None or handle.is_alive()):
+        while os.getppid() == parent and (handle is None or handle.sentinel is None or handle.is_alive()):
             time.sleep(0.5)
         os._exit(1)
 
