@@ -1,6 +1,6 @@
 """Event logs: the next activity and the remaining time beside gradient boosting, speed, and anomalies in HDFS.
 
-python benchmarks/event_logs.py FOLDER [LOG...] [boosting:LOG...] [speed] [hdfs]
+python benchmarks/event_logs.py FOLDER [LOG...] [boosting:LOG...] [speed] [hdfs] [machine]
 """
 
 import logging
@@ -130,8 +130,21 @@ def hdfs(folder: Path) -> None:
                 )
 
 
+def machine(folder: Path) -> None:
+    """Activities alone. Seed n holds out every fifth case, from the nth."""
+    for name in "helpdesk.csv", "helpdesk-full.csv.xz":
+        log = pd.read_csv(folder / name, usecols=[0, 1], names=["case", "activity"], header=0)
+        for seed in 1, 2, 3:
+            held, reading = log.case.isin(log.case.unique()[seed - 1 :: 5]), {"sequence": "case", "symbol": "activity"}
+            found = ritornel.train(log[~held], model="machine", seed=seed, **reading)
+            ngram = ritornel.train(log[~held], model="ngram", order=4, **reading)
+            bits = (f"{model.evaluate(log[held])['bits_per_symbol']:.3f}" for model in (found, ngram))
+            print(name, seed, found.explain()["states"], *bits, sep="\t", flush=True)
+
+
 if __name__ == "__main__":
     logging.getLogger("ritornel").setLevel(logging.ERROR)
     data = Path(sys.argv[1])
-    for name in sys.argv[2:] or (*LOGS, *(f"boosting:{log}" for log in LOGS), "speed", "hdfs"):
-        hdfs(data) if name == "hdfs" else speed(data) if name == "speed" else five_folds(data, name)
+    others = {"speed": speed, "hdfs": hdfs, "machine": machine}
+    for name in sys.argv[2:] or (*LOGS, *(f"boosting:{log}" for log in LOGS), *others):
+        others[name](data) if name in others else five_folds(data, name)

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from ritornel.core.family import Structure
 from ritornel.core.predictor import Storable
+from ritornel.data.vocabulary import END
 from ritornel.errors import InputError
 from ritornel.families.machine import stochastic
 from ritornel.families.machine.automaton import Automaton
@@ -25,6 +26,7 @@ _SMALL_ALPHABET = 12  # beyond it, a search that shows nothing at once is given 
 _LITTLE_DATA, _MUCH_DATA = 3_000, 40_000  # symbols
 _MOST_SYMBOLS = 500  # in the vocabulary of an automaton
 _FIRST_EFFORT = 0.1
+_CLEARLY = 0.98  # of the rules' bits. Knowing the lengths saves a little even where ends are not counted
 _LAST_ROUNDS = 4  # on all the data, from a machine that was found on a part
 
 
@@ -67,11 +69,22 @@ def propose(trial: Trial, insist: bool = False) -> tuple[Trial, Entry | None]:
             favoured = size > _MUCH_DATA and not remembers
         if automaton.beats(rules) or (favoured and not rules.beats(automaton)):
             return trial, automaton
+        # Where no network will learn what the rules leave, an automaton that knows more than the lengths is kept.
+        if insist and not (remembers or machine.labels) and size >= _LITTLE_DATA:
+            usual = _without_lengths(trial)
+            if usual and usual.judge(automaton.predictor).loss < _CLEARLY * usual.judge(machine).loss:
+                return trial, automaton
     if remembers and not machine.labels:
         # Such a rule is not to be given up for a model that knows only how damage goes on, or the usual lengths.
         held = trial.held.select(np.flatnonzero(trial.held.lengths >= np.median(trial.held.lengths)))
         trial = replace(trial, held=held, counted=machine.unbroken(held))
     return trial, trial.judge(machine)
+
+
+def _without_lengths(trial: Trial) -> Trial | None:
+    """Its held-out sequences of the lengths that training has, if any, with their ends not counted."""
+    held = trial.held.select(np.flatnonzero(trial.held.lengths <= trial.job.training.lengths.max()))
+    return replace(trial, held=held, names=(), counted=held.ids != END) if (held.ids != END).any() else None
 
 
 def _automaton(trial: Trial, insist: bool) -> Entry | None:

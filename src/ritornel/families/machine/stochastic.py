@@ -148,9 +148,10 @@ def fitted(job: Job, training: Corpus, effort: float = 1.0) -> Automaton:
 
 
 def promising(job: Job, training: Corpus, validation: Corpus) -> bool:
-    """Whether `fitted` may pay: a small automaton, fitted in a moment, comes near a model of contexts."""
+    """Whether `fitted` may pay: a small automaton or a deterministic one, each quickly found, comes near PPM."""
     if job.structure.melodic or training.labels or len(training.vocabulary) > _MOST_SYMBOLS:
         return False
     own = replace(job, structure=Structure("ppm"), training=training, settings={}, init=None, report={})
     sketch = _mixed(training, [_Trainer(job, training).member(_SKETCH, np.random.default_rng(job.seed), 300)])
-    return sketch.bits(validation) < 1.1 * own.structure.family.module("fit").fit(own).bits(validation)
+    near = 1.1 * own.structure.family.module("fit").fit(own).bits(validation)
+    return sketch.bits(validation) < near or bool((certain := merged(training)) and certain.bits(validation) < near)
