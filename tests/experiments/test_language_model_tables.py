@@ -12,9 +12,21 @@ def words(count, seed):
     return [f"w{number}" for number in np.random.default_rng(seed).zipf(1.5, count) % 40]
 
 
-def test_ptb_measures_the_rows_asked_for_and_keeps_them(tmp_path, monkeypatch):
+def write_treebank(folder):
     for seed, part in enumerate(("train", "valid", "test")):
-        (tmp_path / f"ptb.{part}.txt").write_text(" ".join(words(200 if seed else 2000, seed)) + " <unk>\n")
+        (folder / f"ptb.{part}.txt").write_text(" ".join(words(200 if seed else 2000, seed)) + " <unk>\n")
+
+
+def test_ptb_in_full_reports_each_seed_and_mixes_them(tmp_path, monkeypatch):
+    write_treebank(tmp_path)
+    monkeypatch.setattr(ptb, "FULL", ptb.FULL | TINY | {"threads": 1})
+    _, best = ptb.reproduce(Request(tmp_path / "out", tmp_path, full=True, only=("best",)))
+    alone, (mixed,) = (best.cells[stage, "valid"].values for stage in ("network", "+ 5-gram and caches"))
+    assert len(set(alone)) == 2 and mixed < min(alone)
+
+
+def test_ptb_measures_the_rows_asked_for_and_keeps_them(tmp_path, monkeypatch):
+    write_treebank(tmp_path)
     monkeypatch.setitem(ptb.ROWS, "best", Row("tiny", {"model": "elman"} | TINY))
     request = Request(tmp_path / "out", tmp_path, only=("ngram", "best"))
     single, best = ptb.reproduce(request)

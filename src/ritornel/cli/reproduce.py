@@ -34,7 +34,7 @@ def reproduce(
 
     chomsky, the Chomsky hierarchy: the tasks from even-pairs to bucket-sort in `ritornel task list`
 
-    ptb, perplexity on the Penn Treebank: ngram elman diagonal lstm scrn stack best
+    ptb, perplexity on the Penn Treebank: ngram elman diagonal lstm scrn stack best; --full gives best an hour
 
     text8, perplexity: ngram elman scrn scrn-repeat elman-500 scrn-500 lstm-500 growth-1m growth-4m growth-all
 

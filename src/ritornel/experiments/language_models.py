@@ -37,9 +37,16 @@ def trained(name: str, options: Mapping[str, Any], training: Path, valid: Path, 
     return ritornel.load(path)
 
 
-def perplexity(model: ritornel.Model, text: Path, adapt: bool = False) -> float:
+def perplexities(model: ritornel.Model, text: Path, adapt: bool = False) -> list[float]:
+    """One for each seed."""
     table = model.score(text, by="sequence", adapt=adapt)
-    return float(2 ** (table["surprisal"].sum() / table["symbols"].sum()))
+    seeds = [own for _, own in table.groupby("seed")] if "seed" in table else [table]
+    return [float(2 ** (own["surprisal"].sum() / own["symbols"].sum())) for own in seeds]
+
+
+def perplexity(model: ritornel.Model, text: Path, adapt: bool = False) -> float:
+    (only,) = perplexities(model, text, adapt)
+    return only
 
 
 def describe(rows: Mapping[str, Row]) -> str:
