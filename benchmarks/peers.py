@@ -105,7 +105,8 @@ class Races:
         """From the start of a command to its last validation. The peer has its authors' smallest recipe for each."""
 
         def ours(task: str) -> Result:
-            done = ritornel("task", "learn", task, "--lengths", "1-60", "-o", self.scratch / "lengths.tsv")
+            outputs = "-o", self.scratch / "lengths.tsv", "--plot", self.scratch / "lengths.png"
+            done = ritornel("task", "learn", task, "--lengths", "1-60", *outputs)
             right = done.last(r"right at (\d+) of")
             seconds, restarts = done.find(r"^Restart (\d+)")[-1]
             return Result(seconds, done.megabytes, f"right at {right:.0f} of 60 lengths, {restarts:.0f} restart(s)")
