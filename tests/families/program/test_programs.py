@@ -192,3 +192,14 @@ def test_a_stored_program_has_bounds_on_time_and_size():
             outputs([restore(stored, [0])], [["", "abcdefghij"]])
     huge = restore(["repeat", None, ["input", 0], ["constant", 10**12]], [0])
     assert list(outputs([huge], [["a"]])[0]) == [None]
+
+
+def test_words_name_operations_in_pairs_that_no_example_shows():
+    commands = {"flip": lambda w: w[::-1], "shout": str.upper, "twice": lambda w: w * 2, "clip": lambda w: w[1:]}
+    pairs = [(first, second) for first in commands for second in commands]
+    words = [word.lower() for name in NAMES for word in name.split()]
+    rows = [(word, a, b, commands[b](commands[a](word))) for word, (a, b) in zip(words, pairs, strict=False)]
+    table = pd.DataFrame(rows, columns=["word", "first", "second", "wanted"]).sample(frac=1, random_state=0)
+    model = ritornel.train(table[:11], input="word,first,second", target="wanted", effort=2)
+    assert model.apply(table[11:]).predicted.tolist() == table.wanted[11:].tolist()
+    assert "; and then if" in model.explain()["rules"][0]["words"]

@@ -10,6 +10,7 @@ from functools import cached_property
 from itertools import accumulate, chain, compress, islice, pairwise, repeat, takewhile
 from operator import add, eq, length_hint, sub
 
+from ritornel.families.program.commands import commanded
 from ritornel.families.program.concatenation import Pieces, concat
 from ritornel.families.program.conditions import Conditions, distinct_tests
 from ritornel.families.program.enumeration import Bank, Found, Rows, SpentError, item_kind, rows_where
@@ -38,7 +39,7 @@ class Goal:
     def solve(self, peel: bool = True) -> Program | None:
         """`peel` lets it explain the ends of a sequence apart from its middle."""
         ways = [self._inverses(), self._tables(), *([self._maps(), self._selections()] if self.is_sequence else [])]
-        ways.append(self._conditions())
+        ways = [commanded(self.bank, self.kind, self.targets), *ways, self._conditions()]
         if peel and self.is_sequence:  # a text often has fixed words round it, and a list seldom
             ways.insert(0 if self.kind == "t" else len(ways), self._middles())
         self.branching = True

@@ -188,8 +188,11 @@ def describe(program: Program, names: Mapping[Any, str], nested: bool = False) -
         entries = [" -> ".join(describe(constant(side), {}) for side in entry) for entry in parameter.items()]
         return "{" + ", ".join(entries[:12]) + (f", and {len(entries) - 12} more}}" if len(entries) > 12 else "}")
     if operation == "skill":
-        return describe(parameter, dict(enumerate(describe(part, names, True) for part in arguments)), nested)
-    if operation in LOOPS:
+        given = dict(enumerate(describe(part, names, True) for part in arguments))
+        if not arguments or arguments[0].operation != "skill" or parameter.operation != "if":
+            return describe(parameter, given, nested)
+        words = f"{given[0]}; and then {describe(parameter, given | {0: 'that'})}"  # or each branch would repeat it
+    elif operation in LOOPS:
         item = "item" + "'" * sum(isinstance(name, tuple) and name[1] == "item" for name in names)
         called = (
             item,

@@ -159,9 +159,11 @@ class FastLearner(TurnTaker):
         most = _HOPELESS
         start = self._lately()[-1].number if views else 0
         likeliest = next(iter(views), None)
-        # After several mistakes, the words that divide the question may be the very thing to attend to.
+        # After several mistakes, the words that divide the question may be the very thing to attend to, if they vary.
         alike = [e for e in self._lately()[:40] if e.heard.count(NEXT_TURN) == question.heard.count(NEXT_TURN)]
-        if sum(not example.right for example in alike) >= _PUZZLED and (plainest := plainest_view(question, alike)):
+        rigid = (view for view in views if {*alike} <= {*view.examples} and not view.template.has_phrases)
+        puzzled = sum(not example.right for example in alike) >= _PUZZLED
+        if puzzled and (plainest := next(rigid, None) or plainest_view(question, alike)):
             likeliest = next((view for view in views if view.template.fixed == plainest.template.fixed), plainest)
             views = [likeliest, *(view for view in views if view is not likeliest)]
         recent = [frozenset(example for example in view.examples[:12] if example.number >= start) for view in views]

@@ -64,6 +64,11 @@ def bank_for(template: Template, examples: list[Example], skills: list[Skill]) -
     recalled = [words(Program("lookup", (cue, variable("mentions"))), 3) for cue in (constant(""), *slots[:2])]
     picks += [Program("item", (items, constant(place)), None, 4) for items in recalled for place in (-3, -2, 3, 4)]
     lists += recalled
+    # Where the first variable comes again, what stands on either side may be what it is associated with.
+    again = count > 1 and all(e.tokens.items.count(template.fillers(e.heard)[0]) > 1 for e in examples[:2])
+    for side, end in (("before", -1), ("after", 1)) * again:
+        stretch = Program(side, (variable("heard"), slots[0], constant(-1)))
+        picks.append(Program("item", (words(stretch, 0, fixed), constant(end)), None, 3))
     numbers = [Program("number", (text,), None, text.cost) for text in slots + picks]
     numbers += [Program("count", (heard, constant(word)), None, 1) for word in (wording + fixed) * (len(wording) > 2)]
     named = [

@@ -35,6 +35,10 @@ class Template:
         fixed = sum(1.0 if token.isalnum() else 0.3 for run in self.fixed for token in run)
         return fixed + 0.3 - 0.01 * min(20, sum(map(len, self.kinds)))
 
+    @property
+    def has_phrases(self) -> bool:
+        return any(SEVERAL in kinds for kinds in self.kinds)
+
     def match(self, text: str) -> Spans | None:
         """Where in `text` each variable lies, or None if the text has another form."""
         found = _divide(self.fixed, text) if self.tokens <= tokenise(text).distinct else None
