@@ -1,4 +1,4 @@
-"""learner.json is the fast learner as the first release saved it, after the `LESSONS` on seed 1. Never change it."""
+"""The files hold the fast learner in formats 1 and 2, after the `LESSONS` on seed 1. Never change them."""
 
 import json
 from pathlib import Path
@@ -13,9 +13,11 @@ from ritornel.school.learners.fast.scenes import input_names, values
 from ritornel.school.learners.fast.templates import Template
 
 STORED = Path(__file__).with_name("learner.json")
+each_version = pytest.mark.parametrize("stored", [STORED, STORED.with_name("learner-2.json")], ids=["1", "2"])
 LESSONS = ["spell-word", "initials", "colour-of", "spell-the-colour", "exclude", "walk", "look", "told-earlier"]
 
 
+@each_version
 @pytest.mark.parametrize(
     ("question", "answer"),
     [
@@ -27,12 +29,13 @@ LESSONS = ["spell-word", "initials", "colour-of", "spell-the-colour", "exclude",
         ("Walk 2 steps.", "I move forward. I move forward."),
     ],
 )
-def test_it_gives_the_answers_that_it_gave(question, answer):
-    assert FastLearner.load(STORED).answer(question) == answer
+def test_it_gives_the_answers_that_it_gave(stored, question, answer):
+    assert FastLearner.load(stored).answer(question) == answer
 
 
-def test_it_makes_no_mistake_in_what_it_was_taught():
-    assert [row["mistakes"] for row in run(FastLearner.load(STORED), LESSONS)["lessons"]] == [0] * len(LESSONS)
+@each_version
+def test_it_makes_no_mistake_in_what_it_was_taught(stored):
+    assert [row["mistakes"] for row in run(FastLearner.load(stored), LESSONS)["lessons"]] == [0] * len(LESSONS)
 
 
 def test_it_opens_whole(tmp_path):

@@ -1,6 +1,7 @@
 """Checkpoints and job results that a release left behind are found by their keys, and are not computed again.
 
-`runs/` holds what each call below stored under release 0.1.0, and `runs/figures.json` what the call returned.
+`runs/` holds what each call below stored, and `runs/figures.json` what the call returned. The formats are those of
+version 1, unless the name says otherwise.
 """
 
 import json
@@ -18,6 +19,7 @@ RUNS = Path(__file__).with_name("runs")
 LINES = [line.split() for line in ("a b a", "c d c e", "b c b", "e a e a b", "d b d", "a c")] * 3
 LABELLED = pd.DataFrame({"text": LINES, "label": ["short" if len(line) < 4 else "long" for line in LINES]})
 TINY = {"hidden": 2, "epochs": 8, "threads": 1}
+BOTH = TINY | {"reach": 3, "embedding": 2, "memory_hidden": 2, "steps": 9, "restarts": 2}
 
 
 def trained(folder, **options):
@@ -52,6 +54,7 @@ CALLS = {
     "seeds": lambda folder: trained(folder, model="elman", seeds="1-2", refit=False, **TINY),
     "folds": lambda folder: ritornel.crossval(LINES, folds=2, checkpoint=folder, **TINY).scores.surprisal[:6].tolist(),
     "sweep": swept,
+    "version-2": lambda folder: trained(folder, memory="symbol-stack", relations="repeat", refit=False, **BOTH),
 }
 
 
