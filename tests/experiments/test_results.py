@@ -27,6 +27,15 @@ def test_measured_stands_beside_published_in_every_format(tmp_path):
     assert picture.read_bytes().startswith(b"\x89PNG")
 
 
+def test_a_table_without_a_measurement_is_written_but_not_drawn(tmp_path):
+    measured, empty = Table("Scores", "Accuracy, %"), Table("Others", "Accuracy, %")
+    measured.add("plain", "GRU", [40])
+    empty.add("plain", "LSTM", published=50)
+    markdown, _, picture = write_tables("both", [measured, empty], tmp_path)
+    assert "not measured [50]" in markdown.read_text(encoding="utf-8")
+    assert picture.read_bytes() == write_tables("one", [measured], tmp_path)[2].read_bytes()
+
+
 def test_only_selects_rows_and_rejects_unknown_ones(tmp_path):
     assert Request(tmp_path).select(["gru", "lstm"]) == ["gru", "lstm"]
     assert Request(tmp_path, only=("lstm",)).select(["gru", "lstm"]) == ["lstm"]

@@ -81,6 +81,7 @@ def write_tables(name: str, tables: Sequence[Table], folder: Path) -> list[Path]
 
 
 def _draw(tables: Sequence[Table]) -> Figure:
+    tables = [table for table in tables if any(cell.values for cell in table.cells.values())] or tables
     heights = [3.2 if table.curve_over else max(2.0, 1.1 + 0.09 * len(table.cells)) for table in tables]
     figure = Figure(figsize=(10, sum(heights)), layout="constrained")
     panels = figure.subplots(len(tables), squeeze=False, height_ratios=heights)[:, 0]
