@@ -1,7 +1,7 @@
 """The base of every group of settings: checked, frozen, and strict about unknown keys."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -12,6 +12,12 @@ Value = TypeVar("Value")
 
 class Options(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+    added: ClassVar[tuple[str, ...]] = ()  # settings that are newer than some stored checkpoints
+
+    def identity(self) -> dict[str, Any]:
+        """The values, for a digest. An `added` setting counts only if it is changed, so older digests still match."""
+        fields = type(self).model_fields
+        return self.model_dump(exclude={name for name in self.added if getattr(self, name) == fields[name].default})
 
     @classmethod
     def parse(cls, values: Mapping[str, Any]) -> Self:

@@ -27,10 +27,11 @@ _CORES: dict[str, Settings] = {
     "GRU": {"model": "gru"},
     "LSTM": {"model": "lstm"},
 }
+_AS_PLAIN: Settings = {"window": WINDOW, "input_gain": 3}  # or the plain network would have the stronger inputs
 _ROWS: dict[str, Settings] = {
     "plain": {"relations": "none"},
-    "RBP1p": {"relations": "rbp1p", "window": WINDOW},
-    "RBP2": {"relations": "rbp2", "window": WINDOW},
+    "RBP1p": {"relations": "rbp1p"} | _AS_PLAIN,
+    "RBP2": {"relations": "rbp2"} | _AS_PLAIN,
     "RBP3": {"relations": "rbp3", "window": WINDOW, "fusion": "logits"},
     "RBP3 as a forced mixture": {"relations": "rbp3", "window": WINDOW, "forced": True},
 }

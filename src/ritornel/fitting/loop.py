@@ -55,7 +55,7 @@ class Learner(ABC):
 
     def identity(self) -> object:
         """What decides the result beside the job's inputs, for `digest`."""
-        return self.settings.model_dump()
+        return self.settings.identity()
 
     def validate(self) -> tuple[float, float] | None:
         """The held-out bits, and the loss that chooses the best weights. Without any, the latest are the best."""

@@ -21,6 +21,15 @@ def test_a_prediction_never_depends_on_its_target(core, relations):
     assert (2**-fourth.surprisal).sum() + fourth["p(</s>)"].iloc[0] == pytest.approx(1, abs=1e-5)
 
 
+def test_the_input_gain_is_stored_and_is_refused_without_comparison_units(tmp_path):
+    usual, same, strong = (ritornel.train(LINES, relations="rbp2", input_gain=gain, **QUICK) for gain in (0, 1, 3))
+    strong.save(tmp_path / "m")
+    bits = [model.evaluate(LINES)["bits_per_symbol"] for model in (usual, same, strong, ritornel.load(tmp_path / "m"))]
+    assert bits[0] == bits[1] != bits[2] == bits[3]
+    with pytest.raises(ritornel.InputError, match="input_gain does nothing"):
+        ritornel.train(LINES, model="lstm", input_gain=1, **QUICK)
+
+
 def test_teacher_forcing_belongs_to_training_only(monkeypatch):
     forced, free = (
         ritornel.train(LINES, relations="rbp3", **how, **QUICK) for how in ({"forced": True}, {"fusion": "mixture"})

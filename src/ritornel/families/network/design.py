@@ -22,12 +22,15 @@ EXACT_LAGS, LAG_KINDS = 32, 44  # of a classifier's clue
 class Shape(Options):
     """What users set."""
 
+    added = ("input_gain",)
+
     hidden: int = Field(100, ge=1, le=8192)  # units in each layer
     layers: int = Field(1, ge=1, le=16)  # of the core
     embedding: int = Field(0, ge=0, le=8192)  # 0: as wide as the core's output, and tied to the softmax if it can be
     activation: Literal["sigmoid", "tanh", "relu"] = "tanh"  # of ffnn, elman and scrn
     window: int = Field(4, ge=1, le=256)  # symbols that are compared, and that a feed-forward core sees
     fusion: Literal["mixture", "logits"] = "mixture"  # where rbp3 adds its offsets; `train` chooses logits
+    input_gain: float = Field(0, ge=0, le=10)  # on the embeddings beside comparison units; 0: 1, or 3 for rbp3's logits
     diagonal: float = 0.0  # start elman's recurrent matrix as this multiple of the identity; 0: at random
     context: int = Field(40, ge=1, le=8192)  # SCRN's slow units
     alpha: float = Field(0.95, gt=0, lt=1)  # how much of their value the slow units keep
@@ -105,7 +108,7 @@ class Design(Shape):
     @property
     def gain(self) -> float:
         """On the inputs. Rows that suit the softmax would be too faint."""
-        return 1.0 if (self.compares and not self.offsets_logits) or self.labels else 3.0
+        return self.input_gain or (1.0 if (self.compares and not self.offsets_logits) or self.labels else 3.0)
 
     @property
     def core_size(self) -> int:

@@ -43,7 +43,7 @@ class NetworkLearner(loop.Learner):
 
     def identity(self) -> object:
         updater, memory = self._updater, self._updater.inputs.memory
-        return [self.settings.model_dump(), updater.network.design.row_classes, memory and memory.flat, updater.shards]
+        return [self.settings.identity(), updater.network.design.row_classes, memory and memory.flat, updater.shards]
 
     def groups(self, epoch: int) -> list[np.ndarray]:
         return self._plan.groups(self._groups, np.random.default_rng([self._seed, 1, epoch]))

@@ -129,7 +129,7 @@ def _idle(core: str, relations: str, labelled: bool) -> set[str]:
     idle |= of_cores - _FREE - core_options(core) - ({"window"} if relations not in ("none", "repeat") else set())
     uses = dict.fromkeys(["reach", "longest_match"], relations == "repeat" and not labelled)
     uses |= {"context": core == "scrn", "weight_dropout": "weight_dropout" in core_options(core)}
-    uses |= {"prior": relations.startswith("erbp")}
+    uses |= {"prior": relations.startswith("erbp"), "input_gain": relations not in ("none", "repeat")}
     uses |= dict.fromkeys(["forced", "fusion"], relations == "rbp3")
     return idle | {name for name, used in uses.items() if not used}
 
