@@ -21,7 +21,7 @@ PLACEHOLDERS = {
 # stack-rnn have other recipes than it had, and keys of their own, so that its results are not taken for theirs.
 RELEASED = {
     "rbp": "83b9045aad6d738465f04d24",
-    "stack-rnn": "4077ffba6d0635d5e92dfcc0",
+    "stack-rnn": "4e57fad487e7c9a53f26f7f9",
     "chomsky": "ed51b83ab1028cee649879fe",
     "ptb": "e350adc87720e8a2bf651943",
     "text8": "6eb5486cfababa9a81d5d640",

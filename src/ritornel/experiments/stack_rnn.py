@@ -11,9 +11,13 @@ from ritornel.tasks.counting import ADDITION, COUNTING_TASKS, MEMORISATION
 
 _TASKS = {task.name: task for task in (*COUNTING_TASKS, MEMORISATION, ADDITION)}
 _PARTS = {"counting": COUNTING_TASKS, MEMORISATION.name: (MEMORISATION,), ADDITION.name: (ADDITION,)}
-_BASELINE: dict[str, Any] = {"hidden": 50, "closed": True, "batch": 512, "train_share": 0.95, "refit": False}
+_BASELINE: dict[str, Any] = {"closed": True, "train_share": 0.95, "refit": False}
 _BASELINE |= {"dropout": 0, "input_dropout": 0, "weight_decay": 0}
+# A size of a counting task has few strings, and one of the curves' tasks has many, which take a longer training.
+_FOR_COUNTING = {"hidden": 50, "batch": 512, "examples": 20, "epochs": 30}
+_FOR_CURVES = {"hidden": 100, "batch": 1024, "examples": 3000, "epochs": 6}
 _RATES = {"elman": (0.005, 0.01), "lstm": (0.03, 0.05)}
+_CURVE_RATES = {"elman": (0.0015, 0.003), "lstm": (0.01, 0.02)}
 _ROWS: dict[str, dict[str, Any]] = {
     "RNN": _BASELINE | {"model": "elman"},
     "LSTM": _BASELINE | {"model": "lstm"},
@@ -39,7 +43,8 @@ _NOTES = [
 
 
 def _measure(task: str, seed: int, sizes: list[int], options: dict[str, Any]) -> np.ndarray:
-    candidates = [options] if "memory" in options else [options | {"rate": rate} for rate in _RATES[options["model"]]]
+    rates = _CURVE_RATES if task in _PARTS else _RATES
+    candidates = [options] if "memory" in options else [options | {"rate": rate} for rate in rates[options["model"]]]
     runs = (run_once(_TASKS[task], seed, sizes, candidate) for candidate in candidates)
     best = min(runs, key=lambda run: (-run.validation.accuracy, run.validation.mean_loss))
     return best.table["sequence_accuracy"].to_numpy()
@@ -47,7 +52,7 @@ def _measure(task: str, seed: int, sizes: list[int], options: dict[str, Any]) ->
 
 def reproduce(request: Request) -> list[Table]:
     request.refuse_data()
-    chosen, seeds = request.select([*_ROWS, *_PARTS]), range(1, 11 if request.full else 2)
+    chosen = request.select([*_ROWS, *_PARTS])
     rows, parts = ([name for name in names if name in chosen] or list(names) for names in (_ROWS, _PARTS))
     counting = Table("Counting", f"Lengths up to {_LONGEST} that are solved (%)", notes=_NOTES)
     names = MEMORISATION.name, ADDITION.name
@@ -55,12 +60,13 @@ def reproduce(request: Request) -> list[Table]:
 
     def jobs(task: str, row: str) -> list[Job]:
         sizes = _CURVE if task in curves else list(range(_TASKS[task].smallest, _LONGEST + 1))
-        options, varied = _ROWS[row], task in curves
+        options = _ROWS[row]
+        runs = 1 if not request.full else 3 if task in curves and "model" in options else 10
         if "model" in options:
-            options = options | {"examples": 200 if varied else 20, "epochs": 10 if varied else 30}
+            options = options | (_FOR_CURVES if task in curves else _FOR_COUNTING)
         elif _TASKS[task].hard and row == "List" and not request.full:
             options = options | {"restarts": 1}
-        return [{"task": task, "seed": seed, "sizes": sizes, "options": options} for seed in seeds]
+        return [{"task": task, "seed": seed, "sizes": sizes, "options": options} for seed in range(1, runs + 1)]
 
     tasks = [task.name for part in parts for task in _PARTS[part]]
     results = request.run(_measure, {(task, row): jobs(task, row) for row in rows for task in tasks})
@@ -71,7 +77,8 @@ def reproduce(request: Request) -> list[Table]:
         else:
             counting.add(row, task, 100 * np.equal(runs, 1).mean(1), _PUBLISHED[row][list(_TASKS).index(task)])
     curves[ADDITION.name].notes.append(
-        "The paper gives these two only as plots. In addition the RNN and the LSTM are trained on every symbol, and "
-        "the others on the sum alone; without --full, the List gets one restart there."
+        "The paper gives these two only as plots. Here the RNN and the LSTM have 100 units, and three seeds at most. "
+        "In addition they are trained on every symbol, and the others on the sum alone; without --full, the List gets "
+        "one restart there."
     )
     return [table for table in (counting, *curves.values()) if table.cells]
