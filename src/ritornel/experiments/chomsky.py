@@ -13,8 +13,9 @@ _SOLVED = 90
 _REGULAR = ("modular-arithmetic-simple", "parity-check", "cycle-navigation")
 _PUBLISHED = dict.fromkeys([*_REGULAR, "stack-manipulation", "reverse-string", "duplicate-string", "odds-first"], 100)
 _NOTE = (
-    "Trained up to length 24, and chosen on lengths up to 40. The published figure is that of the paper's best model, "
-    "seed and rate, chosen on the test score; it is shown only for the rows that we could check, at second hand."
+    "Trained up to length 24 (36 for a stack that follows brackets), and chosen on lengths up to 40. The "
+    "published figure is that of the paper's best model, seed and rate, chosen on the test score; it is shown only "
+    "for the rows that we could check, at second hand."
 )
 
 

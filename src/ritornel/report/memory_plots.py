@@ -38,7 +38,8 @@ def _draw_accuracy(panel: Axes, table: pd.DataFrame, unit: str, seen_up_to: int)
         label = f"seed {seed}" if index < 10 else None
         panel.plot(rows["length"], 100 * rows[f"{unit}_accuracy"], ".-", markersize=3, linewidth=1, label=label)
     panel.plot(rows["length"], 100 * rows[f"{unit}_chance"], "k:", linewidth=1, label="chance")
-    panel.axvspan(table["length"].min(), seen_up_to, color="0.92", zorder=0, label="training and\nvalidation")
+    if (shortest := table["length"].min()) < seen_up_to:
+        panel.axvspan(shortest, seen_up_to, color="0.92", zorder=0, label="training and\nvalidation")
     panel.set(xscale="log", ylim=(-3, 103), xlabel="length n", ylabel=f"{unit}s right (%)")
     panel.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     panel.xaxis.set_major_formatter(ScalarFormatter())

@@ -80,7 +80,7 @@ def _keep_restarts(search: Search, candidate: Candidate, restarts: int, job: Job
     """Checkpoint the restarts as they finish, and on `--resume` take those that did. Each has its own seed."""
     corpora = [corpus for corpus in (job.training, job.validation) if corpus is not None]
     data = [[corpus.ids, corpus.offsets, *[corpus.labels] * job.structure.labelled] for corpus in corpora]
-    run = digest(data, job.vocabulary.describe(), candidate.memory, candidate.recipe.model_dump(), job.seed)
+    run = digest(data, job.vocabulary.describe(), candidate.memory, candidate.recipe.identity(), job.seed)
     networks = [random_network(*candidate, search.training, np.random.default_rng(0)) for _ in range(restarts)]
     arrays = {"best/restarts": (weights := np.stack([network.flat for network in networks]))}
 

@@ -8,6 +8,7 @@ from ritornel.tasks.task import LengthTask
 Changes = dict[str, Any]
 
 _MASTERY = {"mastery": 0.1, "rate": 0.01, "recurrence": "plain", "hidden_noise": 0.2, "patience": 400, "steps": 3000}
+_MASTERY |= {"sizes": 2 / 3}  # which leaves the longest to show whether it extrapolates
 _AUTOMATON = _MASTERY | {"memories": 0, "recurrence": "second-order"}
 _LATCHED = _MASTERY | {"hidden": 48, "latches": True}
 # Loud hidden noise stops the controller from keeping a short operand in its own state, which would not generalise.
@@ -16,11 +17,16 @@ _HARD |= {"hidden_noise": 0.4, "action_noise": 0.5, "read_noise": 0.05, "sharpne
 _HARD |= {"mastery": 0.25, "patience": 2500, "revision": 0.5, "learned": 0}
 _LARGE_AUTOMATON = _AUTOMATON | {"hidden": 64, "batch": 64, "rate": 0.005, "hidden_noise": 0.15, "weight_decay": 0.05}
 _LONG = _HARD | {"memories": 12, "hidden_noise": 0.3, "steps": 8000, "mastery": 0.35, "patience": 1500, "revision": 0}
+_LONG |= {"sizes": 2 / 3}
+_NESTED = _LARGE_AUTOMATON | {"brackets": True, "memories": 1, "width": 16, "depth": 1, "reach": 12}
+_NESTED |= {"steps": 16000, "rate": 0.003, "patience": 3000, "mastery": 0.4, "learned": 0, "revision": 0.5}
+_NESTED |= {"hidden_noise": 0.35, "read_noise": 0.2, "action_noise": 0, "sizes": 1}  # short strings nest too little
 _NO_MEMORY = {"memories": 0, "recurrence": "plain", "rate": 0.01, "steps": 2000}
 
 # For a task that names no memory: from the cheapest to the dearest. A queue's restarts fail more often than a stack's.
 SEARCH = [
     ("stack", _AUTOMATON | {"hidden": 16, "batch": 32, "rate": 0.02, "steps": 1500, "patience": 200}),
+    ("stack", _NESTED),
     ("stack", _LATCHED),
     *[("queue", defaults("queue") | _LATCHED)] * 2,
     ("stack", _LARGE_AUTOMATON),
@@ -31,7 +37,7 @@ SEARCH = [
 def plan_for(task: LengthTask, memory: str | None) -> tuple[list[tuple[str, Changes]], Changes]:
     """Memories, each with changes to the recipe, and changes to the search. `memory` is the user's choice, if any."""
     if task.memory is None:
-        search = {"restarts": 40, "budget": 16, "examples": 1500, "train_share": 0.6, "samples": 4}
+        search = {"restarts": 40, "budget": 16, "examples": 4000, "train_share": 0.9, "samples": 4}
         if memory == "none":
             return [("stack", _LARGE_AUTOMATON)], search
         return [(memory, defaults(memory) | _LATCHED)] if memory else SEARCH, search

@@ -58,6 +58,10 @@ class Problems:
             *(np.append(each, 0).astype(np.int32) for each in channels),
         )
 
+    @property
+    def inputs(self) -> np.ndarray:
+        return self._steps.inputs
+
     def outputs(self, controller: Controller) -> tuple[int, int]:
         """How many answers a network needs for these, and how many gates."""
         return (len(self.labels), 0) if self.labels else (len(self.vocabulary) + 1, controller.tops)

@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from ritornel.errors import InputError
+from ritornel.families.network.controller.brackets import WIRED_UNITS, find_brackets
 from ritornel.families.network.controller.problems import Problems
 from ritornel.families.network.controller.step import Noise, Trainer
 from ritornel.fitting.checkpoint import Standing
@@ -27,6 +28,8 @@ _FAILURE, _REVISED = 0.3, 1000  # the latest so many sequences with a loss over 
 
 
 class Recipe(Options):
+    added = ("brackets", "sizes")
+
     hidden: int = Field(40, ge=1, le=2048)  # the controller's units
     memories: int = Field(10, ge=0, le=256)  # how many there are
     depth: int = Field(2, ge=1, le=16)  # cells nearer to the head than this are read
@@ -44,10 +47,12 @@ class Recipe(Options):
     mastery: float = Field(0.0, ge=0)  # longer sequences come once the loss is under this; 0: by the clock
     learned: float = Field(0.01, ge=0)  # with mastery: the loss on all sizes at which to finish early
     curriculum: bool = True  # whether short sequences come first
+    sizes: float = Field(1, gt=0, le=1)  # the share of the training sizes that is used, from the smallest
     patience: int = Field(1000, ge=1)  # with mastery: give up after this many updates without progress
     revision: float = Field(0.0, ge=0, le=0.9)  # the share of a batch that repeats sequences of high loss
     eagerness: float = Field(0.0, ge=0, le=10)  # the initial logit of a memory's first, writing, action
     latches: bool = False  # start a quarter of the recurrent units as latches and clocks
+    brackets: bool = False  # the stacks push and pop at the pairs of symbols that balance in every sequence
     reach: int = Field(128, ge=2, le=1024)  # how far from its head a soft memory keeps cells in training
 
     @model_validator(mode="after")
@@ -61,6 +66,8 @@ class Recipe(Options):
     def controller(self, memory: str, rows: int) -> Controller:
         if self.recurrence == "second-order" and rows > _MOST_TRANSITIONS:
             raise InputError(f"recurrence=second-order has a matrix for each symbol, {_MOST_TRANSITIONS - 2} at most")
+        if self.brackets and (memory != "stack" or not self.noop or not self.memories or self.hidden <= WIRED_UNITS):
+            raise InputError(f"brackets needs --memory stack, with NO-OP and more than {WIRED_UNITS} units")
         transitions = {"none": 0, "plain": 1, "second-order": rows}[self.recurrence]
         return Controller(memory, self.hidden, self.memories, self.depth, self.width, self.noop, transitions)
 
@@ -94,6 +101,11 @@ def random_network(memory: str, recipe: Recipe, problems: Problems, rng: np.rand
         # The controller has no biases, so its first unit starts as a constant.
         network.embedding[:, 0] = 3
         network.weights.control[: recipe.memories, 0] = recipe.eagerness * rng.uniform(0.5, 1.5, recipe.memories)
+    if recipe.brackets:
+        # The way through the stack starts as strong as the recurrence, which would otherwise learn to do without it.
+        network.weights.control[:] *= 3
+        network.weights.read[:] *= 3
+        network.embedding[:] -= network.weights.read.sum(1) / 2  # what is read is about a half
     if recipe.latches:
         # A unit that feeds itself strongly keeps its sign, or flips it at every step. Gradients seldom find either.
         units = np.arange(1, recipe.hidden // 4)
@@ -107,7 +119,8 @@ class _Curriculum:
 
     def __init__(self, problems: Problems, recipe: Recipe) -> None:
         self.recipe = recipe
-        self._counts = np.unique(problems.sizes, return_counts=True)[1].cumsum()
+        counts = np.unique(problems.sizes, return_counts=True)[1].cumsum()
+        self._counts = counts[: max(1, round(recipe.sizes * len(counts)))]
         self._level = self._first = min(_FIRST_SIZES, len(self._counts)) - 1
         if not recipe.curriculum:
             self._level = len(self._counts) - 1
@@ -150,11 +163,17 @@ class Restart(Learner):
     def __init__(self, network: MemoryNetwork, problems: Problems, recipe: Recipe, rng: np.random.Generator) -> None:
         self._problems, self._recipe, self._rng, self._curriculum = problems, recipe, rng, _Curriculum(problems, recipe)
         self._trainer = Trainer(network, problems.outputs(network.controller)[1], rng, recipe.reach)
-        settings, weights = (
-            LoopSettings(epochs=1, rate=recipe.rate, weight_decay=recipe.weight_decay),
-            network.flat[None],
-        )
+        self._brackets = find_brackets(problems) if recipe.brackets else None
+        if recipe.brackets and not self._brackets:
+            raise InputError("brackets needs two symbols that balance in every sequence, and nest in some")
+        self._wire()
+        settings = LoopSettings(epochs=1, rate=recipe.rate, weight_decay=recipe.weight_decay)
+        weights = network.flat[None]
         super().__init__({"all": weights}, RowAdam({"all": weights}, settings, 0.99), int(problems.lengths.sum()))
+
+    def _wire(self) -> None:
+        if self._brackets:
+            self._brackets.wire(self._trainer.network)
 
     def groups(self, _epoch: int) -> list[np.ndarray]:
         return [np.arange(len(self._problems))]
@@ -179,6 +198,7 @@ class Restart(Learner):
             )
             losses = self._trainer.backpropagate(steps, noise)
             self.optimiser.step([{"all": [(None, self._trainer.gradient.flat)]}], rate())
+            self._wire()
             fresh, scored = (losses * steps.scored)[:, revised:], steps.scored[:, revised:]
             curriculum.advance(step, loss := float(fresh.sum()) / max(1, int(np.count_nonzero(scored))))
             if recipe.revision:

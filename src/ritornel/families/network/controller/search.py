@@ -29,6 +29,7 @@ class Candidate(NamedTuple):
 
     def __str__(self) -> str:
         memory = self.memory if self.recipe.memories else "no memory"
+        memory += " that follows brackets" * self.recipe.brackets
         return f"{memory}, {self.recipe.hidden} units, recurrence {self.recipe.recurrence}"
 
 
@@ -62,19 +63,22 @@ class Search:
     def run(self, candidates: Sequence[Candidate], restarts: int, budget: float = math.inf) -> Attempt:
         """Try the candidates in turn, until `restarts` are done or `budget` symbols have been read.
 
-        Under a curriculum by mastery, a network that is the best so far and nearly right is trained further first.
+        Under a curriculum by mastery, a network that is the best so far and nearly right is trained further first,
+        whatever the budget, for as long as that improves it.
         """
         upcoming = itertools.cycle(candidates)
         if not self.attempts:
             self._attempt(next(upcoming))
-        while len(self.attempts) < restarts and self.symbols < budget and time.monotonic() < self.deadline:
+        while len(self.attempts) < restarts and time.monotonic() < self.deadline:
             best = self.best
             if self.determined and best.marks.perfect:
                 break
             if best is self.attempts[-1] and best.candidate.recipe.mastery and best.marks.accuracy >= _PROMISING:
                 self._attempt(best.candidate, copy.deepcopy(best.network))
-            else:
+            elif self.symbols < budget:
                 self._attempt(next(upcoming))
+            else:
+                break
         return self.best
 
     def judge(self, candidate: Candidate, network: MemoryNetwork) -> Marks:
