@@ -1,14 +1,16 @@
 """Different programs for different rows: a list of tests, each of which takes off rows that one program gets right."""
 
 import heapq
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress, islice
 
-from ritornel.families.program.enumeration import Meter, Rows
+from ritornel.families.program.enumeration import Found, Meter, Rows
 from ritornel.families.program.language import Program, call
 
 _BRANCH, _LONE = 3, 3  # the cost of a condition beside its test, and the extra for a branch that rests on one row
-_MOST_BRANCHES = 4
+_MOST_BRANCHES, _MOST_CASES = 4, 6
 
 
 def distinct_tests(truths: Iterable[tuple[Rows, Program]], among: Rows) -> list[tuple[Rows, Program]]:
@@ -18,6 +20,23 @@ def distinct_tests(truths: Iterable[tuple[Rows, Program]], among: Rows) -> list[
         if rows & among not in (0, among) and rows & among not in tests:
             tests[rows & among], tests[~rows & among] = program, call("not", 0.5, program)
     return list(tests.items())
+
+
+def categories(texts: Iterable[Found], wanted: list[bool]) -> list[Found]:
+    """The two simple texts with the fewest values, each of which has enough rows to learn from."""
+    counted = [(Counter(compress(found[0], wanted)), found) for found in islice(texts, 40) if found[1].cost <= 4]
+    usable = [(n, found) for n, found in counted if 1 < len(n) <= _MOST_CASES and min(n.values()) > 1 and None not in n]
+    return [found for _, found in sorted(usable, key=lambda pair: pair[1][1].cost + len(pair[0]) / 2)[:2]]
+
+
+def by_cases(key: Program, programs: dict[str, Program]) -> Program:
+    """The last program also takes any other value. In its twin the first does, so a new value leaves it unsure."""
+    chains = []
+    for *others, (_, chain) in list(programs.items()), list(programs.items())[::-1]:
+        for value, program in others[::-1]:
+            chain = call("if", _BRANCH, call("equal", 1, key, Program("constant", (), value)), program, chain)
+        chains.append(chain)
+    return replace(chains[0], twins=(chains[1],))
 
 
 @dataclass

@@ -5,43 +5,61 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, chain, compress, islice, pairwise, repeat, takewhile
 from operator import add, eq, length_hint, sub
 
 from ritornel.families.program.commands import commanded
 from ritornel.families.program.concatenation import Pieces, concat
-from ritornel.families.program.conditions import Conditions, distinct_tests
+from ritornel.families.program.conditions import Conditions, by_cases, categories, distinct_tests
 from ritornel.families.program.enumeration import Bank, Found, Rows, SpentError, item_kind, rows_where
 from ritornel.families.program.language import Column, Program, call, constant, mapped, spelling_cost
 from ritornel.families.program.primitives import LOOPS, PRIMITIVES, Value
 
 _LEAST_TRIES = 60  # programs; with effort for fewer, a part is not searched for
+_FURTHER = 3  # times the effort, for a plain search
 _SOURCES, _DEEPEST_LOOP, _MOST_ITEMS = 3, 2, 2000  # sequences that each kind of loop is tried on, and their limits
 _SEQUENCES = "t", "[t", "[n", "[[n", "[[t"
 _UNDO = ("add", 2, sub), ("subtract", 2, add), ("multiply", 3, lambda whole, by: None if whole % by else whole // by)
 _split, _runs, _chunks, _repeat = (PRIMITIVES[n].function for n in ("split", "runs", "chunks", "repeat"))
 
 
+def deduce(bank: Bank, kind: str, targets: Column, effort: float, bound: float) -> Program | None:
+    """For a text, a plain search goes first: it is so much quicker that it can look further, and it sets a bound."""
+    plain = Goal(bank, kind, targets, _FURTHER * effort, bound, plain=True).solve() if kind == "t" else None
+    return Goal(bank, kind, targets, effort, plain.cost if plain else bound, best=plain).solve()
+
+
+@dataclass(eq=False)
 class Goal:
     """The search for the cheapest program under `bound` that gives `targets`. A blank target allows anything."""
 
-    def __init__(self, bank: Bank, kind: str, targets: Column, effort: float, bound: float = math.inf) -> None:
-        self.bank, self.kind, self.targets, self.effort, self.bound = bank, kind, targets, effort, bound
+    bank: Bank
+    kind: str
+    targets: Column
+    effort: float
+    bound: float = math.inf
+    plain: bool = False  # it tries only concatenations, tables and cases
+    best: Program | None = None
+
+    def __post_init__(self) -> None:
+        kind, targets = self.kind, self.targets
         self.wanted = [target is not None for target in targets]
         self.given, self.rows = list(compress(targets, self.wanted)), rows_where(self.wanted)
         self.is_sequence = kind not in ("n", "b")
         self.branching = False  # until `solve` is called, only what fits every row is of use
-        self.best: Program | None = None
         self._straight: dict[Rows, Program | None] = {}
 
-    def solve(self, peel: bool = True) -> Program | None:
-        """`peel` lets it explain the ends of a sequence apart from its middle."""
+    def solve(self, peel: bool = True, whole: bool = True) -> Program | None:
+        """`peel` lets it explain the ends of a sequence apart from its middle. A part is not the `whole`."""
         ways = [self._inverses(), self._tables(), *([self._maps(), self._selections()] if self.is_sequence else [])]
         ways = [commanded(self.bank, self.kind, self.targets), *ways, self._conditions()]
+        ways = [self._tables()] if self.plain else ways
         if peel and self.is_sequence:  # a text often has fixed words round it, and a list seldom
             ways.insert(0 if self.kind == "t" else len(ways), self._middles())
+        if self.plain and whole:
+            ways.insert(0, self._cases())
         self.branching = True
         with suppress(SpentError):  # what has been found by then still counts
             self._keep(self.straight(self.rows))
@@ -62,7 +80,7 @@ class Goal:
         """A program for a part, with a `share` of the effort, when the rest costs `spent`."""
         if self.effort * share < _LEAST_TRIES * (bank or self.bank).weight or self.bound - spent <= 1:
             return None
-        return Goal(bank or self.bank, kind, targets, self.effort * share, self.bound - spent).solve(peel)
+        return Goal(bank or self.bank, kind, targets, self.effort * share, self.bound - spent, self.plain).solve(peel, False)
 
     def _each_target(self, function: Callable[..., Value], *columns: Column) -> Column:
         """The function of each target; or nothing, if it fails on one."""
@@ -95,10 +113,11 @@ class Goal:
                         joint = replace(constant(mark), cost=spelling_cost(mark))
                         found.append((mapped(mark.join, [column]), call("join", 1 + cost, one, joint)))
         if self.kind == "t":
-            units = re.findall(r"(.{1,40}?)\1+", longest[:400])
+            # From both ends, since a refrain may take the mark before it or the one after.
+            units = [unit[::turn] for turn in (1, -1) for unit in re.findall(r"(.{1,40}?)\1+", longest[::turn][:400])]
         else:
             units = [run[:1] for target in self.given * self.is_sequence for run in _runs(target) if len(run) > 1]
-        for unit, _ in Counter(units).most_common(3):
+        for unit, _ in Counter(units).most_common(6 if self.kind == "t" else 3):
             for column, times in islice(self.bank.programs["n"].items(), 60 if self.branching else 12):
                 found.append(
                     (mapped(_repeat, [[unit] * len(column), column]), call("repeat", 1, constant(unit), times))
@@ -267,6 +286,18 @@ class Goal:
             search = Conditions(distinct_tests(self._truths(), self.rows), self._terms, self.straight, self.bank.meter)
             yield from search.splits(self.rows, self.bound, int(self.effort**0.25) * self.is_sequence)
             yield search.decisions(self.rows, self.bound)
+
+    def _cases(self) -> Iterator[Program]:
+        """A search of its own for each value of a text that has few, such as a column that names a category."""
+        for column, key in categories(self.bank.programs["t"].items(), self.wanted):
+            found: dict[str, Program] = {}
+            for value, _ in Counter(compress(column, self.wanted)).most_common()[::-1]:
+                targets = tuple(t if own == value else None for own, t in zip(column, self.targets, strict=True))
+                if not (part := self._part(self.kind, targets, sum(4 + one.cost for one in found.values()), 0.5)):
+                    break
+                found[value] = part
+            else:
+                yield by_cases(key, found)
 
 
 def _shared_start(sequences: list[Value]) -> Value:

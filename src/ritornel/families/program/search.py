@@ -10,7 +10,7 @@ from difflib import SequenceMatcher
 from itertools import islice
 
 from ritornel.errors import InputError
-from ritornel.families.program.deduction import Goal
+from ritornel.families.program.deduction import deduce
 from ritornel.families.program.enumeration import Bank, Leaf, Meter, Skill, SpentError, constants, uncollected
 from ritornel.families.program.language import Column, Program, Run, TooLongError, constant, spelling_cost
 
@@ -88,13 +88,13 @@ def shortest(examples: Examples, skills: tuple[Skill, ...], meter: Meter) -> Pro
             idle, unseen = idle + 1, list[int]()
             for left_out in (None, 0, 1, 2)[: 4 if allowed and effort < 30 * _FIRST_EFFORT else 1]:
                 targets = tuple(examples.targets[row] if n % 3 != left_out else None for n, row in enumerate(rows))
-                goal = Goal(bank, examples.kinds[-1], targets, effort, least - _EXCEPTION * (left_out is not None))
-                if goal.solve() and goal.best:
-                    missed = examples.missed(goal.best)
+                bound = least - _EXCEPTION * (left_out is not None)
+                if found := deduce(bank, examples.kinds[-1], targets, effort, bound):
+                    missed = examples.missed(found)
                     meter.spent += 10 * count
                     unseen = unseen or [row for row in missed if row not in rows]
-                    if len(missed) <= allowed and goal.best.cost + _EXCEPTION * len(missed) < least:
-                        best, least, idle = goal.best, goal.best.cost + _EXCEPTION * len(missed), 0
+                    if len(missed) <= allowed and found.cost + _EXCEPTION * len(missed) < least:
+                        best, least, idle = found, found.cost + _EXCEPTION * len(missed), 0
             meter.spend(0)
             if unseen and len(rows) < 5 * _SAMPLE:
                 rows += unseen[:: len(unseen) // 3 + 1]

@@ -68,14 +68,14 @@ class Search:
         return self.banks[rows]
 
     def solve(
-        self, kind: str, targets: Mapping[Example, object], rows: int, tries: int, bound: float = 0
+        self, kind: str, targets: Mapping[Example, object], rows: int, tries: int, bound: float = 0, plain: bool = False
     ) -> Program | None:
         """With no `bound`, only a concatenation. Loops and conditions take long, and can be made to fit anything."""
         bank, column = self.bank(rows, tries), (None, *map(targets.get, self.examples[:rows]))
-        goal = Goal(bank, kind, column, tries * bank.weight, bound or math.inf)
+        goal = Goal(bank, kind, column, tries * bank.weight, bound or math.inf, plain)
         if not bound:
             return goal.straight(goal.rows)
-        bank.meter.most = bank.meter.spent + _MOST_WORK * tries
+        bank.meter.most = bank.meter.spent + _MOST_WORK * tries * (1 + 2 * plain)
         self.banks.pop(min(rows, len(self.examples)))  # its meter is spent
         return goal.solve()
 
@@ -137,7 +137,7 @@ class _Evidence:
         self.bits = {answer: 1 + math.log2((counts.total() + 1) / n) for answer, n in counts.items() if n > 1}
         self.lately = len(since_surprise(self.examples))
         self.recent = {e: self.answers[e] for e in self.window[: self.lately] if e in self.answers}
-        mistakes = sum(not example.right for example in self.recent)
+        mistakes = self.mistakes = sum(not example.right for example in self.recent)
         self.likeliest &= self.search.likeliest
         self.weary = mistakes > _ROWS + 4 and not self.likeliest
         # A search that has come near may only lack a word of its dictionary, or the right reading.
@@ -181,6 +181,11 @@ class _Evidence:
         if self.tries and len(answers := set(known.values())) > 1 + (len(known) > 3):  # two answers are for a table
             bound = _SLACK + 0.55 * sum(map(spelling_cost, answers))
             if program := self.search.solve("t", known, rows, self.tries, bound):
+                yield self._tried(program)[0]
+        # Cases and tables need many examples. Without loops, a search can afford to read them all.
+        if self.likeliest and self.mistakes > _ROWS and len(answers := set(self.recent.values())) > _ROWS:
+            bound, rows = _SLACK + 0.4 * sum(map(spelling_cost, answers)), min(self.lately, _WINDOW)
+            if program := self.search.solve("t", self.recent, rows, 3 * _TRIES, bound, plain=True):
                 yield self._tried(program)[0]
 
     def _tried(self, program: Program) -> tuple[Hypothesis, int]:
