@@ -233,7 +233,7 @@ def _prior(seed: Example, frames: Set[Frame], rewarded: str, stock: bool, start:
     if not answer:
         return 0.5 if stock else 3.0
     first, last, previous = answer[0], answer[-1], before[-1:]
-    cost = 0.3 * before.rstrip()[-1:].isalnum() + 0.6 * after.lstrip()[:1].isalnum()
+    cost = 0.3 * before.rstrip()[-1:].isalnum() + 0.6 * (after.lstrip()[:1].isalnum() and last not in ".!?")
     if not first.isalnum():
         cost += 1.0 if first in seed.heard else 2.0
     elif previous.isalnum() and previous.isdigit() == first.isdigit():
@@ -242,7 +242,7 @@ def _prior(seed: Example, frames: Set[Frame], rewarded: str, stock: bool, start:
         cost += _AFTER_OPENING
     if rewarded and last.isalnum() != rewarded[-1].isalnum():
         cost += 0.5
-    if not last.isalnum() and last not in (comment[-1], seed.heard[-1:], rewarded[-1:]):
+    if not last.isalnum() and last not in (comment[-1], seed.heard[-1:], rewarded[-1:], "."):
         cost += 0.8  # nothing else has ended in this mark
     if previous.strip() and not previous.isalnum() and previous in answer:
         cost += 2.0  # it probably takes in the second of a pair of quotes

@@ -139,11 +139,11 @@ class _Evidence:
         self.recent = {e: self.answers[e] for e in self.window[: self.lately] if e in self.answers}
         mistakes = self.mistakes = sum(not example.right for example in self.recent)
         self.likeliest &= self.search.likeliest
-        self.weary = mistakes > _ROWS + 4 and not self.likeliest
+        self.weary = mistakes > _ROWS + 4 and not self.search.likeliest
         # A search that has come near may only lack a word of its dictionary, or the right reading.
         near = any(e.right or (len(e.said) > 3 and e.said in e.comment) for e in self.window[: self.lately][:3])
-        scheduled = _TRIES * (1 + mistakes // 6) * (mistakes in _THOROUGH)
-        self.tries = self.likeliest * (scheduled or _TRIES * (near and mistakes < 20))
+        due = mistakes in _THOROUGH or (near and mistakes < max(_THOROUGH))
+        self.tries = _TRIES * (1 + mistakes // 6) * (self.likeliest and due)
 
     def hypotheses(self) -> Iterator[Hypothesis]:
         yield from self.programs()

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from statistics import median
 from typing import Any
 
 from ritornel.families.program.enumeration import Bank, Skill, constants
@@ -85,7 +86,7 @@ def _connectives(template: Template, examples: list[Example]) -> tuple[str, ...]
     """Words inside the variables that are part of the wording all the same, such as those between a list's items."""
     filled = {example.heard: " ".join(template.fillers(example.heard)) for example in examples[:12]}
     counts = Counter(word for text in filled.values() for word in set(WORD.findall(text)))
-    common = max(3, 0.45 * len(filled))
+    common = max(3, 0.45 * len(filled), 3 * median(counts.values() or [0]))  # of few words, each comes often
     return tuple(sorted(word for word, count in counts.items() if count >= common or word in template.tokens))
 
 
