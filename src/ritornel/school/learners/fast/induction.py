@@ -220,7 +220,7 @@ class _Evidence:
         answers, rows = dict.fromkeys(islice(self.recent.values(), 16)), min(_WINDOW, self.lately + 4)
         keys = []
         if slots and len(answers) < min(16, len(self.recent)):
-            tries = _TRIES * (1 + (len(self.recent) > 9)) if self.likeliest else _TRIES // (6 if self.weary else 2)
+            tries = _TRIES * min(4, 1 + len(self.recent) // 6) if self.likeliest else _TRIES // (6 if self.weary else 2)
             bank, kinds = self.search.bank(rows, tries), ["n", "t", "[n", *["b"] * (len(answers) <= 2)]
             keys += [key for kind in kinds for key in bank.cheapest(kind, tries * bank.weight / 2)]
             truths = {e: said == next(iter(answers)) for e, said in self.recent.items() if said in answers}
