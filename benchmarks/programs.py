@@ -59,13 +59,13 @@ def report(name: str, results: list[dict[str, float]]) -> None:
 
 
 def measure(folder: Path, skills: bool, each: int, effort: dict[str, float]) -> None:
-    """With `skills`, each task starts from the programs of those before it, and those set aside from all of them."""
+    """With `skills`, each task starts from the programs of all those before it."""
     start = None
     for aside in False, True:
         results: dict[str, list[dict[str, float]]] = {}
         for name, rows in tasks(folder, aside, each):
             result, model = attempt(rows, init=start, **effort)
-            start = model if skills and model and not aside else start
+            start = model if skills and model else start
             results.setdefault(name, []).append(result)
         for name, own in results.items():
             if len(own) > 1:

@@ -48,6 +48,10 @@ def test_it_learns_counters_filters_loops_and_commands(lesson):
     assert run(FastLearner(), ["say-words", lesson], scramble=True)["passed"] == 2
 
 
+def test_it_learns_a_route_case_by_case():
+    assert run(FastLearner(), ["turn", "walk", "detour"], seed=1, scramble=True)["passed"] == 3
+
+
 @pytest.mark.parametrize(
     "wordings",
     [

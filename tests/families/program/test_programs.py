@@ -64,6 +64,19 @@ def test_a_rule_on_texts(pairs, new, wanted):
     assert predicted(learn(list(pairs), list(pairs.values()), effort=4), [new]) == [wanted]
 
 
+def test_each_category_has_a_format_of_its_own_and_a_new_one_is_unsure():
+    formats = {
+        "author": lambda first, last: f"{last}, {first[0]}.",
+        "firm": lambda first, last: f"{last.upper()} Ltd",
+        "login": lambda first, last: f"{first[0]}{last}".lower(),
+        "badge": lambda first, last: f"Hello {first}!",
+    }
+    rows = pd.DataFrame([(k, n, f(*n.split())) for n in NAMES for k, f in formats.items()], columns=["k", "n", "t"])
+    model = ritornel.train(rows[:12], input=["k", "n"], target="t", effort=3)
+    assert model.apply(rows[12:]).predicted.tolist() == rows.t[12:].tolist()
+    assert model.apply(pd.DataFrame({"k": ["club", "badge"], "n": NAMES[0]})).unsure.tolist() == [True, False]
+
+
 def test_the_commands_fill_in_a_spreadsheet(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     first, last = zip(*map(str.split, NAMES), strict=True)

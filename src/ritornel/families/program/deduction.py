@@ -80,7 +80,9 @@ class Goal:
         """A program for a part, with a `share` of the effort, when the rest costs `spent`."""
         if self.effort * share < _LEAST_TRIES * (bank or self.bank).weight or self.bound - spent <= 1:
             return None
-        return Goal(bank or self.bank, kind, targets, self.effort * share, self.bound - spent, self.plain).solve(peel, False)
+        return Goal(bank or self.bank, kind, targets, self.effort * share, self.bound - spent, self.plain).solve(
+            peel, False
+        )
 
     def _each_target(self, function: Callable[..., Value], *columns: Column) -> Column:
         """The function of each target; or nothing, if it fails on one."""
