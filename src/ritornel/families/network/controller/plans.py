@@ -19,7 +19,7 @@ _LARGE_AUTOMATON = _AUTOMATON | {"hidden": 64, "batch": 64, "rate": 0.005, "hidd
 _LONG = _HARD | {"memories": 12, "hidden_noise": 0.3, "steps": 8000, "mastery": 0.35, "patience": 1500, "revision": 0}
 _LONG |= {"sizes": 2 / 3}
 _NESTED = _LARGE_AUTOMATON | {"brackets": True, "memories": 1, "width": 16, "depth": 1, "reach": 12}
-_NESTED |= {"steps": 16000, "rate": 0.003, "patience": 3000, "mastery": 0.4, "learned": 0, "revision": 0.5}
+_NESTED |= {"steps": 16000, "rate": 0.003, "patience": 8000, "mastery": 0.4, "learned": 0, "revision": 0.5}
 _NESTED |= {"hidden_noise": 0.35, "read_noise": 0.2, "action_noise": 0, "sizes": 1}  # short strings nest too little
 _NO_MEMORY = {"memories": 0, "recurrence": "plain", "rate": 0.01, "steps": 2000}
 

@@ -64,19 +64,23 @@ class Search:
         """Try the candidates in turn, until `restarts` are done or `budget` symbols have been read.
 
         Under a curriculum by mastery, a network that is the best so far and nearly right is trained further first,
-        whatever the budget, for as long as that improves it.
+        whatever the budget, for as long as that improves it. If it stays imperfect, its recipe gets one last start.
         """
-        upcoming = itertools.cycle(candidates)
+        upcoming, last_start = itertools.cycle(candidates), True
         if not self.attempts:
             self._attempt(next(upcoming))
         while len(self.attempts) < restarts and time.monotonic() < self.deadline:
             best = self.best
             if self.determined and best.marks.perfect:
                 break
-            if best is self.attempts[-1] and best.candidate.recipe.mastery and best.marks.accuracy >= _PROMISING:
+            promising = best.candidate.recipe.mastery and best.marks.accuracy >= _PROMISING
+            if promising and best is self.attempts[-1]:
                 self._attempt(best.candidate, copy.deepcopy(best.network))
             elif self.symbols < budget:
                 self._attempt(next(upcoming))
+            elif promising and last_start:
+                self._attempt(best.candidate)
+                last_start = False
             else:
                 break
         return self.best
