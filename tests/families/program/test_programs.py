@@ -64,6 +64,45 @@ def test_a_rule_on_texts(pairs, new, wanted):
     assert predicted(learn(list(pairs), list(pairs.values()), effort=4), [new]) == [wanted]
 
 
+@pytest.mark.parametrize(
+    ("rule", "given", "new"),
+    [
+        (lambda s: s.zfill(5), ["7", "123", "4521", "88"], ["5", "99999", "1000"]),
+        (lambda s: "ID-" + s.zfill(12), ["1000", "31415926", "271828", "55555"], ["1", "123456789012"]),
+        (lambda s: s.ljust(8, "."), ["red", "apple", "by", "table"], ["a", "elephant"]),
+        (lambda s: "*" * (len(s) - 4) + s[-4:], ["12345678", "9081726354", "555123987", "246813"], ["1234", "7" * 30]),
+    ],
+)
+def test_a_width_holds_at_lengths_that_no_example_has(rule, given, new):
+    assert predicted(learn(given, list(map(rule, given))), new) == list(map(rule, new))
+
+
+def test_a_negative_size_groups_from_the_end():
+    chunks = PRIMITIVES["chunks"].function
+    assert [chunks("1234567", size) for size in (3, -3)] == [("123", "456", "7"), ("1", "234", "567")]
+    assert [chunks(items, -2) for items in ((), (1, 2, 3, 4))] == [(), ((1, 2), (3, 4))]
+
+
+def test_a_list_is_filled_to_a_length():
+    given = lists(8, longest=9)
+    model = learn(given, [x + [0] * (12 - len(x)) for x in given])
+    assert predicted(model, [[5], [4] * 12]) == [[5, *[0] * 11], [4] * 12]
+
+
+def test_something_is_put_in_before_the_items_that_pass_a_test():
+    given = ["redRiver", "quickBrownFox", "lazyDog", "aTableByTheSea", "northWindNow", "sunStone"]
+    targets = ["red_river", "quick_brown_fox", "lazy_dog", "a_table_by_the_sea", "north_wind_now", "sun_stone"]
+    assert predicted(learn(given, targets, effort=8), ["zipZapJumpUp", "plain"]) == ["zip_zap_jump_up", "plain"]
+
+
+def test_a_few_insertions_at_random_places_are_no_rule():
+    rng = random.Random(1)
+    given = [str(rng.randrange(10**8, 10**9)) for _ in range(6)]
+    targets = [text[: (cut := rng.randint(1, 8))] + "," + text[cut:] for text in given]
+    with pytest.raises(InputError, match="no program"):
+        learn(given, targets, effort=8)
+
+
 def test_each_category_has_a_format_of_its_own_and_a_new_one_is_unsure():
     formats = {
         "author": lambda first, last: f"{last}, {first[0]}.",

@@ -7,22 +7,24 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import accumulate, chain, compress, islice, pairwise, repeat, takewhile
+from itertools import chain, compress, islice, repeat, takewhile
 from operator import add, eq, length_hint, sub
 
+from ritornel.families.program import sharing
 from ritornel.families.program.commands import commanded
 from ritornel.families.program.concatenation import Pieces, concat
 from ritornel.families.program.conditions import Conditions, by_cases, categories, distinct_tests
 from ritornel.families.program.enumeration import Bank, Found, Rows, SpentError, item_kind, rows_where
 from ritornel.families.program.language import Column, Program, call, constant, mapped, spelling_cost
 from ritornel.families.program.primitives import LOOPS, PRIMITIVES, Value
+from ritornel.families.program.refrains import refrains
 
 _LEAST_TRIES = 60  # programs; with effort for fewer, a part is not searched for
 _FURTHER = 3  # times the effort, for a plain search
 _SOURCES, _DEEPEST_LOOP, _MOST_ITEMS = 3, 2, 2000  # sequences that each kind of loop is tried on, and their limits
 _SEQUENCES = "t", "[t", "[n", "[[n", "[[t"
 _UNDO = ("add", 2, sub), ("subtract", 2, add), ("multiply", 3, lambda whole, by: None if whole % by else whole // by)
-_split, _runs, _chunks, _repeat = (PRIMITIVES[n].function for n in ("split", "runs", "chunks", "repeat"))
+_split = PRIMITIVES["split"].function
 
 
 def deduce(bank: Bank, kind: str, targets: Column, effort: float, bound: float) -> Program | None:
@@ -114,16 +116,8 @@ class Goal:
                     if length_hint(column[lead]) > 1 and mark.join(column[lead]) in longest:
                         joint = replace(constant(mark), cost=spelling_cost(mark))
                         found.append((mapped(mark.join, [column]), call("join", 1 + cost, one, joint)))
-        if self.kind == "t":
-            # From both ends, since a refrain may take the mark before it or the one after.
-            units = [unit[::turn] for turn in (1, -1) for unit in re.findall(r"(.{1,40}?)\1+", longest[::turn][:400])]
-        else:
-            units = [run[:1] for target in self.given * self.is_sequence for run in _runs(target) if len(run) > 1]
-        for unit, _ in Counter(units).most_common(6 if self.kind == "t" else 3):
-            for column, times in islice(self.bank.programs["n"].items(), 60 if self.branching else 12):
-                found.append(
-                    (mapped(_repeat, [[unit] * len(column), column]), call("repeat", 1, constant(unit), times))
-                )
+        if self.is_sequence:
+            found += refrains(self.targets, list(islice(self.bank.programs["n"].items(), 60 if self.branching else 12)))
         return sorted(found, key=lambda candidate: candidate[1].cost)
 
     @cached_property
@@ -232,7 +226,12 @@ class Goal:
     def _maps(self) -> Iterator[Program]:
         """Each item of a sequence gives one item of the target, or a stretch of it."""
         tried = set()
-        for kinds, fits in (_SEQUENCES, _evenly), ([f"[{self.kind}"], _in_step), (_SEQUENCES, _by_runs):
+        for kinds, fits in (
+            (_SEQUENCES, sharing.evenly),
+            ([f"[{self.kind}"], sharing.in_step),
+            (_SEQUENCES, sharing.by_runs),
+            ([self.kind], sharing.with_insertions),
+        ):
             for rank, (source, column, inner, bodies) in enumerate(self._sources(kinds, fits)):
                 single = self.kind != "t" and all(body is None or len(body) == 1 for body in bodies)
                 kind, targets = (
@@ -240,22 +239,23 @@ class Goal:
                 )
                 share = 0 if (column, bodies) in tried else 0.6 / 4**rank
                 tried.add((column, bodies))
-                if body := self._part(kind, targets, source.cost + 2, share, inner):
-                    each = call("each", 2, source, body, parameter=inner.depth)
-                    yield (
-                        call("join", 0, each, constant(""))
-                        if self.kind == "t"
-                        else each
-                        if single
-                        else call("flatten", 1, each)
-                    )
+                if not (body := self._part(kind, targets, source.cost + 2, share, inner)):
+                    continue
+                # The input gives all the rest, so a few insertions are no evidence for a long rule.
+                if fits is sharing.with_insertions and body.cost > 12 + 2 * sum(length_hint(b) > 1 for b in bodies):
+                    continue
+                each = call("each", 2, source, body, parameter=inner.depth)
+                if self.kind == "t":
+                    yield call("join", 0, each, constant(""))
+                else:
+                    yield each if single else call("flatten", 1, each)
 
     def _selections(self) -> Iterator[Program]:
         """The target is some of a sequence's items, or all of them in another order."""
-        for loop, fits, gives in ("keep", _kept, "b"), ("sort_by", _moved, "n"):
+        for loop, fits, gives in ("keep", sharing.kept, "b"), ("sort_by", sharing.moved, "n"):
             for rank, (source, column, inner, marks) in enumerate(self._sources([self.kind], fits)):
                 share, gather = 0.4 / 3**rank, LOOPS[loop].function
-                checks = list(compress(zip(column, _spans(column), self.targets, strict=True), self.wanted))
+                checks = list(compress(zip(column, sharing.spans(column), self.targets, strict=True), self.wanted))
                 for results, body in inner.cheapest(gives, self.effort * share):
                     usable = gives == "b" or None not in results
                     if usable and all(gather(items, results[span]) == target for items, span, target in checks):
@@ -276,7 +276,7 @@ class Goal:
                 yield rows_where(map(listed.__contains__, column)), call("contains", 1, constant(listed), key)
         kinds = () if self.bank.depth else _SEQUENCES[:3]
         for source, column, inner, _ in self._sources(kinds, lambda _, items: [None] * len(items)):
-            spans = _spans(column)
+            spans = sharing.spans(column)
             for passed, test in inner.cheapest("b", self.effort / 3):
                 some = call(
                     "contains", 0, call("each", 2, source, test, parameter=inner.depth), Program("constant", (), True)
@@ -304,33 +304,3 @@ class Goal:
 
 def _shared_start(sequences: list[Value]) -> Value:
     return sequences[0][: len(list(takewhile(lambda items: len(set(items)) == 1, zip(*sequences, strict=False))))]
-
-
-def _spans(sequences: Column) -> list[slice]:
-    return [slice(*ends) for ends in pairwise([0, *accumulate(map(length_hint, sequences))])]
-
-
-# Ways to share out a target among the items of a sequence. Each gives None if it cannot.
-
-
-def _evenly(target: Value, items: Value) -> Value:
-    size, rest = divmod(len(target), len(items) or 1)
-    return None if rest or bool(size) != bool(items) else _chunks(target, size or 1)
-
-
-def _in_step(target: Value, parts: Value) -> Value:
-    return [target[span] for span in _spans(parts)] if sum(map(len, parts)) == len(target) else None
-
-
-def _by_runs(target: Value, items: Value) -> Value:
-    return runs if len(runs := _runs(target)) == len(items) else None
-
-
-def _kept(target: Value, items: Value) -> Value:
-    rest = list(target[::-1])
-    marks = [bool(rest) and rest[-1] == item and rest.pop() == item for item in items]
-    return None if rest else marks
-
-
-def _moved(target: Value, items: Value) -> Value:
-    return [None] * len(items) if len(items) == len(target) and sorted(target) == sorted(items) else None

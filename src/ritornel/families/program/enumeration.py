@@ -29,7 +29,7 @@ _MANY_SKILLS = 20
 _LOOP = 2  # the cost of applying an operator to each item
 _MOST_TWINS, _STRIDE = 4, 32
 _GROWTH = 4  # it tries so many programs for each that a search looks at
-_NUMBERS = {1: 1, 0: 2, 2: 2, -1: 2, 3: 3, -2: 3, 4: 3, -3: 4} | dict.fromkeys(range(5, 11), 4)  # with their costs
+_NUMBERS = {1: 1, 0: 2, 2: 2, -1: 2, 3: 3, -2: 3, 4: 3} | dict.fromkeys([-3, -4, *range(5, 11)], 4)  # with their costs
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,7 @@ _PHRASES = {
     ("item", "-"): "item {1} from the end of {0}",
     ("take", "-"): "the last {1} of {0}",
     ("drop", "-"): "{0} without its last {1}",
+    ("chunks", "-"): "{0} cut into lengths of {1} from the end",
     ("rotate", "-"): "{0} rotated right by {1}",
     **{(side, "1"): f"{{0}} {side} its first {{1}}" for side in ("before", "after")},
     **{(side, "-1"): f"{{0}} {side} its last {{1}}" for side in ("before", "after")},

@@ -108,7 +108,9 @@ def _sieve(keep: Callable[..., Any]) -> Callable[[Value, Value], Value]:
 
 
 def _chunks(items: Value, size: int) -> Value:
-    return tuple([items[start : start + size] for start in range(0, len(items), max(size, 0))])
+    if size < 0:
+        return tuple([items[max(end + size, 0) : end] for end in range(len(items), 0, size)][::-1])
+    return tuple([items[start : start + size] for start in range(0, len(items), size)])
 
 
 _ROWS: dict[str, tuple[Any, ...]] = {
