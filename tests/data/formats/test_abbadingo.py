@@ -22,7 +22,7 @@ def read(tmp_path, content, **options):
     [
         LABELLED,
         LABELLED.replace("\n", "\r\n").encode("utf-16"),
-        gzip.compress(LABELLED.encode("utf-8-sig")),
+        gzip.compress(LABELLED.encode("utf-8-sig"), mtime=0),  # the bytes name the test, alike in every worker
         "\n 3\t2 \n\n1\t2\ta b \n0 0\n1 1  b",
         "3 2:d/x\n1 2:7 a:0.5 b:1,2\n0 0:7\n1 1:8 b:3/out\n",
     ],
