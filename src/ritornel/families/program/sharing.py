@@ -1,4 +1,4 @@
-"""Ways to share out a target among the items of a sequence, for a loop's body to give. Each gives None if it cannot."""
+"""Ways to share out a target among a sequence's items, for a loop's body. One that cannot gives None or a fault."""
 
 from itertools import accumulate, pairwise
 from operator import length_hint
