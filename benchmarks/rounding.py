@@ -25,7 +25,7 @@ def solved(changes: dict[str, float], seed: int) -> tuple[float, float]:
     examples = [TASK.sample(rng, size) for size in range(1, 61)]
     vocabulary = vocabulary_of(examples, False)
     training, test = (of_examples(examples[:count], list(range(count)), vocabulary) for count in (15, 60))
-    recipe = Recipe.parse(plan_for(TASK, "list")[0][0][1] | changes)
+    recipe = Recipe.parse(plan_for(TASK, "list", {})[0][0][1] | changes)
     network = Search(training, training, seed, True).run([Candidate("list", recipe)], 1).network
     steps = test.batch(np.arange(len(test)))
     losses = Trainer(network, 0, rng).backpropagate(steps, Noise(sharpness=recipe.sharpness)) * steps.scored

@@ -120,8 +120,8 @@ def _with_memory(
 ) -> Run:
     for name in options.keys() - (known := [*SearchSettings.model_fields, *Recipe.model_fields]):
         raise unknown_name("setting", name, known)
-    plans, search_changes = plan_for(task, memory)
     changes = {name: options.pop(name) for name in options.keys() & Recipe.model_fields}
+    plans, search_changes = plan_for(task, memory, changes)
     settings = SearchSettings.parse(search_changes | options)
     candidates = [Candidate(name, Recipe.parse(recipe | changes)) for name, recipe in plans]
 

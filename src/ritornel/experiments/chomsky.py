@@ -27,8 +27,7 @@ def _search(task: str, seed: int, options: dict[str, Any]) -> dict[str, Any]:
 def reproduce(request: Request) -> list[Table]:
     request.refuse_data()
     names, seeds = request.select(_TASKS), (1, 2, 3)
-    # With --full, only the five minutes of each run limit its search.
-    options = {"samples": 512, "budget": 10_000, "restarts": 10_000} if request.full else {}
+    options = {"samples": 512 if request.full else 4}
     jobs = {name: [{"task": name, "seed": seed, "options": options} for seed in seeds] for name in names}
     table = Table("Chomsky hierarchy", "Symbols right (%), mean over lengths 41 to 500")
     accounts, solved = [], 0

@@ -6,10 +6,13 @@ import ritornel
 from ritornel.api.tasks import run_once
 from ritornel.families.network.controller.brackets import find_brackets
 from ritornel.families.network.controller.problems import of_examples, vocabulary_of
+from ritornel.families.network.controller.restart import Recipe, Restart, random_network
+from ritornel.families.network.controller.step import Noise, Trainer
 from ritornel.tasks.table import find_task
 from ritornel.tasks.task import transduction
 
 QUICK = {"memory": "stack", "brackets": True, "restarts": 1, "threads": 1}
+RECURSIVE = {"recursive": True, "recurrence": "second-order", "memories": 1, "width": 4, "depth": 1, "hidden": 16}
 
 
 @pytest.mark.parametrize(
@@ -40,7 +43,14 @@ def test_the_search_offers_a_stack_that_follows_brackets_only_where_there_are_so
     assert (trace.memory.actions == np.array(wanted)[:, None]).all()
 
 
-def test_a_label_is_carried_across_far_deeper_nesting_than_was_seen():
+@pytest.mark.parametrize("change", [{"hidden": 8}, {"recurrence": "plain"}, {"brackets": False}, {"memories": 10}])
+def test_the_search_goes_on_without_the_recursive_stack_where_a_setting_leaves_it_no_room(change):
+    options = {"examples": 8, "samples": 1, "steps": 3, "restarts": 3, "up_to": 12}
+    assert "best of 3" in run_once(find_task("solve-equation"), 1, [5], options | change).account
+
+
+@pytest.mark.parametrize("changes", [{}, RECURSIVE])
+def test_a_label_is_carried_across_far_deeper_nesting_than_was_seen(changes):
     rng = np.random.default_rng(0)
 
     def rows(depths):  # the label is the letter before the outermost bracket
@@ -48,8 +58,30 @@ def test_a_label_is_carried_across_far_deeper_nesting_than_was_seen():
         texts = [" ".join([*(f"{letter} (" for letter in word), *")" * len(word)]) for word in words]
         return pd.DataFrame({"text": texts, "label": [word[0] for word in words]})
 
-    model = ritornel.train(rows([1, 2, 3, 4, 5, 6] * 40), text="text", label="label", **QUICK)
+    model = ritornel.train(rows([1, 2, 3, 4, 5, 6] * 40), text="text", label="label", **QUICK | changes)
     assert model.evaluate(rows([40] * 20), text="text", label="label")["accuracy"] == 1
+
+
+@pytest.mark.parametrize("recursive", [False, True])
+def test_a_recursive_controller_knows_what_preceded_a_bracket_only_from_the_stack(recursive):
+    examples = [transduction(text, ["0"]) for text in ("a((a))", "b((a))")]
+    problems, rng = of_examples(examples, [6, 6], vocabulary_of(examples, False)), np.random.default_rng(0)
+    recipe = Recipe.parse(RECURSIVE | {"brackets": True, "recursive": recursive})
+    network = random_network("stack", recipe, problems, rng)
+    Restart(network, problems, recipe, rng)  # wires it
+
+    def losses():
+        return Trainer(network, 0, rng).backpropagate(problems.batch(np.arange(2)), Noise()).sum(0)
+
+    assert np.ptp(losses()) > 1e-5
+    network.weights.read[:] = 0
+    assert (np.ptp(losses()) < 1e-7) == recursive
+
+
+@pytest.mark.parametrize("change", [{"brackets": False}, {"recurrence": "plain"}, {"hidden": 7}])
+def test_recursive_says_what_it_needs(change):
+    with pytest.raises(ritornel.InputError, match="needs brackets, recurrence=second-order, and hidden over 7"):
+        ritornel.train([list("(())")] * 5, **QUICK | RECURSIVE | change)
 
 
 @pytest.mark.parametrize("change", [{"memory": "queue"}, {"noop": False}, {"hidden": 3}])

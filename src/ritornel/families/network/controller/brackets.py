@@ -27,6 +27,19 @@ class Brackets(NamedTuple):
         network.weights.read[:WIRED_UNITS] = network.weights.recurrent[:WIRED_UNITS] = 0
         network.weights.control[: WIRED_UNITS * stacks] = _CERTAIN * wired.repeat(stacks, axis=0)
 
+    def make_recursive(self, network: MemoryNetwork) -> None:
+        """Let what precedes an opening symbol reach the later steps only by way of the stacks.
+
+        Some units only make what is pushed, and the others forget at an opening symbol. A controller that remembers
+        there keeps a few levels in its own state, which is enough in training and fails on deeper nesting.
+        """
+        controller, weights = network.controller, network.weights
+        pushing = slice(WIRED_UNITS, WIRED_UNITS + controller.width * controller.memories)
+        forgetting = slice(pushing.stop, None)
+        by_symbol = weights.recurrent.reshape(controller.hidden, controller.transitions, controller.hidden)
+        by_symbol[:, :, pushing] = weights.read[pushing] = 0
+        by_symbol[forgetting, self.opening] = weights.control[WIRED_UNITS * controller.memories :, forgetting] = 0
+
 
 def find_brackets(problems: Problems) -> Brackets | None:
     """The pairs of symbols that balance in every sequence, and nest in some. A symbol is in one pair at most."""

@@ -28,7 +28,7 @@ _FAILURE, _REVISED = 0.3, 1000  # the latest so many sequences with a loss over 
 
 
 class Recipe(Options):
-    added = ("brackets", "sizes")
+    added = ("brackets", "recursive", "sizes")
 
     hidden: int = Field(40, ge=1, le=2048)  # the controller's units
     memories: int = Field(10, ge=0, le=256)  # how many there are
@@ -53,6 +53,7 @@ class Recipe(Options):
     eagerness: float = Field(0.0, ge=0, le=10)  # the initial logit of a memory's first, writing, action
     latches: bool = False  # start a quarter of the recurrent units as latches and clocks
     brackets: bool = False  # the stacks push and pop at the pairs of symbols that balance in every sequence
+    recursive: bool = False  # with brackets: the controller forgets at an opening symbol, and must push what it needs
     reach: int = Field(128, ge=2, le=1024)  # how far from its head a soft memory keeps cells in training
 
     @model_validator(mode="after")
@@ -61,6 +62,11 @@ class Recipe(Options):
             raise ValueError("reach must be at least depth")
         if self.recurrence == "none" and (self.latches or not self.memories):
             raise ValueError("latches, and memories=0, need recurrence=plain or second-order")
+        spare_units = self.hidden - WIRED_UNITS - self.width * self.memories
+        if self.recursive and not (self.brackets and self.recurrence == "second-order" and spare_units > 0):
+            raise ValueError(
+                f"recursive needs brackets, recurrence=second-order, and hidden over {self.hidden - spare_units}"
+            )
         return self
 
     def controller(self, memory: str, rows: int) -> Controller:
@@ -174,6 +180,8 @@ class Restart(Learner):
     def _wire(self) -> None:
         if self._brackets:
             self._brackets.wire(self._trainer.network)
+            if self._recipe.recursive:
+                self._brackets.make_recursive(self._trainer.network)
 
     def groups(self, _epoch: int) -> list[np.ndarray]:
         return [np.arange(len(self._problems))]

@@ -20,6 +20,8 @@ from ritornel.kernels.arithmetic import flushing_denormals
 from ritornel.memories.network import MemoryNetwork
 
 _PROMISING = 0.93  # the validation accuracy from which more training beats a fresh start
+_HEADWAY = 0.75  # and it goes on while each round leaves at most this share of the errors
+_PERSISTENCE = 8  # the factor on the budget once a network is promising
 _log = logging.getLogger("ritornel")
 
 
@@ -29,7 +31,7 @@ class Candidate(NamedTuple):
 
     def __str__(self) -> str:
         memory = self.memory if self.recipe.memories else "no memory"
-        memory += " that follows brackets" * self.recipe.brackets
+        memory += " that follows brackets" * self.recipe.brackets + " recursively" * self.recipe.recursive
         return f"{memory}, {self.recipe.hidden} units, recurrence {self.recipe.recurrence}"
 
 
@@ -63,10 +65,10 @@ class Search:
     def run(self, candidates: Sequence[Candidate], restarts: int, budget: float = math.inf) -> Attempt:
         """Try the candidates in turn, until `restarts` are done or `budget` symbols have been read.
 
-        Under a curriculum by mastery, a network that is the best so far and nearly right is trained further first,
-        whatever the budget, for as long as that improves it. If it stays imperfect, its recipe gets one last start.
+        Under a curriculum by mastery, a network that is nearly right earns the search a larger budget. While it makes
+        far fewer errors than any before it, it is trained further first.
         """
-        upcoming, last_start = itertools.cycle(candidates), True
+        upcoming = itertools.cycle(candidates)
         if not self.attempts:
             self._attempt(next(upcoming))
         while len(self.attempts) < restarts and time.monotonic() < self.deadline:
@@ -74,13 +76,11 @@ class Search:
             if self.determined and best.marks.perfect:
                 break
             promising = best.candidate.recipe.mastery and best.marks.accuracy >= _PROMISING
-            if promising and best is self.attempts[-1]:
+            earlier_errors = min((1 - each.marks.accuracy for each in self.attempts[:-1]), default=1)
+            if promising and best is self.attempts[-1] and 1 - best.marks.accuracy <= _HEADWAY * earlier_errors:
                 self._attempt(best.candidate, copy.deepcopy(best.network))
-            elif self.symbols < budget:
+            elif self.symbols < budget * (_PERSISTENCE if promising else 1):
                 self._attempt(next(upcoming))
-            elif promising and last_start:
-                self._attempt(best.candidate)
-                last_start = False
             else:
                 break
         return self.best
