@@ -40,5 +40,5 @@ def test_a_nearly_right_network_is_trained_further_while_it_makes_headway(errors
 
 def test_a_nearly_right_network_earns_a_larger_budget():
     assert len(tried([500] * 40, budget=2)) == 2
-    assert len(tried([40] * 40, budget=2)) == 16
+    assert len(tried([40] * 40, budget=2)) == 20
     assert tried([40] * 40, budget=2, mastery=0) == "ab"

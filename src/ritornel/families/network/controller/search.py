@@ -21,7 +21,7 @@ from ritornel.memories.network import MemoryNetwork
 
 _PROMISING = 0.93  # the validation accuracy from which more training beats a fresh start
 _HEADWAY = 0.75  # and it goes on while each round leaves at most this share of the errors
-_PERSISTENCE = 8  # the factor on the budget once a network is promising
+_PERSISTENCE = 10  # the factor on the budget once a network is promising
 _log = logging.getLogger("ritornel")
 
 
