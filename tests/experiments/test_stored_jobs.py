@@ -22,7 +22,7 @@ PLACEHOLDERS = {
 RELEASED = {
     "rbp": "83b9045aad6d738465f04d24",
     "stack-rnn": "4e57fad487e7c9a53f26f7f9",
-    "chomsky": "ed51b83ab1028cee649879fe",
+    "chomsky": "a60d5813ee2b2c69d0b7c8a5",
     "ptb": "e350adc87720e8a2bf651943",
     "text8": "6eb5486cfababa9a81d5d640",
     "melody": "690bb891944a138317d77c10",
