@@ -45,7 +45,7 @@ class Protocol(Options):
 class SearchSettings(Protocol):
     train_share: float = Field(0.75, gt=0, le=1)
     restarts: int = Field(12, ge=1)
-    budget: float = Field(math.inf, gt=0)  # no restart begins once this many million symbols have been read
+    budget: float = Field(math.inf, gt=0)  # millions of symbols read; `Search.run` says when it takes more
 
 
 @dataclass
