@@ -10,11 +10,11 @@ import numpy as np
 import torch
 
 from ritornel.data.vocabulary import Vocabulary
-from ritornel.families.network.controller.problems import Problems
-from ritornel.families.network.controller.restart import Recipe, random_network
-from ritornel.families.network.controller.step import Noise, Trainer
 from ritornel.fitting.optimiser import RowAdam
 from ritornel.fitting.settings import LoopSettings
+from ritornel.models.network.controller.problems import Problems
+from ritornel.models.network.controller.restart import Recipe, random_network
+from ritornel.models.network.controller.step import Noise, Trainer
 from ritornel.nn import StackRNN
 from ritornel.threads import using_threads
 

@@ -95,7 +95,7 @@ def after_start_up(data: Path, scratch: Path) -> None:
     import ritornel
     from ritornel.api.parts import predictors
     from ritornel.core.events import Events
-    from ritornel.families.ngram import arpa_file
+    from ritornel.models.ngram import arpa_file
 
     model, test = ritornel.load(scratch / "lm.model"), data / "ptb.test.txt"
     (predictor,), lines = predictors(model), test.read_text().splitlines()

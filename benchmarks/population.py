@@ -10,9 +10,9 @@ import time
 
 import numpy as np
 
-from ritornel.experiments.rbp import PAPER_EPOCHS, PAPER_GRID
-from ritornel.experiments.rbp_grid import CORES, examples, layout_for
-from ritornel.families.network.population.members import Population, ReferencePopulation
+from ritornel.papers.population.members import Population, ReferencePopulation
+from ritornel.papers.rbp import PAPER_EPOCHS, PAPER_GRID
+from ritornel.papers.rbp_grid import CORES, examples, layout_for
 from ritornel.threads import using_threads
 
 RATES, DROPOUTS = zip(*itertools.product(PAPER_GRID["rate"], PAPER_GRID["dropout"]), strict=True)

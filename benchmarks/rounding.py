@@ -7,12 +7,12 @@ import sys
 
 import numpy as np
 
-from ritornel.families.network.controller.marks import as_predictor, mark
-from ritornel.families.network.controller.plans import plan_for
-from ritornel.families.network.controller.problems import of_examples, vocabulary_of
-from ritornel.families.network.controller.restart import Recipe
-from ritornel.families.network.controller.search import Candidate, Search
-from ritornel.families.network.controller.step import Noise, Trainer
+from ritornel.models.network.controller.marks import as_predictor, mark
+from ritornel.models.network.controller.plans import plan_for
+from ritornel.models.network.controller.problems import of_examples, vocabulary_of
+from ritornel.models.network.controller.restart import Recipe
+from ritornel.models.network.controller.search import Candidate, Search
+from ritornel.models.network.controller.step import Noise, Trainer
 from ritornel.tasks.table import find_task
 
 TASK = find_task("anbncn")

@@ -17,15 +17,15 @@ from ritornel.api.preparation import VocabularySettings
 from ritornel.cli.groups import ReadingOptions
 from ritornel.core.corpus import Tally
 from ritornel.data.reading import Reading, Record
-from ritornel.families.melody import fit as melody
-from ritornel.families.network.controller import fit as controller
-from ritornel.families.network.controller import restart
-from ritornel.families.network.training import settings as network
-from ritornel.families.ngram import fit as ngram
-from ritornel.families.ppm import fit as ppm
-from ritornel.families.program import fit as program
 from ritornel.memories import MEMORIES
+from ritornel.models.melody import fit as melody
+from ritornel.models.network.controller import fit as controller
+from ritornel.models.network.controller import restart
+from ritornel.models.network.training import settings as network
+from ritornel.models.ngram import fit as ngram
+from ritornel.models.ppm import fit as ppm
 from ritornel.options import Options
+from ritornel.rules.programs import fit as program
 
 PAGE = Path(__file__).with_suffix(".md")
 MODULES = ritornel, ritornel.extend, ritornel.nn, ritornel.school

@@ -9,9 +9,9 @@ from ritornel.api.parts import members
 from ritornel.core.corpus import Tally
 from ritornel.data.reading import Reading
 from ritornel.data.sources import Sources
-from ritornel.families.network.encoder import shapes
-from ritornel.families.network.predictor import NetworkPredictor
 from ritornel.memories.network import MemoryNetwork
+from ritornel.models.network.encoder import shapes
+from ritornel.models.network.predictor import NetworkPredictor
 
 SYLLABLES = [consonant + vowel for consonant in "bdgkl" for vowel in "aeiou"]
 NEW_SYLLABLES = [consonant + vowel for consonant in "wfzx" for vowel in "aeiou"]

@@ -12,19 +12,6 @@ MODULES = {
     ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): path
     for path in PACKAGE.rglob("*.py")
 }
-FAST_LEARNER = "induction", "learner", "release_1", "rules", "scenes", "storage"
-# The commands that are about one family, and so may know its insides.
-ABOUT_A_FAMILY = {
-    ("api.choice", "mixture"),
-    ("api.mix", "mixture"),
-    ("api.pairs", "program"),
-    ("api.tasks", "network"),
-    ("cli.convert", "ngram"),
-    ("experiments.rbp_grid", "network"),
-    ("extend", "network"),
-    *((f"school.learners.fast.{name}", "program") for name in FAST_LEARNER),
-    ("school.learners.neural", "network"),
-}
 
 
 def imported(path):
@@ -39,10 +26,6 @@ def own_imports(module):
     """Wherever they stand: in a function or under TYPE_CHECKING too."""
     names = (name if name in MODULES else name.rpartition(".")[0] for name in imported(MODULES[module]))
     return {name for name in names if name in MODULES} - {module}
-
-
-def family_of(module):
-    return module.split(".")[2] if module.startswith("ritornel.families.") else None
 
 
 def test_every_folder_is_described():
@@ -64,7 +47,14 @@ def test_imports_make_no_circle():
     TopologicalSorter(graph).prepare()  # raises CycleError, which names the circle
 
 
-def test_a_family_is_imported_only_by_itself_and_by_commands_that_are_about_it():
-    found = {(module, family_of(name)) for module in MODULES for name in own_imports(module) if family_of(name)}
-    outside = {(module.removeprefix("ritornel."), family) for module, family in found if family != family_of(module)}
-    assert outside == ABOUT_A_FAMILY
+def test_only_the_command_line_imports_the_papers():
+    importers = {m for m in MODULES for name in own_imports(m) if name.startswith("ritornel.papers")}
+    assert {module.split(".")[1] for module in importers} == {"papers", "cli"}
+
+
+def test_no_kind_of_model_imports_another():
+    for module in MODULES:
+        own = module.split(".")
+        if own[1:2] == ["models"] and own[2:]:
+            others = {name.split(".")[2] for name in own_imports(module) if name.startswith("ritornel.models.")}
+            assert others <= {own[2]}, module

@@ -26,10 +26,10 @@ from ritornel.core.prediction import DensePrediction
 from ritornel.core.predictor import Predictor
 from ritornel.data.reading import Record
 from ritornel.data.vocabulary import Vocabulary
-from ritornel.families.machine import stochastic
-from ritornel.families.mixture.fit import guided
-from ritornel.families.network import CORES
 from ritornel.fitting.job import Job
+from ritornel.models.mixture.fit import guided
+from ritornel.models.network import CORES
+from ritornel.rules.machine import stochastic
 from ritornel.scoring import engine
 
 KNOWN, NOVEL = ["60", "62", "64", "65", "67", "69"], ["50", "71", "72", "90"]

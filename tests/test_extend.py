@@ -16,8 +16,8 @@ from helpers import random_lines, write_lines
 import ritornel
 from ritornel import InputError, extend, registry
 from ritornel.cli.main import run
-from ritornel.families.network import CORES
 from ritornel.memories import MEMORIES
+from ritornel.models.network import CORES
 from ritornel.nn import StackRNN
 from ritornel.tasks.table import TASKS
 

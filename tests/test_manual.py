@@ -11,8 +11,8 @@ import pytest
 from helpers import random_lines, write_lines
 
 from ritornel.cli.main import run
-from ritornel.families import ngram
-from ritornel.families.network.training import settings
+from ritornel.models import ngram
+from ritornel.models.network.training import settings
 
 ROOT = Path(__file__).parents[1]
 PAGES = ["README.md", *(f"docs/{name}.md" for name in ("use", "sweeps", "music", "event-logs", "language-models"))]

@@ -13,11 +13,11 @@ import torch
 from ritornel import registry
 from ritornel.cli.main import main
 from ritornel.errors import InputError
-from ritornel.families.network import CORES
-from ritornel.families.network.controller.restart import Recipe
-from ritornel.families.network.design import Design
 from ritornel.memories import MEMORIES
 from ritornel.memories.memory import HEAD, Action, Memory
+from ritornel.models.network import CORES
+from ritornel.models.network.controller.restart import Recipe
+from ritornel.models.network.design import Design
 from ritornel.tasks.table import TASKS
 from ritornel.tasks.task import Example, LengthTask, continuation, transduction
 
@@ -88,7 +88,7 @@ def register_core(name: str, cls: type[torch.nn.Module]) -> None:
             _try_core(cls(3, 8).eval(), torch.randn(5, 2, 3), 8)
     except (TypeError, ValueError, RuntimeError, AttributeError, IndexError) as error:
         raise InputError(f"does not follow the conventions of torch.nn.LSTM: {error}", name) from error
-    registry.add({("ritornel.families.network:CORES", name): cls})
+    registry.add({("ritornel.models.network:CORES", name): cls})
 
 
 def _try_core(core: torch.nn.Module, inputs: torch.Tensor, size: int) -> None:

@@ -6,10 +6,10 @@ from helpers import NEW_SYLLABLES, SYLLABLES, corpus_of, predictor_of, random_li
 
 import ritornel
 from ritornel.core.family import Structure
-from ritornel.families.machine import glance
-from ritornel.families.network.training import settings
 from ritornel.fitting.job import Job
 from ritornel.fitting.trial import Trial
+from ritornel.models.network.training import settings
+from ritornel.rules.machine import glance
 
 COUNTING = [["a"] * n + ["b"] * n for n in range(1, 9)] * 3
 

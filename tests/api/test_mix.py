@@ -3,7 +3,7 @@ import pytest
 
 import ritornel
 from ritornel.api.parts import predictors
-from ritornel.families.ngram import arpa_file
+from ritornel.models.ngram import arpa_file
 
 
 def topical(count, seed):

@@ -82,7 +82,7 @@ def scripts(tmp_path_factory):
     builder.unlink()
     call(sys.executable, "-m", "pip", "--python", python, *dependencies, "--no-index", folder=source)
     # With the files' times, and with the kernels that are compiled already.
-    shutil.copytree(ROOT / "src" / "ritornel" / "kernels", packages / "ritornel" / "kernels", dirs_exist_ok=True)
+    shutil.copytree(ROOT / "src" / "ritornel", packages / "ritornel", dirs_exist_ok=True)
     return python.parent
 
 

@@ -15,8 +15,8 @@ from helpers import quick_model, random_lines, write_lines
 
 import ritornel
 from ritornel.cli.main import application, run
-from ritornel.experiments import EXPERIMENTS
-from ritornel.experiments.request import Request
+from ritornel.papers import EXPERIMENTS
+from ritornel.papers.request import Request
 from ritornel.school import FastLearner
 
 

@@ -19,9 +19,9 @@ import ritornel.nn
 import ritornel.school
 from ritornel.cli.main import application
 from ritornel.core.family import Structure, families
-from ritornel.families.machine import stochastic
-from ritornel.families.mixture.fit import guided
 from ritornel.fitting.job import Job
+from ritornel.models.mixture.fit import guided
+from ritornel.rules.machine import stochastic
 
 HERE = Path(__file__).parent
 LINES = [line.split() for line in ("60 62 60", "64 65 64 67", "62 64 62", "67 60 67 60 62", "65 62 65", "60 64")] * 3

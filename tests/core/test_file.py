@@ -15,7 +15,7 @@ import ritornel
 from ritornel.api.parts import members
 from ritornel.checksum import checksum
 from ritornel.core import file
-from ritornel.families.network.allocation import AllocationLimit
+from ritornel.models.network.allocation import AllocationLimit
 
 STORED = Path(__file__).parents[1] / "compatibility"
 EDITS = 30

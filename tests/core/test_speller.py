@@ -11,7 +11,7 @@ import ritornel
 from ritornel.cli.main import run
 from ritornel.core import speller
 from ritornel.data.vocabulary import Vocabulary
-from ritornel.families.network.design import Design
+from ritornel.models.network.design import Design
 
 WORDS = ["a", "b", "ab", "ba", "abb"]
 STRINGS = ["".join(letters) for size in range(13) for letters in itertools.product("ab", repeat=size)]

@@ -16,11 +16,11 @@ from helpers import quick_model, random_lines, write_lines
 
 import ritornel
 from ritornel.cli.main import run
-from ritornel.families.network.controller.step import Trainer
 from ritornel.files import check_writable, replacing
 from ritornel.fitting import checkpoint
 from ritornel.fitting.progress import Meter
 from ritornel.fitting.runner import run_jobs
+from ritornel.models.network.controller.step import Trainer
 from ritornel.scoring.writers import write_table
 
 resource = pytest.importorskip("resource")

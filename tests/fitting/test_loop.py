@@ -6,7 +6,7 @@ import pytest
 from helpers import CYCLE, predictor_of, quick_model, random_lines
 
 import ritornel
-from ritornel.families.network.training.learner import NetworkLearner
+from ritornel.models.network.training.learner import NetworkLearner
 
 
 def weights(model):

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 import torch
 
+from ritornel.fitting import optimiser_kernels as adam
 from ritornel.fitting.optimiser import EPSILON, SECOND_BETA, RowAdam, pull
 from ritornel.fitting.settings import LoopSettings
-from ritornel.kernels import adam
 
 
 def optimised(kind, clipping):

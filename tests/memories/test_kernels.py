@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 import torch
 
-from ritornel.kernels.memory_rounded import TABLE
 from ritornel.memories import MEMORIES
 from ritornel.memories.controller import Controller, Weights
 from ritornel.memories.memory import rows
 from ritornel.memories.rounded import empty_state, run_rounded
+from ritornel.memories.rounded_kernels import TABLE
 from ritornel.memories.soft import SoftPass, plan
 from ritornel.nn.memory import reference
 

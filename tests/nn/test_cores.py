@@ -5,7 +5,7 @@ import torch
 from torch.nn.utils.rnn import pack_sequence, pad_packed_sequence
 
 from ritornel import InputError
-from ritornel.families.network import CORES
+from ritornel.models.network import CORES
 from ritornel.nn import GRU, SCRN, Elman
 from ritornel.registry import look_up
 

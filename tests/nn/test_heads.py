@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from ritornel.kernels.arithmetic import exp
+from ritornel.jit.arithmetic import exp
 from ritornel.nn import ClassSoftmax, FullSoftmax, RepeatHead
 
 CLASSES = [0, 2, 3, 2, 2, 4, 3, 2, 3, 2, 2, 1]

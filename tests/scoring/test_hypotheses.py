@@ -10,7 +10,7 @@ from helpers import predictor_of, random_lines, random_network
 import ritornel
 from ritornel import Hypotheses, InputError
 from ritornel.data.reading import Reading
-from ritornel.families.network.design import Design
+from ritornel.models.network.design import Design
 
 LINES = random_lines("abcd")
 

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 from ritornel.core.family import Structure, families
 from ritornel.core.predictor import Storable
-from ritornel.families.mixture.fit import guided
-from ritornel.families.mixture.predictor import Mixture
 from ritornel.fitting.job import INTERRUPTED, Job
 from ritornel.fitting.trial import Entry, Trial, simplest
+from ritornel.models.mixture.fit import guided
+from ritornel.models.mixture.predictor import Mixture
 
 _PROBE = Structure("ppm")  # it counts in a moment, and notices both contexts and repeats
 _TELLING = 2_000  # held-out symbols; with fewer, only an evident rule is believed

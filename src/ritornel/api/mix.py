@@ -14,8 +14,8 @@ from ritornel.data.decoding import Source
 from ritornel.data.reading import Reading
 from ritornel.data.sources import Sources
 from ritornel.errors import InputError
-from ritornel.families.mixture.fit import fit_mixture, share_vocabulary
-from ritornel.families.mixture.predictor import Mixture
+from ritornel.models.mixture.fit import fit_mixture, share_vocabulary
+from ritornel.models.mixture.predictor import Mixture
 from ritornel.threads import thread_count, using_threads
 
 

@@ -16,10 +16,10 @@ from ritornel.data.reading import Reading, Record, Row
 from ritornel.data.sources import Sources
 from ritornel.data.tables import input_columns
 from ritornel.errors import InputError
-from ritornel.families.program.cells import answered, values
-from ritornel.families.program.fit import Settings
-from ritornel.families.program.predictor import ProgramModel
-from ritornel.families.program.search import NoProgramError
+from ritornel.rules.programs.cells import answered, values
+from ritornel.rules.programs.fit import Settings
+from ritornel.rules.programs.predictor import ProgramModel
+from ritornel.rules.programs.search import NoProgramError
 from ritornel.scoring.tables import indexed, with_cells
 
 _BLOCK = 20_000  # rows

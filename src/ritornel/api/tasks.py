@@ -17,13 +17,13 @@ from ritornel.core.family import Structure
 from ritornel.core.predictor import Predictor
 from ritornel.core.trace import Trace
 from ritornel.errors import InputError, unknown_name
-from ritornel.families.network.controller.brackets import find_brackets
-from ritornel.families.network.controller.marks import Marks, as_predictor, mark
-from ritornel.families.network.controller.plans import plan_for
-from ritornel.families.network.controller.problems import of_examples, vocabulary_of
-from ritornel.families.network.controller.restart import Recipe
-from ritornel.families.network.controller.search import Candidate, Search
 from ritornel.fitting.runner import run_jobs
+from ritornel.models.network.controller.brackets import find_brackets
+from ritornel.models.network.controller.marks import Marks, as_predictor, mark
+from ritornel.models.network.controller.plans import plan_for
+from ritornel.models.network.controller.problems import of_examples, vocabulary_of
+from ritornel.models.network.controller.restart import Recipe
+from ritornel.models.network.controller.search import Candidate, Search
 from ritornel.options import Options
 from ritornel.scoring.by_length import Result, length_table
 from ritornel.tasks.task import START, Example, LengthTask

@@ -25,8 +25,8 @@ def convert(
     from ritornel.api.model import load
     from ritornel.api.parts import members, reading_of
     from ritornel.data.decoding import plain_suffix
-    from ritornel.families.ngram import arpa_file
-    from ritornel.families.ngram.predictor import NgramPredictor
+    from ritornel.models.ngram import arpa_file
+    from ritornel.models.ngram.predictor import NgramPredictor
 
     suffix, from_arpa = plain_suffix(output), arpa_file.recognises(source)
     neutral = _NEUTRAL.fullmatch(suffix)

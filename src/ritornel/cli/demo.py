@@ -16,7 +16,7 @@ def demo() -> None:
     from rich.console import Console
 
     from ritornel.api.train import train
-    from ritornel.experiments.demo import block_lines, closed_rightly, library_files, score_source
+    from ritornel.papers.demo import block_lines, closed_rightly, library_files, score_source
 
     console, (lines, long) = Console(highlight=False, markup=False, soft_wrap=True), block_lines()
     console.print("1. A few lines in, the rule out", style="bold")

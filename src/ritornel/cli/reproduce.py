@@ -9,8 +9,8 @@ import typer
 
 from ritornel.cli.groups import Threads
 from ritornel.errors import InputError, unknown_name
-from ritornel.experiments import EXPERIMENTS
 from ritornel.files import check_writable, make_folder
+from ritornel.papers import EXPERIMENTS
 
 
 def reproduce(
@@ -48,8 +48,8 @@ def reproduce(
 
     import joblib
 
-    from ritornel.experiments.request import Request
-    from ritornel.experiments.results import to_markdown, write_tables
+    from ritornel.papers.request import Request
+    from ritornel.papers.results import to_markdown, write_tables
 
     folder = output or Path("reproduced", name)
     make_folder(folder)

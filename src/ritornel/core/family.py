@@ -12,8 +12,16 @@ from ritornel.errors import InputError, unknown_name
 if TYPE_CHECKING:
     from ritornel.core.predictor import Storable
 
-# Each is a folder of `families/`, whose `__init__` defines `FAMILY`. The first that takes a structure fits it.
-FAMILIES = ("melody", "network", "machine", "ngram", "ppm", "mixture", "program")
+# Each is a package whose `__init__` defines `FAMILY`. The first that takes a structure fits it.
+FAMILIES = (
+    "models.melody",
+    "models.network",
+    "rules.machine",
+    "models.ngram",
+    "models.ppm",
+    "models.mixture",
+    "rules.programs",
+)
 
 
 @dataclass(frozen=True)
@@ -56,13 +64,13 @@ class Family:
 
 
 def families() -> list[Family]:
-    return [resolve_name(f"ritornel.families.{name}:FAMILY") for name in FAMILIES]
+    return [resolve_name(f"ritornel.{name}:FAMILY") for name in FAMILIES]
 
 
 def predictor_class(kind: str) -> "type[Storable]":
     for family in families():
         if kind in family.kinds:
-            return resolve_name(f"{family.package}.{family.kinds[kind]}")
+            return resolve_name(family.kinds[kind])
     raise unknown_name("kind", kind, [name for family in families() for name in family.kinds])
 
 

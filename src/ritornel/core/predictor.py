@@ -18,7 +18,7 @@ from ritornel.core.events import Events
 from ritornel.core.explanation import Explanation
 from ritornel.core.prediction import Prediction
 from ritornel.core.speller import Speller
-from ritornel.core.states import State as State
+from ritornel.core.states import State
 from ritornel.core.trace import Trace
 from ritornel.data.attributes import TIME
 from ritornel.data.reading import Reading, Record

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from ritornel.core.attributes import CLASSES, Heard, note_classes
+from ritornel.core.contexts import OTHER, STOP
 from ritornel.core.viewpoints import as_pitches
 from ritornel.data.vocabulary import Vocabulary
-from ritornel.kernels.contexts import OTHER, STOP
 
 
 def pack(sequences: list[np.ndarray], known: int) -> np.ndarray:

@@ -13,9 +13,10 @@ import numpy as np
 
 from ritornel.core.events import Events
 from ritornel.core.prediction import Prediction
-from ritornel.core.predictor import Arrays, Predictor, State
+from ritornel.core.predictor import Arrays, Predictor
+from ritornel.core.states import State
+from ritornel.fitting import optimiser_kernels as adam
 from ritornel.fitting.optimiser import Gradients, pull
-from ritornel.kernels import adam
 
 WINDOW = 20
 RATE = 0.001

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from ritornel.fitting import optimiser_kernels as adam
 from ritornel.fitting.settings import LoopSettings
-from ritornel.kernels import adam
 
 SECOND_BETA, EPSILON = 0.995, 1e-8
 _LARGE = 50_000  # numbers in a table

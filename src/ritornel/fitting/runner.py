@@ -50,6 +50,7 @@ def run_jobs(
     *,
     shared: Mapping[str, Any] | None = None,
     store: Path | None = None,
+    name: str | None = None,
     key: Any = None,
     workers: int = 1,
     threads: int = 1,
@@ -62,9 +63,10 @@ def run_jobs(
     Each job gets `threads` threads however many `workers` there are, so a function that takes its seed from
     the job gives the same result on any number of them.
 
-    With a `store` folder, each result is kept as soon as it arrives, under a digest of the function's name, the
-    job and `key`, and is not computed again. `shared` is left out of the digest: `key` must stand for whatever in it
-    affects a result. Stored results are JSON values with NumPy arrays anywhere inside; tuples come back as lists.
+    With a `store` folder, each result is kept as soon as it arrives, under a digest of `name` (by default the
+    function's), the job and `key`, and is not computed again. `shared` is left out of the digest: `key` must stand for
+    whatever in it affects a result. Stored results are JSON values with NumPy arrays anywhere inside; tuples come back
+    as lists.
 
     A job that raises ends the run, unless `keep_errors` asks for a `Failure` in its place. With several workers,
     those that are not done by `deadline`, on the clock of `time.monotonic`, are stopped and are failures too.
@@ -73,8 +75,7 @@ def run_jobs(
     paths: list[Path] = []
     if store is not None:
         make_folder(store)
-        name = f"{function.__module__}.{function.__qualname__}"
-        stem = digest(name, key)
+        stem = digest(name or f"{function.__module__}.{function.__qualname__}", key)
         paths = [store / f"{digest(stem, dict(job))}.safetensors" for job in jobs]
         results = dict(_stored_results(paths))
         if results:

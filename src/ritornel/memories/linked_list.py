@@ -2,8 +2,8 @@
 
 from typing import ClassVar, final
 
-from ritornel.kernels.memory_rounded import LIST
 from ritornel.memories.memory import HEAD, NOOP, Action, Memory, Place
+from ritornel.memories.rounded_kernels import LIST
 
 
 @final

@@ -11,8 +11,8 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from ritornel.kernels.memory_rounded import TABLE
-from ritornel.kernels.memory_soft import WRITTEN
+from ritornel.memories.rounded_kernels import TABLE
+from ritornel.memories.soft_kernels import WRITTEN
 
 Place = tuple[int, int]
 HEAD = (0, 0)

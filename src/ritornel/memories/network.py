@@ -6,8 +6,8 @@ from itertools import accumulate
 import numpy as np
 
 from ritornel.core.trace import MemoryTrace
-from ritornel.kernels import memory_training
 from ritornel.memories import memory
+from ritornel.memories import training_kernels as memory_training
 from ritornel.memories.controller import Controller, Weights
 from ritornel.memories.rounded import RoundedState, Steps, empty_state, run_rounded
 

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ritornel.kernels import memory_rounded
-from ritornel.kernels.memory_rounded import GRID, QUEUE, STACK, TABLE, TAPE
 from ritornel.memories import memory
+from ritornel.memories import rounded_kernels as memory_rounded
 from ritornel.memories.controller import Controller, Weights
+from ritornel.memories.rounded_kernels import GRID, QUEUE, STACK, TABLE, TAPE
 
 
 class RoundedState(NamedTuple):

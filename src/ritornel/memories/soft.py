@@ -1,12 +1,12 @@
-"""The soft controller on plain arrays, for the recipe and for the layer. See `kernels.memory_soft` for the layout."""
+"""The soft controller on plain arrays, for the recipe and for the layer. See `memories.soft_kernels` for the layout."""
 
 import functools
 from typing import NamedTuple
 
 import numpy as np
 
-from ritornel.kernels import memory_soft
 from ritornel.memories import memory
+from ritornel.memories import soft_kernels as memory_soft
 from ritornel.memories.controller import Controller, Weights
 
 

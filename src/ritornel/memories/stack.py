@@ -2,8 +2,8 @@
 
 from typing import final
 
-from ritornel.kernels.memory_rounded import STACK
 from ritornel.memories.memory import HEAD, NOOP, Action, Memory, Place
+from ritornel.memories.rounded_kernels import STACK
 
 
 @final

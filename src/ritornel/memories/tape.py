@@ -2,8 +2,8 @@
 
 from typing import ClassVar, final
 
-from ritornel.kernels.memory_rounded import GRID, TAPE
 from ritornel.memories.memory import HEAD, NOOP, Action, Memory, Place
+from ritornel.memories.rounded_kernels import GRID, TAPE
 
 
 def _actions(**moves: Place) -> tuple[Action, ...]:

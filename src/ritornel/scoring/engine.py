@@ -14,8 +14,8 @@ import scipy  # which loads `special` only when it is used
 from ritornel.core.batches import Batch, Before, group_by_length, make_batch
 from ritornel.core.events import Events
 from ritornel.core.prediction import TIE, Prediction, credit
-from ritornel.core.predictor import Arrays, Predictor, State
-from ritornel.core.states import picked, stacked
+from ritornel.core.predictor import Arrays, Predictor
+from ritornel.core.states import State, picked, stacked
 from ritornel.data.attributes import COLUMN, TIME, unknown
 from ritornel.data.reading import Reading, Record
 from ritornel.data.vocabulary import END, NEW_SYMBOL, NovelSymbols

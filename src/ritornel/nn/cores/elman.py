@@ -8,9 +8,9 @@ from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
 
 from ritornel.errors import unknown_name
-from ritornel.kernels import recurrence
 from ritornel.nn.backend import Backend, arrays, use_fused
 from ritornel.nn.cores.base import Core, Layer
+from ritornel.nn.kernels import recurrence
 
 Activation = Literal["sigmoid", "tanh", "relu"]
 

@@ -6,10 +6,10 @@ import torch
 from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
 
-from ritornel.kernels import recurrence
 from ritornel.nn.backend import Backend, arrays, use_fused
 from ritornel.nn.cores.base import Core, Layer
 from ritornel.nn.cores.elman import recurrent_gradient
+from ritornel.nn.kernels import recurrence
 
 
 def reference(drive: Tensor, weight: Tensor, hidden: Tensor) -> Tensor:

@@ -7,10 +7,10 @@ import torch
 from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
 
-from ritornel.kernels import recurrence
 from ritornel.nn.backend import Backend, arrays, use_fused
 from ritornel.nn.cores.base import Core, Layer
 from ritornel.nn.cores.elman import Activation, Recurrence
+from ritornel.nn.kernels import recurrence
 
 
 def reference(drive: Tensor, alpha: Tensor, context: Tensor) -> Tensor:

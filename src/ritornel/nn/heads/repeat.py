@@ -17,10 +17,10 @@ import torch
 from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
 
-from ritornel.kernels import repeat
-from ritornel.kernels.repeat import LIMIT, UNLIKELY
 from ritornel.nn.backend import Backend, arrays, use_fused
 from ritornel.nn.heads.softmax import SoftmaxOutput
+from ritornel.nn.kernels import repeat
+from ritornel.nn.kernels.repeat import LIMIT, UNLIKELY
 
 
 class Matches(NamedTuple):

@@ -12,9 +12,9 @@ from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
 from torch.nn.functional import linear
 
-from ritornel.kernels import class_softmax
-from ritornel.kernels.class_softmax import Classes
 from ritornel.nn.backend import Backend, arrays, use_fused
+from ritornel.nn.kernels import class_softmax
+from ritornel.nn.kernels.class_softmax import Classes
 from ritornel.nn.sparse_gradients import assembled, hand_over
 
 _PIECE = 60_000  # numbers of a gradient that are computed at a time, and so stay in the cache

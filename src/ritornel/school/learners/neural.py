@@ -8,12 +8,12 @@ import torch
 from ritornel.core.batches import make_batch
 from ritornel.core.events import Events
 from ritornel.data.vocabulary import END, Vocabulary
-from ritornel.families.network.design import Design
-from ritornel.families.network.module import Network
-from ritornel.families.network.predictor import NetworkPredictor
-from ritornel.families.network.training.settings import Settings
-from ritornel.families.network.training.updater import Updater
 from ritornel.fitting.checkpoint import copies
+from ritornel.models.network.design import Design
+from ritornel.models.network.module import Network
+from ritornel.models.network.predictor import NetworkPredictor
+from ritornel.models.network.training.settings import Settings
+from ritornel.models.network.training.updater import Updater
 from ritornel.school.channel import decode
 from ritornel.school.learners.base import TurnTaker
 from ritornel.school.learners.fast.corrections import Frame, rank_readers

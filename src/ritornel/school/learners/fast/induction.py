@@ -10,10 +10,10 @@ from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
-from ritornel.families.program.concatenation import concat
-from ritornel.families.program.deduction import Goal
-from ritornel.families.program.enumeration import Bank, Skill
-from ritornel.families.program.language import Column, Program, constant, spelling_cost
+from ritornel.rules.programs.concatenation import concat
+from ritornel.rules.programs.deduction import Goal
+from ritornel.rules.programs.enumeration import Bank, Skill
+from ritornel.rules.programs.language import Column, Program, constant, spelling_cost
 from ritornel.school.learners.fast.corrections import Frame, Reader, rank_readers
 from ritornel.school.learners.fast.examples import Example, since_surprise
 from ritornel.school.learners.fast.rules import looked_up

@@ -3,8 +3,8 @@
 import ast
 from typing import Any
 
-from ritornel.families.program.language import LOOP_INPUTS
-from ritornel.families.program.primitives import LOOPS
+from ritornel.rules.programs.language import LOOP_INPUTS
+from ritornel.rules.programs.primitives import LOOPS
 
 _SMALL = "item(range(0, 100), add(number(b), 1))"
 _ONLY = "item(chunks(distinct({0}), if_(equal(length(distinct({0})), 1), 1, 0)), 1)"

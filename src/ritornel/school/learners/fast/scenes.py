@@ -6,8 +6,8 @@ from contextlib import suppress
 from statistics import median
 from typing import Any
 
-from ritornel.families.program.enumeration import Bank, Skill, constants
-from ritornel.families.program.language import Column, Program, Run, TooLongError, constant
+from ritornel.rules.programs.enumeration import Bank, Skill, constants
+from ritornel.rules.programs.language import Column, Program, Run, TooLongError, constant
 from ritornel.school.learners.fast.examples import WORD, Example
 from ritornel.school.learners.fast.templates import SEVERAL, Template
 

@@ -7,8 +7,8 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
 
 from ritornel.errors import InputError
-from ritornel.families.program.language import restore, store
 from ritornel.files import AnyPath, replacing
+from ritornel.rules.programs.language import restore, store
 from ritornel.school.learners.fast.memory import Memory
 from ritornel.school.learners.fast.release_1 import translated
 from ritornel.school.learners.fast.rules import Rule

@@ -1,5 +1,0 @@
-"""Prediction by partial match, as IDyOM has it."""
-
-from ritornel.core.family import Family
-
-FAMILY = Family(__name__, {"ppm": "predictor:PpmPredictor"}, models=("ppm",), entrants=[{"model": "ppm"}])

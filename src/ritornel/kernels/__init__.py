@@ -1,1 +1,0 @@
-"""Numba loops on plain arrays. Each speeds up one reference and owns no parameters."""

@@ -1,0 +1,61 @@
+"""A fault of the kernel cache costs time only."""
+
+import shutil
+from pathlib import Path
+
+import numba
+import pytest
+
+from ritornel.jit.compile import kernel
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    return tmp_path
+
+
+def fresh_kernel():
+    """The same kernel each time, as a new process would define it."""
+
+    def doubled(number):
+        return 2 * number
+
+    return kernel(doubled)
+
+
+def loads_from_the_cache(number=21):
+    doubled = fresh_kernel()
+    assert doubled(number) == 2 * number
+    return bool(doubled.stats.cache_hits)
+
+
+def flip_a_bit(content):
+    middle = len(content) // 3
+    return content[:middle] + bytes([content[middle] ^ 1]) + content[middle + 1 :]
+
+
+@pytest.mark.parametrize("damage", [lambda content: b"", lambda content: content[: len(content) // 2], flip_a_bit])
+def test_a_damaged_entry_is_compiled_again_and_mended(cache, damage):
+    assert [loads_from_the_cache(), loads_from_the_cache()] == [False, True]
+    (entry,) = cache.rglob("*.nbc")
+    entry.write_bytes(damage(entry.read_bytes()))
+    assert [loads_from_the_cache(), loads_from_the_cache()] == [False, True]
+
+
+def test_the_entry_of_another_signature_is_not_run(cache):
+    loads_from_the_cache(21)
+    loads_from_the_cache(0.25)
+    first, second = cache.rglob("*.nbc")
+    contents = first.read_bytes(), second.read_bytes()
+    second.write_bytes(contents[0])
+    first.write_bytes(contents[1])
+    assert not loads_from_the_cache(21) and not loads_from_the_cache(0.25)
+
+
+def test_a_kernel_runs_where_its_cache_cannot_be_written(cache):
+    doubled = fresh_kernel()
+    folder = Path(doubled.stats.cache_path)
+    shutil.rmtree(folder)
+    folder.touch()
+    assert doubled(21) == 42
