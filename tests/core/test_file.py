@@ -93,7 +93,7 @@ def test_an_edited_file_is_refused_or_scores_soundly(tmp_path, name):
 def test_so_is_a_network_in_todays_format(tmp_path, name):
     ritornel.load(STORED / f"{name}.ritornel").save(tmp_path / "saved.ritornel")
     original, rng = opened("saved", tmp_path), random.Random(name)
-    assert original[0]["format_version"] == 2 and check(write(tmp_path / "m", *original))
+    assert original[0]["format_version"] == 3 and check(write(tmp_path / "m", *original))
     assert not all([check(write(tmp_path / "m", *edited(*original, rng))) for _ in range(EDITS)])  # noqa: C419
 
 

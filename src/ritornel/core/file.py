@@ -23,7 +23,7 @@ from ritornel.files import replacing
 from ritornel.options import Options
 from ritornel.registry import UnregisteredError
 
-FORMAT_VERSION = 2  # version 1 has a slower checksum, and describes a network otherwise; both are read
+FORMAT_VERSION = 3  # every earlier version is read too
 LARGEST_MODEL = 16 * 10**9  # bytes
 _KEY = "ritornel"
 
