@@ -1,12 +1,13 @@
 """A fault of the kernel cache costs time only."""
 
+import runpy
 import shutil
 from pathlib import Path
 
 import numba
 import pytest
 
-from ritornel.jit.compile import kernel
+from ritornel.jit.compile import _helpers_digest, kernel
 
 
 @pytest.fixture
@@ -59,3 +60,15 @@ def test_a_kernel_runs_where_its_cache_cannot_be_written(cache):
     shutil.rmtree(folder)
     folder.touch()
     assert doubled(21) == 42
+
+
+def test_a_kernel_is_compiled_again_when_a_helper_beside_it_changes(cache):
+    helper, caller = cache / "helper.py", cache / "caller.py"
+    caller.write_text("from ritornel.jit.compile import kernel\n@kernel\ndef outer():\n    return inner()\n")
+
+    def result_with(number):
+        helper.write_text(f"from ritornel.jit.compile import inline\n@inline\ndef inner():\n    return {number}\n")
+        _helpers_digest.cache_clear()  # as in a new process
+        return runpy.run_path(str(caller), {"inner": runpy.run_path(str(helper))["inner"]}, __name__)["outer"]()
+
+    assert [result_with(1), result_with(2)] == [1, 2]

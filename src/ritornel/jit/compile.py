@@ -21,12 +21,10 @@ Function = Callable[..., Any]
 
 # Everything in fastmath=True except the assumption that NaN and infinity never occur.
 _FLOAT_FLAGS = {"reassoc", "contract", "arcp", "nsz"}
-_OPTIONS = {"fastmath": _FLOAT_FLAGS, "error_model": "numpy", "nogil": True}
+# No kernel is called through a C pointer, and leaving out that wrapper shortens compiling.
+_OPTIONS = {"fastmath": _FLOAT_FLAGS, "error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
 
-# Numba's cache notices edits to a kernel's own file only, so the shared files go into each cache entry's name.
 _SHARED_FILES = "jit/compile.py", "jit/arithmetic.py", "jit/product.py", "nn/kernels/repeat.py"
-_SHARED = b"".join((Path(__file__).parents[1] / name).read_bytes() for name in _SHARED_FILES)
-_SHARED_DIGEST = hashlib.sha256(_SHARED).hexdigest()[:8]
 _SEAL_BYTES = hashlib.sha256().digest_size
 
 
@@ -77,9 +75,27 @@ class _QuickCache(FunctionCache):
             del context.refresh
 
 
+@functools.cache
+def _helpers_digest(folder: Path) -> str:
+    """A digest of the files whose compiled code a kernel in `folder` may call.
+
+    Numba's cache notices edits to a kernel's own file only, so this goes into the name of each cache entry.
+    """
+    package = Path(__file__).parents[1]
+    sources = [(package / name).read_bytes() for name in _SHARED_FILES]
+    for path in sorted(folder.glob("*.py")):
+        source = path.read_bytes()
+        if f"from {__name__} import".encode() in source:
+            sources.append(source)
+    return hashlib.sha256(b"".join(sources)).hexdigest()[:8]
+
+
 def kernel(function: Function) -> Function:
-    """Compile `function` on its first call. It may call helpers of its own file and of `_SHARED_FILES`."""
-    function.__qualname__ += f"_{_SHARED_DIGEST}"
+    """Compile `function` on its first call.
+
+    It may use the helpers and constants of `_SHARED_FILES`, and of the files of its own folder that have compiled code.
+    """
+    function.__qualname__ += "_" + _helpers_digest(Path(function.__code__.co_filename).parent)
     dispatcher = numba.njit(**_OPTIONS)(function)
     with contextlib.suppress(RuntimeError):  # neither the install nor the user's cache folder can be written
         dispatcher._cache = _QuickCache(function)
