@@ -233,18 +233,20 @@ def test_finished_seeds_are_not_reused_for_other_labels(tmp_path):
 def press_ctrl_c(monkeypatch):
     """`press_ctrl_c(after)` sends the signal itself, once, after so many updates of any model."""
 
-    def press(after):
+    def press(after, number=signal.SIGINT):
         update, calls = Meter.update, itertools.count(1)
 
         def counted(*arguments):
             if next(calls) == after:
-                signal.raise_signal(signal.SIGINT)
+                signal.raise_signal(number)
             update(*arguments)
 
         monkeypatch.setattr(Meter, "update", counted)
 
     before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job ignores it
+    before_kill = signal.signal(signal.SIGTERM, signal.default_int_handler)
     yield press
+    signal.signal(signal.SIGTERM, before_kill)
     signal.signal(signal.SIGINT, before)
 
 
@@ -314,3 +316,33 @@ def test_a_checkpoint_of_other_inputs_is_refused_and_kept(press_ctrl_c, capsys, 
     assert run([*command, "--resume"]) == 2
     assert "was made with other data, settings" in capsys.readouterr().err
     assert left == {path: path.read_bytes() for path in Path("m.checkpoint").glob("seed-*")}
+
+
+@pytest.mark.parametrize(
+    ("options", "after", "number"),
+    [
+        (RUNS["network"], 5, signal.SIGINT),
+        (RUNS["network"], 5, signal.SIGTERM),
+        (RUNS["memory"], 12, signal.SIGTERM),
+        (RUNS["label"], 5, signal.SIGINT),
+        (OTHER_RUNS["melody"], 3, signal.SIGINT),
+        ("a.txt --model elman --set epochs=0.5 --set batch=1000", 1, signal.SIGINT),  # in the last update
+    ],
+)
+@pytest.mark.usefixtures("_inputs")
+def test_an_interrupted_run_leaves_the_old_model_and_says_where_its_own_is(
+    press_ctrl_c, capsys, options, after, number
+):
+    command = f"train {options} --threads 1 -o".split()
+    assert run([*command, "unbroken"]) == 0
+    Path("m").write_text("a finished model")
+    press_ctrl_c(after, number)
+    assert run([*command, "m"]) == 1
+    assert Path("m").read_text() == "a finished model"
+    best = Path("m.checkpoint", "best-so-far.model")
+    assert ritornel.load(best).info()["stopped"] == "interrupted"
+    message = capsys.readouterr().err
+    assert f"Wrote {best}" in message and "m is as it was" in message and "--resume" in message
+    assert run([*command, "m", "--resume"]) == 0
+    assert Path("m").read_bytes() == Path("unbroken").read_bytes()
+    assert not Path("m.checkpoint").exists()

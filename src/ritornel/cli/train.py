@@ -2,16 +2,21 @@
 
 import logging
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ritornel.cli.groups import AsJson, DataPaths, ModelPath, PairOptions, ReadingOptions
 from ritornel.cli.model_options import ModelOptions, training_arguments
 from ritornel.cli.printing import print_facts
-from ritornel.files import check_writable
+from ritornel.files import check_writable, make_folder
+
+if TYPE_CHECKING:
+    from ritornel.api.model import Model
 
 _PANEL = "Training"
+_BEST_SO_FAR = "best-so-far.model"  # in the checkpoint folder, since an interrupted run must not replace a model
+_log = logging.getLogger("ritornel")
 
 
 def train(
@@ -50,19 +55,36 @@ def train(
     from ritornel.fitting.job import INTERRUPTED
 
     folder = output.with_name(f"{output.name}.checkpoint")
-    kept = folder if output.is_file() or not output.exists() else None  # nothing belongs beside /dev/null
-    model = train(data, checkpoint=kept, progress=True, **arguments)
-    model.save(output)
-    facts = model.info()
-    bits, stopped = facts.get("valid_bits"), facts.get("stopped", "finished")
-    quality = "" if bits is None else f": {bits:.3f} bits a symbol held out, perplexity {2**bits:,.1f}"
-    logging.getLogger("ritornel").info(f"Wrote {output} ({stopped}){quality}.")
+    is_device = output.exists() and not output.is_file()  # nothing belongs beside /dev/null
+    replaces = output.is_file()
+    try:
+        model = train(data, checkpoint=None if is_device else folder, progress=True, **arguments)
+        if model.info().get("stopped") == INTERRUPTED:
+            if replaces:
+                make_folder(folder)
+            _save(model, folder / _BEST_SO_FAR if replaces else output)
+            raise KeyboardInterrupt
+    except KeyboardInterrupt:
+        if replaces:
+            _log.info(f"{output} is as it was.")
+        if any(folder.glob("*")):
+            _log.info(f"The same command with --resume goes on from {folder}.")
+        raise
+    _save(model, output)
     if (first := members(model)[0].predictor).proposed or first.ruled:
         found = leading(first.explain()).summary[0]
-        logging.getLogger("ritornel").info(f"{found} `ritornel explain {output}` shows it.")
-    if stopped == INTERRUPTED:
-        raise KeyboardInterrupt
-    discard(folder)
+        _log.info(f"{found} `ritornel explain {output}` shows it.")
+    if folder.is_dir():
+        (folder / _BEST_SO_FAR).unlink(missing_ok=True)
+        discard(folder)
+
+
+def _save(model: "Model", path: Path) -> None:
+    model.save(path)
+    facts = model.info()
+    bits = facts.get("valid_bits")
+    quality = "" if bits is None else f": {bits:.3f} bits a symbol held out, perplexity {2**bits:,.1f}"
+    _log.info(f"Wrote {path} ({facts.get('stopped', 'finished')}){quality}.")
 
 
 def info(model: ModelPath, as_json: AsJson = False) -> None:

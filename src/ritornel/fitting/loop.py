@@ -89,6 +89,14 @@ def fit(learner: Learner, job: Job, on_all_data: Callable[[], Learner] | None = 
         job.report |= {"curve": standing.curve, "valid_bits": standing.best_bits}
 
 
+def _interrupting_signals() -> list[signal.Signals]:
+    """Those that would raise `KeyboardInterrupt` here. A program's own handlers are left alone."""
+    if threading.current_thread() is not threading.main_thread():
+        return []
+    stopping = signal.SIGINT, signal.SIGTERM
+    return [number for number in stopping if signal.getsignal(number) is signal.default_int_handler]
+
+
 class Run:
     """It resumes, if the job asks."""
 
@@ -109,6 +117,11 @@ class Run:
             try:
                 with self._stopping_between_groups():
                     stopped = self.standing.stopped or self._epochs()
+                if self._asked_to_stop and stopped != INTERRUPTED:  # the run ended in the batch that it waited for
+                    if stopped != TIME_LIMIT:
+                        self.standing.stopped = stopped
+                        self.save()
+                    stopped = INTERRUPTED
             except KeyboardInterrupt:
                 stopped = INTERRUPTED
                 if self._path and not self._path.exists():  # else the last one stays, since it resumes exactly
@@ -137,18 +150,24 @@ class Run:
 
     @contextlib.contextmanager
     def _stopping_between_groups(self) -> Iterator[None]:
-        """Only there can a checkpoint be exact, so a first Ctrl-C waits for that."""
+        """Only there can a checkpoint be exact, so a first Ctrl-C or `kill` waits for that."""
+        delayed = _interrupting_signals() if self._path else []
 
-        def ask(*_: object) -> None:
+        def stop_waiting() -> None:
+            for number in delayed:
+                signal.signal(number, signal.default_int_handler)
+
+        def ask_to_stop(*_: object) -> None:
             self._asked_to_stop = True
-            signal.signal(signal.SIGINT, signal.default_int_handler)
+            stop_waiting()
             _log.info("Stopping after this batch, to write a checkpoint; Ctrl-C again stops at once.")
 
-        ours = threading.current_thread() is threading.main_thread()
-        with contextlib.ExitStack() as stack:
-            if self._path and ours and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
-                stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, ask))
+        for number in delayed:
+            signal.signal(number, ask_to_stop)
+        try:
             yield
+        finally:
+            stop_waiting()
 
     def _groups(self) -> Iterator[tuple[np.ndarray, bool]]:
         standing = self.standing
