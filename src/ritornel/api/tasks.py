@@ -18,7 +18,7 @@ from ritornel.core.predictor import Predictor
 from ritornel.core.trace import Trace
 from ritornel.errors import InputError, unknown_name
 from ritornel.fitting.runner import run_jobs
-from ritornel.models.network.controller.brackets import find_brackets
+from ritornel.models.network.controller.brackets import brackets_of
 from ritornel.models.network.controller.marks import Marks, as_predictor, mark
 from ritornel.models.network.controller.plans import plan_for
 from ritornel.models.network.controller.problems import of_examples, vocabulary_of
@@ -130,7 +130,7 @@ def _with_memory(
     vocabulary = vocabulary_of(examples, task.open_vocabulary)
     training = of_examples(examples, short, vocabulary)
     validation = of_examples(*_draw(task, settings, seed, _VALIDATION), vocabulary, task.choices)
-    if not find_brackets(training):  # unless the user asked for them, and is to be told
+    if not brackets_of(training):  # unless the user asked for them, and is to be told
         candidates = [one for one in candidates if not one.recipe.brackets] or candidates
     search = Search(training, validation, seed, True, deadline, progress)
     candidate, network, marks = search.run(candidates, settings.restarts, settings.budget * 1e6)

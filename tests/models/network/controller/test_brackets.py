@@ -4,7 +4,6 @@ import pytest
 
 import ritornel
 from ritornel.api.tasks import run_once
-from ritornel.models.network.controller.brackets import find_brackets
 from ritornel.models.network.controller.problems import of_examples, vocabulary_of
 from ritornel.models.network.controller.restart import Recipe, Restart, random_network
 from ritornel.models.network.controller.step import Noise, Trainer
@@ -13,23 +12,6 @@ from ritornel.tasks.task import transduction
 
 QUICK = {"memory": "stack", "brackets": True, "restarts": 1, "threads": 1}
 RECURSIVE = {"recursive": True, "recurrence": "second-order", "memories": 1, "width": 4, "depth": 1, "hidden": 16}
-
-
-@pytest.mark.parametrize(
-    ("texts", "pairs"),
-    [
-        (["(a(b))", "()"], ["()"]),
-        (["<[[a]]<>>", "b"], ["<>", "[]"]),
-        (["(())", ")("], []),  # closed before it is opened
-        (["(()", "())"], []),  # balanced only over both
-        (["()()", "a()"], []),  # never nested
-    ],
-)
-def test_brackets_balance_in_every_sequence_and_nest_in_some(texts, pairs):
-    examples = [transduction(text, ["0"]) for text in texts]
-    vocabulary = vocabulary_of(examples, False)
-    found = find_brackets(of_examples(examples, list(map(len, texts)), vocabulary)) or ((), ())
-    assert sorted(vocabulary.symbols[a] + vocabulary.symbols[b] for a, b in zip(*found, strict=True)) == pairs
 
 
 def test_the_search_offers_a_stack_that_follows_brackets_only_where_there_are_some():

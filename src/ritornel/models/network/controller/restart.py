@@ -16,7 +16,7 @@ from ritornel.memories import MEMORIES
 from ritornel.memories.controller import Controller
 from ritornel.memories.network import MemoryNetwork
 from ritornel.memories.rounded_kernels import TABLE
-from ritornel.models.network.controller.brackets import WIRED_UNITS, find_brackets
+from ritornel.models.network.controller.brackets import WIRED_UNITS, brackets_of
 from ritornel.models.network.controller.problems import Problems
 from ritornel.models.network.controller.step import Noise, Trainer
 from ritornel.options import Options
@@ -169,7 +169,7 @@ class Restart(Learner):
     def __init__(self, network: MemoryNetwork, problems: Problems, recipe: Recipe, rng: np.random.Generator) -> None:
         self._problems, self._recipe, self._rng, self._curriculum = problems, recipe, rng, _Curriculum(problems, recipe)
         self._trainer = Trainer(network, problems.outputs(network.controller)[1], rng, recipe.reach)
-        self._brackets = find_brackets(problems) if recipe.brackets else None
+        self._brackets = brackets_of(problems) if recipe.brackets else None
         if recipe.brackets and not self._brackets:
             raise InputError("brackets needs two symbols that balance in every sequence, and nest in some")
         self._wire()
