@@ -52,9 +52,8 @@ def test_sentence_marks_are_not_scored_as_novel_words(tmp_path):
     assert bits(tmp_path, model, *lines) == pytest.approx(bits(tmp_path, model, "a b", "a b", "a b", " "))
 
 
-def test_sentence_marks_that_were_learned_stay_symbols(tmp_path, caplog):
-    model = trained(tmp_path, "<s> a b </s>", "<s> b </s>")
-    assert "<s> and </s> will be learned as words" in caplog.text
+def test_sentence_marks_that_were_learned_stay_symbols(tmp_path):
+    model = trained(tmp_path, "<s> a b </s>", "a <s> b </s>")
     assert model.score(tmp_path / "train.txt")["symbol"].tolist()[:5] == ["<s>", "a", "b", "</s>", "</s>"]
 
 

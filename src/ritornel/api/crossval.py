@@ -14,7 +14,7 @@ from ritornel.api import pairs
 from ritornel.api.arguments import Data, Setting
 from ritornel.api.model import Model
 from ritornel.api.parts import members, predictors, reading_of, uninterrupted
-from ritornel.api.preparation import contents, parse_seeds, settled_options, share_alphabet
+from ritornel.api.preparation import choose_reading, contents, parse_seeds, settled_options, share_alphabet
 from ritornel.api.train import train
 from ritornel.data.decoding import Source
 from ritornel.data.reading import Record
@@ -89,7 +89,11 @@ def crossval(
     if by == "sequence" and reading.label is None and distribution:
         raise InputError("--distribution describes single symbols, and does not go with --by sequence")
     sources = Sources(data)
-    read = pairs.examples(sources, reading, given) if reading.input else sources.read(reading, held=True)
+    read: Iterable[Record]
+    if reading.input:
+        read = pairs.examples(sources, reading, given)
+    else:
+        read, reading = choose_reading(sources.read(reading, held=True), given, reading)
     division = divide(read, 10 if folds is None else folds, fold, seed, sources)
     records = [record for pieces in division.sequences for record in pieces]
     share_alphabet(given, records, reading)

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 from pydantic import Field, TypeAdapter
 
-from ritornel.api.arguments import Data
 from ritornel.api.model import load
 from ritornel.api.pairs import rows_of
 from ritornel.api.parts import reading_of
 from ritornel.core.corpus import Corpus, Tally
 from ritornel.core.file import holds_model, read_model
 from ritornel.core.predictor import Storable
+from ritornel.data import default_tokens
 from ritornel.data.decoding import Source, read_text
 from ritornel.data.reading import Reading, Record
 from ritornel.data.sources import Sources
@@ -36,6 +36,10 @@ class VocabularySettings(Options):
     remembered: int = Field(REMEMBERED, ge=1)  # how many novel symbols a sequence tells apart
 
 
+class WrittenAlphabet(list[str]):
+    """The symbols of a text file. They are cut like the data, and so again once its tokens have been chosen."""
+
+
 def read_config(path: Source) -> dict[str, Any]:
     try:
         return as_keywords(tomllib.loads(read_text(path)).items(), path)
@@ -53,9 +57,29 @@ def settled_options(given: dict[str, Any]) -> tuple[dict[str, Any], Reading]:
     changes = {name: value for name, value in (options["set"] | options).items() if name in Reading.model_fields}
     reading = reading_of(options["init"], changes) if "init" in options else Reading().updated(changes)
     options |= {name: getattr(reading, name) for name in changes.keys() & options if isinstance(options[name], list)}
-    if "alphabet" in options:
+    if "alphabet" in options and not isinstance(options["alphabet"], WrittenAlphabet):
         options["alphabet"] = read_alphabet(options["alphabet"], reading)
     return options, reading
+
+
+def choose_reading(
+    records: Iterable[Record], options: dict[str, Any], reading: Reading
+) -> tuple[Iterable[Record], Reading]:
+    """Training `records` and their `reading`, with the tokens chosen. The settled `options` gain what was chosen."""
+    if "init" in options or reading.symbol or reading.input:
+        return records, reading
+    alphabet = options.get("alphabet", ())
+    written = isinstance(alphabet, WrittenAlphabet)
+    tokens_given = "tokens" in options["set"] | options
+    records, changes = default_tokens.choose(records, reading, tokens_given, () if written else alphabet)
+    if not changes:
+        return records, reading
+    options |= changes
+    reading = reading.updated(changes)
+    if written:
+        symbols = reading.fold([symbol for text in alphabet for symbol in reading.split(text)])
+        options["alphabet"] = list(dict.fromkeys(symbols))
+    return records, reading
 
 
 def share_alphabet(options: dict[str, Any], records: list[Record], reading: Reading) -> None:
@@ -101,11 +125,13 @@ def _seeds_in(text: str) -> Iterable[int]:
 
 def read_alphabet(alphabet: Source | Iterable[object], reading: Reading) -> list[str]:
     """The symbols of a model, an ARPA file, a list, or a text file that is tokenised like the data."""
+    kind: type[list[str]] = list
     if not isinstance(alphabet, str | PathLike):
         symbols = reading.fold(as_symbols(alphabet, reading))
     elif holds_model(alphabet):
         symbols = read_model(alphabet)[0][0].predictor.vocabulary.symbols[1:]
     else:
+        kind = WrittenAlphabet
         lines = read_text(alphabet).split("\n")
         if reading.symbol:  # the name of an event may hold spaces
             symbols = [compose(line.strip()) for line in lines if line.strip()]
@@ -114,12 +140,13 @@ def read_alphabet(alphabet: Source | Iterable[object], reading: Reading) -> list
         symbols = reading.fold(symbols)
     if not symbols:
         raise InputError("the alphabet has no symbols", alphabet if isinstance(alphabet, str | PathLike) else None)
-    return list(dict.fromkeys(symbols))
+    return kind(dict.fromkeys(symbols))
 
 
 def prepare(
     sources: Sources,
-    valid: Data | None,
+    records: Iterable[Record],
+    validation: Sources | None,
     reading: Reading,
     settings: VocabularySettings,
     *,
@@ -129,11 +156,10 @@ def prepare(
     start: Storable | None = None,
     factored: bool = False,
 ) -> tuple[Corpus, Corpus | None]:
-    """The training and validation corpora. `start` is a model that training starts from."""
+    """The training and validation corpora. `records` are those of `sources`, and `start` is the model of `--init`."""
     if reading.input:
         pairs = list(rows_of(sources, reading))
         return Corpus(Vocabulary([]), np.zeros(0, np.int32), np.zeros(1, np.int64), pairs=pairs), None
-    validation = None if valid is None else Sources(valid)
     inherited = None if start is None else start.vocabulary
     grows = start is not None and start.grows and alphabet is None and not start.vocabulary.closed
     if inherited is not None:
@@ -145,7 +171,7 @@ def prepare(
             logging.getLogger("ritornel").warning(
                 "--init brings its own vocabulary: min_count and remembered do nothing"
             )
-    tally = _tally(sources, reading, end if inherited is None else inherited.end)
+    tally = _tally(records, sources, reading, end if inherited is None else inherited.end)
     if inherited is not None:
         found = tally.vocabulary(False, settings.min_count).ids if grows else {}
         symbols = [*(inherited.ids | found)]
@@ -167,11 +193,14 @@ def prepare(
         cause = f"{len(vocabulary):,} distinct symbols, and the limit is {MOST_SYMBOLS:,}"
         raise InputError(f"{cause}; --set min_count=2 leaves out the rarest", sources)
     training = tally.corpus(vocabulary)
-    return training, None if validation is None else _tally(validation, reading, vocabulary.end).corpus(vocabulary)
+    if validation is None:
+        return training, None
+    held_out = _tally(validation.read(reading, held=True), validation, reading, vocabulary.end)
+    return training, held_out.corpus(vocabulary)
 
 
-def _tally(sources: Sources, reading: Reading, end: bool) -> Tally:
-    tally = Tally(sources.read(reading, held=True), reading, end)
+def _tally(records: Iterable[Record], sources: Sources, reading: Reading, end: bool) -> Tally:
+    tally = Tally(records, reading, end)
     if not tally.distinct:
         raise InputError("holds no symbols", sources)
     return tally

@@ -14,7 +14,7 @@ from pydantic import field_validator, model_validator
 
 from ritornel.api.parts import uninterrupted
 from ritornel.api.patterns import learn_patterns
-from ritornel.api.preparation import contents, parse_seeds, read_config, settled_options, share_alphabet
+from ritornel.api.preparation import choose_reading, contents, parse_seeds, read_config, settled_options, share_alphabet
 from ritornel.api.tasks import run_once
 from ritornel.api.train import train
 from ritornel.data.reading import Reading
@@ -134,7 +134,10 @@ def _on_files(plan: Sweep, fixed: dict[str, Any], files: list[Path], folder: Pat
 
     options, reading = settled_options(fixed)
     data = sources(plan.data or [])
-    records = list(data.read(reading, held=True))
+    if plan.test is not None:
+        data = data.without(sources(plan.test))
+    read, reading = choose_reading(data.read(reading, held=True), options, reading)
+    records = list(read)
     if plan.test is None:
         division = divide(records, 5 if plan.folds is None else plan.folds, plan.fold, 0, data)
         share_alphabet(options, records, reading)

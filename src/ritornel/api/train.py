@@ -15,15 +15,15 @@ from ritornel.api import choice as choosing
 from ritornel.api.arguments import Data, Setting
 from ritornel.api.model import Model
 from ritornel.api.parts import members
-from ritornel.api.preparation import VocabularySettings, parse_seeds, prepare, settled_options
+from ritornel.api.preparation import VocabularySettings, choose_reading, parse_seeds, prepare, settled_options
 from ritornel.api.search import Race
 from ritornel.core.family import Structure
 from ritornel.core.file import Member
 from ritornel.core.predictor import Arrays, Config
 from ritornel.data.decoding import Source
-from ritornel.data.reading import Reading
+from ritornel.data.reading import Reading, Record
 from ritornel.data.sources import Sources
-from ritornel.data.spelling import misreadings
+from ritornel.data.spelling import is_unspaced_script
 from ritornel.data.vocabulary import END
 from ritornel.errors import InputError, unknown_name
 from ritornel.fitting.checkpoint import FINISHED_SEEDS, discard
@@ -94,7 +94,8 @@ def train(
     deadline = time.monotonic() + (time_limit or math.inf)
     numbers = parse_seeds([seed or 0] if seeds is None else seeds)
     given = {"model": model, "relations": relations, "memory": memory, **options}
-    settings, reading = settled_options(given | {"config": config, "set": set, "init": init, "alphabet": alphabet})
+    settled, reading = settled_options(given | {"config": config, "set": set, "init": init, "alphabet": alphabet})
+    settings = dict(settled)
     start, symbols = settings.pop("init", None), settings.pop("alphabet", None)
     settings = settings.pop("set") | settings
     _take(settings, Reading.model_fields)
@@ -114,23 +115,26 @@ def train(
         _log.warning("--alphabet gives the vocabulary, so min_count does nothing")
     inherited = None if start is None else members(start)[0].predictor
 
+    held_out = None if valid is None else Sources(valid)
+    if held_out is not None:
+        sources = sources.without(held_out)
+    records: Iterable[Record] = sources.read(reading, held=True)
+    if not sources.already_read:
+        records, reading = choose_reading(records, settled, reading)
     training, validation = prepare(
         sources,
-        valid,
+        records,
+        held_out,
         reading,
         limits,
         closed=closed,
         end=not (no_end or structure.melodic),
-        alphabet=symbols,
+        alphabet=settled.get("alphabet"),
         start=inherited,
         factored=structure.family.factored,
     )
-    one_each = len(training) > 1 and training.lengths.max() == 1 + training.vocabulary.end
-    if one_each and reading.tokens == "whitespace" and not reading.symbol:
-        _log.warning("every sequence is a single symbol; if they are strings of letters, use --tokens chars")
-    if reading.tokens in ("whitespace", "words") and not reading.symbol:
-        for warning in misreadings(training.vocabulary.ids):
-            _log.warning(warning)
+    if reading.tokens == "words" and not reading.symbol and is_unspaced_script(training.vocabulary.ids):
+        _log.warning("whole clauses have become symbols; for a script without spaces, use --tokens chars")
     warn_of_leaks(training)
     if progress and not paired:
         counts = len(training), len(training.ids), training.vocabulary.seen

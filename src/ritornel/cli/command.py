@@ -3,9 +3,11 @@
 import copy
 import functools
 import glob
+import itertools
 import os
 from collections.abc import Callable
 from inspect import Parameter, Signature, signature
+from pathlib import Path
 from typing import Any, get_type_hints
 
 from typer.core import TyperCommand, TyperGroup, TyperOption
@@ -63,12 +65,26 @@ class Command(_BareFlags, TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         given = list(args)
         rest = super().parse_args(ctx, args)
-        self._refuse_repeats(ctx, given)
+        self._refuse_repeats(ctx, list(given))
+        self._refuse_expanded_patterns(ctx, given)
         check_apart(*map(ctx.params.get, _OUTPUTS))
         for parameter in self.params:
             if parameter.metavar in _INPUTS and isinstance(paths := ctx.params[parameter.name], list | tuple):
                 ctx.params[parameter.name] = [type(path)(match) for path in paths for match in _matches(str(path))]
         return rest
+
+    def _refuse_expanded_patterns(self, ctx: Any, args: list[str]) -> None:
+        """Of `--valid dev/*.txt`, a shell gives the option the first match. The others would pass for the data."""
+        data = ctx.params.get("data")
+        if not isinstance(data, list | tuple) or len(data) < 2:
+            return
+        options = [option for option in self.params if isinstance(option, TyperOption) and option.metavar == "DATA"]
+        flags = {flag for option in options for flag in option.opts}
+        for place, (value, following) in enumerate(itertools.pairwise(args[1:])):
+            flag = args[place]
+            if flag in flags and following in data and (following != data[0] or _may_match_alike(value, following)):
+                cause = f"{flag} takes one path, so it is not clear whether {following} belongs to it or to the data"
+                raise InputError(f"{cause}; put a pattern in quotes, repeat {flag}, or give all the data before it")
 
     def _refuse_repeats(self, ctx: Any, args: list[str]) -> None:
         """The parser keeps only the last value of an option, so parse again as if each were repeatable."""
@@ -83,6 +99,13 @@ class Command(_BareFlags, TyperCommand):
                 raise InputError(
                     f"{name} takes one value, and is given more than once: {', '.join(map(str, different))}"
                 )
+
+
+def _may_match_alike(first: str, second: str) -> bool:
+    """Whether a shell may have given these for one pattern. It sorts them, in a way that depends on the locale."""
+    one, other = Path(first), Path(second)
+    alike = one.parent == other.parent or one.name == other.name or one.parent in other.parents[:-1]
+    return alike and (first < second or first.casefold() < second.casefold())
 
 
 def _matches(path: str) -> list[str]:

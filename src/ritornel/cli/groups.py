@@ -30,7 +30,7 @@ _music = partial(typer.Option, rich_help_panel="Reading melodies")
 
 
 class ReadingOptions(Given):
-    tokens: Annotated[str | None, _option(help="whitespace (default), words, chars, regex:PATTERN or pitch.")]
+    tokens: Annotated[str | None, _option(help="whitespace, words, chars, regex:PATTERN, pitch; or as suits.")]
     lowercase: Annotated[bool | None, _option(help="Ignore letter case.")]
     continuous: Annotated[bool | None, _option(help="A text file is one stream, not a sequence per line.")]
     text: Annotated[str | None, _column(help="In a table with a sequence per row: the column that holds it.")]

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from ritornel.data.limits import LONGEST_SYMBOL, check_symbols
-from ritornel.data.spelling import Spelling
+from ritornel.data.spelling import Spelling, without_marks
 from ritornel.data.tokenisers import compose, tokeniser
 from ritornel.errors import InputError
 from ritornel.options import Options
@@ -29,6 +29,7 @@ class Reading(Options):
     """The reading options. A model stores them, so that it scores files as it was trained on them."""
 
     tokens: str = "whitespace"
+    trim: bool = False  # the spaces and sentence marks round a line are not read; training chooses it
     lowercase: bool = False
     continuous: bool = False
     text: str | None = None
@@ -87,6 +88,8 @@ class Reading(Options):
         given = {key: value for key, value in changes.items() if value is not None}
         given |= {key: value[0] for key, value in given.items() if isinstance(value, list) and len(value) == 1}
         values = dict(self) | {"changed": [key for key, value in given.items() if value != getattr(self, key, None)]}
+        if given.get("tokens", self.tokens) != self.tokens:
+            values["trim"] = False
         for shape, other in ((_ROW_SHAPE, (*_EVENT_SHAPE, "time")), (_EVENT_SHAPE, _ROW_SHAPE)):
             if given.keys() & shape:
                 values |= dict.fromkeys(other) | {"columns_named": True}
@@ -98,7 +101,10 @@ class Reading(Options):
         return () if self.attributes in (None, "none") else self.attributes or ()
 
     def split(self, text: str, source: object = None, line: int | None = None) -> list[str]:
-        text = self.spelling.bare(text) if self.tokens == "whitespace" else text
+        if self.trim:
+            text = without_marks(text).strip()
+        elif self.tokens == "whitespace":
+            text = self.spelling.bare(text)
         try:
             symbols = self.phrases(compose(text)) if self.phrases else tokeniser(self.tokens, self.lowercase)(text)
         except InputError as error:
@@ -155,3 +161,4 @@ class Record:
     ends: bool = True  # False if the next record carries on the same line
     follows: bool = False  # True if it carries on from the state that the record before it left
     silent: tuple[Row, ...] = ()  # with `rows`: those of its table rows that hold no symbol
+    text: str | None = None  # what was cut into `symbols`, unless they were given one by one

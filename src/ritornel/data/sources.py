@@ -48,6 +48,25 @@ class Sources:
         )
         return ", ".join(list(names)[:3]) + (", ..." if len(names) > 3 else "")
 
+    @property
+    def already_read(self) -> bool:
+        """Whether these are records, on which the reading options have had their effect."""
+        return isinstance(self._items[0], Record)
+
+    def without(self, held_out: "Sources") -> "Sources":
+        """The data less the files of `held_out`, under whatever name, link or folder they are reached."""
+        held = {_identity(path) for path in held_out._paths}
+        shared = [path for path in self._paths if _identity(path) in held]
+        if not shared:
+            return self
+        if len(shared) == len(self._items):
+            raise InputError("is held out too, which leaves nothing to train on; hold out other data", self)
+        logging.getLogger("ritornel").info(f"Not training on {len(shared)} held-out file(s), such as {shared[0]}.")
+        rest = Sources(self)
+        kept = ([item for item in group if not (isinstance(item, str) and item in shared)] for group in self._groups)
+        rest._groups = [group for group in kept if group]
+        return Sources(rest)
+
     def melodic(self, reading: Reading) -> bool:
         of_notes = any(isinstance(item, Record) and "onset" in item.features for item in self._items)
         return reading.tokens == "pitch" or of_notes or any(format.melodic for format in self._formats(reading))
@@ -80,13 +99,13 @@ class Sources:
         if reading.columns_named and reading.sort_by and not reading.symbol and formats != {FORMATS["xes"]}:
             raise InputError("a table with a symbol per row needs both --sequence COLUMN and --symbol COLUMN", self)
         formats |= {FORMATS["parquet"] if _is_frame(item) else _TEXT for item in self._items if type(item) is not str}
-        used = {"lowercase", "skip_bad", "label", "input", "target"}
+        used = {"lowercase", "trim", "skip_bad", "label", "input", "target"}
         used |= {name for format in formats for name in format.options.split()}
         used -= set() if reading.sort_by or reading.time or reading.attributes else {"date_format", "time_zone"}
         used -= {"tokens"} if reading.symbol and not reading.split_cells and _TEXT not in formats else set()
         used |= {"tokens", "attributes"} if reading.tokens == "pitch" else set()
         idle = [f"--{name.replace('_', '-')}" for name in reading.changed if name not in used]
-        if idle and formats and not isinstance(self._items[0], Record):  # records were read with them already
+        if idle and formats and not self.already_read:
             warn(f"{' and '.join(idle)} can have no effect on this data", self)
 
     def _read_item(self, item: Any, number: int, reading: Reading, held: bool) -> Iterable[Record]:
@@ -136,6 +155,13 @@ def _across_files(records: Iterable[Record], reading: Reading, cases: dict[str |
         warn(f"case {again!r} is in the file {cases[again]} too, and {remedy}", files[again])
     cases |= files
     yield from held
+
+
+def _identity(path: str) -> object:
+    if path == STANDARD_INPUT:
+        return path
+    status = Path(path).stat()
+    return (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(path)  # some drives number no files
 
 
 def _is_frame(data: Data) -> bool:

@@ -1,11 +1,11 @@
 """Where text and a vocabulary spell the same thing differently: letter case, apostrophes and sentence marks."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 _STRAIGHT = str.maketrans("‘’ʼ", "'''")
-_MARKS = "<s>", "</s>", "<S>", "</S>"
+MARKS = "<s>", "</s>", "<S>", "</S>"
 _AT_THE_ENDS = re.compile(r"^[^\S\n]*<s>(?!\S)|(?<!\S)</s>[^\S\n]*$", re.IGNORECASE | re.MULTILINE)
 # Longer than a word: Chinese and hiragana, or else Thai, Lao, Tibetan, Burmese and Khmer.
 _CLAUSE = re.compile("[\u3041-\u309f\u3400-\u9fff]{5}|[\u0e00-\u109f\u1780-\u17ff]{16}")
@@ -14,6 +14,15 @@ _CLAUSE = re.compile("[\u3041-\u309f\u3400-\u9fff]{5}|[\u0e00-\u109f\u1780-\u17f
 def without_marks(text: str) -> str:
     """Other toolkits' text may have `<s>` and `</s>` round each line, which a model adds by itself."""
     return _AT_THE_ENDS.sub("", text) if "s>" in text or "S>" in text else text
+
+
+def without_end_marks(symbols: list[str]) -> list[str]:
+    """`without_marks`, for a line that is cut into symbols."""
+    if symbols and symbols[0].lower() == "<s>":
+        symbols = symbols[1:]
+    if symbols and symbols[-1].lower() == "</s>":
+        symbols = symbols[:-1]
+    return symbols
 
 
 def _folded(symbols: list[str], lowercase: bool, straight: bool) -> list[str]:
@@ -30,7 +39,7 @@ class Spelling:
 
     def bare(self, text: str) -> str:
         """The text without its sentence marks, unless the model has learned those as symbols."""
-        return text if not self.known or any(mark in self.known for mark in _MARKS) else without_marks(text)
+        return text if not self.known or any(mark in self.known for mark in MARKS) else without_marks(text)
 
     def unfolded(self, lowercase: bool, straight: bool) -> dict[str, str]:
         """The known symbols whose folded form is not known, under that form. Of several, the commonest."""
@@ -51,9 +60,7 @@ class Spelling:
         ]
 
 
-def misreadings(symbols: Collection[str]) -> Iterator[str]:
-    """Warnings about the vocabulary of a text that was cut into words."""
-    if marks := [mark for mark in _MARKS if mark in symbols]:
-        yield f"{' and '.join(marks)} will be learned as words; a line gets its start and end without marks"
-    if 3 * sum(len(symbol) for symbol in symbols if _CLAUSE.search(symbol)) > sum(map(len, symbols)):
-        yield "whole clauses have become symbols; for a script without spaces between its words, use --tokens chars"
+def is_unspaced_script(symbols: Collection[str]) -> bool:
+    """Whether a third of the text of these distinct symbols is whole clauses, of a script without spaces."""
+    in_clauses = sum(len(symbol) for symbol in symbols if not symbol.isascii() and _CLAUSE.search(symbol))
+    return 3 * in_clauses > sum(map(len, symbols))

@@ -15,6 +15,7 @@ from ritornel.data.grid import Grid, Picked
 from ritornel.data.limits import LONGEST_SYMBOL, MOST_COLUMNS, check_symbols
 from ritornel.data.ordering import as_seconds, sort_keys
 from ritornel.data.reading import Columns, Label, Reading, Record, Row
+from ritornel.data.spelling import without_end_marks
 from ritornel.data.tokenisers import compose
 from ritornel.errors import InputError, unknown_name
 
@@ -180,15 +181,22 @@ def _label(rows: Sequence[Row], reading: Reading) -> str | None:
     return None if reading.label is None else Label.of(shared(rows, reading.label), cell(rows[0], reading.label))
 
 
+def as_text(sequence: Any) -> str | None:
+    """The text that is to be cut into symbols, or None for a list of symbols."""
+    return cell_text(sequence) if isinstance(sequence, str) or not isinstance(sequence, Iterable) else None
+
+
 def as_symbols(sequence: Any, reading: Reading, source: object = None, line: int | None = None) -> list[str]:
     """Text is tokenised; the items of anything else are the symbols."""
     sequence = plain(sequence)
-    if isinstance(sequence, str) or not isinstance(sequence, Iterable):
-        return reading.split(cell_text(sequence), source, line)
+    if (text := as_text(sequence)) is not None:
+        return reading.split(text, source, line)
     if isinstance(sequence, Mapping):
         raise InputError("a sequence must be text or a list of symbols, not a dictionary", source, line)
     symbols = [compose(cell_text(symbol)) for symbol in sequence]
     check_symbols(symbols, source, line)
+    if reading.trim:
+        symbols = without_end_marks(symbols)
     return reading.split(" ".join(symbols), source, line) if reading.tokens == "pitch" else symbols
 
 
@@ -203,8 +211,10 @@ def _of_row(row: Row, reading: Reading) -> Record:
     if reading.text is None and len(row) != 1:
         choices = "name the text with --text COLUMN, or the events with --sequence COLUMN --symbol COLUMN"
         raise InputError(f"{choices}; the columns are: {', '.join(row)}", row.source)
-    symbols = as_symbols(cell(row, reading.text or next(iter(row))), reading, row.source, row.line)
-    return Record(symbols, row.source, row.line, row.line, cells=[row], label=_label([row], reading))
+    value = cell(row, reading.text or next(iter(row)))
+    symbols = as_symbols(value, reading, row.source, row.line)
+    label = _label([row], reading)
+    return Record(symbols, row.source, row.line, row.line, cells=[row], label=label, text=as_text(value))
 
 
 def _events(row: Row, columns: list[str], reading: Reading) -> list[str]:

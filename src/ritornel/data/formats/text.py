@@ -23,7 +23,8 @@ def records(pieces: Iterable[Piece], path: str, reading: Reading) -> Iterator[Re
             cut = len(text)
             for symbol in reversed(symbols[-2:]):
                 cut = text.rfind(symbol, 0, cut)
-            carried, symbols = text[cut:], symbols[:-2]
+            text, carried = text[:cut], text[cut:]
+            symbols = symbols[:-2]
             check_symbols([carried], path, line)
-        yield Record(symbols, path, line, line, ends=ended, follows=follows)
+        yield Record(symbols, path, line, line, ends=ended, follows=follows, text=text)
         follows = reading.continuous or not ended
