@@ -7,6 +7,7 @@ from helpers import NEW_SYLLABLES, SYLLABLES, corpus_of, predictor_of, random_li
 
 import ritornel
 from ritornel.rules.machine import annealing
+from ritornel.rules.machine.annealing import layout, running
 from ritornel.rules.machine.census import Census
 from ritornel.rules.machine.search import Search
 
@@ -101,11 +102,11 @@ def test_the_kernel_goes_where_the_reference_goes(seed):
     machine[1:9] = rng.integers([-1, -1, 1, 1, -1, 0, 0], [3, 1 << 26, 8, 8, 3, 3, 3], (8, 7))
     machine[1:9, 2:4] |= rng.choice([0, 7], (8, 2))
     machine[8] = -1, -1, -1, -1, seed % 3, 1, 1  # so that both memories fill
-    machine[0, annealing.NAMES], space = 0b1101 << 6, annealing.workspace(sample)
-    annealing._run(machine, sample, space)
+    machine[0, annealing.NAMES], space = 0b1101 << 6, layout.workspace(sample)
+    running.run(machine, sample, space)
     wiring = search._wiring(machine, np.zeros(annealing.MOST_STATES, np.int64))
     same = type(corpus)(corpus.vocabulary, sample.ids, sample.offsets)
-    cells = space.cells[space.trail]
-    fired = np.where(cells[:, annealing._RULE] > 8, -1, cells[:, annealing._RULE] - 1)
+    cells = space.situations[space.trail]
+    fired = np.where(cells[:, layout.FIRED] > 8, -1, cells[:, layout.FIRED] - 1)
     assert len(set(fired)) > 2
     np.testing.assert_array_equal(Census.of(wiring, same).steps, np.column_stack([cells[:, annealing.STATE], fired]))

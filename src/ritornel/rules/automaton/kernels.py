@@ -1,7 +1,7 @@
-"""State merging on a prefix tree, and trials of other targets for the arcs of a deterministic automaton.
+"""Blue-fringe state merging on a prefix tree, and trials of other targets for the arcs of a deterministic automaton.
 
-Sequences lie end to end in `rows`, each closed by 0. `outcomes` has what is counted at each place, or -1.
-In a tree and in a table of targets, 1 is the start and 0 is nowhere.
+Sequences lie end to end in `rows`, each closed by END. `outcomes` has what is counted at each place, or -1.
+A tree or a table of targets has, for each state and symbol, the state that the arc leads to.
 """
 
 import math
@@ -9,109 +9,188 @@ import math
 import numpy as np
 
 from ritornel.jit.arithmetic import Array
-from ritornel.jit.compile import kernel
+from ritornel.jit.compile import inline, kernel
 
-_DIFFERING = (1.0, 0.3, 0.05, 0.002)  # the shares of their futures in which two states may differ
-_ODDS = 300.0  # against a merge, at which it is refused
-_HOPELESS = 40.0  # bits by which a target may fall behind before its trial ends
+_END = 0  # the symbol that closes a sequence
+_NOWHERE = 0  # the target of a missing arc
+_START = 1
+
+# Two states may differ in all of their futures or in very few, so a merge is tested against each of these shares.
+_DIFFERING_SHARES = (1.0, 0.3, 0.05, 0.002)
+# A merge is refused at these odds against it. By Ville's inequality, each test refuses a right merge once in so many.
+_REFUSAL_ODDS = 300.0
+_LARGEST_EXPONENT = 600.0  # keeps the odds within a float
+_REFUSED = -np.inf
+
+_HOPELESS_BITS = 40.0  # by which a target may fall behind before its trial ends, which spares most of the sequences
+_LEAST_SAVING = 1e-6  # bits; anything smaller is rounding
 
 
 @kernel
 def walk(targets: Array, rows: Array, grow: bool) -> Array:
-    """The state in which each row is read. With `grow`, a missing arc gets a new state, which makes a prefix tree."""
-    path, state, used = np.empty(len(rows), np.int32), 1, 1
+    """The state in which each symbol is read. With `grow`, a missing arc gets a new state: that makes a prefix tree."""
+    path = np.empty(len(rows), np.int32)
+    state = newest = _START
     for place in range(len(rows)):
-        path[place], row = state, rows[place]
-        if grow and row and not targets[state, row]:
-            targets[state, row] = used = used + 1
-        state = targets[state, row] if row else 1
+        path[place] = state
+        symbol = rows[place]
+        if symbol == _END:
+            state = _START
+            continue
+        if grow and targets[state, symbol] == _NOWHERE:
+            newest += 1
+            targets[state, symbol] = newest
+        state = targets[state, symbol]
     return path
 
 
 @kernel
 def _fold(tree: Array, counts: Array, gammas: Array, pairs: Array, trial: bool) -> tuple[float, int]:
-    """Fold the subtree `pairs[0, 1]` into `pairs[0, 0]`. Gives the evidence for it, or -inf, and the pairs visited.
+    """Fold the subtree `pairs[0, 1]` into `pairs[0, 0]`. Gives the evidence for it, or _REFUSED, and the pairs visited.
 
-    A pair's evidence is the log Bayes factor of one Dirichlet distribution against two. The odds against the merge
-    are a martingale for each of `_DIFFERING`, so a trial may stop as soon as one is high. A trial is undone.
+    `pairs` is the queue of nodes to be joined. A pair's evidence is the log Bayes factor of one Dirichlet distribution
+    against two; `gammas` has the log-gamma terms for an outcome's count, and for the total. The odds against the merge
+    are a martingale for each of `_DIFFERING_SHARES`, so a trial may stop as soon as one is high. A trial is undone.
     """
-    evidence, odds, done, queued, width = 0.0, np.ones(len(_DIFFERING)), 0, 1, counts.shape[1] - 1
-    while done < queued and (evidence > -np.inf or not trial):
+    visits = counts.shape[1] - 1  # the column after the outcomes
+    odds_against = np.ones(len(_DIFFERING_SHARES))
+    evidence = 0.0
+    done = 0
+    queued = 1
+    while done < queued and not (trial and evidence == _REFUSED):
         kept, gone = pairs[done, 0], pairs[done, 1]
-        gain, ours, theirs, done = 0.0, 0, 0, done + 1
-        for outcome in range(width):
-            one, other = counts[kept, outcome], counts[gone, outcome]
-            ours, theirs, counts[kept, outcome] = ours + one, theirs + other, one + other
-            if other:
-                gain += gammas[0, one + other] - gammas[0, one] - gammas[0, other]
-        counts[kept, width] += counts[gone, width]
-        if ours and theirs:
-            gain -= gammas[1, ours + theirs] - gammas[1, ours] - gammas[1, theirs]
-            evidence, against = evidence + gain, math.exp(min(-gain, 600.0))
-            for index, share in enumerate(_DIFFERING):
-                odds[index] *= 1 - share + share * against
-                evidence = -np.inf if odds[index] > _ODDS else evidence
-        for row in range(tree.shape[1]):
-            if tree[gone, row] and tree[kept, row]:
-                pairs[queued, 0], pairs[queued, 1], queued = tree[kept, row], tree[gone, row], queued + 1
-            elif tree[gone, row]:
-                tree[kept, row] = tree[gone, row]
-    for index in range(done * trial):
-        kept, gone = pairs[index, 0], pairs[index, 1]
-        for outcome in range(width + 1):
-            counts[kept, outcome] -= counts[gone, outcome]
-        for row in range(tree.shape[1]):
-            tree[kept, row] *= tree[kept, row] != tree[gone, row]
+        done += 1
+
+        gain = 0.0
+        kept_total = gone_total = 0
+        for outcome in range(visits):
+            kept_count = counts[kept, outcome]
+            gone_count = counts[gone, outcome]
+            kept_total += kept_count
+            gone_total += gone_count
+            counts[kept, outcome] = kept_count + gone_count
+            if gone_count:
+                gain += gammas[0, kept_count + gone_count] - gammas[0, kept_count] - gammas[0, gone_count]
+        counts[kept, visits] += counts[gone, visits]
+
+        if kept_total and gone_total:
+            gain -= gammas[1, kept_total + gone_total] - gammas[1, kept_total] - gammas[1, gone_total]
+            evidence += gain
+            factor_against = math.exp(min(-gain, _LARGEST_EXPONENT))
+            for index, share in enumerate(_DIFFERING_SHARES):
+                odds_against[index] *= 1 - share + share * factor_against
+                if odds_against[index] > _REFUSAL_ODDS:
+                    evidence = _REFUSED
+
+        for symbol in range(tree.shape[1]):
+            if tree[gone, symbol] == _NOWHERE:
+                continue
+            if tree[kept, symbol] == _NOWHERE:
+                tree[kept, symbol] = tree[gone, symbol]
+            else:
+                pairs[queued, 0] = tree[kept, symbol]
+                pairs[queued, 1] = tree[gone, symbol]
+                queued += 1
+
+    if trial:
+        for index in range(done):
+            kept, gone = pairs[index, 0], pairs[index, 1]
+            for column in range(visits + 1):
+                counts[kept, column] -= counts[gone, column]
+            for symbol in range(tree.shape[1]):
+                if tree[kept, symbol] == tree[gone, symbol]:  # only an arc that was taken over has the same target
+                    tree[kept, symbol] = _NOWHERE
     return evidence, done
+
+
+@inline
+def _heaviest_blue(tree: Array, counts: Array, red: Array, is_red: Array, ceiling: float) -> tuple[float, int, int]:
+    """The weight of the heaviest blue node below `ceiling`, and the red state and the symbol that lead to it.
+
+    A node's weight is its visits, and a fraction that puts the earlier of two equals first.
+    """
+    heaviest = 0.0
+    parent = _NOWHERE
+    parent_symbol = 0
+    for state in red:
+        for symbol in range(tree.shape[1]):
+            node = tree[state, symbol]
+            if node == _NOWHERE or is_red[node]:
+                continue
+            weight = counts[node, -1] + 1 / node
+            if heaviest < weight < ceiling:
+                heaviest = weight
+                parent = state
+                parent_symbol = symbol
+    return heaviest, parent, parent_symbol
 
 
 @kernel
 def merge(tree: Array, counts: Array, gammas: Array, states: Array, window: int, work: int) -> int:
-    """Blue-fringe merging in place. Fills `states` with the nodes kept, and gives their number; 0 if it gave up.
+    """Blue-fringe merging (Lang, Pearlmutter and Price 1998), in place.
 
-    `counts` has a node's outcomes and then its visits. Of the `window` most visited nodes of the fringe, one that fits
-    no state becomes a state; otherwise the merge with the most evidence is made.
+    Red nodes are the states kept, and blue nodes their other children. Of the `window` most visited blue nodes, one
+    that fits no red state turns red; otherwise the merge with the most evidence is made. `counts` has a node's
+    outcomes and then its visits.
+
+    Fills `states` with the red nodes and gives their number; 0 if they do not fit, or after `work` pairs of nodes.
     """
-    pairs, waiting = np.empty((len(tree), 2), np.int32), np.ones(len(tree), np.bool_)
-    states[0], size, waiting[:2] = 1, 1, False
+    pairs = np.empty((len(tree), 2), np.int32)
+    is_red = np.zeros(len(tree), np.bool_)
+    is_red[_START] = True
+    states[0] = _START
+    size = 1
     while work > 0 and size < len(states):
-        best, choice, ceiling = -np.inf, (0, 0, 0), np.inf
-        for _ in range(window):
-            weight, source, row = 0.0, 0, 0
-            for state in states[:size]:
-                for column in range(tree.shape[1]):
-                    node = tree[state, column]
-                    if waiting[node] and weight < counts[node, -1] + 1 / node < ceiling:
-                        weight, source, row = counts[node, -1] + 1 / node, state, column
-            if not source:
+        best_evidence = _REFUSED
+        best_merge = (0, 0, 0)
+        ceiling = np.inf
+        for rank in range(window):
+            ceiling, parent, symbol = _heaviest_blue(tree, counts, states[:size], is_red, ceiling)
+            if parent == _NOWHERE:
+                if rank == 0:  # no blue node is left
+                    return size
                 break
-            node, ceiling, fits = tree[source, row], weight, False
-            for state in states[:size]:
-                tree[source, row], pairs[0, 0], pairs[0, 1] = state, state, node
+            blue = tree[parent, symbol]
+            fits = False
+            for red in states[:size]:
+                tree[parent, symbol] = red
+                pairs[0, 0] = red
+                pairs[0, 1] = blue
                 evidence, visited = _fold(tree, counts, gammas, pairs, True)
-                work, fits = work - visited - 1, fits or evidence > -np.inf
-                if evidence > best:
-                    best, choice = evidence, (source, row, state)
-            tree[source, row] = node
+                work -= visited + 1
+                if evidence > _REFUSED:
+                    fits = True
+                if evidence > best_evidence:
+                    best_evidence = evidence
+                    best_merge = (parent, symbol, red)
+            tree[parent, symbol] = blue
             if not fits:
-                states[size], size, waiting[node], best = node, size + 1, False, -np.inf
+                is_red[blue] = True
+                states[size] = blue
+                size += 1
+                best_evidence = _REFUSED  # the new state may suit the other blue nodes better, so no merge is made yet
                 break
-        if ceiling == np.inf:
-            return size
-        if best > -np.inf:
-            pairs[0, 0], pairs[0, 1], tree[choice[0], choice[1]] = choice[2], tree[choice[0], choice[1]], choice[2]
+
+        if best_evidence > _REFUSED:
+            parent, symbol, red = best_merge
+            pairs[0, 0] = red
+            pairs[0, 1] = tree[parent, symbol]
+            tree[parent, symbol] = red
             _fold(tree, counts, gammas, pairs, False)
     return 0
 
 
 @kernel
-def _bits(targets: Array, costs: Array, rows: Array, outcomes: Array, place: int) -> float:
-    state, bits = 1, 0.0
+def _sequence_bits(targets: Array, costs: Array, rows: Array, outcomes: Array, place: int) -> float:
+    """The cost of the sequence that starts at `place`."""
+    state = _START
+    bits = 0.0
     while True:
         bits += costs[state, outcomes[place]]
-        if not rows[place]:
+        if rows[place] == _END:
             return bits
-        state, place = targets[state, rows[place]], place + 1
+        state = targets[state, rows[place]]
+        place += 1
 
 
 @kernel
@@ -122,19 +201,23 @@ def redirect(
 
     `costs` [states, outcomes + 1] ends with a column of zeros. `rewards` has the bits of description that each saves.
     """
-    flat, now = targets.reshape(-1), np.empty(len(starts))
+    arcs = targets.reshape(-1)
+    bits_before = np.empty(len(starts))
     for index, start in enumerate(starts):
-        now[index] = _bits(targets, costs, rows, outcomes, start)
-    best, choice = 1e-6, flat[cells[0]]
+        bits_before[index] = _sequence_bits(targets, costs, rows, outcomes, start)
+
+    best_saving = _LEAST_SAVING
+    best_target = arcs[cells[0]]
     for target in range(len(targets)):
         for cell in cells:
-            flat[cell] = target
-        saved = rewards[target]
+            arcs[cell] = target
+        saving = rewards[target]
         for index, start in enumerate(starts):
-            if saved < -_HOPELESS:
+            if saving < -_HOPELESS_BITS:
                 break
-            saved += now[index] - _bits(targets, costs, rows, outcomes, start)
-        if saved > best:
-            best, choice = saved, target
+            saving += bits_before[index] - _sequence_bits(targets, costs, rows, outcomes, start)
+        if saving > best_saving:
+            best_saving = saving
+            best_target = target
     for cell in cells:
-        flat[cell] = choice
+        arcs[cell] = best_target
