@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -29,9 +30,23 @@ def test_the_measures_of_a_known_ranking():
     assert measure(found, normal, Detection(threshold=3))["recall"] == 2 / 3
 
 
-@pytest.mark.parametrize(("share", "threshold"), [(0, 99), (0.005, 99), (0.01, 98), (0.29, 70)])
+@pytest.mark.parametrize(("share", "threshold"), [(0, 99), (0.01, 99), (0.02, 98), (0.29, 71)])
 def test_a_fitted_threshold_allows_no_more_alarms_than_asked(share, threshold):
     assert fit_threshold(list(range(100))[::-1], share) == threshold
+
+
+@pytest.mark.parametrize(("count", "share", "expected"), [(15, 0.01, 1 / 16), (99, 0.05, 0.05)])
+@pytest.mark.parametrize("given_again", [False, True])
+def test_the_reported_rate_is_that_of_new_sequences(count, share, expected, given_again):
+    rng, reported, real = np.random.default_rng(0), [], []
+    for _ in range(200):
+        found, normal = SequenceScores(Detection()), SequenceScores(Detection())
+        found.scores, found.labels = [*rng.random(count), 2], [False] * count + [True]
+        normal.scores = found.scores[:-1] if given_again else []
+        result = measure(found, normal, Detection(false_alarms=share))
+        reported.append(result["false_alarm_rate"])
+        real.append(1 - result["threshold"])
+    assert [np.mean(reported), np.mean(real)] == pytest.approx([expected, expected], abs=0.011)
 
 
 def test_an_analyst_ranks_cases_and_measures_detection(tmp_path, monkeypatch, capsys):

@@ -1,5 +1,7 @@
 """How well surprisal finds the sequences that a column marks as anomalous."""
 
+import logging
+import math
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -66,36 +68,67 @@ def _is_anomalous(record: Record, column: str) -> bool:
     return any(marks)
 
 
+def _passing(count: int, false_alarms: float) -> int:
+    """How many of `count` normal scores may exceed a threshold; -1 if they are too few for that rate.
+
+    A new normal score is as likely to fall into any of the count + 1 gaps that they leave, so it exceeds the one that k
+    of them exceed with a chance of (k + 1) / (count + 1).
+    """
+    return math.floor(false_alarms * (count + 1) + 1e-9) - 1
+
+
 def fit_threshold(normal_scores: list[float] | np.ndarray, false_alarms: float) -> float:
-    """The lowest of the scores that at most the share `false_alarms` of them exceeds."""
-    return float(np.sort(normal_scores)[len(normal_scores) - 1 - int(false_alarms * len(normal_scores) + 1e-9)])
+    """The lowest of the scores that at most the share `false_alarms` of new ones will exceed; or else the highest."""
+    return float(np.sort(normal_scores)[-1 - max(0, _passing(len(normal_scores), false_alarms))])
+
+
+def _held_out_alarms(normal_scores: np.ndarray, false_alarms: float) -> int:
+    """How many exceed the threshold that is fitted to all the others."""
+    if len(normal_scores) == 1:
+        return 1
+    # To leave out a score above the threshold moves the threshold down to the next one.
+    passing = max(0, _passing(len(normal_scores) - 1, false_alarms))
+    return int((normal_scores > np.sort(normal_scores)[-2 - passing]).sum())
 
 
 def measure(found: SequenceScores, normal: SequenceScores, detection: Detection) -> dict[str, Any]:
     """AUC, in which a tie is half right, and the counts at a threshold.
 
     Unless it is given, the threshold is fitted to `normal` or, if that is empty, to the normal sequences of `found`.
+    No sequence is then judged by a threshold that it helped to fit, so the rates hold on new ones.
     """
     scores, anomalous = np.array(found.scores), np.array(found.labels, bool)
-    positives, negatives = int(anomalous.sum()), int((~anomalous).sum())
+    usual = scores[~anomalous]
+    positives, negatives = int(anomalous.sum()), len(usual)
     if not positives or not negatives:
         raise InputError(
             f"--anomaly needs both kinds of sequence, but {positives} are anomalous and {negatives} normal"
         )
-    threshold, origin = detection.threshold, "given"
-    if threshold is None:
-        threshold = fit_threshold(normal.scores or scores[~anomalous], detection.false_alarms)
+    if detection.threshold is not None:
+        threshold, origin = detection.threshold, "given"
+        false_alarms = int((usual > threshold).sum())
+    else:
+        fitted_to = normal.scores or usual.tolist()
+        threshold = fit_threshold(fitted_to, detection.false_alarms)
         origin = "--normal" if normal.scores else "the normal sequences of this data"
+        if sorted(fitted_to) == sorted(usual.tolist()):
+            false_alarms = _held_out_alarms(usual, detection.false_alarms)
+        else:
+            false_alarms = int((usual > threshold).sum())
+        if detection.false_alarms and _passing(len(fitted_to), detection.false_alarms) < 0:
+            logging.getLogger("ritornel").warning(
+                f"{len(fitted_to):,} normal sequences are too few to keep false alarms to {detection.false_alarms:g}: "
+                f"up to 1 in {len(fitted_to) + 1:,} new ones will pass the highest of their scores"
+            )
     ranks = pd.Series(scores).rank().to_numpy()
-    alarms = scores > threshold
-    hits = int((alarms & anomalous).sum())
+    hits = int((scores[anomalous] > threshold).sum())
     return {
         "anomalies": positives,
         "auc": float(ranks[anomalous].sum() - positives * (positives + 1) / 2) / (positives * negatives),
         "threshold": threshold,
         "threshold_from": origin,
-        "alarms": int(alarms.sum()),
-        "precision": hits / max(1, int(alarms.sum())),
+        "alarms": int((scores > threshold).sum()),
+        "precision": hits / max(1, hits + false_alarms),
         "recall": hits / positives,
-        "false_alarm_rate": float(alarms[~anomalous].mean()),
+        "false_alarm_rate": false_alarms / negatives,
     }
