@@ -67,6 +67,16 @@ def test_rescoring_mends_the_errors(call, folder):
     assert table((folder / "best.tsv").read_text())["hypothesis"].tolist() == ["the cat sat", "a dog ran"]
 
 
+@pytest.mark.parametrize("lists", [str.lower, str.upper, str.capitalize])
+@pytest.mark.parametrize(("corpus", "references"), [(str.lower, str.upper), (str.upper, str.lower)])
+def test_letter_case_changes_no_choice_and_no_error(call, folder, lists, corpus, references):
+    ritornel.train([corpus(line).split() for line in SENTENCES], model="ngram", order=3).save("lm.model")
+    (folder / "lists").write_text(f"u -1.0 {lists('cat the sat')}\nu -1.5 {lists('the cat sat')}\n")
+    (folder / "references").write_text(f"u {references('the cat sat')}\n")
+    (best,) = table(call("rescore lm.model lists --references references")).itertuples()
+    assert (best.hypothesis, best.unknown, best.errors) == (lists("the cat sat"), 0, 0)
+
+
 def test_totals_follow_the_formula_and_equal_texts_score_equally(call):
     rows = table(call("rescore lm.model lists --all --weight 2 --length-penalty 0.5"))
     assert rows["log_probability"][1] == rows["log_probability"][2] and rows["best"].tolist() == [0, 1, 0, 1, 0]

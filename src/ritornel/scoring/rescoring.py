@@ -1,7 +1,7 @@
 """N-best lists under a language model: scores, choices and word error rates."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,9 +18,25 @@ from ritornel.errors import InputError
 from ritornel.scoring.engine import score_records, warn_of_novelty
 from ritornel.scoring.word_errors import Lists, Weights, error_rate, tune
 
+_STRAY_CASE = 0.01  # the share of words, such as the Treebank's N, that may stand out from a text in one letter case
 
-def _words(text: str) -> list[str]:
-    return compose(text).split()
+
+def _words(text: str, caseless: bool) -> list[str]:
+    return compose(text.casefold() if caseless else text).split()
+
+
+def _in_one_case(words: Iterable[str]) -> bool:
+    """Whether their letter case says nothing. Marks such as <unk> and [NOISE] have a case of their own."""
+    cased = [word for word in words if word.lower() != word.upper() and word[0] not in "<[({"]
+    usual = max(sum(map(str.islower, cased)), sum(map(str.isupper, cased)))
+    return usual >= (1 - _STRAY_CASE) * len(cased)
+
+
+def _matching_case(reading: Reading, known: Collection[str], symbols: list[str]) -> Reading:
+    """Recognisers often write capitals. Where they or the model have one letter case, the other's is ignored."""
+    caseless = reading.updated({"lowercase": True})
+    gains = sum(map(known.__contains__, caseless.fold(symbols))) > sum(map(known.__contains__, reading.fold(symbols)))
+    return caseless if gains and (_in_one_case(symbols) or _in_one_case(known)) else reading
 
 
 class Rescoring:
@@ -44,6 +60,8 @@ class Rescoring:
             text: Record(reading.split(text, utterance.source, entry.line), utterance.source, entry.key, entry.line)
             for text, (utterance, entry) in zip(self._texts, self._pairs, strict=True)
         }
+        symbols = [symbol for record in records.values() for symbol in record.symbols]
+        reading = _matching_case(reading, predictor.vocabulary.ids, symbols)
         spell = unknown_penalty is None and predictor.vocabulary.takes_any
         figures = dict(zip(records, _score(predictor, reading, list(records.values()), spell), strict=True))
         log_prob, self.unknown = np.array([figures[text] for text in self._texts]).T
@@ -55,11 +73,15 @@ class Rescoring:
         )
         self.errors = None
         if all(utterance.reference is not None for utterance in utterances):
-            references = {id(u): _words(without_marks(u.reference or "")) for u in utterances}
+            said = {id(utterance): without_marks(utterance.reference or "") for utterance in utterances}
+            caseless = _in_one_case(" ".join(said.values()).split()) or _in_one_case(" ".join(records).split())
+            references = {key: _words(text, caseless) for key, text in said.items()}
             self._lengths = np.array([u.reference_length or len(references[id(u)]) for u in utterances])
             self.errors = np.array(
                 [
-                    Levenshtein.distance(references[id(u)], _words(text)) if entry.errors is None else entry.errors
+                    Levenshtein.distance(references[id(u)], _words(text, caseless))
+                    if entry.errors is None
+                    else entry.errors
                     for text, (u, entry) in zip(self._texts, self._pairs, strict=True)
                 ]
             )
