@@ -33,7 +33,7 @@ def main() -> None:
             started = time.process_time()
             reading = {"tokens": tokens, "continuous": read == "continuous"}
             model = ritornel.train(training, model="lstm", relations=relations, seed=options.seed, **reading)
-            totals, valid = model.evaluate(test), model.info()["valid_bits"]
+            totals, valid = model.evaluate(test, spell=False), model.info()["valid_bits"]
             figures = f"{valid:.3f}\t{totals['bits_per_symbol']:.3f}\t{totals['novel_rate']:.3f}"
             print(f"{tokens}\t{read}\t{relations}\t{figures}\t{time.process_time() - started:.0f}", flush=True)
 

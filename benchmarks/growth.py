@@ -1,4 +1,5 @@
-"""Time and memory at ten times the corpus, the sequence length, the vocabulary and the scored file.
+"""Time and memory at ten times the corpus, the sequence length, the vocabulary and the scored file;
+and at ten times a stack's depth, the novel names in a line, and the length of a line under --follow.
 
     python benchmarks/growth.py
 

@@ -119,7 +119,7 @@ def after_start_up(data: Path, scratch: Path) -> None:
     timed("the same, with whole distributions", lambda: steps(True), ids.size)
     theirs = kenlm.Model(str(scratch / "lm.bin"))
     scores = np.array([score for line in lines for score, _, _ in theirs.full_scores(line)])
-    own = -model.score(test, threads=1)["surprisal"].to_numpy() * np.log10(2)
+    own = -model.score(test, spell=False, threads=1)["surprisal"].to_numpy() * np.log10(2)
     print(f"largest difference in log10\t{np.abs(own - scores).max():.1e}")
 
 

@@ -34,7 +34,15 @@ class RitornelLanguageModel(AbstractLanguageModel):
     ) -> None:
         self.alpha, self.beta, self.unknown, self.prefix = alpha, beta, unknown, prefix
         self._start, self._known = model.stream(spell=True), set(model.vocabulary)
+        self.score_boundary = True  # the end of the sentence is scored
         self._prefixes = {word[:stop] for word in self._known for stop in range(1, len(word) + 1)}
+
+    def reset_params(self, **params: float) -> None:
+        """What the decoder's `reset_params` passes on, under pyctcdecode's names."""
+        self.alpha = params.get("alpha", self.alpha)
+        self.beta = params.get("beta", self.beta)
+        self.unknown = params.get("unk_score_offset", self.unknown)
+        self.score_boundary = bool(params.get("score_boundary", self.score_boundary))
 
     def get_start_state(self) -> ritornel.Stream:
         return self._start
@@ -43,7 +51,7 @@ class RitornelLanguageModel(AbstractLanguageModel):
         return 0.0 if partial_token in self._prefixes else self.prefix * max(1, len(partial_token) / 6)
 
     def score(self, before: ritornel.Stream, word: str, is_last_word: bool = False) -> tuple[float, ritornel.Stream]:
-        log_prob, after = self.step(before, word, is_last_word)
+        log_prob, after = self.step(before, word, is_last_word and self.score_boundary)
         if word and word not in self._known:
             log_prob += self.unknown * math.log(10)
         return self.alpha * log_prob + self.beta * bool(word), after

@@ -112,8 +112,8 @@ def check_only_the_past_matters(predictor, line, cut):
     np.testing.assert_allclose(whole[:, : short.shape[1]], short, atol=1e-4)
 
 
-def surprisals(model, lines):
-    return model.score(lines, threads=1).surprisal.to_numpy()
+def surprisals(model, lines, spell=None):
+    return model.score(lines, spell=spell, threads=1).surprisal.to_numpy()
 
 
 def test_every_registered_kind_and_core_is_covered():
@@ -185,12 +185,12 @@ class TestPromises:
 
     @few
     @given(line=sequences, names=st.lists(st.text("xyz<>/s", min_size=1), min_size=4, max_size=4, unique=True))
-    def test_renaming_novel_symbols_changes_no_score(self, name, line, names):
+    def test_renaming_novel_symbols_changes_nothing_but_their_spelling(self, name, line, names):
         if OPTIONS.get(name, {}).get("tokens") == "pitch":
             pytest.skip("pitches are numbers, and exempt")
         line = [*line, *NOVEL]
         renamed = [dict(zip(NOVEL, names, strict=True)).get(symbol, symbol) for symbol in line]
-        np.testing.assert_array_equal(surprisals(trained(name), [renamed]), surprisals(trained(name), [line]))
+        np.testing.assert_array_equal(*(surprisals(trained(name), [own], spell=False) for own in (renamed, line)))
 
     def test_training_again_or_loading_gives_the_same_model(self, name, tmp_path):
         lines = [KNOWN + NOVEL + KNOWN, []]

@@ -61,7 +61,7 @@ def test_it_is_spelling_that_keeps_gibberish_from_winning(example, model):
     logits = 0.47 * clearly(example, said) + 0.53 * clearly(example, heard)
     language_model = example.RitornelLanguageModel(model, prefix=0)
     assert example.decoder(language_model).decode(logits) == said
-    language_model._start = model.stream()
+    language_model._start = model.stream(spell=False)
     assert example.decoder(language_model).decode(logits) == heard
 
 
@@ -70,6 +70,16 @@ def test_a_clearly_spoken_unknown_word_comes_through_with_the_models_score(examp
     found, _, _, acoustic, total = decoder.decode_beams(clearly(example, text))[0]
     assert found == text
     assert total - acoustic == pytest.approx(-math.log(2) * model.score([text.split()], spell=True).surprisal.sum())
+
+
+@pytest.mark.parametrize(("theirs", "ours"), [("alpha", "alpha"), ("beta", "beta"), ("unk_score_offset", "unknown")])
+def test_the_decoder_can_reset_the_weights(example, model, theirs, ours):
+    logits = clearly(example, "the farmer greets many tailors")
+    tuned = example.decoder(example.RitornelLanguageModel(model))
+    before = tuned.decode_beams(logits)[0][-1]
+    tuned.reset_params(**{theirs: 0.25})
+    built = example.decoder(example.RitornelLanguageModel(model, **{ours: 0.25}))
+    assert before != tuned.decode_beams(logits)[0][-1] == built.decode_beams(logits)[0][-1]
 
 
 def test_it_runs_as_a_program(model, tmp_path, monkeypatch, capsys):

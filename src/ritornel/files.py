@@ -3,10 +3,11 @@
 import os
 import secrets
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 
 from ritornel.errors import InputError
@@ -33,7 +34,7 @@ def guarded() -> Iterator[None]:
     token = _ledger.set(ledger := _Ledger())
     try:
         yield
-    except Exception:
+    except BaseException:
         for folder in reversed(ledger.new_folders):
             with suppress(OSError):
                 folder.rmdir()
@@ -94,8 +95,8 @@ def _draft_for(path: AnyPath) -> Iterator[tuple[Path, Path]]:
         target = Path(os.path.realpath(target))
         # The suffix stays last, because libraries choose a format by it.
         draft = target.with_name(f".ritornel-{secrets.token_hex(4)}{Path(path).suffix[:20]}")
-        draft.touch(exist_ok=False)
         try:
+            draft.touch(exist_ok=False)
             yield target, draft
         finally:
             draft.unlink(missing_ok=True)
@@ -126,3 +127,53 @@ def replacing(path: AnyPath) -> Iterator[Path]:
                 os.fsync(written.fileno())
             draft.chmod(mode)
             draft.replace(target)
+
+
+def write_live(path: AnyPath, pieces: Iterable[bytes]) -> None:
+    """Write in place, so that others can read each piece as it comes. The file never ends in part of a piece.
+
+    An old file makes way only for the first piece, and comes back after a refusal or a full disk. Ctrl-C and `kill` are
+    how a live output is finished, so they leave what has been written.
+    """
+    pieces = iter(pieces)
+    first = next(pieces, None)
+    with _draft_for(path) as (target, aside):
+        if first is None:
+            if not target.exists():
+                target.touch()
+            return
+        if aside == target:
+            with target.open("wb") as device:
+                for piece in chain([first], pieces):
+                    device.write(piece)
+                    device.flush()
+            return
+        _check_unread(path)
+        replaces = target.exists() and target.stat().st_size > 0
+        if not replaces:
+            _append_whole(target, chain([first], pieces))
+            return
+        mode = target.stat().st_mode
+        try:
+            target.replace(aside)
+            target.touch(mode)
+            target.chmod(mode)
+            _append_whole(target, chain([first], pieces))
+        except BaseException as error:
+            begun = target.exists() and target.stat().st_size > 0
+            if aside.stat().st_size and (isinstance(error, Exception) or not begun):
+                aside.replace(target)
+            raise
+
+
+def _append_whole(path: Path, pieces: Iterable[bytes]) -> None:
+    with path.open("ab", buffering=0) as file:
+        for piece in pieces:
+            size = file.tell()
+            try:
+                written = 0
+                while written < len(piece):
+                    written += file.write(piece[written:])
+            except BaseException:
+                file.truncate(size)
+                raise

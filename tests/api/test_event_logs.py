@@ -176,13 +176,13 @@ def test_each_row_is_answered_before_the_next_comes_and_a_malformed_one_is_passe
         next(model().follow("-"))
 
 
-def test_finished_cases_are_forgotten_before_idle_ones(monkeypatch, caplog):
-    data = log(30).sort_index()
-    rows = pd.concat([data[:1], data[data.case != "c0"], data[1:2]]).to_csv(index=False).splitlines(keepends=True)
-    piped(monkeypatch, *rows)
-    assert (pd.concat(model().follow("-", cases=8)).position.iloc[-1], caplog.text) == (2, "")
-    piped(monkeypatch, *pd.concat([data.drop_duplicates("case"), data[1:2]]).to_csv(index=False).splitlines(True))
-    assert pd.concat(model().follow("-", cases=8)).position.iloc[-1] == 1 and "raise --cases" in caplog.text
+def test_a_case_that_was_put_out_of_memory_goes_on_where_it_was(monkeypatch):
+    data = log(12).sort_index()
+    data = data.iloc[np.argsort(data.groupby("case").cumcount(), kind="stable")]
+    piped(monkeypatch, *data.to_csv(index=False).splitlines(keepends=True))
+    found, expected = pd.concat(model().follow("-", cases=3)), model().score(data, by="row")
+    figures = ["position", "surprisal", "time_surprisal"]
+    np.testing.assert_allclose(found[figures], expected[figures], atol=1e-3)
 
 
 def test_a_file_is_followed_as_it_grows_and_when_it_is_replaced(tmp_path):

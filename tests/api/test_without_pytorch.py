@@ -33,7 +33,7 @@ for name in sys.argv[2:]:
     else:
         model.predict(probe), model.generate(probe, length=2), model.stream().feed("60")
         model.hypotheses(2, spell=name != "melody").advance(["60", "71"]).log_probabilities(probe)
-        found[name] = model.score([probe]).surprisal.tolist()
+        found[name] = model.score([probe], spell=False).surprisal.tolist()
 print(json.dumps(found))
 """
 

@@ -71,7 +71,7 @@ def figures(model, name=None):
         return [number for row in model.apply(pd.DataFrame({"given": [[9, 4, 7], [5]]})).predicted for number in row]
     if name == "log":
         return model.score(LOG)[["surprisal", "time_surprisal"]][:6].fillna(0).to_numpy().ravel().tolist()
-    return model.score(TUNES if name in MELODY_RECIPES else PROBES).surprisal.tolist()[:12]
+    return model.score(TUNES if name in MELODY_RECIPES else PROBES, spell=False).surprisal.tolist()[:12]
 
 
 def public_names():

@@ -9,7 +9,7 @@ from helpers import predictor_of, random_lines, random_network, write_lines
 
 import ritornel
 from ritornel.cli.main import run
-from ritornel.core import speller
+from ritornel.core import characters, speller
 from ritornel.data.vocabulary import Vocabulary
 from ritornel.models.network.design import Design
 
@@ -43,7 +43,7 @@ KINDS = ["ngram", "with <unk>", "closed", "ngram.arpa", "closed.arpa", "network"
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_all_strings_together_have_probability_one(models, kind, monkeypatch):
-    monkeypatch.setattr(speller, "_CHARACTERS", 3)  # a, b and the edge, so that the strings can be listed
+    monkeypatch.setattr(characters, "_CHARACTERS", 3)  # a, b and the edge, so that the strings can be listed
     predictor = predictor_of(models[kind])
     monkeypatch.setitem(vars(predictor), "speller", speller.Speller(predictor.vocabulary, predictor.foreign))
     beam = models[kind].hypotheses(2, spell=True).advance(["a", "baa"]).advance(["b", "bbb"])
@@ -53,23 +53,28 @@ def test_all_strings_together_have_probability_one(models, kind, monkeypatch):
     np.testing.assert_allclose(np.exp(whole).sum(1), 1, atol=2e-3)
 
 
+@pytest.mark.parametrize("spell", [None, True])
 @pytest.mark.parametrize("kind", KINDS)
-def test_every_way_to_score_charges_the_same_and_only_unknown_words(models, kind, tmp_path):
+def test_every_way_to_score_charges_the_same_and_only_unknown_words(models, kind, spell, tmp_path):
     model = models[kind]
-    plain, table = model.score(LINES, detail=True), model.score(LINES, detail=True, spell=True)
-    known = table.symbol.isin([*WORDS, "</s>"])
+    plain, table = model.score(LINES, detail=True, spell=False), model.score(LINES, detail=True, spell=spell)
+    known = table.symbol.isin([*WORDS, "</s>"] if spell else [*WORDS, "</s>", "<unk>"])
     np.testing.assert_allclose(table.surprisal[known], plain.surprisal[known], atol=1e-5)
-    assert table.drop(columns="surprisal").equals(plain.drop(columns="surprisal"))
-    stream, beam, fed, stepped = model.stream(spell=True), model.hypotheses(spell=True), [], []
+    assert table.surprisal[1] > plain.surprisal[1] + 1
+    assert table.drop(columns=["surprisal", "rank"]).equals(plain.drop(columns=["surprisal", "rank"]))
+    assert model.predict(["ab"], candidates=["baa"], spell=spell).surprisal[0] == pytest.approx(
+        table.surprisal[1], 1e-4
+    )
+    stream, beam, fed, stepped = model.stream(spell=spell), model.hypotheses(spell=spell), [], []
     for symbol in (symbol for line in LINES for symbol in (*line, None)):
         fed.append(stream.feed(symbol) if symbol else stream.end())
         stepped.append(beam.log_probabilities([symbol]).item() / -math.log(2))
         beam = beam.advance([symbol])
     np.testing.assert_allclose([fed, stepped], [table.surprisal] * 2, atol=1e-4)
-    assert model.evaluate(LINES, spell=True)["bits_per_symbol"] == pytest.approx(table.surprisal.mean())
+    assert model.evaluate(LINES, spell=spell)["bits_per_symbol"] == pytest.approx(table.surprisal.mean())
     path = write_lines(tmp_path / "lines.txt", LINES)
-    assert model.score(path, by="sequence", spell=True).surprisal.sum() == pytest.approx(table.surprisal.sum())
-    followed = next(model.follow(path, spell=True))
+    assert model.score(path, by="sequence", spell=spell).surprisal.sum() == pytest.approx(table.surprisal.sum())
+    followed = next(model.follow(path, spell=spell))
     np.testing.assert_allclose(followed.surprisal, table.surprisal[: len(followed)], atol=1e-4)
 
 
@@ -77,14 +82,45 @@ def test_a_likely_word_costs_less_than_gibberish_and_any_text_has_a_price():
     stems = ["walk", "talk", "jump", "look", "play"]
     words = [stem + ending for stem in stems for ending in ("", "s", "ed", "ing")]
     own = speller.Speller(Vocabulary(words[:-1]), foreign=False)
-    assert -math.inf < own.log_share("語\0 😀" * 500) < own.log_share("gnlpyia") < own.log_share("playing") < 0
-    assert own.log_share("playing") == speller.Speller(Vocabulary(words[-2::-1]), foreign=False).log_share("playing")
+    foreign, jumbled, likely = own.log_shares(["語\0 😀" * 500, "gnlpyia", "playing"])
+    assert -math.inf < foreign < jumbled < likely < 0
+    assert likely == pytest.approx(speller.Speller(Vocabulary(words[-2::-1]), foreign=False).log_shares(["playing"])[0])
+
+
+def test_characters_are_counted_only_for_an_unknown_word(monkeypatch):
+    monkeypatch.setattr(speller, "CharacterModel", lambda _: pytest.fail("it was counted"))
+    model = ritornel.train([[*WORDS, "<unk>"]], model="ngram")
+    assert model.score([["a", "<unk>"]]).surprisal[0] == pytest.approx(model.stream().feed("a"))
+
+
+@pytest.mark.parametrize("options", [{}, {"closed": True, "min_count": 2}])
+def test_to_expect_some_unknown_word_is_no_right_answer(options):
+    model = ritornel.train([["dear", f"name{n}"] for n in range(50)], model="ngram", **{"min_count": 2} | options)
+    assert model.predict(["dear"], top=1).symbol[0] in ("<new>", "<unk>")
+    assert model.evaluate([["dear", "nobody"]])["accuracy"] == pytest.approx(2 / 3)
+    assert model.score([["dear", "nobody"]], detail=True)["rank"][1] > 1
+
+
+def test_a_repeated_novel_word_is_paid_for_once_and_an_arpa_copy_agrees(models):
+    line = ["a", "qwertz", "b", "yuiop", "qwertz"]
+    own, copied = (models[kind].score([line]).surprisal for kind in ("ngram", "ngram.arpa"))
+    assert own[1] > own[4] + 50
+    np.testing.assert_allclose(copied, own, atol=1e-3)
+
+
+def test_log10_of_an_arpa_file_is_as_kenlm_gives_it(models, tmp_path, capsys):
+    models["ngram.arpa"].save(tmp_path / "lm.model")
+    text = write_lines(tmp_path / "text.txt", [["a", "qwertz"]])
+    for flags, spell in ([], False), (["--spell"], True):
+        assert run(["score", str(tmp_path / "lm.model"), text, "--log10", *flags]) == 0
+        bits = models["ngram.arpa"].score(text, spell=spell).surprisal.sum()
+        assert float(capsys.readouterr().out) == pytest.approx(-bits * math.log10(2), abs=1e-4)
 
 
 def test_the_command_line_spells_with_a_model_of_the_first_release(tmp_path, capsys):
     stored, text = Path(__file__).parents[1] / "compatibility" / "mixture.ritornel", tmp_path / "text.txt"
     bits = ritornel.load(stored).score(write_lines(text, [["60", "600"]]), spell=True).surprisal
-    assert bits[1] > ritornel.load(stored).score(text).surprisal[1] + 1
+    assert bits[1] > ritornel.load(stored).score(text, spell=False).surprisal[1] + 1
     assert run(["score", str(stored), str(text), "--spell", "--log10"]) == 0
     assert float(capsys.readouterr().out) == pytest.approx(-bits.sum() * math.log10(2), abs=1e-5)
     assert run(["evaluate", str(stored), str(text), "--spell", "--json"]) == 0

@@ -54,7 +54,7 @@ def test_many_candidates_score_as_few_do():
 
 
 def test_each_hypothesis_has_its_own_novel_symbols_and_candidates():
-    start = ngram().hypotheses(2).advance(["x", "x"])
+    start = ngram().hypotheses(2, spell=False).advance(["x", "x"])
     beam = start.advance(["y", "z"])
     found = beam.log_probabilities([["y", "z"], ["z", "y"]])
     assert found[0].tolist() == found[1].tolist() and found[0, 0] < found[0, 1]

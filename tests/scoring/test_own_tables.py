@@ -106,11 +106,39 @@ def test_json_values_keep_their_types_in_parquet(model, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "ranked", [["1020", "310", "-9.5", "NA"], ["13/01/2025", "14/12/2024", "02/03/2024", ""], ["May", "June", "April"]]
+    "ranked",
+    [
+        ["1020", "310", "-9.5", "NA"],
+        ["13/01/2025", "14/12/2024", "02/03/2024", ""],
+        ["May", "June", "April"],
+        ["200", "30", "9", "skipped", "lost after 500", "absent", ""],
+        ["1200 ms", "95.5 ms", "8", "late"],
+        ["$1,200.50", "$95", "-$3", "free"],
+        ["run-10", "run-9", "run-1"],
+        ["2025-01-02", "2024-11-30", "soon"],
+    ],
 )
 def test_sort_ranks_text_by_what_it_stands_for(model, tmp_path, ranked):
-    (tmp_path / "a.csv").write_text("text,key\n" + "".join(f"a,{key}\n" for key in reversed(ranked)))
-    assert run(["score", "m.model", "a.csv", "--text", "text", "--by", "row", "--sort", "key", "-o", "out.csv"]) == 0
+    (tmp_path / "a.csv").write_text("text,key\n" + "".join(f'a,"{key}"\n' for key in reversed(ranked)))
+    assert (
+        run(
+            [
+                "score",
+                "m.model",
+                "a.csv",
+                "--text",
+                "text",
+                "--by",
+                "row",
+                "--sort",
+                "key",
+                "-o",
+                "out.csv",
+                "--raw-cells",
+            ]
+        )
+        == 0
+    )
     assert pd.read_csv("out.csv", dtype=str, keep_default_na=False)["key"].tolist() == ranked
 
 
@@ -148,3 +176,10 @@ def test_an_empty_region_keeps_its_row_and_a_list_is_its_items(model):
     assert rows["surprisal"].tolist() == pytest.approx([0, bits[0], 0, bits[1] + bits[2], 0])
     assert rows["position"].tolist() == [pd.NA, 1, pd.NA, 2, pd.NA]
     assert model.score(regions, by="sequence", **EVENTS)["symbols"].tolist() == [4, 1]
+
+
+@pytest.mark.parametrize("keys", [["1,020", "95"], ["01/02/2024", "02/01/2024"]])
+def test_sort_refuses_what_has_two_orders(model, tmp_path, capsys, keys):
+    (tmp_path / "a.tsv").write_text("text\tkey\n" + "".join(f"a\t{key}\n" for key in keys))
+    assert run(["score", "m.model", "a.tsv", "--text", "text", "--by", "row", "--sort", "key"]) == 2
+    assert "cannot tell" in capsys.readouterr().err

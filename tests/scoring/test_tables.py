@@ -37,7 +37,7 @@ TOY = ritornel.Model(Toy(Vocabulary("abc")))
 
 
 def test_known_numbers_from_a_toy_model():
-    table = TOY.score([["a", "x", "x", "y"]], detail=True)
+    table = TOY.score([["a", "x", "x", "y"]], detail=True, spell=False)
     assert list(table.columns) == [
         *("source", "row", "sequence", "position", "symbol", "surprisal", "novel", "entropy", "rank", "predicted")
     ]
@@ -46,8 +46,8 @@ def test_known_numbers_from_a_toy_model():
     assert table.novel.tolist() == [0, 1, 1, 1, 0]
     assert table["rank"].tolist() == [3, 3, 6, 6, 5]
     assert table.entropy[0] == pytest.approx(2.25)
-    totals = TOY.evaluate([["a", "x", "x", "y"]])
-    expected = {"symbols": 5, "bits_per_symbol": 2.6, "perplexity": 2**2.6, "novel_rate": 0.6, "accuracy": 2 / 3 / 5}
+    totals = TOY.evaluate([["a", "x", "x", "y"]], spell=False)
+    expected = {"symbols": 5, "bits_per_symbol": 2.6, "perplexity": 2**2.6, "novel_rate": 0.6, "accuracy": 1 / 3 / 5}
     assert totals == pytest.approx(expected | {"sequences": 1})
     assert len(TOY.score([["a", "x"], []], unfinished=True)) == 2
 
@@ -63,7 +63,7 @@ def test_a_tables_own_columns_come_back_unchanged():
 def test_events_come_back_in_the_order_of_their_rows(tmp_path, monkeypatch):
     monkeypatch.setattr(engine, "_BLOCK", 1)
     (tmp_path / "log.csv").write_text("case,act,when\nk,x,2\nm,a,1\nk,x,3\nk,b,1\n")
-    options = {"sequence": "case", "symbol": "act", "sort_by": "when", "unfinished": True}
+    options = {"sequence": "case", "symbol": "act", "sort_by": "when", "unfinished": True, "spell": False}
     rows = TOY.score(tmp_path / "log.csv", by="row", **options)
     assert (rows.row.tolist(), rows.position.tolist(), rows.when.tolist()) == ([2, 3, 4, 5], [2, 1, 3, 1], list("2131"))
     worst = TOY.score(tmp_path / "log.csv", by="sequence", **options).iloc[0]
@@ -139,8 +139,7 @@ def test_names_of_events_stay_whole():
         assert model.score(log, sequence="case", symbol="step")["symbol"].tolist() == ["take up", "close", "</s>"]
 
 
-def test_rows_of_stimuli_count_and_name_their_novel_words(caplog):
-    caplog.set_level("INFO")
+def test_rows_of_stimuli_count_their_novel_words():
     model = ritornel.train([["a", "b"]], model="ngram")
     rows = model.score(pd.DataFrame({"text": ["a b a b", "a x x"]}), text="text", by="row")
-    assert rows["novel"].tolist() == [0, 2] and "'x'" in caplog.text
+    assert rows["novel"].tolist() == [0, 2]

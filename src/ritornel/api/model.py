@@ -25,6 +25,7 @@ from ritornel.errors import InputError
 from ritornel.scoring.anomalies import Detection
 from ritornel.scoring.engine import Request
 from ritornel.scoring.hypotheses import Hypotheses, beginning
+from ritornel.scoring.spelling import speller_for
 from ritornel.scoring.stream import Stream, as_features, continuation, trace
 from ritornel.scoring.tables import joined
 from ritornel.threads import using_threads
@@ -48,7 +49,7 @@ class Model(Trained):
         idyom: bool = False,
         unfinished: bool = False,
         adapt: bool = False,
-        spell: bool = False,
+        spell: bool | None = None,
         threads: int | None = None,
         **reading: Unpack[ReadingOptions],
     ) -> pd.DataFrame:
@@ -61,7 +62,8 @@ class Model(Trained):
             idyom: Use IDyOM's column names, with a row for each note.
             unfinished: Leave out the end symbols.
             adapt: Let a copy of the network go on learning from what it has scored.
-            spell: Let an unknown word's surprisal include its spelling, so that it compares with a known word's.
+            spell: Whether an unknown word's surprisal includes its spelling, so that it compares with a known word's.
+                By default it does, but for a text's own `<unk>` and the names in a rule. `True` charges those too.
             **reading: Reading options, where they are to differ from those of training.
         """
         request = Request(unfinished, detail, distribution, spell=spell)
@@ -74,14 +76,14 @@ class Model(Trained):
         by: str = "symbol",
         detail: bool = False,
         cases: int = 20_000,
-        spell: bool = False,
+        spell: bool | None = None,
         **reading: Unpack[ReadingOptions],
     ) -> Iterator[pd.DataFrame]:
         """Tables of rows as they come. Cases may interleave, and get no ends. Other arguments as for `Model.score`.
 
         Args:
             path: A pipe, `-` for standard input, or a file that grows, which is followed for ever.
-            cases: How many to remember. Beyond that, finished ones are forgotten, and then the longest idle.
+            cases: How many to hold in memory. The longest idle of the others wait in a temporary file.
         """
         return Scoring(self, reading).following(path, by, Request(detail=detail, spell=spell), cases)
 
@@ -93,7 +95,7 @@ class Model(Trained):
         after: str | None = None,
         unfinished: bool = False,
         adapt: bool = False,
-        spell: bool = False,
+        spell: bool | None = None,
         threads: int | None = None,
         anomaly: str | None = None,
         normal: Data | None = None,
@@ -163,6 +165,7 @@ class Model(Trained):
         rest: bool = False,
         candidates: Symbols = (),
         renormalise: bool = False,
+        spell: bool | None = None,
         **reading: Unpack[ReadingOptions],
     ) -> pd.DataFrame:
         """The likeliest next symbols: `symbol`, `probability`, and `surprisal` in bits. Reading as for `Model.score`.
@@ -176,16 +179,16 @@ class Model(Trained):
             rest: Add the likeliest `rest` of the sequence, and its `rest_probability`.
             candidates: List these symbols instead: a list, or a string with commas. A pitch may be `F#4`.
             renormalise: Make their probabilities sum to 1.
+            spell: For candidates that are unknown words, as for `Model.score`.
         """
         scoring = Scoring(self, reading)
         symbols = as_symbols(prefix, scoring.reading)
         if data is None:
-            return scoring.predictions([symbols], top, rest, candidates, renormalise).drop(
-                columns=["source", "sequence"]
-            )
+            table = scoring.predictions([symbols], top, rest, candidates, renormalise, spell)
+            return table.drop(columns=["source", "sequence"])
         if symbols:
             raise InputError("give a prefix or --data, not both")
-        return scoring.predictions(data, top, rest, candidates, renormalise)
+        return scoring.predictions(data, top, rest, candidates, renormalise, spell)
 
     def generate(
         self,
@@ -252,21 +255,21 @@ class Model(Trained):
         features = {name: np.array([e[name] for e in events if name in e], float) for name in (events or [{}])[0]}
         return Record(symbols, "", 1, 1, features=features)
 
-    def stream(self, *, spell: bool = False) -> Stream:
+    def stream(self, *, spell: bool | None = None) -> Stream:
         """Live scoring, a symbol at a time. A set of seeds streams, generates and traces with its first model.
 
         Arguments as for `Model.score`.
         """
         return Stream(predictors(self)[0], self._reading, spell=spell)
 
-    def hypotheses(self, count: int = 1, *, spell: bool = False) -> Hypotheses:
+    def hypotheses(self, count: int = 1, *, spell: bool | None = None) -> Hypotheses:
         """`count` empty hypotheses, for a decoder. A set of seeds uses its first model. Others as for `Model.score`."""
         if count < 0:
             raise InputError(f"the count cannot be negative, and is {count}")
         predictor = predictors(self)[0]
         if predictor.attributes:
             logging.getLogger("ritornel").warning("this model reads attributes, which are unknown in hypotheses")
-        return beginning(predictor, self._reading, predictor.speller if spell else None, count)
+        return beginning(predictor, self._reading, speller_for(predictor, self._reading, spell), count)
 
     def save(self, path: Source) -> None:
         """Write the model and its reading options to `path`. An old file is replaced only once the new one is whole."""

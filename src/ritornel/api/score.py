@@ -19,10 +19,10 @@ from ritornel.data.reading import Reading, Record
 from ritornel.data.sources import Sources
 from ritornel.data.tables import cell_text
 from ritornel.errors import InputError
-from ritornel.scoring.engine import Request, Scored, Scorer, blocks, score_together, warn_of_novelty
-from ritornel.scoring.following import Cases
+from ritornel.scoring.engine import Request, Scored, Scorer, ScoresLines, blocks, score_together, warn_of_novelty
 from ritornel.scoring.idyom import idyom_tables
 from ritornel.scoring.labels import Classified, classify_records, label_table, whole_records
+from ritornel.scoring.spelling import speller_for
 from ritornel.scoring.stream import Stream, likeliest, likeliest_rest, probed, times
 from ritornel.scoring.tables import Tabulator, as_frame
 from ritornel.threads import thread_count, using_threads
@@ -50,7 +50,7 @@ class Scoring:
         with using_threads(threads, blas=1 if self.adapt else threads):
             for index, block in enumerate(score_together(scorers, records, self.reading, request)):
                 if index == 0:
-                    warn_of_novelty(block[0].records, scorers[0], self.reading, request.spell)
+                    warn_of_novelty(block[0].records, scorers[0], self.reading)
                 yield block
 
     def tables(self, data: Data, by: str, request: Request, idyom: bool = False) -> Iterator[Part]:
@@ -69,12 +69,15 @@ class Scoring:
             for tabulator in tabulators:
                 yield from tabulator.finish()
 
-        if by == "sequence" and request == Request() and not (others or self.adapt):
-            return first.line_tables(sources, self.reading, tables)
+        totals_only = by == "sequence" and request == Request(spell=request.spell)
+        if totals_only and not (others or self.adapt) and isinstance(first, ScoresLines):
+            return first.line_totals(sources, self.reading, speller_for(first, self.reading, request.spell), tables)
         return tables(sources.read(self.reading))
 
     def following(self, path: Source, by: str, request: Request, most: int) -> Iterator[pd.DataFrame]:
         """A table for each burst of lines. They all have the columns of the first."""
+        from ritornel.scoring.following import Cases  # which brings SQLite
+
         reading, scorers, columns = self.reading, predictors(self.model, self.adapt), None
         Sources(path), Tabulator(by, scorers[0].vocabulary)  # they refuse a mistake before any output is begun
         if Path(path).is_dir() or (reading.symbol and by == "sequence"):
@@ -110,7 +113,9 @@ class Scoring:
         if block is None:
             raise InputError("holds no sequences", Sources(data))
 
-    def predictions(self, data: Data, top: int, rest: bool, candidates: Symbols, renormalise: bool) -> pd.DataFrame:
+    def predictions(
+        self, data: Data, top: int, rest: bool, candidates: Symbols, renormalise: bool, spell: bool | None
+    ) -> pd.DataFrame:
         """The likeliest symbols after each sequence, which starts fresh."""
         names, rows, more = ["seed", "source", "sequence", "symbol", "probability", "surprisal"], [], {}
         listed = [
@@ -125,7 +130,7 @@ class Scoring:
         with using_threads(1):
             for record in whole_records(Sources(data).read(self.reading)):
                 for predictor, seed in zip(predictors(self.model), self.seeds, strict=True):
-                    stream = Stream(predictor, self.reading, record)
+                    stream = Stream(predictor, self.reading, record, spell)
                     more = (times(stream) if predictor.timed else {}) | (likeliest_rest(stream, record) if rest else {})
                     found = probed(stream, listed, renormalise) if listed else likeliest(stream, top)
                     rows += [(seed, record.source, record.name, *own, *more.values()) for own in found]

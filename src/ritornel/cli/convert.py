@@ -20,8 +20,6 @@ def convert(
     """Turn an ARPA file into a model file, which loads far faster, or an n-gram model into an ARPA file."""
     check_writable(output)
 
-    import logging
-
     from ritornel.api.model import load
     from ritornel.api.parts import members, reading_of
     from ritornel.data.decoding import plain_suffix
@@ -40,8 +38,4 @@ def convert(
         return
     if not isinstance(predictor, NgramPredictor):
         raise InputError(f"only an n-gram can be written as ARPA, and this is a {predictor.kind} model", source)
-    arpa_file.write(predictor, output)
-    reading = reading_of(model)
-    if reading.tokens != "whitespace" or reading.lowercase:
-        flags = f"--tokens {reading.tokens}" + " --lowercase" * reading.lowercase
-        logging.getLogger("ritornel").warning("ARPA does not record %s; give that again when you score.", flags)
+    arpa_file.write(predictor, output, reading_of(model))

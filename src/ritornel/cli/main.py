@@ -5,6 +5,7 @@ import gc
 import io
 import logging
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from pkgutil import resolve_name
@@ -115,6 +116,14 @@ def run(arguments: Sequence[str]) -> int:
         logger.setLevel(level)
 
 
+def _stop_as_on_ctrl_c() -> None:
+    """`kill` and a closed terminal then unwind the command too, which removes its drafts."""
+    for name in "SIGTERM", "SIGHUP":
+        number = getattr(signal, name, None)
+        if number and signal.getsignal(number) is signal.SIG_DFL:  # not so under `nohup`
+            signal.signal(number, signal.default_int_handler)
+
+
 def main() -> None:
     """Run the command line on `sys.argv`, with whatever this program has registered, and exit."""
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -123,6 +132,7 @@ def main() -> None:
     # Importing PyTorch makes very many objects that last. Looking through them for garbage, again and again and once
     # more at exit, would take a second.
     gc.set_threshold(50_000, 50)
+    _stop_as_on_ctrl_c()
     status = run(sys.argv[1:])
     gc.freeze()
     sys.exit(status)

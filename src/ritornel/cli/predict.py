@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from ritornel.cli.groups import ModelPath, RawCells, ReadingOptions, TablePath
+from ritornel.cli.score import Spell
 from ritornel.errors import InputError
 from ritornel.terminal import printable
 
@@ -21,6 +22,7 @@ def predict(
     rest: Annotated[bool, typer.Option("--rest", help="Add the likeliest rest of each sequence.")] = False,
     candidates: Annotated[str, typer.Option(help="List these symbols instead, such as 60,62 or C4,F#4.")] = "",
     renormalise: Annotated[bool, typer.Option("--renormalise", help="Make their probabilities sum to 1.")] = False,
+    spell: Spell = None,
     output: TablePath = None,
     raw_cells: RawCells = False,
 ) -> None:
@@ -35,7 +37,14 @@ def predict(
 
     check_output(output, raw_cells)
     table = load(model).predict(
-        prefix or "", top, data=data or None, rest=rest, candidates=candidates or (), renormalise=renormalise, **reading
+        prefix or "",
+        top,
+        data=data or None,
+        rest=rest,
+        candidates=candidates or (),
+        renormalise=renormalise,
+        spell=spell,
+        **reading,
     )
     write_table(table, output, raw_cells=raw_cells)
 

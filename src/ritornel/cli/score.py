@@ -23,7 +23,14 @@ from ritornel.cli.printing import print_totals
 from ritornel.errors import InputError
 
 _option = partial(typer.Option, rich_help_panel="Finding anomalies")
-_Spell = Annotated[bool, typer.Option("--spell", help="Unknown words pay for their spelling too.")]
+Spell = Annotated[
+    bool | None,
+    typer.Option(
+        "--spell/--no-spell",
+        help="Whether unknown words pay for their spelling. They do by default, but for <unk> and the names in a rule.",
+        show_default=False,
+    ),
+]
 
 
 class _AnomalyOptions(Given):
@@ -51,10 +58,10 @@ def score(
     follow: Annotated[
         bool, typer.Option("--follow", help="Answer each row of a pipe or a growing file at once.")
     ] = False,
-    cases: Annotated[int, typer.Option(min=1, help="With --follow: how many cases to remember.")] = 20_000,
+    cases: Annotated[int, typer.Option(min=1, help="With --follow: how many cases to hold in memory.")] = 20_000,
     unfinished: Unfinished = False,
     adapt: Adapt = False,
-    spell: _Spell = False,
+    spell: Spell = None,
     output: TablePath = None,
     raw_cells: RawCells = False,
     threads: Threads = None,
@@ -68,20 +75,24 @@ def score(
     import numpy as np
 
     from ritornel.api.model import load
+    from ritornel.api.parts import predictors
     from ritornel.api.score import Scoring
     from ritornel.scoring.engine import Request
-    from ritornel.scoring.writers import check_output, ranked, write_table
+    from ritornel.scoring.sorting import ranked
+    from ritornel.scoring.writers import check_output, write_table
 
     check_output(output, raw_cells)
-    request = Request(unfinished, detail, distribution, spell=spell)
     scoring = Scoring(load(model), reading, threads, adapt)
+    if log10 and spell is None and predictors(scoring.model)[0].foreign:
+        spell = False  # these are the numbers that KenLM gives for the same ARPA file
+    request = Request(unfinished, detail, distribution, spell=spell)
     if follow:
         return write_table(
             scoring.following(data[0], by or "symbol", request, cases), output, raw_cells=raw_cells, live=True
         )
     frames = scoring.tables(data, "sequence" if log10 else by or "symbol", request, idyom)
     if not log10:
-        write_table(ranked(frames, sort) if sort else frames, output, raw_cells=raw_cells)
+        write_table(ranked(frames, sort, scoring.reading) if sort else frames, output, raw_cells=raw_cells)
         return
     for frame in frames:
         bits = np.asarray(frame.get("ritornel_surprisal", frame["surprisal"]), float)
@@ -103,7 +114,7 @@ def evaluate(
     ] = None,
     unfinished: Unfinished = False,
     adapt: Adapt = False,
-    spell: _Spell = False,
+    spell: Spell = None,
     as_json: AsJson = False,
     threads: Threads = None,
 ) -> None:

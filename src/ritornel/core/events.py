@@ -69,6 +69,10 @@ class Outcomes:
             return known
         return known | ((ids >= self.oldest[..., None]) & (ids <= self.new[..., None]))
 
+    def forgotten(self, ids: np.ndarray) -> np.ndarray:
+        """Which of `ids` are novel symbols too old to have a column. Only a model with a rule meets them again."""
+        return (ids >= len(self.vocabulary)) & (ids < self.oldest[..., None])
+
     def share_terms(self, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The log of each id's share of its row is offset + |sign| log sigmoid(sign x), for a network's logit x.
 

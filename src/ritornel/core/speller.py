@@ -3,79 +3,77 @@
     P(unknown word w) = (P(<new>) + P(<unk>)) * Q(w) / (1 - Q(the known words))  +  P(w as a remembered symbol)
 
 Q is an interpolated Kneser-Ney model of characters, counted on the vocabulary with each word once. `<unk>` is no known
-word here: its probability is the unknown words', and where a text has it, it is spelled like one of them.
+word here: its probability is the unknown words'. Where a text has `<unk>`, it says that some unknown word stood there
+without saying which, so it has no spelling to pay for.
 """
 
+import copy
 import math
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 
+from ritornel.core.characters import CharacterModel
+from ritornel.core.events import Outcomes
 from ritornel.data.vocabulary import UNKNOWN_SYMBOL, Vocabulary
-from ritornel.errors import InputError
 
-_ORDER, _DISCOUNT = 5, 0.9
-_MOST_WORDS = 50_000  # to count on, which bounds the time and the memory
-_EDGE = "\ud800"  # of a word; no text holds a lone surrogate
-_CHARACTERS = 0x110000 - 0x800 + 1  # all of Unicode's, and the edge
+_UNKNOWN_MARKS = UNKNOWN_SYMBOL, "<UNK>"  # the second is some ARPA files'
 
-
-def _grams(word: str) -> Iterator[str]:
-    padded = _EDGE * (_ORDER - 1) + word + _EDGE
-    return (padded[start : start + _ORDER] for start in range(len(word) + 1))
+LogProb = Callable[[np.ndarray], np.ndarray]  # a model's own log probabilities of ids [..., k]
 
 
 class Speller:
     """A `foreign` model gives `<new>`, `<unk>` and each remembered symbol one and the same probability, in whole."""
 
     def __init__(self, vocabulary: Vocabulary, foreign: bool) -> None:
-        self._vocabulary, self._foreign = vocabulary, foreign
-        self.stand_in = vocabulary.ids.get(UNKNOWN_SYMBOL) or vocabulary.ids.get("<UNK>")  # as some ARPA files have it
-        if not vocabulary.takes_any:
-            raise InputError("--spell is for unknown words, and this model's closed vocabulary has no room for any")
-        words = sorted(word for word, index in vocabulary.ids.items() if index != self.stand_in)
-        orders = [Counter(gram for word in words[:: len(words) // _MOST_WORDS + 1] for gram in _grams(word))]
-        while len(orders) < _ORDER:
-            orders.append(Counter(gram[1:] for gram in orders[-1]))
-        self._chances, self._backoffs = {"": 1 / _CHARACTERS}, dict[str, float]()
-        for counts in reversed(orders):
-            totals, kinds = Counter[str](), Counter(gram[:-1] for gram in counts)
-            for gram, count in counts.items():
-                totals[gram[:-1]] += count
-            self._backoffs |= {context: _DISCOUNT * kinds[context] / total for context, total in totals.items()}
-            for gram, count in counts.items():
-                shorter = self._backoffs[gram[:-1]] * self._chances[gram[1:]]
-                self._chances[gram] = (count - _DISCOUNT) / totals[gram[:-1]] + shorter
-        self._log_rest = math.log1p(-math.fsum(math.exp(self._log_q(word)) for word in words))
+        self._vocabulary = vocabulary
+        self._foreign = foreign
+        self.stand_in = next((vocabulary.ids[mark] for mark in _UNKNOWN_MARKS if mark in vocabulary.ids), None)
+        self.spells_marks = False  # `<unk>` pays like any unknown word
 
-    def _log_q(self, word: str) -> float:
-        total = 0.0
-        for gram in _grams(word):
-            weight = 1.0
-            while gram not in self._chances:
-                weight, gram = weight * self._backoffs.get(gram[:-1], 1.0), gram[1:]
-            total += math.log(weight * self._chances[gram])
-        return total
+    @cached_property
+    def strict(self) -> Self:
+        """A speller under which `<unk>` pays too, for a choice among rivals that `<unk>` must not win."""
+        twin = copy.copy(self)
+        twin.spells_marks = True
+        return twin
 
-    def log_share(self, word: str) -> float:
-        """The log of its share among all unknown words; -inf for a known one."""
-        known = self._vocabulary.ids.get(word, self.stand_in) != self.stand_in
-        return -math.inf if known else self._log_q(word) - self._log_rest
+    @cached_property
+    def _characters(self) -> CharacterModel:
+        """Counted only when the first unknown word comes."""
+        return CharacterModel([word for word, index in self._vocabulary.ids.items() if index != self.stand_in])
 
-    def log_prob(
-        self, unspelled: Callable[[np.ndarray], np.ndarray], ids: np.ndarray, new: np.ndarray, shares: np.ndarray
-    ) -> np.ndarray:
-        """Of the words that have the `ids` and the log `shares`, both [..., k].
+    def _pays(self, word: str) -> bool:
+        if word in _UNKNOWN_MARKS and not self.spells_marks:
+            return False
+        return self._vocabulary.ids.get(word, self.stand_in) == self.stand_in
 
-        `unspelled` gives the model's log probabilities of ids, and `new` [...] is the id of `<new>` at each position.
-        """
-        if (known := shares == -np.inf).all():
+    def log_shares(self, words: Sequence[str]) -> np.ndarray:
+        """The log of each word's share among all unknown words; -inf for one that has no spelling to pay for."""
+        paying = [word for word in dict.fromkeys(words) if self._pays(word)]
+        shares = dict(zip(paying, self._characters.log_shares(paying), strict=True)) if paying else {}
+        return np.array([shares.get(word, -math.inf) for word in words], float)
+
+    def log_prob(self, unspelled: LogProb, ids: np.ndarray, outcomes: Outcomes, shares: np.ndarray) -> np.ndarray:
+        """Of the words that have the `ids` and the log `shares`, both [..., k]."""
+        pays = shares > -np.inf
+        if not pays.any():
             return unspelled(ids)
-        size, new = len(self._vocabulary), new[..., None]
-        pooled = [new] * (not self._vocabulary.closed)
-        pooled += [np.full_like(new, self.stand_in)] if self.stand_in and not self._foreign else []
+        new = outcomes.new[..., None]
+        pooled = [] if self._vocabulary.closed else [new]
+        if self.stand_in and not self._foreign:
+            pooled.append(np.full_like(new, self.stand_in))
         own, unknown = np.split(unspelled(np.concatenate([ids, *pooled], -1)), [ids.shape[-1]], -1)
-        remembered = (size <= ids) & (ids < new) & (not self._foreign)
-        spelled = np.logaddexp.reduce(unknown, -1, keepdims=True) + shares
-        return np.logaddexp(np.where(known | remembered, own, -np.inf), spelled)
+        unknown = np.logaddexp.reduce(unknown, -1, keepdims=True)
+
+        repeated = (len(self._vocabulary) <= ids) & (ids < new)
+        if not self._foreign:
+            as_repeat = np.where(repeated, own, -np.inf)
+        elif self.stand_in:  # as a closed vocabulary, which tells no novel words apart
+            as_repeat = np.full(ids.shape, -np.inf)
+        else:  # divided between new and repeated words as an n-gram of our own divides it
+            as_repeat = np.where(repeated, own + outcomes.log_share(ids), -np.inf)
+            unknown = unknown + outcomes.log_share(new)
+        return np.where(pays, np.logaddexp(as_repeat, unknown + shares), own)

@@ -1,8 +1,9 @@
 """Reading a pipe or a growing file: whatever lines have come are read together, and none waits for another."""
 
 import codecs
+import csv
+import io
 import os
-import re
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -47,6 +48,7 @@ def _parser(top: str, reading: Reading, path: str) -> tuple[Parse, str | None]:
     """The way to read what begins with the line `top`, and that line if it is a header."""
     if top.lstrip().startswith("{"):
         return lambda lines, first: tables.sequences(jsonl.rows(lines, path, first), reading, path), None
+    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
     separator = delimited.separator_of([top], reading, path)
     header = next(delimited.grid(iter([top]), separator, path))
     for asked in reading.text, reading.sequence, reading.symbol, reading.time, reading.attribute_names:
@@ -78,21 +80,40 @@ def _lines(path: str, encoding: str | None) -> Iterator[tuple[int, list[str]]]:
     growing = path != STANDARD_INPUT and Path(path).is_file()
     while True:
         with nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else Path(path).open("rb") as file:
-            number, rest, decoder = 1, "", None
-            while (data := file.read1(_BURST)) or (growing and not _replaced(file, path)):  # type: ignore[union-attr]
-                if not data:
-                    time.sleep(_PAUSE)
-                    continue
-                codec = encoding or ("utf-16" if data[:2] in (codecs.BOM_LE, codecs.BOM_BE) else "utf-8-sig")
-                decoder = decoder or codecs.getincrementaldecoder(codec)("surrogateescape")
-                *whole, rest = re.split("\r?\n|\r(?=.)", rest + decoder.decode(data).translate(WINDOWS_1252))
-                if len(rest) > LONGEST_LINE:
-                    raise InputError(f"the line is over {LONGEST_LINE:,} characters long", path, number + len(whole))
-                yield number, [f"{line}\n" for line in whole]
-                number += len(whole)
-            yield number, [rest] * bool(rest)
+            yield from _whole_lines(_texts(file, path, encoding, growing), path)
         if not growing:
             return
+
+
+def _texts(file: IO[bytes], path: str, encoding: str | None, growing: bool) -> Iterator[str]:
+    """Whatever has come, until the file ends or, if it is `growing`, is replaced."""
+    decoder = None
+    while (data := file.read1(_BURST)) or (growing and not _replaced(file, path)):  # type: ignore[attr-defined]
+        if not data:
+            time.sleep(_PAUSE)
+            continue
+        codec = encoding or ("utf-16" if data[:2] in (codecs.BOM_LE, codecs.BOM_BE) else "utf-8-sig")
+        decoder = decoder or codecs.getincrementaldecoder(codec)("surrogateescape")
+        yield decoder.decode(data).translate(WINDOWS_1252)
+
+
+def _whole_lines(texts: Iterable[str], path: str) -> Iterator[tuple[int, list[str]]]:
+    """Each text is searched once, so the work is linear in a line's length."""
+    newlines = io.IncrementalNewlineDecoder(None, translate=True)
+    number = 1
+    unfinished = io.StringIO()
+    for text in texts:
+        *lines, rest = newlines.decode(text).split("\n")
+        if lines:
+            lines[0] = unfinished.getvalue() + lines[0]
+            unfinished = io.StringIO()
+            yield number, [f"{line}\n" for line in lines]
+            number += len(lines)
+        unfinished.write(rest)
+        if unfinished.tell() > LONGEST_LINE:
+            raise InputError(f"the line is over {LONGEST_LINE:,} characters long", path, number)
+    if last := unfinished.getvalue() + newlines.decode("", final=True):
+        yield number, [last]
 
 
 def _replaced(file: IO[bytes], path: str) -> bool:

@@ -77,12 +77,16 @@ class Vocabulary:
 
 
 class NovelSymbols:
-    """Numbers the novel symbols of one sequence. Once it is full, the oldest is forgotten and would be new again."""
+    """Numbers the novel symbols of one sequence. Once it is full, the oldest is forgotten and would be new again.
 
-    __slots__ = ("_ids", "count", "vocabulary")  # a live log has one for each case
+    `lasting` ids never change, because a rule may compare any two names of a sequence.
+    """
 
-    def __init__(self, vocabulary: Vocabulary) -> None:
+    __slots__ = ("_ids", "count", "lasting", "vocabulary")  # a live log has one for each case
+
+    def __init__(self, vocabulary: Vocabulary, lasting: bool = False) -> None:
         self.vocabulary = vocabulary
+        self.lasting = lasting
         self.count = 0
         self._ids = OrderedDict[Hashable, int]()
 
@@ -90,7 +94,7 @@ class NovelSymbols:
         if key not in self._ids:
             self._ids[key] = len(self.vocabulary) + self.count
             self.count += 1
-            if self.count > self.vocabulary.remembered:
+            if self.count > self.vocabulary.remembered and not self.lasting:
                 self._ids.popitem(last=False)
         return self._ids[key]
 
@@ -102,6 +106,6 @@ class NovelSymbols:
         return {index: str(key) for key, index in self._ids.items()}
 
     def copy(self) -> "NovelSymbols":
-        twin = NovelSymbols(self.vocabulary)
+        twin = NovelSymbols(self.vocabulary, self.lasting)
         twin.count, twin._ids = self.count, self._ids.copy()
         return twin

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ritornel.core.events import Events
+from ritornel.core.events import Events, Outcomes
 from ritornel.core.prediction import Prediction
 from ritornel.core.predictor import Predictor
 from ritornel.core.speller import Speller
@@ -15,6 +15,7 @@ from ritornel.data.reading import Reading
 from ritornel.data.tables import as_symbols
 from ritornel.data.vocabulary import END, NovelSymbols
 from ritornel.errors import InputError
+from ritornel.scoring.spelling import symbol_log_probs
 
 Symbol = str | int | None  # None is the end of the sequence
 _THE_END = np.array(None)
@@ -102,13 +103,12 @@ class Hypotheses:
             raise InputError(f"candidates are a list of symbols, or such a list for each of the {len(self)} hypotheses")
         if not (ids := self._numbered(words, known)).size:
             return np.zeros(ids.shape, np.float32)
-        if speller := self._speller:
-            shares, outside = np.full(words.shape, -np.inf), (known < 0) | (known == speller.stand_in)
-            shares[outside] = list(map(speller.log_share, words[outside]))
-            new = self._novel_counts + len(self._predictor.vocabulary)
-            found = speller.log_prob(self._unspelled, ids, new, shares)
-        else:
-            found = self._unspelled(ids)
+        shares = np.full(words.shape, -np.inf)
+        if self._speller:
+            outside = (known < 0) | (known == self._speller.stand_in)
+            shares[outside] = self._speller.log_shares(words[outside].tolist())
+        outcomes = Outcomes(self._predictor.vocabulary, self._novel_counts)
+        found = symbol_log_probs(self._unspelled, ids, outcomes, self._speller, shares)
         return np.minimum(found, 0, dtype=np.float32)
 
     def _read(self, symbols: object) -> tuple[np.ndarray, np.ndarray]:
@@ -161,12 +161,13 @@ class Hypotheses:
         for prediction, own in zip(self._forward[0], self._parted(found), strict=True):
             whole = prediction.distribution()[:, 0]
             own[:, :size], own[:, size] = whole[:, :size], together.reduce(whole[:, size:], -1, initial=-np.inf)
-        if speller and (column := speller.stand_in):
+        if speller and speller.spells_marks and speller.stand_in:
+            column = speller.stand_in
             found[:, size] = together(found[:, size], found[:, column])
             found[:, [column]] = self.log_probabilities([self._predictor.vocabulary.symbols[column]])
         return found
 
 
 def beginning(predictor: Predictor, reading: Reading, speller: Speller | None, count: int) -> Hypotheses:
-    novel, inputs = [NovelSymbols(predictor.vocabulary)], np.full(1, END)
+    novel, inputs = [NovelSymbols(predictor.vocabulary, lasting=predictor.ruled)], np.full(1, END)
     return Hypotheses(predictor, reading, speller, novel, inputs, [predictor.initial_state(1)])[[0] * count]

@@ -13,14 +13,15 @@ import numpy as np
 from ritornel import lazy_pandas as pd
 from ritornel.core.attributes import check_names
 from ritornel.core.batches import Batch, make_batch
-from ritornel.core.events import Events
+from ritornel.core.events import Events, Outcomes
 from ritornel.core.predictor import Cursor, Predictor
 from ritornel.core.trace import Trace
 from ritornel.data.attributes import CASE, COLUMN, TIME
 from ritornel.data.reading import IN_MEMORY, Reading, Record, Row
 from ritornel.data.tables import as_symbols, features_of, find_column
-from ritornel.data.vocabulary import END, NEW_SYMBOL, NovelSymbols
+from ritornel.data.vocabulary import END, END_SYMBOL, NEW_SYMBOL, NovelSymbols
 from ritornel.errors import InputError
+from ritornel.scoring.spelling import speller_for, symbol_log_probs
 from ritornel.tasks.task import START
 
 _BIT = math.log(2)
@@ -31,12 +32,12 @@ class Stream:
     """One sequence in progress. Get one from `Model.stream()`."""
 
     def __init__(
-        self, predictor: Predictor, reading: Reading, prefix: Record | None = None, spell: bool = False
+        self, predictor: Predictor, reading: Reading, prefix: Record | None = None, spell: bool | None = None
     ) -> None:
         self._predictor, self._reading, self._vocabulary = predictor, reading, predictor.vocabulary
         self._novel, self._cursor = _start(predictor, reading, prefix or Record([], "", 1, 1))
         self._beginning, self._expected = None if prefix else self._cursor, predictor.attributes
-        self._speller = predictor.speller if spell else None
+        self._speller = speller_for(predictor, reading, spell)
         self._known: dict[str, int] = {}  # the ids of symbols fed so far: reading one takes a tenth of a step
 
     def feed(self, symbol: object, **attributes: object) -> float:
@@ -55,15 +56,15 @@ class Stream:
             names, self._expected = ", ".join(name.removeprefix(COLUMN) or "time" for name in self._expected), ()
             read = "attributes" if self._predictor.attributes[0].startswith(COLUMN) else "rhythm"
             logging.getLogger("ritornel").warning(f"this model reads {read}: give feed() {names}, or they are unknown")
-        if not (index := self._known.get(symbol) if type(symbol) is str else None):
+        index = self._known.get(symbol) if type(symbol) is str else None
+        if index is None:
             (spelled,) = self._reading.fold(as_symbols([symbol], self._reading))
-            new, index = len(self._vocabulary) + self._novel.count, _number(spelled, self._novel)
-            if self._speller and (share := self._speller.log_share(spelled)) > -math.inf:
-                unspelled = np.vectorize(self._cursor.log_prob, [float])
-                log_prob = self._speller.log_prob(unspelled, np.array([index]), np.array(new), np.array([share]))
-                self._advance(index, features)
-                return max(0.0, -log_prob.item() / _BIT)
-            if spelled == symbol and spelled in self._vocabulary.ids:
+            index = self._vocabulary.ids.get(spelled)
+            if index is None or (self._speller and index == self._speller.stand_in):
+                surprisal = self._surprisal_of(spelled)
+                self._advance(_number(spelled, self._novel), features)
+                return surprisal
+            if spelled == symbol:
                 self._known[spelled] = index
         surprisal, self._cursor = self._surprisal(index), self._cursor.after(index, self._novel.count, features)
         return surprisal
@@ -73,7 +74,7 @@ class Stream:
         surprisal = self._surprisal(END) if self._vocabulary.end else 0.0
         if not self._reading.continuous:
             self._beginning = self._beginning or Stream(self._predictor, self._reading)._cursor
-            self._novel, self._cursor = NovelSymbols(self._vocabulary), self._beginning
+            self._novel, self._cursor = NovelSymbols(self._vocabulary, self._novel.lasting), self._beginning
         elif self._vocabulary.end:
             self._advance(END, {})
         return surprisal
@@ -97,6 +98,18 @@ class Stream:
 
     def _surprisal(self, index: int) -> float:
         return max(0.0, -self._cursor.log_prob(index) / _BIT)
+
+    def _surprisal_of(self, symbol: str) -> float:
+        """Of any symbol, as the vocabulary spells it."""
+        vocabulary = self._vocabulary
+        index = vocabulary.ids.get(symbol)
+        if index is None:
+            index = vocabulary.stand_in(symbol) if vocabulary.closed else self._novel.find(symbol)
+        shares = self._speller.log_shares([symbol]) if self._speller else np.array([-np.inf])
+        outcomes = Outcomes(vocabulary, np.array(self._novel.count))
+        unspelled = np.vectorize(self._cursor.log_prob, [float])
+        log_prob = symbol_log_probs(unspelled, np.array([index]), outcomes, self._speller, shares)
+        return max(0.0, -log_prob.item() / _BIT)
 
     def _spell(self, index: int) -> str:
         known = self._vocabulary.symbols
@@ -130,7 +143,9 @@ def _batch(record: Record, reading: Reading, novel: NovelSymbols) -> Batch:
 
 
 def _start(predictor: Predictor, reading: Reading, prefix: Record) -> tuple[NovelSymbols, Cursor]:
-    batch, state = _batch(prefix, reading, novel := NovelSymbols(predictor.vocabulary)), predictor.initial_state(1)
+    novel = NovelSymbols(predictor.vocabulary, lasting=predictor.ruled)
+    batch = _batch(prefix, reading, novel)
+    state = predictor.initial_state(1)
     # The last input goes in alone, so that only its prediction is ever computed.
     for window in batch.part(time=slice(-1)).windows(256) if prefix.symbols else ():
         _, state = predictor(Events.of(window), state)
@@ -139,7 +154,7 @@ def _start(predictor: Predictor, reading: Reading, prefix: Record) -> tuple[Nove
 
 
 def trace(predictor: Predictor, reading: Reading, record: Record) -> Trace:
-    batch = _batch(record, reading, NovelSymbols(predictor.vocabulary))
+    batch = _batch(record, reading, NovelSymbols(predictor.vocabulary, lasting=predictor.ruled))
     return predictor.trace(Events.of(batch), [START, *record.symbols])
 
 
@@ -155,9 +170,17 @@ def probed(stream: Stream, candidates: Sequence[str], renormalise: bool) -> list
     """As `likeliest`, for the symbols named. A model of pitch and length gives each pitch's marginal."""
     known, paired = stream._vocabulary.ids, "+" in stream._reading.predict
     groups = [[own for own in known if paired and own.startswith(f"{name}:")] or [name] for name in candidates]
-    ids = ([_number(own, stream._novel.copy()) for own in stream._reading.fold(group)] for group in groups)
-    bits = -np.array([np.logaddexp2.reduce([-stream._surprisal(index) for index in group]) for group in ids])
-    bits += np.logaddexp2.reduce(-bits) * renormalise
+
+    def surprisal(symbol: str) -> float:
+        if symbol == NEW_SYMBOL and symbol not in known and not stream._vocabulary.closed:  # as `likeliest` names it
+            return stream._surprisal(len(stream._vocabulary) + stream._novel.count)
+        if symbol == END_SYMBOL and symbol not in known and stream._vocabulary.end:
+            return stream._surprisal(END)
+        return stream._surprisal_of(symbol)
+
+    bits = -np.array([np.logaddexp2.reduce([-surprisal(own) for own in stream._reading.fold(g)]) for g in groups])
+    if renormalise:
+        bits += np.logaddexp2.reduce(-bits)
     return list(zip(candidates, np.exp2(-bits).tolist(), bits.tolist(), strict=True))
 
 

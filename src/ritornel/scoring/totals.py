@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from ritornel.errors import InputError
-from ritornel.scoring.engine import TIME_TOTALS, Scored
+from ritornel.scoring.engine import Scored
+from ritornel.scoring.figures import TIME_TOTALS
 
 
 @dataclass

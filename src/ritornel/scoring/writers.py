@@ -9,21 +9,18 @@ import logging
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import nullcontext
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import IO, Any, cast
+from typing import Any, cast
 
 import numpy as np
 
 from ritornel import lazy_pandas as pd
 from ritornel.core.predictor import Part
-from ritornel.data.attributes import GAPS
 from ritornel.data.decoding import COMPRESSORS, Source, plain_suffix
-from ritornel.data.ordering import sort_keys
-from ritornel.data.tables import cell_text, find_column, plain
+from ritornel.data.tables import cell_text, plain
 from ritornel.errors import InputError, require_extra
-from ritornel.files import check_writable, replacing
+from ritornel.files import check_writable, replacing, write_live
 from ritornel.scoring.tables import EXACT, as_frame, joined
 from ritornel.terminal import printable
 
@@ -66,49 +63,36 @@ def write_table(
     parts = cast(Frames, [table] if hasattr(table, "columns") else table)  # isinstance would import pandas
     frames = _aligned(map(_unrounded, parts))
     if path is None or path == "-":
-        _write_delimited(frames, sys.stdout, "\t", printable if sys.stdout.isatty() else None)
+        for text in _delimited(frames, "\t", printable if sys.stdout.isatty() else None):
+            print(text, end="", flush=True)
         return
     suffix = plain_suffix(path)
-    if live and (suffix in (*BINARY_WRITERS, ".json") or Path(path).suffix.lower() in COMPRESSORS):
-        raise InputError("this format cannot be read while it grows; write .tsv, .csv or .jsonl", path)
-    with nullcontext(Path(path)) if live else replacing(path) as draft:
+    encoded = (text.encode(errors="backslashreplace") for text in _as_format(frames, suffix, raw_cells))
+    if live:
+        if suffix in (*BINARY_WRITERS, ".json") or Path(path).suffix.lower() in COMPRESSORS:
+            raise InputError("this format cannot be read while it grows; write .tsv, .csv or .jsonl", path)
+        write_live(path, encoded)
+        return
+    with replacing(path) as draft:
         if suffix in BINARY_WRITERS:
             resolve_name(BINARY_WRITERS[suffix])(joined(parts), draft)
             return
-        opener = COMPRESSORS.get(Path(path).suffix.lower(), open)
-        with opener(draft, "wt", encoding="utf-8", errors="backslashreplace", newline="") as file:
-            if suffix in (".jsonl", ".ndjson"):
-                for frame in frames:
-                    print("".join(f"{row}\n" for row in _json_rows([frame])), end="", file=file, flush=live)
-            elif suffix == ".json":
-                file.write("[\n" + ",\n".join(_json_rows(frames)) + "\n]\n")
-            elif suffix == ".csv":
-                _write_delimited(frames, file, ",", None if raw_cells else _neutralised)
-            else:
-                _write_delimited(frames, file, "\t", None)
+        with COMPRESSORS.get(Path(path).suffix.lower(), open)(draft, "wb") as file:
+            for piece in encoded:
+                file.write(piece)
 
 
-def ranked(frames: Frames, column: str) -> pd.DataFrame:
-    """The whole table, with the highest values of `column` first."""
-    table = joined(frames)
-    name = find_column(column, table.columns, "--sort")
-    return table.sort_values(name, ascending=False, kind="stable", key=_ranks)
-
-
-def _ranks(column: pd.Series) -> pd.Series:
-    """Numbers and dates that a table has as text count as numbers and dates. Gaps come last."""
-    if column.dtype.kind != "O" or isinstance(column.dtype, pd.CategoricalDtype):
-        return column
-    texts = pd.Series(_texts(column), dtype=object)
-    values = texts[~texts.str.strip().str.lower().isin(GAPS)].str.strip()
-    if not len(values) or values.str.contains(r"\d").mean() <= 0.5:
-        return texts
-    try:
-        keys = sort_keys(values.tolist(), (values.index + 2).tolist(), f"column {column.name!r}")
-    except InputError as error:
-        logging.getLogger("ritornel").warning(f"--sort ranks as text: {str(error).partition(';')[0]}")
-        return texts
-    return pd.Series(keys, values.index, object).reindex(texts.index)
+def _as_format(frames: Frames, suffix: str, raw_cells: bool) -> Iterator[str]:
+    """The text of a table, in pieces of whole rows."""
+    if suffix in (".jsonl", ".ndjson"):
+        for frame in frames:
+            yield "".join(f"{row}\n" for row in _json_rows([frame]))
+    elif suffix == ".json":
+        yield "[\n" + ",\n".join(_json_rows(frames)) + "\n]\n"
+    elif suffix == ".csv":
+        yield from _delimited(frames, ",", None if raw_cells else _neutralised)
+    else:
+        yield from _delimited(frames, "\t", None)
 
 
 def _unrounded(frame: Part) -> Part:
@@ -143,7 +127,7 @@ def _values(column: pd.Series | np.ndarray | list[Any]) -> list[Any]:
     return (column.astype(object).where(column.notna(), None) if column.hasnans else column).tolist()
 
 
-def _texts(column: pd.Series | np.ndarray | list[Any]) -> list[str]:
+def column_texts(column: pd.Series | np.ndarray | list[Any]) -> list[str]:
     kind, values = "O" if isinstance(column, list) else column.dtype.kind, _values(column)
     if kind in "iuf" and None not in values:  # one call formats them all
         return (("%.8g " if kind == "f" else "%d ") * len(values) % tuple(values)).split()
@@ -165,7 +149,7 @@ def _json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, default=simpler)
 
 
-def _write_delimited(frames: Frames, file: IO[str], separator: str, guard: Callable[[str], str] | None) -> None:
+def _delimited(frames: Frames, separator: str, guard: Callable[[str], str] | None) -> Iterator[str]:
     # Before Python 3.13, the csv module leaves a lone carriage return unquoted, and such a cell does not read back.
     special = re.compile(f'["\r\n{separator}]')
 
@@ -176,11 +160,9 @@ def _write_delimited(frames: Frames, file: IO[str], separator: str, guard: Calla
         return ['"' + cell.replace('"', '""') + '"' if special.search(cell) else cell for cell in cells]
 
     for index, frame in enumerate(frames):
-        if index == 0:
-            file.write(separator.join(quoted([str(name) for name in frame])) + "\n")
-        columns = [quoted(_texts(column)) for _, column in frame.items()]
-        file.write("".join(separator.join(row) + "\n" for row in zip(*columns, strict=True)))
-        file.flush()
+        header = separator.join(quoted([str(name) for name in frame])) + "\n" if index == 0 else ""
+        columns = [quoted(column_texts(column)) for _, column in frame.items()]
+        yield header + "".join(separator.join(row) + "\n" for row in zip(*columns, strict=True))
 
 
 def _rows(frame: Part) -> Iterator[tuple[Any, ...]]:

@@ -45,7 +45,9 @@ EXPECTED = {
 
 
 def log10(model, sentences):
-    return -model.score([sentence.split() for sentence in sentences])["surprisal"].to_numpy() * math.log10(2)
+    return -model.score([sentence.split() for sentence in sentences], spell=False)["surprisal"].to_numpy() * math.log10(
+        2
+    )
 
 
 def load_text(tmp_path, text, name="toy.lm"):
@@ -127,6 +129,9 @@ def test_an_imported_file_survives_saving_and_writing(tmp_path):
         ("-0.35\tb", "oops\tb", "line 20: expected a number, found 'oops'"),
         ("-0.35\tb", "nan\tb", "line 20: expected a number"),
         ("-0.35\tb", "1e99\tb", "line 20: expected a number"),
+        ("-0.35\tb", "0.35\tb", "line 20: the log probability 0.35 is positive"),
+        ("A preamble", "iARPA\n", "IRSTLM's iARPA"),
+        ("A preamble", "# ritornel {", "line 1: the comment"),
         ("0625\n\n", "0625", "line 15: expected a number"),
         ("b </s>", "q </s>", "line 20: 'q' is not among the 1-grams"),
         ("b </s>", "b", "line 20: .* 2 field"),
@@ -164,7 +169,18 @@ def test_kenlm_agrees_with_what_is_written(written):
 
 def test_white_space_is_written_visibly(tmp_path, caplog):
     arpa_file.write(predictors(ritornel.train([list("a b")], model="ngram"))[0], tmp_path / "out.arpa")
-    assert sorted(ritornel.load(tmp_path / "out.arpa").vocabulary) == ["a", "b", "▁"] and "▁" in caplog.text
+    assert "\t▁" in (tmp_path / "out.arpa").read_text() and "▁" in caplog.text
+    assert sorted(ritornel.load(tmp_path / "out.arpa").vocabulary) == [" ", "a", "b"]
+
+
+@pytest.mark.parametrize("twins", [("n\xe9", "ne\u0301"), ("ne\u0301", "n\xe9")])
+@pytest.mark.parametrize("rare_first", [False, True])
+def test_of_two_spellings_of_a_word_the_likelier_holds(tmp_path, twins, rare_first):
+    usual, rare = twins
+    lines = [f"-0.9\t{usual}\t-0.0625", f"-6\t{rare}"]
+    text = TOY.replace("-0.9\tc\t-0.0625", "\n".join(lines[::-1] if rare_first else lines)).replace("1=6", "1=7")
+    model = load_text(tmp_path, text.replace("a b c", f"a b {usual}").replace("c a b", f"{usual} a b"))
+    assert log10(model, ["a b n\xe9"]) == pytest.approx(EXPECTED["a b c"], abs=1e-6)
 
 
 def test_a_file_of_another_toolkit(shared_data):

@@ -37,7 +37,7 @@ def test_a_stream_restarts_at_each_line_end():
 def test_validation_data_is_reported():
     valid = [["a", "x", "x"], []]
     model = ritornel.train([["a", "b"], ["b"]], model="ngram", valid=valid)
-    assert model.info()["valid_bits"] == pytest.approx(model.evaluate(valid)["bits_per_symbol"])
+    assert model.info()["valid_bits"] == pytest.approx(model.evaluate(valid, spell=False)["bits_per_symbol"])
 
 
 def test_penn_treebank(shared_data):

@@ -20,15 +20,17 @@ def lines(count, words, seed):
     return [" ".join(rng.choice(words, rng.integers(12), p=rng.dirichlet([1] * len(words)))) for _ in range(count)]
 
 
-def trained(**options):
-    return ritornel.train([line.split() for line in lines(200, WORDS, 0)], model="ngram", **options)
+def trained(words=WORDS, **options):
+    return ritornel.train([line.split() for line in lines(200, words, 0)], model="ngram", **options)
 
 
 @pytest.mark.parametrize(
     "options", [{}, {"closed": True}, {"lowercase": True}, {"remembered": 1}, {"order": 1}, "arpa"]
 )
-def test_it_gives_the_table_of_the_general_loop(options, tmp_path, monkeypatch):
-    model = trained(**{} if options == "arpa" else options)
+@pytest.mark.parametrize("spell", [None, False, True])
+@pytest.mark.parametrize("words", [WORDS, [word for word in WORDS if word != "<unk>"]], ids=["<unk>", "plain"])
+def test_it_gives_the_table_of_the_general_loop(options, words, spell, tmp_path, monkeypatch):
+    model = trained(WORDS if "closed" in options else words, **{} if options == "arpa" else options)
     if options == "arpa":
         arpa_file.write(predictors(model)[0], tmp_path / "lm.arpa")
         model = ritornel.load(tmp_path / "lm.arpa")
@@ -38,9 +40,9 @@ def test_it_gives_the_table_of_the_general_loop(options, tmp_path, monkeypatch):
     monkeypatch.setattr(sentences, "_STEPS", 100)
     with monkeypatch.context() as patch:
         patch.setattr(engine.Scorer, "score", lambda *_: pytest.fail("the general loop ran"))
-        fast = model.score(path, by="sequence")
-    monkeypatch.delattr(NgramPredictor, "line_tables")
-    pd.testing.assert_frame_equal(fast, model.score(path, by="sequence"), atol=1e-4)
+        fast = model.score(path, by="sequence", spell=spell)
+    monkeypatch.setattr(NgramPredictor, "line_totals", lambda _, sources, how, __, general: general(sources.read(how)))
+    pd.testing.assert_frame_equal(fast, model.score(path, by="sequence", spell=spell), atol=1e-4)
 
 
 def test_a_very_long_line_is_handed_to_the_general_loop(tmp_path, monkeypatch):

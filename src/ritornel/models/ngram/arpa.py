@@ -20,6 +20,7 @@ START, END, UNKNOWN = "<s>", "</s>", "<unk>"
 _LN_10 = float(np.log(10))
 _LOG10_WITHOUT_UNKNOWN = -7.0
 _LARGEST = 1e9  # of a logarithm; sums and squares of such are finite in single precision
+_ROUNDING = 1e-4  # of a log probability of 0, which some toolkits leave a hair above it
 _SPACE = "▁"
 # A mark stands alone on its line: the preamble of the CMU toolkit quotes every one of them.
 _MARK = re.compile(rb"[ \t]*\\(data\\|end\\|\d+-grams:)[ \t]*\n")
@@ -56,7 +57,10 @@ def _pieces(path: Source) -> Iterator[_Piece]:
     """What stands between `\\data\\` and `\\end\\`. Every section has a piece, if only an empty one."""
     section, blocks = None, read_blocks(path, _BLOCK)
     for line, text in blocks:
-        data, start, at = compose(text).encode(), 0, 0
+        if line == 1 and text.lstrip().startswith(("iARPA", "qARPA")):
+            kind = text.lstrip()[:5]
+            raise InputError(f"is IRSTLM's {kind}, not ARPA; convert it with: compile-lm --text=yes IN OUT", path)
+        data, start, at = text.encode(), 0, 0
         while (at := data.find(b"\\", at)) >= 0:  # far quicker than a search for the pattern
             mark, at = _MARK.match(data, data.rfind(b"\n", 0, at) + 1), data.index(b"\n", at)
             if mark and (section or mark[1] == b"data\\"):
@@ -97,6 +101,9 @@ def _entries(piece: _Piece, order: int, path: Source) -> _Entries:
     if len(left := np.flatnonzero(~(weights < _LARGEST))):
         fields = zip(kernels.cut(text, numbers[left]), lines.take(left, mode="wrap").tolist(), strict=True)
         weights[left] = [_number(field, path, line) for field, line in fields]
+    for at in np.flatnonzero(weights[: len(lines)] > _ROUNDING)[:1]:
+        cause = f"the log probability {weights[at]:g} is positive, so this is no model of probabilities"
+        raise InputError(f"{cause}; if lmplz wrote it, leave out --collapse_values", path, int(lines[at]))
     words = spans.take(firsts + np.arange(1, order + 1)[:, None], axis=0)
     return _Entries(text, words.reshape(-1, 2), lines, weights.reshape(2, -1))
 
@@ -179,12 +186,33 @@ def read_arpa(path: Source) -> Arpa:
     except InputError:
         deque(pieces, 0)  # if the file is cut short, that is the cause
         raise
-    return Arpa(words[:-1], assemble(orders), unknown)
+    return Arpa(_composed(words[:-1]), assemble(orders), unknown)
+
+
+def _composed(words: list[str]) -> list[str]:
+    """Text is read with its accents composed. Of several spellings of a word, the first and likeliest stands for it.
+
+    The others keep spellings that no such text has.
+    """
+    names = list(words)
+    places = {word: place for place, word in enumerate(words)}
+    for place, word in enumerate(words):
+        if not word.isascii() and (form := compose(word)) != word and places.get(form, len(words)) > place:
+            if form in places:
+                names[places[form]] = word
+            names[place] = form
+            places[form] = place
+    return names
+
+
+def written(word: str) -> str:
+    """ARPA words hold no white space."""
+    return re.sub(r"[ \t\n\r\f\v]", _SPACE, word)
 
 
 def _spellings(words: Sequence[str | None]) -> np.ndarray:
     named = [word for word in words if word is not None]
-    spelled = [re.sub(r"[ \t\n\r\f\v]", _SPACE, word) for word in named]
+    spelled = list(map(written, named))
     for reserved in {START, END}.intersection(spelled[1:]):
         raise InputError(f"ARPA reserves {reserved}, which this model has as a symbol; train on text without it")
     if len(set(spelled)) < len(spelled):

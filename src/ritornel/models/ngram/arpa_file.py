@@ -1,17 +1,52 @@
-"""ARPA files as models, in and out."""
+"""ARPA files as models, in and out.
+
+The format says neither how text is cut into words nor what a word with white space in it was. So a file that we write
+says that on its first line, as a comment, which other toolkits pass over.
+"""
 
 import logging
 import math
+from typing import Any
 
 import numpy as np
+from pydantic import Field
 
 from ritornel.data.decoding import COMPRESSORS, Source, open_binary, plain_suffix
+from ritornel.data.reading import Reading
 from ritornel.data.vocabulary import END, UNKNOWN_SYMBOL, Vocabulary
 from ritornel.errors import InputError
 from ritornel.files import replacing
 from ritornel.models.ngram import arpa
 from ritornel.models.ngram.predictor import NgramPredictor
 from ritornel.models.ngram.table import NEVER
+from ritornel.options import Options
+
+_REMARK = b"# ritornel "
+_LONGEST_REMARK = 10**8  # bytes, as for the vocabulary in a model file
+
+
+class _Remark(Options):
+    reading: dict[str, Any] = Field(default_factory=dict)
+    symbols: dict[str, str] = Field(default_factory=dict)  # those with white space, by their spellings in the file
+    novel: bool = False  # `<unk>` stands for the novel symbols, and is no word of the model
+
+
+def _remark(path: Source) -> _Remark:
+    with open_binary(path) as stream:
+        line = stream.readline(_LONGEST_REMARK)
+    if not line.startswith(_REMARK):
+        return _Remark()
+    try:
+        remark = _Remark.model_validate_json(line.removeprefix(_REMARK))
+        Reading.parse(remark.reading)
+    except ValueError:
+        raise InputError("the comment that says how text is read is damaged; delete the line", path, 1) from None
+    return remark
+
+
+def reading(path: Source) -> Reading:
+    """How the model reads text: split at white space, unless the file says otherwise."""
+    return Reading.parse({"tokens": "whitespace"} | _remark(path).reading)
 
 
 def recognises(path: Source) -> bool:
@@ -20,12 +55,14 @@ def recognises(path: Source) -> bool:
         top = stream.read(1 << 16)
     if top[8:9] == b"{":  # the header of a model file, whose vocabulary may hold any word
         return False
-    return plain_suffix(path) == ".arpa" or b"\\data\\" in top.replace(b"\0", b"")
+    return plain_suffix(path) == ".arpa" or top.startswith(_REMARK) or b"\\data\\" in top.replace(b"\0", b"")
 
 
 def read(path: Source) -> NgramPredictor:
     """`<unk>` scores the novel symbols. It is a known symbol too if the file has it in n-grams, as a word."""
     words, table, unknown = arpa.read_arpa(path)
+    remark = _remark(path)
+    words = [remark.symbols.get(word, word) for word in words]
     rows = list(range(len(words) + 1))
     if unknown is None:
         log10 = table.log_prob[len(words)] / math.log(10)
@@ -33,7 +70,7 @@ def read(path: Source) -> NgramPredictor:
     else:
         rows[-1] = row = words.index(unknown)
         is_context = row < len(table.backoff) and table.first_child[row + 1] > table.first_child[row]
-        if not is_context and row not in table.symbol[table.rows :]:
+        if remark.novel or (not is_context and row not in table.symbol[table.rows :]):
             del words[row], rows[row]
     ends = bool((table.log_prob[table.symbol == END] > 0.9 * NEVER).any())
     if not ends:
@@ -41,7 +78,7 @@ def read(path: Source) -> NgramPredictor:
     return NgramPredictor(Vocabulary(words[1:], end=ends), table, np.array(rows), foreign=True)
 
 
-def write(model: NgramPredictor, path: Source) -> None:
+def write(model: NgramPredictor, path: Source, how: Reading | None = None) -> None:
     """Write the model as ARPA text, compressed if `path` ends in `.gz`, `.xz` or `.bz2`."""
     if not model.vocabulary.end:
         raise InputError("ARPA needs an end symbol, and this model predicts none")
@@ -56,4 +93,18 @@ def write(model: NgramPredictor, path: Source) -> None:
             "and sums to less than 1; train with --closed to avoid that."
         )
     with replacing(path) as draft, COMPRESSORS.get(draft.suffix.lower(), open)(draft, "wb") as stream:
+        stream.write(_first_line(model, how or Reading(tokens="whitespace")))
         stream.writelines(block.encode() for block in arpa.format_arpa(names, model.table))
+
+
+def _first_line(model: NgramPredictor, how: Reading) -> bytes:
+    """Nothing, where the file reads back as the same model without it."""
+    plain = Reading(tokens="whitespace").model_dump()
+    vocabulary, table = model.vocabulary, model.table
+    has_novel_ngrams = bool((table.symbol[table.rows :] == model.rows[-1]).any())
+    remark = _Remark(
+        reading={name: value for name, value in how.model_dump().items() if value != plain[name]},
+        symbols={arpa.written(word): word for word in vocabulary.ids if arpa.written(word) != word},
+        novel=has_novel_ngrams and UNKNOWN_SYMBOL not in vocabulary.ids,
+    )
+    return b"" if remark == _Remark() else _REMARK + remark.model_dump_json(exclude_defaults=True).encode() + b"\n"

@@ -12,6 +12,7 @@ from ritornel.core.explanation import Explanation
 from ritornel.core.mapped import MAPPED
 from ritornel.core.prediction import TIE, Prediction
 from ritornel.core.predictor import Arrays, Config, Part, Storable, Tabulate
+from ritornel.core.speller import Speller
 from ritornel.core.states import State
 from ritornel.data.reading import Reading
 from ritornel.data.sources import Sources
@@ -74,11 +75,15 @@ class NgramPredictor(Storable):
         outcomes = Outcomes(self.vocabulary, events.novel_count)
         return _NgramPrediction(self, outcomes, rows, contexts, scores), contexts[:, -1].copy()
 
-    def line_tables(self, sources: Sources, reading: Reading, general: Tabulate) -> Iterator[Part]:
+    def line_totals(
+        self, sources: Sources, reading: Reading, speller: Speller | None, general: Tabulate
+    ) -> Iterator[Part]:
         plain = reading.tokens == "whitespace" and not (reading.continuous or reading.skip_bad or reading.phrases)
         if plain and self.vocabulary.end and (path := sources.lone_text(reading)):
-            return SentenceScorer(self, (self.table, self.rows, self.log_shares), reading, general).tables(path)
-        return super().line_tables(sources, reading, general)
+            return SentenceScorer(self, (self.table, self.rows, self.log_shares), reading, speller, general).tables(
+                path
+            )
+        return general(sources.read(reading))
 
     @cached_property
     def log_shares(self) -> np.ndarray:

@@ -12,6 +12,7 @@ import numpy as np
 
 from ritornel.core.events import Outcomes
 from ritornel.core.predictor import Part, Predictor, Tabulate
+from ritornel.core.speller import Speller
 from ritornel.data.decoding import Piece, in_lines, read_stretches
 from ritornel.data.formats import text as plain_text
 from ritornel.data.limits import LONGEST_SYMBOL
@@ -35,11 +36,13 @@ class SentenceScorer:
         predictor: Predictor,
         parts: tuple[NgramTable, np.ndarray, np.ndarray],
         reading: Reading,
+        speller: Speller | None,
         general: Tabulate,
     ) -> None:
         """`parts` are the predictor's table, each id's row in that, and its log share of the row."""
         self._table, self._rows, self._shares = parts
         self._predictor, self._vocabulary, self._reading = predictor, predictor.vocabulary, reading
+        self._speller = speller
         self._general = general
         # The end is the empty word. A symbol that is empty too gets a spelling that no word has.
         forms = {symbol: form for form, symbol in reading.spelling.unfolded(reading.lowercase, False).items()}
@@ -79,13 +82,13 @@ class SentenceScorer:
         if first_row == 1 and len(unknown):
             sample = list(islice(self._records([(1, given, True)], path), 1000))
             warn_of_novelty(sample, self._predictor, self._reading)
-        rows = first_row + np.searchsorted(stops, unknown, "right")
-        shares = self._number(ids, unknown, spellings, rows.tolist(), path)
+        if len(unknown) and self._vocabulary.closed:
+            row = first_row + int(np.searchsorted(stops, unknown[0], "right"))
+            ids[unknown] = self._vocabulary.stand_in(spellings[0].decode(), path, row)
+        else:
+            ids[unknown] = len(self._vocabulary)
 
-        log_probs = self._log_probs(self._rows.take(ids))
-        if self._shares.any():
-            log_probs += self._shares.take(ids)
-        log_probs[unknown] += shares
+        log_probs = self._log_probs(ids, unknown, spellings, stops)
         lengths, lines = np.diff(stops, prepend=0), np.arange(first_row, first_row + len(stops))
         total, highest, worst = np.empty(len(stops)), np.empty(len(stops)), np.empty_like(stops)
         words.line_totals(log_probs, stops, total, highest, worst)
@@ -94,31 +97,60 @@ class SentenceScorer:
         columns = [path] * len(lines), lines, lengths, total, total / lengths, highest, lines, spelled
         yield dict(zip(SEQUENCE_COLUMNS, columns, strict=True))
 
-    def _log_probs(self, rows: np.ndarray) -> np.ndarray:
-        context, scores = self._table.start(1), list[np.ndarray]()
-        for start in range(0, len(rows), _STEPS):
-            contexts, own = ngram.walk(self._table.plain(), rows[None, start : start + _STEPS], context)
-            context = contexts[:, -1].copy()
-            scores.append(own[0])
-        return np.concatenate(scores)
+    def _log_probs(self, ids: np.ndarray, unknown: np.ndarray, spellings: list[bytes], stops: np.ndarray) -> np.ndarray:
+        """Of every word. Those at the places `unknown` have the `spellings`, and lines end at the `stops`."""
+        speller, vocabulary = self._speller, self._vocabulary
+        if speller and speller.spells_marks and speller.stand_in:
+            spelled = dict(zip(unknown.tolist(), spellings, strict=True))
+            unknown = np.flatnonzero((ids == speller.stand_in) | (ids == len(vocabulary)))
+            mark = vocabulary.symbols[speller.stand_in].encode()
+            spellings = [spelled.get(place, mark) for place in unknown.tolist()]
+        log_probs, contexts = self._walk(self._rows.take(ids), unknown)
+        if self._shares.any():
+            log_probs += self._shares.take(ids)
+        undivided = vocabulary.closed or self._predictor.foreign
+        if not len(unknown) or (undivided and not speller):
+            return log_probs
 
-    def _number(
-        self, ids: np.ndarray, unknown: np.ndarray, spellings: list[bytes], rows: list[int], path: str
-    ) -> np.ndarray | float:
-        """Give the `unknown` words their `ids`, and return their log shares of the unknown row."""
-        vocabulary = self._vocabulary
-        if not spellings:
-            return 0.0
-        if vocabulary.closed:
-            ids[unknown] = vocabulary.stand_in(spellings[0].decode(), path, rows[0])
-            return 0.0
-        ids[unknown] = len(vocabulary)
-        if self._predictor.foreign:
-            return 0.0
-        numbered, line = [], 0
-        for spelling, row in zip(spellings, rows, strict=True):
-            if row != line:
-                novel, line = NovelSymbols(vocabulary), row
-            numbered.append((novel.count, novel.number(spelling)))
-        counts, targets = np.array(numbered).T
-        return Outcomes(vocabulary, counts).log_share(targets[:, None]).ravel()
+        counts, targets = self._numbered(ids[unknown], spellings, np.searchsorted(stops, unknown, "right"))
+        outcomes = Outcomes(vocabulary, counts)
+
+        def unspelled(candidates: np.ndarray) -> np.ndarray:
+            rows = self._rows.take(candidates, mode="clip")
+            places = np.arange(rows.size) // rows.shape[1]
+            found = ngram.look_up(self._table.plain(), contexts, places, rows.ravel()).reshape(rows.shape)
+            found += self._shares.take(candidates, mode="clip")
+            return found if undivided else found + outcomes.log_share(candidates)
+
+        if speller:
+            shares = speller.log_shares([spelling.decode() for spelling in spellings])
+            log_probs[unknown] = speller.log_prob(unspelled, targets[:, None], outcomes, shares[:, None])[:, 0]
+        else:
+            log_probs[unknown] = unspelled(targets[:, None])[:, 0]
+        return log_probs
+
+    def _walk(self, rows: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The log probability of each of the table's `rows` in turn, and the contexts before those at `places`."""
+        context = self._table.start(1)
+        scores, kept = [], []
+        for start in range(0, len(rows), _STEPS):
+            after, own = ngram.walk(self._table.plain(), rows[None, start : start + _STEPS], context)
+            first, last = np.searchsorted(places, [start, start + _STEPS])
+            inside = places[first:last] - start
+            kept.append(np.where(inside[:, None] == 0, context, after[0, inside - 1]))
+            scores.append(own[0])
+            context = after[:, -1].copy()
+        return np.concatenate(scores), np.concatenate(kept)
+
+    def _numbered(self, ids: np.ndarray, spellings: list[bytes], lines: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For each word: how many novel ones its line had before it, and its id within that line."""
+        size = len(self._vocabulary)
+        counts, targets = [], []
+        latest = None
+        for index, spelling, line in zip(ids.tolist(), spellings, lines.tolist(), strict=True):
+            if line != latest:
+                novel = NovelSymbols(self._vocabulary)
+                latest = line
+            counts.append(novel.count)
+            targets.append(novel.number(spelling) if index == size else index)
+        return np.array(counts), np.array(targets)
