@@ -1,0 +1,63 @@
+"""Other orders of the rules that fit the examples as well. A phrase on which they disagree is unsure."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice, product
+
+from ritornel.rules.programs.rewriting.evidence import Pair
+from ritornel.rules.programs.rewriting.grammar import LONGEST_PHRASE, PHRASE, SIDE_BY_SIDE, Grammar, Rule, Words
+
+_MOST_CANDIDATES = 200  # all the orders that a dozen words with variables have
+
+
+def _phrase(rule: Rule, before: Words, after: Words) -> Words:
+    takes_before, takes_after = rule.sides
+    word = () if rule.word == SIDE_BY_SIDE else (rule.word,)
+    return (before if takes_before else ()) + word + (after if takes_after else ())
+
+
+def probes(grammar: Grammar) -> list[Words]:
+    """Phrases in which each two rules with variables meet, so that it shows which of them comes first."""
+    plain = [(rule.word,) for rule in grammar.rules if not any(rule.sides) and rule.template]
+    if not plain:
+        return []
+    first, second, third = (plain * 3)[:3]
+    operators = [rule for rule in grammar.rules if any(rule.sides)]
+    phrases = []
+    for outer, inner in product(operators, repeat=2):
+        phrases.append(_phrase(outer, _phrase(inner, first, second), third))
+        phrases.append(_phrase(outer, first, _phrase(inner, second, third)))
+    return list(dict.fromkeys(phrases))
+
+
+def _reorderings(grammar: Grammar) -> Iterator[Grammar]:
+    """With one rule moved, or taking the last place where it fits instead of the first, or the reverse."""
+    places = [place for place, rule in enumerate(grammar.rules) if any(rule.sides)]
+    for place in places:
+        rule = grammar.rules[place]
+        others = grammar.rules[:place] + grammar.rules[place + 1 :]
+        if rule.after == PHRASE and rule.before in (PHRASE, LONGEST_PHRASE):
+            turned = rule._replace(before=LONGEST_PHRASE if rule.before == PHRASE else PHRASE)
+            yield Grammar((*others[:place], turned, *others[place:]))
+        for new_place in places:
+            if new_place != place:
+                yield Grammar((*others[:new_place], rule, *others[new_place:]))
+
+
+def rivals(best: Grammar, as_short: Sequence[Grammar], pairs: Sequence[Pair], most: int) -> list[Grammar]:
+    """A few grammars that fit `pairs`, and between them dispute as many phrases as they can."""
+    phrases = probes(best)
+    disputes: dict[Grammar, set[Words]] = {}
+    for other in (*as_short, *islice(_reorderings(best), _MOST_CANDIDATES)):
+        disputes[other] = {phrase for phrase in phrases if other.meaning(phrase) not in (None, best.meaning(phrase))}
+
+    chosen: list[Grammar] = []
+    disputed: set[Words] = set()
+    while disputes and len(chosen) < most:
+        widest = max(disputes, key=lambda other: len(disputes[other] - disputed))
+        own = disputes.pop(widest)
+        if own <= disputed:
+            break
+        if all(widest.meaning(phrase) == meaning for phrase, meaning in pairs):
+            chosen.append(widest)
+            disputed |= own
+    return chosen
