@@ -3,6 +3,7 @@ from datetime import datetime
 import pytest
 
 from ritornel.data.ordering import sort_keys
+from ritornel.data.reading import Reading
 from ritornel.errors import InputError
 
 MOMENTS = [
@@ -85,4 +86,4 @@ def test_the_options_settle_it():
     with pytest.raises(InputError, match=r"line 5: .* no single moment"):
         rising([*night, "2024-11-03 01:30"], time_zone="America/New_York")
     with pytest.raises(InputError, match="did you mean 'America/New_York'"):
-        rising(night, time_zone="America/NewYork")
+        Reading.parse({"time_zone": "America/NewYork"})

@@ -34,6 +34,8 @@ class ReadingOptions(TypedDict, total=False):
     encoding: str | None
     date_format: str | None
     time_zone: str | None
+    time_unit: Literal["seconds", "days"] | None
+    shared_ids: Literal["join", "apart"] | None
     part: str | int | None
     skip_bad: bool | None
     as_text: bool | None

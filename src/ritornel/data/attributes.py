@@ -22,6 +22,9 @@ GAPS = ("", "na", "n/a", "#n/a", "nan", "nat", "<na>", "null", "none")  # as pro
 _NUMBER = re.compile(r"[-+]?(\d{1,15}(\.\d*)?|\.\d+)(e[-+]?\d\d?)?")  # a longer one is a name, and would be rounded
 _DECIMAL_COMMA = re.compile(r"[-+]?(0,\d+|[\d. ]+,(\d\d?|\d{4,}))")
 _GROUPED = re.compile(r"[-+]?\d{1,3}([, ]\d{3})+(\.\d*)?")
+_CURRENCY = "[$¢-¥\u20a0-\u20c0＄￠￡￥￦]"
+_DIGITS = r"[-+−]?\d(?:[\d., ]*\d)?"
+_AMOUNT = re.compile(rf"(?P<sign>[-+−]?)(?:{_CURRENCY} ?(?P<after>{_DIGITS})|(?P<before>{_DIGITS}) ?{_CURRENCY})")
 _DATE = re.compile(r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3\d{4})([ T,].*)?")
 
 
@@ -38,13 +41,19 @@ def unknown(feature: str) -> np.floating:
     return np.float64(np.nan) if feature.startswith(COLUMN) else np.float32(0)
 
 
-def as_numbers(texts: Sequence[str], seconds: Callable[[list[int]], np.ndarray]) -> np.ndarray:
+def as_numbers(texts: Sequence[str], seconds: Callable[[list[int]], np.ndarray], currency: bool) -> np.ndarray:
     """Of one column's cells. `seconds` reads those at the given places as dates."""
-    swap = str.maketrans(",.", ".,") if any(map(_DECIMAL_COMMA.fullmatch, texts)) else {}
-    numbers = np.array([_number(text, swap) for text in texts], float)
+    amounts = [_without_currency(text) for text in texts] if currency else texts
+    swap = str.maketrans(",.", ".,") if any(map(_DECIMAL_COMMA.fullmatch, amounts)) else {}
+    numbers = np.array([_number(text, swap) for text in amounts], float)
     if dates := [place for place, text in enumerate(texts) if _DATE.fullmatch(text)]:
         numbers[dates] = seconds(dates)
     return numbers
+
+
+def _without_currency(text: str) -> str:
+    amount = _AMOUNT.fullmatch(text)
+    return amount["sign"] + (amount["after"] or amount["before"]) if amount else text
 
 
 def _number(text: str, swap: dict[int, int]) -> float:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from ritornel.data.dates import check_zone
 from ritornel.data.limits import LONGEST_SYMBOL, check_symbols
 from ritornel.data.spelling import Spelling, without_marks
 from ritornel.data.tokenisers import compose, tokeniser
@@ -38,6 +39,9 @@ class Reading(Options):
     sort_by: Columns | None = None
     attributes: Columns | None = None
     time: Columns | None = None
+    time_zone: str | None = None
+    time_unit: Literal["seconds", "days"] | None = None
+    currency: bool = True  # an attribute such as $12 is a number; models of earlier releases took it for a name
     label: str | None = None
     input: Columns | None = None
     target: str | None = None
@@ -49,7 +53,7 @@ class Reading(Options):
     # These describe the files of one call, not the model, so they are not stored.
     encoding: str | None = Field(None, exclude=True)
     date_format: str | None = Field(None, exclude=True)
-    time_zone: str | None = Field(None, exclude=True)
+    shared_ids: Literal["join", "apart"] | None = Field(None, exclude=True)
     part: str | None = Field(None, exclude=True, coerce_numbers_to_str=True)
     skip_bad: bool = Field(False, exclude=True)
     as_text: bool = Field(False, exclude=True)
@@ -60,10 +64,13 @@ class Reading(Options):
     spelling: Spelling = Field(Spelling(), exclude=True)
     split_cells: bool = Field(False, exclude=True)  # a cell of the symbol column may hold several symbols
     arriving: bool = Field(False, exclude=True)  # events are taken in the order of their rows, whatever their times
+    unasked_time: bool = Field(False, exclude=True)  # as XES brings it: it does not sort, and an odd one is a gap
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         tokeniser(self.tokens)
+        if self.time_zone:
+            check_zone(self.time_zone)
         if self.text and (self.sequence or self.symbol or self.sort_by):
             raise ValueError("use --text for a sequence per row, or --sequence and --symbol for a symbol per row")
         if self.text and self.time:
@@ -162,3 +169,4 @@ class Record:
     follows: bool = False  # True if it carries on from the state that the record before it left
     silent: tuple[Row, ...] = ()  # with `rows`: those of its table rows that hold no symbol
     text: str | None = None  # what was cut into `symbols`, unless they were given one by one
+    counterexample: bool = False  # its file says that it lies outside the language

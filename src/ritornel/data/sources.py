@@ -101,7 +101,10 @@ class Sources:
         formats |= {FORMATS["parquet"] if _is_frame(item) else _TEXT for item in self._items if type(item) is not str}
         used = {"lowercase", "trim", "skip_bad", "label", "input", "target"}
         used |= {name for format in formats for name in format.options.split()}
-        used -= set() if reading.sort_by or reading.time or reading.attributes else {"date_format", "time_zone"}
+        if not (reading.sort_by or reading.time or reading.attributes or FORMATS["xes"] in formats):
+            used -= {"date_format", "time_zone"}
+        if not reading.time:
+            used -= {"time_unit"}
         used -= {"tokens"} if reading.symbol and not reading.split_cells and _TEXT not in formats else set()
         used |= {"tokens", "attributes"} if reading.tokens == "pitch" else set()
         idle = [f"--{name.replace('_', '-')}" for name in reading.changed if name not in used]

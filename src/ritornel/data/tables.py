@@ -4,17 +4,20 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import chain, count, islice, pairwise, repeat, starmap
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ritornel.data.attributes import TIME, as_numbers, feature_name, loosely
+from ritornel.data.dates import readable
 from ritornel.data.faults import warn
 from ritornel.data.grid import Grid, Picked
 from ritornel.data.limits import LONGEST_SYMBOL, MOST_COLUMNS, check_symbols
-from ritornel.data.ordering import as_seconds, sort_keys
+from ritornel.data.ordering import NO_DATES, as_seconds, ranks, sort_keys
 from ritornel.data.reading import Columns, Label, Reading, Record, Row
+from ritornel.data.row_order import RowOrder
 from ritornel.data.spelling import without_end_marks
 from ritornel.data.tokenisers import compose
 from ritornel.errors import InputError, unknown_name
@@ -255,36 +258,86 @@ def _numbered(keys: Iterable[Hashable]) -> tuple[np.ndarray, np.ndarray]:
     return numbers, np.flatnonzero(np.diff(np.maximum.accumulate(numbers), prepend=-1))
 
 
-def features_of(rows: Sequence[Row], lines: list[int], reading: Reading, source: str) -> dict[str, np.ndarray]:
-    """Each row's time and attributes."""
+def features_of(
+    rows: Sequence[Row], lines: list[int], reading: Reading, source: str, order: RowOrder | None = None
+) -> dict[str, np.ndarray]:
+    """Each row's time and attributes. `order` is that of a whole log."""
 
-    def seconds(texts: Sequence[str], places: Sequence[int]) -> np.ndarray:
-        return as_seconds(list(texts), [lines[at] for at in places], source, reading.date_format, reading.time_zone)
+    def seconds(texts: list[str], places: Sequence[int]) -> np.ndarray:
+        layout = None if reading.date_format == NO_DATES else reading.date_format
+        return as_seconds(texts, [lines[at] for at in places], source, layout, reading.time_zone)
 
     def numbers(texts: list[str]) -> np.ndarray:
         kinds, firsts = _numbered(texts)
         distinct = [texts[first] for first in firsts]
-        found = as_numbers(distinct, lambda dates: seconds([distinct[at] for at in dates], firsts[dates].tolist()))
-        return found[kinds]
+
+        def dates(places: list[int]) -> np.ndarray:
+            return seconds([distinct[at] for at in places], firsts[places].tolist())
+
+        return as_numbers(distinct, dates, reading.currency)[kinds]
 
     header = rows.header if isinstance(rows, Grid) else dict.fromkeys(chain.from_iterable(rows))
     attributes = column_names(reading.attribute_names * (reading.tokens != "pitch"), header)  # or they are viewpoints
     if reading.arriving:  # a few lines of JSON may all lack one
         attributes = (column for column in attributes if loosely(column) in map(loosely, header))
     found = {feature_name(column): numbers(_texts(rows, column, required=False)) for column in attributes}
-    if reading.time:
+    if reading.time and reading.unasked_time:
+        found |= _readable_times(rows, lines, reading, source)
+    elif reading.time:
         parts = zip(*(_texts(rows, column) for column in column_names(reading.time, rows[0])), strict=True)
-        found[TIME] = seconds(list(map(" ".join, parts)), range(len(rows)))
+        times = list(map(" ".join, parts))
+        found[TIME] = as_seconds(times, lines, source, reading.date_format, reading.time_zone, order, reading.time_unit)
     return found
 
 
-def _ranks(rows: Sequence[Row], lines: list[int], reading: Reading, source: str) -> Iterator[np.ndarray]:
-    """The order that each column of `--sort-by` gives."""
-    for column in (sorting := list(column_names(reading.sort_by or (), rows[0]))):
+def _readable_times(rows: Sequence[Row], lines: list[int], reading: Reading, source: str) -> dict[str, np.ndarray]:
+    """Nobody asked for these times, so one that cannot be read is a gap and no error."""
+    texts = _texts(rows, str(reading.time), required=False)
+    with suppress(InputError):
+        return {TIME: as_seconds(texts, lines, source, reading.date_format, reading.time_zone)}
+    usable = readable(texts, reading.time_zone)
+    seconds = np.full(len(texts), np.nan)
+    if usable.any():
+        kept = np.flatnonzero(usable)
+        seconds[kept] = as_seconds(
+            [texts[at] for at in kept], [lines[at] for at in kept], source, None, reading.time_zone
+        )
+    if not usable.all():
+        cause = f"{reading.time} is missing, unreadable or in doubt in {(~usable).sum():,} of {len(texts):,} events"
+        remedy = "--time-zone gives the zone of times without an offset"
+        warn(f"{cause}, whose times count as unknown; {remedy}", source, lines[usable.argmin()])
+    return {TIME: seconds} if usable.any() else {}
+
+
+def _sort_ranks(rows: Sequence[Row], lines: list[int], reading: Reading, source: str, order: RowOrder) -> np.ndarray:
+    """Each row's place under `--sort-by`. Rows that tie in all its columns share one."""
+    columns = list(column_names(reading.sort_by or (), rows[0]))
+    places = np.zeros(len(rows), np.int64)
+    for column in columns:
         values = _texts(rows, column)
-        is_count = len(sorting) > 1 and all(value.isdecimal() and len(value) < 6 for value in values)  # a tie-break
-        keys = sort_keys(values, lines, source, None if is_count else reading.date_format, reading.time_zone)
-        yield np.unique(keys if isinstance(keys, np.ndarray) else np.array(keys, object), return_inverse=True)[1]
+        is_count = len(columns) > 1 and all(value.isdecimal() and len(value) < 6 for value in values)  # a tie-break
+        is_typed = all(isinstance(value, float) for value in _cells(rows, column))
+        layout = NO_DATES if is_count or is_typed else reading.date_format
+        is_first = column == columns[0]  # a time of day that follows a date does not run on into the next
+        own = ranks(sort_keys(values, lines, source, layout, reading.time_zone, order if is_first else None))
+        places = own if is_first else ranks(places * len(rows) + own)
+    return places
+
+
+def _in_order(
+    rows: Sequence[Row], lines: list[int], cases: np.ndarray, reading: Reading, source: str
+) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    """The rows' numbers, case by case in the order of the events, and the rows' features."""
+    in_file = RowOrder(cases)
+    if reading.arriving:
+        return in_file.rows, features_of(rows, lines, reading, source)
+    if reading.sort_by:
+        order = in_file.sorted_by(_sort_ranks(rows, lines, reading, source, in_file))
+        return order, features_of(rows, lines, reading, source, RowOrder(cases, np.argsort(order)))
+    features = features_of(rows, lines, reading, source, in_file)
+    if reading.time and not reading.unasked_time:
+        return in_file.sorted_by(features[TIME]), features
+    return in_file.rows, features
 
 
 def _by_group(rows: Sequence[Row], reading: Reading, source: str) -> Iterator[Record]:
@@ -293,9 +346,8 @@ def _by_group(rows: Sequence[Row], reading: Reading, source: str) -> Iterator[Re
     lines = rows.lines if isinstance(rows, Grid) else [row.line for row in rows]
     names = [_texts(rows, column) for column in naming]
     narrow = (texts if all(map(str.isascii, texts)) else [text.translate(_NARROW) for text in texts] for texts in names)
-    cases, features = _numbered(zip(*narrow, strict=True))[0], features_of(rows, lines, reading, source)
-    keys = [*_ranks(rows, lines, reading, source)] or [features.get(TIME, cases)]
-    order = np.lexsort([*keys[::-1] * (not reading.arriving), cases])
+    cases = _numbered(zip(*narrow, strict=True))[0]
+    order, features = _in_order(rows, lines, cases, reading, source)
     spelled = (_cells(rows, column) for column in spelling)
     kinds, firsts = _numbered(zip(*(c if set(map(type, c)) == {str} else map(repr, c) for c in spelled), strict=True))
     events = [_events(rows[first], spelling, reading) for first in firsts]

@@ -1,3 +1,5 @@
+import math
+
 import pytest
 
 from ritornel.data.reading import Reading
@@ -62,5 +64,27 @@ def test_the_logs_classifier_is_named_as_the_columns_to_give(tmp_path, caplog):
 def test_the_standard_attributes_and_readable_times_come_unasked_and_do_not_sort(tmp_path):
     first, second = read(tmp_path)
     assert first.features["@"].tolist() == [1709285400, 1709280000] and second.features["@org:resource"] > 0
-    assert list(read(tmp_path, LOG.replace("2024-03-02T10:00:00Z", "soon"))[0].features) == ["@org:resource"]
     assert not read(tmp_path, attributes="none")[0].features
+
+
+@pytest.mark.parametrize("odd", ["soon", "", "2024-03-02T10:00:00"])
+def test_one_odd_time_is_a_gap_among_the_others(tmp_path, caplog, odd):
+    first, second = read(tmp_path, LOG.replace("2024-03-02T10:00:00Z", odd))
+    assert first.features["@"].tolist() == [1709285400, 1709280000] and math.isnan(second.features["@"][0])
+    assert "line 7: time:timestamp" in caplog.text
+
+
+def test_the_time_zone_supplies_a_missing_offset(tmp_path, caplog):
+    _, second = read(tmp_path, LOG.replace("2024-03-02T10:00:00Z", "2024-03-01T18:30:00"), time_zone="Asia/Tokyo")
+    assert second.features["@"].tolist() == [1709285400] and not caplog.text
+
+
+def test_an_unquoted_classifier_key_may_hold_a_space(tmp_path, caplog):
+    text = LOG.replace("org:resource", "Work Kind")
+    read(tmp_path, text.replace("<trace>", '<classifier keys="Work Kind concept:name"/><trace>', 1))
+    assert "--symbol 'Work Kind,concept:name'" in caplog.text
+
+
+def test_an_event_cannot_name_another_case(tmp_path):
+    text = LOG.replace('"org:resource" value="desk"', '"case:concept:name" value="c1"')
+    assert [record.name for record in read(tmp_path, text)] == ["c1", "2"]

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-_TABLE = "tokens text sequence symbol sort_by attributes time date_format time_zone"
+_TABLE = "tokens text sequence symbol sort_by attributes time date_format time_zone time_unit shared_ids"
 _MUSIC = "attributes predict voice part grace repeats grid"
 
 
@@ -20,10 +20,12 @@ class Format:
 
 FORMATS = {
     "text": Format((".txt", ".text"), f"{__name__}.text:read", "tokens continuous encoding as_text", streamed=True),
-    "delimited": Format((".csv", ".tsv", ".tab"), f"{__name__}.delimited:read", f"{_TABLE} encoding", streamed=True),
+    "delimited": Format(
+        (".csv", ".tsv", ".tab"), f"{__name__}.delimited:read", f"{_TABLE} encoding as_text", streamed=True
+    ),
     "jsonl": Format((".jsonl", ".ndjson"), f"{__name__}.jsonl:read", f"{_TABLE} encoding", streamed=True),
     "abbadingo": Format((), f"{__name__}.abbadingo:read", "encoding"),  # PAutomaC too. Known by their first lines
-    "xlsx": Format((".xlsx",), f"{__name__}.xlsx:read", _TABLE),
+    "xlsx": Format((".xlsx",), f"{__name__}.xlsx:read", f"{_TABLE} as_text"),
     "parquet": Format((".parquet",), f"{__name__}.parquet:read", _TABLE),
     "xes": Format((".xes",), f"{__name__}.xes:read", _TABLE.replace("text", "")),
     "kern": Format((".krn", ".kern"), f"{__name__}.kern:read", f"{_MUSIC} encoding"),

@@ -1,15 +1,13 @@
 """XES event logs (IEEE 1849), read as a table with a row per event and pm4py's names for the columns."""
 
 import re
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Collection, Iterator
 from xml.etree.ElementTree import Element
 
 from ritornel.data import tables
 from ritornel.data.decoding import open_binary
 from ritornel.data.faults import warn
 from ritornel.data.markup import elements, line_of
-from ritornel.data.ordering import as_seconds
 from ritornel.data.reading import Reading, Record, Row
 from ritornel.errors import InputError
 
@@ -28,7 +26,8 @@ def read(path: str, reading: Reading) -> Iterator[Record]:
                 if (name := tables.filled(case, CASE, required=False)) in names:  # their events would run together
                     raise InputError(f"two traces are named {name!r}", path, case.line)
                 names.add(name)
-                rows += [Row(case | _attributes(event), path, line_of(event)) for event in element.findall("event")]
+                for event in element.findall("event"):  # what an event says of its case counts for less than the trace
+                    rows.append(Row(case | _attributes(event) | case, path, line_of(event)))
                 element.clear()
     if not rows:
         raise InputError("there is no <trace> with an <event>", path)
@@ -39,17 +38,24 @@ def read(path: str, reading: Reading) -> Iterator[Record]:
         own = {name: TIME for name in ("sort_by", "time") if reading.symbol and getattr(reading, name)}
         reading = reading.model_copy(update={"text": None, "sequence": CASE, "symbol": ACTIVITY, **own})
         keys = next((classifier.get("keys", "") for classifier in element.findall("classifier")), ACTIVITY)
-        if (columns := ",".join(key.strip("'") for key in re.findall(r"'.*?'|\S+", keys))) != ACTIVITY:
+        if (columns := ",".join(_classifier_keys(keys, blank))) not in ("", ACTIVITY):
             cause = f"the symbol is {ACTIVITY}; for the log's classifier, give --sequence {CASE} --symbol '{columns}'"
             warn(cause, path)
     rows = [Row(blank | row, path, row.line) for row in rows]
     if reading.attributes is None:
         reading = reading.model_copy(update={"attributes": tuple(name for name in STANDARD if name in blank)})
         if TIME in blank and not reading.time:
-            with suppress(InputError):  # nobody asked for them, so times that cannot be read are left out
-                as_seconds([row[TIME] for row in rows], [row.line for row in rows], path)
-                reading = reading.model_copy(update={"time": TIME, "arriving": not reading.sort_by})
+            reading = reading.model_copy(update={"time": TIME, "unasked_time": True})
     yield from tables.sequences(rows, reading, path)
+
+
+def _classifier_keys(keys: str, known: Collection[str]) -> Iterator[str]:
+    """A key with spaces is in quotes, or else is told by the log's having an attribute of that name."""
+    words = [word.strip("'") for word in re.findall(r"'.*?'|\S+", keys)]
+    while words:
+        size = next((size for size in range(1, len(words) + 1) if " ".join(words[:size]) in known), 1)
+        yield " ".join(words[:size])
+        del words[:size]
 
 
 def _attributes(element: Element, prefix: str = "") -> dict[str, str]:

@@ -44,8 +44,10 @@ class Column(Options):
         common = [at for at in np.argsort(-counts, kind="stable")[:_MOST_VALUES] if counts[at] >= _FEWEST_CASES]
         if not (numeric := values < TEXT).any():
             return cls(name=name, values=distinct[common].tolist())
-        if times is not None and np.median(abs(values - times)[numeric]) < 10 * _YEAR < np.median(times[numeric]) / 2:
-            return cls(name=name, scale=_scale((values - times)[numeric]), dates=True)
+        if times is not None and (timed := numeric & ~np.isnan(times)).any():
+            distances = (values - times)[timed]
+            if np.median(abs(distances)) < 10 * _YEAR < np.median(times[timed]) / 2:
+                return cls(name=name, scale=_scale(distances), dates=True)
         return cls(name=name, values=distinct[common].tolist(), scale=_scale(values[numeric]))
 
 

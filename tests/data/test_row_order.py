@@ -1,0 +1,96 @@
+"""A log's rows under `--sort-by` and `--time`: none that were in order are put out of it."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from ritornel import InputError
+from ritornel.data.reading import Reading
+from ritornel.data.sources import Sources
+
+HOUR, DAY = 3600, 86400
+
+
+def case(times, **options):
+    frame = pd.DataFrame({"case": 1, "act": list("abcdef"[: len(times)]), "at": times})
+    (record,) = Sources(frame).read(Reading().updated({"sequence": "case", "symbol": "act", **options}))
+    return record
+
+
+def order(times, **options):
+    return "".join(case(times, sort_by="at", **options).symbols)
+
+
+def waits(times, **options):
+    return np.diff(case(times, time="at", **options).features["@"]).tolist()
+
+
+@pytest.mark.parametrize(
+    ("times", "expected"),
+    [
+        (["22:00", "23:30", "01:30"], [1.5 * HOUR, 2 * HOUR]),
+        (["01:30", "23:30", "22:00"], [1.5 * HOUR, 2 * HOUR]),
+        (["30 Dec", "31 Dec", "2 Jan"], [DAY, 2 * DAY]),
+        (["28 Feb", "1 Mar"], [DAY]),
+        (["28 Feb", "1 Mar", "29 Feb"], [DAY, DAY]),
+        (["20231231", "20240102"], [2 * DAY]),
+        (["31122023", "13012024"], [13 * DAY]),
+        (["2024-05-01 10:24:00", "2024-05-01 24:00:00"], [13.6 * HOUR]),
+    ],
+    ids=str,
+)
+def test_waits(times, expected):
+    assert waits(times) == expected
+
+
+@pytest.mark.parametrize(
+    ("times", "remedy", "layout", "settled"),
+    [
+        (["17:00", "09:00", "10:00"], "next day", "%H:%M", "bca"),
+        (["30112023", "1122023", "5012024"], "number or a date", "none", "bca"),
+        (["30112023", "01122023", "05012024"], "number or a date", "%d%m%Y", "abc"),
+        (["2350", "0010"], "'%H%M'", "%H%M", "ab"),
+        (["30.11", "01.12"], "'%d.%m'", "%d.%m", "ab"),
+        (["40.9", "40.10", "40.11"], "1.10 follows 1.9", "none", "bca"),
+        (["40.10", "40.2", "40.9", "40.3"], "1.10 follows 1.9", "none", "abdc"),
+    ],
+    ids=str,
+)
+def test_two_readings_are_refused_until_the_layout_settles_it(times, remedy, layout, settled):
+    with pytest.raises(InputError, match=remedy):
+        order(times)
+    assert order(times, date_format=layout) == settled
+
+
+def test_plain_numbers_and_near_times_still_sort():
+    assert order(["3.5", "0.25", "1.75"]) == order(["10:30", "09:00", "09:15"]) == order([3.5, 1.1, 1.25]) == "bca"
+
+
+def test_ties_are_read_from_the_bottom_only_if_the_newest_row_is_first():
+    assert order([9, 5, 5, 2]) == "dcba"
+    assert order([5, 5, 9, 2]) == "dabc"
+
+
+def test_serial_days_need_their_unit():
+    with pytest.raises(InputError, match="--time-unit days"):
+        waits([45000, 45002])
+    assert waits([45000, 45002.5], time_unit="days") == [2.5 * DAY]
+    assert waits([45000, 45002.5], time_unit="seconds") == [2.5]
+
+
+@pytest.mark.parametrize(
+    ("times", "options"),
+    [
+        (["2024-03-10 01:00", "2024-03-10 04:00"], {}),
+        (["March 10, 2024 1:00 AM", "March 10, 2024 4:00 AM"], {}),
+        (["10/03/2024 01", "10/03/2024 04"], {"date_format": "%d/%m/%Y %H"}),
+        ([45361 + 1 / 24, 45361 + 4 / 24], {"time_unit": "days"}),
+    ],
+)
+def test_the_zone_takes_effect_in_any_layout(times, options):
+    assert waits(times, time_zone="America/Chicago", **options) == [2 * HOUR]
+
+
+def test_a_case_goes_on_through_the_hour_that_is_repeated():
+    night = [f"2024-11-03 {clock}" for clock in ("00:45", "01:45", "01:15", "02:15")]
+    assert waits(night, time_zone="America/Chicago") == [HOUR, HOUR / 2, HOUR]
