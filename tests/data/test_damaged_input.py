@@ -157,7 +157,9 @@ def check(path, options):
         assert record.rows is None or len(record.rows) == len(record.symbols)
         for name, values in record.features.items():
             assert len(values) == len(record.symbols)
-            assert (np.abs(values) < 1e30).all(), name  # so finite in float32 too
+            assert (np.abs(values[~np.isnan(values)] if name == "@" else values) < 1e30).all(), (
+                name
+            )  # so finite in float32 too
 
 
 @pytest.mark.parametrize("name", SAMPLES)

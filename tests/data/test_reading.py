@@ -40,9 +40,8 @@ def read(tmp_path):
 @pytest.mark.parametrize(
     "content",
     [
-        *(TEXT.encode(codec) for codec in ("utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252")),
+        *(TEXT.encode(codec) for codec in ("utf-8", "utf-8-sig", "utf-16", "utf-32")),
         ("\ufeff" + TEXT).encode("utf-16-be"),
-        TEXT.encode().replace("ï".encode(), b"\xef"),
         TEXT.replace("\n", "\r\n"),
         TEXT.replace("\n", "\r"),
         TEXT.rstrip(),
@@ -52,15 +51,18 @@ def read(tmp_path):
         gzip.compress(TEXT.encode(), mtime=0),
         lzma.compress(TEXT.encode()),
     ],
-    ids=range(15),
+    ids=range(13),
 )
 def test_text_reads_the_same_however_it_was_saved(read, content):
     assert read("a.txt", content) == SYMBOLS
 
 
-def test_windows_1252_far_into_a_file_is_read_with_a_warning(read, caplog):
-    assert read("a.txt", b"a b\n" * 99_999 + b"don\x92t\n")[-1] == ["don’t"]
-    assert "line 100000: not UTF-8" in caplog.text
+@pytest.mark.parametrize(("word", "encoding"), [("don’t", "windows-1252"), ("čaj", "cp1250"), ("γάτα", "cp1253")])
+def test_a_code_page_must_be_named(read, word, encoding):
+    content = b"a b\n" * 99_999 + word.encode(encoding)
+    with pytest.raises(InputError, match=r"line 100000: this is not UTF-8 text.*--encoding"):
+        read("a.txt", content)
+    assert read("a.txt", content, encoding=encoding)[-1] == [word]
 
 
 def test_any_byte_is_read_where_that_is_asked_for(tmp_path, caplog):

@@ -91,9 +91,25 @@ def test_workbooks_as_people_keep_them(tmp_path, name):
     assert saved_workbook(tmp_path / "a.xlsx", WORKBOOKS[name]) == [["wo", "fe"], ["7"]]
 
 
-def test_a_formula_without_a_saved_value_gets_a_warning(tmp_path, caplog):
-    assert saved_workbook(tmp_path / "a.xlsx", lambda book: book.active.cell(3, 2, "=B2")) == [["wo", "fe"], []]
-    assert "B3 have no saved value" in caplog.text
+def test_a_formula_without_a_saved_value_is_refused_where_it_is_read(tmp_path, caplog):
+    with pytest.raises(InputError, match="B3 has no saved value"):
+        saved_workbook(tmp_path / "a.xlsx", lambda book: book.active.cell(3, 2, "=B2"))
+    assert saved_workbook(tmp_path / "a.xlsx", lambda book: book.active.cell(3, 1, "=A2+1")) == [["wo", "fe"], ["7"]]
+    assert "A3 have no saved value" in caplog.text
+
+
+def test_every_sheet_with_the_columns_is_read(tmp_path):
+    assert (
+        saved_workbook(tmp_path / "a.xlsx", lambda book: book.copy_worksheet(book.active)) == [["wo", "fe"], ["7"]] * 2
+    )
+
+
+@pytest.mark.parametrize(("layout", "shown"), [("0000", "0815"), ("00", "815"), ("00\\-00", "08-15"), ("0.00", "815")])
+def test_a_code_keeps_the_zeros_that_the_sheet_shows(tmp_path, layout, shown):
+    def change(book):
+        book.active.cell(3, 2, 815).number_format = layout
+
+    assert saved_workbook(tmp_path / "a.xlsx", change)[1] == [shown]
 
 
 def test_an_old_workbook_is_named_as_one(tmp_path):

@@ -1,5 +1,6 @@
 """Several columns, several files, and options that cannot apply."""
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -51,22 +52,83 @@ def test_the_command_and_python_share_stored_folds(capsys):
     assert run(line.split()) == 0 and "2 of 2 folds are already" in capsys.readouterr().err
 
 
-def test_a_case_goes_on_in_the_next_file_of_a_folder(tmp_path, caplog):
+def test_a_case_goes_on_in_the_next_file_of_a_folder(tmp_path):
     (tmp_path / "log").mkdir()
     (tmp_path / "log/1.csv").write_text("case,act,at\nk,a,1\nm,a,1\nk,c,3\n")
     (tmp_path / "log/2.csv").write_text("act,case,at\nb,k,2\n")
-    assert read("log", **EVENTS) == [list("acb"), ["a"]] and "'k' goes on" in caplog.text
-    assert read(["log/1.csv", "log/2.csv"], **EVENTS) == [list("ac"), ["a"], ["b"]] and "kept apart" in caplog.text
+    for data in "log", ["log/1.csv", "log/2.csv"]:
+        assert read(data, **EVENTS, sort_by="at") == [list("abc"), ["a"]]
+        with pytest.raises(ritornel.InputError, match=r"2\.csv, line 2: the id 'k' .*--shared-ids"):
+            read(data, **EVENTS)
+        assert read(data, **EVENTS, shared_ids="join") == [list("acb"), ["a"]]
+        assert read(data, **EVENTS, shared_ids="apart") == [list("ac"), ["a"], ["b"]]
     model = ritornel.train([list("aaac")], model="ngram", order=1)
     rows = model.score("log", by="row", sort_by="at", **EVENTS)
     assert [source[-5:] for source in rows["source"]] == ["1.csv"] * 3 + ["2.csv"]
     assert (rows["row"].tolist(), rows["position"].tolist()) == ([2, 3, 4, 2], [1, 1, 3, 2])
 
 
-def test_a_list_spelled_in_a_cell_is_pointed_out(caplog):
-    assert read(pd.DataFrame({"text": ["[ [ ] ]", "[]", "(1)"]})) and not caplog.text
-    read(pd.DataFrame({"id": 1, "Text": ["['a', 'b']", "[1, 2]"]}), text="text")
-    assert caplog.text.count("keep a list as a list") == 1
+@pytest.mark.parametrize(("ids", "words", "options"), [("1", "ab", {}), ("x", "cd", {"sort_by": "at"})])
+def test_lists_that_begin_anew_are_kept_apart(tmp_path, ids, words, options):
+    for name, (first, second) in ("a.csv", "ab"), ("b.csv", words):
+        (tmp_path / name).write_text(f"case,act,at\n{ids},{first},1\n{ids},{second},2\n")
+    assert read(tmp_path, **EVENTS, **options) == [list("ab"), list(words)]
+
+
+@pytest.mark.parametrize("text", ["['4', '7']", '["4","7"]', "['4' '7']", "[4, 7]", "[4 7]", "('4', '7')"])
+def test_a_list_spelled_in_a_cell_needs_its_tokens(text):
+    assert read(pd.DataFrame({"text": ["[ [ ] ]", "[]", "(1)", "[1] says so"]}))
+    frame = pd.DataFrame({"id": 1, "Text": ["[]", text]})
+    with pytest.raises(ritornel.InputError, match=r"line 2: .*--tokens"):
+        read(frame, text="text")
+    assert read(frame, text="text", tokens=r"regex:[\w.-]+") == [[], ["4", "7"]]
+
+
+@pytest.mark.parametrize("stray", ["case,act,cost", "\ufeffCase,Act,Cost", "Subtotal,1,$3.50", ",Grand Total,9"])
+def test_headers_and_totals_are_no_events(tmp_path, stray):
+    (tmp_path / "a.csv").write_text(f"case,act,cost\n1,Total,2\n2,b,1\n{stray}\n", encoding="utf-8")
+    assert read("a.csv", **EVENTS) == [["Total"], ["b"]]
+
+
+@pytest.mark.parametrize("stray", [["case", "act"], ["Yhteensä", 2]])
+def test_a_frame_with_a_header_or_totals_is_refused(stray):
+    with pytest.raises(ritornel.InputError, match="line 3: this row"):
+        read(pd.DataFrame([[1, "a"], [2, "b"], stray], columns=["case", "act"]), **EVENTS)
+
+
+def test_a_single_column_must_say_whether_it_has_a_header(tmp_path):
+    (tmp_path / "a.csv").write_text("wo fe\nfe\n")
+    pd.DataFrame({"wo fe": ["fe"]}).to_excel("a.xlsx", index=False)
+    for name in "a.csv", "a.xlsx":
+        with pytest.raises(ritornel.InputError, match=r"line 1: .*--as-text"):
+            read(name)
+        assert read(name, as_text=True) == [["wo", "fe"], ["fe"]] and read(name, text="wo fe") == [["fe"]]
+
+
+def test_single_precision_is_read_as_it_is_shown():
+    assert read(log(act=pd.array([0.3, 1.7, 2], "Float32")), **EVENTS) == [["0.3", "1.7", "2"]]
+    assert read([np.array([0.3], np.float32)]) == [["0.3"]]
+
+
+def test_amounts_are_numbers_whatever_their_currency():
+    frame = log(cost=["$1,200.50", "-£3", "7 €"])
+    (record,) = Sources(frame).read(Reading().updated(EVENTS | {"attributes": "cost"}))
+    assert record.features["@cost"].tolist() == [1200.5, -3, 7]
+
+
+def test_only_our_own_csv_loses_the_apostrophes_that_guard_its_cells(tmp_path):
+    (tmp_path / "ours.csv").write_text("text,surprisal\n'=b,1\n'tis,2\n")
+    (tmp_path / "theirs.csv").write_text("text,id\n'=b,1\n")
+    assert read(["ours.csv", "theirs.csv"], text="text") == [["=b"], ["'tis"], ["'=b"]]
+
+
+def test_a_stray_file_does_not_stand_in_for_a_folder(tmp_path):
+    for name in "README.txt", "a.txt", "b.txt":
+        (tmp_path / name).write_text(name)
+    assert read(tmp_path) == [["a.txt"], ["b.txt"]]
+    (tmp_path / "tune.abc").write_text("X:1\nK:C\nC|\n")
+    with pytest.raises(ritornel.InputError, match=r"\*\.txt or \*\.abc"):
+        read(tmp_path)
 
 
 def test_parquet_is_read_under_any_name_and_a_copy_in_a_folder_is_left_out(tmp_path):

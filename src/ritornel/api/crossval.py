@@ -93,7 +93,7 @@ def crossval(
     if reading.input:
         read = pairs.examples(sources, reading, given)
     else:
-        read, reading = choose_reading(sources.read(reading, held=True), given, reading)
+        read, reading = choose_reading(sources.examples(reading), given, reading)
     division = divide(read, 10 if folds is None else folds, fold, seed, sources)
     records = [record for pieces in division.sequences for record in pieces]
     share_alphabet(given, records, reading)

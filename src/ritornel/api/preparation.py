@@ -195,7 +195,7 @@ def prepare(
     training = tally.corpus(vocabulary)
     if validation is None:
         return training, None
-    held_out = _tally(validation.read(reading, held=True), validation, reading, vocabulary.end)
+    held_out = _tally(validation.examples(reading), validation, reading, vocabulary.end)
     return training, held_out.corpus(vocabulary)
 
 

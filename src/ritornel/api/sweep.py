@@ -136,7 +136,7 @@ def _on_files(plan: Sweep, fixed: dict[str, Any], files: list[Path], folder: Pat
     data = sources(plan.data or [])
     if plan.test is not None:
         data = data.without(sources(plan.test))
-    read, reading = choose_reading(data.read(reading, held=True), options, reading)
+    read, reading = choose_reading(data.examples(reading), options, reading)
     records = list(read)
     if plan.test is None:
         division = divide(records, 5 if plan.folds is None else plan.folds, plan.fold, 0, data)
@@ -144,7 +144,7 @@ def _on_files(plan: Sweep, fixed: dict[str, Any], files: list[Path], folder: Pat
         folds = list(division.names)
     else:
         trained = len(records)
-        records += sources(plan.test).read(reading, held=True)
+        records += sources(plan.test).examples(reading)
         sides = (np.arange(len(records)) >= trained).astype(int)
         division, folds = Folds([[record] for record in records], ["training", "test"], sides), ["test"]
     return {"problem": division, "options": options}, [contents(records), division.numbers, plan.fixed, files], folds

@@ -118,7 +118,7 @@ def train(
     held_out = None if valid is None else Sources(valid)
     if held_out is not None:
         sources = sources.without(held_out)
-    records: Iterable[Record] = sources.read(reading, held=True)
+    records: Iterable[Record] = sources.examples(reading)
     if not sources.already_read:
         records, reading = choose_reading(records, settled, reading)
     training, validation = prepare(

@@ -15,11 +15,9 @@ from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any, cast
 
-import chardet
 from xopen import isal_zlib, xopen, zstd
 
 from ritornel.data import limits
-from ritornel.data.faults import warn
 from ritornel.errors import InputError
 from ritornel.files import check_input
 
@@ -32,14 +30,14 @@ COMPRESSORS: dict[str, Any] = {
     f".{kind}": partial(xopen, compresslevel=6, threads=0, format=kind) for kind in ("gz", "xz", "bz2", "zst")
 }
 PIECE = 1 << 18  # characters; a longer line arrives in several pieces
-NAME_ENCODING, SAVE_AS_UTF8 = "name its encoding with --encoding", "save it as UTF-8"
+NAME_ENCODING = "name its encoding with --encoding, such as windows-1252 (Western Europe and the Americas)"
+SAVE_AS_UTF8 = "save it as UTF-8"
 
 _STRETCH = 1 << 14  # characters
 _UNREADABLE = OSError, EOFError, lzma.LZMAError, zstd.ZstdError, (isal_zlib or zlib).error
-# On a short file the detector picks the wrong code page, and takes binary data for UTF-16 without a mark.
-_MARKED = "utf-16", "utf-32"
+_BYTE_ORDER_MARKS = {"utf-32": (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE), "utf-16": (codecs.BOM_LE, codecs.BOM_BE)}
 _STRAY = re.compile("[\0\udc80-\udcff]")
-# Unless an encoding is named, a byte that is not UTF-8 is read so.
+# In the title of a tune, a byte that is not UTF-8 is read so.
 WINDOWS_1252 = {0xDC00 + byte: bytes([byte]).decode("cp1252", "surrogateescape") for byte in range(128, 256)}
 
 
@@ -99,22 +97,21 @@ def _decoded(
 ) -> Iterator[tuple[int, str]]:
     """`size` characters at a time and up to `longest` more to end the line, each with its first line's number."""
     with open_binary(path) as stream:
-        found = chardet.detect(stream.peek(4096), max_bytes=4096, include_encodings=_MARKED, no_match_encoding=None)
-        codec = codecs.lookup(encoding or found["encoding"] or "utf-8").name
-        file, line, warned = io.TextIOWrapper(stream, codec, "surrogateescape", newline), 1, False
+        marked = (name for name, marks in _BYTE_ORDER_MARKS.items() if stream.peek(4).startswith(marks))
+        codec = codecs.lookup(encoding or next(marked, "utf-8")).name
+        file = io.TextIOWrapper(stream, codec, "surrogateescape", newline)
+        line = 1
         try:
             texts = iter(lambda: file.read(size) + file.readline(longest), "")
             if not (first := next(texts, "").removeprefix("\ufeff")):
                 raise InputError("the file is empty", path)
             for text in chain([first], texts):
                 if ("\0" in text or not text.isascii()) and codec != "iso8859-1" and (stray := _STRAY.search(text)):
-                    text = text.translate(WINDOWS_1252) if codec == "utf-8" and not encoding else text
-                    row = line + _line_ends(text[: (_STRAY.search(text) or stray).start()])
-                    if remedy and _STRAY.search(text):
-                        raise InputError(f"binary data, not {codec.upper()} text; if it is text, {remedy}", path, row)
-                    if remedy and not warned:
-                        warn(f"not UTF-8, so read as Windows-1252; if that is wrong, {remedy}", path, row)
-                    text, warned = _STRAY.sub("\ufffd", text), True
+                    if remedy:
+                        cause = "binary data, not" if "\0" in text else "this is not"
+                        row = line + _line_ends(text[: stray.start()])
+                        raise InputError(f"{cause} {codec.upper()} text; {remedy}", path, row)
+                    text = _STRAY.sub("\ufffd", text.translate(WINDOWS_1252))
                 yield line, text
                 line += _line_ends(text)
         except UnicodeError:

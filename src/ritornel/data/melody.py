@@ -7,7 +7,6 @@ from fractions import Fraction
 
 import numpy as np
 
-from ritornel.data.faults import warn
 from ritornel.data.notation import SLACK, Note
 from ritornel.data.reading import Reading, Record
 from ritornel.errors import InputError
@@ -33,7 +32,7 @@ def melody(
         notes = [note for note in notes if note.part == chosen]
     ordered = sorted(notes, key=lambda note: round(note.onset, 5))
     line: list[Note] = []
-    for note in _merge_ties([note for note in ordered if note.duration > 0], source):
+    for note in _merge_ties([note for note in ordered if note.duration > 0]):
         if not line or not sounds_with(line[-1], note, performed):
             line.append(note)
         elif note.pitch == line[-1].pitch and note.onset - line[-1].onset < SLACK:
@@ -62,18 +61,17 @@ def melody(
     return Record(symbols, source, name, line[0].row, [note.row for note in line], features)
 
 
-def _merge_ties(notes: list[Note], source: str) -> list[Note]:
+def _merge_ties(notes: list[Note]) -> list[Note]:
     merged: list[Note] = []
     held: dict[tuple[int, int], Note] = {}  # by part and pitch, the latest note that began a tie
     for note in notes:
         start = held.get((note.part, note.pitch))
-        if note.ends_tie and not start and merged and merged[-1].tied and _leads_into(merged[-1], note):
-            start = merged[-1]
-            warn("a tie joins two different pitches; they are read as one note of the first", source, note.row)
+        # A tie between two pitches is a slur or a slip, and both notes sound.
+        slurred = bool(merged) and merged[-1].tied and _leads_into(merged[-1], note)
         if start and start.tied and _leads_into(start, note):
             start.duration, start.tied = start.duration + note.duration, note.tied
             start.phrase |= note.phrase
-        elif not (start and note.ends_tie):  # a tie into a second ending continues a note from before the first
+        elif slurred or not (start and note.ends_tie):  # a tie into a second ending goes on from before the first
             merged.append(note)
             if note.tied:
                 held[note.part, note.pitch] = note

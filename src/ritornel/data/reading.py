@@ -107,6 +107,12 @@ class Reading(Options):
         """`none` turns off those that a model remembers, or that XES brings."""
         return () if self.attributes in (None, "none") else self.attributes or ()
 
+    @property
+    def columns(self) -> list[Columns]:
+        """All that the options name."""
+        of_events = self.sequence, self.symbol, self.sort_by, self.time, self.attribute_names
+        return [names for names in (self.text, self.label, self.input, self.target, *of_events) if names]
+
     def split(self, text: str, source: object = None, line: int | None = None) -> list[str]:
         if self.trim:
             text = without_marks(text).strip()

@@ -4,6 +4,7 @@ import csv
 import logging
 import os
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -11,15 +12,16 @@ from typing import Any
 from ritornel.data import limits, tables
 from ritornel.data.decoding import STANDARD_INPUT, check_expansion, plain_suffix
 from ritornel.data.faults import skippable, warn
-from ritornel.data.formats import FORMATS, Format
+from ritornel.data.folders import data_files
+from ritornel.data.formats import BY_SUFFIX, FORMATS, Format
 from ritornel.data.formats.signatures import head, recognise
 from ritornel.data.reading import IN_MEMORY, Reading, Record
+from ritornel.data.shared_ids import across_tables
 from ritornel.errors import InputError
 from ritornel.files import check_input
 
 Data = Any  # a path, a DataFrame, a sequence of symbols inside a list, a Record, or a list of any of these
 
-_BY_SUFFIX = {suffix: format for format in FORMATS.values() for suffix in format.suffixes}
 _MARKUP = ("HTML", "XML", "JSON", "JSON Lines")  # on which models of characters are often trained
 _TEXT = FORMATS["text"]
 
@@ -32,9 +34,9 @@ class Sources:
             data = [data]
         if not isinstance(data, Iterable | Sources):
             raise InputError(f"data must be paths, a DataFrame or lists of symbols, not {type(data).__name__}")
-        # The files of a folder form a group, and anything else is a group of its own.
-        self._groups: list[list[Any]] = data._groups if isinstance(data, Sources) else list(map(_group, data))
-        self._items = [item for group in self._groups for item in group]
+        self._items: list[Any] = (
+            data._items if isinstance(data, Sources) else [own for item in data for own in _listed(item)]
+        )
         self._paths = [item for item in self._items if isinstance(item, str)]
         if not self._items:
             raise InputError("no data was given")
@@ -62,10 +64,7 @@ class Sources:
         if len(shared) == len(self._items):
             raise InputError("is held out too, which leaves nothing to train on; hold out other data", self)
         logging.getLogger("ritornel").info(f"Not training on {len(shared)} held-out file(s), such as {shared[0]}.")
-        rest = Sources(self)
-        kept = ([item for item in group if not (isinstance(item, str) and item in shared)] for group in self._groups)
-        rest._groups = [group for group in kept if group]
-        return Sources(rest)
+        return Sources([item for item in self._items if not (isinstance(item, str) and item in shared)])
 
     def melodic(self, reading: Reading) -> bool:
         of_notes = any(isinstance(item, Record) and "onset" in item.features for item in self._items)
@@ -81,15 +80,31 @@ class Sources:
     def read(self, reading: Reading, held: bool = False) -> Iterator[Record]:
         """`held` says that the caller keeps it all, so that a compressed file may not expand without bound."""
         self._check_options(reading)
-        empty, cases = True, dict[str | int, str]()
-        for number, group in enumerate(self._groups, 1):
-            records = (record for item in group for record in self._read_item(item, number, reading, held))
-            is_log = reading.symbol and isinstance(group[0], str) and len(self._paths) > 1
-            for record in _across_files(records, reading, cases) if is_log else records:
-                empty = False
-                yield record
+        items = enumerate(self._items, 1)
+        records = chain.from_iterable(self._read_item(item, number, reading, held) for number, item in items)
+        empty = True
+        for record in across_tables(records, reading, str(self)) if self._may_share_ids(reading) else records:
+            empty = False
+            yield record
         if empty and reading.skip_bad:
             raise InputError("nothing is left once the bad files are skipped", self)
+
+    def examples(self, reading: Reading) -> Iterator[Record]:
+        """What training learns from. Only a classifier learns from strings that lie outside the language."""
+        left_out = 0
+        for record in self.read(reading, held=True):
+            if record.counterexample and reading.label is None:
+                left_out += 1
+            else:
+                yield record
+        if left_out:
+            warn(f"left out {left_out:,} string(s) whose label is not 1; --label label learns to tell them apart", self)
+
+    def _may_share_ids(self, reading: Reading) -> bool:
+        """Whether the data is a log in several files or sheets."""
+        if not reading.symbol or len(self._paths) < len(self._items):
+            return False
+        return len(self._paths) > 1 or plain_suffix(self._paths[0]) == ".xlsx"
 
     def _formats(self, reading: Reading) -> set[Format]:
         return {format for path in self._paths if isinstance(format := _format(path, reading), Format)}
@@ -138,28 +153,6 @@ class Sources:
             yield from list(records) if reading.skip_bad else records  # a file is skipped whole or not at all
 
 
-def _across_files(records: Iterable[Record], reading: Reading, cases: dict[str | int, str]) -> Iterator[Record]:
-    """A case goes on from one table of a group to the next. `cases` has the file of each case of earlier groups."""
-    held = []
-    for record in records:
-        if record.rows is None or _BY_SUFFIX.get(plain_suffix(record.source)) is FORMATS["xes"]:
-            yield record  # a line, a melody or a trace is whole
-        else:
-            held.append(record)
-    files = {record.name: record.source for record in held}
-    if split := next((record for record in held if files[record.name] != record.source), None):
-        remedy = "such cases are joined; to keep them apart, give the files one by one"
-        warn(f"case {split.name!r} goes on in the file {files[split.name]}, and {remedy}", split.source)
-        rows = {row.place: row for record in held for row in (*record.cells, *record.silent)}
-        folder = os.path.commonpath([record.source for record in held])
-        held = list(tables.sequences((rows[place] for place in sorted(rows)), reading, folder))
-    if again := next((name for name in files if name in cases), None):
-        remedy = "such cases are kept apart; to join them, give the folder of the files"
-        warn(f"case {again!r} is in the file {cases[again]} too, and {remedy}", files[again])
-    cases |= files
-    yield from held
-
-
 def _identity(path: str) -> object:
     if path == STANDARD_INPUT:
         return path
@@ -175,7 +168,10 @@ def _is_frame(data: Data) -> bool:
 def _format(path: str, reading: Reading) -> Format | str:
     """The file's format, or the name of one that Ritornel does not read."""
     suffix = plain_suffix(path)
-    if (format := _BY_SUFFIX.get(suffix, _TEXT)) is not _TEXT and suffix != ".xml":
+    format = BY_SUFFIX.get(suffix, _TEXT)
+    if format is FORMATS["delimited"] and reading.as_text and not reading.columns_named:
+        return _TEXT
+    if format is not _TEXT and suffix != ".xml":
         return format
     start = head(path)
     name, fewest = None if reading.as_text else recognise(start), 2 if reading.symbol else 1
@@ -189,28 +185,12 @@ def _format(path: str, reading: Reading) -> Format | str:
     return _TEXT if reading.as_text else FORMATS["delimited"] if reading.columns_named and format is _TEXT else format
 
 
-def _group(item: Any) -> list[Any]:
+def _listed(item: Any) -> list[Any]:
+    """The item itself, or the files of a folder."""
     if not isinstance(item, str | os.PathLike):
         return [item]
     path = str(os.fspath(item))
     if path != STANDARD_INPUT and not os.path.exists(path):  # noqa: PTH110 - Path raises on a name that is too long
         hint = "; a string is a path, and a sequence is a list of symbols in a list" if " " in path else ""
         raise InputError(f"no such file or folder{hint}", path[:200])
-    if path == STANDARD_INPUT or not Path(path).is_dir():
-        return [path]
-    files = [str(file) for file in sorted(Path(path).rglob("*")) if file.is_file() and _shown(file.relative_to(path))]
-    known = {file: _BY_SUFFIX[suffix] for file in files if (suffix := plain_suffix(file)) in _BY_SUFFIX}
-    xml = {file: recognise(head(file)) for file in known if plain_suffix(file) == ".xml"}
-    known = {file: format for file, format in known.items() if xml.get(file, "MusicXML") == "MusicXML"}
-    # Notes and indexes often lie beside melodies, and a Parquet copy beside a table.
-    chosen = [file for file, format in known.items() if format.melodic]
-    chosen = chosen or [file for file, format in known.items() if format is not FORMATS["parquet"]] or list(known)
-    if not chosen:
-        raise InputError(f"the folder has no file of a known kind ({' '.join(_BY_SUFFIX)})", path)
-    if left := sorted(set(files) - set(chosen)):
-        logging.getLogger("ritornel").info(f"{path}: left out {len(left)} file(s) of other kinds, such as {left[0]}")
-    return chosen
-
-
-def _shown(path: Path) -> bool:
-    return not any(part.startswith((".", "~$", "__MACOSX")) for part in path.parts)
+    return data_files(path) if path != STANDARD_INPUT and Path(path).is_dir() else [path]

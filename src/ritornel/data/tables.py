@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ritornel.data import stray_rows
 from ritornel.data.attributes import TIME, as_numbers, feature_name, loosely
 from ritornel.data.dates import readable
 from ritornel.data.faults import warn
@@ -25,7 +26,11 @@ from ritornel.errors import InputError, unknown_name
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-_SPELLED_LIST = re.compile(r"""\[(['"].*?['"]|[-\d.]+,[-\d., ]+)\]""", re.DOTALL)
+# As Python, NumPy, JSON, R and Spark write one.
+_SPELLED_LIST = re.compile(
+    r"""(\[|c?\()(np\.\w+\(.*|(['"]).*['"],?)[])]|\[ *-?\d[\d.]*([, ]+-?\d[\d.]*)+ *\]|\[\w+(, \w+)+\]""", re.DOTALL
+)
+_NAMES_OF_TEXT = ("text", "texts", "sentence", "sentences", "sequence", "sequences", "tokens", "symbols")
 _NARROW = str.maketrans("０１２３４５６７８９", "0123456789")  # a case is the same, whichever keyboard typed its number
 HEADER_SEARCH = 30  # rows; titles and notes may stand above the header
 FENCE = re.compile(r"\s*(```|~~~)[`~]* ?\w*\s*")  # Markdown's, round a table that was copied from a page or a chat
@@ -35,7 +40,14 @@ def plain(value: Any) -> Any:
     """An array, a tensor or an element of one as the list or number that it holds."""
     if not hasattr(value, "tolist") or getattr(getattr(value, "dtype", None), "kind", "") == "M":
         return value  # NumPy would make a number of a time
+    if _is_single_precision(getattr(value, "dtype", None)):
+        return np.array(value.tolist(), str(value.dtype)[-7:].lower()).astype(str).astype(float).tolist()
     return value.tolist()
+
+
+def _is_single_precision(dtype: object) -> bool:
+    """Or half. Such a number is the decimal that it is shown as: 0.1, and not 0.10000000149."""
+    return str(dtype).lower().endswith(("float32", "float16"))
 
 
 def cell_text(value: Any) -> str:
@@ -69,6 +81,12 @@ def column_names(asked: Columns, header: Iterable[str]) -> Iterator[str]:
             del parts[:size]
 
 
+def places_of(asked: Iterable[Columns | None], header: list[str]) -> set[int]:
+    """Where the columns that some options name stand in `header`."""
+    names = {loosely(name) for columns in asked for name in column_names(columns or (), header)}
+    return {place for place, name in enumerate(header) if loosely(name) in names}
+
+
 def header_score(cells: Sequence[Any], reading: Reading) -> int:
     """How many of `--text`, `--input`, `--sequence` and `--symbol` find all their columns among `cells`."""
     names = {loosely(cell_text(cell)) for cell in cells}
@@ -77,10 +95,13 @@ def header_score(cells: Sequence[Any], reading: Reading) -> int:
 
 
 def frame_rows(frame: "DataFrame", source: str) -> Grid:
-    header, cells = _header(None, [str(name) for name in frame.columns], source), frame.astype(object)
-    return Grid(
-        header, enumerate(map(np.ndarray.tolist, cells.where(frame.notna(), None).to_numpy()), 1), source, frame
-    )
+    header = _header(None, [str(name) for name in frame.columns], source)
+    cells = frame.astype(object).where(frame.notna(), None).to_numpy(copy=True)
+    for place, dtype in enumerate(frame.dtypes):
+        if _is_single_precision(numeric := getattr(dtype, "numpy_dtype", dtype)):
+            filled = frame.iloc[:, place].notna().to_numpy()
+            cells[filled, place] = plain(cells[filled, place].astype(numeric))
+    return Grid(header, enumerate(map(np.ndarray.tolist, cells), 1), source, frame)
 
 
 def name_cells(lines: Iterator[tuple[int, Sequence[Any]]], reading: Reading, source: str) -> Iterable[Row]:
@@ -96,6 +117,15 @@ def name_cells(lines: Iterator[tuple[int, Sequence[Any]]], reading: Reading, sou
     start = max(range(len(top)), key=lambda index: (header_score(top[index][1], reading), not _is_fence(top[index][1])))
     header = _header(*top[start], source)
     fenced = any(_is_fence(cells) for _, cells in top[:start])
+    if not named and len(header) == 1:
+        if reading.as_text:
+            header = ["text"]
+            start -= 1
+        elif loosely(header[0]) not in _NAMES_OF_TEXT:
+            cause = f"cannot tell whether {header[0][:40]!r} names the column or is its first row"
+            raise InputError(f"{cause}; give that name to --text, or else --as-text", source, top[start][0])
+    if sum(len(cells) == len(header) > 1 and all(cells) for _, cells in top[: max(start, 0)]) > 1:
+        warn("the rows above this header are not read", source, top[start][0])
 
     def body() -> Iterator[tuple[int, Sequence[Any]]]:
         for line, cells in chain(top[start + 1 :], rest):
@@ -105,14 +135,17 @@ def name_cells(lines: Iterator[tuple[int, Sequence[Any]]], reading: Reading, sou
             if not (fenced and _is_fence(cells)):
                 yield line, cells
 
+    rows = body()
+    if not (reading.input or reading.as_text):  # a program is applied to every row, whatever it holds
+        rows = stray_rows.data_rows(rows, header, places_of([reading.text, reading.symbol], header), source)
     if reading.symbol:
-        return Grid(header, body(), source, None)
-    return (Row(zip(header, chain(cells, repeat("")), strict=False), source, line) for line, cells in body())
+        return Grid(header, rows, source, None)
+    return (Row(zip(header, chain(cells, repeat("")), strict=False), source, line) for line, cells in rows)
 
 
 def _holds_text(cells: Sequence[Any]) -> bool:
     for cell in cells:  # noqa: SIM110 - quicker, and it runs for every row
-        if cell_text(cell).strip():
+        if (cell if type(cell) is str else cell_text(cell)).strip():
             return True
     return False
 
@@ -143,16 +176,31 @@ def sequences(rows: Iterable[Row], reading: Reading, source: str) -> Iterator[Re
         if reading.arriving:
             return
         raise InputError("the table has no rows below its header", source)
-    records, heeding = map(_of_row, chain([first], rest), repeat(reading)), reading.tokens in ("whitespace", "words")
-    for record in (
-        _by_group(rows if isinstance(rows, Grid) else [first, *rest], reading, source) if reading.symbol else records
-    ):
-        # CSV has no lists, and to read brackets as one would be a guess: they are symbols in many a language.
-        if heeding and (spelled := _SPELLED_LIST.match("".join(record.symbols))):
-            cause = f"{spelled[0][:40]} is read as text, brackets and all; JSON Lines and Parquet keep a list as a list"
-            warn(cause, record.source, record.row)
-            heeding = False
+    if reading.symbol:
+        records = _by_group(rows if isinstance(rows, Grid) else [first, *rest], reading, source)
+    else:
+        records = map(_of_row, chain([first], rest), repeat(reading))
+    for record in islice(records, HEADER_SEARCH):  # a column of lists shows in its first rows
+        _check_not_a_list(record, reading)
         yield record
+    yield from records
+
+
+def _check_not_a_list(record: Record, reading: Reading) -> None:
+    """CSV has no lists, and to read brackets as one would be a guess: they are symbols in many a language."""
+    if reading.symbol and not reading.split_cells:  # the cell is one symbol, as it was written
+        return
+    if not record.symbols or reading.tokens not in ("whitespace", "words"):
+        return
+    if record.symbols[0] in reading.spelling.known:  # the model has learned such brackets
+        return
+    text = record.text
+    if reading.symbol:
+        text = cell(record.cells[0], next(column_names(reading.symbol, record.cells[0])))
+    if isinstance(text, str) and _SPELLED_LIST.fullmatch(text.strip()):
+        items = """--tokens "regex:[\\w.-]+" reads its items, and --tokens chars all that it holds"""
+        cause = f"{text[:40]} may be a list or a text; {items}; JSON Lines and Parquet keep a list as a list"
+        raise InputError(cause, record.source, record.row)
 
 
 def cell(row: Row, column: str) -> Any:
@@ -340,13 +388,39 @@ def _in_order(
     return in_file.rows, features
 
 
+def _check_lone_rows(
+    rows: Sequence[Row], cases: np.ndarray, first_rows: np.ndarray, ids: list[str], symbol: str
+) -> None:
+    """Refuse a header or totals among the cases. A data frame has no `name_cells`, and totals go by many names."""
+    header = set(rows[0])
+    for first in first_rows.tolist():
+        if (
+            ids[first] in header
+            and len(header) > 1
+            and stray_rows.is_header(list(rows[first].values()), list(rows[first]))
+        ):
+            raise InputError("this row is the header again; leave it out", rows[first].source, rows[first].line)
+    if len(first_rows) < 3 or first_rows[-1] < len(cases) - 1:
+        return
+    last = rows[-1]
+    odd_id = not ids[-1][-1].isdigit() and all(ids[first][-1].isdigit() for first in first_rows[:-1])
+    if odd_id and (stray_rows.is_totals(list(last.values())) or _is_only_number(_texts(rows, symbol, required=False))):
+        raise InputError("this row holds totals, and no event; leave it out", last.source, last.line)
+
+
+def _is_only_number(texts: list[str]) -> bool:
+    """Whether the last is a whole number, and none of the others."""
+    return texts[-1].isdecimal() and not any(map(str.isdecimal, texts[:-1]))
+
+
 def _by_group(rows: Sequence[Row], reading: Reading, source: str) -> Iterator[Record]:
     """It works a column at a time, and reads each distinct symbol once, since a log may have millions of rows."""
     naming, spelling = (list(column_names(asked or (), rows[0])) for asked in (reading.sequence, reading.symbol))
     lines = rows.lines if isinstance(rows, Grid) else [row.line for row in rows]
     names = [_texts(rows, column) for column in naming]
     narrow = (texts if all(map(str.isascii, texts)) else [text.translate(_NARROW) for text in texts] for texts in names)
-    cases = _numbered(zip(*narrow, strict=True))[0]
+    cases, first_rows = _numbered(zip(*narrow, strict=True))
+    _check_lone_rows(rows, cases, first_rows, names[0], spelling[0])
     order, features = _in_order(rows, lines, cases, reading, source)
     spelled = (_cells(rows, column) for column in spelling)
     kinds, firsts = _numbered(zip(*(c if set(map(type, c)) == {str} else map(repr, c) for c in spelled), strict=True))

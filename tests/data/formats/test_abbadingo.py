@@ -43,9 +43,17 @@ def test_strings_alone(tmp_path, content, caplog):
     assert not caplog.text
 
 
-def test_ignored_labels_and_a_wrong_count_are_warned_of(tmp_path, caplog):
-    assert len(read(tmp_path, "9000 4\n" + "1 3 0 1 3\n0 1 2\n" * 3000)) == 6000
-    assert "--label label" in caplog.text and "counts 9,000 strings, and there are 6,000" in caplog.text
+@pytest.mark.parametrize("pairs", [1, 3000])
+def test_a_wrong_count_is_warned_of(tmp_path, caplog, pairs):
+    assert len(read(tmp_path, "9000 4\n" + "1 3 0 1 3\n0 1 2\n" * pairs)) == 2 * pairs
+    assert f"counts 9,000 strings, and there are {2 * pairs:,}" in caplog.text
+
+
+@pytest.mark.parametrize(("labels", "learned"), [("1 0 1", "ac"), ("-1 1 1", "bc"), ("0 0 0", "abc"), ("0 1 2", "abc")])
+def test_strings_outside_the_language_are_no_examples(tmp_path, labels, learned):
+    lines = [f"{label} 1 {symbol}\n" for label, symbol in zip(labels.split(), "abc", strict=True)]
+    assert len(read(tmp_path, "3:d/site 3\n" + "".join(lines))) == 3
+    assert "".join(record.symbols[0] for record in Sources(tmp_path / "train.dat").examples(Reading())) == learned
 
 
 @pytest.mark.parametrize(

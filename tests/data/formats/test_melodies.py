@@ -322,7 +322,27 @@ def test_damaged_files(read, name, content, cause):
 def test_nova_scotia_gives_the_benchmark_pitches(shared_data, folder):
     rows = [line.split("\t") for line in (shared_data / "melodies/benchmark/nova.tsv").read_text().splitlines()[1:]]
     records = Sources(shared_data / "melodies" / folder).read(Reading())
-    assert {record.name: record.symbols for record in records} == {name: notes.split() for name, _, notes in rows}
+    expected = {name: notes.split() for name, _, notes in rows}
+    found = {record.name: record.symbols for record in records}
+    if folder == "nova-kern":  # it ties two pitches in its last bars, and the benchmark has lost the second
+        assert found["nova058"].pop(-5) == "57"
+    assert found == expected
+
+
+def test_a_tie_between_two_pitches_keeps_both(tmp_path):
+    (tmp_path / "a.krn").write_text("**kern\n[4g\n4g]\n[4a\n4g]\n*-\n")
+    assert next(Sources(tmp_path / "a.krn").read(Reading())).symbols == ["67", "69", "67"]
+
+
+def test_a_kern_duration_has_no_decimal_point(tmp_path):
+    (tmp_path / "a.krn").write_text("**kern\n4.c\n2.5d\n*-\n")
+    with pytest.raises(InputError, match=r"line 3: .* decimal point"):
+        list(Sources(tmp_path / "a.krn").read(Reading()))
+
+
+def test_a_voice_that_is_described_twice_keeps_both_descriptions(tmp_path):
+    (tmp_path / "a.abc").write_text('X:1\nV:1 octave=-1\nV:1 name="Low"\nK:C\nV:1 clef=bass\nC|\n')
+    assert next(Sources(tmp_path / "a.abc").read(Reading(part="Low"))).symbols == ["48"]
 
 
 def test_nottingham_abc_plays_as_its_midi_files_do(shared_data):

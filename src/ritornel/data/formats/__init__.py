@@ -33,3 +33,4 @@ FORMATS = {
     "midi": Format((".mid", ".midi", ".rmi", ".kar", ".smf"), f"{__name__}.midi:read", _MUSIC),
     "musicxml": Format((".musicxml", ".mxl", ".xml"), f"{__name__}.musicxml:read", _MUSIC),
 }
+BY_SUFFIX = {suffix: format for format in FORMATS.values() for suffix in format.suffixes}

@@ -12,7 +12,7 @@ from ritornel.data.faults import warn
 from ritornel.data.reading import Reading, Record, Row
 from ritornel.errors import InputError
 
-HEADER = re.compile(r"\s*(\d{1,12})[ \t]+\d+(:\S+)?[ \t]*$", re.MULTILINE)
+HEADER = re.compile(r"\s*(\d{1,12})(?::\S+)?[ \t]+(\d{1,12})(:\S+)?[ \t]*$", re.MULTILINE)
 
 
 def fitting(rows: Sequence[Sequence[str]], lead: int) -> list[bool]:
@@ -30,16 +30,20 @@ def read(path: str, reading: Reading) -> Iterator[Record]:
         cause = "the length that the line states is not its number of symbols, as in an Abbadingo or PAutomaC file"
         raise InputError(f"{cause}; mend it, or give --as-text if this is plain text", path, wrong[0])
     if len(rows) != int(header[1]):
-        warn(f"the first line counts {int(header[1]):,} strings, and there are {len(rows):,}", path)
+        counts = f"the first line counts {int(header[1]):,} strings, and there are {len(rows):,}"
+        warn(f"read as an Abbadingo or PAutomaC file, though {counts}; --as-text reads it as plain lines", path)
     labels = [row[0].partition(":")[0] for row in rows] if lead == 2 else []
     if reading.label and not labels:
         raise InputError("a PAutomaC file has no labels", path)
     if reading.label and "-1" in labels and set(labels) != {"-1", "1"}:
         raise InputError("the label is -1, which stands for unknown", path, list(lines)[labels.index("-1")])
-    if len(set(labels)) > 1 and not reading.label:
+    accepts = "1" in labels and set(labels) <= {"1", "0", "-1"}  # other labels name kinds of example
+    if len(set(labels)) > 1 and not accepts and not reading.label:
         warn("its strings are read alike, whatever their labels; to learn those, train with --label label", path)
     for index, (number, row) in enumerate(zip(lines, rows, strict=True)):
-        words = [word.partition(":")[0] for word in row[lead:]] if header[2] else row[lead:]
+        words = [word.partition(":")[0] for word in row[lead:]] if header[3] else row[lead:]
         cells = ({reading.label or "label": labels[index]} if labels else {}) | {"text": " ".join(words)}
         symbols, label = tables.as_symbols(words, reading, path, number), labels[index] if reading.label else None
-        yield Record(symbols, path, number, number, cells=[Row(cells.items(), path, number)], label=label)
+        record = Record(symbols, path, number, number, cells=[Row(cells.items(), path, number)], label=label)
+        record.counterexample = accepts and labels[index] != "1"
+        yield record

@@ -72,7 +72,7 @@ class _Tune:
         self._header: dict[str, str] = {}
         self._defaults = self._voice = Voice()
         self._voices: dict[str, Voice] = {}  # none until the header ends
-        self._declared: dict[str, str] = {}  # voices that the header describes
+        self._declared: dict[str, list[str]] = {}  # the header's descriptions of each voice
 
     def read(self, lines: Lines, reading: Reading) -> Record:
         size = 0
@@ -109,7 +109,7 @@ class _Tune:
                 self._switch(label)
                 self._voice.describe(properties)
             else:
-                self._declared[label] = properties
+                self._declared.setdefault(label, []).append(properties)
         elif self._voices:
             for voice in (self._defaults, *self._voices.values()) if field == "P" else (self._voice,):
                 voice.set(field, value)
@@ -124,7 +124,8 @@ class _Tune:
         if label not in self._voices:
             self._voices[label] = voice = deepcopy(self._defaults)
             voice.name = label
-            voice.describe(self._declared.get(label, ""))
+            for properties in self._declared.get(label, ()):
+                voice.describe(properties)
         self._voice = self._voices[label]
 
 

@@ -11,6 +11,10 @@ from ritornel.data.limits import LONGEST_LINE
 from ritornel.data.reading import Reading, Record
 from ritornel.errors import InputError
 
+# Ritornel's own CSV has one of these columns, and an apostrophe before each cell that a spreadsheet would run.
+_OUR_COLUMN = re.compile(r"(^|,)(ritornel_)*(surprisal|predicted|probability|broke_at|hypothesis)(,|\s*$)")
+_GUARD = re.compile(r"^'(?='*(?![-+][\d.,]*([eE][-+]?\d+)?\Z)[-+=@\t\r].)", re.DOTALL)
+
 
 def read(path: str, reading: Reading) -> Iterator[Record]:
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
@@ -20,9 +24,10 @@ def read(path: str, reading: Reading) -> Iterator[Record]:
         separator, top[0] = declared[1], "\n"
     else:
         separator = separator_of(top, reading, path)
-    yield from tables.sequences(
-        tables.name_cells(grid(chain(top, lines), separator, path), reading, path), reading, path
-    )
+    rows = grid(chain(top, lines), separator, path)
+    if plain_suffix(path) == ".csv" and _OUR_COLUMN.search(top[0]):
+        rows = ((line, [_GUARD.sub("", cell) for cell in cells]) for line, cells in rows)
+    yield from tables.sequences(tables.name_cells(rows, reading, path), reading, path)
 
 
 def separator_of(top: list[str], reading: Reading, path: str) -> str:

@@ -136,6 +136,8 @@ class _Piece:
 
 
 def _duration(sign: str, of_chord: float | None) -> float:
+    if re.search(r"\d[.,]+\d", sign):
+        raise InputError(f"{sign[:20]!r} has a decimal point; a duration is a whole number, or a ratio such as 3%2")
     if "q" in sign or "Q" in sign:
         return 0.0
     if not (written := _DURATION.search(sign)):

@@ -64,4 +64,13 @@ def _counts_itself(start: str) -> bool:
     fits = max(sum(fitting(rows, lead)) for lead in (1, 2))
     if len(start) > _HEAD // 5 or len(rows) > 10:  # the last may be cut, and the reader names any other that is wrong
         return fits >= max(0.9 * (len(rows) - 1), 1)
-    return fits == len(rows) == int(header[1]) > 1
+    if len(rows) == int(header[1]):
+        return fits == len(rows) > 1 or fits == len(rows) - 1 > 2
+    # A line may have been added or deleted by hand. The count of symbols must then bear the format out.
+    size = int(header[2])
+    for lead in 1, 2:
+        symbols = {symbol.partition(":")[0] for row in rows for symbol in row[lead:]}
+        in_range = all(int(symbol) < size for symbol in symbols if symbol.isdecimal() and len(symbol) < 10)
+        if len(rows) > 1 and all(fitting(rows, lead)) and len(symbols) <= size and in_range:
+            return True
+    return False

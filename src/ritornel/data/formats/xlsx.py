@@ -1,55 +1,107 @@
-"""Excel workbooks: the first sheet that has the named columns."""
+"""Excel workbooks: every sheet that has the named columns, each as a table of its own."""
 
 import io
 import re
 import warnings
+import zipfile
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from ritornel.data import tables
 from ritornel.data.decoding import open_archive, read_bytes
 from ritornel.data.faults import unreadable, warn
-from ritornel.data.reading import Reading, Record
+from ritornel.data.reading import Reading, Record, Row
 from ritornel.errors import InputError, require_extra
 
 MOST_ROWS = 1_048_576  # in a worksheet
 
 # XML cannot hold most control codes, so a workbook spells them out, and likewise an underscore that would mislead.
 _ESCAPE = re.compile("_x(00[01][0-9A-F]|005F|FFF[EF])_")
-# openpyxl gives the same None for this as for an empty cell.
-_UNCALCULATED = re.compile(rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
+# openpyxl gives the same None for a formula without a value as for an empty cell. XlsxWriter saves 0 in its place.
+_FORMULA = rb'<c r="([A-Z]+)(\d+)"(?![^>]*t="str")[^>]*><f\b[^>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v>%b</v>)?</c>'
+_TO_BE_CALCULATED = b'fullCalcOnLoad="1"'
+_PADDING = r"0(?:\\?[- ]?0)+"  # a number format such as 00000 or 000-0000
 
 
 def read(path: str, reading: Reading) -> Iterator[Record]:
     openpyxl = require_extra("openpyxl", "tables")
     if (content := read_bytes(path)).startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError("is an old .xls workbook, or has a password; save it as plain .xlsx or CSV", path)
+    found = []
     with unreadable("xlsx workbook", path), warnings.catch_warnings(action="ignore"):  # openpyxl warns of styles
         archive = open_archive(content, path)
         book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-        sheet = max(book.worksheets, key=lambda sheet: _fit(sheet, reading, path))
-        rows = list(tables.name_cells(_grid(sheet, path), reading, path))
-        sheets = (archive.read(name) for name in archive.namelist() if name.startswith("xl/worksheets/"))
-        if formula := next(filter(None, map(_UNCALCULATED.search, sheets)), None):
-            cause = f"formulas such as that in {formula[1].decode()} have no saved value, and are read as empty"
-            warn(f"{cause}; open the workbook in a spreadsheet and save it", path)
-    return tables.sequences(rows, reading, path)
+        padded = bool(re.search(f'formatCode="{_PADDING}"'.encode(), _part(archive, "xl/styles.xml")))
+        sheets = _sheets_of_data(book.worksheets, reading, path)
+        for sheet in sheets:
+            source = path if len(sheets) == 1 else f"{path} [{sheet.title}]"
+            rows = list(tables.name_cells(_grid(sheet, source, padded), reading, source))
+            if rows:
+                _check_formulas(archive, sheet, rows[0], reading)
+                found.append(tables.sequences(rows, reading, source))
+    return chain.from_iterable(found) if found else tables.sequences([], reading, path)
 
 
-def _fit(sheet: Any, reading: Reading, path: str) -> tuple[int, bool]:
-    """Among equals, a sheet that is shown comes before a hidden one, which is often an older copy."""
-    scores = (tables.header_score(cells, reading) for _, cells in islice(_grid(sheet, path), tables.HEADER_SEARCH))
-    return max(scores, default=-1), sheet.sheet_state == "visible"
+def _sheets_of_data(sheets: list[Any], reading: Reading, path: str) -> list[Any]:
+    """Those that have the most of the named columns. A hidden one is often an older copy, and yields to one shown."""
+    tops = {sheet: [cells for _, cells in islice(_grid(sheet, path), tables.HEADER_SEARCH)] for sheet in sheets}
+    filled = [sheet for sheet in sheets if tops[sheet]] or sheets[:1]
+
+    def fit(sheet: Any) -> tuple[int, bool]:
+        scores = (tables.header_score(cells, reading) for cells in tops[sheet])
+        return max(scores, default=0), sheet.sheet_state == "visible"
+
+    best = max(filled, key=fit)
+    chosen = [sheet for sheet in filled if fit(sheet) == fit(best)]
+    if not fit(best)[0] and not reading.as_text:  # no column is named, so the first sheet's header stands for them
+        chosen = [sheet for sheet in chosen if tops[sheet][:1] == tops[best][:1]]
+    if left := [repr(sheet.title) for sheet in filled if sheet not in chosen]:
+        warn(f"left out the sheet(s) that are hidden or lack the columns: {', '.join(left)}", path)
+    return chosen
 
 
-def _grid(sheet: Any, path: str) -> Iterator[tuple[int, list[Any]]]:
+def _part(archive: zipfile.ZipFile, name: str) -> bytes:
+    return archive.read(name) if name in archive.namelist() else b""
+
+
+def _check_formulas(archive: zipfile.ZipFile, sheet: Any, first: Row, reading: Reading) -> None:
+    """A script writes formulas without their values. Nothing can be made of those in a column that is read."""
+    from openpyxl.utils import get_column_letter
+
+    content = _part(archive, sheet._worksheet_path)
+    if b"</f>" not in content:
+        return
+    stand_in = b"0?" if _TO_BE_CALCULATED in _part(archive, "xl/workbook.xml") else b""
+    rows = {column.decode(): int(row) for column, row in reversed(re.findall(_FORMULA % stand_in, content))}
+    needed = {get_column_letter(place + 1) for place in tables.places_of(reading.columns, list(first))}
+    remedy = "open the workbook in a spreadsheet and save it"
+    for column in sorted(rows):
+        if column in needed or len(first) == 1:
+            raise InputError(f"the formula in {column}{rows[column]} has no saved value; {remedy}", first.source)
+    if rows:
+        warn(f"formulas such as that in {min(rows)}{rows[min(rows)]} have no saved value; {remedy}", first.source)
+
+
+def _grid(sheet: Any, path: str, padded: bool = False) -> Iterator[tuple[int, list[Any]]]:
+    """`padded` says that some numbers may be shown with leading zeros, which it takes longer to look for."""
     sheet.reset_dimensions()  # some programs write a wrong size, which would cut rows off
-    for number, cells in enumerate(sheet.iter_rows(values_only=True), 1):
+    for number, row in enumerate(sheet.iter_rows(values_only=not padded), 1):
         if number > MOST_ROWS:
             raise InputError(f"a row lies beyond the {MOST_ROWS:,} that a worksheet can have", path)
+        cells = list(map(_as_shown, row)) if padded else row
         if any(cell is not None for cell in cells):
             yield number, [_unescaped(cell) if isinstance(cell, str) else cell for cell in cells]
+
+
+def _as_shown(cell: Any) -> Any:
+    """A code such as 02134 is the text that the sheet shows."""
+    if type(cell.value) is not int or cell.value < 0 or not re.fullmatch(_PADDING, cell.number_format):
+        return cell.value
+    layout = cell.number_format.replace("\\", "")
+    digits = str(cell.value).zfill(layout.count("0"))
+    surplus = len(digits) - layout.count("0")
+    return digits[:surplus] + layout.replace("0", "{}").format(*digits[surplus:])
 
 
 def _unescaped(text: str) -> str:

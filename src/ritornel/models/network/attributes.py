@@ -5,6 +5,7 @@ A number, or a date's distance from its event, fills a scale from the left. And 
 first and latest ones, which works as well for values that training never had.
 """
 
+import logging
 from collections.abc import Sequence
 from typing import Annotated, Any, Self
 
@@ -96,6 +97,7 @@ class Attributes:
     def __init__(self, columns: list[Column], clock: Clock | None) -> None:
         self._columns, self._clock = columns, clock
         self._values = [np.array([*column.values, np.inf]) for column in columns]
+        self._of_numbers = {c.name for c in columns if c.scale and all(value < TEXT for value in c.values)}
         self.names = [column.name for column in columns] + [TIME] * bool(clock)
         kinds: dict[str, Sequence[object]] = {column.name: ["", "?", *column.values] for column in columns}
         kinds |= {"hour": range(1 + 24), "weekday": range(1 + 7)} if clock else {}
@@ -105,6 +107,13 @@ class Attributes:
 
     def initial_state(self, batch: int) -> np.ndarray:
         return np.full((batch, 1 + _COMPARED, len(self.names)), np.nan)
+
+    def _check_numbers(self, name: str, values: np.ndarray) -> None:
+        """Say once if a column that was learned as numbers now holds none."""
+        if name in self._of_numbers and not (values < TEXT).any() and (values >= TEXT).any():
+            self._of_numbers.remove(name)
+            cause = f"the column {name[1:]!r} was learned as numbers, and has text here, which counts as unknown"
+            logging.getLogger("ritornel").warning(f"{cause}; if those are numbers, write them without their units")
 
     def read(self, events: Events, state: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The rows and the numbers, both [batch, time, ...], and the next state."""
@@ -117,6 +126,7 @@ class Attributes:
         rows, numbers = [], [np.empty((*missing.shape, 0))]
         for index, (column, known) in enumerate(zip(self._columns, self._values, strict=True)):
             values = now[..., index]
+            self._check_numbers(column.name, values)
             place = np.searchsorted(known[:-1], values)
             rows.append(np.where(known[place] == values, _KNOWN + place, np.where(np.isnan(values), _GAP, _UNKNOWN)))
             numbers.append(_filled(values - now[..., -1] if column.dates else values, column.scale))
