@@ -243,7 +243,7 @@ def test_ppm_counts_the_new_activities_of_init():
     assert tuned.predict(["a"]).symbol[:2].tolist() == ["x", "b"]
 
 
-def test_times_that_look_like_a_spreadsheets_days_get_a_warning(caplog):
+def test_times_that_look_like_a_spreadsheets_days_are_refused():
     data = log(1)
-    model().score(data.assign(when=45_000 + np.arange(len(data)) / 7))
-    assert "spreadsheet's day" in caplog.text
+    with pytest.raises(ritornel.InputError, match="--time-unit days"):
+        model().score(data.assign(when=45_000 + np.arange(len(data)) / 7))

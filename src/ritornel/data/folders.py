@@ -19,7 +19,7 @@ def data_files(folder: str) -> list[str]:
     """Those of known kinds, in sorted order; melodies alone if there are any. What is left out must be the lesser."""
     files = [file for file in _listed(folder) if not _ABOUT_THE_DATA.fullmatch(plain_name(file).name)]
     known = [file for file in files if _is_of_known_kind(file)]
-    chosen = [file for file in known if BY_SUFFIX[plain_suffix(file)].melodic] or _without_copies(known)
+    chosen = [file for file in known if BY_SUFFIX[plain_suffix(file)].melodic] or _without_notes(_without_copies(known))
     if not chosen:
         remedy = "to read others, name the files, or a pattern such as *.log"
         raise InputError(f"the folder has no file of a known kind ({' '.join(BY_SUFFIX)}); {remedy}", folder)
@@ -51,6 +51,13 @@ def _without_copies(files: list[str]) -> list[str]:
     parquet = {file for file in files if BY_SUFFIX[plain_suffix(file)] is FORMATS["parquet"]}
     others = {plain_name(file).stem for file in files if file not in parquet}
     return [file for file in files if file not in parquet or plain_name(file).stem not in others]
+
+
+def _without_notes(files: list[str]) -> list[str]:
+    """Plain text beside XES logs is about them."""
+    if any(BY_SUFFIX[plain_suffix(file)] is FORMATS["xes"] for file in files):
+        return [file for file in files if BY_SUFFIX[plain_suffix(file)] is not FORMATS["text"]]
+    return files
 
 
 def _refuse_if_outweighed(chosen: list[str], left: list[str], folder: str) -> None:

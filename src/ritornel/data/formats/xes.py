@@ -31,6 +31,8 @@ def read(path: str, reading: Reading) -> Iterator[Record]:
                 element.clear()
     if not rows:
         raise InputError("there is no <trace> with an <event>", path)
+    if empty := len(names) - len({row[CASE] for row in rows}):
+        warn(f"left out {empty:,} trace(s) without events", path)
     blank = dict.fromkeys((column for row in rows for column in row), "")
     tables.check_columns(len(blank), path)
     # A model that was trained on a table remembers that table's columns, which this log need not have.
