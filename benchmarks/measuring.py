@@ -26,12 +26,17 @@ class Finished:
         return self.find(pattern)[-1][1]
 
 
-def run(*command: object, threads: int = 1, folder: Path | None = None, until: str | None = None) -> Finished:
-    """Run a program to its end, or stop it at the first line that matches `until`."""
+def run(
+    *command: object, threads: int = 1, folder: Path | None = None, until: str | None = None, piped: Path | None = None
+) -> Finished:
+    """Run a program to its end, or stop it at the first line that matches `until`. `piped` is its standard input."""
     pools = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), str(threads))
     started, lines, stopped = time.monotonic(), [], False
-    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    with subprocess.Popen(list(map(str, command)), cwd=folder, env=os.environ | pools, **pipes) as process:
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with (
+        Path(piped or os.devnull).open("rb") as given,
+        subprocess.Popen(list(map(str, command)), stdin=given, cwd=folder, env=os.environ | pools, **pipes) as process,
+    ):
         for raw in process.stdout:
             line = raw.rstrip().rpartition(b"\r")[2].decode(errors="replace")  # what a terminal would be left showing
             lines.append((time.monotonic() - started, line))
@@ -44,8 +49,8 @@ def run(*command: object, threads: int = 1, folder: Path | None = None, until: s
     return Finished(lines, time.monotonic() - started, usage.ru_maxrss * _RSS_UNIT / 1e6)
 
 
-def ritornel(*arguments: object, threads: int = 1) -> Finished:
-    return run(sys.executable, "-m", "ritornel", *arguments, "--threads", threads, threads=threads)
+def ritornel(*arguments: object, threads: int = 1, piped: Path | None = None) -> Finished:
+    return run(sys.executable, "-m", "ritornel", *arguments, "--threads", threads, threads=threads, piped=piped)
 
 
 def settings(**values: object) -> list[str]:

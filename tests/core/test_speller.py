@@ -108,6 +108,13 @@ def test_a_repeated_novel_word_is_paid_for_once_and_an_arpa_copy_agrees(models):
     np.testing.assert_allclose(copied, own, atol=1e-3)
 
 
+def test_an_arpa_copy_keeps_novel_words_apart_from_the_word_unk(models, tmp_path):
+    models["with <unk>"].save(tmp_path / "lm.model")
+    assert run(["convert", str(tmp_path / "lm.model"), str(tmp_path / "lm.arpa")]) == 0
+    copied = ritornel.load(tmp_path / "lm.arpa").score(LINES).surprisal
+    np.testing.assert_allclose(copied, models["with <unk>"].score(LINES).surprisal, atol=1e-3)
+
+
 def test_log10_of_an_arpa_file_is_as_kenlm_gives_it(models, tmp_path, capsys):
     models["ngram.arpa"].save(tmp_path / "lm.model")
     text = write_lines(tmp_path / "text.txt", [["a", "qwertz"]])

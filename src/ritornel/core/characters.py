@@ -6,14 +6,15 @@ Below the highest order, an n-gram counts once for each character that came befo
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 _ORDER = 5
 _DISCOUNT = 0.9
-_MOST_WORDS = 50_000  # to count on, or to score at a time, which bounds the time and the memory
+_MOST_WORDS = 50_000  # to count on, which bounds the time
+_MOST_CHARACTERS = 1 << 20  # to count on, or to score at a time, which bounds the memory
 _EDGE = "\ud800"  # of a word; no text holds a lone surrogate
 _CHARACTERS = 0x110000 - 0x800 + 1  # all of Unicode's, and the edge
 _HASH_BASE = np.uint64(0x9E3779B97F4A7C15)  # an n-gram is known by a 64-bit polynomial hash of its characters
@@ -26,8 +27,8 @@ class _Table(NamedTuple):
     values: np.ndarray
 
     def get(self, keys: np.ndarray, default: float) -> np.ndarray:
-        places = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
-        return np.where(self.keys[places] == keys, self.values[places], default)
+        places = self.keys.searchsorted(keys)
+        return np.where(self.keys.take(places, mode="clip") == keys, self.values.take(places, mode="clip"), default)
 
 
 def _ngrams(words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
@@ -42,6 +43,19 @@ def _ngrams(words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
     return contexts, contexts + codes[places]
 
 
+def _parts(words: Sequence[str]) -> Iterator[list[str]]:
+    part: list[str] = []
+    size = 0
+    for word in words:
+        part.append(word)
+        size += len(word) + _ORDER
+        if size >= _MOST_CHARACTERS:
+            yield part
+            part, size = [], 0
+    if part:
+        yield part
+
+
 class CharacterModel:
     """How the strings other than the `known` words divide their probability."""
 
@@ -51,7 +65,8 @@ class CharacterModel:
         if not known:
             return
         words = sorted(known)
-        contexts, ngrams = _ngrams(words[:: len(words) // _MOST_WORDS + 1])
+        stride = 1 + max(len(words) // _MOST_WORDS, sum(map(len, words)) // _MOST_CHARACTERS)
+        contexts, ngrams = _ngrams(words[::stride])
         counted = np.arange(ngrams.shape[1])
         for order in reversed(range(_ORDER)):
             keys, firsts, counts = np.unique(ngrams[order, counted], return_index=True, return_counts=True)
@@ -60,12 +75,11 @@ class CharacterModel:
             totals = np.bincount(owners, counts)
             shares = _Table(keys, (counts - _DISCOUNT) / totals[owners])
             self._orders.insert(0, (shares, _Table(context_keys, _DISCOUNT * kinds / totals)))
-        parts = (words[start : start + _MOST_WORDS] for start in range(0, len(words), _MOST_WORDS))
-        self._log_rest = math.log1p(-sum(np.exp(self._log_q(part)).sum() for part in parts))
+        self._log_rest = math.log1p(-sum(np.exp(self._log_q(part)).sum() for part in _parts(words)))
 
     def log_shares(self, words: Sequence[str]) -> list[float]:
         """The log of each word's probability, given that it is none of the known ones."""
-        return (self._log_q(words) - self._log_rest).tolist()
+        return [share for part in _parts(words) for share in (self._log_q(part) - self._log_rest).tolist()]
 
     def _log_q(self, words: Sequence[str]) -> np.ndarray:
         contexts, ngrams = _ngrams(words)

@@ -7,11 +7,9 @@ word here: its probability is the unknown words'. Where a text has `<unk>`, it s
 without saying which, so it has no spelling to pay for.
 """
 
-import copy
 import math
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 
@@ -20,6 +18,7 @@ from ritornel.core.events import Outcomes
 from ritornel.data.vocabulary import UNKNOWN_SYMBOL, Vocabulary
 
 _UNKNOWN_MARKS = UNKNOWN_SYMBOL, "<UNK>"  # the second is some ARPA files'
+_MOST_RECENT = 20_000  # words whose shares are kept
 
 LogProb = Callable[[np.ndarray], np.ndarray]  # a model's own log probabilities of ids [..., k]
 
@@ -32,11 +31,12 @@ class Speller:
         self._foreign = foreign
         self.stand_in = next((vocabulary.ids[mark] for mark in _UNKNOWN_MARKS if mark in vocabulary.ids), None)
         self.spells_marks = False  # `<unk>` pays like any unknown word
+        self._recent: dict[str, float] = {}  # log shares; a decoder asks for the same words again and again
 
     @cached_property
-    def strict(self) -> Self:
+    def strict(self) -> "Speller":
         """A speller under which `<unk>` pays too, for a choice among rivals that `<unk>` must not win."""
-        twin = copy.copy(self)
+        twin = Speller(self._vocabulary, self._foreign)
         twin.spells_marks = True
         return twin
 
@@ -52,8 +52,11 @@ class Speller:
 
     def log_shares(self, words: Sequence[str]) -> np.ndarray:
         """The log of each word's share among all unknown words; -inf for one that has no spelling to pay for."""
-        paying = [word for word in dict.fromkeys(words) if self._pays(word)]
-        shares = dict(zip(paying, self._characters.log_shares(paying), strict=True)) if paying else {}
+        if len(self._recent) > _MOST_RECENT:
+            self._recent = {}
+        shares = self._recent
+        if paying := [word for word in dict.fromkeys(words) if word not in shares and self._pays(word)]:
+            shares.update(zip(paying, self._characters.log_shares(paying), strict=True))
         return np.array([shares.get(word, -math.inf) for word in words], float)
 
     def log_prob(self, unspelled: LogProb, ids: np.ndarray, outcomes: Outcomes, shares: np.ndarray) -> np.ndarray:

@@ -1,7 +1,7 @@
 """ARPA files as models, in and out.
 
-The format says neither how text is cut into words nor what a word with white space in it was. So a file that we write
-says that on its first line, as a comment, which other toolkits pass over.
+The format does not say how text is cut into words, what a word with white space in it was, or whether `<unk>` is a
+word. So a file that we write says that on its first line, as a comment, which other toolkits pass over.
 """
 
 import logging
@@ -29,6 +29,7 @@ class _Remark(Options):
     reading: dict[str, Any] = Field(default_factory=dict)
     symbols: dict[str, str] = Field(default_factory=dict)  # those with white space, by their spellings in the file
     novel: bool = False  # `<unk>` stands for the novel symbols, and is no word of the model
+    beside_unk: float | None = Field(None, ge=NEVER, le=0)  # the novel symbols' log probability, where it is a word
 
 
 def _remark(path: Source) -> _Remark:
@@ -63,6 +64,9 @@ def read(path: Source) -> NgramPredictor:
     words, table, unknown = arpa.read_arpa(path)
     remark = _remark(path)
     words = [remark.symbols.get(word, word) for word in words]
+    if remark.beside_unk is not None:
+        table.log_prob[len(words)] = remark.beside_unk
+        return NgramPredictor(Vocabulary(words[1:]), table)
     rows = list(range(len(words) + 1))
     if unknown is None:
         log10 = table.log_prob[len(words)] / math.log(10)
@@ -87,11 +91,6 @@ def write(model: NgramPredictor, path: Source, how: Reading | None = None) -> No
         names[row] = word
     if UNKNOWN_SYMBOL not in names and names[model.rows[-1]] is None:
         names[model.rows[-1]] = UNKNOWN_SYMBOL
-    elif model.table.log_prob[model.rows[-1]] > -20 and names[model.rows[-1]] is None:
-        logging.getLogger("ritornel").warning(
-            "<unk> is a word of this model, so the ARPA file has no place for the probability of novel words "
-            "and sums to less than 1; train with --closed to avoid that."
-        )
     with replacing(path) as draft, COMPRESSORS.get(draft.suffix.lower(), open)(draft, "wb") as stream:
         stream.write(_first_line(model, how or Reading(tokens="whitespace")))
         stream.writelines(block.encode() for block in arpa.format_arpa(names, model.table))
@@ -101,10 +100,15 @@ def _first_line(model: NgramPredictor, how: Reading) -> bytes:
     """Nothing, where the file reads back as the same model without it."""
     plain = Reading(tokens="whitespace").model_dump()
     vocabulary, table = model.vocabulary, model.table
-    has_novel_ngrams = bool((table.symbol[table.rows :] == model.rows[-1]).any())
+    novel_row = model.rows[-1]
+    has_novel_ngrams = bool((table.symbol[table.rows :] == novel_row).any())
+    unk_is_taken = UNKNOWN_SYMBOL in vocabulary.ids and novel_row not in model.rows[:-1] and not vocabulary.closed
+    if unk_is_taken and has_novel_ngrams:
+        raise InputError("ARPA has one <unk>, and this model has both that word and novel ones; train with --closed")
     remark = _Remark(
         reading={name: value for name, value in how.model_dump().items() if value != plain[name]},
         symbols={arpa.written(word): word for word in vocabulary.ids if arpa.written(word) != word},
         novel=has_novel_ngrams and UNKNOWN_SYMBOL not in vocabulary.ids,
+        beside_unk=max(NEVER, float(table.log_prob[novel_row])) if unk_is_taken else None,
     )
     return b"" if remark == _Remark() else _REMARK + remark.model_dump_json(exclude_defaults=True).encode() + b"\n"
