@@ -80,3 +80,18 @@ def test_only_the_classifier_needs_scikit_learn():
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert "InputError: this needs sklearn" in done.stderr
     assert "[sklearn]" in done.stderr
+
+
+def test_each_option_is_an_attribute_that_may_be_changed():
+    classifier = ritornel.Classifier(hidden=4, epochs=1).set_params(threads=1)
+    assert (classifier.hidden, classifier.threads) == (4, 1)
+    classifier.hidden = 6
+    assert classifier.fit(TEXTS, LAST).model_.info()["settings"]["hidden"] == 6
+    assert classifier.get_params() == {"hidden": 6, "epochs": 1, "threads": 1}
+
+
+@pytest.mark.parametrize("gap", [np.nan, None, pd.NA, pd.NaT, np.float32("nan"), [np.nan]])
+def test_a_missing_text_is_an_empty_sequence(gap):
+    classifier = quick(tokens="chars").fit(["pq", "qp", "qq", gap], [0, 1, 0, 1])
+    assert sorted(classifier.model_.vocabulary) == ["p", "q"]
+    np.testing.assert_array_equal(*classifier.predict_proba(["", gap]))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -13,10 +13,10 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from ritornel.api.arguments import Setting, Symbols
 from ritornel.api.parts import reading_of, uninterrupted
-from ritornel.api.preparation import settled_options
+from ritornel.api.preparation import choose_reading, settled_options
 from ritornel.api.train import train
 from ritornel.data.reading import Label, Reading, Record
-from ritornel.data.tables import as_symbols, cell_text, plain
+from ritornel.data.tables import as_symbols, as_text, cell_text, plain
 from ritornel.errors import InputError
 
 
@@ -33,16 +33,24 @@ class Classifier(ClassifierMixin, BaseEstimator):
     """
 
     def __init__(self, **options: Setting) -> None:
-        self._options = options
+        self.set_params(**options)
 
     def get_params(self, deep: bool = True) -> dict[str, Setting]:  # noqa: ARG002
         """The options that were given. `deep` makes no difference, since there are no inner estimators."""
-        return dict(self._options)
+        # As everywhere in scikit-learn, a parameter is a public attribute, and what `fit` learns ends in "_".
+        return {
+            name: value for name, value in vars(self).items() if not name.startswith("_") and not name.endswith("_")
+        }
 
     def set_params(self, **options: Setting) -> Self:
-        """Add or change `options`, which `fit` checks."""
-        self._options = self._options | options
+        """Add or change `options`, which `fit` checks. Each becomes an attribute."""
+        self.__dict__.update(options)
         return self
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A classifier that an earlier release pickled has its options in one dictionary."""
+        super().__setstate__(state)
+        self.set_params(**self.__dict__.pop("_options", {}))
 
     def fit(self, X: Iterable[Symbols], y: Iterable[object]) -> Self:
         """Train anew.
@@ -56,14 +64,13 @@ class Classifier(ClassifierMixin, BaseEstimator):
         check_classification_targets(labels)
         if len(sequences) != len(labels):
             raise InputError(f"there are {len(sequences):,} sequences and {len(labels):,} labels")
-        for name in self._options.keys() & {"label", "valid", "seeds"}:
+        for name in self.get_params().keys() & {"label", "valid", "seeds"}:
             raise InputError(f"a Classifier takes no {name}; use ritornel.train")
+        options, reading = settled_options(self.get_params())
+        unlabelled, _ = choose_reading(_records(sequences, reading), options, reading)
         named = (Label.of(cell_text(label), plain(label)) for label in labels)
-        reading = settled_options(dict(self._options))[1]
-        records = [
-            replace(record, label=label) for record, label in zip(_records(sequences, reading), named, strict=True)
-        ]
-        self.model_ = uninterrupted(train(records, label="y", **self._options))  # type: ignore[arg-type]
+        records = [replace(record, label=label) for record, label in zip(unlabelled, named, strict=True)]
+        self.model_ = uninterrupted(train(records, label="y", **options))
         self.classes_ = np.unique(labels)
         return self
 
@@ -92,9 +99,21 @@ def _rows(sequences: Iterable[Symbols]) -> list[Symbols]:
         return list(sequences)
     if (cells := np.asarray(sequences, object)).ndim != 2:
         raise InputError("X must hold sequences, and not a sparse matrix of counts; leave out the vectoriser")
-    # Shorter rows are padded with missing values.
-    return list(cells[:, 0]) if cells.shape[1] == 1 else [row[pd.notna(row)] for row in cells]
+    return list(cells[:, 0]) if cells.shape[1] == 1 else list(cells)
 
 
 def _records(sequences: list[Symbols], reading: Reading) -> list[Record]:
-    return [Record(as_symbols(own, reading, "X", row), "X", row, row) for row, own in enumerate(sequences, 1)]
+    records = []
+    for row, given in enumerate(sequences, 1):
+        sequence = _without_gaps(given)
+        records.append(Record(as_symbols(sequence, reading, "X", row), "X", row, row, text=as_text(sequence)))
+    return records
+
+
+def _without_gaps(sequence: Any) -> Any:
+    """A missing text is an empty one, and a missing value in a row of symbols is padding."""
+    if pd.api.types.is_scalar(sequence):
+        return "" if pd.isna(sequence) else sequence
+    if isinstance(sequence, list | tuple | np.ndarray | pd.Series):
+        return [symbol for symbol in sequence if pd.isna(symbol) is not True]
+    return sequence
