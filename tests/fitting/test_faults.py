@@ -32,7 +32,7 @@ RUNS = {
     "seeds": f"a.txt {NETWORK} --seeds 1-2",
     "memory": "a.txt --memory stack --set hidden=3 --set memories=2 --set steps=10 --set restarts=4",
     "memory and core": f"a.txt {NETWORK} --memory symbol-stack --set memory_hidden=3 --set steps=10 --set restarts=1",
-    "label": "a.csv --text text --label long --valid a.csv --set hidden=3 --set epochs=2 --set batch=6",
+    "label": "a.csv --text text --label long --valid b.csv --set hidden=3 --set epochs=2 --set batch=6",
 }
 OTHER_RUNS = {
     "refit": f"a.txt {NETWORK.replace('false', 'true')}",
@@ -57,6 +57,8 @@ def _checkpoint_often(tmp_path, monkeypatch):
 def _inputs(tmp_path):
     write_lines(tmp_path / "a.txt", LINES)
     (tmp_path / "a.csv").write_text("text,long\n" + "".join(f"{' '.join(line)},{len(line) > 2}\n" for line in LINES))
+    for suffix in "txt", "csv":
+        shutil.copy(tmp_path / f"a.{suffix}", tmp_path / f"b.{suffix}")
     shutil.copy(Path(__file__).parents[1] / "compatibility" / "tunes.abc", tmp_path / "a.abc")
 
 
@@ -287,7 +289,7 @@ def test_ctrl_c_leaves_something_that_resumes_to_the_same_file(monkeypatch, pres
     [
         ("network", ("a.txt", "a", "b")),
         ("network", "--set rate=0.1"),
-        ("network", "--valid a.txt"),
+        ("network", "--valid b.txt"),
         ("network", "--continuous"),
         ("network", "--relations repeat"),
         ("network", "--closed"),

@@ -17,15 +17,16 @@ PLACEHOLDERS = {
     "text8": lambda job: [1.0],
     "melody": lambda job: np.ones((1, 2)),
 }
-# A digest of all the keys, as this test finds them under that release. The Chomsky search and the RNN and LSTM rows of
-# stack-rnn have other recipes than it had, and keys of their own, so that its results are not taken for theirs.
+# A digest of all the keys, as this test finds them under that release. The Chomsky search, the RNN and LSTM rows of
+# stack-rnn and the default melody model have other recipes than it had, and keys of their own, so that its results are
+# not taken for theirs.
 RELEASED = {
     "rbp": "83b9045aad6d738465f04d24",
     "stack-rnn": "4e57fad487e7c9a53f26f7f9",
     "chomsky": "a60d5813ee2b2c69d0b7c8a5",
     "ptb": "e350adc87720e8a2bf651943",
     "text8": "6eb5486cfababa9a81d5d640",
-    "melody": "690bb891944a138317d77c10",
+    "melody": "1ae8a0b9fa13f8ecb1333cb8",
 }
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from ritornel.core.attributes import CLASSES, Heard, note_classes
 from ritornel.core.contexts import OTHER, STOP
 from ritornel.core.viewpoints import as_pitches
-from ritornel.data.vocabulary import Vocabulary
+from ritornel.data.vocabulary import END, Vocabulary
 
 
 def pack(sequences: list[np.ndarray], known: int) -> np.ndarray:
@@ -38,3 +38,10 @@ def unpack(text: np.ndarray, known: int) -> list[np.ndarray]:
     if text.dtype != np.int32 or text.ndim != 1 or ((text >= known) | (text < OTHER))[text != STOP].any():
         raise ValueError("its stored sequences do not fit its vocabulary")
     return [part[:-1] for part in np.split(text, np.flatnonzero(text == STOP) + 1)[:-1]]
+
+
+def renumbered(packed: Mapping[str, np.ndarray], old: Vocabulary, new: Vocabulary) -> dict[str, np.ndarray]:
+    """Packed notes for a `new` vocabulary, which has every symbol of the `old` one, in any order."""
+    new_ids = np.append(END, new.look_up(old.symbols[1:]))
+    text = packed["text"]
+    return {**packed, "text": np.where(text < 0, text, new_ids[text.clip(min=0)]).astype(np.int32)}

@@ -18,9 +18,10 @@ from ritornel.checksum import checksum
 from ritornel.core.predictor import Arrays
 from ritornel.errors import InputError
 from ritornel.files import make_folder, replacing
+from ritornel.fitting.job import Conditions
 from ritornel.fitting.optimiser import Array
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 FINISHED_SEEDS = "finished-seeds"  # a folder beside the checkpoints
 
 
@@ -41,6 +42,7 @@ class Standing:
     best_rates: int = 0  # how many of those led to the best weights
     curve: list[dict[str, float]] = field(default_factory=list)
     stopped: str = ""  # why, once it has
+    earlier_release: bool = False  # whether the run began under format 1 or 2, and keeps the defaults of then
 
 
 # Given a checkpoint of version 1 (its run's digest, standing and arrays): today's arrays, or None for another run's.
@@ -81,6 +83,13 @@ def _check(standing: Standing, stored: Arrays, arrays: Mapping[str, Array]) -> N
         raise ValueError("a count is out of range")
 
 
+def _standing_in(metadata: Mapping[str, str]) -> Standing:
+    standing = Standing(**json.loads(metadata["standing"]))
+    if metadata["format_version"] in ("1", "2"):
+        standing.earlier_release = True
+    return standing
+
+
 def load(path: Path, run: str, arrays: Mapping[str, Array], migration: Migration | None = None) -> Standing:
     """Fill `arrays` in place. `run` is a digest of all that decides the outcome."""
     try:
@@ -90,7 +99,7 @@ def load(path: Path, run: str, arrays: Mapping[str, Array], migration: Migration
             raise InputError("was made by a later Ritornel; upgrade this one, or leave out --resume", path)
         if "checksum" in metadata and metadata["checksum"] != checksum(metadata["standing"], stored):  # once optional
             raise ValueError("its checksum does not match")
-        standing = Standing(**json.loads(metadata["standing"]))
+        standing = _standing_in(metadata)
         found = stored if metadata["run"] == run else None
         if metadata["format_version"] == "1" and migration:
             found = migration(metadata["run"], standing, stored)
@@ -111,6 +120,18 @@ def holds(path: Path, array: str) -> bool:
     """False for a missing or damaged file too; `load` says what is wrong with it."""
     with contextlib.suppress(SafetensorError, OSError), safe_open(path, "numpy") as file:
         return array in file.keys()  # noqa: SIM118
+    return False
+
+
+def resumes_earlier_release(job: Conditions) -> bool:
+    """Whether any stage of the job goes on from such a run, which must end as that release would have ended it."""
+    if not (job.resume and job.checkpoint):
+        return False
+    for path in job.checkpoint.parent.glob(f"{job.checkpoint.name.partition('.')[0]}.*"):
+        damaged = contextlib.suppress(SafetensorError, OSError, KeyError, TypeError, ValueError)  # `load` reports it
+        with damaged, safe_open(path, "numpy") as file:
+            if _standing_in(file.metadata()).earlier_release:
+                return True
     return False
 
 

@@ -26,8 +26,9 @@ ROWS: dict[str, dict[str, Any]] = {
     "ppm-both-updated": {"model": "ppm"},
     "ppm-intervals": {"model": "ppm", "viewpoints": "pitch,interval,first"},
     "default-no-intervals": {"intervals": False},
-    "default": {},
-    "default-degrees": {"attributes": "degree,degree+interval"},
+    # `keyless` is the default. Naming it keeps these rows' stored jobs apart from those with absolute pitch.
+    "default": {"keyless": True},
+    "default-degrees": {"keyless": True, "attributes": "degree,degree+interval"},
 }
 # Pearce's thesis (2005), Tables 6.2 and 6.6: the eight sets, then their mean.
 PEARCE = {

@@ -107,3 +107,63 @@ def test_a_stored_note_outside_the_vocabulary_is_refused(model):
     arrays = predictor.arrays() | {"text": np.array([500, -2], np.int32)}
     with pytest.raises(ValueError, match="do not fit"):
         type(predictor).restore(predictor.vocabulary, predictor.config(), arrays)
+
+
+@pytest.mark.parametrize("shift", [-24, -5, 1, 6, 13])
+def test_from_its_second_note_on_a_tune_scores_the_same_in_any_key(model, shift):
+    home, away = (model.score([np.add(tune, by).tolist() for tune in tunes(4, 5)]) for by in (0, shift))
+    later = home.position > 1
+    np.testing.assert_allclose(away.surprisal[later], home.surprisal[later], atol=0.02)
+
+
+def test_a_first_note_is_judged_by_its_register_and_not_by_the_scale(model):
+    first = model.score([[pitch] for pitch in (64, 65, 66, 67, 88)]).surprisal
+    assert np.ptp(first[:4]) < 0.2 and first[4] > first[0] + 3
+
+
+def test_the_key_is_inferred_from_the_notes_so_far():
+    rng = np.random.default_rng(0)
+    odd_scale = np.array([0, 1, 4, 6, 7, 11])
+
+    def in_keys(count):
+        return [(rng.integers(55, 67) + rng.choice(odd_scale, 30)).tolist() for _ in range(count)]
+
+    model = ritornel.train(in_keys(40), tokens="pitch", relations="none")
+    assert bits(model, in_keys(10), after=8) < np.log2(len(odd_scale)) + 0.25
+
+
+def test_the_lengths_of_a_tune_score_the_same_in_any_key():
+    model = ritornel.train(timed(30, 0, "{pitch}:{duration}"), predict="pitch+duration")
+    notes = [(60, 2.0), (61, 0.5), (60, 0.5), (59, 2.0), (60, 2.0)]
+    home, away = (model.score([Record([f"{p + by}:{d}" for p, d in notes], "made", 1, 1)]) for by in (0, 5))
+    np.testing.assert_allclose(away.surprisal[1:], home.surprisal[1:], atol=0.02)
+
+
+@pytest.mark.parametrize("options", [{"transposed": 0}, {"keyless": False}, {"attributes": "pitch-class"}])
+def test_absolute_pitch_can_be_asked_for(options):
+    assert not ritornel.train(tunes(3, 0), tokens="pitch", epochs=1, **options).info()["settings"]["keyless"]
+
+
+def test_init_keeps_the_old_style(model):
+    scales = [list(range(start, start + 12)) for start in range(50, 70)]
+    tuned = ritornel.train(scales, init=model)
+    assert bits(tuned, [list(range(60, 72))], after=3) < 0.3
+    assert bits(tuned, tunes(10, 1), after=8) < bits(model, tunes(10, 1), after=8) + 0.15
+
+
+def abc_file(path, bar, count=20, key="C"):
+    path.write_text("".join(f"X:{number}\nL:1/4\nK:{key}\n{bar * 6}\n\n" for number in range(1, count + 1)))
+    return path
+
+
+def test_a_file_in_another_key_scores_the_same(tmp_path):
+    model = ritornel.train(abc_file(tmp_path / "c.abc", "CEGF|EDCB,|"), hidden=16)
+    home, away = model.score(tmp_path / "c.abc"), model.score(abc_file(tmp_path / "e.abc", "EGBA|GFED|", key="E"))
+    np.testing.assert_allclose(away.surprisal[home.position > 1], home.surprisal[home.position > 1], atol=0.02)
+
+
+def test_init_learns_new_lengths_and_keeps_the_old(tmp_path):
+    old, new = abc_file(tmp_path / "old.abc", "CD2E2"), abc_file(tmp_path / "new.abc", "C/2D3/2E3")
+    tuned = ritornel.train(new, init=ritornel.train(old, predict="duration", hidden=16))
+    assert sorted(tuned.vocabulary) == ["0.5", "1", "1.5", "2", "3"]
+    assert bits(tuned, old, after=2) < 0.2 and bits(tuned, new, after=2) < 0.2

@@ -4,8 +4,9 @@ There are three kinds of evidence, each in several viewpoints: counts from the t
 so far, and the candidate's place among the notes already heard (intervals, scale and range).
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from ritornel.core.contexts import EVIDENCE, EVIDENCE_ORDERS, START, corpus_evid
 from ritornel.core.viewpoints import VIEWPOINTS, Viewpoint, identity, viewpoint
 from ritornel.data.melody import PITCHES
 from ritornel.models.melody.echoes import ECHOES, echoes
+from ritornel.models.melody.keys import DEGREE_FEATURES, KeyCounts, degree_features, in_common_key
 
 Melody = Mapping[str, np.ndarray]  # a whole number per note, by attribute: pitch, rhythm, duration, beat
 
@@ -20,6 +22,25 @@ _WIDEST = 13  # semitones that the interval codes tell apart
 _INTERVAL_CODES = 2 * _WIDEST + 2
 _PROFILE = 12 + 13
 _RELATIVE_COUNTED, _RELATIVE_ECHOED = ("pitch", "interval", "first"), ("pitch", "interval", "step")
+
+
+class Counts(NamedTuple):
+    automata: list[np.ndarray]  # one for each counted viewpoint
+    in_key: KeyCounts | None
+
+
+class Counted(NamedTuple):
+    """The training melodies, ready to be counted."""
+
+    viewed: list[list[np.ndarray]]  # by viewpoint
+    in_key: list[np.ndarray] | None
+
+    def counts(self, left_out: Collection[int] = ()) -> Counts:
+        def kept(melodies: list[np.ndarray]) -> list[np.ndarray]:
+            return [melody for index, melody in enumerate(melodies) if index not in left_out]
+
+        automata = [count_contexts(kept(melodies)) for melodies in self.viewed]
+        return Counts(automata, None if self.in_key is None else KeyCounts(kept(self.in_key)))
 
 
 @dataclass(frozen=True)
@@ -33,6 +54,7 @@ class Features:
     reach: int  # 0 for no repeat head
     viewpoints: tuple[str, ...] = ()  # further ones, which are counted; links have too many symbols to be codes as well
     keyless: bool = False  # after the first note, nothing depends on how high the melody lies
+    finds_key: bool = False  # it infers the key from the melody so far, as `keys` describes
 
     @property
     def counted(self) -> list[Viewpoint]:
@@ -46,12 +68,22 @@ class Features:
     @property
     def width(self) -> int:
         heads = len(self.echoed) + len(self.others) if self.reach else 0
-        return EVIDENCE * len(self.counted) + ECHOES * heads + (_PROFILE if self.relative else 2)
+        return self._counts_width + ECHOES * heads + self._profile_width
+
+    @property
+    def _counts_width(self) -> int:
+        return EVIDENCE * (len(self.counted) + self.finds_key)
+
+    @property
+    def _profile_width(self) -> int:
+        if not self.relative:
+            return 2
+        return _PROFILE + DEGREE_FEATURES if self.finds_key else _PROFILE
 
     @property
     def groups(self) -> dict[str, slice]:
         """The columns of each kind of evidence."""
-        counts, rest = EVIDENCE * len(self.counted), self.width - (_PROFILE if self.relative else 2)
+        counts, rest = self._counts_width, self.width - self._profile_width
         stops = {"counts from the training melodies": counts, "echoes of the melody so far": rest}
         groups = {
             name: slice(start, stops[name])
@@ -61,19 +93,27 @@ class Features:
         return groups | ({"the scale and range so far": slice(rest, None)} if self.relative else {})
 
     @property
-    def code_sizes(self) -> list[int]:
-        own = [12, *[_INTERVAL_CODES] * 4] if self.relative else [self.size + 1] * 3
-        singles = [VIEWPOINTS[name].size for name in self.viewpoints if name in VIEWPOINTS]
-        return own + [size + 1 for size in self.others.values()] + singles
+    def code_blocks(self) -> list[tuple[str, int]]:
+        """What each code tells of, and how many values it has."""
+        if self.relative:
+            blocks = [("pitch-class", 12), *[("interval", _INTERVAL_CODES)] * 4]
+        else:
+            blocks = [(self.target, self.size + 1)] * 3
+        blocks += [(name, size + 1) for name, size in self.others.items()]
+        return blocks + [(name, VIEWPOINTS[name].size) for name in self.viewpoints if name in VIEWPOINTS]
 
-    def count(self, melodies: list[Melody]) -> list[list[np.ndarray]]:
-        """For each counted viewpoint, the melodies as `automata` takes them."""
-        return [
+    @property
+    def code_sizes(self) -> list[int]:
+        return [size for _, size in self.code_blocks]
+
+    def count(self, melodies: list[Melody]) -> Counted:
+        viewed = [
             [np.append(START, view.of(melody[self.target], melody)) for melody in melodies] for view in self.counted
         ]
+        return Counted(viewed, in_common_key([melody["pitch"] for melody in melodies]) if self.finds_key else None)
 
     def describe(
-        self, melody: Melody, candidates: np.ndarray, places: int, automata: list[np.ndarray], centre: float
+        self, melody: Melody, candidates: np.ndarray, places: int, counts: Counts, centre: float
     ) -> tuple[np.ndarray, np.ndarray]:
         """Features (places, candidates, width) and codes, at the last places up to the one after `melody`.
 
@@ -82,11 +122,13 @@ class Features:
         values = melody[self.target]
         shape = places, len(candidates)
         parts = []
-        for view, cells in zip(self.counted, automata, strict=True):
+        for view, cells in zip(self.counted, counts.automata, strict=True):
             evidence = np.empty((*shape, EVIDENCE), np.float32)
             symbols = np.append(START, view.of(values, melody)).astype(np.int32)
             corpus_evidence(cells, symbols, view.next(values, melody, candidates, places), view.size, evidence)
-            parts.append(np.log(evidence * _EVIDENCE_SCALE + 1) * _EVIDENCE_GAIN + _EVIDENCE_SHIFT)
+            parts.append(_scaled(evidence))
+        if counts.in_key:
+            parts.append(_scaled(counts.in_key.evidence(values, candidates, places)))
         heads = [(view.of(values, {}), view) for view in self.echoed]
         heads += [(melody[name].astype(np.int32), identity(self.size)) for name in self.others]
         for context, view in heads if self.reach else ():
@@ -105,6 +147,8 @@ class Features:
         if self.relative:
             parts.append(_scale_profile(values, candidates, heard))
             columns += _register(values, candidates, heard, centre, self.keyless)
+        if self.finds_key:
+            parts.append(degree_features(values, candidates, heard[:, 0]))
         parts.append(_stack(columns, shape, np.float32))
         codes = self._own_codes(values, candidates, heard)
         codes += [_earlier(melody[name], heard, 1, size) for name, size in self.others.items()]
@@ -136,9 +180,8 @@ _EVIDENCE_SCALE, _EVIDENCE_GAIN, _EVIDENCE_SHIFT = (
 )
 
 
-def automata(counted: list[list[np.ndarray]], left_out: set[int] | None = None) -> list[np.ndarray]:
-    skipped = left_out or set()
-    return [count_contexts([one for index, one in enumerate(view) if index not in skipped]) for view in counted]
+def _scaled(evidence: np.ndarray) -> np.ndarray:
+    return np.log(evidence * _EVIDENCE_SCALE + 1) * _EVIDENCE_GAIN + _EVIDENCE_SHIFT
 
 
 def _stack(columns: list[np.ndarray], shape: tuple[int, int], dtype: type) -> np.ndarray:

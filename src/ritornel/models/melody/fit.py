@@ -14,15 +14,16 @@ from pydantic import Field
 
 from ritornel.core.attributes import TIMED, Heard
 from ritornel.core.family import Structure
-from ritornel.core.sequences import pack_notes
+from ritornel.core.sequences import pack_notes, renumbered
 from ritornel.core.viewpoints import check_timed, classes_read
 from ritornel.data.melody import MARKS, PITCHES
 from ritornel.errors import InputError
 from ritornel.fitting import loop
+from ritornel.fitting.checkpoint import resumes_earlier_release
 from ritornel.fitting.job import INTERRUPTED, Job
 from ritornel.fitting.optimiser import RowAdam
 from ritornel.fitting.settings import LoopSettings, by_size
-from ritornel.models.melody.features import Melody, automata
+from ritornel.models.melody.features import Counts, Melody
 from ritornel.models.melody.predictor import Attribute, Design, MelodyPredictor, Symbol
 from ritornel.models.melody.scorer import random_weights
 from ritornel.models.melody.scorer_kernels import candidate_gradients
@@ -35,6 +36,7 @@ _PIECE = 500  # notes; a longer melody is cut, so that even a single one can be 
 _MARGIN, _FAR = 2, 3  # semitones beyond the range of the data that are always candidates, and how many others are drawn
 _UNTIMED = 0.1  # the share of melodies shown without their timing, which generated and typed notes lack
 _UNMARKED = 0.3  # and without their key, or their phrases, which many files lack
+_FEWEST_REHEARSED = 4_000  # notes of the melodies of --init; on fewer, the network would learn them by heart
 
 
 class Settings(Design):
@@ -43,7 +45,7 @@ class Settings(Design):
     batch: int = Field(32, ge=1)  # notes in an update
     dropout: float = Field(0.1, ge=0, lt=1)  # on the hidden units
     weight_decay: float = Field(0.5, ge=0)  # AdamW's
-    transposed: float = Field(0.05, ge=0, le=1)  # the share of melodies shown in another key or octave
+    transposed: float = Field(0.05, ge=0, le=1)  # if given: it knows absolute pitch, and sees this share in other keys
 
 
 def defaults(notes: int) -> dict[str, Any]:
@@ -71,20 +73,38 @@ def fit(job: Job) -> MelodyPredictor:
         Heard(corpus.ids[span], {name: values[span] for name, values in corpus.features.items()}) for span in spans
     ]
     packed = pack_notes(notes, job.vocabulary, classes_read(design.of_pitch))
-    packed = {name: np.append(own, start.training[name]) for name, own in packed.items()} if start else packed
+    if start:
+        earlier = renumbered(start.training, start.vocabulary, job.vocabulary)
+        packed = {name: np.append(own, earlier[name]) for name, own in packed.items()}
     predictor = MelodyPredictor(job.vocabulary, _symbol(job), design, packed)
     rng = np.random.default_rng([job.seed, 9])
-    melodies: list[Melody] = [
-        predictor.melody(ids, {name: v for name, v in own.items() if name not in MARKS or rng.random() > _UNMARKED})
-        for ids, own in notes
-    ]
+    melodies: dict[int, Melody] = {}  # those to train on, by their numbers among the stored ones
+    for number, (ids, attributes) in enumerate(notes):
+        shown = {name: values for name, values in attributes.items() if name not in MARKS or rng.random() > _UNMARKED}
+        melodies[number] = predictor.melody(ids, shown)
+    if start:
+        predictor.take_weights(start)
+        if not resumes_earlier_release(job):
+            melodies |= _rehearsed(predictor, len(notes), max(_FEWEST_REHEARSED, len(corpus.ids)), rng)
     for index, (name, network) in enumerate(predictor.networks.items()):
         rng = np.random.default_rng([job.seed, index])
-        network.weights = start.networks[name].weights if start else random_weights(network.shapes, rng)
+        if not start:
+            network.weights = random_weights(network.shapes, rng)
         if job.report.get("stopped") != INTERRUPTED:
             stage = job.stage(name, 1 / (len(predictor.networks) - index))
             loop.fit(_Learner(network, melodies, settings, rng), stage)
     return predictor
+
+
+def _rehearsed(predictor: MelodyPredictor, first: int, notes: int, rng: np.random.Generator) -> dict[int, Melody]:
+    """About so many `notes` of the melodies of --init, which are stored from the number `first` on."""
+    chosen = {}
+    for number in rng.permutation(np.arange(first, len(predictor.melodies))).tolist():
+        chosen[number] = predictor.melodies[number]
+        notes -= len(predictor.sequences[number])
+        if notes <= 0:
+            break
+    return chosen
 
 
 def _symbol(job: Job) -> Symbol:
@@ -94,14 +114,19 @@ def _symbol(job: Job) -> Symbol:
 def settle(job: Job) -> Settings:
     fixed: dict[str, Any] = {"reach": 0} if job.structure.relations == "none" else {}
     values = defaults(len(job.training.ids))
+    earlier_release = resumes_earlier_release(job)
     if job.init is not None:
         if not isinstance(job.init, MelodyPredictor) or job.init.symbol != _symbol(job):
             raise InputError("--init needs a model that --model auto made from melodies, with the same --predict")
-        fixed, values = job.init.design.model_dump(), values | {"rate": 0.002, "weight_decay": 0.1}
+        fixed = job.init.design.model_dump()
+        if not earlier_release:
+            rehearsed = min(len(job.init.training["text"]), max(_FEWEST_REHEARSED, len(job.training.ids)))
+            values = defaults(len(job.training.ids) + rehearsed)
+        values |= {"rate": 0.002, "weight_decay": 0.1}
     given = {"viewpoints": job.reading.attribute_names} if job.reading.attributes else {}
     settings = Settings.parse(values | fixed | given | job.settings)
-    if settings.transposed == 1 and settings.intervals and not job.init:
-        settings = settings.model_copy(update={"keyless": True})
+    if not job.init:
+        settings = _with_key_settings(settings, earlier_release)
     for name, value in fixed.items():
         if getattr(settings, name) != value:
             raise InputError(f"{name} must stay {value} with {'--init' if job.init else '--relations none'}")
@@ -111,12 +136,26 @@ def settle(job: Job) -> Settings:
     return settings
 
 
+def _with_key_settings(settings: Settings, earlier_release: bool) -> Settings:
+    """A model is keyless, unless the user asked for something that depends on absolute pitch."""
+    given = settings.model_fields_set
+    keyless = settings.keyless
+    if "keyless" not in given:
+        counted = {part for name in settings.viewpoints for part in name.split("+")}
+        absolute = earlier_release or "transposed" in given or not counted.isdisjoint(["pitch", "pitch-class"])
+        keyless = settings.intervals and (settings.transposed == 1 or not absolute)
+    finds_key = settings.finds_key if "finds_key" in given else keyless and not earlier_release
+    return settings.model_copy(update={"keyless": keyless, "finds_key": finds_key})
+
+
 class _Learner(loop.Learner):
     """A group is a block of melodies, as large as memory allows, which gets all its epochs at once."""
 
     warm_up = 30
 
-    def __init__(self, network: Attribute, melodies: list[Melody], own: Settings, rng: np.random.Generator) -> None:
+    def __init__(
+        self, network: Attribute, melodies: dict[int, Melody], own: Settings, rng: np.random.Generator
+    ) -> None:
         self._network, self._melodies, self._own, self.title = network, melodies, own, network.features.target
         flat = np.concatenate([weight.ravel() for weight in network.weights.values()])[None]
         self._gradient, ends = np.zeros_like(flat), np.cumsum([weight.size for weight in network.weights.values()])
@@ -125,14 +164,14 @@ class _Learner(loop.Learner):
             for whole in (flat, self._gradient)
         )
         network.weights = dict(zip(network.shapes, self._parts, strict=True))
-        values = np.concatenate([melody[network.features.target] for melody in melodies])
+        values = np.concatenate([melody[network.features.target] for melody in melodies.values()])
         self._near = (network.candidates >= values.min() - _MARGIN) & (network.candidates <= values.max() + _MARGIN)
-        self._blocks = np.array_split(rng.permutation(len(melodies)), min(len(melodies), -(-len(values) // _BLOCK)))
+        self._blocks = np.array_split(rng.permutation(list(melodies)), min(len(melodies), -(-len(values) // _BLOCK)))
         settings = LoopSettings(epochs=1, rate=own.rate, weight_decay=own.weight_decay, clipping="none", setbacks=1)
         super().__init__({"all": flat}, RowAdam({"all": flat}, settings, 0.99, {"all": 1e-6}), own.epochs * len(values))
 
     def identity(self) -> object:
-        return self._own.model_dump()
+        return self._own.identity()
 
     def groups(self, _epoch: int) -> list[np.ndarray]:
         return self._blocks
@@ -152,7 +191,7 @@ class _Learner(loop.Learner):
         network, examples = self._network, []
         usual, far = network.candidates[self._near], network.candidates[~self._near]
         for fold in np.array_split(block, min(len(block), math.ceil(_FOLDS / len(self._blocks)))):
-            counts = automata(network.counted, left_out=set(fold.tolist()))
+            counts = network.counted.counts(left_out=set(fold.tolist()))
             for index in fold:
                 candidates = np.sort(np.append(usual, rng.choice(far, min(_FAR, len(far)), replace=False)))
                 examples.append(_examples(network, dict(self._melodies[index]), candidates, counts, self._own, rng))
@@ -164,13 +203,15 @@ def _examples(
     attribute: Attribute,
     melody: dict[str, np.ndarray],
     candidates: np.ndarray,
-    counts: list[np.ndarray],
+    counts: Counts,
     settings: Settings,
     rng: np.random.Generator,
 ) -> Examples:
     values = melody[attribute.features.target]
     targets = np.searchsorted(candidates, values).clip(max=len(candidates) - 1)
     usable = candidates[targets] == values  # a length outside the vocabulary is no candidate
+    if attribute.features.finds_key:
+        usable[0] = False  # the first note is not the network's to score
     if attribute.features.relative and rng.random() < settings.transposed:
         shift = int(np.clip(rng.integers(-18, 19), -values.min(), PITCHES - 1 - values.max()))
         melody["pitch"], candidates = values + shift, (candidates + shift) % PITCHES

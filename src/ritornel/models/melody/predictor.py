@@ -25,7 +25,8 @@ from ritornel.data.vocabulary import END, Vocabulary
 from ritornel.fitting.adapt import Adapting
 from ritornel.fitting.optimiser import Gradients
 from ritornel.models.melody import scorer
-from ritornel.models.melody.features import Features, Melody, automata
+from ritornel.models.melody.features import Features, Melody
+from ritornel.models.melody.keys import opening_logits
 from ritornel.models.melody.scorer_kernels import candidate_gradients, candidate_layers
 from ritornel.options import Options
 
@@ -36,12 +37,17 @@ _FLOOR = 5e-4  # of the probability goes by nearness alone, which bounds the sco
 
 
 class Design(Options):
+    """Model files store this, so a default here must keep its meaning. `fit.settle` chooses those of a new model."""
+
+    added = ("finds_key",)
+
     hidden: int = Field(48, ge=1, le=1024)  # units of the network that scores each candidate
     intervals: bool = True  # False treats pitches as names
     rhythm: bool = False  # whether the earlier notes' durations and places in the bar are inputs
     reach: int = Field(256, ge=0, le=4096)  # notes that the repeat head looks back
     viewpoints: Names = ()  # those of --attributes
-    keyless: bool = False  # whether a tune scores alike in every key; transposed=1 sets it
+    keyless: bool = False  # whether a tune scores alike in every key; `train` chooses true
+    finds_key: bool = False  # whether it infers the key from the melody so far; `train` chooses as for keyless
 
     @property
     def classes(self) -> list[str]:
@@ -65,16 +71,19 @@ class Attribute:
         self.weights: Arrays = {}  # in the order of `shapes`
         self.centre = float(np.concatenate([melody[features.target] for melody in melodies]).mean())
         self.counted = features.count(melodies)
-        self._automata = automata(self.counted)
+        self._counts = self.counted.counts()
+        self._opening = opening_logits([one["pitch"] for one in melodies], candidates) if features.finds_key else None
 
     def describe(self, melody: Melody, places: int) -> tuple[np.ndarray, ...]:
         """The network's inputs at the last places, up to the one after `melody`, without dropout."""
-        described = self.features.describe(melody, self.candidates, places, self._automata, self.centre)
+        described = self.features.describe(melody, self.candidates, places, self._counts, self.centre)
         return *described, np.ones((places, self._hidden), np.float32)
 
     def log_probs(self, melody: Melody, places: int) -> np.ndarray:
         """[places, candidates]"""
         logits = candidate_layers(*self.describe(melody, places), tuple(self.weights.values()))[2].reshape(places, -1)
+        if self._opening is not None and places > len(melody["pitch"]):
+            logits[0] = self._opening
         nearness = np.zeros(logits.shape, np.float32)
         if self.features.relative:
             last = np.append(self.centre, melody["pitch"])[-places:, None]
@@ -86,6 +95,7 @@ class MelodyPredictor(Storable):
     """It stores its training melodies, and counts them when it is loaded. Its state is the melody so far."""
 
     kind = "melody"
+    grows = True
 
     def __init__(self, vocabulary: Vocabulary, symbol: Symbol, design: Design, training: Arrays) -> None:
         """`training` has the packed melodies. Its networks are yet to be given their weights."""
@@ -97,18 +107,14 @@ class MelodyPredictor(Storable):
         self.training = {name: array for name, array in training.items() if not name.startswith("attributes.")}
         self._values, sizes, candidates = _attributes(vocabulary, symbol)
         notes = zip(self.sequences, unpack_classes(training, read), strict=True)
-        melodies: list[Melody] = [self.melody(ids, {}) | own for ids, own in notes]
-        self.networks: dict[str, Attribute] = {}
-        for name, size in sizes.items():
-            others = {other: sizes[other] for other in sizes if other != name} | {
-                own: CLASSES[own] for own in design.classes
-            }
-            views = design.of_pitch * (name == "pitch"), design.keyless
-            features = Features(name, size, name == "pitch" and design.intervals, others, design.reach, *views)
-            self.networks[name] = Attribute(features, candidates[name], design.hidden, melodies)
+        self.melodies: list[Melody] = [self.melody(ids, {}) | own for ids, own in notes]
+        self.networks = {
+            name: Attribute(_features(name, sizes, design), candidates[name], design.hidden, self.melodies)
+            for name in sizes
+        }
         self._columns = {name: np.searchsorted(candidates[name], ids[1:]) for name, ids in self._values.items()}
         # Good and Turing's estimate of the chance of a value that has no candidate, which only a length can be.
-        lengths = np.concatenate([melody.get("rhythm", []) for melody in melodies]).astype(int)
+        lengths = np.concatenate([melody.get("rhythm", []) for melody in self.melodies]).astype(int)
         self._novelty = ((np.bincount(lengths) == 1).sum() + 1) / (len(lengths) + 2) if len(lengths) else 0.0
 
     def config(self) -> Config:
@@ -127,6 +133,23 @@ class MelodyPredictor(Storable):
             check_weights(own := within(_prefix(name), arrays), network.shapes)
             network.weights = {part: own[part] for part in network.shapes}
         return model
+
+    def take_weights(self, earlier: Self) -> None:
+        """Those of a model of the same design. A length that is new here starts as the unknown length was there."""
+        for name, network in self.networks.items():
+            old = earlier.networks[name]
+            rows, offset = [], 0
+            for attribute, size in old.features.code_blocks:
+                rows.append(offset + (self._length_codes(earlier) if attribute == "rhythm" else np.arange(size)))
+                offset += size
+            network.weights = old.weights | {"table": old.weights["table"][np.concatenate(rows)]}
+
+    def _length_codes(self, earlier: Self) -> np.ndarray:
+        """The `earlier` model's code for each of ours: the lengths, then an unknown length, then no note at all."""
+        old_codes = {length: code for code, length in enumerate(np.unique(_lengths(earlier.vocabulary)))}
+        unknown = len(old_codes)
+        codes = [old_codes.get(length, unknown) for length in np.unique(_lengths(self.vocabulary))]
+        return np.array([*codes, unknown, unknown + 1])
 
     def explain(self) -> Explanation:
         weighs = f"{self.design.hidden} units weigh each candidate {' and '.join(self.networks)}"
@@ -147,6 +170,8 @@ class MelodyPredictor(Storable):
         melody = {name: values[ids * known] for name, values in self._values.items()}
         if "pitch" in melody and "pitch" in attributes:
             melody["pitch"] = np.where(known, melody["pitch"], attributes["pitch"].clip(0, PITCHES - 1).astype(int))
+        if self.design.finds_key and self.symbol == "both":
+            melody["first"] = VIEWPOINTS["first"].of(melody["pitch"], {})
         return melody | note_classes(
             melody.get("pitch", attributes.get("pitch", ids)).astype(int), attributes, self.design.classes
         )
@@ -195,8 +220,26 @@ class MelodyPredictor(Storable):
         return found
 
 
+def _features(target: str, sizes: Mapping[str, int], design: Design) -> Features:
+    """`sizes` has the number of values of each attribute that is predicted."""
+    others = {name: size for name, size in sizes.items() if name != target}
+    if design.finds_key and "pitch" in others:  # a length may depend on the pitches, but not on the key
+        others = {"first": VIEWPOINTS["first"].size}
+    others |= {name: CLASSES[name] for name in design.classes}
+    if target != "pitch":
+        return Features(target, sizes[target], False, others, design.reach)
+    finds_key = design.finds_key and design.intervals
+    return Features(
+        target, sizes[target], design.intervals, others, design.reach, design.of_pitch, design.keyless, finds_key
+    )
+
+
 def _prefix(attribute: str) -> str:
     return f"attributes.{attribute}.scorer."
+
+
+def _lengths(vocabulary: Vocabulary) -> list[str]:
+    return [symbol.rpartition(":")[2] for symbol in vocabulary.symbols[1:]]
 
 
 def _attributes(
@@ -209,7 +252,7 @@ def _attributes(
         values["pitch"], sizes["pitch"] = np.append(int(np.median(pitches)), pitches), PITCHES
         candidates["pitch"] = np.unique(pitches) if vocabulary.closed else np.arange(PITCHES)
     if symbol != "pitch":
-        lengths, indices = np.unique([s.rpartition(":")[2] for s in vocabulary.symbols[1:]], return_inverse=True)
+        lengths, indices = np.unique(_lengths(vocabulary), return_inverse=True)
         values["rhythm"], sizes["rhythm"] = np.append(len(lengths), indices), len(lengths) + 1
         candidates["rhythm"] = np.arange(len(lengths))
     return values, sizes, candidates

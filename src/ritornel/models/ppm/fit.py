@@ -10,7 +10,7 @@ import numpy as np
 from ritornel.core.attributes import Heard
 from ritornel.core.corpus import Corpus
 from ritornel.core.family import Structure
-from ritornel.core.sequences import pack_notes
+from ritornel.core.sequences import pack_notes, renumbered
 from ritornel.core.viewpoints import check_timed, classes_read
 from ritornel.errors import InputError
 from ritornel.fitting.job import Job
@@ -69,7 +69,9 @@ def _counted(job: Job, settings: Ppm, corpus: Corpus) -> PpmPredictor:
     read, spans = classes_read(settings.viewpoints), starmap(slice, pairwise(corpus.offsets))
     notes = [Heard(corpus.ids[span], {name: own[span] for name, own in corpus.features.items()}) for span in spans]
     packed = pack_notes(notes, job.vocabulary, read)
-    packed = {name: np.append(job.init.arrays()[name], own) for name, own in packed.items()} if job.init else packed
+    if job.init:
+        earlier = renumbered(job.init.arrays(), job.init.vocabulary, job.vocabulary)
+        packed = {name: np.append(earlier[name], own) for name, own in packed.items()}
     return PpmPredictor(job.vocabulary, settings, packed)
 
 
