@@ -33,8 +33,6 @@ def waits(times, **options):
         (["30 Dec", "31 Dec", "2 Jan"], [DAY, 2 * DAY]),
         (["28 Feb", "1 Mar"], [DAY]),
         (["28 Feb", "1 Mar", "29 Feb"], [DAY, DAY]),
-        (["20231231", "20240102"], [2 * DAY]),
-        (["31122023", "13012024"], [13 * DAY]),
         (["2024-05-01 10:24:00", "2024-05-01 24:00:00"], [13.6 * HOUR]),
     ],
     ids=str,
@@ -69,6 +67,12 @@ def test_plain_numbers_and_near_times_still_sort():
 def test_ties_are_read_from_the_bottom_only_if_the_newest_row_is_first():
     assert order([9, 5, 5, 2]) == "dcba"
     assert order([5, 5, 9, 2]) == "dabc"
+
+
+def test_dates_in_digits_are_not_taken_for_seconds():
+    with pytest.raises(InputError, match="a date or a number of seconds"):
+        waits([20231231, 20240102])
+    assert waits([20231231, 20240102], date_format="%Y%m%d") == [2 * DAY]
 
 
 def test_serial_days_need_their_unit():

@@ -160,7 +160,7 @@ def _check_lone_rows(
         return
     last = rows[-1]
     odd_id = not ids[-1][-1].isdigit() and all(ids[first][-1].isdigit() for first in first_rows[:-1])
-    if odd_id and (stray_rows.is_totals(list(last.values())) or _is_only_number(_texts(rows, symbol, required=False))):
+    if odd_id and (ids[-1] in stray_rows.TOTAL_LABELS or _is_only_number(_texts(rows, symbol, required=False))):
         raise InputError("this row holds totals, and no event; leave it out", last.source, last.line)
 
 

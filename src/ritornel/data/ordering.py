@@ -86,11 +86,10 @@ def _seconds_of_numbers(
     values: list[str], time_zone: str | None, order: RowOrder | None, unit: str | None
 ) -> np.ndarray:
     numbers = np.array(_numbers(values), float)
-    if unit is None and (readings := _dates_in_digits(values)):
-        if any((moments != readings[0]).any() for moments in readings):
-            raise Doubt(f"cannot tell day from month or year in {{!r}}; {GIVE_LAYOUT}", 0)
-        return _seconds(dates.in_utc(readings[0], time_zone, order))
-    if unit is None and order is not None:
+    if unit is None and order is not None:  # a single live event is too little to doubt
+        if _dates_in_digits(values):
+            cause = "cannot tell whether {!r} is a date or a number of seconds"
+            raise Doubt(f"{cause}; give a --date-format such as '%Y%m%d', or --time-unit seconds", 0)
         if _SHEET_1970 < numbers.min() <= numbers.max() < _SHEET_2050:
             cause = "cannot tell whether {!r} is a spreadsheet's day or a number of seconds"
             raise Doubt(f"{cause}; give --time-unit days or --time-unit seconds", 0)
@@ -153,7 +152,7 @@ def _refuse_dates_as_numbers(values: list[str], keys: np.ndarray, order: RowOrde
         other = np.sign(order.steps(moments.astype(np.int64))) != np.sign(order.steps(keys))
         if other.any():
             cause = "cannot tell whether {!r} is a number or a date"
-            raise Doubt(f"{cause}; {GIVE_LAYOUT}, or {_OR_NUMBERS}", int(order.pairs[1][other][0]))
+            raise Doubt(f"{cause}; give a --date-format such as '%d%m%Y'; {_OR_NUMBERS}", int(order.pairs[1][other][0]))
     for shape, layouts in _SHORT_LAYOUTS.items():
         if not all(map(shape.fullmatch, values)):
             continue

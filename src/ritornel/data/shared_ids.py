@@ -38,7 +38,8 @@ def _evident(shared: list[list[Record]], reading: Reading) -> str:
     found = f"the id {first.name!r} is in {first.source} too"
     counted_anew = any(_FIRST_NUMBER.fullmatch(str(parts[0].name)) for parts in shared)
     ordered = bool(reading.sort_by or reading.time)
-    starts_alike = ordered and all(_all_equal(_moments(part, reading)[0] for part in parts) for parts in shared)
+    starts = {_moments(part, reading)[0] for parts in shared for part in parts}
+    starts_alike = ordered and starts in ({("0",)}, {("1",)})  # as positions do
     opens_alike = counted_anew and all(_all_equal(part.symbols[:1] for part in parts) for parts in shared)
     if starts_alike or opens_alike:
         warn(f"{found}; such cases begin anew, and are kept apart unless --shared-ids join", second.source, second.row)

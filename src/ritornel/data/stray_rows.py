@@ -15,10 +15,10 @@ _TOTALS = (
     *("summe", "gesamt", "gesamtergebnis", "total général", "total general", "totale", "totaal", "summa", "suma"),
     *("razem", "итого", "всего", "合计", "总计", "合計", "総計", "합계"),
 )
-_TOTAL_LABELS = {
+TOTAL_LABELS = {
     spell(word) + end for word in _TOTALS for spell in (str, str.capitalize, str.upper) for end in ("", ":")
 }
-_TOTAL_LABELS |= {label.title() for label in _TOTAL_LABELS}
+TOTAL_LABELS |= {label.title() for label in TOTAL_LABELS}
 _FIGURE = re.compile(r"[^\w]{0,3}(\d[\d.,: ]*)?[^\w]{0,3}")  # a number with its signs, a duration, or nothing
 
 
@@ -29,14 +29,14 @@ def is_header(cells: Sequence[Any], header: Sequence[str]) -> bool:
 def is_totals(cells: Sequence[Any]) -> bool:
     """Whether the first filled cell is a word such as Total, and the others are numbers."""
     filled = [text for cell in cells if cell is not None and (text := str(cell).strip())]
-    return len(filled) > 1 and filled[0] in _TOTAL_LABELS and all(map(_FIGURE.fullmatch, filled[1:]))
+    return len(filled) > 1 and filled[0] in TOTAL_LABELS and all(map(_FIGURE.fullmatch, filled[1:]))
 
 
 def data_rows(lines: Iterable[Line], header: list[str], words: Collection[int], source: str) -> Iterator[Line]:
     """`lines` without the strays. In the columns numbered in `words`, Total may be a word, unless it is the last."""
     # Nearly every row is cleared by its first cell alone.
     names = {spell(name) for name in header for spell in (str, str.lower, str.upper, str.title)}
-    suspects = {"", None, *_TOTAL_LABELS, *names, *(f"\ufeff{name}" for name in names), f'\ufeff"{header[0]}"'}
+    suspects = {"", None, *TOTAL_LABELS, *names, *(f"\ufeff{name}" for name in names), f'\ufeff"{header[0]}"'}
     pending: Line | None = None
     for line, cells in lines:
         if pending:

@@ -155,26 +155,34 @@ def sequences(rows: Iterable[Row], reading: Reading, source: str) -> Iterator[Re
     else:
         records = map(_of_row, chain([first], rest), repeat(reading))
     for record in islice(records, HEADER_SEARCH):  # a column of lists shows in its first rows
-        _check_not_a_list(record, reading)
+        if text := _spelled_list(record, reading):
+            _object_to_list(text, record, reading)
+            yield record
+            break
         yield record
     yield from records
 
 
-def _check_not_a_list(record: Record, reading: Reading) -> None:
-    """CSV has no lists, and to read brackets as one would be a guess: they are symbols in many a language."""
-    if reading.symbol and not reading.split_cells:  # the cell is one symbol, as it was written
-        return
+def _spelled_list(record: Record, reading: Reading) -> str | None:
+    """The text of the record's first cell, if that looks like a list whose brackets would become symbols."""
     if not record.symbols or reading.tokens not in ("whitespace", "words"):
-        return
+        return None
     if record.symbols[0] in reading.spelling.known:  # the model has learned such brackets
-        return
+        return None
     text = record.text
     if reading.symbol:
         text = cell(record.cells[0], next(column_names(reading.symbol, record.cells[0])))
-    if isinstance(text, str) and _SPELLED_LIST.fullmatch(text.strip()):
-        items = """--tokens "regex:[\\w.-]+" reads its items, and --tokens chars all that it holds"""
-        cause = f"{text[:40]} may be a list or a text; {items}; JSON Lines and Parquet keep a list as a list"
-        raise InputError(cause, record.source, record.row)
+    return text if isinstance(text, str) and _SPELLED_LIST.fullmatch(text.strip()) else None
+
+
+def _object_to_list(text: str, record: Record, reading: Reading) -> None:
+    """CSV has no lists, and to read brackets as one would be a guess: they are symbols in many a language."""
+    typed = "JSON Lines and Parquet keep a list as a list"
+    if reading.symbol and not reading.split_cells:
+        warn(f"{text[:40]} is one symbol, as each cell of --symbol is; {typed}", record.source, record.row)
+    else:
+        remedy = '--tokens "regex:[\\w.-]+" reads its items, and --tokens chars all that it holds'
+        raise InputError(f"{text[:40]} may be a list or a text; {remedy}; {typed}", record.source, record.row)
 
 
 def input_columns(row: Row, reading: Reading) -> list[str]:
