@@ -29,6 +29,7 @@ from ritornel.options import Options, as_keywords
 MOST_SYMBOLS = 2_000_000  # in a vocabulary
 MOST_SEEDS = 100_000
 _PITCHES = [str(pitch) for pitch in range(128)]
+_RENUMBER_NOTES = ("melody", "ppm")  # these kinds take their notes in a vocabulary of any order
 
 
 class VocabularySettings(Options):
@@ -172,23 +173,15 @@ def prepare(
                 "--init brings its own vocabulary: min_count and remembered do nothing"
             )
     tally = _tally(records, sources, reading, end if inherited is None else inherited.end)
-    if inherited is not None:
-        found = tally.vocabulary(False, settings.min_count).ids if grows else {}
-        symbols = [*(inherited.ids | found)]
-        vocabulary = Vocabulary(symbols, False, inherited.end, inherited.remembered) if grows else inherited
+    if start is not None:
+        vocabulary = start.vocabulary if alphabet is not None else _grown(start, tally, reading, settings.min_count)
     elif alphabet is not None:
         vocabulary = Vocabulary(alphabet, closed, end, settings.remembered)
     else:
         vocabulary = tally.vocabulary(closed, settings.min_count, settings.remembered)
-        seen = vocabulary.symbols[1:]
-        notes = _PITCHES if sources.melodic(reading) and reading.predict == "pitch" else []
-        if factored and "+" in reading.predict:
-            lengths = dict.fromkeys([*(symbol.partition(":")[2] for symbol in seen), OTHER_LENGTH])
-            notes = [f"{pitch}:{length}" for pitch in _PITCHES for length in lengths]
-        if not closed and set(seen) <= set(notes):
-            # Pitches are few and are numbers, so an unseen one can have a probability of its own.
-            unseen = [pitch for pitch in notes if pitch not in vocabulary.ids]
-            vocabulary = Vocabulary(seen + unseen, closed=True, end=end, seen=len(seen))
+        of_notes = sources.melodic(reading) if reading.predict == "pitch" else factored and "+" in reading.predict
+        if of_notes and not closed:
+            vocabulary = _with_all_notes(vocabulary.symbols[1:], reading, end) or vocabulary
     if len(vocabulary) > MOST_SYMBOLS:
         cause = f"{len(vocabulary):,} distinct symbols, and the limit is {MOST_SYMBOLS:,}"
         raise InputError(f"{cause}; --set min_count=2 leaves out the rarest", sources)
@@ -197,6 +190,29 @@ def prepare(
         return training, None
     held_out = _tally(validation.examples(reading), validation, reading, vocabulary.end)
     return training, held_out.corpus(vocabulary)
+
+
+def _grown(start: Storable, tally: Tally, reading: Reading, min_count: int) -> Vocabulary:
+    """The vocabulary of `--init`, with the new data's symbols if that model can take them."""
+    old = start.vocabulary
+    if old.seen < len(old.ids) and start.kind in _RENUMBER_NOTES:
+        seen = dict.fromkeys([*old.symbols[1 : old.seen + 1], *tally.vocabulary(False, min_count).ids])
+        return _with_all_notes(list(seen), reading, old.end) or old
+    if not start.grows or old.closed:
+        return old
+    return Vocabulary([*(old.ids | tally.vocabulary(False, min_count).ids)], False, old.end, old.remembered)
+
+
+def _with_all_notes(seen: list[str], reading: Reading, end: bool) -> Vocabulary | None:
+    """Pitches are few and are numbers, so an unseen one has a probability of its own. None unless all are notes."""
+    notes = _PITCHES
+    if "+" in reading.predict:
+        lengths = dict.fromkeys([*(symbol.partition(":")[2] for symbol in seen), OTHER_LENGTH])
+        notes = [f"{pitch}:{length}" for pitch in _PITCHES for length in lengths]
+    known = set(seen)
+    if not known <= set(notes):
+        return None
+    return Vocabulary(seen + [note for note in notes if note not in known], closed=True, end=end, seen=len(seen))
 
 
 def _tally(records: Iterable[Record], sources: Sources, reading: Reading, end: bool) -> Tally:

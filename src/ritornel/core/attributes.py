@@ -16,8 +16,8 @@ CLASSES = TIMED | {"phrase": 5, "degree": 24}
 # How often each degree occurs in major and in minor, and how often each mode does (Temperley 2007).
 _MAJOR = 0.184, 0.001, 0.155, 0.003, 0.191, 0.109, 0.005, 0.214, 0.001, 0.078, 0.004, 0.055
 _MINOR = 0.192, 0.005, 0.149, 0.179, 0.002, 0.144, 0.002, 0.201, 0.038, 0.012, 0.053, 0.022
-_IN_KEYS = np.log([np.roll(profile, tonic) for profile in (_MAJOR, _MINOR) for tonic in range(12)]).T
-_OF_KEYS = np.log([0.88, 0.12]).repeat(12)
+IN_KEYS = np.log([np.roll(profile, tonic) for profile in (_MAJOR, _MINOR) for tonic in range(12)]).T
+OF_KEYS = np.log([0.88, 0.12]).repeat(12)
 
 
 class Heard(NamedTuple):
@@ -59,7 +59,7 @@ def note_classes(pitches: np.ndarray, given: Mapping[str, np.ndarray], names: Co
         earlier = np.append(0, lengths)[:-1]
         found[name] = _octaves(lengths / np.where(earlier > 0, earlier, np.inf), 1 / 4, 4)
     # Counting from the first note makes ties fall alike in every key.
-    estimate = (_IN_KEYS[(pitches - pitches[:1]) % 12].cumsum(0) + _OF_KEYS).argmax(1)
+    estimate = (IN_KEYS[(pitches - pitches[:1]) % 12].cumsum(0) + OF_KEYS).argmax(1)
     minor, tonic = np.where(key > 0, divmod(key - 1, 12), (estimate // 12, estimate + pitches[:1]))
     found |= {"degree": (pitches - tonic) % 12 + 12 * minor, "phrase": (marks + 1) * (marks.cumsum() > 0)}
     found |= {"ioi": _octaves(ioi, 1 / 16, 8), "bar": (bar % 4 + 1) * (duration > 0)}

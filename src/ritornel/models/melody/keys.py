@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ritornel.core.attributes import _IN_KEYS, _OF_KEYS
+from ritornel.core.attributes import IN_KEYS, OF_KEYS
 from ritornel.core.contexts import EVIDENCE, START, corpus_evidence, count_contexts
 from ritornel.core.logarithms import log_softmax
 from ritornel.data.melody import PITCHES
@@ -83,11 +83,11 @@ class KeyCounts:
 
 def degree_features(pitches: np.ndarray, candidates: np.ndarray, heard: np.ndarray) -> np.ndarray:
     """[places, candidates, DEGREE_FEATURES], by Temperley's key profiles, after `heard` [places] notes."""
-    likelihoods = np.pad(_IN_KEYS[pitches % 12].cumsum(0), ((1, 0), (0, 0)))[heard]
-    of_keys = np.exp(log_softmax(_TRUST * likelihoods + _OF_KEYS))
+    likelihoods = np.pad(IN_KEYS[pitches % 12].cumsum(0), ((1, 0), (0, 0)))[heard]
+    of_keys = np.exp(log_softmax(_TRUST * likelihoods + OF_KEYS))
     tonics = (candidates[:, None] - np.arange(12)) % 12  # the keys in which a candidate has each degree
     degrees = of_keys[:, np.hstack([tonics, tonics + 12])]
-    expected = np.log(of_keys @ np.exp(_IN_KEYS).T)[:, candidates % 12]
+    expected = np.log(of_keys @ np.exp(IN_KEYS).T)[:, candidates % 12]
     return np.dstack([_DEGREE_GAIN * degrees, _LOG_GAIN * (expected - _USUAL_LOG)]).astype(np.float32)
 
 
