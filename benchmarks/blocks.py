@@ -34,6 +34,9 @@ if __name__ == "__main__":
     print("names_a_line\tmodel\tknown_bits\tnovel_bits\tclosed")
     for names, (title, parts) in itertools.product((NAMES, 4), MODELS.items()):
         model = ritornel.train(lines("known", names, 400, 1), seed=1, threads=1, **parts)
-        bits = (model.evaluate(lines(prefix, names, 300, 2))["bits_per_symbol"] for prefix in ("known", "novel"))
-        closed = (model.score([deep], detail=True)["rank"][2 * DEEP + 1 :: 2] == 1).sum()
+        bits = (
+            model.evaluate(lines(prefix, names, 300, 2), spell=False)["bits_per_symbol"]
+            for prefix in ("known", "novel")
+        )
+        closed = (model.score([deep], detail=True, spell=False)["rank"][2 * DEEP + 1 :: 2] == 1).sum()
         print(names, title, *(f"{figure:.3f}" for figure in bits), closed, sep="\t", flush=True)

@@ -35,7 +35,7 @@ def main() -> None:
             model = ritornel.train(
                 lines(pattern, known, options.lines, rng), model="lstm", relations="repeat", seed=seed
             )
-            scores = model.score(lines(pattern, novel, 20, rng), detail=True)
+            scores = model.score(lines(pattern, novel, 20, rng), detail=True, spell=False)
             scores = scores[scores.position.isin([*determined, len(pattern) + 1])]
             right, worst = right + (scores["rank"] == 1).all(), max(worst, scores.surprisal.max())
         seconds = (time.process_time() - started) / options.seeds

@@ -24,7 +24,7 @@ BOTH = TINY | {"reach": 3, "embedding": 2, "memory_hidden": 2, "steps": 9, "rest
 
 def trained(folder, **options):
     model = ritornel.train(LINES, checkpoint=folder, resume=True, **options)
-    return model.score([["a", "b", "x", "a", "x"]]).surprisal.tolist()
+    return model.score([["a", "b", "x", "a", "x"]], spell=False).surprisal.tolist()
 
 
 def classified(folder):

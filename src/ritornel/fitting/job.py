@@ -67,6 +67,10 @@ class Job(Conditions):
                 cause = f"{missing:,} of the {len(corpus):,} {what} sequences have no label"
                 needed = "a table (CSV, TSV, JSON Lines, xlsx) with that column"
                 raise InputError(f"{cause}; --label {column} needs {needed}")
+        earlier = set(self.init.labels if self.init else ())
+        # Two or more labels that are all new pose another question. Otherwise the old classes stay.
+        if len(labels) == 1 or not earlier.isdisjoint(labels):
+            labels = sorted(set(labels) | earlier)
         if len(labels) < 2:
             raise InputError(f"column {column!r} holds the single class {labels[0]!r}; a classifier needs two")
         if self.validation is not None and (unknown := set(self.validation.labels or ()) - set(labels)):

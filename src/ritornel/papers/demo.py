@@ -59,4 +59,4 @@ def score_source(training: list[Path], held_out: list[Path], relations: str) -> 
     """Train on source code, each file as one stream, and score every symbol of the held-out files."""
     options = {"tokens": r"regex:\w+|\S", "continuous": True, "hidden": 64, "epochs": 2, "min_count": 2}
     model = ritornel.train(training, relations=relations, seed=1, time_limit=_SECONDS, progress=True, **options)  # type: ignore[arg-type]
-    return model.score(held_out)
+    return model.score(held_out, spell=False)

@@ -39,7 +39,7 @@ def trained(name: str, options: Mapping[str, Any], training: Path, valid: Path, 
 
 def perplexities(model: ritornel.Model, text: Path, adapt: bool = False) -> list[float]:
     """One for each seed."""
-    table = model.score(text, by="sequence", adapt=adapt)
+    table = model.score(text, by="sequence", adapt=adapt, spell=False)
     seeds = [own for _, own in table.groupby("seed")] if "seed" in table else [table]
     return [float(2 ** (own["surprisal"].sum() / own["symbols"].sum())) for own in seeds]
 

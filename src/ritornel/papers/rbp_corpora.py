@@ -74,7 +74,7 @@ def held_out_bits(candidates: list[Settings], parts: Sequence[list[list[str]]]) 
     alphabet = sorted({symbol for part in parts for sequence in part for symbol in sequence})
     models = (ritornel.train(training, valid=valid, alphabet=alphabet, **settings) for settings in candidates)  # type: ignore[arg-type]
     best = min(models, key=lambda model: model.info()["valid_bits"])
-    return float(best.score(test, threads=1)["surprisal"].mean())
+    return float(best.score(test, threads=1, spell=False)["surprisal"].mean())
 
 
 def table_7(request: Request, text: str | None) -> list[Table]:

@@ -92,8 +92,8 @@ def test_a_non_finite_loss_rolls_back_and_says_so(caplog):
 
 
 def test_init_takes_other_labels(model):
-    further = fit(table("abcd").query("kind != 'long'"), init=model)
-    assert further.info()["labels"] == ["double", "echo"]
+    further = fit(table("abcd").assign(kind=["near", "far"] * 6), init=model)
+    assert further.info()["labels"] == ["far", "near"]
 
 
 def test_the_commands(model, tmp_path, capsys):
@@ -139,3 +139,28 @@ def test_counts_decide_where_the_network_has_learned_nothing():
     training, test = words(120), words(20)
     assert fit(training, rate=1e-6).evaluate(test)["accuracy"] == 1
     assert fit(training, rate=1e-6, model="gru").evaluate(test)["accuracy"] < 0.8
+
+
+def marked(count, flipped, seed):
+    """One letter among others gives the label, but a share of the labels is wrong."""
+    rng = np.random.default_rng(seed)
+    marks = rng.integers(2, size=count)
+    texts = [" ".join(rng.permutation(["YZ"[mark], *rng.choice(list("abcdefghijklmnop"), 5)])) for mark in marks]
+    return pd.DataFrame({"text": texts, "kind": marks ^ (rng.random(count) < flipped)})
+
+
+@pytest.mark.parametrize(
+    ("count", "flipped", "options", "least"),
+    [(40, 0.5, {}, 0), (60, 0.5, {"model": "gru"}, 0), (120, 0.2, {}, 0.68), (260, 0.2, {}, 0.7), (40, 0, {}, 0.97)],
+)
+def test_the_probability_of_a_label_is_near_its_chance_of_being_right(count, flipped, options, least):
+    model, test = fit(marked(count, flipped, 0), epochs=60, **options), marked(500, flipped, 1)
+    accuracy = model.evaluate(test)["accuracy"]
+    assert model.classify(test)["probability"].mean() == pytest.approx(accuracy, abs=0.12)
+    assert accuracy >= least
+
+
+def test_one_example_of_each_class_is_learned_without_certainty():
+    data = pd.DataFrame({"text": ["a b", "c d"], "kind": ["x", "y"]})
+    found = fit(data, epochs=60).classify(data)
+    assert found.predicted.tolist() == ["x", "y"] and found.probability.between(0.6, 0.9).all()

@@ -14,7 +14,7 @@ QUICK = {"epochs": 2, "hidden": 6, "refit": False, "threads": 1}
 @pytest.mark.parametrize("relations", ["rbp1n", "rbp1p", "rbp2", "rbp3", "erbp-l1", "erbp-l2"])
 def test_a_prediction_never_depends_on_its_target(core, relations):
     model = ritornel.train(LINES, model=core, relations=relations, layers=2, **QUICK)
-    scores = model.score([["a", "x", "b", last] for last in ("a", "b", "c", "x", "y")], distribution=True)
+    scores = model.score([["a", "x", "b", last] for last in ("a", "b", "c", "x", "y")], distribution=True, spell=False)
     fourth = scores[scores.position == 4]
     distributions = fourth.filter(like="p(").to_numpy()
     np.testing.assert_allclose(distributions, distributions[[0] * 5], atol=1e-6)

@@ -62,6 +62,7 @@ class Design(Shape):
     clock: Clock | None = None  # it reads times and, unless it gives labels, predicts them
     novel_cost: float = Field(0, ge=0, le=50)  # nats by which scoring lowers the odds of a first novel symbol
     bayes: bool = False  # each known symbol adds its counted evidence to the labels' logits
+    trained_on: str = ""  # a digest of the data, if it rehearsed nothing else; by it, --init knows the same data again
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

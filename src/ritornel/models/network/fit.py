@@ -1,8 +1,7 @@
 """Fitting a network: first the controller of its memory, if it has one, and then all the rest by the one loop."""
 
 import logging
-import time
-from collections import Counter
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -15,83 +14,149 @@ from ritornel.data.reading import as_given
 from ritornel.fitting import checkpoint, loop
 from ritornel.fitting.job import INTERRUPTED, Job
 from ritornel.models.network import release_1
-from ritornel.models.network.controller.fit import find_controller
+from ritornel.models.network.controller.fit import find_controller, validating_sequences
 from ritornel.models.network.design import NO_CORE, Design, memory_alone
 from ritornel.models.network.module import Network
 from ritornel.models.network.novelty import rare_chances
 from ritornel.models.network.predictor import NetworkPredictor
+from ritornel.models.network.training import init, labels
+from ritornel.models.network.training.calibration import Experts, Opinions, best_weights
 from ritornel.models.network.training.classes import find_classes
 from ritornel.models.network.training.fused_updater import FusedUpdater, suits
 from ritornel.models.network.training.learner import Data, NetworkLearner
-from ritornel.models.network.training.naive_bayes import with_naive_bayes
+from ritornel.models.network.training.plan import Rehearsal
 from ritornel.models.network.training.settings import Recipe, setting_names, settle
 from ritornel.models.network.training.updater import Updater, spreading
-from ritornel.nn.kernels.class_softmax import Classes
 
 __all__ = ["fit", "setting_names", "settle"]
 
 _WORTH_COMPILING = 500_000  # symbols in a whole run; a shorter one is over before the fused updater has compiled
-_FEWEST_HELD_OUT = 20  # fewer labels would choose the stopping point by luck, and are better trained on
+# Shares of the time that a limit leaves.
+_FOR_A_CONTROLLER_ALONE = 0.8
+_FOR_A_CONTROLLER = 0.5
+_FOR_CLASSES = 0.2
+_BEFORE_FOLDS = 0.4
+_LABELS_ENOUGH_TO_JUDGE = 10  # so many sequences, each with its own label, mean that the wrong column was named
 _log = logging.getLogger("ritornel")
 
 
 def fit(job: Job) -> NetworkPredictor:
-    design, settings, memory, start, used = recipe = settle(job)
-    job.report |= {"relations": design.relations, "settings": used}
-    job.report |= {} if design.core == NO_CORE else {"model": design.core}
-    job.report |= {"memory": design.memory.memory} if design.memory else {}
-    data = _data(job, recipe)
-    carried = _carried(start, design) if start else {}
-    if memory and design.memory:
-        found = find_controller(job.stage(share=0.8 if design.core == NO_CORE else 0.5), memory, design.labels)
-        alone = memory_alone(job.vocabulary, design.memory, found.parts, design.labels)[1]
-        carried |= {
-            name: a for name, a in alone.items() if design.core == NO_CORE or name.startswith(("memory", "gates"))
-        }
+    recipe = settle(job)
+    design, settings = recipe.design, recipe.settings
+    job.report |= {"relations": design.relations, "settings": recipe.used}
+    if design.core != NO_CORE:
+        job.report["model"] = design.core
+    if design.memory:
+        job.report["memory"] = design.memory.memory
+    earlier_release = checkpoint.resumes_earlier_release(job)
+    rehearsal = None if earlier_release else init.rehearsal_of(job, design, settings.rehearsal)
+    if rehearsal is None:
+        recipe = recipe._replace(design=design.model_copy(update={"trained_on": init.fingerprint(job.training)}))
+    if design.labels:
+        return _classifier(job, recipe, rehearsal, calibrates=settings.calibrate and not earlier_release)
+    training, validation = job.split(settings.holdout)
+    data = Data(training, validation, job.seed, job.validation is None, rehearsal)
+    carried = _starting_weights(job, recipe)
+    if recipe.memory:
         job = job.stage("network")
-    if settings.classes and not (design.labels or (start and not start.labels and start.design.core != NO_CORE)):
-        deadline = time.monotonic() + 0.2 * (job.deadline - time.monotonic())
-        classes = find_classes(data.training, settings.classes, settings.class_sweeps, deadline)
-        design = design.model_copy(update={"row_classes": classes.tolist()})
+    has_softmax = recipe.start and not recipe.start.labels and recipe.start.design.core != NO_CORE
+    if settings.classes and not has_softmax:
+        classes = find_classes(
+            training, settings.classes, settings.class_sweeps, job.stage(share=_FOR_CLASSES).deadline
+        )
+        recipe = recipe._replace(design=recipe.design.model_copy(update={"row_classes": classes.tolist()}))
+    return _fitted(job, recipe, carried, data)
+
+
+def _classifier(job: Job, recipe: Recipe, rehearsal: Rehearsal | None, calibrates: bool) -> NetworkPredictor:
+    design, names = recipe.design, job.training.labels or []
+    if len(set(names)) == len(names) > _LABELS_ENOUGH_TO_JUDGE:
+        _log.warning(f"every sequence has a label of its own; is {job.reading.label!r} the right column?")
+    training, validation = job.training, job.validation
+    if validation is None:
+        held = labels.held_out(names, recipe.settings.holdout, np.random.default_rng([job.seed, 0]))
+        if held.any():
+            training, validation = _parted(training, held)
+    data = Data(training.with_ends(), validation and validation.with_ends(), job.seed, True, rehearsal)
+    # What calibrates the classifier must be new to its controller too.
+    carried = _starting_weights(replace(job, training=training) if calibrates else job, recipe)
+    by_folds = calibrates and validation is None
+    stage = job.stage("network" if recipe.memory else None, _BEFORE_FOLDS if by_folds else 1.0)
+    predictor = _fitted(stage, recipe, carried, data)
+
+    earlier = init.earlier_evidence(recipe.start, design, len(job.vocabulary) + 1)
+    experts = Experts(predictor, data, earlier)
+    if by_folds:
+        opinions = _opinions_by_folds(job, recipe, carried, data, earlier)
+    elif data.validation is not None and (calibrates or design.bayes):
+        opinions = [experts.opinions(data.validation)]
+    else:
+        opinions = []
+    witnesses = sum(len(own.truth) for own in opinions)
+    if by_folds and not opinions:  # nothing could be held out, so it is sure of nothing
+        opinions = [experts.opinions(data.training)]
+    if rehearsal:
+        opinions.append(experts.opinions(rehearsal.validation))
+    if opinions:
+        predictor = experts.combined(best_weights(opinions, witnesses))
+    _report_labels(job, predictor, data.validation)
+    return predictor
+
+
+def _opinions_by_folds(job: Job, recipe: Recipe, carried: Arrays, data: Data, earlier: np.ndarray) -> list[Opinions]:
+    """Where no sequence can be spared, each is judged by a further network that was trained without it."""
+    eligible = validating_sequences(job, recipe.memory) if recipe.memory else np.ones(len(data.training), bool)
+    folds = labels.folds(data.training.labels or [], eligible, np.random.default_rng([job.seed, 4]))
+    opinions = []
+    for number, held in enumerate(folds):
+        if job.report.get("stopped") == INTERRUPTED or job.out_of_time():
+            break
+        stage = replace(job.stage(f"fold-{number}", 1 / (len(folds) - number)), report={}, progress=False)
+        training, judged = _parted(data.training, held)
+        own = data._replace(training=training)
+        network = _fitted(stage, recipe, carried, own)
+        if stage.report["stopped"] == INTERRUPTED:
+            job.report["stopped"] = INTERRUPTED
+        else:
+            opinions.append(Experts(network, own, earlier).opinions(judged))
+    return opinions
+
+
+def _parted(corpus: Corpus, held: np.ndarray) -> tuple[Corpus, Corpus]:
+    return corpus.select(np.flatnonzero(~held)), corpus.select(np.flatnonzero(held))
+
+
+def _report_labels(job: Job, predictor: NetworkPredictor, validation: Corpus | None) -> None:
+    job.report["labels"] = list(map(as_given, predictor.labels))
+    job.report.pop("valid_bits", None)  # users take it for bits a symbol
+    if validation is not None:
+        right = credit(predictor.label_log_probs(validation), validation.label_numbers(predictor.labels))
+        job.report["valid_accuracy"] = float(right.mean())
+        if job.progress:
+            _log.info(f"{right.mean():.1%} of {len(right):,} held-out labels are right.")
+
+
+def _starting_weights(job: Job, recipe: Recipe) -> Arrays:
+    """Those of --init, and of the controller, which is found here if the recipe asks for one."""
+    design = recipe.design
+    weights = init.carried_weights(recipe.start, design) if recipe.start else {}
+    if not (recipe.memory and design.memory):
+        return weights
+    alone = design.core == NO_CORE
+    stage = job.stage(share=_FOR_A_CONTROLLER_ALONE if alone else _FOR_A_CONTROLLER)
+    controller = find_controller(stage, recipe.memory, design.labels)
+    _, found = memory_alone(job.vocabulary, design.memory, controller.parts, design.labels)
+    return weights | {name: array for name, array in found.items() if alone or name.startswith(("memory", "gates"))}
+
+
+def _fitted(job: Job, recipe: Recipe, carried: Arrays, data: Data) -> NetworkPredictor:
     controller = {name: array for name, array in carried.items() if name.startswith("memory.")}
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(job.seed)
-        network = _built(job, design, data.training, carried)
+        network = _built(job, recipe.design, data.training, carried)
         if job.report.get("stopped") != INTERRUPTED:
             _train(job, network.to(job.device), within("memory.", controller), recipe, data)
-    predictor = NetworkPredictor(job.vocabulary, design, checkpoint.copies(network.state_dict()) | controller)
-    return _finished_classifier(job, predictor, data) if design.labels else predictor
-
-
-def _data(job: Job, recipe: Recipe) -> Data:
-    if not recipe.design.labels:
-        return Data(*job.split(recipe.settings.holdout), job.seed, held_out=job.validation is None)
-    training, validation = job.training.with_ends(), job.validation and job.validation.with_ends()
-    labels = training.labels or []
-    if len(recipe.design.labels) == len(training) > 10:
-        _log.warning(f"every sequence has a label of its own; is {job.reading.label!r} the right column?")
-    # The same share of each class is held out, rounded down, so that a rare class stays in training.
-    wanted = {label: int(recipe.settings.holdout * count) for label, count in Counter(labels).items()}
-    if validation is None and sum(wanted.values()) >= _FEWEST_HELD_OUT:
-        held = np.zeros(len(training), bool)
-        for index in np.random.default_rng([job.seed, 0]).permutation(len(training)):
-            held[index] = wanted[labels[index]] > 0
-            wanted[labels[index]] -= 1
-        training, validation = training.select(np.flatnonzero(~held)), training.select(np.flatnonzero(held))
-    return Data(training, validation, job.seed, held_out=True)
-
-
-def _carried(start: NetworkPredictor, design: Design) -> Arrays:
-    """The weights of --init that keep their meaning. Its features carry over to other labels, and to or from none."""
-    old, weights = start.design, dict(start.arrays())
-    afresh = ["evidence"] + ["output."] * (old.labels != design.labels)
-    if old.core == NO_CORE != design.core:
-        afresh += ["softmax.", "novelty.", "output."]
-    elif bool(old.labels) != bool(design.labels) and old.core != NO_CORE:
-        slots = Classes.of(old.row_classes).slots if old.row_classes else slice(None)
-        table = weights["embedding"] if "embedding" in weights else weights["softmax.weight"][slots]
-        weights["embedding"], afresh = table * np.float32(old.gain / design.gain), [*afresh, "clues"]
-    return {name: array for name, array in weights.items() if not name.startswith(tuple(afresh))}
+    return NetworkPredictor(job.vocabulary, recipe.design, checkpoint.copies(network.state_dict()) | controller)
 
 
 @torch.no_grad()
@@ -123,18 +188,5 @@ def _train(job: Job, network: Network, memory: Arrays, recipe: Recipe, data: Dat
         learner = learner_on(data)
         parts = data.training, data.validation, threads.shards, learner.optimiser.means
         learner.migration = partial(release_1.checkpoint, job, network.design, settings.model_dump(), parts)
-        again = partial(learner_on, Data(job.training, None, job.seed))
+        again = partial(learner_on, Data(job.training, None, job.seed, rehearsal=data.rehearsal))
         loop.fit(learner, job, again if settings.refit and job.validation is None else None)
-
-
-def _finished_classifier(job: Job, predictor: NetworkPredictor, data: Data) -> NetworkPredictor:
-    job.report["labels"] = list(map(as_given, predictor.labels))
-    job.report.pop("valid_bits", None)  # users take it for bits a symbol
-    if data.validation is not None:
-        if predictor.design.bayes:
-            predictor = with_naive_bayes(predictor, data.training, data.validation)
-        right = credit(predictor.label_log_probs(data.validation), data.validation.label_numbers(predictor.labels))
-        job.report["valid_accuracy"] = float(right.mean())
-        if job.progress:
-            _log.info(f"{right.mean():.1%} of {len(right):,} held-out labels are right.")
-    return predictor

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 
 class NetworkPredictor(Storable):
     long_windows = True
+    grows = True
 
     def __init__(self, vocabulary: Vocabulary, design: Design, weights: Arrays, learning: bool = False) -> None:
         """With `learning`, it works on a copy of the weights, and keeps what their gradients need."""
@@ -51,7 +52,6 @@ class NetworkPredictor(Storable):
             self.reference = resolve_name(f"{__package__}.reference:Reference")(vocabulary, design, own, learning)
         self._inputs = Inputs(vocabulary, design, memory)
         self.attributes = [*TIMING_SOURCES * design.rhythm, *self._inputs.attributes.names]
-        self.grows = not (design.memory or design.compares or design.direct)
         self.stackable = not (self.reference or design.memory or design.labels)
         self._heads = Heads(vocabulary, design, self.reference.weights if self.reference else own)
         self._encoder = self.reference or Encoder(design, own, self._heads.classes.slots)

@@ -46,7 +46,8 @@ def find_controller(job: Job, settings: MemorySettings, labels: Sequence[str]) -
     corpus, held_corpus = (
         each.with_ends() if labels else each for each in (job.training, job.validation or job.training)
     )
-    rng, longest = np.random.default_rng([job.seed, 0, 0]), len(corpus.ids) + len(held_corpus.ids)
+    rng = _generator(job)
+    longest = len(corpus.ids) + len(held_corpus.ids)
     pieces = _pieces(corpus, longest if labels else settings.window)
     if job.validation is None:
         pieces, held = _hold_out_longest(pieces, settings.holdout, rng)
@@ -74,6 +75,17 @@ def find_controller(job: Job, settings: MemorySettings, labels: Sequence[str]) -
     job.report["restart_bits"] = [attempt.marks.mean_loss / math.log(2) for attempt in search.attempts]
     job.report["valid_bits"] = min(job.report["restart_bits"])
     return search.best.network
+
+
+def validating_sequences(job: Job, settings: MemorySettings) -> np.ndarray:
+    """A mask of the labelled sequences that `find_controller` holds out, where there is no --valid."""
+    corpus = job.training.with_ends()
+    _, held = _hold_out_longest(_pieces(corpus, len(corpus.ids)), settings.holdout, _generator(job))
+    return np.isin(corpus.offsets[:-1], held[:, 0])
+
+
+def _generator(job: Job) -> np.random.Generator:
+    return np.random.default_rng([job.seed, 0, 0])
 
 
 def _keep_restarts(search: Search, candidate: Candidate, restarts: int, job: Job, path: Path) -> None:

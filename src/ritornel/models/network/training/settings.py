@@ -38,11 +38,15 @@ _MEMORY = "memory_"  # before a name that the network around a memory has too
 
 
 class Settings(Shape, LoopSettings):
+    added = (*Shape.added, "rehearsal", "calibrate")  # type: ignore[assignment]
+
     novelty: float = Field(0.05, ge=0, le=1)  # the share of sequences in which common symbols are hidden too
     classes: int = Field(0, ge=0, le=4096)  # of the softmax; 0: a full one
     class_sweeps: int = Field(3, ge=0)  # passes that improve the classes; 0 bins by frequency
     prior: float = Field(0.3, ge=0)  # the weight of ERBP's penalty, against the mean loss in nats
     forced: bool = False  # train RBP3's mixture on the true DRp-out, and not on its estimate
+    rehearsal: float = Field(1, ge=0, le=100)  # with --init: the old model's samples for each new sequence; 0 forgets
+    calibrate: bool = True  # scale a classifier's probabilities to its accuracy on held-out labels
 
 
 class Recipe(NamedTuple):
@@ -83,6 +87,8 @@ def settle(job: Job) -> Recipe:
         parts |= described(job.training)
     if (read or job.reading.symbol) and (job.training.counts() == 1).sum() + 0.5 < _SETTLED * len(job.training.ids):
         parts["novel_cost"] = math.log(_NOVEL_NAMES)
+    elif start:  # a small file of new cases does not unsettle the vocabulary
+        parts["novel_cost"] = start.design.novel_cost
     if labels:
         few = len(job.vocabulary) * len(labels) <= _MOST_COUNTS
         parts |= {"bayes": job.structure.model == "auto" and few and not controller, "direct": 0}
@@ -93,6 +99,8 @@ def settle(job: Job) -> Recipe:
     design = Design.parse(settings.model_dump(include=set(Shape.model_fields)) | parts)
     _check(job, design)
     used = settings.model_dump(exclude=idle | set(shadowed))
+    if start is None:
+        del used["rehearsal"]
     for name, value in memory or ():
         used[_MEMORY * (name in Settings.model_fields and not shadowed) + name] = value
     return Recipe(design, settings, memory, start, used)
@@ -101,7 +109,7 @@ def settle(job: Job) -> Recipe:
 def _start(job: Job) -> NetworkPredictor | None:
     if job.init is not None and not isinstance(job.init, NetworkPredictor):
         raise InputError(f"--init holds a model of the kind {job.init.kind!r}, which a network cannot start from")
-    return grown(job.init, job.training) if job.init and job.init.grows else job.init
+    return grown(job.init, job.training) if job.init else None
 
 
 def _parts(structure: Structure, held: Design | None) -> tuple[str, str]:
@@ -122,7 +130,7 @@ def _parts(structure: Structure, held: Design | None) -> tuple[str, str]:
 
 def _idle(core: str, relations: str, labelled: bool) -> set[str]:
     """The settings that would do nothing in this network."""
-    idle = {"classes", "class_sweeps", "direct", "direct_order", "bptt", "refit"} if labelled else set()
+    idle = {"classes", "class_sweeps", "direct", "direct_order", "bptt", "refit"} if labelled else {"calibrate"}
     if core == NO_CORE:
         return idle | {"classes", "class_sweeps", "prior", "forced"} | Shape.model_fields.keys() - {"backend"}
     of_cores = {name for name in Shape.model_fields if any(name in core_options(other) for other in CORES)}

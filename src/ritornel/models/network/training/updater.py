@@ -149,7 +149,8 @@ class Updater:
             if peak is None:
                 peak = encoded.features.new_full((len(lengths), encoded.features.shape[1]), -math.inf)
             logits, peak = network.label_logits(encoded, peak, lasts := np.flatnonzero(weights))
-            total = cross_entropy(logits, network.tensor(targets[lasts]), reduction="sum")
+            losses = cross_entropy(logits, network.tensor(targets[lasts]), reduction="none")
+            total = losses @ network.tensor(weights[lasts])
         else:
             losses = network.losses(encoded, targets, forced)
             if network.design.clock and part.seconds is not None:
