@@ -35,6 +35,12 @@ def test_cells_read_back_exactly(tmp_path, name):
     assert [record.cells[0]["=kept"] for record in Sources(tmp_path / name).read(Reading(text="text"))] == CELLS
 
 
+def test_guarded_cells_read_back_exactly(tmp_path):
+    cells = ["-ing", "'-ing", "''=1+1", "'tis", "-5", "'-5"]
+    write_table(pd.DataFrame({"text": cells, "surprisal": 1.0}), tmp_path / "a.csv")
+    assert [record.cells[0]["text"] for record in Sources(tmp_path / "a.csv").read(Reading(text="text"))] == cells
+
+
 def test_a_heading_is_no_formula_either(tmp_path):
     for name in "a.csv", "a.xlsx":
         write_table(pd.DataFrame({"=a": [1]}), tmp_path / name)

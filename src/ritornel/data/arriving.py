@@ -4,6 +4,7 @@ import codecs
 import csv
 import io
 import os
+import re
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -13,7 +14,7 @@ from pathlib import Path
 from typing import IO
 
 from ritornel.data import tables
-from ritornel.data.decoding import STANDARD_INPUT, WINDOWS_1252
+from ritornel.data.decoding import NAME_ENCODING, STANDARD_INPUT
 from ritornel.data.faults import warn
 from ritornel.data.formats import delimited, jsonl
 from ritornel.data.limits import LONGEST_LINE
@@ -22,6 +23,7 @@ from ritornel.errors import InputError
 
 _BURST = 1 << 15  # bytes
 _PAUSE = 0.02  # seconds, at the end of a file
+_UNDECODED = re.compile("[\udc80-\udcff]")  # the bytes that the decoder could not read
 
 Parse = Callable[[list[str], int], Iterable[Record]]  # lines, and the number of the first
 
@@ -39,9 +41,10 @@ def bursts(path: str, reading: Reading) -> Iterator[list[Record]]:
         if first == 1 and lines and ("\0" in lines[0] or lines[0].startswith("<?xml")):
             raise InputError("--follow reads only uncompressed lines of text, CSV, TSV or JSON", path)
         if not parse and (top := next(filter(str.strip, lines), None)):
+            _check_decoded([top], first + lines.index(top), path)
             parse, header = _parser(top, reading, path)
         if parse:  # a log that was rotated brings its header again
-            yield from _readable(parse, ["\n" if line.strip() == header else line for line in lines], first)
+            yield from _readable(parse, ["\n" if line.strip() == header else line for line in lines], first, path)
 
 
 def _parser(top: str, reading: Reading, path: str) -> tuple[Parse, str | None]:
@@ -62,17 +65,25 @@ def _parser(top: str, reading: Reading, path: str) -> tuple[Parse, str | None]:
     return parse, top.strip()
 
 
-def _readable(parse: Parse, lines: list[str], first: int) -> Iterator[list[Record]]:
+def _check_decoded(lines: list[str], first: int, path: str) -> None:
+    for number, line in enumerate(lines, first):
+        if not line.isascii() and _UNDECODED.search(line):
+            raise InputError(f"the line is in another encoding; {NAME_ENCODING}", path, number)
+
+
+def _readable(parse: Parse, lines: list[str], first: int, path: str) -> Iterator[list[Record]]:
     try:
+        _check_decoded(lines, first, path)
         found = list(parse(lines, first))
     except InputError as error:
         if not (half := len(lines) // 2):
             warn(f"passed over: {error}")
             return
-        yield from _readable(parse, lines[:half], first)
-        yield from _readable(parse, lines[half:], first + half)
+        yield from _readable(parse, lines[:half], first, path)
+        yield from _readable(parse, lines[half:], first + half, path)
     else:
-        yield from [found] * bool(found)
+        if found:
+            yield found
 
 
 def _lines(path: str, encoding: str | None) -> Iterator[tuple[int, list[str]]]:
@@ -94,7 +105,7 @@ def _texts(file: IO[bytes], path: str, encoding: str | None, growing: bool) -> I
             continue
         codec = encoding or ("utf-16" if data[:2] in (codecs.BOM_LE, codecs.BOM_BE) else "utf-8-sig")
         decoder = decoder or codecs.getincrementaldecoder(codec)("surrogateescape")
-        yield decoder.decode(data).translate(WINDOWS_1252)
+        yield decoder.decode(data)
 
 
 def _whole_lines(texts: Iterable[str], path: str) -> Iterator[tuple[int, list[str]]]:

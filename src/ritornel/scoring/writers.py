@@ -33,7 +33,8 @@ BINARY_WRITERS = {
     ".mat": "ritornel.scoring.matlab:write",
 }
 _NEEDS = {".xlsx": "openpyxl", ".parquet": "pyarrow"}
-_FORMULA = re.compile(r"(?![-+][\d.,]*([eE][-+]?\d+)?\Z)[-+=@\t\r].", re.DOTALL)
+# A cell that only looks guarded is guarded too, because reading takes one apostrophe off.
+_FORMULA = re.compile(r"'*(?![-+][\d.,]*([eE][-+]?\d+)?\Z)[-+=@\t\r].", re.DOTALL)
 _XLSX_ROWS, _XLSX_COLUMNS, _XLSX_CELL = 1_048_576, 16_384, 32_767
 _XLSX_WHOLE = 10**15  # a spreadsheet rounds whole numbers from here on, such as long ids
 # What XML cannot hold or would change, and an underscore that would be taken for the start of such an escape.
