@@ -13,7 +13,8 @@ from ritornel.data.vocabulary import Vocabulary
 from ritornel.fitting.optimiser import RowAdam
 from ritornel.fitting.settings import LoopSettings
 from ritornel.models.network.controller.problems import Problems
-from ritornel.models.network.controller.restart import Recipe, random_network
+from ritornel.models.network.controller.recipe import Recipe
+from ritornel.models.network.controller.restart import random_network
 from ritornel.models.network.controller.step import Noise, Trainer
 from ritornel.nn import StackRNN
 from ritornel.threads import using_threads

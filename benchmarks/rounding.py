@@ -8,10 +8,9 @@ import sys
 import numpy as np
 
 from ritornel.models.network.controller.marks import as_predictor, mark
-from ritornel.models.network.controller.plans import plan_for
+from ritornel.models.network.controller.plans import candidates_for
 from ritornel.models.network.controller.problems import of_examples, vocabulary_of
-from ritornel.models.network.controller.restart import Recipe
-from ritornel.models.network.controller.search import Candidate, Search
+from ritornel.models.network.controller.search import RestartSearch
 from ritornel.models.network.controller.step import Noise, Trainer
 from ritornel.tasks.table import find_task
 
@@ -25,10 +24,10 @@ def solved(changes: dict[str, float], seed: int) -> tuple[float, float]:
     examples = [TASK.sample(rng, size) for size in range(1, 61)]
     vocabulary = vocabulary_of(examples, False)
     training, test = (of_examples(examples[:count], list(range(count)), vocabulary) for count in (15, 60))
-    recipe = Recipe.parse(plan_for(TASK, "list", {})[0][0][1] | changes)
-    network = Search(training, training, seed, True).run([Candidate("list", recipe)], 1).network
+    (candidate,) = candidates_for(TASK, "list", changes)
+    network = RestartSearch(training, training, seed, determined=True).run([candidate], 1).network
     steps = test.batch(np.arange(len(test)))
-    losses = Trainer(network, 0, rng).backpropagate(steps, Noise(sharpness=recipe.sharpness)) * steps.scored
+    losses = Trainer(network, 0, rng).backpropagate(steps, Noise(sharpness=candidate.recipe.sharpness)) * steps.scored
     rounded = mark(as_predictor(network, test), test).all_right > 0.5
     return 100 * rounded.mean(), 100 * (losses.max(0) < np.log(2)).mean()
 

@@ -20,7 +20,7 @@ from ritornel.data.reading import Reading, Record
 from ritornel.memories import MEMORIES
 from ritornel.models.melody import fit as melody
 from ritornel.models.network.controller import fit as controller
-from ritornel.models.network.controller import restart
+from ritornel.models.network.controller import recipe
 from ritornel.models.network.training import settings as network
 from ritornel.models.ngram import fit as ngram
 from ritornel.models.ppm import fit as ppm
@@ -119,7 +119,7 @@ def groups() -> list[tuple[str, type[Options], Collection[str], Collection[str]]
     tally = Tally([Record(["a"], "", 1, 1)], Reading(), True)
     corpus = tally.corpus(tally.vocabulary())
     of_networks = {*network._label_defaults(corpus), "stacks", "capacity", "prior"}
-    of_memories = {name for memory in MEMORIES for name in restart.defaults(memory)} | {"window", "restarts"}
+    of_memories = {name for memory in MEMORIES for name in recipe.defaults(memory)} | {"window", "restarts"}
     return [
         ("Every model", VocabularySettings, (), ()),
         ("Networks", network.Settings, network._symbol_defaults(corpus, "lstm"), of_networks),

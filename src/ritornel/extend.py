@@ -16,7 +16,7 @@ from ritornel.errors import InputError
 from ritornel.memories import MEMORIES
 from ritornel.memories.memory import HEAD, Action, Memory
 from ritornel.models.network import CORES
-from ritornel.models.network.controller.restart import Recipe
+from ritornel.models.network.controller.recipe import Recipe
 from ritornel.models.network.design import Design
 from ritornel.tasks.table import TASKS
 from ritornel.tasks.task import Example, LengthTask, continuation, transduction

@@ -20,10 +20,10 @@ from ritornel.errors import InputError, unknown_name
 from ritornel.fitting.runner import run_jobs
 from ritornel.models.network.controller.brackets import brackets_of
 from ritornel.models.network.controller.marks import Marks, as_predictor, mark
-from ritornel.models.network.controller.plans import plan_for
+from ritornel.models.network.controller.plans import candidates_for, search_settings_for
 from ritornel.models.network.controller.problems import of_examples, vocabulary_of
-from ritornel.models.network.controller.restart import Recipe
-from ritornel.models.network.controller.search import Candidate, Search
+from ritornel.models.network.controller.recipe import Recipe
+from ritornel.models.network.controller.search import RestartSearch
 from ritornel.options import Options
 from ritornel.scoring.by_length import Result, length_table
 from ritornel.tasks.task import START, Example, LengthTask
@@ -45,7 +45,7 @@ class Protocol(Options):
 class SearchSettings(Protocol):
     train_share: float = Field(0.75, gt=0, le=1)
     restarts: int = Field(12, ge=1)
-    budget: float = Field(math.inf, gt=0)  # millions of symbols read; `Search.run` says when it takes more
+    budget: float = Field(math.inf, gt=0)  # millions of symbols read; `RestartSearch.run` says when it takes more
 
 
 @dataclass
@@ -121,9 +121,8 @@ def _with_memory(
     for name in options.keys() - (known := [*SearchSettings.model_fields, *Recipe.model_fields]):
         raise unknown_name("setting", name, known)
     changes = {name: options.pop(name) for name in options.keys() & Recipe.model_fields}
-    plans, search_changes = plan_for(task, memory, changes)
-    settings = SearchSettings.parse(search_changes | options)
-    candidates = [Candidate(name, Recipe.parse(recipe | changes)) for name, recipe in plans]
+    settings = SearchSettings.parse(search_settings_for(task) | options)
+    candidates = candidates_for(task, memory, changes)
 
     started, deadline = time.process_time(), time.monotonic() + settings.time_limit
     examples, short = _draw(task, settings, seed, _TRAINING)
@@ -132,7 +131,7 @@ def _with_memory(
     validation = of_examples(*_draw(task, settings, seed, _VALIDATION), vocabulary, task.choices)
     if not brackets_of(training):  # unless the user asked for them, and is to be told
         candidates = [one for one in candidates if not one.recipe.brackets] or candidates
-    search = Search(training, validation, seed, True, deadline, progress)
+    search = RestartSearch(training, validation, seed, determined=True, deadline=deadline, progress=progress)
     candidate, network, marks = search.run(candidates, settings.restarts, settings.budget * 1e6)
     seconds = time.process_time() - started
 

@@ -5,7 +5,8 @@ import pytest
 import ritornel
 from ritornel.api.tasks import run_once
 from ritornel.models.network.controller.problems import of_examples, vocabulary_of
-from ritornel.models.network.controller.restart import Recipe, Restart, random_network
+from ritornel.models.network.controller.recipe import Recipe
+from ritornel.models.network.controller.restart import Restart, random_network
 from ritornel.models.network.controller.step import Noise, Trainer
 from ritornel.tasks.table import find_task
 from ritornel.tasks.task import transduction

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 from ritornel.models.network.controller.marks import Marks
-from ritornel.models.network.controller.restart import Recipe
-from ritornel.models.network.controller.search import Attempt, Candidate, Search
+from ritornel.models.network.controller.recipe import Recipe
+from ritornel.models.network.controller.search import Attempt, Candidate, RestartSearch
 
 
-class Scripted(Search):
+class Scripted(RestartSearch):
     """Each attempt reads one symbol, and makes the next of `errors` in 1,000."""
 
     def __init__(self, errors):

@@ -6,7 +6,8 @@ from ritornel.core.batches import make_batch
 from ritornel.memories.controller import Weights
 from ritornel.models.network.controller.marks import as_predictor, mark
 from ritornel.models.network.controller.problems import of_examples, vocabulary_of
-from ritornel.models.network.controller.restart import Recipe, random_network
+from ritornel.models.network.controller.recipe import Recipe
+from ritornel.models.network.controller.restart import random_network
 from ritornel.models.network.controller.step import Noise, Trainer
 from ritornel.nn.memory import reference
 from ritornel.tasks.table import TASKS

@@ -17,14 +17,22 @@ from ritornel.fitting.digest import digest
 from ritornel.fitting.job import FINISHED, INTERRUPTED, TIME_LIMIT, Job
 from ritornel.memories.network import MemoryNetwork
 from ritornel.models.network.controller.problems import NOT_ASKED, Problems
-from ritornel.models.network.controller.restart import Recipe, defaults, random_network
-from ritornel.models.network.controller.search import Candidate, Search
+from ritornel.models.network.controller.recipe import Recipe, defaults
+from ritornel.models.network.controller.restart import random_network
+from ritornel.models.network.controller.search import Candidate, RestartSearch
 from ritornel.models.network.novelty import Hiding, names, rare_chances
 
-_TRAINING_SYMBOLS, _VALIDATION_SYMBOLS = 3_000_000, 60_000  # at most
+_TRAINING_SYMBOLS = 3_000_000  # at most; a restart seldom reads more
+_VALIDATION_SYMBOLS = 60_000  # at most, as each restart is scored on them
+_VALIDATION_PIECES = 1024  # likewise
+_VALIDATION_WINDOW = 1 << 14  # symbols; scoring is linear, so these pieces may be far longer than training's
+_PIECES_AT_ONCE = 1024  # in a padded batch, while symbols are hidden
+_NAMES_HIDDEN = (0, 0.5, 1)  # for a symbol memory: in equal parts of the sequences, these shares of the names
 _COPIES = 8  # of a small corpus, each with other symbols hidden
 # A label comes once a sequence, so it takes more updates, and a state of the controller's own to carry a verdict to it.
 _FOR_LABELS = {"recurrence": "plain", "hidden_noise": 0.2, "rate": 0.01, "steps": 2000, "batch": 32}
+# A soft symbol memory has a channel for each distinct symbol of a piece, so its training costs far more.
+_FOR_SYMBOL_MEMORIES = {"window": 128, "reach": 64, "restarts": 4}
 
 
 class MemorySettings(Recipe):
@@ -35,33 +43,22 @@ class MemorySettings(Recipe):
 
 def memory_settings(job: Job, given: dict[str, Any]) -> MemorySettings:
     memory = job.structure.memory
-    values = defaults(memory) | ({"window": 128, "reach": 64, "restarts": 4} if memory.startswith("symbol-") else {})
-    settings = MemorySettings.parse(values | (_FOR_LABELS if job.structure.labelled else {}) | given)
+    values = defaults(memory)
+    if memory.startswith("symbol-"):
+        values |= _FOR_SYMBOL_MEMORIES
+    if job.structure.labelled:
+        values |= _FOR_LABELS
+    settings = MemorySettings.parse(values | given)
     if memory.startswith("symbol-") and not settings.memories:
         raise InputError(f"--memory {memory} needs memories=1 or more")
     return settings
 
 
 def find_controller(job: Job, settings: MemorySettings, labels: Sequence[str]) -> MemoryNetwork:
-    corpus, held_corpus = (
-        each.with_ends() if labels else each for each in (job.training, job.validation or job.training)
+    training, validation = _training_and_validation(job, settings, labels)
+    search = RestartSearch(
+        training, validation, job.seed, determined=False, deadline=job.deadline, progress=job.progress
     )
-    rng = _generator(job)
-    longest = len(corpus.ids) + len(held_corpus.ids)
-    pieces = _pieces(corpus, longest if labels else settings.window)
-    if job.validation is None:
-        pieces, held = _hold_out_longest(pieces, settings.holdout, rng)
-    else:
-        held = _pieces(held_corpus, longest if labels else 1 << 14)
-    # In a symbol memory, equal parts of the sequences have none, half and all of their names hidden.
-    rare, rates = rare_chances(corpus.counts()), (0, 0.5, 1) if job.structure.memory.startswith("symbol-") else (0,)
-    hidings = [Hiding(np.maximum(rare, rate * names(corpus)) if rate else rare) for rate in rates]
-    training = _problems(
-        corpus, _sample(pieces, settings.steps * settings.batch, _TRAINING_SYMBOLS, rng), hidings, labels, rng
-    )
-    validation = _problems(held_corpus, _sample(held, 1024, _VALIDATION_SYMBOLS, rng), hidings, labels, rng)
-
-    search = Search(training, validation, job.seed, False, job.deadline, job.progress)
     candidate = Candidate(job.structure.memory, settings)
     if job.checkpoint is not None:
         _keep_restarts(search, candidate, settings.restarts, job, job.checkpoint)
@@ -77,6 +74,34 @@ def find_controller(job: Job, settings: MemorySettings, labels: Sequence[str]) -
     return search.best.network
 
 
+def _training_and_validation(job: Job, settings: MemorySettings, labels: Sequence[str]) -> tuple[Problems, Problems]:
+    rng = _generator(job)
+    corpus = job.training
+    held_corpus = job.validation or job.training
+    window = settings.window
+    held_window = _VALIDATION_WINDOW
+    if labels:  # a label belongs to a whole sequence, and is asked for at its end
+        corpus = corpus.with_ends()
+        held_corpus = held_corpus.with_ends()
+        window = len(corpus.ids)
+        held_window = len(held_corpus.ids)
+    pieces = _pieces(corpus, window)
+    if job.validation is None:
+        pieces, held = _hold_out_longest(pieces, settings.holdout, rng)
+    else:
+        held = _pieces(held_corpus, held_window)
+
+    rare = rare_chances(corpus.counts())
+    hidings = [Hiding(rare)]
+    if job.structure.memory.startswith("symbol-"):
+        is_name = names(corpus)
+        hidings = [Hiding(np.maximum(rare, share * is_name)) for share in _NAMES_HIDDEN]
+    pieces = _sample(pieces, settings.steps * settings.batch, _TRAINING_SYMBOLS, rng)
+    training = _problems(corpus, pieces, hidings, labels, rng)
+    held = _sample(held, _VALIDATION_PIECES, _VALIDATION_SYMBOLS, rng)
+    return training, _problems(held_corpus, held, hidings, labels, rng)
+
+
 def validating_sequences(job: Job, settings: MemorySettings) -> np.ndarray:
     """A mask of the labelled sequences that `find_controller` holds out, where there is no --valid."""
     corpus = job.training.with_ends()
@@ -88,23 +113,31 @@ def _generator(job: Job) -> np.random.Generator:
     return np.random.default_rng([job.seed, 0, 0])
 
 
-def _keep_restarts(search: Search, candidate: Candidate, restarts: int, job: Job, path: Path) -> None:
+def _keep_restarts(search: RestartSearch, candidate: Candidate, restarts: int, job: Job, path: Path) -> None:
     """Checkpoint the restarts as they finish, and on `--resume` take those that did. Each has its own seed."""
-    corpora = [corpus for corpus in (job.training, job.validation) if corpus is not None]
-    data = [[corpus.ids, corpus.offsets, *[corpus.labels] * job.structure.labelled] for corpus in corpora]
+    data: list[list[object]] = []
+    for corpus in job.training, job.validation:
+        if corpus is not None:
+            labels = [corpus.labels] if job.structure.labelled else []
+            data.append([corpus.ids, corpus.offsets, *labels])
     run = digest(data, job.vocabulary.describe(), candidate.memory, candidate.recipe.identity(), job.seed)
     networks = [random_network(*candidate, search.training, np.random.default_rng(0)) for _ in range(restarts)]
-    arrays = {"best/restarts": (weights := np.stack([network.flat for network in networks]))}
+    weights = np.stack([network.flat for network in networks])
+    arrays = {"best/restarts": weights}
+    standing = checkpoint.Standing()  # its epoch counts the restarts
 
     def save() -> None:
         for flat, attempt in zip(weights, search.attempts, strict=False):
             flat[:] = attempt.network.flat
-        checkpoint.save(path, run, checkpoint.Standing(epoch=len(search.attempts)), arrays)
+        standing.epoch = len(search.attempts)
+        checkpoint.save(path, run, standing, arrays)
 
     search.after_restart = save
     if not (job.resume and path.exists()):
-        return save()
-    for network, flat in zip(networks, weights[: checkpoint.load(path, run, arrays).epoch], strict=False):
+        save()
+        return
+    standing = checkpoint.load(path, run, arrays)
+    for network, flat in zip(networks, weights[: standing.epoch], strict=False):
         network.flat[:] = flat
         search.judge(candidate, network)
     logging.getLogger("ritornel").info(f"Resuming after {len(search.attempts)} of {restarts} restarts.")
@@ -128,16 +161,20 @@ def _hold_out_longest(spans: np.ndarray, share: float, rng: np.random.Generator)
 
 
 def _sample(spans: np.ndarray, most: int, most_symbols: int, rng: np.random.Generator) -> np.ndarray:
-    drawn = spans[rng.permutation(min(_COPIES, -(-most // len(spans))) * len(spans))[:most] % len(spans)]
-    return drawn[: 1 + np.searchsorted(np.cumsum(drawn[:, 1] - drawn[:, 0]), most_symbols)]
+    """At random. A few spans are drawn several times, since other symbols will be hidden in each copy."""
+    copies = min(_COPIES, math.ceil(most / len(spans)))
+    drawn = spans[rng.permutation(copies * len(spans))[:most] % len(spans)]
+    symbols_so_far = np.cumsum(drawn[:, 1] - drawn[:, 0])
+    return drawn[: 1 + np.searchsorted(symbols_so_far, most_symbols)]
 
 
 def _problems(
     corpus: Corpus, spans: np.ndarray, hidings: list[Hiding], labels: Sequence[str], rng: np.random.Generator
 ) -> Problems:
-    parts = np.array_split(spans, min(len(spans), len(hidings) * (1 + len(spans) // 1024)))
+    parts = np.array_split(spans, min(len(spans), len(hidings) * (1 + len(spans) // _PIECES_AT_ONCE)))
     batches = (hidings[index % len(hidings)].batch(corpus, part, rng) for index, part in enumerate(parts))
-    targets, lengths = np.concatenate([batch.targets[batch.mask] for batch in batches]), spans[:, 1] - spans[:, 0]
+    targets = np.concatenate([batch.targets[batch.mask] for batch in batches])
+    lengths = spans[:, 1] - spans[:, 0]
     inputs = np.roll(targets, 1)
     inputs[np.cumsum(lengths) - lengths] = END
     if labels:

@@ -9,11 +9,12 @@ from ritornel.core.logarithms import log
 from ritornel.core.prediction import credit, credit_among
 from ritornel.core.predictor import Predictor
 from ritornel.memories.network import MemoryNetwork
-from ritornel.models.network.controller.problems import Problems
+from ritornel.models.network.controller.problems import Problems, Steps
 from ritornel.models.network.design import memory_alone
 from ritornel.models.network.predictor import NetworkPredictor
 
 _POSITIONS = 1 << 15  # in one call
+_WORST_LOSS = 69.0  # nats, for a probability of 1e-30; an infinite loss would hide all the others
 
 
 class Marks(NamedTuple):
@@ -43,22 +44,30 @@ def as_predictor(network: MemoryNetwork, problems: Problems) -> NetworkPredictor
 
 
 def mark(predictor: Predictor, problems: Problems) -> Marks:
-    marks = Marks(*np.zeros((4, len(problems))))
+    counts, credits, losses, log_credits = np.zeros((4, len(problems)))
     for chosen, steps in problems.batches(_POSITIONS):
-        ids, targets, scored = (
-            np.array(a.T, order="C") for a in (steps.inputs, steps.targets.clip(min=0), steps.scored)
-        )
-        novel_count = np.maximum.accumulate(np.maximum(ids - len(problems.vocabulary) + 1, 0), axis=1, dtype=int)
-        events = Events(ids, np.arange(ids.shape[1]) < problems.lengths[chosen, None], novel_count)
-        prediction, targets = predictor(events, predictor.initial_state(len(ids)))[0], targets.astype(int)
-        if problems.labels:
-            log_probs, answers = prediction.labels(), targets[scored]
-            own, right = log_probs[np.arange(len(ids)), answers], credit(log_probs, answers)
-        else:
-            own, right = (
-                prediction.log_prob(targets[..., None])[scored, 0],
-                credit_among(prediction, targets, problems.choices)[scored],
-            )
-        for total, values in zip(marks, (None, right, -np.maximum(own, -69.0), log(right)), strict=True):
-            total[chosen] = np.bincount(np.nonzero(scored)[0], values, len(chosen))
-    return marks._replace(all_right=np.exp(marks.all_right))
+        log_probs, right = _answers(predictor, problems, chosen, steps)
+        rows, _ = np.nonzero(steps.scored.T)
+        counts[chosen] = np.bincount(rows, minlength=len(chosen))
+        credits[chosen] = np.bincount(rows, right, len(chosen))
+        losses[chosen] = np.bincount(rows, np.minimum(-log_probs, _WORST_LOSS), len(chosen))
+        log_credits[chosen] = np.bincount(rows, log(right), len(chosen))
+    return Marks(counts, credits, losses, np.exp(log_credits))
+
+
+def _answers(
+    predictor: Predictor, problems: Problems, chosen: np.ndarray, steps: Steps
+) -> tuple[np.ndarray, np.ndarray]:
+    """The log probability and the credit of each scored target, a sequence at a time."""
+    ids = np.array(steps.inputs.T, order="C")
+    targets = np.array(steps.targets.T.clip(min=0), int, order="C")
+    scored = steps.scored.T
+    real = np.arange(ids.shape[1]) < problems.lengths[chosen, None]
+    novel_count = np.maximum.accumulate(np.maximum(ids - len(problems.vocabulary) + 1, 0), axis=1, dtype=int)
+    prediction, _ = predictor(Events(ids, real, novel_count), predictor.initial_state(len(ids)))
+    if problems.labels:
+        of_labels = prediction.labels()
+        answers = targets[scored]
+        return of_labels[np.arange(len(ids)), answers], credit(of_labels, answers)
+    log_probs = prediction.log_prob(targets[..., None])[scored, 0]
+    return log_probs, credit_among(prediction, targets, problems.choices)[scored]
