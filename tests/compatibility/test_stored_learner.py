@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from ritornel.rules.programs.language import restore
+from ritornel.rules.programs.storage import restore
 from ritornel.school import FastLearner, run
 from ritornel.school.learners.fast.examples import Example
 from ritornel.school.learners.fast.release_1 import translated

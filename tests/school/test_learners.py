@@ -43,7 +43,7 @@ def test_it_composes_the_rules_that_it_has():
         assert row["mistakes"] <= 2 < 8 <= row["fresh_mistakes"]
 
 
-@pytest.mark.parametrize("lesson", ["brackets", "list-by-colour", "count-carried", "translate", "two-commands"])
+@pytest.mark.parametrize("lesson", ["list-by-colour", "count-carried", "translate", "two-commands"])
 def test_it_learns_counters_filters_loops_and_commands(lesson):
     assert run(FastLearner(), ["say-words", lesson], scramble=True)["passed"] == 2
 

@@ -8,10 +8,11 @@ import ritornel
 from ritornel.api.parts import members
 from ritornel.cli.main import run
 from ritornel.errors import InputError
-from ritornel.rules.programs.enumeration import Meter
-from ritornel.rules.programs.language import Run, TooLongError, restore, store
+from ritornel.rules.programs.effort import Meter
+from ritornel.rules.programs.examples import Examples
+from ritornel.rules.programs.language import Run, TooLongError, outputs
 from ritornel.rules.programs.primitives import LOOPS, PRIMITIVES
-from ritornel.rules.programs.search import Examples, outputs
+from ritornel.rules.programs.storage import restore, store
 
 NAMES = ["Ada Lovelace", "Alan Turing", "Grace Hopper", "Edsger Dijkstra", "Barbara Liskov", "Donald Knuth"]
 NAMES += ["Kurt Goedel", "Emmy Noether", "Tony Hoare", "Frances Allen"]

@@ -8,7 +8,7 @@ from ritornel.data.tables import cell, cell_text
 from ritornel.data.tokenisers import compose
 from ritornel.errors import InputError
 from ritornel.rules.programs.language import Column
-from ritornel.rules.programs.primitives import Value
+from ritornel.rules.programs.primitives.limits import Value
 
 KINDS = {"t": "text", "[n": "a list of whole numbers", "[t": "a list of texts"}
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from itertools import compress, permutations, product
 
-from ritornel.rules.programs.enumeration import Bank, Meter
+from ritornel.rules.programs.effort import Meter
+from ritornel.rules.programs.enumeration import Bank
 from ritornel.rules.programs.language import Column, Program, Run, call, constant
 
 _DEAREST, _TRIES = 5, 250  # the cost of what a word may mean, and the programs that are tried in listing those

@@ -2,34 +2,49 @@
 
 import heapq
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import reduce
 from itertools import count, groupby
 from operator import add, contains
 from typing import NamedTuple
 
-from ritornel.rules.programs.enumeration import Found, Meter, Rows, rows_where
-from ritornel.rules.programs.language import Column, Program, call, constant, mapped, spelling_cost
-from ritornel.rules.programs.primitives import Value
+from ritornel.rules.programs import costs
+from ritornel.rules.programs.effort import Meter
+from ritornel.rules.programs.language import Column, Found, Program, call, constant, mapped, spelling_cost
+from ritornel.rules.programs.primitives.limits import Value
+from ritornel.rules.programs.rows import Rows, members, rows_where
+from ritornel.rules.programs.settings import SETTINGS
 
-_LONGEST_PIECE, _MOST_ALIKE = 60, 150  # items of a list; pieces that are tried for one stretch of the longest target
-
-
-class _Path(NamedTuple):
-    rank: float  # its cost, less what spelling out the same stretch would cost
-    order: int
-    cost: float
-    places: tuple[int, ...]
-    steps: tuple[Value, ...]  # programs, and single items of constants
+# The steps of effort that the parts of a path search take.
+_PIECES_PER_STEP = 3
+_STEPS_PER_NODE = 30
+_STEPS_PER_PIECE = 5
+_STEPS_PER_EDGE_AND_ROW = 3
 
 
 def concat(parts: Sequence[Program]) -> Program:
-    return reduce(lambda first, second: call("concat", 1, first, second), parts)
+    return reduce(lambda first, second: call("concat", costs.CONCAT, first, second), parts)
 
 
 def in_turn(program: Program) -> list[Program]:
     """The parts that `concat` put together."""
-    return [part for one in program.arguments for part in in_turn(one)] if program.operation == "concat" else [program]
+    if program.operation != "concat":
+        return [program]
+    return [part for argument in program.arguments for part in in_turn(argument)]
+
+
+class _Path(NamedTuple):
+    rank: float  # its cost, less what spelling out the same stretch would cost
+    order: int  # of discovery, which breaks ties
+    cost: float
+    places: tuple[int, ...]  # how far it has come in each target
+    steps: tuple[Value, ...]  # programs, and single items of constants
+
+
+class _Edge(NamedTuple):
+    cost: float
+    places: tuple[int, ...]
+    step: Value
 
 
 class Pieces:
@@ -37,67 +52,116 @@ class Pieces:
 
     def __init__(self, candidates: list[Found], targets: Column, meter: Meter, effort: float) -> None:
         wholes = [_stretches(target) if isinstance(target, tuple) else target for target in targets]
-        found = [(rows_where(mapped(contains, [wholes, column])), column, one) for column, one in candidates]
-        self._pieces = [piece for piece in found if piece[0] and piece[2].operation != "constant"]
-        self._meter, self._effort, self.work = meter, effort, 0.0
+        self._pieces = []
+        for column, program in candidates:
+            rows = rows_where(mapped(contains, [wholes, column]))
+            if rows and program.operation != "constant":
+                self._pieces.append((rows, column, program))
+        self._meter = meter
+        self._effort = effort
+        self.work = 0.0
 
     def _spend(self, work: float) -> None:
         self.work += work
         self._meter.spend(work)
 
-    def walk(self, targets: Column, rows: Rows, bound: float, turn: int = 1) -> tuple[list[Program], Column | None]:
-        """The cheapest parts that make up these rows' targets, read forwards or, if `turn` is -1, backwards.
+    def walk(
+        self, targets: Column, rows: Rows, bound: float, backwards: bool = False
+    ) -> tuple[list[Program], Column | None]:
+        """The cheapest parts that make up these rows' targets, and None.
 
-        Failing that, the parts that pay best, and what they leave of each target.
+        Failing that, the parts that pay best from the start or, `backwards`, from the end, and what they leave.
         """
-        chosen = sorted((row for row in range(len(targets)) if rows >> 8 * row & 1), key=lambda r: -len(targets[r]))
-        texts = [targets[row][::turn] for row in chosen]
-        usable: dict[Value, list[Found]] = {}
-        for inside, column, program in self._pieces:
-            if inside & rows == rows and program.cost < bound:
-                usable.setdefault(column[chosen[0]][::turn], []).append((column, program))
-        self._spend(len(self._pieces) / 3)
-        lead, goal, order = texts[0], tuple(map(len, texts)), count(1)
-        doubt = 1.5 if len(texts) == 1 else 1.0  # a constant is likelier once it has been seen twice
-        rate, sizes = doubt * spelling_cost(lead) / max(1, len(lead)), sorted(set(map(len, usable)))
-        best = _Path(0, 0, -1, (0,) * len(texts), ())
-        frontier, cheapest = [best], {best.places: best.cost}
-        most = self.work + min(self._effort / 2, 30_000) + 60 * len(lead) * len(texts) ** 0.5
-        while frontier and self.work < most:
+        usable = [(column, one) for inside, column, one in self._pieces if inside & rows == rows and one.cost < bound]
+        self._spend(len(self._pieces) / _PIECES_PER_STEP)
+        graph = _Graph(targets, rows, usable, backwards)
+        path = self._best_path(graph, bound)
+        return graph.parts(path), None if path.places == graph.goal else graph.remainder(path, len(targets))
+
+    def _best_path(self, graph: "_Graph", bound: float) -> _Path:
+        """Best-first search, in which a path ranks by what it saves over spelling the targets out."""
+        rows = len(graph.texts)
+        lead = graph.texts[0]
+        cost_per_item = graph.constant_factor * spelling_cost(lead) / max(1, len(lead))
+        allowance = min(self._effort / 2, SETTINGS.path_effort)
+        most_work = self.work + allowance + SETTINGS.path_effort_per_character * len(lead) * rows**0.5
+        order = count(1)
+        best = _Path(0, 0, -costs.CONCAT, (0,) * rows, ())  # the first part needs no joint
+        frontier = [best]
+        cheapest = {best.places: best.cost}
+        while frontier and self.work < most_work:
             path = heapq.heappop(frontier)
             if path.cost >= bound or path.cost > cheapest[path.places]:
                 continue
-            start, steps = path.places[0], []
-            item = lead[start : start + 1]
-            if item and all(text[at : at + 1] == item for text, at in zip(texts, path.places, strict=True)):
-                opening = 2 * (not path.steps or isinstance(path.steps[-1], Program))
-                steps.append((opening + doubt * spelling_cost(item), [at + 1 for at in path.places], item))
-            stretches = (lead[start : start + size] for size in sizes if start + size <= len(lead))
-            pieces = [piece for stretch in stretches for piece in usable.get(stretch, ())[:_MOST_ALIKE]]
-            for column, program in pieces:
-                ends = []
-                for row, text, at in zip(chosen, texts, path.places, strict=True):
-                    if text[at : (end := at + len(column[row]))] != column[row][::turn]:
-                        break
-                    ends.append(end)
-                else:
-                    steps.append((1 + program.cost, ends, program))
-            self._spend(30 + 5 * len(pieces) + 3 * len(steps) * len(texts))
-            for price, ends, step in steps:
-                if (cost := path.cost + price) < min(bound, cheapest.get(places := tuple(ends), math.inf)):
-                    rank, cheapest[places] = cost - rate * sum(ends) / len(texts), cost
-                    heapq.heappush(frontier, new := _Path(rank, next(order), cost, places, (*path.steps, step)))
-                    if places == goal:
-                        best, bound = new._replace(rank=-math.inf), cost
-                    else:  # what fits many targets is worth more than its length in one
-                        best = min(best, new._replace(rank=cost - rate * sum(ends) / len(texts) ** 0.5))
+            pieces = graph.pieces_at(path.places[0])
+            edges = list(graph.edges(path, pieces))
+            self._spend(_STEPS_PER_NODE + _STEPS_PER_PIECE * len(pieces) + _STEPS_PER_EDGE_AND_ROW * len(edges) * rows)
+            for edge in edges:
+                cost = path.cost + edge.cost
+                if cost >= min(bound, cheapest.get(edge.places, math.inf)):
+                    continue
+                cheapest[edge.places] = cost
+                saved = cost_per_item * sum(edge.places)
+                longer = _Path(cost - saved / rows, next(order), cost, edge.places, (*path.steps, edge.step))
+                heapq.heappush(frontier, longer)
+                if edge.places == graph.goal:
+                    best = longer._replace(rank=-math.inf)
+                    bound = cost
+                else:  # what fits many targets is worth more than its length in one
+                    best = min(best, longer._replace(rank=cost - saved / rows**0.5))
+        return best
+
+
+class _Graph:
+    """Its nodes are a place in each target, and its edges are the pieces and items that all of them have there."""
+
+    def __init__(self, targets: Column, rows: Rows, pieces: list[Found], backwards: bool) -> None:
+        self._direction = -1 if backwards else 1
+        self._rows = sorted(members(rows), key=lambda row: -len(targets[row]))  # the longest target leads
+        self.texts = [targets[row][:: self._direction] for row in self._rows]
+        self.goal = tuple(map(len, self.texts))
+        self.constant_factor = SETTINGS.lone_constant if len(self.texts) == 1 else 1.0
+        self._by_lead: dict[Value, list[Found]] = {}
+        for column, program in pieces:
+            self._by_lead.setdefault(column[self._rows[0]][:: self._direction], []).append((column, program))
+        self._sizes = sorted(set(map(len, self._by_lead)))
+
+    def pieces_at(self, start: int) -> list[Found]:
+        """Those that the leading target has at this place."""
+        lead = self.texts[0]
+        stretches = (lead[start : start + size] for size in self._sizes if start + size <= len(lead))
+        return [piece for stretch in stretches for piece in self._by_lead.get(stretch, ())[: SETTINGS.most_alike]]
+
+    def edges(self, path: _Path, pieces: list[Found]) -> Iterator[_Edge]:
+        items = [text[place : place + 1] for text, place in zip(self.texts, path.places, strict=True)]
+        if items[0] and items.count(items[0]) == len(items):
+            opens_a_constant = not path.steps or isinstance(path.steps[-1], Program)
+            opening = costs.CONCAT + costs.CONSTANT if opens_a_constant else 0
+            cost = opening + self.constant_factor * spelling_cost(items[0])
+            yield _Edge(cost, tuple(place + 1 for place in path.places), items[0])
+        for column, program in pieces:
+            ends = []
+            for row, text, place in zip(self._rows, self.texts, path.places, strict=True):
+                end = place + len(column[row])
+                if text[place:end] != column[row][:: self._direction]:
+                    break
+                ends.append(end)
+            else:
+                yield _Edge(costs.CONCAT + program.cost, tuple(ends), program)
+
+    def parts(self, path: _Path) -> list[Program]:
         parts: list[Program] = []
-        for is_piece, group in groupby(best.steps[::turn], key=lambda step: isinstance(step, Program)):
-            run = list(group)
-            parts += run if is_piece else [constant(reduce(add, run))]
-        left = {row: text[at:][::turn] for row, text, at in zip(chosen, texts, best.places, strict=True)}
-        return parts, None if best.places == goal else tuple(map(left.get, range(len(targets))))
+        for is_piece, group in groupby(path.steps[:: self._direction], key=lambda step: isinstance(step, Program)):
+            steps = list(group)
+            parts += steps if is_piece else [constant(reduce(add, steps))]
+        return parts
+
+    def remainder(self, path: _Path, rows: int) -> Column:
+        left: list[Value] = [None] * rows
+        for row, text, place in zip(self._rows, self.texts, path.places, strict=True):
+            left[row] = text[place:][:: self._direction]
+        return tuple(left)
 
 
 def _stretches(items: tuple[Value, ...]) -> set[Value]:
-    return {items[start : start + size] for start in range(len(items) + 1) for size in range(_LONGEST_PIECE)}
+    return {items[start : start + size] for start in range(len(items) + 1) for size in range(SETTINGS.longest_piece)}

@@ -1,108 +1,214 @@
-"""Different programs for different rows: a list of tests, each of which takes off rows that one program gets right."""
+"""Different programs for different rows: a decision list, or a case for each value of a category."""
 
 import heapq
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import compress, islice
 
-from ritornel.rules.programs.enumeration import Found, Meter, Rows
-from ritornel.rules.programs.language import Program, call
+from ritornel.rules.programs import alignment, costs
+from ritornel.rules.programs.language import Found, Program, call, constant
+from ritornel.rules.programs.loops import sources
+from ritornel.rules.programs.rows import Rows, rows_where
+from ritornel.rules.programs.settings import SETTINGS
+from ritornel.rules.programs.specification import Specification
 
-_BRANCH, _LONE = 3, 3  # the cost of a condition beside its test, and the extra for a branch that rests on one row
-_MOST_BRANCHES, _MOST_CASES = 4, 6
+_Test = tuple[Rows, Program]  # after the rows on which it holds
+
+_CHEAPEST_CONDITION = 6  # a branch, with its test and both sides
+_MOST_CATEGORIES = 2
+_ANY_ITEM_SHARE = 1 / 3  # of the effort, for tests that some item of a sequence passes
+_STEPS_PER_TEST = 6
+# Terms and tests rank by the rows that they take for their cost. These are added to it, so that rows count for more.
+_TERM_OVERHEAD = 4
+_TEST_OVERHEAD = 6
 
 
-def distinct_tests(truths: Iterable[tuple[Rows, Program]], among: Rows) -> list[tuple[Rows, Program]]:
+def conditions(goal: Specification) -> Iterator[Program]:
+    if len(goal.given) < 3 or goal.bound <= _CHEAPEST_CONDITION:
+        return
+    tests = _distinct(_tests(goal), goal.rows)
+    if goal.is_sequence:
+        positive = tests[::2]
+        yield from _splits(goal, positive[: int(goal.effort**0.25)])  # each needs two searches, so few are tried
+    found = _DecisionLists(goal, tests).cheapest(goal.rows, goal.bound, SETTINGS.most_branches)
+    if found:
+        yield found
+
+
+def _tests(goal: Specification) -> Iterator[_Test]:
+    """Those of the bank and, to tell two answers apart, two dearer kinds."""
+    for column, test in goal.bank.cheapest("b", goal.effort):
+        yield rows_where(column), test
+    if len(set(goal.given)) == 2:
+        yield from _memberships(goal)
+        if not goal.bank.depth:
+            yield from _any_item(goal)
+
+
+def _memberships(goal: Specification) -> Iterator[_Test]:
+    """Whether a key is one of those that the rows with the rarer answer have."""
+    rarer_answer, _ = Counter(goal.given).most_common()[1]
+    rarer = [target == rarer_answer for target in goal.targets]
+    for kind in "n", "t":
+        for column, key in islice(goal.bank.programs[kind].items(), SETTINGS.membership_keys):
+            listed = tuple(dict.fromkeys(compress(column, rarer)))
+            if None not in listed and len(listed) < sum(rarer):
+                yield rows_where(map(listed.__contains__, column)), call("contains", costs.TEST, constant(listed), key)
+
+
+def _any_item(goal: Specification) -> Iterator[_Test]:
+    """Whether any item of a sequence passes a test."""
+    for source in sources(goal, ("t", "[t", "[n"), alignment.unconstrained):
+        spans = alignment.spans(source.column)
+        for passed, test in source.bank.cheapest("b", goal.effort * _ANY_ITEM_SHARE):
+            some = call("contains", 0, source.loop("each", test), constant(True, cost=0))
+            yield rows_where(True in passed[span] for span in spans), some
+
+
+def _distinct(tests: Iterable[_Test], among: Rows) -> list[_Test]:
     """The cheapest test that holds on each part of the rows, each followed by its opposite."""
-    tests: dict[Rows, Program] = {}
-    for rows, program in sorted(truths, key=lambda truth: truth[1].cost):
-        if rows & among not in (0, among) and rows & among not in tests:
-            tests[rows & among], tests[~rows & among] = program, call("not", 0.5, program)
-    return list(tests.items())
+    found: dict[Rows, Program] = {}
+    for rows, test in sorted(tests, key=lambda pair: pair[1].cost):
+        holds = rows & among
+        if holds not in (0, among) and holds not in found:
+            found[holds] = test
+            found[among & ~holds] = call("not", costs.NEGATION, test)
+    return list(found.items())
 
 
-def categories(texts: Iterable[Found], wanted: list[bool]) -> list[Found]:
-    """The two simple texts with the fewest values, each of which has enough rows to learn from."""
-    counted = [(Counter(compress(found[0], wanted)), found) for found in islice(texts, 40) if found[1].cost <= 4]
-    usable = [(n, found) for n, found in counted if 1 < len(n) <= _MOST_CASES and min(n.values()) > 1 and None not in n]
-    return [found for _, found in sorted(usable, key=lambda pair: pair[1][1].cost + len(pair[0]) / 2)[:2]]
+def _splits(goal: Specification, tests: list[_Test]) -> Iterator[Program]:
+    """One test, with a search for a concatenation on either side."""
+    bound = goal.bound
+    for rows, test in tests:
+        if test.cost + costs.BRANCH + 2 * costs.INPUT >= bound:
+            continue
+        yes = goal.straight(rows)
+        no = goal.straight(goal.rows & ~rows) if yes else None
+        if yes and no:
+            yield _branch(test, yes, no, rows, goal.rows)
 
 
-def by_cases(key: Program, programs: dict[str, Program]) -> Program:
-    """The last program also takes any other value. In its twin the first does, so a new value leaves it unsure."""
-    chains = []
-    for *others, (_, chain) in list(programs.items()), list(programs.items())[::-1]:
-        for value, program in others[::-1]:
-            chain = call("if", _BRANCH, call("equal", 1, key, Program("constant", (), value)), program, chain)
-        chains.append(chain)
-    return replace(chains[0], twins=(chains[1],))
+class _DecisionLists:
+    """Sequential covering: each test takes off rows that one term gets right."""
 
+    def __init__(self, goal: Specification, tests: list[_Test]) -> None:
+        self._goal = goal
+        self._tests = tests
+        self._terms = goal.terms
 
-@dataclass
-class Conditions:
-    """`terms` has the cheapest program that is right on each set of rows, and `straight` looks further for one."""
-
-    tests: list[tuple[Rows, Program]]
-    terms: dict[Rows, Program]
-    straight: Callable[[Rows], Program | None]
-    meter: Meter
-
-    def splits(self, among: Rows, bound: float, tries: int) -> Iterator[Program]:
-        """One of the cheapest tests, with a program for either side."""
-        for rows, test in self.tests[: 2 * tries : 2]:
-            if (
-                test.cost + _BRANCH + 2 < bound
-                and (yes := self.straight(rows))
-                and (no := self.straight(among & ~rows))
-            ):
-                yield _branch(test, yes, no, rows, among)
-
-    def decisions(self, rows: Rows, bound: float, branches: int = _MOST_BRANCHES) -> Program | None:
-        best = self.straight(rows)
-        bound = min(bound, best.cost if best else bound)
-        if not branches or bound < 6:
+    def cheapest(self, rows: Rows, bound: float, branches: int) -> Program | None:
+        best = self._goal.straight(rows)
+        if best:
+            bound = min(bound, best.cost)
+        if not branches or bound < _CHEAPEST_CONDITION:
             return best
-        terms: dict[Rows, Program] = {}
-        for right, term in self.terms.items():
-            if term.cost < bound - 5 and right & rows not in (0, rows):
-                terms.setdefault(right & rows, term)
-        self.meter.spend(len(self.terms))
-        # Either the program that is right most often goes first, or one that mends its mistakes does.
-        options, needed = [], rows
-        for many in 1 + branches // 3, 1 + branches // 2:
-            useful = heapq.nlargest(
-                many, terms, key=lambda right: (right & needed).bit_count() / (terms[right].cost + 4)
-            )
-            options += [(right, right & needed) for right in useful]
-            needed = rows & ~next(iter(useful), 0)
-        for right, needed in options:
+        terms = self._partly_right(rows, bound)
+        for right, needed in _first_branches(terms, rows, branches):
             taken, test = self._guard(needed, rows & ~right)
-            if test and (rest := self.decisions(rows & ~taken, bound - test.cost - terms[right].cost, branches - 1)):
-                found = _branch(test, terms[right], rest, taken & rows, rows)
-                best, bound = (found, found.cost) if found.cost < bound else (best, bound)
+            if not test:
+                continue
+            rest = self.cheapest(rows & ~taken, bound - test.cost - terms[right].cost, branches - 1)
+            found = _branch(test, terms[right], rest, taken & rows, rows) if rest else None
+            if found and found.cost < bound:
+                best = found
+                bound = found.cost
         return best
+
+    def _partly_right(self, rows: Rows, bound: float) -> dict[Rows, Program]:
+        dearest = bound - (_CHEAPEST_CONDITION - costs.INPUT)
+        terms: dict[Rows, Program] = {}
+        for right, term in self._terms.items():
+            if term.cost < dearest and right & rows not in (0, rows):
+                terms.setdefault(right & rows, term)
+        self._goal.bank.meter.spend(len(self._terms))
+        return terms
 
     def _guard(self, right: Rows, wrong: Rows) -> tuple[Rows, Program | None]:
         """The test, or pair of tests, that takes in most of the `right` rows for its cost, and no `wrong` one."""
 
         def worth(rows: Rows, cost: float) -> float:
-            return (rows & right).bit_count() ** 2 / (rows & (right | wrong)).bit_count() / (cost + 6)
+            return (rows & right).bit_count() ** 2 / (rows & (right | wrong)).bit_count() / (cost + _TEST_OVERHEAD)
 
-        self.meter.spend(6 * len(self.tests))
-        tests = [(rows, test) for rows, test in self.tests if rows & right]
+        self._goal.bank.meter.spend(_STEPS_PER_TEST * len(self._tests))
+        tests = [(rows, test) for rows, test in self._tests if rows & right]
         options = [(worth(rows, test.cost), rows, [test]) for rows, test in tests if not rows & wrong]
-        loose = (test for test in tests if test[0] & wrong)
-        for first, one in heapq.nlargest(4, loose, key=lambda test: worth(test[0], test[1].cost)):
-            pairs = ((rows & first, test) for rows, test in tests if not rows & first & wrong)
-            options += [(worth(both, one.cost + t.cost + 1), both, [one, t]) for both, t in pairs if both & right]
-        _, rows, parts = max(options, key=lambda option: option[0], default=(0, 0, []))
-        return rows, call("and", 1, *parts) if len(parts) > 1 else next(iter(parts), None)
+        loose = [(rows, test) for rows, test in tests if rows & wrong]
+        for wide, first in heapq.nlargest(SETTINGS.loose_tests, loose, key=lambda pair: worth(pair[0], pair[1].cost)):
+            for rows, second in tests:
+                both = rows & wide
+                if both & right and not both & wrong:
+                    options.append((worth(both, first.cost + second.cost + costs.TEST), both, [first, second]))
+        if not options:
+            return 0, None
+        _, taken, parts = max(options, key=lambda option: option[0])
+        return taken, parts[0] if len(parts) == 1 else call("and", costs.TEST, *parts)
+
+
+def _first_branches(terms: dict[Rows, Program], rows: Rows, branches: int) -> list[tuple[Rows, Rows]]:
+    """Either a term that is right most often goes first, or one that mends the best term's mistakes does.
+
+    Each is given as the rows that it gets right, and those of them that its test should take in.
+    """
+
+    def most_useful(count: int, needed: Rows) -> list[Rows]:
+        def worth(right: Rows) -> float:
+            return (right & needed).bit_count() / (terms[right].cost + _TERM_OVERHEAD)
+
+        return heapq.nlargest(count, terms, key=worth)
+
+    if not terms:
+        return []
+    leading = most_useful(1 + branches // 3, rows)
+    mistakes = rows & ~leading[0]
+    mending = most_useful(1 + branches // 2, mistakes)
+    return [(right, right) for right in leading] + [(right, right & mistakes) for right in mending]
 
 
 def _branch(test: Program, yes: Program, no: Program, taken: Rows, among: Rows) -> Program:
     if yes.parameter is True and no.parameter is False:
         return test
+    cost = costs.BRANCH
+    if taken.bit_count() == 1 or (among & ~taken).bit_count() == 1:
+        cost += costs.LONE_BRANCH
     if test.operation == "not":
-        test, yes, no = test.arguments[0], no, yes
-    return call("if", _BRANCH + _LONE * (1 in (taken.bit_count(), (among & ~taken).bit_count())), test, yes, no)
+        return call("if", cost, test.arguments[0], no, yes)
+    return call("if", cost, test, yes, no)
+
+
+def cases(goal: Specification) -> Iterator[Program]:
+    """A search of its own for each value of a text that has few, such as a column that names a category."""
+    for column, key in _categories(goal):
+        programs: dict[str, Program] = {}
+        rarest_first = Counter(compress(column, goal.wanted)).most_common()[::-1]
+        for value, _ in rarest_first:
+            targets = tuple(target if own == value else None for own, target in zip(column, goal.targets, strict=True))
+            spent = sum(costs.BRANCH + costs.TEST + program.cost for program in programs.values())
+            found = goal.part(goal.kind, targets, spent, SETTINGS.case_share)
+            if not found:
+                break
+            programs[value] = found
+        else:
+            # The last case also takes any new value. In the twin the first does, so a new value is unsure.
+            in_order = list(programs.items())
+            yield replace(_by_cases(key, in_order), twins=(_by_cases(key, in_order[::-1]),))
+
+
+def _categories(goal: Specification) -> list[Found]:
+    """The simple texts with the fewest values, each of which has enough rows to learn from."""
+    ranked = []
+    for column, key in islice(goal.bank.programs["t"].items(), SETTINGS.category_keys):
+        if key.cost <= SETTINGS.dearest_category:
+            counts = Counter(compress(column, goal.wanted))
+            if 1 < len(counts) <= SETTINGS.most_cases and min(counts.values()) > 1 and None not in counts:
+                ranked.append((key.cost + len(counts) / 2, column, key))
+    ranked.sort(key=lambda option: option[0])
+    return [(column, key) for _, column, key in ranked[:_MOST_CATEGORIES]]
+
+
+def _by_cases(key: Program, programs: list[tuple[str, Program]]) -> Program:
+    *others, (_, chain) = programs
+    for value, program in reversed(others):
+        test = call("equal", costs.TEST, key, constant(value, cost=0))
+        chain = call("if", costs.BRANCH, test, program, chain)
+    return chain

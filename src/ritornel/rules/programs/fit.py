@@ -15,10 +15,14 @@ from ritornel.errors import InputError
 from ritornel.fitting.job import FINISHED, TIME_LIMIT, Job
 from ritornel.options import Options
 from ritornel.rules.programs.cells import answered, kind_of, values
-from ritornel.rules.programs.enumeration import Meter, Skill
-from ritornel.rules.programs.language import constant, store
+from ritornel.rules.programs.effort import Meter
+from ritornel.rules.programs.examples import Examples
+from ritornel.rules.programs.language import constant, outputs
+from ritornel.rules.programs.operators import Skill
 from ritornel.rules.programs.predictor import MOST_SKILLS, ProgramModel, Stored, cases
-from ritornel.rules.programs.search import Examples, NoProgramError, outputs, rivals, shortest
+from ritornel.rules.programs.rivals import rivals
+from ritornel.rules.programs.search import NoProgramError, shortest
+from ritornel.rules.programs.storage import store
 
 _LONGEST_EXAMPLE, _MOST_INPUTS = 2000, 20  # characters or items in a cell; columns
 _log = logging.getLogger("ritornel")

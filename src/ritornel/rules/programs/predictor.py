@@ -12,10 +12,12 @@ from ritornel.data.vocabulary import Vocabulary
 from ritornel.errors import InputError
 from ritornel.options import Options
 from ritornel.rules.programs.cells import KINDS, values
-from ritornel.rules.programs.enumeration import Skill
-from ritornel.rules.programs.language import MOST_STEPS, Program, TooLongError, describe, restore
-from ritornel.rules.programs.primitives import Value
-from ritornel.rules.programs.search import MOST_RIVALS, outputs
+from ritornel.rules.programs.language import MOST_STEPS, Program, TooLongError, outputs
+from ritornel.rules.programs.operators import Skill
+from ritornel.rules.programs.primitives.limits import Value
+from ritornel.rules.programs.rivals import MOST_RIVALS
+from ritornel.rules.programs.storage import restore
+from ritornel.rules.programs.wording import describe
 
 MOST_SKILLS = 200
 Kinds = list[Literal["t", "[n", "[t"]]  # of each input, and then of the result

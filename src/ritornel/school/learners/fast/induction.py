@@ -12,8 +12,9 @@ from itertools import islice
 
 from ritornel.rules.programs.concatenation import concat
 from ritornel.rules.programs.deduction import Goal
-from ritornel.rules.programs.enumeration import Bank, Skill
+from ritornel.rules.programs.enumeration import Bank
 from ritornel.rules.programs.language import Column, Program, constant, spelling_cost
+from ritornel.rules.programs.operators import Skill
 from ritornel.school.learners.fast.corrections import Frame, Reader, rank_readers
 from ritornel.school.learners.fast.examples import Example, since_surprise
 from ritornel.school.learners.fast.rules import looked_up

@@ -4,7 +4,7 @@ from collections import Counter
 from itertools import pairwise, takewhile
 
 from ritornel.files import AnyPath
-from ritornel.rules.programs.enumeration import uncollected
+from ritornel.rules.programs.effort import uncollected
 from ritornel.school.learners.base import TurnTaker
 from ritornel.school.learners.fast.corrections import Frame
 from ritornel.school.learners.fast.examples import NEXT_TURN, WORD, Example, overlap, since_surprise

@@ -6,8 +6,10 @@ from contextlib import suppress
 from statistics import median
 from typing import Any
 
-from ritornel.rules.programs.enumeration import Bank, Skill, constants
+from ritornel.rules.programs.enumeration import Bank
 from ritornel.rules.programs.language import Column, Program, Run, TooLongError, constant
+from ritornel.rules.programs.leaves import constants
+from ritornel.rules.programs.operators import Skill
 from ritornel.school.learners.fast.examples import WORD, Example
 from ritornel.school.learners.fast.templates import SEVERAL, Template
 

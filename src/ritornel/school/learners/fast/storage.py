@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
 
 from ritornel.errors import InputError
 from ritornel.files import AnyPath, replacing
-from ritornel.rules.programs.language import restore, store
+from ritornel.rules.programs.storage import restore, store
 from ritornel.school.learners.fast.memory import Memory
 from ritornel.school.learners.fast.release_1 import translated
 from ritornel.school.learners.fast.rules import Rule

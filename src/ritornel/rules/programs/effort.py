@@ -1,0 +1,38 @@
+"""The search is bounded by steps and not by time, so that it ends alike on every machine."""
+
+import gc
+import math
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+
+class SpentError(Exception):
+    """The search has done all the work that it may."""
+
+
+@dataclass
+class Meter:
+    """Counts steps, of which one is about one primitive on one row. `deadline` is the user's limit on time."""
+
+    most: float = math.inf
+    deadline: float = math.inf
+    spent: float = 0.0
+
+    def spend(self, work: float) -> None:
+        self.spent += work
+        if self.spent > self.most or time.monotonic() > self.deadline:
+            raise SpentError
+
+
+@contextmanager
+def uncollected() -> Iterator[None]:
+    """Pauses the garbage collector, whose passes through the banks would take a third of a search's time."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()

@@ -1,0 +1,91 @@
+"""A program in words. `&` puts one thing after another, as in a spreadsheet."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from ritornel.rules.programs.language import Program
+from ritornel.rules.programs.primitives import LOOPS, PRIMITIVES
+from ritornel.rules.programs.primitives.limits import Value
+
+_MOST_ENTRIES = 12  # of a table
+
+#: Plainer words for a primitive whose last argument is 1, -1 or, under "-", another negative number.
+_PHRASES = {
+    ("item", "1"): "the first of {0}",
+    ("item", "-1"): "the last of {0}",
+    ("item", "-"): "item {1} from the end of {0}",
+    ("take", "-"): "the last {1} of {0}",
+    ("drop", "-"): "{0} without its last {1}",
+    ("chunks", "-"): "{0} cut into lengths of {1} from the end",
+    ("rotate", "-"): "{0} rotated right by {1}",
+    ("before", "1"): "{0} before its first {1}",
+    ("before", "-1"): "{0} before its last {1}",
+    ("after", "1"): "{0} after its first {1}",
+    ("after", "-1"): "{0} after its last {1}",
+}
+_LOOP_INPUTS = {
+    "item": "{}",
+    "place": "the place of {}",
+    "earlier": "what precedes {}",
+    "later": "what follows {}",
+    "around": "{} with its neighbours",
+}
+
+
+def describe(program: Program, names: Mapping[Any, str], nested: bool = False) -> str:
+    """With the `names` of the inputs. A `nested` part has parentheses round it, unless it is a single term."""
+    operation = program.operation
+    if operation == "input":
+        return names[program.parameter]
+    if operation == "constant":
+        return quoted(program.parameter)
+    if operation == "table":
+        return _table(program.parameter)
+    if operation == "skill":
+        return _skill(program, names, nested)
+    words = _loop(program, names) if operation in LOOPS else _primitive(program, names)
+    return f"({words})" if nested and operation != "list" else words
+
+
+def quoted(value: Value) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _table(table: dict[Value, Value]) -> str:
+    entries = [f"{quoted(key)} -> {quoted(value)}" for key, value in table.items()]
+    if len(entries) > _MOST_ENTRIES:
+        entries[_MOST_ENTRIES:] = [f"and {len(entries) - _MOST_ENTRIES} more"]
+    return "{" + ", ".join(entries) + "}"
+
+
+def _skill(program: Program, names: Mapping[Any, str], nested: bool) -> str:
+    body = program.parameter
+    given = {number: describe(part, names, nested=True) for number, part in enumerate(program.arguments)}
+    follows_a_skill = bool(program.arguments) and program.arguments[0].operation == "skill"
+    if not follows_a_skill or body.operation != "if":
+        return describe(body, given, nested)
+    words = f"{given[0]}; and then {describe(body, given | {0: 'that'})}"  # or each branch would repeat the first skill
+    return f"({words})" if nested else words
+
+
+def _loop(program: Program, names: Mapping[Any, str]) -> str:
+    sequence, body = program.arguments
+    outer_loops = sum(isinstance(name, tuple) and name[1] == "item" for name in names)
+    item = "item" + "'" * outer_loops
+    inner = dict(names)
+    for name, words in _LOOP_INPUTS.items():
+        inner[program.parameter, name] = words.format(item)
+    return LOOPS[program.operation].words.format(describe(sequence, names, nested=True), describe(body, inner), item)
+
+
+def _primitive(program: Program, names: Mapping[Any, str]) -> str:
+    operation = program.operation
+    shown = []
+    for part in program.arguments:
+        chained = operation in ("concat", "if") and part.operation == operation
+        shown.append(describe(part, names, nested=not chained and operation != "list"))
+    plainer = _PHRASES.get((operation, shown[-1])) or _PHRASES.get((operation, shown[-1][:1]))
+    if plainer:
+        return plainer.format(*shown[:-1], shown[-1].removeprefix("-"))
+    return PRIMITIVES[operation].words.format(*shown)
