@@ -11,7 +11,7 @@ from ritornel.errors import InputError
 from ritornel.rules.programs.effort import Meter
 from ritornel.rules.programs.examples import Examples
 from ritornel.rules.programs.language import Run, TooLongError, outputs
-from ritornel.rules.programs.primitives import LOOPS, PRIMITIVES
+from ritornel.rules.programs.primitives import PRIMITIVES
 from ritornel.rules.programs.storage import restore, store
 
 NAMES = ["Ada Lovelace", "Alan Turing", "Grace Hopper", "Edsger Dijkstra", "Barbara Liskov", "Donald Knuth"]
@@ -211,10 +211,6 @@ def test_bad_input_is_refused_with_its_cause(inputs, targets, options, cause):
         learn(inputs, targets, **options)
 
 
-def test_the_language_is_no_larger_than_the_first_release_had():
-    assert len(PRIMITIVES) + len(LOOPS) <= 57
-
-
 @pytest.mark.parametrize(("kind", "column"), [("t", ["a1 B-2", "", "x y x"]), ("[n", [(3, 0, 3, 1), (), (2, 5)])])
 def test_whatever_is_enumerated_runs_to_its_column_when_stored_and_restored(kind, column):
     bank = Examples([column], column, [kind, kind]).bank([0, 1, 2], (), Meter())
@@ -245,14 +241,3 @@ def test_a_stored_program_has_bounds_on_time_and_size():
             outputs([restore(stored, [0])], [["", "abcdefghij"]])
     huge = restore(["repeat", None, ["input", 0], ["constant", 10**12]], [0])
     assert list(outputs([huge], [["a"]])[0]) == [None]
-
-
-def test_words_name_operations_in_pairs_that_no_example_shows():
-    commands = {"flip": lambda w: w[::-1], "shout": str.upper, "twice": lambda w: w * 2, "clip": lambda w: w[1:]}
-    pairs = [(first, second) for first in commands for second in commands]
-    words = [word.lower() for name in NAMES for word in name.split()]
-    rows = [(word, a, b, commands[b](commands[a](word))) for word, (a, b) in zip(words, pairs, strict=False)]
-    table = pd.DataFrame(rows, columns=["word", "first", "second", "wanted"]).sample(frac=1, random_state=0)
-    model = ritornel.train(table[:11], input="word,first,second", target="wanted", effort=2)
-    assert model.apply(table[11:]).predicted.tolist() == table.wanted[11:].tolist()
-    assert "; and then if" in model.explain()["rules"][0]["words"]

@@ -5,7 +5,7 @@ import random
 import pytest
 from rules.programs.planted_languages import Language
 
-from ritornel.rules.programs.enumeration import Meter
+from ritornel.rules.programs.effort import Meter
 from ritornel.rules.programs.rewriting.evidence import Pair
 from ritornel.rules.programs.rewriting.grammar import NO_VARIABLE, PHRASE, Grammar, Rule
 from ritornel.rules.programs.rewriting.learning import learn

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from ritornel.rules.programs import conditions, inverses, loops
-from ritornel.rules.programs.commands import commanded
 from ritornel.rules.programs.effort import SpentError
 from ritornel.rules.programs.enumeration import Bank
 from ritornel.rules.programs.language import Column, Program
@@ -51,7 +50,6 @@ class Goal(Specification):
         if self.plain:
             yield inverses.tables(self)
         else:
-            yield commanded(self.bank, self.kind, self.targets)
             yield inverses.undone(self)
             yield inverses.tables(self)
             if self.is_sequence:

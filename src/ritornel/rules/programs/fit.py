@@ -20,11 +20,13 @@ from ritornel.rules.programs.examples import Examples
 from ritornel.rules.programs.language import constant, outputs
 from ritornel.rules.programs.operators import Skill
 from ritornel.rules.programs.predictor import MOST_SKILLS, ProgramModel, Stored, cases
+from ritornel.rules.programs.rewriting.programs import rewriting_programs, rule_uses
 from ritornel.rules.programs.rivals import rivals
 from ritornel.rules.programs.search import NoProgramError, shortest
 from ritornel.rules.programs.storage import store
 
 _LONGEST_EXAMPLE, _MOST_INPUTS = 2000, 20  # characters or items in a cell; columns
+_EFFORT_BESIDE_RULES = 0.1  # once rewriting rules fit, only a short program can beat them, and that is found soon
 _log = logging.getLogger("ritornel")
 
 
@@ -57,7 +59,14 @@ def fit(job: Job) -> ProgramModel:
                 f"an example's cell is over {_LONGEST_EXAMPLE:,} characters or items long", row.source, row.line
             )
     examples, skills = Examples(inputs, targets, kinds), _skills(job.init) if isinstance(job.init, ProgramModel) else []
-    program = shortest(examples, tuple(skills), meter := Meter(settings.effort * 1e6, job.deadline))
+    earlier = job.init.programs if isinstance(job.init, ProgramModel) else []
+    rewritings = rewriting_programs(inputs, targets, kinds, earlier, job.deadline)
+    meter = Meter(settings.effort * 1e6 * (_EFFORT_BESIDE_RULES if rewritings else 1), job.deadline)
+    program = shortest(examples, tuple(skills), meter)
+    if rewritings and (program is None or rewritings[0].cost < program.cost):
+        program, *others = rewritings
+    else:
+        others = rivals(program, examples) if program else []
     late = time.monotonic() > job.deadline
     if program is None:
         remedy = "allow more time" if late else "check them for slips, add simpler ones, or raise --set effort"
@@ -79,9 +88,9 @@ def fit(job: Job) -> ProgramModel:
         "columns": columns,
         "kinds": kinds,
         "numbers": all(type(cell(row, columns[-1])) is int for row in rows),
-        "programs": [store(one) for one in (program, *rivals(program, examples))],
+        "programs": [store(one) for one in (program, *others)],
         "skills": [([*skill.takes, skill.gives], store(skill.program)) for skill in skills],
-        "fired": [fired[case] for case in range(len(tests))],
+        "fired": rule_uses(program, inputs) or [fired[case] for case in range(len(tests))],
         "set_aside": set_aside,
     }
     return ProgramModel(Stored.parse(stored))

@@ -15,6 +15,7 @@ from ritornel.rules.programs.cells import KINDS, values
 from ritornel.rules.programs.language import MOST_STEPS, Program, TooLongError, outputs
 from ritornel.rules.programs.operators import Skill
 from ritornel.rules.programs.primitives.limits import Value
+from ritornel.rules.programs.rewriting.programs import remarks, rule_sentences
 from ritornel.rules.programs.rivals import MOST_RIVALS
 from ritornel.rules.programs.storage import restore
 from ritornel.rules.programs.wording import describe
@@ -49,7 +50,8 @@ class ProgramModel(Storable):
         self.stored = stored
         self.programs = [restore(program, range(len(stored.kinds) - 1)) for program in stored.programs]
         self.skills = [Skill(restore(p, range(len(k) - 1)), tuple(k[:-1]), k[-1]) for k, p in stored.skills]
-        if len(stored.columns) != len(stored.kinds) or len(stored.fired) != len(list(cases(self.programs[0]))):
+        rules = rule_sentences(self.programs[0]) or list(cases(self.programs[0]))
+        if len(stored.columns) != len(stored.kinds) or len(stored.fired) != len(rules):
             raise ValueError("its program does not fit its columns")
 
     def initial_state(self, *_: object, **__: object) -> NoReturn:
@@ -84,6 +86,12 @@ class ProgramModel(Storable):
     def explain(self) -> Explanation:
         stored, (program, *rivals) = self.stored, self.programs
         names = dict(enumerate(f"`{column}`" for column in stored.columns[:-1]))
+        if sentences := rule_sentences(program):
+            summary = [
+                f"Rules that rewrite the words of an input into `{stored.columns[-1]}`.",
+                *remarks(self.programs),
+            ]
+            return Explanation(self.kind, summary, list(map(Rule, sentences, stored.fired)), uncovered=stored.set_aside)
         rules: list[Rule] = []
         for (test, then), fired in zip(cases(program), stored.fired, strict=True):
             opening = f"if {describe(test, names)}: " if test else "otherwise: " * bool(rules)

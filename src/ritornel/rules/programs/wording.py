@@ -7,6 +7,7 @@ from typing import Any
 from ritornel.rules.programs.language import Program
 from ritornel.rules.programs.primitives import LOOPS, PRIMITIVES
 from ritornel.rules.programs.primitives.limits import Value
+from ritornel.rules.programs.rewriting.words import describe_rules
 
 _MOST_ENTRIES = 12  # of a table
 
@@ -85,6 +86,8 @@ def _primitive(program: Program, names: Mapping[Any, str]) -> str:
     for part in program.arguments:
         chained = operation in ("concat", "if") and part.operation == operation
         shown.append(describe(part, names, nested=not chained and operation != "list"))
+    if operation == "rewrite":
+        shown[-1] = describe_rules(program.arguments[-1].parameter)
     plainer = _PHRASES.get((operation, shown[-1])) or _PHRASES.get((operation, shown[-1][:1]))
     if plainer:
         return plainer.format(*shown[:-1], shown[-1].removeprefix("-"))

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ritornel.rules.programs.primitives import arithmetic, sequences, texts
 from ritornel.rules.programs.primitives.limits import Value
+from ritornel.rules.programs.rewriting.grammar import rewrite
 
 
 class Use(NamedTuple):
@@ -122,6 +123,8 @@ PRIMITIVES = {
     "not": Primitive(operator.not_, "not {0}"),
     "if": Primitive(arithmetic.choose, "if {0} then {1}, otherwise {2}"),
     "lookup": Primitive(arithmetic.lookup, "{0} looked up in {1}"),
+    # The search of `rewriting` builds this.
+    "rewrite": Primitive(rewrite, "{0} rewritten by {1}"),
     # Only stored programs have these.
     "weave": Primitive(sequences.weave, "{0} and {1}, an item of each in turn"),
     "made_of": Primitive(texts.made_of, "{0} is made of {1}"),

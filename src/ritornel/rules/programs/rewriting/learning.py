@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ritornel.rules.programs.enumeration import Meter
+from ritornel.rules.programs.effort import Meter
 from ritornel.rules.programs.rewriting.evidence import Pair
 from ritornel.rules.programs.rewriting.grammar import Grammar
 from ritornel.rules.programs.rewriting.search import RULE_COST, WORD_COST, shortest_grammars

@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import count
 
-from ritornel.rules.programs.enumeration import Meter, SpentError
+from ritornel.rules.programs.effort import Meter, SpentError
 from ritornel.rules.programs.rewriting.evidence import Evidence, Pair, evidence_of
 from ritornel.rules.programs.rewriting.grammar import (
     SIDE_BY_SIDE,
