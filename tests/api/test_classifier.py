@@ -95,3 +95,14 @@ def test_a_missing_text_is_an_empty_sequence(gap):
     classifier = quick(tokens="chars").fit(["pq", "qp", "qq", gap], [0, 1, 0, 1])
     assert sorted(classifier.model_.vocabulary) == ["p", "q"]
     np.testing.assert_array_equal(*classifier.predict_proba(["", gap]))
+
+
+def test_an_option_does_not_hide_the_method_of_its_name():
+    classifier = clone(ritornel.Classifier(predict="duration"))
+    assert classifier.get_params() == {"predict": "duration"} and callable(classifier.predict)
+
+
+def test_a_pickle_of_an_earlier_release_has_its_options():
+    classifier = ritornel.Classifier.__new__(ritornel.Classifier)
+    classifier.__setstate__({"_options": {"hidden": 3}})
+    assert classifier.get_params() == {"hidden": 3}

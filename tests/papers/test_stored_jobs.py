@@ -44,7 +44,11 @@ def test_jobs_keep_their_keys(name, tmp_path, monkeypatch):
     for part in melody.SETS:
         (tmp_path / f"{part}.tsv").write_text("test_fold\tmidi_pitches\n0\t60 62\n1\t62 64\n")
     data = {"ptb": tmp_path, "melody": tmp_path, "text8": tmp_path / "train.txt"}.get(name)
-    only = tuple(row for row in melody.ROWS if row != "default-degrees") if name == "melody" else ()
+    only = (
+        tuple(row for row in melody.ROWS if row not in ("default-degrees", "default-absolute-pitch"))
+        if name == "melody"
+        else ()
+    )
     for full in {False, name != "ptb"}:
         importlib.import_module(EXPERIMENTS[name]).reproduce(request.Request(tmp_path / "out", data, full, only))
     assert digest(sorted(keys)) == RELEASED[name]

@@ -33,23 +33,27 @@ class Classifier(ClassifierMixin, BaseEstimator):
     """
 
     def __init__(self, **options: Setting) -> None:
+        self._named_like_methods: dict[str, Setting] = {}  # such as `predict`, which cannot be attributes
         self.set_params(**options)
 
     def get_params(self, deep: bool = True) -> dict[str, Setting]:  # noqa: ARG002
         """The options that were given. `deep` makes no difference, since there are no inner estimators."""
         # As everywhere in scikit-learn, a parameter is a public attribute, and what `fit` learns ends in "_".
-        return {
-            name: value for name, value in vars(self).items() if not name.startswith("_") and not name.endswith("_")
-        }
+        public = {name: value for name, value in vars(self).items() if name == name.strip("_")}
+        return public | self._named_like_methods
 
     def set_params(self, **options: Setting) -> Self:
         """Add or change `options`, which `fit` checks. Each becomes an attribute."""
-        self.__dict__.update(options)
+        for name, value in options.items():
+            if hasattr(type(self), name):
+                self._named_like_methods = self._named_like_methods | {name: value}
+            else:
+                setattr(self, name, value)
         return self
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """A classifier that an earlier release pickled has its options in one dictionary."""
-        super().__setstate__(state)
+        super().__setstate__({"_named_like_methods": {}} | state)
         self.set_params(**self.__dict__.pop("_options", {}))
 
     def fit(self, X: Iterable[Symbols], y: Iterable[object]) -> Self:

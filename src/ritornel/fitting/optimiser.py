@@ -68,7 +68,7 @@ class RowAdam:
         self._begun: str | None = None
 
     def begin(self, name: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Let a kernel start the next step's sum for a large table in place, in the manner of `adam.add_rows`."""
+        """Let a kernel start the next step's sum for a large table in place, as `optimiser_kernels.add_rows` does."""
         self._begun, self._touched[name][:], self._norms[name][:] = name, False, 0
         return self._totals[name], self._touched[name], self._norms[name]
 

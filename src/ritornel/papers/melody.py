@@ -26,6 +26,7 @@ ROWS: dict[str, dict[str, Any]] = {
     "ppm-both-updated": {"model": "ppm"},
     "ppm-intervals": {"model": "ppm", "viewpoints": "pitch,interval,first"},
     "default-no-intervals": {"intervals": False},
+    "default-absolute-pitch": {"keyless": False},
     # `keyless` is the default. Naming it keeps these rows' stored jobs apart from those with absolute pitch.
     "default": {"keyless": True},
     "default-degrees": {"keyless": True, "attributes": "degree,degree+interval"},

@@ -167,3 +167,20 @@ def test_init_learns_new_lengths_and_keeps_the_old(tmp_path):
     tuned = ritornel.train(new, init=ritornel.train(old, predict="duration", hidden=16))
     assert sorted(tuned.vocabulary) == ["0.5", "1", "1.5", "2", "3"]
     assert bits(tuned, old, after=2) < 0.2 and bits(tuned, new, after=2) < 0.2
+
+
+@pytest.mark.parametrize("options", [{"predict": "pitch+duration", "hidden": 16}, {"model": "ppm"}])
+def test_the_notes_of_init_join_the_vocabulary(tmp_path, options):
+    old, new = abc_file(tmp_path / "old.abc", "CD2E2"), abc_file(tmp_path / "new.abc", "g/2f3/2_e3")
+    tuned = ritornel.train(new, init=ritornel.train(old, **options), **options)
+    assert not tuned.score([old, new]).novel.any()
+    assert bits(tuned, old, after=2) < 0.5 and bits(tuned, new, after=2) < 0.5
+
+
+def test_a_checkpoint_of_an_earlier_release_ends_with_its_defaults(tmp_path, monkeypatch):
+    monkeypatch.setattr("ritornel.fitting.loop._CHECKPOINT_EVERY", 0)
+    options = {"tokens": "pitch", "epochs": 1, "checkpoint": tmp_path}
+    with monkeypatch.context() as patch:
+        patch.setattr("ritornel.fitting.checkpoint.FORMAT_VERSION", 2)
+        earlier = ritornel.train(tunes(5, 0), keyless=False, **options)
+    assert bits(ritornel.train(tunes(5, 0), resume=True, **options), tunes(2, 1)) == bits(earlier, tunes(2, 1))
