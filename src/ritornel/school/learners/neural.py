@@ -16,8 +16,9 @@ from ritornel.models.network.training.settings import Settings
 from ritornel.models.network.training.updater import Updater
 from ritornel.school.channel import decode
 from ritornel.school.learners.base import TurnTaker
-from ritornel.school.learners.fast.corrections import Frame, rank_readers
+from ritornel.school.learners.fast.corrections import rank_readers
 from ritornel.school.learners.fast.examples import Example
+from ritornel.school.learners.fast.readers import Frame
 
 _TURN = 257  # the id between a question and its answer; a byte's id is its value plus one
 _LONGEST = 96  # bytes of a question's end, and of an answer

@@ -26,12 +26,20 @@ class Tokens:
 def tokenise(text: str) -> Tokens:
     found = list(_TOKEN.finditer(text))
     items = tuple(token[0] for token in found)
-    return Tokens(items, tuple(t.start() for t in found), tuple(t.end() for t in found), frozenset(items))
+    starts = tuple(token.start() for token in found)
+    ends = tuple(token.end() for token in found)
+    return Tokens(items, starts, ends, frozenset(items))
 
 
-def shared_start(sequences: Sequence[Sequence[str]]) -> int:
+def _shared_start(sequences: Sequence[Sequence[str]]) -> int:
     """How many items all the sequences begin with."""
     return sum(1 for _ in takewhile(lambda column: len(set(column)) == 1, zip(*sequences, strict=False)))
+
+
+def shared_ends(sequences: Sequence[Sequence[str]]) -> tuple[int, int]:
+    """How many items all the sequences begin with, and how many of the rest they all end with."""
+    head = _shared_start(sequences)
+    return head, _shared_start([sequence[head:][::-1] for sequence in sequences])
 
 
 def overlap(first: frozenset[str], second: frozenset[str]) -> float:
@@ -62,6 +70,15 @@ class Example:
 
     def __post_init__(self) -> None:
         self.tokens = tokenise(self.heard)
+
+    @property
+    def turn(self) -> int:
+        """How many replies came before this one in its exchange."""
+        return self.heard.count(NEXT_TURN)
+
+    @property
+    def is_corrected(self) -> bool:
+        return bool(self.comment) and not self.right
 
 
 def since_surprise(examples: list[Example]) -> list[Example]:

@@ -2,29 +2,34 @@
 
 from collections import Counter
 from itertools import pairwise, takewhile
+from typing import NamedTuple
 
 from ritornel.files import AnyPath
-from ritornel.rules.programs.effort import uncollected
 from ritornel.school.learners.base import TurnTaker
-from ritornel.school.learners.fast.corrections import Frame
-from ritornel.school.learners.fast.examples import NEXT_TURN, WORD, Example, overlap, since_surprise
-from ritornel.school.learners.fast.induction import Search, hypotheses
-from ritornel.school.learners.fast.memory import Memory
+from ritornel.school.learners.fast.examples import NEXT_TURN, WORD, Example, overlap
+from ritornel.school.learners.fast.induction import induce
+from ritornel.school.learners.fast.memory import LATELY, Memory
+from ritornel.school.learners.fast.readers import Frame
 from ritornel.school.learners.fast.rules import Rule
 from ritornel.school.learners.fast.storage import read_memory, write_memory
-from ritornel.school.learners.fast.templates import View, find_views, plainest_view
+from ritornel.school.learners.fast.templates import View, find_views
 
-_MOST_TURNS = 6
+_MOST_TURNS = 6  # in one exchange, after which it falls silent and is judged
 _LONGEST_MESSAGE = 2000  # characters; only the end of a longer one is attended to
 _SURPRISING = 8  # right answers in a row, after which a mistake suggests a new subject
-_HOPELESS = -14.0  # bits; a guess is better than a hypothesis that loses more
-_PATIENCE = 12  # mistakes in a row, after which it thinks less often
-_SPECIAL_CASE = 3  # right answers in a row, after which a narrower rule is trusted with its own examples
-_LATELY = 200
-_PUZZLED = 4  # mistakes in a subject
+_PATIENCE = 12  # corrections in vain, after each of which it skips
+_SKIPPED = 2  # so many more questions between two attempts
+_TALKATIVE = 3  # if any of so many latest examples had a correction, silence will draw another
+_FAILED_SILENCE = 100  # failures that one of silence counts as: it is worth trying only once
+_LIKE_QUESTION = 0.35  # the overlap of tokens above which a correction of one question speaks for another
 
-#: An example in the making, the rule that answered it, and the frame of correction that the rule relies on.
-_Turn = tuple[Example, Rule | None, Frame | None]
+
+class _Turn(NamedTuple):
+    """An example in the making, the rule that answered it, and the frame of correction that the rule relies on."""
+
+    example: Example
+    rule: Rule | None
+    frame: Frame | None
 
 
 class FastLearner(TurnTaker):
@@ -67,19 +72,22 @@ class FastLearner(TurnTaker):
         if len(self._turns) >= _MOST_TURNS:
             return ""
         heard = heard.replace(NEXT_TURN, " ")[-_LONGEST_MESSAGE:]
-        question = self._memory.notice(f"{self._turns[-1][0].heard} {NEXT_TURN} {heard}" if self._turns else heard)
+        if self._turns:
+            heard = f"{self._turns[-1].example.heard} {NEXT_TURN} {heard}"
+        question = self._memory.notice(heard)
         failed = self._failed(question)
-        rule, frame = self._working(question) or self._recalled(question, failed), None
+        rule = self._working(question) or self._recalled(question, failed)
+        frame = None
         if rule is None and self._resting(question):
             question.stumped = True
         elif rule is None:
             views = find_views(question, self._memory.examples)
-            rule, frame = self._induced(question, views, failed)
+            rule, frame = induce(question, views, failed, self._memory)
             if rule is None:
                 question.said = self._guess(question, views, failed).strip()
         if rule:
             question.said = (rule.answer(question) or "").strip()
-        self._turns.append((question, rule, frame))
+        self._turns.append(_Turn(question, rule, frame))
         return question.said
 
     def judged(self, comment: str, right: bool) -> None:
@@ -89,7 +97,8 @@ class FastLearner(TurnTaker):
             comment: What the teacher said. After a mistake, the right answer may be anywhere in it.
             right: Whether the reply was right.
         """
-        turns, self._turns = self._turns, []
+        turns = self._turns
+        self._turns = []
         if not turns:
             return
         memory = self._memory
@@ -99,19 +108,15 @@ class FastLearner(TurnTaker):
             example.right = right or place < last
             example.comment = "" if example.right else comment
             # A mistake in a later turn counts against the whole exchange, so the surprise is put on its first turn.
-            example.surprise = place == 0 and (
-                memory.is_new_form(example) or (not right and memory.streak >= _SURPRISING)
-            )
+            ends_a_streak = not right and memory.streak >= _SURPRISING
+            example.surprise = place == 0 and (memory.is_new_form(example) or ends_a_streak)
             memory.learn(example, rule, frame)
         memory.streak = memory.streak + 1 if right else 0
-
-    def _lately(self) -> list[Example]:
-        return since_surprise(self._memory.examples[: -_LATELY - 1 : -1])
 
     def _failed(self, question: Example) -> set[str]:
         """Answers to this very question that have been wrong since it was last answered rightly."""
         failed = set()
-        for example in self._lately():
+        for example in self._memory.lately():
             if example.heard == question.heard:
                 if example.right:
                     break
@@ -120,120 +125,83 @@ class FastLearner(TurnTaker):
 
     def _working(self, question: Example) -> Rule | None:
         """The most specific rule that fits, if it has not been contradicted since it was last right."""
-        fitting = [rule for rule in self._memory.rules if rule.template.match(question.heard) is not None]
-        best = max(fitting, key=lambda rule: (round(rule.template.specificity), rule.earned[-1].number), default=None)
-        return best if best and best.streak and best.answer(question) is not None else None
+        fitting = [rule for rule in self._memory.rules if rule.template.fits(question.heard)]
+        if not fitting:
+            return None
+        best = max(fitting, key=lambda rule: (round(rule.template.specificity), rule.earned[-1].number))
+        return best if best.streak and best.answer(question) is not None else None
 
     def _recalled(self, question: Example, failed: set[str]) -> Rule | None:
-        """An established rule that agrees with everything like this question since the subject last changed."""
-        lately = self._lately()
-        best, most = None, (0.0, 0)
+        """The most specific established rule that agrees with everything since the subject last changed."""
+        lately = self._memory.lately()
+        best = None
+        best_merit = (0.0, 0)
         for rule in self._memory.rules:
             if not rule.established or rule.answer(question) in (None, *failed):
                 continue
-            agreed = 0
-            for example in lately:
-                output = rule.answer(example)
-                if output is None or not (example.right or example.comment or output == example.said):
-                    continue
-                if not self._memory.agrees(output, example):
-                    break
-                agreed += 1
-            else:
-                if agreed and (rule.template.specificity, agreed) >= most:
-                    best, most = rule, (rule.template.specificity, agreed)
+            agreements = self._agreements(rule, lately)
+            merit = (rule.template.specificity, agreements)
+            if agreements and merit >= best_merit:
+                best = rule
+                best_merit = merit
         return best
+
+    def _agreements(self, rule: Rule, examples: list[Example]) -> int:
+        """How many of the examples speak for the rule; 0 if any speaks against it."""
+        agreements = 0
+        for example in examples:
+            output = rule.answer(example)
+            if output is None:
+                continue
+            if not example.right and not example.comment and output != example.said:  # nothing is known of that reply
+                continue
+            if not self._memory.agrees(output, example):
+                return 0
+            agreements += 1
+        return agreements
 
     def _resting(self, question: Example) -> bool:
         """Induction is slow, so after many corrections in vain only some new questions get a fresh attempt."""
-        lately = self._lately()
-        mistakes = takewhile(lambda example: not example.right, lately)
-        in_vain = sum(example.stumped and example.comment != "" for example in mistakes)
-        if in_vain < _PATIENCE or any(example.heard == question.heard for example in lately):
+        lately = self._memory.lately()
+        if any(example.heard == question.heard for example in lately):
             return False
-        return in_vain % (1 + in_vain // _PATIENCE * 2) != 0
-
-    @uncollected()
-    def _induced(self, question: Example, views: list[View], failed: set[str]) -> tuple[Rule | None, Frame | None]:
-        best: tuple[Rule | None, Frame | None] = (None, None)
-        most = _HOPELESS
-        start = self._lately()[-1].number if views else 0
-        likeliest = next(iter(views), None)
-        # After several mistakes, the words that divide the question may be the very thing to attend to, if they vary.
-        alike = [e for e in self._lately()[:40] if e.heard.count(NEXT_TURN) == question.heard.count(NEXT_TURN)]
-        rigid = (view for view in views if {*alike} <= {*view.examples} and not view.template.has_phrases)
-        puzzled = sum(not example.right for example in alike) >= _PUZZLED
-        if puzzled and (plainest := next(rigid, None) or plainest_view(question, alike)):
-            likeliest = next((view for view in views if view.template.fixed == plainest.template.fixed), plainest)
-            views = [likeliest, *(view for view in views if view is not likeliest)]
-        recent = [frozenset(example for example in view.examples[:12] if example.number >= start) for view in views]
-        settled: set[Example] = set()
-        skills = [skill for rule in self._memory.rules if rule.established for skill in rule.skills]
-        for view, lately in zip(views, recent, strict=True):
-            # Induction is slow: skip a view if it adds nothing to one that is explained or to a much closer one.
-            if (settled and lately <= settled) or (not lately and any(recent) and view.template.specificity < 1):
-                continue
-            if (
-                view is not likeliest
-                and view.template.kinds
-                and any(
-                    lately <= others and view.template.specificity < 0.6 * other.template.specificity
-                    for other, others in zip(views, recent, strict=True)
-                    if other.template.kinds
-                )
-            ):
-                continue
-            search = Search(
-                view.template, question, self._without_exceptions(view, question), skills, view is likeliest
-            )
-            for hypothesis in hypotheses(search, self._memory.frames):
-                output = Rule(view.template, hypothesis.program).answer(question)
-                if output is None or output in failed:
-                    continue
-                if hypothesis.complete:
-                    settled |= lately
-                gain = hypothesis.gain - 6.0 * (not lately) - 4.0 * (not view.template.kinds)
-                if gain > most:
-                    best, most = (Rule(view.template, hypothesis.program), hypothesis.frame), gain
-        question.stumped = not settled
-        return best
-
-    def _without_exceptions(self, view: View, question: Example) -> list[Example]:
-        """The view's examples, less those of a special case that has a working rule: that rule will go first."""
-        special = [
-            rule.template
-            for rule in self._memory.rules
-            if rule.streak >= _SPECIAL_CASE
-            and rule.template.tokens > view.template.tokens
-            and len({example.said for example in rule.earned}) > 1
-            and rule.template.match(question.heard) is None
-        ]
-        kept = [e for e in view.examples if all(template.match(e.heard) is None for template in special)]
-        return kept if len(kept) >= _SPECIAL_CASE else view.examples
+        mistakes = takewhile(lambda example: not example.right, lately)
+        in_vain = sum(example.stumped and example.is_corrected for example in mistakes)
+        interval = 1 + _SKIPPED * (in_vain // _PATIENCE)
+        return in_vain % interval != 0
 
     def _guess(self, question: Example, views: list[View], failed: set[str]) -> str:
         """With nothing to go on: silence, then the things lately heard or rewarded that have failed least."""
-        alike = {example for view in views for example in view.examples[:_LATELY]}
-        lately = [example for example in self._lately() if example in alike]
-        words = [word for example in (question, *lately) for word in WORD.findall(example.heard)]
-        options = ["", question.heard, *(example.said for example in lately if example.right), *words]
-        failures = Counter(example.said for example in lately if not example.right)
-        if NEXT_TURN in question.heard or any(example.comment for example in lately[:3]):
+        alike = {example for view in views for example in view.examples[:LATELY]}
+        lately = [example for example in self._memory.lately() if example in alike]
+        if question.turn > 0 or any(example.comment for example in lately[:_TALKATIVE]):
             return ""
-        return min(options, key=lambda option: (option in failed, failures[option] * (1 if option else 100)))
+        rewarded = [example.said for example in lately if example.right]
+        words = [word for example in (question, *lately) for word in WORD.findall(example.heard)]
+        failures = Counter(example.said for example in lately if not example.right)
+        failures[""] *= _FAILED_SILENCE
+        return min(["", question.heard, *rewarded, *words], key=lambda option: (option in failed, failures[option]))
 
     def _blamed(self, turns: list[_Turn], comment: str) -> int:
         """Which turn a correction is about. Failing a reason to blame an earlier one, the last."""
         corrected = set(WORD.findall(comment))
-        for place, ((turn, rule, _), (following, _, _)) in enumerate(pairwise(turns)):
-            heard, said = set(WORD.findall(turn.heard)), set(WORD.findall(turn.said))
-            if corrected & (set(WORD.findall(following.heard)) - heard - said):
-                continue  # the correction draws on what this turn found out
-            taught = rule and any(
-                overlap(old.tokens.distinct, turn.tokens.distinct) > 0.35 and (rule.answer(old) or "\0") in old.comment
-                for old in self._memory.examples
-                if old.comment
-            )
-            if corrected & (said - heard) or not taught:
+        for place, (turn, following) in enumerate(pairwise(turns)):
+            heard = set(WORD.findall(turn.example.heard))
+            said = set(WORD.findall(turn.example.said))
+            found_out = set(WORD.findall(following.example.heard)) - heard - said
+            if corrected & found_out:  # the correction builds on this turn, so that was right
+                continue
+            if corrected & (said - heard) or not self._was_taught(turn):
                 return place
         return len(turns) - 1
+
+    def _was_taught(self, turn: _Turn) -> bool:
+        """Whether the turn's rule gives what the teacher once said to a like question."""
+        if turn.rule is None:
+            return False
+        for old in self._memory.examples:
+            if old.comment and overlap(old.tokens.distinct, turn.example.tokens.distinct) > _LIKE_QUESTION:
+                output = turn.rule.answer(old)
+                if output and output in old.comment:
+                    return True
+        return False

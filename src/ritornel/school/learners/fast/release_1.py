@@ -6,9 +6,9 @@ from typing import Any
 from ritornel.rules.programs.language import LOOP_INPUTS
 from ritornel.rules.programs.primitives import LOOPS
 
-_SMALL = "item(range(0, 100), add(number(b), 1))"
-_ONLY = "item(chunks(distinct({0}), if_(equal(length(distinct({0})), 1), 1, 0)), 1)"
-_MOST = "item(" + _ONLY.format("keep(a, equal({0}, {1}(each(a, {0}))))") + ", 1)"
+_SMALL = "item(range(0, 100), add(number(b), 1))"  # b as a number; blank unless it is from 0 to 100
+_ONLY = "item(chunks(distinct({0}), if_(equal(length(distinct({0})), 1), 1, 0)), 1)"  # blank unless its items are alike
+_MOST = "item(" + _ONLY.format("keep(a, equal({0}, {1}(each(a, {0}))))") + ", 1)"  # blank if two items tie
 #: In these, a, b and c are the arguments, and p is the parameter. Numbers were texts.
 _DEFINITIONS = {
     "letters": r"chunks(others(a, ' \t\n\r'), 1)",
@@ -63,7 +63,7 @@ _LENIENT = "without", "count", "equal", "has", "starts", "ends", "has_all", "has
 
 
 def translated(old: dict[str, Any]) -> list[Any]:
-    """A program as that release stored it, as `language.store` would."""
+    """A program as that release stored it, as the present one would store it."""
     operation = old["operation"]
     parameter: Any = old.get("parameter")
     arguments = [translated(argument) for argument in old.get("arguments", ())]
@@ -81,31 +81,47 @@ def translated(old: dict[str, Any]) -> list[Any]:
         case "each":
             return ["each", 1, *arguments, ["skill", translated(old["inner"]), ["input", (1, "item")]]]
         case "looked_up":
-            keys = {"True": True, "False": False} if old["arguments"][0]["operation"] in _TRUTHS else {}
-            return ["lookup", None, *arguments, ["table", [(keys.get(k, k), v) for k, v in parameter.items()]]]
+            truths = {"True": True, "False": False} if old["arguments"][0]["operation"] in _TRUTHS else {}
+            entries = [(truths.get(key, key), answer) for key, answer in parameter.items()]
+            return ["lookup", None, *arguments, ["table", entries]]
         case "concatenated" | "together":
-            joint = [["constant", "\t"]] * (operation == "together")
-            whole, *rest = [part for one in arguments for part in (*joint, one)][len(joint) :] or [["constant", ""]]
-            for part in rest:
+            whole = arguments[0] if arguments else ["constant", ""]
+            for part in arguments[1:]:
+                if operation == "together":
+                    whole = ["concat", None, whole, ["constant", "\t"]]
                 whole = ["concat", None, whole, part]
             return whole
-        case "item":
-            text = f"item(a, {parameter + (parameter >= 0):d})"
-        case "sliced":
-            start, stop, *step = (bound or 0 for bound in parameter)
-            text = f"{'take' if start < 0 else 'drop'}({'take' if stop > 0 else 'drop'}(a, {stop:d}), {start:d})"
-            text = f"each(chunks({text}, 2), item(item, 1))" if step else text
-        case _ if operation in _DEFINITIONS or operation in _UNCHANGED:
-            text = _DEFINITIONS.get(operation, f"{operation}({', '.join('ab'[: len(arguments)])})")
-        case _:
-            raise ValueError(f"unknown operation {operation!r}")
-    if operation == "even" or (operation in _LENIENT and any(one[0] not in ("input", "constant") for one in arguments)):
-        given = "list(number(a))" if operation == "even" else "concat(list(a), list(b))"
-        text = f"item(concat(list({text}), {given}), 1)"
+
+    definition = _definition(operation, parameter, len(arguments))
+    # Putting the arguments in a list beside the result makes it blank if one of them is.
+    may_be_blank = any(argument[0] not in ("input", "constant") for argument in arguments)
+    if operation == "even":
+        definition = f"item(concat(list({definition}), list(number(a))), 1)"
+    elif operation in _LENIENT and may_be_blank:
+        definition = f"item(concat(list({definition}), concat(list(a), list(b))), 1)"
     names = {"p": ["constant", parameter], "b": ["constant", parameter]}
-    names |= {name: ["input", (1, name)] for name in LOOP_INPUTS}
-    names |= {name: ["input", number] for number, name in enumerate("abc"[: len(arguments)])}
-    return ["skill", _parsed(ast.parse(text, mode="eval").body, names), *arguments]
+    for name in LOOP_INPUTS:
+        names[name] = ["input", (1, name)]
+    for number, name in enumerate("abc"[: len(arguments)]):
+        names[name] = ["input", number]
+    return ["skill", _parsed(ast.parse(definition, mode="eval").body, names), *arguments]
+
+
+def _definition(operation: str, parameter: Any, argument_count: int) -> str:
+    """In the notation of `_DEFINITIONS`."""
+    if operation == "item":  # places were counted from 0
+        place = parameter + 1 if parameter >= 0 else parameter
+        return f"item(a, {place:d})"
+    if operation == "sliced":
+        start, stop, *step = (bound or 0 for bound in parameter)
+        up_to_stop = f"take(a, {stop:d})" if stop > 0 else f"drop(a, {stop:d})"
+        sliced = f"take({up_to_stop}, {start:d})" if start < 0 else f"drop({up_to_stop}, {start:d})"
+        return f"each(chunks({sliced}, 2), item(item, 1))" if step else sliced  # the only step was 2
+    if operation in _UNCHANGED:
+        return f"{operation}({', '.join('ab'[:argument_count])})"
+    if operation not in _DEFINITIONS:
+        raise ValueError(f"unknown operation {operation!r}")
+    return _DEFINITIONS[operation]
 
 
 def _parsed(node: ast.expr, names: dict[str, Any]) -> list[Any]:

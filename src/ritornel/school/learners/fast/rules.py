@@ -5,16 +5,16 @@ from functools import cached_property
 from typing import Any
 
 from ritornel.rules.programs.concatenation import concat, in_turn
-from ritornel.rules.programs.language import Program, call
-from ritornel.rules.programs.operators import Skill
-from ritornel.rules.programs.wording import describe
-from ritornel.school.learners.fast.examples import Example, shared_start, tokenise
+from ritornel.rules.programs.enumeration import Skill
+from ritornel.rules.programs.language import Program, call, describe
+from ritornel.school.learners.fast.examples import Example, shared_ends, tokenise
 from ritornel.school.learners.fast.scenes import input_names, values, variable
 from ritornel.school.learners.fast.templates import Template
 
 #: A rule that has been right this often in a row is kept for good, even when it later fails.
 _ESTABLISHED = 5
-_KEPT_EXAMPLES = 40
+_KEPT_EXAMPLES = 40  # that another rule must get right, to replace this one
+_SMALLEST_SKILL_TABLE = 3  # entries; a smaller table would fit anything
 
 
 @dataclass(eq=False)
@@ -32,9 +32,10 @@ class Rule:
         return self.program.operation == "lookup" and self.program.arguments[1].operation == "table"
 
     def answer(self, example: Example) -> str | None:
-        if self.template.match(example.heard) is None:
+        if not self.template.fits(example.heard):
             return None
-        return found if isinstance(found := values(self.program, self.template, [example])[0], str) else None
+        (output,) = values(self.program, self.template, [example])
+        return output if isinstance(output, str) else None
 
     def credit(self, example: Example) -> None:
         self.streak += 1
@@ -46,7 +47,7 @@ class Rule:
 
         An established rule outlives one that is learned by rote or is much vaguer: those fail sooner.
         """
-        vaguer = self.template.specificity < 0.6 * other.template.specificity
+        vaguer = self.template.is_much_vaguer_than(other.template)
         if other.established and (vaguer or (self.is_table and not other.is_table)):
             return False
         return all(self.answer(example) == example.said for example in other.earned)
@@ -54,23 +55,30 @@ class Rule:
     @cached_property
     def skills(self) -> list[Skill]:
         """The rule as functions of one text, without the fixed words round its answers; a table also backwards."""
-        if self.is_table:
-            key, table = self.program.arguments[0], self.program.arguments[1].parameter
-            if len(table) < 3 or not all(isinstance(entry, str) for entry in table) or key.operation == "concat":
-                return []
-            bare = dict(zip(table, _trim(list(table.values())), strict=True))
-            inverse = {value: key for key, value in bare.items()}
-            tables = [bare, inverse] if len(inverse) == len(bare) else [bare]
-            return [Skill(looked_up(variable(0), table), ("t",), "t", 1) for table in tables]
+        return self._table_skills() if self.is_table else self._routine_skills()
+
+    def _table_skills(self) -> list[Skill]:
+        key, entries = self.program.arguments
+        table = entries.parameter
+        has_one_text_as_key = key.operation != "concat" and all(isinstance(entry, str) for entry in table)
+        if len(table) < _SMALLEST_SKILL_TABLE or not has_one_text_as_key:
+            return []
+        forwards = dict(zip(table, _trim(list(table.values())), strict=True))
+        backwards = {answer: entry for entry, answer in forwards.items()}
+        directions = [forwards, backwards] if len(backwards) == len(forwards) else [forwards]
+        return [Skill(looked_up(variable(0), direction), ("t",), "t", cost=1) for direction in directions]
+
+    def _routine_skills(self) -> list[Skill]:
         parts = in_turn(self.program)
         varying = [place for place, part in enumerate(parts) if part.operation != "constant"] or [0]
         body = concat(parts[varying[0] : varying[-1] + 1])
-        read = {
-            part.parameter for part in body.parts() if part.operation == "input" and type(part.parameter) is not tuple
-        }
-        if len(read) != 1 or not body.arguments or not isinstance(slot := read.pop(), int):
+        inputs = {part.parameter for part in body.parts() if part.operation == "input"}
+        outer_inputs = [name for name in inputs if not isinstance(name, tuple)]  # the others are those of loops
+        if len(outer_inputs) != 1 or not isinstance(outer_inputs[0], int) or not body.arguments:
             return []
-        return [Skill(Program("skill", (variable(0),) * (slot + 1), body), ("t",), "t")]
+        # The body reads its variable by number, so the skill's one argument is given in every place up to that.
+        arguments = (variable(0),) * (outer_inputs[0] + 1)
+        return [Skill(Program("skill", arguments, body), ("t",), "t")]
 
     def __str__(self) -> str:
         return f"{self.template}  ->  {describe(self.program, input_names(self.template))}"
@@ -82,9 +90,8 @@ def looked_up(key: Program, table: dict[Any, str]) -> Program:
 
 def _trim(texts: list[str]) -> list[str]:
     """The texts without the tokens that all of them start or end with."""
-    tokens = [tokenise(text) for text in texts]
-    head = shared_start([t.items for t in tokens])
-    tail = shared_start([t.items[::-1] for t in tokens])
-    if any(head + tail >= len(t.items) for t in tokens):
+    tokenised = [tokenise(text) for text in texts]
+    head, tail = shared_ends([tokens.items for tokens in tokenised])
+    if any(head + tail >= len(tokens.items) for tokens in tokenised):
         return texts
-    return [text[t.starts[head] : t.ends[~tail]] for text, t in zip(texts, tokens, strict=True)]
+    return [text[tokens.starts[head] : tokens.ends[-1 - tail]] for text, tokens in zip(texts, tokenised, strict=True)]

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property, lru_cache
 from heapq import nlargest
+from typing import NamedTuple
 
-from ritornel.school.learners.fast.examples import NEXT_TURN, Example, overlap, shared_start, tokenise
+from ritornel.school.learners.fast.examples import NEXT_TURN, Example, overlap, shared_ends, tokenise
 
 Spans = tuple[tuple[int, int], ...]
 #: The places of a question's tokens that another question shares, and the gaps at which the other has extra tokens.
@@ -15,8 +16,23 @@ _Alignment = tuple[frozenset[int], frozenset[int]]
 LETTERS, DIGITS, SEVERAL, NOTHING = "letters", "digits", "several", "nothing"
 
 _SEARCHED = 3000  # the most recent examples among which neighbours are sought
-_RECENT, _SIMILAR = 8, 12
-_RECENCY = 0.85
+_RECENT, _SIMILAR = 8, 12  # different questions that the question is aligned with: the latest, and the most like it
+_RECENCY = 0.85  # an example's weight falls by this factor with each later one
+_WEIGHED = 30  # examples; older ones weigh under a hundredth
+_VARIETY, _MOST_VARIETY = 0.15, 12  # the weight of each different question that fits, however old, up to so many
+
+# A template's specificity counts its fixed words.
+_FIXED_MARK = 0.3  # a mark says less than a word
+_LEAST_SPECIFICITY = 0.3  # keeps it above zero
+_KIND, _MOST_KINDS = 0.01, 20  # of two templates with the same words, the one whose variables hold less comes first
+_MUCH_VAGUER = 0.6  # as a share of another's specificity
+
+
+class _Division(NamedTuple):
+    """Where each variable lies in a text, and what it holds."""
+
+    spans: Spans
+    kinds: tuple[frozenset[str], ...]
 
 
 @dataclass(frozen=True)
@@ -32,8 +48,11 @@ class Template:
 
     @cached_property
     def specificity(self) -> float:
-        fixed = sum(1.0 if token.isalnum() else 0.3 for run in self.fixed for token in run)
-        return fixed + 0.3 - 0.01 * min(20, sum(map(len, self.kinds)))
+        fixed = sum(1.0 if token.isalnum() else _FIXED_MARK for run in self.fixed for token in run)
+        return fixed + _LEAST_SPECIFICITY - _KIND * min(_MOST_KINDS, sum(map(len, self.kinds)))
+
+    def is_much_vaguer_than(self, other: "Template") -> bool:
+        return self.specificity < _MUCH_VAGUER * other.specificity
 
     @property
     def has_phrases(self) -> bool:
@@ -41,10 +60,16 @@ class Template:
 
     def match(self, text: str) -> Spans | None:
         """Where in `text` each variable lies, or None if the text has another form."""
-        found = _divide(self.fixed, text) if self.tokens <= tokenise(text).distinct else None
-        if found and all(held <= allowed for held, allowed in zip(found[1], self.kinds, strict=True)):
-            return found[0]
-        return None
+        if not self.tokens <= tokenise(text).distinct:
+            return None
+        division = _divide(self.fixed, text)
+        if division is None:
+            return None
+        is_allowed = all(held <= allowed for held, allowed in zip(division.kinds, self.kinds, strict=True))
+        return division.spans if is_allowed else None
+
+    def fits(self, text: str) -> bool:
+        return self.match(text) is not None
 
     def fillers(self, text: str) -> list[str]:
         """What each variable holds in `text`; nothing if the text has another form."""
@@ -65,43 +90,56 @@ class View:
     examples: list[Example]
 
 
+class _Candidate(NamedTuple):
+    view: View
+    reach: float  # how much of what was asked lately it takes in
+    fit: float  # that, and how closely
+
+
 def find_views(question: Example, memory: list[Example]) -> list[View]:
     """A few views of `question`, from the closest fit to the one that takes in most of what was asked lately."""
-    turn = question.heard.count(NEXT_TURN)
-    pool = [example for example in memory[: -_SEARCHED - 1 : -1] if example.heard.count(NEXT_TURN) == turn]
+    turn = question.turn
+    pool = [example for example in reversed(memory[-_SEARCHED:]) if example.turn == turn]
     texts = {example.heard: example.tokens.distinct for example in pool}
-    similar = nlargest(_SIMILAR, texts, key=lambda text: overlap(texts[text], question.tokens.distinct))
-    proposals: dict[Template, None] = {}
-    for others in (list(texts)[:_RECENT], similar):
-        for count, other in enumerate(others, 1):
-            for group in ([other], others[:count]):
-                if template := _generalise(question.heard, group):
-                    proposals[template] = None
-
-    views, fit, reach = [], [], []
-    for template in proposals:
-        needed = template.tokens
-        fitting = {text for text, tokens in texts.items() if needed <= tokens and template.match(text) is not None}
+    candidates = []
+    for template in _proposals(question, texts):
+        needed = template.tokens  # checking for these first spares most calls of `fits`
+        fitting = {text for text, tokens in texts.items() if needed <= tokens and template.fits(text)}
         examples = [example for example in pool if example.heard in fitting]
-        views.append(View(template, examples))
-        reach.append(sum(_RECENCY ** (question.number - example.number) for example in examples[:30]))
-        fit.append(template.specificity * (reach[-1] + 0.15 * min(len(fitting), 12)))
-    general = [place for place, view in enumerate(views) if view.template.kinds]
-    chosen = nlargest(2, general, key=fit.__getitem__)
-    chosen += nlargest(1, general, key=lambda place: (round(reach[place], 1), fit[place]))
-    chosen += nlargest(1, general, key=lambda place: (views[place].template.specificity, fit[place]))
-    chosen += [place for place, view in enumerate(views) if not view.template.kinds]
-    return [views[place] for place in dict.fromkeys(chosen)]
+        reach = sum(_RECENCY ** (question.number - example.number) for example in examples[:_WEIGHED])
+        fit = template.specificity * (reach + _VARIETY * min(len(fitting), _MOST_VARIETY))
+        candidates.append(_Candidate(View(template, examples), reach, fit))
+
+    general = [one for one in candidates if one.view.template.kinds]
+    best_fitting = nlargest(2, general, key=lambda one: one.fit)
+    widest = nlargest(1, general, key=lambda one: (round(one.reach, 1), one.fit))
+    most_specific = nlargest(1, general, key=lambda one: (one.view.template.specificity, one.fit))
+    literal = [one for one in candidates if not one.view.template.kinds]
+    chosen = {one.view.template: one.view for one in best_fitting + widest + most_specific + literal}
+    return list(chosen.values())
+
+
+def _proposals(question: Example, texts: dict[str, frozenset[str]]) -> list[Template]:
+    """What the question shares with each neighbour, and with all up to that one. `texts` come with their tokens."""
+    recent = list(texts)[:_RECENT]
+    similar = nlargest(_SIMILAR, texts, key=lambda text: overlap(texts[text], question.tokens.distinct))
+    templates = []
+    for neighbours in recent, similar:
+        for count, neighbour in enumerate(neighbours, 1):
+            templates.append(_generalise(question.heard, [neighbour]))
+            templates.append(_generalise(question.heard, neighbours[:count]))
+    return [template for template in dict.fromkeys(templates) if template]
 
 
 def plainest_view(question: Example, lately: list[Example]) -> View | None:
     """The view with one variable, between what all these examples and the question start and end with."""
-    items = [example.tokens.items for example in (question, *lately)]
-    head = shared_start(items)
-    tail = shared_start([own[head:][::-1] for own in items])
-    kinds = frozenset.union(*(_kinds(own[head : len(own) - tail]) for own in items))
-    template = Template((items[0][:head], items[0][len(items[0]) - tail :]), (kinds,))
-    return View(template, lately) if head + tail and SEVERAL in kinds else None
+    messages = [example.tokens.items for example in (question, *lately)]
+    head, tail = shared_ends(messages)
+    kinds = frozenset.union(*(_kinds(items[head : len(items) - tail]) for items in messages))
+    if head + tail == 0 or SEVERAL not in kinds:
+        return None
+    asked = question.tokens.items
+    return View(Template((asked[:head], asked[len(asked) - tail :]), (kinds,)), lately)
 
 
 def _generalise(text: str, others: list[str]) -> Template | None:
@@ -113,15 +151,16 @@ def _generalise(text: str, others: list[str]) -> Template | None:
     runs: list[list[str]] = [[]]
     for place in range(len(items) + 1):
         varies = place in gaps or (place < len(items) and place not in kept)
-        if varies and (runs[-1] or len(runs) == 1):
+        follows_a_variable = len(runs) > 1 and not runs[-1]
+        if varies and not follows_a_variable:
             runs.append([])
         if place in kept:
             runs[-1].append(items[place])
     fixed = tuple(map(tuple, runs))
-    members = [_divide(fixed, member) for member in (text, *others)]
-    if None in members:
+    divisions = [_divide(fixed, member) for member in (text, *others)]
+    if None in divisions:
         return None
-    held = zip(*(member[1] for member in members if member), strict=True)
+    held = zip(*(division.kinds for division in divisions if division), strict=True)
     return Template(fixed, tuple(frozenset.union(*kinds) for kinds in held))
 
 
@@ -129,9 +168,9 @@ def _generalise(text: str, others: list[str]) -> Template | None:
 def _align(text: str, other: str) -> _Alignment:
     mine, theirs = tokenise(text).items, tokenise(other).items
     # A shared beginning and end are matched first, because a frame is likelier there than in the middle.
-    head = shared_start([mine, theirs])
-    tail = shared_start([mine[head:][::-1], theirs[head:][::-1]])
-    kept, gaps = {*range(head), *range(len(mine) - tail, len(mine))}, set()
+    head, tail = shared_ends([mine, theirs])
+    kept = {*range(head), *range(len(mine) - tail, len(mine))}
+    gaps = set()
     middle = SequenceMatcher(None, mine[head : len(mine) - tail], theirs[head : len(theirs) - tail], autojunk=False)
     for change, start, end, _, _ in middle.get_opcodes():
         if change == "equal":
@@ -142,31 +181,42 @@ def _align(text: str, other: str) -> _Alignment:
 
 
 @lru_cache(maxsize=65536)
-def _divide(fixed: tuple[tuple[str, ...], ...], text: str) -> tuple[Spans, tuple[frozenset[str], ...]] | None:
-    """Place each run as early as it will go, and return the spans between them and what each holds."""
+def _divide(fixed: tuple[tuple[str, ...], ...], text: str) -> _Division | None:
+    """Each run of fixed tokens is placed as early as it will go, and the variables lie between them."""
     tokens = tokenise(text)
     items = tokens.items
     if len(fixed) == 1:
-        return ((), ()) if items == fixed[0] else None
-    start, stop = len(fixed[0]), len(items) - len(fixed[-1])
+        return _Division((), ()) if items == fixed[0] else None
+    start = len(fixed[0])
+    stop = len(items) - len(fixed[-1])
     if start > stop or items[:start] != fixed[0] or items[stop:] != fixed[-1]:
         return None
-    places = []
+    places = []  # of each variable, in tokens
     for run in fixed[1:-1]:
+        ends = list(range(start, stop - len(run) + 1))
         # A variable is taken to be empty only if nothing else fits.
-        ends = (*range(start + 1, stop - len(run) + 1), *([start] if start + len(run) <= stop else []))
-        end = next((end for end in ends if items[end : end + len(run)] == run), None)
+        end = next((end for end in ends[1:] + ends[:1] if items[end : end + len(run)] == run), None)
         if end is None:
             return None
         places.append((start, end))
         start = end + len(run)
     places.append((start, stop))
-    edges = (0, *tokens.ends)
-    spans = tuple((tokens.starts[a], edges[b]) if a < b else (edges[a], edges[a]) for a, b in places)
-    return spans, tuple(_kinds(items[a:b]) for a, b in places)
+
+    edges = (0, *tokens.ends)  # where so many tokens end, in characters
+    spans = tuple((tokens.starts[first] if first < end else edges[end], edges[end]) for first, end in places)
+    return _Division(spans, tuple(_kinds(items[first:end]) for first, end in places))
 
 
 @lru_cache(maxsize=16384)
 def _kinds(items: tuple[str, ...]) -> frozenset[str]:
-    kinds = {DIGITS if item.isdigit() else LETTERS if item.isalnum() else item for item in items}
-    return frozenset(kinds | {SEVERAL} if len(items) > 1 else kinds or {NOTHING})
+    kinds = set()
+    for item in items:
+        if item.isdigit():
+            kinds.add(DIGITS)
+        elif item.isalnum():
+            kinds.add(LETTERS)
+        else:
+            kinds.add(item)
+    if len(items) != 1:
+        kinds.add(SEVERAL if items else NOTHING)
+    return frozenset(kinds)
