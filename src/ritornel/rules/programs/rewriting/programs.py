@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from ritornel.rules.programs.language import Column, Program, call, constant, spelling_cost
 from ritornel.rules.programs.rewriting.evidence import Pair
-from ritornel.rules.programs.rewriting.grammar import Grammar, grammar_of, phrase_of
-from ritornel.rules.programs.rewriting.learning import WORK, learn
+from ritornel.rules.programs.rewriting.grammar import Grammar, Rule, grammar_of, phrase_of
+from ritornel.rules.programs.rewriting.learning import learn
 from ritornel.rules.programs.rewriting.rivals import probes, rivals
 from ritornel.rules.programs.rewriting.search import cost_of
 from ritornel.rules.programs.rewriting.words import describe_rule, how_to_read, uses
@@ -21,7 +21,6 @@ def rewriting_programs(
     kinds: Sequence[str],
     earlier: Sequence[Program] = (),
     deadline: float = math.inf,
-    work: float = WORK,
 ) -> list[Program]:
     """A program that rewrites one of the inputs into the target, and then its rivals; or none.
 
@@ -31,7 +30,6 @@ def rewriting_programs(
         kinds: That of each input, and then that of the targets.
         earlier: A program learned before, and its rivals. If it rewrites, its rules are kept where they can be.
         deadline: The time, by `time.monotonic`, at which to stop.
-        work: The most steps of one search.
     """
     target_kind = kinds[-1]
     if target_kind not in _WORD_KINDS:
@@ -44,17 +42,17 @@ def rewriting_programs(
         if kinds[number] not in _WORD_KINDS:
             continue
         pairs = [Pair(phrase_of(cell), meaning) for cell, meaning in zip(column, meanings, strict=True)]
-        if known and (learned := learn(pairs, known[0], work, deadline)):
+        if known and (learned := learn(pairs, known[0], deadline=deadline)):
             fitted = learned.fitted + _settled(known)
             cost = 0.0  # whoever builds on rules wants them kept, although one new word has shorter programs
-        elif learned := learn(pairs, None, work, deadline):
+        elif learned := learn(pairs, None, deadline=deadline):
             fitted = learned.fitted
-            cost = _cost(learned.grammars[0])
+            cost = program_cost(learned.grammars[0].rules)
         else:
             continue
         best, *as_short = learned.grammars
         grammars = [best, *rivals(best, as_short, fitted, _MOST_RIVALS)]
-        return [_program(grammar, number, target_kind, cost) for grammar in grammars]
+        return [program_of(grammar, number, target_kind, cost) for grammar in grammars]
     return []
 
 
@@ -68,13 +66,13 @@ def _settled(grammars: list[Grammar]) -> list[Pair]:
     return pairs
 
 
-def _cost(grammar: Grammar) -> float:
+def program_cost(rules: Sequence[Rule]) -> float:
     """As other programs are costed, which spell out the words that they give."""
-    given = {item for rule in grammar.rules for item in rule.template if isinstance(item, str)}
-    return cost_of(grammar.rules) + sum(spelling_cost(word) for word in sorted(given))
+    given = {item for rule in rules for item in rule.template if isinstance(item, str)}
+    return cost_of(rules) + sum(spelling_cost(word) for word in sorted(given))
 
 
-def _program(grammar: Grammar, column: int, target_kind: str, cost: float) -> Program:
+def program_of(grammar: Grammar, column: int, target_kind: str, cost: float) -> Program:
     rules = Program("constant", (), tuple(map(tuple, grammar.rules)))
     words = call("rewrite", cost, Program("input", (), column), rules)
     return Program("join", (words, constant(" ")), cost=cost) if target_kind == "t" else words

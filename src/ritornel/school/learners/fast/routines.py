@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from ritornel.rules.programs.language import Program, spelling_cost
 from ritornel.school.learners.fast.evidence import ROWS, SLACK, TRIES, WINDOW, Evidence, Hypothesis
+from ritornel.school.learners.fast.phrases import by_rewriting
 from ritornel.school.learners.fast.scenes import values
 
 _MOST_CASES = 4  # examples that a quick search must fit at once
@@ -15,13 +16,18 @@ _PLAIN_TRIES = 3 * TRIES  # a search without loops can afford more
 _THOROUGH_SHARE, _PLAIN_SHARE = 0.55, 0.4
 
 _FIXED_TEXT_DISCOUNT = 0.85  # fixed words are cheap, since they earn nothing
-_FREE_FACTOR = 2  # branches and tables are dear, since they can fit anything
+_FREE_FACTOR = 2  # branches, tables and rewriting rules are dear, since they can fit anything
 _DEAREST = 14  # a concatenation that costs more, beside its fixed text, is likely to fit by chance
 _EXCESS_FACTOR = 2  # so the excess is charged this many times again
 
 
 def routines(evidence: Evidence) -> Iterator[Hypothesis]:
     """From the quickest search to the slowest."""
+    if rewriting := by_rewriting(evidence):
+        hypothesis, _ = _tried(rewriting, evidence)
+        yield hypothesis
+        if hypothesis.complete:
+            return
     is_settled = yield from _concatenations(evidence)
     if is_settled:
         return
@@ -95,7 +101,7 @@ def _tried(program: Program, evidence: Evidence) -> tuple[Hypothesis, int]:
             saved.append(evidence.bits_saved(output, characters, age))
 
     cost = program.cost - sum(_FIXED_TEXT_DISCOUNT * part.cost for part in fixed)
-    is_free = any(part.operation in ("if", "table") for part in program.parts())
+    is_free = any(part.operation in ("if", "table", "rewrite") for part in program.parts())
     if is_free:
         cost *= _FREE_FACTOR
     else:
