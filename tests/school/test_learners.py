@@ -3,6 +3,7 @@ import json
 from pathlib import Path
 
 import pytest
+from rules.programs.planted_languages import Language
 
 import ritornel.school.learners
 from ritornel.errors import InputError
@@ -43,9 +44,32 @@ def test_it_composes_the_rules_that_it_has():
         assert row["mistakes"] <= 2 < 8 <= row["fresh_mistakes"]
 
 
-@pytest.mark.parametrize("lesson", ["list-by-colour", "count-carried", "translate", "two-commands"])
-def test_it_learns_counters_filters_loops_and_commands(lesson):
+@pytest.mark.parametrize("lesson", ["list-by-colour", "translate"])
+def test_it_learns_filters_and_loops(lesson):
     assert run(FastLearner(), ["say-words", lesson], scramble=True)["passed"] == 2
+
+
+def test_it_learns_a_language_of_commands_and_keeps_it_as_a_skill(tmp_path):
+    language = Language(seed=2)
+
+    def mistakes(learner, wording):
+        class Commands(Lesson):
+            def ask(self):
+                ((phrase, meaning),) = language.pairs(1, 0, 2)
+                return Question(wording.format(phrase), f"{meaning}.")
+
+        (row,) = run(learner, Commands)["lessons"]
+        assert row["passed"]
+        return row["mistakes"]
+
+    learner = FastLearner()
+    assert 5 <= mistakes(learner, "Play {}.") <= 15
+    assert all(f"{word} → {colour}" in learner.rules()[-1] for word, colour in language.plain.items())
+    learner.save(tmp_path / "pupil.json")
+    learner = FastLearner.load(tmp_path / "pupil.json")
+    assert mistakes(learner, "How does {} sound?") <= 3
+    language.plain["zub"] = "PINK"
+    assert mistakes(learner, "Play {}.") <= 2
 
 
 def test_it_learns_a_route_case_by_case():

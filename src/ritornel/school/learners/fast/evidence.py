@@ -10,8 +10,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from ritornel.rules.programs.deduction import Goal
-from ritornel.rules.programs.enumeration import Bank, Skill
+from ritornel.rules.programs.enumeration import Bank
 from ritornel.rules.programs.language import Program
+from ritornel.rules.programs.operators import Skill
 from ritornel.school.learners.fast.examples import Example, since_surprise
 from ritornel.school.learners.fast.readers import Frame
 from ritornel.school.learners.fast.scenes import bank_for

@@ -5,8 +5,9 @@ from functools import cached_property
 from typing import Any
 
 from ritornel.rules.programs.concatenation import concat, in_turn
-from ritornel.rules.programs.enumeration import Skill
-from ritornel.rules.programs.language import Program, call, describe
+from ritornel.rules.programs.language import Program, call
+from ritornel.rules.programs.operators import Skill
+from ritornel.rules.programs.wording import describe
 from ritornel.school.learners.fast.examples import Example, shared_ends, tokenise
 from ritornel.school.learners.fast.scenes import input_names, values, variable
 from ritornel.school.learners.fast.templates import Template

@@ -111,7 +111,7 @@ def bank_for(template: Template, examples: list[Example], skills: list[Skill]) -
     numbers = [Program("number", (text,), None, text.cost) for text in texts]
     letters = [word for word in fixed_words if len(word) == 1]
     for word in (*letters[:_MOST_LETTERS], *connectives[:_MOST_CONNECTIVES]):
-        texts.append(Program("constant", (), word, _POSSIBLE))
+        texts.append(constant(word, _POSSIBLE))
 
     run = scenes(template, examples)
     leaves = [("t", text) for text in texts]
