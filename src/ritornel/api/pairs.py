@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from itertools import islice
 from typing import Any
 
@@ -16,14 +16,17 @@ from ritornel.data.reading import Reading, Record, Row
 from ritornel.data.sources import Sources
 from ritornel.data.tables import input_columns
 from ritornel.errors import InputError
-from ritornel.rules.programs.cells import answered, values
+from ritornel.rules.programs.advice import Advice
+from ritornel.rules.programs.cells import answered, target_values
+from ritornel.rules.programs.effort import uncollected
 from ritornel.rules.programs.fit import Settings
-from ritornel.rules.programs.predictor import ProgramModel
+from ritornel.rules.programs.predictor import Answers, ProgramModel
 from ritornel.rules.programs.search import NoProgramError
 from ritornel.scoring.tables import indexed, with_cells
 
 _BLOCK = 20_000  # rows
-Outcome = dict[str, list[Any]]  # for each row: what is `predicted`, whether that is `unsure`, and whether `right`
+Outcome = dict[str, list[Any]]  # for each row: what is `predicted`, whether `unsure`, the `reason`, and whether `right`
+_TRUTHS = "unsure", "right"
 
 
 def rows_of(data: Data | Sources, reading: Reading) -> Iterator[Row]:
@@ -35,39 +38,48 @@ def rows_of(data: Data | Sources, reading: Reading) -> Iterator[Row]:
         yield record.cells[0]
 
 
-def outcome(model: Trained, rows: Sequence[Row], reading: Reading, judged: bool = False) -> Outcome:
+def outcome(model: Trained, rows: Sequence[Row], reading: Reading) -> Outcome:
+    """For rows that have a target."""
     program = _program(model)
-    found, unsure = program.apply(rows, input_columns(rows[0], reading))
-    typed = _number if program.stored.numbers else str if program.stored.kinds[-1] == "t" else list
-    result: Outcome = {"predicted": [None if value is None else typed(value) for value in found], "unsure": unsure}
-    if judged:
-        targets = values(rows, reading.target or "", program.stored.kinds[-1])
-        result["right"] = [value == target for value, target in zip(found, targets, strict=True)]
-    return result
+    answers = program.apply(rows, input_columns(rows[0], reading))
+    targets = target_values(rows, reading.target or "", program.stored.kinds[-1], program.stored.cell_type)
+    right = [value == target for value, target in zip(answers.values, targets, strict=True)]
+    return _added_columns(answers) | {"right": right}
+
+
+def _added_columns(answers: Answers) -> Outcome:
+    return {"predicted": answers.cells, "unsure": list(map(bool, answers.reasons)), "reason": answers.reasons}
 
 
 def _program(model: Trained) -> ProgramModel:
-    if not isinstance(program := members(model)[0].predictor, ProgramModel):
+    program = members(model)[0].predictor
+    if not isinstance(program, ProgramModel):
         raise InputError("this model is no program; train one with --input COLUMN --target COLUMN")
     return program
 
 
-def _number(text: str) -> int | str:
-    with suppress(ValueError):
-        return int(text)
-    return text
-
-
 def table(result: Outcome, rows: Sequence[Row]) -> pd.DataFrame:
-    ours = {name: pd.Series(column, dtype=object if name == "predicted" else None) for name, column in result.items()}
+    ours = {name: pd.Series(column, dtype=bool if name in _TRUTHS else object) for name, column in result.items()}
     return indexed(with_cells(ours, rows, None, theirs_first=True), rows)
 
 
 def applied(model: Trained, data: Data, changes: Changes) -> Iterator[pd.DataFrame]:
-    _program(model)
-    rows = rows_of(data, reading := reading_of(model, changes))
-    while block := list(islice(rows, _BLOCK)):
-        yield table(outcome(model, block, reading), block)
+    """The table, a block at a time. At its end, a message says which row would be the most useful next example."""
+    program = _program(model)
+    reading = reading_of(model, changes)
+    rows = rows_of(data, reading)
+    advice = Advice()
+    while True:
+        with uncollected():
+            block = list(islice(rows, _BLOCK))
+            if not block:
+                break
+            answers = program.apply(block, input_columns(block[0], reading))
+            advice.note(block, answers.inputs, answers.reasons)
+            frame = table(_added_columns(answers), block)
+        yield frame
+    if advice.unsure:
+        logging.getLogger("ritornel").info(advice.sentence())
 
 
 def totals(result: Outcome) -> dict[str, Any]:
@@ -77,9 +89,10 @@ def totals(result: Outcome) -> dict[str, Any]:
 
 
 def pair_totals(model: Trained, data: Data, changes: Changes) -> dict[str, Any]:
-    reading, blanks = reading_of(model, changes), members(model)[0].report.get("settings", {}).get("blanks", "auto")
+    reading = reading_of(model, changes)
+    blanks = members(model)[0].report.get("settings", {}).get("blanks", "auto")
     rows = answered(list(rows_of(data, reading)), reading.target or "", blanks)
-    return totals(outcome(model, rows, reading, judged=True))
+    return totals(outcome(model, rows, reading))
 
 
 def examples(sources: Sources, reading: Reading, options: dict[str, Any]) -> list[Record]:
@@ -93,6 +106,7 @@ def examples(sources: Sources, reading: Reading, options: dict[str, Any]) -> lis
 def held_out(fit: Callable[[], Trained], rows: Sequence[Row], reading: Reading) -> Outcome:
     """A fold for which no program is found gets none of its rows right."""
     try:
-        return outcome(fit(), rows, reading, judged=True)
+        return outcome(fit(), rows, reading)
     except NoProgramError:
-        return {"predicted": [None] * len(rows), "unsure": [True] * len(rows), "right": [False] * len(rows)}
+        each = {"predicted": None, "unsure": True, "reason": "no program fits the other folds", "right": False}
+        return {name: [value] * len(rows) for name, value in each.items()}

@@ -11,7 +11,7 @@ def apply(
     output: TablePath = None,
     raw_cells: RawCells = False,
 ) -> None:
-    """Run a program on each row: adds predicted, and unsure where an example would help."""
+    """Run a program on each row: adds predicted, and unsure with its reason where an example would help."""
     from ritornel.api.model import load
     from ritornel.api.pairs import applied
     from ritornel.scoring.writers import check_output, write_table

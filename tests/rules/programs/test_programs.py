@@ -124,7 +124,7 @@ def test_the_commands_fill_in_a_spreadsheet(tmp_path, monkeypatch, capsys):
     assert run(["train", "n.csv", "--input", "first,last", "--target", "short", "-o", "m", "--set", "effort=1"]) == 0
     assert run(["apply", "m", "n.csv", "-o", "out.csv"]) == 0
     table = pd.read_csv("out.csv")
-    assert list(table) == ["First", "last", "short", "predicted", "unsure"]
+    assert list(table) == ["First", "last", "short", "predicted", "unsure", "reason"]
     assert table.predicted.tolist() == SHORT
     capsys.readouterr()
     assert run(["evaluate", "m", "out.csv", "--input", "First,last", "--target", "predicted", "--json"]) == 0
@@ -149,9 +149,8 @@ def test_a_wrong_example_is_named_and_set_aside(copies, caplog):
     targets[4] = "Liskow, B."
     model = learn(NAMES * copies, targets)
     assert predicted(model, NAMES) == SHORT
-    (named,) = model.explain()["uncovered"]
-    assert named.endswith(':5: the target is "Liskow, B.", and the program gives "Liskov, B."')
-    assert named in caplog.text
+    assert model.explain()["uncovered"] == ["<data>:5"]
+    assert '<data>:5: the target is "Liskow, B.", and the program gives "Liskov, B."' in caplog.text
 
 
 def test_a_rare_case_among_many_examples_is_learned_and_not_set_aside():

@@ -31,6 +31,10 @@ class Examples:
         spelled = sum(costs.CONCAT + costs.CONSTANT + spelling_cost(target) for target in distinct)
         return spelled + len(self) * math.log2(len(distinct))
 
+    def only(self, rows: Sequence[int]) -> "Examples":
+        inputs = [[column[row] for row in rows] for column in self.inputs]
+        return Examples(inputs, [self.targets[row] for row in rows], self.kinds)
+
     def missed(self, program: Program) -> list[int]:
         """The rows that it gets wrong."""
         (found,) = outputs([program], self.inputs)

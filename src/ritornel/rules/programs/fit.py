@@ -1,37 +1,47 @@
 """From a table's rows to the shortest program that fits them."""
 
-import json
 import logging
 import time
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from pathlib import PurePath
 from typing import Literal
 
 from pydantic import Field
 
 from ritornel.core.family import Structure
+from ritornel.data.reading import Row
 from ritornel.data.tables import cell, find_column, input_columns
 from ritornel.errors import InputError
 from ritornel.fitting.job import FINISHED, TIME_LIMIT, Job
 from ritornel.options import Options
-from ritornel.rules.programs.cells import answered, kind_of, values
+from ritornel.rules.programs.cells import answered, cell_type, is_blank, kind_of, target_values, values
+from ritornel.rules.programs.doubts import Grounds, may_be_a_coincidence
 from ritornel.rules.programs.effort import Meter
 from ritornel.rules.programs.examples import Examples
-from ritornel.rules.programs.language import constant, outputs
+from ritornel.rules.programs.language import Column, Program, branches, outputs
 from ritornel.rules.programs.operators import Skill
-from ritornel.rules.programs.predictor import MOST_SKILLS, ProgramModel, Stored, cases
-from ritornel.rules.programs.rewriting.programs import rewriting_programs, rule_uses
-from ritornel.rules.programs.rivals import rivals
-from ritornel.rules.programs.search import NoProgramError, shortest
+from ritornel.rules.programs.predictor import MOST_SKILLS, ProgramModel, Stored
+from ritornel.rules.programs.refusal import refusal
+from ritornel.rules.programs.rewriting.programs import grammar_in, rewriting_programs, rule_uses
+from ritornel.rules.programs.rivals import with_rivals
+from ritornel.rules.programs.search import shortest
+from ritornel.rules.programs.shapes import Shapes
 from ritornel.rules.programs.storage import store
+from ritornel.rules.programs.wording import quoted
 
-_LONGEST_EXAMPLE, _MOST_INPUTS = 2000, 20  # characters or items in a cell; columns
-_EFFORT_BESIDE_RULES = 0.1  # once rewriting rules fit, only a short program can beat them, and that is found soon
+_LONGEST_EXAMPLE = 2000  # characters or items in a cell
+_MOST_INPUTS = 20
+_MOST_UNFILLED = 200  # rows on which rivals are compared
+_MOST_WARNINGS = 10
+#: By the kind of the target. Longer searches still find rules for lists, but for texts hardly any but coincidences.
+_DEFAULT_EFFORT = {"t": 7, "[t": 18, "[n": 18}
+_EFFORT_BESIDE_RULES = 0.25  # once rewriting rules fit, only a short program can beat them, and that is found soon
 _log = logging.getLogger("ritornel")
 
 
 class Settings(Options):
-    effort: float = Field(18, gt=0, le=1000)  # the most steps of search, in millions; a core does two to four a second
+    effort: float | None = Field(None, gt=0, le=1000)  # the most steps of search, in millions: 7, or 18 for lists
     blanks: Literal["auto", "examples", "skip"] = "auto"  # whether a row with an empty target is an example
 
 
@@ -46,57 +56,142 @@ def settle(job: Job) -> Settings:
 
 
 def fit(job: Job) -> ProgramModel:
-    settings, first = settle(job), job.training.pairs[0]
-    columns = [*input_columns(first, job.reading), find_column(job.reading.target or "", first, first.source)]
-    if len(set(columns)) < len(columns) or len(columns) > _MOST_INPUTS + 1:
-        raise InputError(f"--input takes up to {_MOST_INPUTS} different columns, and --target another")
-    rows = answered(job.training.pairs, columns[-1], settings.blanks)
-    kinds = [kind_of(rows, column) for column in columns]
-    *inputs, targets = (values(rows, *pair) for pair in zip(columns, kinds, strict=True))
-    for row, *cells in zip(rows, *inputs, targets, strict=True):
-        if max(map(len, cells)) > _LONGEST_EXAMPLE:
-            raise InputError(
-                f"an example's cell is over {_LONGEST_EXAMPLE:,} characters or items long", row.source, row.line
-            )
-    examples, skills = Examples(inputs, targets, kinds), _skills(job.init) if isinstance(job.init, ProgramModel) else []
-    earlier = job.init.programs if isinstance(job.init, ProgramModel) else []
-    rewritings = rewriting_programs(inputs, targets, kinds, earlier, job.deadline)
-    meter = Meter(settings.effort * 1e6 * (_EFFORT_BESIDE_RULES if rewritings else 1), job.deadline)
-    program = shortest(examples, tuple(skills), meter)
-    if rewritings and (program is None or rewritings[0].cost < program.cost):
-        program, *others = rewritings
+    settings = settle(job)
+    table = job.training.pairs
+    columns = _columns(job)
+    rows = answered(table, columns[-1], settings.blanks)
+    learner = _Learner(job, settings, columns, rows)
+    filled = answered(rows, columns[-1], "skip")
+    if settings.blanks == "auto" and len(filled) < len(rows):
+        rows, programs = learner.with_or_without_blanks(rows, filled)
     else:
-        others = rivals(program, examples) if program else []
+        programs = learner.programs(rows)
+    if len(rows) < len(table):
+        _log.info(f"Left out {len(table) - len(rows):,} row(s) with nothing in {columns[-1]!r}.")
     late = time.monotonic() > job.deadline
-    if program is None:
-        remedy = "allow more time" if late else "check them for slips, add simpler ones, or raise --set effort"
-        raise NoProgramError(f"no program was found that fits these {len(rows):,} examples; {remedy}", first.source)
-    *tests, found = outputs([test or constant(True) for test, _ in cases(program)] + [program], inputs)
-    set_aside, fired = [], Counter[int]()
-    for row, target, given, *passed in zip(rows, targets, found, *tests, strict=True):
-        if given == target:
-            fired[list(map(bool, passed)).index(True)] += 1
-        else:
-            wanted, said = (json.dumps(value, ensure_ascii=False) for value in (target, given))
-            said = "nothing" if given is None else said
-            set_aside.append(f"{row.source}:{row.line}: the target is {wanted}, and the program gives {said}")
-    for line in set_aside[:10]:
-        _log.warning(f"{line}; this example is set aside")
-    job.report |= {"settings": settings.model_dump(), "stopped": TIME_LIMIT if late else FINISHED}
-    job.report |= {"examples": len(rows), "set_aside": len(set_aside), "search_steps": round(meter.spent)}
+    examples = learner.examples(rows)
+    if not programs:
+        raise refusal(examples, rows, late)
+    set_aside = _set_aside(programs[0], examples, rows)
+    job.report |= {
+        "settings": settings.model_dump() | {"effort": learner.effort},
+        "stopped": TIME_LIMIT if late else FINISHED,
+        "examples": len(rows),
+        "set_aside": len(set_aside),
+        "search_steps": round(learner.steps),
+    }
     stored = {
         "columns": columns,
-        "kinds": kinds,
-        "numbers": all(type(cell(row, columns[-1])) is int for row in rows),
-        "programs": [store(one) for one in (program, *others)],
-        "skills": [([*skill.takes, skill.gives], store(skill.program)) for skill in skills],
-        "fired": rule_uses(program, inputs) or [fired[case] for case in range(len(tests))],
+        "kinds": learner.kinds,
+        "cell_type": learner.cell_type,
+        "programs": list(map(store, programs)),
+        "skills": [([*skill.takes, skill.gives], store(skill.program)) for skill in learner.skills],
+        "fired": rule_uses(programs[0], examples.inputs) or _fired(programs[0], examples),
         "set_aside": set_aside,
+        # Rewriting rules are meant for phrases that are longer than any example.
+        "grounds": Grounds.of(programs[0], examples, by_shape=grammar_in(programs[0]) is None),
     }
     return ProgramModel(Stored.parse(stored))
 
 
+def _columns(job: Job) -> list[str]:
+    """The inputs and then the target, as the table spells them."""
+    first = job.training.pairs[0]
+    columns = [*input_columns(first, job.reading), find_column(job.reading.target or "", first, first.source)]
+    if len(set(columns)) < len(columns) or len(columns) > _MOST_INPUTS + 1:
+        raise InputError(f"--input takes up to {_MOST_INPUTS} different columns, and --target another")
+    return columns
+
+
+class _Learner:
+    """Searches some of a table's rows for a program."""
+
+    def __init__(self, job: Job, settings: Settings, columns: list[str], rows: Sequence[Row]) -> None:
+        self._job = job
+        self._columns = columns
+        self._earlier = job.init if isinstance(job.init, ProgramModel) else None
+        self.kinds = [kind_of(rows, column) for column in columns]
+        self.cell_type = cell_type(rows, columns[-1])
+        self.skills = _skills(self._earlier) if self._earlier else []
+        self.effort = settings.effort or _DEFAULT_EFFORT[self.kinds[-1]]
+        self.steps = 0.0
+
+    def examples(self, rows: Sequence[Row]) -> Examples:
+        inputs = self._inputs(rows)
+        targets = target_values(rows, self._columns[-1], self.kinds[-1], self.cell_type)
+        for row, *cells in zip(rows, *inputs, targets, strict=True):
+            if max(map(len, cells)) > _LONGEST_EXAMPLE:
+                cause = f"an example's cell is over {_LONGEST_EXAMPLE:,} characters or items long"
+                raise InputError(cause, row.source, row.line)
+        return Examples(inputs, targets, self.kinds)
+
+    def _inputs(self, rows: Sequence[Row]) -> list[Column]:
+        return [values(rows, column, kind) for column, kind in zip(self._columns[:-1], self.kinds, strict=False)]
+
+    def _unfilled(self) -> list[Column]:
+        """The inputs of some rows that are yet to be filled in, from all over the table."""
+        rows = [row for row in self._job.training.pairs if is_blank(cell(row, self._columns[-1]))]
+        return self._inputs(rows[:: len(rows) // _MOST_UNFILLED + 1])
+
+    def programs(self, rows: Sequence[Row]) -> list[Program]:
+        """The best and then its rivals; or none."""
+        examples = self.examples(rows)
+        earlier = self._earlier.programs if self._earlier else []
+        rewritings = rewriting_programs(examples.inputs, examples.targets, self.kinds, earlier, self._job.deadline)
+        share = _EFFORT_BESIDE_RULES if rewritings else 1
+        meter = Meter(self.effort * 1e6 * share, self._job.deadline)
+        program = shortest(examples, tuple(self.skills), meter)
+        self.steps += meter.spent
+        if program is None or (rewritings and rewritings[0].cost < program.cost):
+            return rewritings
+        return with_rivals(program, examples, self._unfilled())
+
+    def with_or_without_blanks(self, rows: list[Row], filled: list[Row]) -> tuple[list[Row], list[Program]]:
+        """The examples and their programs. Blanks among the filled rows may be examples of giving nothing.
+
+        They are taken so only if their inputs are of another sort or the other targets are all one mark, and if a
+        rule then fits them all. Without that care, some condition would be found to pick out almost any few rows.
+        """
+        known = self.examples(filled)
+        blank = self._inputs([row for row in rows if is_blank(cell(row, self._columns[-1]))])
+        unfamiliar = {
+            row for own, new in zip(known.inputs, blank, strict=True) for row in Shapes.of(own).unfamiliar(new)
+        }
+        if len(unfamiliar) == len(blank[0]) or len(set(known.targets)) == 1 < len(known):
+            examples = self.examples(rows)
+            programs = self.programs(rows)
+            if programs and not examples.missed(programs[0]) and not may_be_a_coincidence(programs[0], examples):
+                return rows, programs
+        return filled, self.programs(filled)
+
+
+def _set_aside(program: Program, examples: Examples, rows: Sequence[Row]) -> list[str]:
+    """Warns of each example that the program misses. A model may be passed on, so it keeps only where they stand."""
+    (answers,) = outputs([program], examples.inputs)
+    missed = examples.missed(program)
+    for number in missed[:_MOST_WARNINGS]:
+        given = "nothing" if answers[number] is None else quoted(answers[number])
+        _log.warning(
+            f"{rows[number].source}:{rows[number].line}: the target is {quoted(examples.targets[number])}, "
+            f"and the program gives {given}; this example is set aside"
+        )
+    return [f"{PurePath(rows[number].source).name}:{rows[number].line}" for number in missed]
+
+
+def _fired(program: Program, examples: Examples) -> list[int]:
+    """For each of its branches, the examples that it gets right."""
+    tests = [test for test, _ in branches(program) if test]
+    answers, *passed = outputs([program, *tests], examples.inputs)
+    counts = Counter[int]()
+    for row, target in enumerate(examples.targets):
+        if answers[row] == target:
+            counts[next((branch for branch, column in enumerate(passed) if column[row]), len(tests))] += 1
+    return [counts[branch] for branch in range(len(tests) + 1)]
+
+
 def _skills(model: ProgramModel) -> list[Skill]:
+    """Its program and those that it was given in turn, each once."""
     *takes, gives = model.stored.kinds
     skills = [*model.skills, Skill(model.programs[0], tuple(takes), gives)]
-    return list({str([skill.takes, store(skill.program)]): skill for skill in skills}.values())[-MOST_SKILLS:]
+    distinct = {str([skill.takes, store(skill.program)]): skill for skill in skills}
+    return list(distinct.values())[-MOST_SKILLS:]

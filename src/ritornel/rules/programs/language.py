@@ -70,6 +70,27 @@ def loop_input(depth: int, name: str, cost: float = 0) -> Program:
     return Program("input", (), (depth, name), cost)
 
 
+def branches(program: Program) -> Iterator[tuple[Program | None, Program]]:
+    """The tests that it tries in turn, each with what it then gives. The last has none."""
+    while program.operation == "if":
+        test, then, program = program.arguments
+        yield test, then
+    yield None, program
+
+
+def shared_parts(programs: Sequence[Program]) -> list[Program]:
+    """Copies in which equal parts are one and the same object, so that a `Run` computes each once."""
+    known: dict[Any, Program] = {}
+
+    def copy(part: Program) -> Program:
+        arguments = tuple(map(copy, part.arguments))
+        identity = id(part.parameter) if part.operation == "skill" else repr(part.parameter)
+        key = part.operation, identity, arguments
+        return known.setdefault(key, Program(part.operation, arguments, part.parameter))
+
+    return list(map(copy, programs))
+
+
 def spelling_cost(value: Value) -> float:
     if isinstance(value, int):
         return math.log2(abs(value) + 2) * costs.NUMBER_PER_BIT

@@ -1,7 +1,7 @@
 """A program as a model: with its rivals, the skills that it was given, and what it made of its examples."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any, Literal, NoReturn, Self
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, NamedTuple, NoReturn, Self
 
 from pydantic import Field
 
@@ -11,35 +11,51 @@ from ritornel.data.reading import Row
 from ritornel.data.vocabulary import Vocabulary
 from ritornel.errors import InputError
 from ritornel.options import Options
-from ritornel.rules.programs.cells import KINDS, values
-from ritornel.rules.programs.language import MOST_STEPS, Program, TooLongError, outputs
+from ritornel.rules.programs.cells import KINDS, CellType, as_cells, values
+from ritornel.rules.programs.doubts import Grounds
+from ritornel.rules.programs.language import MOST_STEPS, Column, TooLongError, branches
 from ritornel.rules.programs.operators import Skill
-from ritornel.rules.programs.primitives.limits import Value
 from ritornel.rules.programs.rewriting.programs import remarks, rule_sentences
-from ritornel.rules.programs.rivals import MOST_RIVALS
+from ritornel.rules.programs.rivals import MOST_RIVALS, Panel
 from ritornel.rules.programs.storage import restore
 from ritornel.rules.programs.wording import describe
 
 MOST_SKILLS = 200
+_RIVALS_SHOWN = 3
 Kinds = list[Literal["t", "[n", "[t"]]  # of each input, and then of the result
 
 
 class Stored(Options):
-    columns: list[str]  # in the order of `kinds`
+    """What the model file holds.
+
+    Attributes:
+        columns: The inputs, and then the target.
+        kinds: In the same order.
+        cell_type: That of the target's cells, which the program writes as text.
+        programs: The shortest, and then its rivals.
+        skills: The earlier programs that the search was given.
+        fired: For each of the program's branches, the examples that it got right.
+        set_aside: Where each example stands that it did not.
+        grounds: For doubting an answer.
+    """
+
+    columns: list[str]
     kinds: Kinds = Field(min_length=2)
-    numbers: bool  # the targets were whole numbers, which the program writes as text
-    programs: list[Any] = Field(min_length=1, max_length=1 + MOST_RIVALS)  # the shortest, and then its rivals
+    cell_type: CellType
+    programs: list[Any] = Field(min_length=1, max_length=1 + MOST_RIVALS)
     skills: list[tuple[Kinds, Any]] = Field(max_length=MOST_SKILLS)
-    fired: list[int]  # for each of its cases
+    fired: list[int]
     set_aside: list[str]
+    grounds: Grounds = Field(default_factory=Grounds)
 
 
-def cases(program: Program) -> Iterator[tuple[Program | None, Program]]:
-    """The tests that it tries in turn, each with what it then gives. The last has none."""
-    while program.operation == "if":
-        test, then, program = program.arguments
-        yield test, then
-    yield None, program
+class Answers(NamedTuple):
+    """For some rows: the inputs, what the program gives, that as cells, and why each is unsure, if it is."""
+
+    inputs: list[Column]
+    values: Column
+    cells: list[Any]
+    reasons: list[str]
 
 
 class ProgramModel(Storable):
@@ -48,11 +64,17 @@ class ProgramModel(Storable):
     def __init__(self, stored: Stored) -> None:
         super().__init__(Vocabulary([]))
         self.stored = stored
-        self.programs = [restore(program, range(len(stored.kinds) - 1)) for program in stored.programs]
-        self.skills = [Skill(restore(p, range(len(k) - 1)), tuple(k[:-1]), k[-1]) for k, p in stored.skills]
-        rules = rule_sentences(self.programs[0]) or list(cases(self.programs[0]))
-        if len(stored.columns) != len(stored.kinds) or len(stored.fired) != len(rules):
+        inputs = range(len(stored.kinds) - 1)
+        self.programs = [restore(program, inputs) for program in stored.programs]
+        self.skills = [
+            Skill(restore(program, range(len(kinds) - 1)), tuple(kinds[:-1]), kinds[-1])
+            for kinds, program in stored.skills
+        ]
+        rules = len(rule_sentences(self.programs[0])) or len(list(branches(self.programs[0])))
+        shaped = stored.grounds.inputs.keys() <= set(map(str, inputs))
+        if len(stored.columns) != len(stored.kinds) or len(stored.fired) != rules or not shaped:
             raise ValueError("its program does not fit its columns")
+        self._panel = Panel(self.programs)
 
     def initial_state(self, *_: object, **__: object) -> NoReturn:
         raise InputError("this model is a program, and gives no probabilities; use apply, evaluate or explain")
@@ -67,36 +89,51 @@ class ProgramModel(Storable):
 
     @classmethod
     def restore(cls, vocabulary: Vocabulary, config: Config, arrays: Arrays) -> Self:  # noqa: ARG003
-        return cls(Stored.parse(config))
+        return cls(Stored.parse(_migrated(config)))
 
-    def apply(self, rows: Sequence[Row], columns: Sequence[str]) -> tuple[list[Value], list[bool]]:
-        """What it gives for each row, or None; and whether that is nothing, or not what one of its rivals gives."""
+    def apply(self, rows: Sequence[Row], columns: Sequence[str]) -> Answers:
         *takes, gives = self.stored.kinds
         if len(columns) != len(takes):
             raise InputError(f"--input names {len(columns)} column(s), and the program reads {len(takes)}")
+        inputs = [values(rows, column, kind) for column, kind in zip(columns, takes, strict=True)]
         try:
-            own, *others = outputs(self.programs, [values(rows, *pair) for pair in zip(columns, takes, strict=True)])
+            found, disputed = self._panel.run(inputs)
         except TooLongError as error:
             row = rows[error.args[0]]
             raise InputError(f"the program takes over {MOST_STEPS:,} steps on this row", row.source, row.line) from None
-        found = [value if type(value) is (str if gives == "t" else tuple) else None for value in own]
-        disputed = {row for other in others if other != own for row, v in enumerate(other) if v not in (None, own[row])}
-        return found, [value is None or row in disputed for row, value in enumerate(found)]
+        wanted = str if gives == "t" else tuple
+        found = [value if type(value) is wanted else None for value in found]
+        cells = as_cells(found, gives, self.stored.cell_type)
+        if self.stored.cell_type != "text":  # an answer that is not of the target's type is none
+            found = [None if value and held is None else value for value, held in zip(found, cells, strict=True)]
+        return Answers(inputs, found, cells, self.stored.grounds.reasons(inputs, found, disputed))
 
     def explain(self) -> Explanation:
-        stored, (program, *rivals) = self.stored, self.programs
-        names = dict(enumerate(f"`{column}`" for column in stored.columns[:-1]))
-        if sentences := rule_sentences(program):
-            summary = [
-                f"Rules that rewrite the words of an input into `{stored.columns[-1]}`.",
-                *remarks(self.programs),
-            ]
+        stored = self.stored
+        program, *rivals = self.programs
+        target = f"`{stored.columns[-1]}`"
+        sentences = rule_sentences(program)
+        if sentences:
+            summary = [f"Rules that rewrite the words of an input into {target}.", *remarks(self.programs)]
             return Explanation(self.kind, summary, list(map(Rule, sentences, stored.fired)), uncovered=stored.set_aside)
+        names = dict(enumerate(f"`{column}`" for column in stored.columns[:-1]))
         rules: list[Rule] = []
-        for (test, then), fired in zip(cases(program), stored.fired, strict=True):
-            opening = f"if {describe(test, names)}: " if test else "otherwise: " * bool(rules)
+        for (test, then), fired in zip(branches(program), stored.fired, strict=True):
+            opening = f"if {describe(test, names)}: " if test else "otherwise: " if rules else ""
             rules.append(Rule(opening + describe(then, names), fired))
-        examples = f"from {', '.join(names.values())}, learned from {sum(stored.fired):,} example(s)"
-        summary = [f"A program that makes `{stored.columns[-1]}` ({KINDS[stored.kinds[-1]]}) {examples}."]
-        summary += [f"This would fit them as well: {describe(rival, names)}" for rival in rivals[:3]]
+        summary = [
+            f"A program that makes {target} ({KINDS[stored.kinds[-1]]}) from {', '.join(names.values())}, "
+            f"learned from {sum(stored.fired):,} example(s)."
+        ]
+        if stored.grounds.coincidence:
+            summary.append("They are too few to rule out a coincidence, so every row is unsure.")
+        summary += [f"This would fit them as well: {describe(rival, names)}" for rival in rivals[:_RIVALS_SHOWN]]
         return Explanation(self.kind, summary, rules, uncovered=stored.set_aside)
+
+
+def _migrated(config: Config) -> Mapping[str, Any]:
+    """Files before version 3 say only whether the targets were whole `numbers`."""
+    current = dict(config)
+    if "numbers" in current:
+        current["cell_type"] = "whole" if current.pop("numbers") else "text"
+    return current

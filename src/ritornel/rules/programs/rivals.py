@@ -1,39 +1,78 @@
 """Programs that fit the examples as well as the chosen one does. Where one of them disagrees, a row is unsure."""
 
-from collections.abc import Iterator
+import random
+import re
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
 from ritornel.rules.programs.examples import Examples
-from ritornel.rules.programs.language import Column, Program, TooLongError, outputs
+from ritornel.rules.programs.language import Column, Program, TooLongError, outputs, shared_parts
+from ritornel.rules.programs.primitives.limits import Value
 from ritornel.rules.programs.settings import SETTINGS
 
-MOST_RIVALS = 8
+MOST_RIVALS = 12
 _MOST_VARIANTS = 200
+_RENUMBERINGS = 150  # probes with other numbers, over all the examples
+_NUMBER = re.compile(r"[0-9]+")
 
 
-def rivals(program: Program, examples: Examples) -> list[Program]:
-    """Programs as short, which fit the same examples but differ on inputs that are spliced together from them."""
-    probes = [_spliced(column[: SETTINGS.sample]) for column in examples.inputs]
+def with_rivals(program: Program, examples: Examples, unfilled: Sequence[Column]) -> list[Program]:
+    """The best program, and then those that fit the same examples but differ from it, and each other, on other inputs.
+
+    The rows that are yet to be filled in help twice: a rival that differs on them is sure to be kept, and a variant
+    takes the lead if it applies to more of them.
+    """
     missed = examples.missed(program)
+    probes = [
+        [*rest, *_probes(column[: SETTINGS.sample])] for rest, column in zip(unfilled, examples.inputs, strict=True)
+    ]
     by_behaviour: dict[Column, Program] = {}
     for variant in islice(_variants(program), _MOST_VARIANTS):
         with suppress(TooLongError):
             behaviour = tuple(outputs([variant], probes)[0])
             if behaviour not in by_behaviour and examples.missed(variant) == missed:
                 by_behaviour[behaviour] = variant
-        if len(by_behaviour) > MOST_RIVALS:
-            break
-    return [rival for rival in by_behaviour.values() if rival is not program]
+    if not by_behaviour:
+        return [program]
+    real = len(unfilled[0])
+    best = min(by_behaviour, key=lambda behaviour: behaviour[:real].count(None))
+    others = [behaviour for behaviour in by_behaviour if _disputed(best, behaviour)]
+    others.sort(key=lambda behaviour: not _disputed(best[:real], behaviour[:real]))
+    return [by_behaviour[behaviour] for behaviour in (best, *others[:MOST_RIVALS])]
 
 
-def _spliced(cells: Column) -> Column:
+def _disputed(own: Column, other: Column) -> list[int]:
+    """The rows for which the other has an answer, and a different one."""
+    if own == other:
+        return []
+    return [row for row, value in enumerate(other) if value is not None and value != own[row]]
+
+
+def _probes(cells: Column) -> Column:
+    """Inputs that are like these: spliced together from them, or with other numbers."""
     probes = []
     for cell, other in zip(cells, [*cells[1:], cells[0]], strict=True):
         probes += [cell + other, cell[: len(cell) // 2], other[len(other) // 2 :]]
         probes += [cell[1:] + other[:2], cell[::-1], other + cell[-3:] * 2]
-    return probes
+    rng = random.Random(0)
+    return probes + [_renumbered(cells[turn % len(cells)], rng) for turn in range(_RENUMBERINGS)]
+
+
+def _renumbered(cell: Value, rng: random.Random) -> Value:
+    """Small numbers, round ones and halves are where formats and roundings differ."""
+
+    def another(number: re.Match[str]) -> str:
+        width = len(number[0])
+        edges = ["0" * width, "5".ljust(width, "0"), "30", "12", str(rng.randint(1, 9)).zfill(width)]
+        anything = str(rng.randrange(10**width)).zfill(width)
+        return rng.choice([number[0], number[0], anything, anything, rng.choice(edges), rng.choice(edges)])
+
+    if not isinstance(cell, str):
+        return tuple(rng.choices(cell, k=rng.randint(0, len(cell) + 2))) if cell else cell
+    sign = rng.choice(["", "", "", "-"])
+    return sign + _NUMBER.sub(another, cell)
 
 
 def _variants(program: Program) -> Iterator[Program]:
@@ -43,3 +82,26 @@ def _variants(program: Program) -> Iterator[Program]:
     for place, argument in enumerate(program.arguments):
         for other in islice(_variants(argument), 1, None):
             yield replace(program, arguments=(*program.arguments[:place], other, *program.arguments[place + 1 :]))
+
+
+class Panel:
+    """Runs a program beside its rivals, computing once whatever they share."""
+
+    def __init__(self, programs: Sequence[Program]) -> None:
+        self._program, *rivals = shared_parts(programs)
+        self._differences = [part for rival in rivals for part in _difference(self._program, rival)]
+
+    def run(self, inputs: Sequence[Column]) -> tuple[Column, set[int]]:
+        """The program's answers, and the rows on which a rival gives another."""
+        answers, *parts = outputs([self._program, *self._differences], inputs)
+        pairs = zip(parts[::2], parts[1::2], strict=True)
+        return answers, {row for own, other in pairs for row in _disputed(own, other)}
+
+
+def _difference(program: Program, rival: Program) -> tuple[Program, Program]:
+    """Two concatenations that differ in one piece give the same just where those pieces do."""
+    if program.operation == rival.operation == "concat":
+        differing = [pair for pair in zip(program.arguments, rival.arguments, strict=True) if pair[0] is not pair[1]]
+        if len(differing) == 1:
+            return _difference(*differing[0])
+    return program, rival

@@ -29,6 +29,11 @@ def shortest(examples: Examples, skills: tuple[Skill, ...], meter: Meter) -> Pro
     return search.best
 
 
+def first_sample(count: int) -> list[int]:
+    """Rows that are evenly spread over so many examples."""
+    return sorted({step * count // SETTINGS.sample for step in range(SETTINGS.sample)})
+
+
 class _IterativeDeepening:
     """Rounds of deduction on a sample of the examples. Each has more effort, or more of the examples, than the last."""
 
@@ -37,7 +42,7 @@ class _IterativeDeepening:
         self.skills = skills
         self.meter = meter
         count = len(examples)
-        self.sample = sorted({step * count // SETTINGS.sample for step in range(SETTINGS.sample)})
+        self.sample = first_sample(count)
         self.bank = examples.bank(self.sample, skills, meter)
         self.effort = float(SETTINGS.first_effort)
         self.most_slips = 1 + count // SETTINGS.examples_per_slip if count >= SETTINGS.fewest_to_doubt else 0

@@ -27,7 +27,7 @@ class SearchSettings:
     #: Examples that it adds in one round.
     added_examples: int = 3
     #: Among so many examples one may be a slip.
-    fewest_to_doubt: int = 5
+    fewest_to_doubt: int = 4
     #: And one more among every so many.
     examples_per_slip: int = 10
     #: To find a slip, each of so many parts of the sample is left out in turn.

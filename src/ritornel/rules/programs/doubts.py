@@ -1,0 +1,99 @@
+"""Why an answer may be wrong. A row with any of these reasons is `unsure`."""
+
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Self
+
+from ritornel.options import Options
+from ritornel.rules.programs.examples import Examples
+from ritornel.rules.programs.language import Column, Program
+from ritornel.rules.programs.shapes import Shapes
+
+SET_ASIDE = "this example was set aside as a slip"
+BLANK_INPUT = "the input is blank"
+NO_ANSWER = "the program does not apply"
+UNLIKE_INPUTS = "the input is unlike every example"
+UNLIKE_TARGETS = "the answer is unlike every target"
+DISPUTED = "another program fits the examples as well, and gives something else"
+COINCIDENCE = "the examples are too few to rule out a coincidence"
+
+#: A checksum this short is shared by countless texts, so it does not give a row away.
+_CHECKSUM_VALUES = 1 << 24
+#: A program is trusted if it costs at most so much, and this share of spelling out the targets.
+_TRUSTED_COST = 6
+_TRUSTED_SHARE = 0.4
+
+
+class Grounds(Options):
+    """What a model remembers of its examples in order to doubt an answer. It quotes none of them.
+
+    Attributes:
+        inputs: The shapes of each input that the program reads, by its number.
+        targets: Those of the targets.
+        slips: A checksum of the inputs of each example that was set aside.
+        coincidence: Whether the program may fit its examples by chance.
+    """
+
+    inputs: dict[str, Shapes] = {}  # noqa: RUF012 - pydantic copies it
+    targets: Shapes | None = None
+    slips: tuple[int, ...] = ()
+    coincidence: bool = False
+
+    @classmethod
+    def of(cls, program: Program, examples: Examples, by_shape: bool = True) -> Self:
+        missed = examples.missed(program)
+        slips = tuple(checksums(examples.only(missed).inputs))
+        if not by_shape:
+            return cls(slips=slips)
+        fitted = examples.only([row for row in range(len(examples)) if row not in missed])
+        return cls(
+            inputs={str(number): Shapes.of(fitted.inputs[number]) for number in inputs_read(program, examples)},
+            targets=Shapes.of(fitted.targets),
+            slips=slips,
+            coincidence=may_be_a_coincidence(program, fitted),
+        )
+
+    def reasons(self, inputs: Sequence[Column], answers: Column, disputed: Iterable[int]) -> list[str]:
+        """For each row the weightiest reason to doubt its answer, or an empty text."""
+        reasons = [COINCIDENCE if self.coincidence else ""] * len(answers)
+        for reason, rows in self._doubts(inputs, answers, disputed):
+            for row in rows:
+                reasons[row] = reason
+        return reasons
+
+    def _doubts(
+        self, inputs: Sequence[Column], answers: Column, disputed: Iterable[int]
+    ) -> Iterator[tuple[str, Iterable[int]]]:
+        """The weightiest last."""
+        yield DISPUTED, disputed
+        if self.targets:
+            yield UNLIKE_TARGETS, self.targets.unfamiliar(answers)
+        blank = []
+        for number, shapes in self.inputs.items():
+            column = inputs[int(number)]
+            unfamiliar = shapes.unfamiliar(column)
+            blank += [row for row in unfamiliar if not str(column[row] or "").strip()]
+            yield UNLIKE_INPUTS, unfamiliar
+        if None in answers:
+            yield NO_ANSWER, [row for row, answer in enumerate(answers) if answer is None]
+        yield BLANK_INPUT, blank
+        if self.slips:
+            yield SET_ASIDE, [row for row, checksum in enumerate(checksums(inputs)) if checksum in self.slips]
+
+
+def checksums(inputs: Sequence[Column]) -> Iterator[int]:
+    return (zlib.crc32(ascii(cells).encode()) % _CHECKSUM_VALUES for cells in zip(*inputs, strict=True))
+
+
+def inputs_read(program: Program, examples: Examples) -> list[int]:
+    """A program that reads none is taken to read all, since its answer may not hold for another sort of row."""
+    names = {part.parameter for part in program.parts() if part.operation == "input"}
+    numbers = list(range(len(examples.inputs)))
+    return [number for number in numbers if number in names] or numbers
+
+
+def may_be_a_coincidence(program: Program, examples: Examples) -> bool:
+    """Among very many programs, a long one can be found for almost any few examples."""
+    if len(set(zip(*examples.inputs, strict=True))) < 2:
+        return True
+    return program.cost > _TRUSTED_COST + _TRUSTED_SHARE * examples.evidence

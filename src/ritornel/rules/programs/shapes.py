@@ -1,0 +1,92 @@
+"""The shape of a cell: its letters and digits replaced by `a` and `9`. It tells an unfamiliar cell, and quotes none."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable
+from typing import Literal, Self
+
+from ritornel.options import Options
+from ritornel.rules.programs.language import Column
+
+Detail = Literal["lengths", "layout", "punctuation", "characters"]
+
+_MOST_UNSEEN = 0.1  # the share of cells whose shape may be expected to be new, by the Good-Turing estimate
+_MOST_SHAPES = 200
+_RUN = re.compile(r"([a9])\1+")
+_WORD = re.compile(r"a(?:['’-]?a)*")
+_PHRASE = re.compile(r"a(?: +a)+")
+
+
+class _Classes(dict[int, str]):
+    """For `str.translate`."""
+
+    def __missing__(self, code: int) -> str:
+        category = unicodedata.category(chr(code))[0]
+        self[code] = {"L": "a", "M": "a", "N": "9"}.get(category, chr(code))
+        return self[code]
+
+
+_CLASSES = _Classes()
+
+
+def outlines(column: Column) -> list[str]:
+    """A class for each character. Of a list, it only says whether that has items."""
+    if set(map(type, column)) == {str}:
+        together = "\0".join(column).translate(_CLASSES).split("\0")  # one call is much quicker than one a cell
+        if len(together) == len(column):
+            return together
+    return [value.translate(_CLASSES) if isinstance(value, str) else "a" if value else "" for value in column]
+
+
+def _lengths(outline: str) -> str:
+    return _WORD.sub("a", outline)
+
+
+def layout(outline: str) -> str:
+    return _RUN.sub(r"\1", _lengths(outline))
+
+
+def _punctuation(outline: str) -> str:
+    return _PHRASE.sub("a", layout(outline))
+
+
+def _characters(outline: str) -> str:
+    return "".join(sorted(set(layout(outline))))
+
+
+#: From the finest: the lengths of the numbers, the order of words and marks, that of the marks, and which there are.
+_SHAPE: dict[Detail, Callable[[str], str]] = {
+    "lengths": _lengths,
+    "layout": layout,
+    "punctuation": _punctuation,
+    "characters": _characters,
+}
+
+
+class Shapes(Options):
+    """The shapes of a column's examples, in the finest detail at which they recur."""
+
+    detail: Detail
+    seen: list[str]
+
+    @classmethod
+    def of(cls, column: Column) -> Self:
+        cells = outlines(column)
+        for detail in _SHAPE:
+            counts = Counter(map(_SHAPE[detail], cells))
+            lone = list(counts.values()).count(1)
+            if len(counts) <= _MOST_SHAPES and (lone <= _MOST_UNSEEN * len(cells) or len(counts) == 1):
+                break
+        return cls(detail=detail, seen=sorted(counts))
+
+    def unfamiliar(self, column: Column) -> list[int]:
+        """The rows whose cell has none of these shapes."""
+        cells = outlines(column)
+        strange = {outline for outline in set(cells) if not self._covers(_SHAPE[self.detail](outline))}
+        return [row for row, outline in enumerate(cells) if outline in strange] if strange else []
+
+    def _covers(self, shape: str) -> bool:
+        if self.detail == "characters" and shape:
+            return set(shape) <= set("".join(self.seen))
+        return shape in self.seen

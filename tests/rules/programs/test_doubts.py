@@ -1,0 +1,116 @@
+"""Which rows are examples, which answers are unsure and why, and what a stored model gives away."""
+
+import datetime
+import logging
+from decimal import Decimal
+
+import pandas as pd
+import pytest
+
+import ritornel
+from ritornel.errors import InputError
+from ritornel.rules.programs import doubts
+
+PEOPLE = ["Ines Varga", "Olu Bankole", "Beatriz Lund", "Maiko Tran", "Ravi Iyer", "Zoe Marsh", "Svetoslav Petrov"]
+SURNAMES = [name.split()[1] for name in PEOPLE]
+
+
+def frame(inputs, targets):
+    return pd.DataFrame({"a": inputs, "b": pd.Series(targets, dtype=object)})
+
+
+def learn(inputs, targets):
+    return ritornel.train(frame(inputs, targets), input="a", target="b", effort=2)
+
+
+def reasons(model, inputs):
+    table = model.apply(pd.DataFrame({"a": inputs}))
+    assert table.unsure.tolist() == [bool(reason) for reason in table.reason]
+    return table.reason.tolist()
+
+
+def test_each_doubt_has_its_reason():
+    model = learn(["AB-1234", "CD-5678", "EF-9012"], ["1234/AB", "5678/CD", "9012/EF"])
+    assert reasons(model, ["GH-3456", "3456-GH", "GH-34", " ", None]) == [
+        "",
+        doubts.UNLIKE_INPUTS,
+        doubts.UNLIKE_INPUTS,
+        doubts.BLANK_INPUT,
+        doubts.BLANK_INPUT,
+    ]
+
+
+def test_an_answer_unlike_every_target_is_unsure():
+    model = learn(["x:12 a", "big red:345 z", "a-b 1:6 22"], ["12", "345", "6"])
+    assert reasons(model, ["tiny:78 b", "tiny:none b"])[1] == doubts.UNLIKE_TARGETS
+
+
+def test_a_column_that_the_program_does_not_read_raises_no_doubt():
+    rows = pd.DataFrame({"a": PEOPLE[:3], "note": ["x", "y", "z"], "b": SURNAMES[:3]})
+    model = ritornel.train(rows, input="a,note", target="b", effort=1)
+    assert not model.apply(pd.DataFrame({"a": PEOPLE[3:5], "note": ["", "12?"]})).unsure.any()
+
+
+def test_the_next_example_is_from_the_largest_group_of_unsure_rows(caplog):
+    caplog.set_level(logging.INFO, "ritornel")
+    rows = ["Mai Tran", "", "", "", "R2 D2", "Jan de Wit", "Eva van Dam"]
+    reasons(learn(PEOPLE[:3], SURNAMES[:3]), rows)
+    assert "Unsure of 6 of 7 row(s). The most useful next example is <data>:6, where the input is" in caplog.text
+
+
+def test_an_example_that_was_set_aside_is_unsure_and_not_stored(tmp_path):
+    inputs = [*PEOPLE, "Hidden Person"]
+    learn(inputs, [*SURNAMES, "Secret"]).save(tmp_path / "m")
+    assert reasons(ritornel.load(tmp_path / "m"), inputs) == [""] * 7 + [doubts.SET_ASIDE]
+    stored = (tmp_path / "m").read_bytes()
+    assert not [word for word in ["Hidden", "Person", "Secret", *SURNAMES] if word.encode() in stored]
+
+
+@pytest.mark.parametrize(
+    ("blank", "unfilled"), [("", {6}), (" ", {5, 6}), (None, {0}), ("\t", {2}), ("\xa0", {1, 4}), ("", {1, 2, 4, 5})]
+)
+def test_blank_targets_are_filled_in_wherever_they_stand(blank, unfilled):
+    targets = [blank if row in unfilled else name for row, name in enumerate(SURNAMES)]
+    table = learn(PEOPLE, targets).apply(frame(PEOPLE, targets))
+    assert table.predicted.tolist() == SURNAMES
+    assert not table.unsure.any()
+
+
+def test_blanks_that_follow_a_rule_are_examples_of_giving_nothing():
+    model = learn(["12 #7", "345", "9 #81", "66", "70 #2"], ["7", "", "81", "", "2"])
+    assert model.apply(pd.DataFrame({"a": ["5", "5 #3"]})).predicted.tolist() == ["", "3"]
+    flags = learn(["ab", "c!", "d!e", "fg", "hij", "!k"], ["", "x", "x", "", "", "x"])
+    assert flags.apply(pd.DataFrame({"a": ["lm", "n!"]})).predicted.tolist() == ["", "x"]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [17.0, 204.0, 9.0, 31.0],
+        [1.5, 20.25, 3.125, 7.75],
+        [Decimal("1.50"), Decimal("20.25"), Decimal("3.10"), Decimal("7.00")],
+        [datetime.date(2020, month, 9 + month) for month in (1, 11, 3, 7)],
+        [pd.Timestamp(2019 + month, month, 9 + month) for month in (1, 11, 3, 7)],
+        [datetime.datetime(2019 + hour, hour, hour, hour, 5 * hour) for hour in (1, 11, 3, 7)],
+        [datetime.time(hour, 3 * hour) for hour in (1, 11, 3, 17)],
+    ],
+)
+def test_predicted_has_the_type_of_the_target(cells):
+    inputs = [f"<{cell}>".replace(" 00:00:00", "").replace(".0>", ">") for cell in cells]
+    assert learn(inputs[:3], cells[:3]).apply(pd.DataFrame({"a": inputs})).predicted.tolist() == cells
+
+
+@pytest.mark.parametrize(
+    ("inputs", "targets", "cause"),
+    [
+        (["a", "b", "a"], ["one", "two", "three"], "line 3: .* same input as line 1"),
+        (
+            PEOPLE[:3],
+            ["Varga (Szeged, Hungary)", "Bankole (Ibadan, Nigeria)", "Lund (Kristiansand, Norway)"],
+            'line 3: .* could not make the "Kristiansand, Norway" in the target',
+        ),
+    ],
+)
+def test_a_refusal_says_what_stood_in_the_way(inputs, targets, cause):
+    with pytest.raises(InputError, match=cause):
+        learn(inputs, targets)
