@@ -25,6 +25,7 @@ from ritornel.models.network.training import settings as network
 from ritornel.models.ngram import fit as ngram
 from ritornel.models.ppm import fit as ppm
 from ritornel.options import Options
+from ritornel.rules.machine.settings import MachineSettings
 from ritornel.rules.programs import fit as program
 
 PAGE = Path(__file__).with_suffix(".md")
@@ -127,6 +128,7 @@ def groups() -> list[tuple[str, type[Options], Collection[str], Collection[str]]
         ("The default melody model", melody.Settings, melody.defaults(1), ()),
         ("N-grams", ngram.Settings, (), ()),
         ("PPM", ppm.Settings, {"models"}, ()),
+        ("Rules: `--model machine`", MachineSettings, (), ()),
         ("Programs", program.Settings, (), ()),
     ]
 

@@ -27,9 +27,9 @@ from ritornel.core.predictor import Predictor
 from ritornel.data.reading import Record
 from ritornel.data.vocabulary import Vocabulary
 from ritornel.fitting.job import Job
-from ritornel.models.mixture.fit import guided
+from ritornel.models.automaton import stochastic
 from ritornel.models.network import CORES
-from ritornel.rules.machine import stochastic
+from ritornel.rules.restricting import restricted
 from ritornel.scoring import engine
 
 KNOWN, NOVEL = ["60", "62", "64", "65", "67", "69"], ["50", "71", "72", "90"]
@@ -56,7 +56,7 @@ OPTIONS = {
     "machine, closed": {"model": "machine", "rounds": 1, "closed": True, "alphabet": [*KNOWN, "<unk>"]},
 }
 MIXTURES = {"mixture": {"cache": ["ngram", "neural"]}, "geometric mixture": {"geometric": True}}
-NAMES = [*OPTIONS, *MIXTURES, "guided mixture", "automaton"]
+NAMES = [*OPTIONS, *MIXTURES, "restricted network", "automaton"]
 MIRRORED = [[*line, KNOWN[0], *line[::-1]] for line in random_lines(KNOWN[1:], count=30, longest=7)]
 
 sequences = st.lists(st.sampled_from(KNOWN + NOVEL), max_size=12)
@@ -66,9 +66,9 @@ few = settings(max_examples=6)
 def fresh(name):
     if name in MIXTURES:
         return ritornel.mix([trained("auto"), trained("ngram")], tune=DATA[:10], **MIXTURES[name])
-    if name == "guided mixture":
-        members = trained("machine"), ritornel.train(MIRRORED, threads=1, **TINY)
-        return ritornel.Model(guided(*map(predictor_of, members), corpus_of(MIRRORED)))
+    if name == "restricted network":
+        network = predictor_of(ritornel.train(MIRRORED, threads=1, **TINY))
+        return ritornel.Model(restricted(predictor_of(trained("machine")).rule, network, corpus_of(MIRRORED)))
     if name == "automaton":
         corpus = corpus_of(DATA)
         return ritornel.Model(stochastic.fitted(Job(Structure(), {}, corpus), corpus, effort=0))
@@ -117,9 +117,12 @@ def surprisals(model, lines, spell=None):
 
 
 def test_every_registered_kind_and_core_is_covered():
-    assert {predictor_of(trained(name)).kind for name in NAMES} | {"classifier", "program"} == {
-        kind for family in families() for kind in family.kinds
-    }
+    assert {predictor_of(trained(name)).kind for name in NAMES} | {
+        "classifier",
+        "program",
+        "ruled",
+        "rule-classifier",
+    } == {kind for family in families() for kind in family.kinds}
     assert {options.get("model", "auto") for options in OPTIONS.values()} | {"program"} == set(choices()["model"])
 
 

@@ -9,7 +9,7 @@ from ritornel.core.family import Structure
 from ritornel.fitting.job import Job
 from ritornel.fitting.trial import Trial
 from ritornel.models.network.training import settings
-from ritornel.rules.machine import glance
+from ritornel.rules.machine.screening import may_have_a_machine
 
 COUNTING = [["a"] * n + ["b"] * n for n in range(1, 9)] * 3
 
@@ -33,18 +33,51 @@ def mirrored(count):
     return [[*half, "|", *half[::-1]] for half in (chain(rng, rng.randint(2, 9), SYLLABLES) for _ in range(count))]
 
 
-def test_a_rule_and_a_network_are_kept_together_where_each_knows_half():
+def test_a_network_chooses_among_what_the_rule_allows_where_counts_leave_something_to_learn():
     model = ritornel.train(mirrored(300), threads=1)
-    assert model.info()["search"][0]["structure"] == "--relations repeat, guided by --model machine"
-    alone, fresh = ritornel.Model(predictor_of(model).members[0]), mirrored(400)[300:]
-    assert model.score(fresh).surprisal.mean() < alone.score(fresh).surprisal.mean() - 0.05
+    assert model.info()["kind"] == "neural" and model.explain()["memories"] == ["stack"]
+    rule, fresh = predictor_of(model).rule, mirrored(400)[300:]
+    counts = ritornel.Model(rule.laws[0].counts(corpus_of(mirrored(300))))
+    assert model.score(fresh).surprisal.mean() < counts.score(fresh).surprisal.mean() - 0.05
     half = NEW_SYLLABLES * 5
     assert model.score([[*half, "|", *half[::-1]]]).surprisal[len(half) + 1 :].max() < 0.1
-    assert model.explain()["memories"] == ["stack"]
+    assert model.check(model.generate(count=30, seed=0)).valid.all()
 
     again = ritornel.train(mirrored(40), init=model, threads=1)
-    assert again.info()["kind"] == "mixture" and again.explain()["memories"] == ["stack"]
-    assert ritornel.train(mirrored(40), init=model, epochs=1, threads=1).info()["kind"] == "neural"
+    assert again.info()["kind"] == "neural" and again.explain()["memories"] == ["stack"]
+    assert predictor_of(ritornel.train(mirrored(40), init=model, epochs=1, threads=1)).rule is None
+
+
+def test_a_log_with_attributes_gets_its_rule_too():
+    steps = ["open", "check", "close"]
+    log = pd.DataFrame(
+        [(case, step, case % 7) for case in range(40) for step in steps], columns=["case", "step", "cost"]
+    )
+    model = ritornel.train(log, sequence="case", symbol="step", attributes="cost", threads=1)
+    assert model.info()["kind"] == "neural"
+    assert model.check(log.drop(index=4)).broke_at.dropna().to_dict() == {1: 2}
+
+
+def test_init_learns_a_new_path_and_keeps_the_old():
+    old, new = ["open", "check", "close"], ["open", "check", "audit", "close"]
+    model = ritornel.train([new] * 200, init=ritornel.train([old] * 200, threads=1), threads=1)
+    assert "audit" in model.vocabulary
+    assert model.check([old, new, ["open", "audit", "close"]]).valid.tolist() == [True, True, False]
+    assert model.score([old, new]).surprisal.max() < 7
+
+
+def test_a_log_gets_an_automaton_that_knows_more_than_the_rule():
+    rng, cases = random.Random(0), []
+    chances = {"open": [7, 3, 0], "work": [1, 3, 6], "wait": [6, 2, 2]}
+    for _ in range(1500):
+        case = ["open"]
+        while case[-1] != "close":
+            case += rng.choices(["work", "wait", "close"], chances[case[-1]])
+        cases.append(case)
+    model = ritornel.train(cases, model="machine", rounds=2, threads=1)
+    after = [model.predict(["open", step], top=1).symbol[0] for step in ("work", "wait")]
+    assert after == ["close", "work"]
+    assert model.check([["open", "wait", "close"], ["open", "close"]]).valid.tolist() == [True, False]
 
 
 def test_data_without_a_rule_gets_the_network_that_it_always_got():
@@ -58,11 +91,11 @@ def test_labels_without_a_rule_get_the_network():
     assert ritornel.train(table, text="text", label="label", threads=1).info()["kind"] == "classifier"
 
 
-def test_a_glance_tells_words_from_names():
+def test_a_moments_look_tells_words_from_names():
     rng, words = random.Random(0), [f"w{number}" for number in range(200)]
     text = [chain(rng, 10, words) for _ in range(300)]
     names = [[*line, "|", *line] for line in random_lines(words, 300)]
-    assert [glance.promising(Job(Structure(), {}, corpus_of(lines))) for lines in (text, names)] == [False, True]
+    assert [may_have_a_machine(corpus_of(lines)) for lines in (text, names)] == [False, True]
 
 
 def test_a_setting_of_the_network_asks_for_the_network():

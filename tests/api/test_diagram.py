@@ -6,7 +6,7 @@ import pygraphviz
 import pytest
 from aalpy.utils import load_automaton_from_file
 
-from ritornel.api import diagram
+from ritornel.api import diagram, dot
 from ritornel.core.explanation import Arrow, Explanation
 
 AWKWARD = ['"', "<b>", "&amp;", "$x^$", "\\N", "\\", "猫", "a b", "a->b", "label=x", "]", "{a}", "007", "²", "__start0"]
@@ -23,7 +23,7 @@ def texts(graph):
 
 
 def loaded(folder, explanation, kind):
-    text = diagram.automaton(explanation)
+    text = dot.automaton(explanation)
     assert f"automaton_type='{kind}'" in text
     assert "s0" in pygraphviz.AGraph(string=text)
     (folder / "m.dot").write_text(text, "utf-8")

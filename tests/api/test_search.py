@@ -26,7 +26,7 @@ def test_the_search_finds_the_memory_that_reverses_novel_symbols_and_combines_it
 def test_a_rule_wins_unless_it_is_beaten():
     model = ritornel.train(MIRRORED, search=True, relations="none", memory="none", threads=1, epochs=1)
     assert structures(model)[0] == "--model machine" and len(model.explain()["rules"]) == 3
-    assert "--model ngram, guided by --model machine" in structures(model)
+    assert "--model ngram" in structures(model)
 
 
 def test_only_what_was_left_open_varies():

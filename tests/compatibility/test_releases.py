@@ -4,6 +4,7 @@
 """
 
 import inspect
+import itertools
 import json
 from pathlib import Path
 
@@ -19,9 +20,10 @@ import ritornel.nn
 import ritornel.school
 from ritornel.cli.main import application
 from ritornel.core.family import Structure, families
+from ritornel.core.law import KINDS
 from ritornel.fitting.job import Job
-from ritornel.models.mixture.fit import guided
-from ritornel.rules.machine import stochastic
+from ritornel.models.automaton import stochastic
+from ritornel.rules.restricting import restricted
 
 HERE = Path(__file__).parent
 LINES = [line.split() for line in ("60 62 60", "64 65 64 67", "62 64 62", "67 60 67 60 62", "65 62 65", "60 64")] * 3
@@ -57,6 +59,8 @@ LOG = pd.DataFrame(
     columns=["case", "step", "when", "who", "cost"],
 )
 LABELLED = pd.DataFrame({"text": LINES, "label": [len(line) == 3 for line in LINES]})
+WORDS = [list(word) for size in range(7) for word in itertools.product(["60", "64"], repeat=size)]
+EVEN = pd.DataFrame({"text": WORDS, "label": [word.count("60") % 2 == 0 for word in WORDS]})
 LABEL_RECIPES = {
     "classifier": {},
     "classifier-bayes": {"valid": LABELLED, "embedding": 2},
@@ -65,7 +69,7 @@ LABEL_RECIPES = {
 
 
 def figures(model, name=None):
-    if model.info()["kind"] == "classifier":
+    if predictor_of(model).labels:
         return model.classify(PROBES).probability.tolist()
     if name == "program":  # its answers are lists of numbers
         return [number for row in model.apply(pd.DataFrame({"given": [[9, 4, 7], [5]]})).predicted for number in row]
@@ -104,9 +108,23 @@ def test_a_stored_model_gives_the_scores_that_it_gave(path):
 
 
 def test_every_kind_has_a_stored_model():
-    assert {ritornel.load(path).info()["kind"] for path in HERE.glob("*.ritornel")} == {
-        k for f in families() for k in f.kinds
-    }
+    predictors = [predictor_of(ritornel.load(path)) for path in HERE.glob("*.ritornel")]
+    stored = {kind for predictor in predictors for kind in (predictor.kind, predictor.stored_as or predictor.kind)}
+    assert stored == {kind for family in families() for kind in family.kinds}
+    assert {law.kind for predictor in predictors if predictor.rule for law in predictor.rule.laws} == set(KINDS)
+
+
+@pytest.mark.parametrize("name", ["machine", "guided"])
+def test_the_machine_of_an_earlier_release_is_a_rule(name):
+    table = ritornel.load(HERE / f"{name}.ritornel").check([["60", "62", "|", "62", "60"], ["60", "62", "|", "60"]])
+    assert table.broke_at.tolist() == [pd.NA, 4]
+
+
+@pytest.mark.parametrize("name", ["even-automaton", "mirror-classifier"])
+def test_the_classifier_of_an_earlier_release_is_a_rule(name):
+    model = ritornel.load(HERE / f"{name}.ritornel")
+    lines = [["60", "64", "|", "64", "60"], ["60", "|", "64"]] if "mirror" in name else [["60", "64", "60"], ["60"]]
+    assert model.check(lines).valid.tolist() == model.classify(lines).predicted.tolist() == [True, False]
 
 
 def test_no_public_name_argument_or_flag_has_gone():
@@ -123,8 +141,10 @@ def record():
     models["log"] = ritornel.train(LOG, sequence="case", symbol="step", time="when", attributes="who,cost", **TINY)
     mirrored = [[*line, "|", *line[::-1]] for line in LINES[:6] + [line[1:] for line in LINES[:6]]]
     models["machine"], corpus = ritornel.train(mirrored, model="machine"), corpus_of(mirrored)
-    members = models["machine"], ritornel.train(mirrored, threads=1, **TINY)
-    models["guided"] = ritornel.Model(guided(*map(predictor_of, members), corpus))
+    network = predictor_of(ritornel.train(mirrored, threads=1, **TINY))
+    models["restricted"] = ritornel.Model(restricted(predictor_of(models["machine"]).rule, network, corpus))
+    models["regular"] = ritornel.train([["60", "62"] * n for n in range(1, 30)], threads=1)
+    models["rule-classifier"] = ritornel.train(EVEN, text="text", label="label", threads=1)
     models["automaton"] = ritornel.Model(stochastic.fitted(Job(Structure(), {}, corpus), corpus, effort=0))
     pairs = pd.DataFrame({"given": [[1, 2, 3], [8, 2, 6, 4], [7, 5]], "wanted": [[3, 2, 1], [4, 6, 2, 8], [5, 7]]})
     models["program"] = ritornel.train(pairs, input="given", target="wanted")

@@ -1,17 +1,15 @@
-"""Explanations as Graphviz text: a diagram for people, and an automaton for AALpy."""
+"""Explanations as diagrams, in Graphviz text."""
 
 import html
-import logging
 import math
 import os
 import re
 import textwrap
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from ritornel.core.explanation import Arrow, Explanation
-from ritornel.data.vocabulary import END_SYMBOL
 
 Link = tuple[int, int]  # a source and a target; the arrows between them are drawn as one
 
@@ -22,10 +20,6 @@ _STYLE = """rankdir=LR pad=0.2 nodesep=0.3 ranksep=0.35 fontname=Helvetica fonts
 node [shape=box style="filled,rounded" fillcolor="#e3ecf8" color="#31588a" fontname=Helvetica fontsize=12]
 node [margin="0.1,0.06" width=0.08 height=0.08]
 edge [color="#31588a" arrowsize=0.7]"""
-# What AALpy's parser would trip over or change. It takes a label as it stands, strips braces, reads 007 as 7, and finds
-# the parts of some lines by their marks.
-_UNREADABLE = r'["\\\n\r]|&(?=#?\w+;)|^\{(?=.*\}$)|^0(?=[0-9]+$)|_(?=_start0)'
-_MARKS = {"dfa": "", "moore": "|(?<=-)>", "smm": "|:"}
 
 
 def _visible(text: str) -> str:
@@ -125,46 +119,3 @@ def drawn(graph: str, kind: str) -> bytes:
     finally:
         os.dup2(errors, 2)
         os.close(errors)
-
-
-def automaton(machine: Explanation) -> str:
-    """A machine without memories, whole, in AALpy's dialect of DOT: one statement a line, and one symbol an arrow."""
-    kind = "moore" if len({*machine.labels}) > 2 else "smm" if any(a.probability for a in machine.arrows) else "dfa"
-    texts = [symbol for arrow in machine.arrows for symbol in arrow.symbols] + [*machine.labels] * (kind == "moore")
-    spelled = {text: _spelled(text, kind) for text in dict.fromkeys(texts)}
-    if changed := [f"{text!r} as {own}" for text, own in spelled.items() if own != text]:
-        logging.getLogger("ritornel").warning(f"AALpy cannot read every symbol; the file has {', '.join(changed[:5])}")
-    lines = _stochastic(machine, spelled) if kind == "smm" else _deterministic(machine, spelled, kind == "moore")
-    start = ['__start0 [shape=none, label=""];', '__start0 -> s0 [label=""];']
-    return "\n".join([f"// For AALpy, automaton_type='{kind}'", "digraph model {", *lines, *start, "}\n"])
-
-
-def _spelled(text: str, kind: str) -> str:
-    """With character references, which Graphviz shows as the characters themselves."""
-    awkward = "^." if text.isdigit() and not text.isascii() else _UNREADABLE + _MARKS[kind]
-    return re.sub(awkward, lambda match: f"&#{ord(match[0])};", text, flags=re.DOTALL)
-
-
-def _deterministic(machine: Explanation, spelled: dict[str, str], outputs: bool) -> Iterator[str]:
-    """AALpy wants every symbol in every state, so those that break the rule lead to a state that is never left."""
-    targets = {(arrow.source, symbol): arrow.target for arrow in machine.arrows for symbol in arrow.symbols}
-    symbols, broken = dict.fromkeys(symbol for _, symbol in targets), len(machine.states)
-    labels = machine.labels or [str(state in machine.final) for state in range(broken + 1)]
-    for state in range(broken + (len(targets) < broken * len(symbols))):
-        accepts = not outputs and labels[state] in {labels[final] for final in machine.final}
-        output = f"|{spelled[labels[state]]}" if outputs else ""
-        yield f's{state} [label="s{state}{output}", shape={"double" * accepts}circle];'
-        for symbol in symbols:
-            yield f's{state} -> s{targets.get((state, symbol), broken)} [label="{spelled[symbol]}"];'
-
-
-def _stochastic(machine: Explanation, spelled: dict[str, str]) -> Iterator[str]:
-    """A Mealy machine whose one input, `next`, asks for a symbol. After the end it starts again."""
-    left = [1.0] * len(machine.states)
-    for arrow in machine.arrows:
-        left[arrow.source] -= (chance := arrow.probability or 0)
-        for own in map(spelled.__getitem__, arrow.symbols):
-            yield f's{arrow.source} -> s{arrow.target} [label="next/{own}:{chance / len(arrow.symbols):.9g}"];'
-    for state, chance in enumerate(left):
-        yield f's{state} [label="s{state}"];'
-        yield f's{state} -> s0 [label="next/{END_SYMBOL}:{max(0, chance):.9g}"];'

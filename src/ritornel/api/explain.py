@@ -9,14 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from ritornel.api import diagram
+from ritornel.api import diagram, dot
 from ritornel.api.arguments import Data
 from ritornel.api.evaluate import label_totals
 from ritornel.api.parts import Changes, Trained, members, reading_of
 from ritornel.api.score import Scoring
 from ritornel.core.corpus import Tally
 from ritornel.core.explanation import Explanation
+from ritornel.core.file import Member
 from ritornel.core.predictor import Storable
+from ritornel.core.rule import NO_RULE
 from ritornel.data.attributes import COLUMN
 from ritornel.data.decoding import Source
 from ritornel.data.reading import Reading, Record
@@ -30,6 +32,7 @@ from ritornel.threads import using_threads
 Facts = dict[str, Any]  # what --json prints
 
 _SUFFIXES = (".svg", ".png", ".dot", ".json", ".txt")
+_EXPORTS = (".py", ".sql")  # which the model writes itself
 _SAMPLED, _LONGEST_SAMPLE = 2000, 200  # symbols
 _MOST_LISTED = 40
 _WORTH = "Bits that it spends more with one part switched off:"
@@ -45,8 +48,8 @@ class Explained(Facts):
 
 def explain(model: Trained, data: Data | None, output: Source | None, changes: Changes) -> Explained:
     if output is not None:
-        if Path(output).suffix.lower() not in _SUFFIXES:
-            raise InputError(f"unknown format; explain writes {', '.join(_SUFFIXES)}", output)
+        if Path(output).suffix.lower() not in _SUFFIXES + _EXPORTS:
+            raise InputError(f"unknown format; explain writes {', '.join(_SUFFIXES + _EXPORTS)}", output)
         check_writable(output)
     if data is None and any(value is not None for value in changes.values()):
         raise InputError("reading options need DATA to read")
@@ -57,15 +60,27 @@ def explain(model: Trained, data: Data | None, output: Source | None, changes: C
         raise InputError("holds no symbols", Sources(data))
     found = [member.predictor.explain() for member in members(model)]
     each = [
-        {"seed": member.seed} | _facts(own) | _measured(member.predictor, reading, records)
+        {"seed": member.seed, "headline": headline(member)}
+        | _facts(own)
+        | _measured(member.predictor, reading, records)
         for member, own in zip(members(model), found, strict=True)
     ]
     explained = Explained(each[0] | ({"seeds": each} if len(each) > 1 else {}))
     if output is not None:
-        content = _file(Path(output).suffix.lower()[1:], explained, leading(found[0]))
+        suffix = Path(output).suffix.lower()
+        if suffix in _EXPORTS:
+            content = members(model)[0].predictor.exported(suffix).encode()
+        else:
+            content = _file(suffix[1:], explained, leading(found[0]))
         with replacing(output) as draft:
             draft.write_bytes(content)
     return explained
+
+
+def headline(member: Member) -> str | None:
+    """How far its rule can be trusted, or that none was found. None if no rule was sought."""
+    rule = member.predictor.rule
+    return rule.headline if rule else member.report.get("rule")
 
 
 def leading(explanation: Explanation) -> Explanation:
@@ -77,6 +92,7 @@ def leading(explanation: Explanation) -> Explanation:
 def _facts(whole: Explanation) -> Facts:
     lead = leading(whole)
     facts = json.loads(json.dumps(asdict(lead))) | {"states": len(lead.states), "state_words": list(lead.states)}
+    facts["uncovered"] = list(whole.uncovered or lead.uncovered)
     return facts | {"kind": whole.kind, "summary": list(whole.summary), "members": list(map(_facts, whole.members))}
 
 
@@ -128,14 +144,18 @@ def _part_lines(facts: Facts) -> list[str]:
 
 
 def _words(facts: Facts) -> Iterator[str]:
+    if facts.get("headline"):
+        yield facts["headline"]
     yield from facts["summary"]
     if "bits" in facts:
         yield f"It spends {facts['bits']:.2f} bits a {facts['unit']} on {facts['measured_on']}."
         yield from _section(_WORTH, _part_lines(facts))
     else:
         yield from _section("Its parts, which `ritornel explain MODEL DATA` measures:", _part_lines(facts))
+    has_rule = facts.get("headline") not in (None, NO_RULE)
     for number, member in enumerate(facts["members"], 1):
-        yield from ["", f"Member {number}", *_indented(_words(member))]
+        own = member | {"stated": has_rule}
+        yield from ["", f"{'Law' if has_rule else 'Member'} {number}", *_indented(_words(own))]
     if not any(member["states"] or member["rules"] for member in facts["members"]):  # or they have just been listed
         width = len(f"{max((rule['fired'] for rule in facts['rules']), default=0):,}")
         digits = len(str(len(facts["rules"])))
@@ -145,16 +165,17 @@ def _words(facts: Facts) -> Iterator[str]:
         if len(rules) > _MOST_LISTED:
             rules = [rules[n] for n in np.argsort([-rule["fired"] for rule in facts["rules"]], kind="stable")]
         yield from _section("Rules, and how often each fired in training:", rules)
-        yield from _section("States:", [f"{state}: {words}" for state, words in enumerate(facts["state_words"])])
-        uncovered = facts["uncovered"]
-        yield from _section(f"Training sequences that the rules do not cover ({len(uncovered):,}):", uncovered)
+        if not (has_rule or facts.get("stated")):  # a law's own sentences say what its states expect
+            yield from _section("States:", [f"{state}: {words}" for state, words in enumerate(facts["state_words"])])
+    if has_rule or not facts["members"]:
+        yield from _section(f"Exceptions in training ({len(facts['uncovered']):,}):", facts["uncovered"])
 
 
 def _file(kind: str, facts: Explained, lead: Explanation) -> bytes:
     if kind in ("json", "txt"):
         return f"{json.dumps(facts) if kind == 'json' else facts}\n".encode(errors="backslashreplace")
     if kind == "dot" and lead.states and not lead.memories:
-        return diagram.automaton(lead).encode(errors="backslashreplace")
+        return dot.automaton(lead).encode(errors="backslashreplace")
     boxes = [rule.words for rule in lead.rules] or _part_lines(facts) or lead.summary
     key = " ".join([*facts["summary"], *[_WORTH] * ("bits" in facts)]).removesuffix(":")
     graph = diagram.state_diagram(lead) if lead.states else diagram.box_diagram(facts["kind"], boxes, key)

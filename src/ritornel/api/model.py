@@ -5,14 +5,17 @@ from __future__ import annotations
 import logging
 import math
 from collections.abc import Iterator
-from typing import Any, Unpack
+from os import PathLike
+from typing import Any, Literal, Unpack, overload
 
 import numpy as np
 
 from ritornel import lazy_pandas as pd
 from ritornel.api.arguments import Attributes, Data, ReadingOptions, Symbols
+from ritornel.api.check import Checking
 from ritornel.api.evaluate import label_totals, symbol_totals, totals_by_length
 from ritornel.api.explain import explain
+from ritornel.api.generate import Sampler
 from ritornel.api.pairs import applied, pair_totals
 from ritornel.api.parts import Trained, predictors, reading_of
 from ritornel.api.score import Scoring
@@ -26,7 +29,7 @@ from ritornel.scoring.anomalies import Detection
 from ritornel.scoring.engine import Request
 from ritornel.scoring.hypotheses import Hypotheses, beginning
 from ritornel.scoring.spelling import speller_for
-from ritornel.scoring.stream import Stream, as_features, continuation, trace
+from ritornel.scoring.stream import Stream, as_features, trace
 from ritornel.scoring.tables import joined
 from ritornel.threads import using_threads
 
@@ -68,6 +71,34 @@ class Model(Trained):
         """
         request = Request(unfinished, detail, distribution, spell=spell)
         return joined(Scoring(self, reading, threads, adapt).tables(data, by, request, idyom))
+
+    @overload
+    def check(
+        self, data: Data, *, follow: Literal[False] = False, unfinished: bool = False, **reading: Unpack[ReadingOptions]
+    ) -> pd.DataFrame: ...
+
+    @overload
+    def check(
+        self, data: Source, *, follow: Literal[True], unfinished: bool = False, **reading: Unpack[ReadingOptions]
+    ) -> Iterator[pd.DataFrame]: ...
+
+    def check(
+        self, data: Data, *, follow: bool = False, unfinished: bool = False, **reading: Unpack[ReadingOptions]
+    ) -> pd.DataFrame | Iterator[pd.DataFrame]:
+        """A row for each sequence: whether it is `valid` under the rule, and if not, its `broke_at` and the `reason`.
+
+        A model without a rule refuses. Other arguments as for `Model.score`.
+
+        Args:
+            follow: Give tables of rows as they come, from a pipe or a growing file. A log has a row for each event.
+            unfinished: Accept sequences that are still going on.
+        """
+        checking = Checking(self, reading, unfinished)
+        if not follow:
+            return joined(checking.tables(data))
+        if not isinstance(data, str | PathLike):
+            raise InputError("follow needs the path of a pipe or a file, or - for standard input")
+        return checking.following(data)
 
     def follow(
         self,
@@ -200,7 +231,7 @@ class Model(Trained):
         seed: int | None = None,
         attributes: Attributes | None = None,
     ) -> list[list[str]]:
-        """Samples, each a list of the prefix's symbols and those drawn after it.
+        """Samples, each a list of the prefix's symbols and those drawn after it. They keep the model's rule.
 
         Args:
             prefix: A list of symbols, or a string to tokenise.
@@ -213,16 +244,11 @@ class Model(Trained):
         """
         if not 0 <= temperature < math.inf or count < 0 or length < 0:
             raise InputError("the temperature, count and length cannot be negative")
-        rng, record = np.random.default_rng(seed and seed % (1 << 64)), self._record(prefix, attributes)
+        rng = np.random.default_rng(seed and seed % (1 << 64))
+        record = self._record(prefix, attributes)
         later = self._events(attributes)[len(record.symbols) :]
-
-        def sample(stream: Stream) -> list[str]:
-            own = (later[step] if step < len(later) else {} for step in range(length))
-            return record.symbols + continuation(stream, rng, temperature, own)
-
         with using_threads(1):
-            start = Stream(predictors(self)[0], self._reading, record)
-            return [sample(start.copy()) for _ in range(count)]
+            return Sampler(predictors(self)[0], self._reading, record, later, length).samples(count, temperature, rng)
 
     def explain(
         self, data: Data | None = None, *, output: Source | None = None, **reading: Unpack[ReadingOptions]

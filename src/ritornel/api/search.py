@@ -1,4 +1,7 @@
-"""`train --search`: race the structures that the user left open, and then the combinations of the best ones' parts."""
+"""`train --search`: race the structures that the user left open, and then the combinations of the best ones' parts.
+
+The rule comes first, and every entrant is restricted by it.
+"""
 
 import itertools
 import logging
@@ -7,19 +10,37 @@ import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
-from ritornel.api.choice import Candidate, Part, entered, finished, proposal, ranked
 from ritornel.core.family import Structure, families
 from ritornel.core.predictor import Storable
+from ritornel.core.rule import Rule
 from ritornel.errors import InputError
 from ritornel.fitting.job import INTERRUPTED, Job
+from ritornel.fitting.part import Part
 from ritornel.fitting.runner import Failure, run_jobs
-from ritornel.fitting.trial import Trial
+from ritornel.fitting.trial import Entry, Trial, simplest
+from ritornel.rules.chooser import find_rule
+from ritornel.rules.fit import reported
+from ritornel.rules.predictors import with_predictor
+from ritornel.rules.restricting import restricted, trial_under
 
 _COMBINED = 3  # how many of the best give their parts
+_FEWEST_LINES = 10
 _LEAST_SECONDS = 1.5  # for an entrant; in less it shows nothing, so the later ones are left out instead
+# Each stage's share of the time that is left when it begins. What the race leaves is for saving the model.
+_RACE, _RULE, _FIRST_ROUND, _SECOND_ROUND, _REFIT = 0.92, 0.2, 0.55, 0.4, 0.85
+_RULE_AT_MOST = 0.5  # its kernels may have to compile
 _log = logging.getLogger("ritornel")
+
+
+class Candidate(NamedTuple):
+    part: Part
+    entry: Entry
+    report: dict[str, Any]
+
+    def row(self) -> dict[str, Any]:
+        return self.entry.row(self.part.structure.flags)
 
 
 @dataclass(frozen=True)
@@ -50,73 +71,92 @@ class Race:
         return list(found.values())
 
     def _combinations(self, field: list[Candidate]) -> list[Part]:
-        alone = (each.parts[0].structure for each in sorted(field, key=lambda c: c.entry.loss) if len(each.parts) == 1)
-        best = [structure.parts for structure in alone if structure.family.relations][:_COMBINED]
+        structures = (each.part.structure for each in sorted(field, key=lambda candidate: candidate.entry.loss))
+        best = [structure.parts for structure in structures if structure.family.relations][:_COMBINED]
         values = {option: dict.fromkeys(parts[option] for parts in best) for option in self.structure.parts}
         return self._parts(dict(zip(values, chosen, strict=True)) for chosen in itertools.product(*values.values()))
 
-    def _rule(self, job: Job) -> tuple[Trial, Candidate | None]:
-        """It comes first, because an evident one decides what is renamed, and guides the others."""
-        trial = Trial.of(job).renaming()
-        asked = [part for part in self.entrants if part.structure.family.proposes and part.promising(job)]
-        for judged, rule in _run(
-            proposal, [{"trial": trial, "part": p, "share": 0.2} for p in asked], job.stage(share=0.5)
-        ):
-            if rule:
-                return (
-                    (judged, rule)
-                    if rule.entry.evident
-                    else (trial, rule._replace(entry=trial.judge(rule.entry.predictor)))
-                )
-        return trial, None
+    def _rule(self, job: Job) -> Rule:
+        for part in filter(_is_plain, self.entrants):
+            search = replace(job.stage(share=_RULE), settings=dict(part.settings))
+            for rule in _run(find_rule, [{"job": search}], job.stage(share=_RULE_AT_MOST)):
+                return reported(job, rule)
+        return Rule([])
 
     def fit(self, job: Job) -> Storable:
         """Whatever is still running at the deadline is dropped, since a kernel's compilation cannot be hurried."""
-        if len(job.training) < 10 and job.validation is None and not job.reading.continuous:
+        if len(job.training) < _FEWEST_LINES and job.validation is None and not job.reading.continuous:
             raise InputError("--search holds out whole lines, and needs ten or more, or else --valid")
-        job = replace(job.stage(share=0.92), checkpoint=None)
-        trial, rule = self._rule(job)
-        others = [part for part in self.entrants if not part.structure.family.proposes]
-        field = ([rule] if rule else []) + _round(trial, others, rule, job, 0.55)
-        field += _round(trial, [part for part in self._combinations(field) if part not in others], rule, job, 0.4)
-        ranking = ranked(field or entered(trial, self.entrants[0], None))
+        job = replace(job.stage(share=_RACE), checkpoint=None)
+        rule = self._rule(job)
+        trial = trial_under(rule, Trial.of(job)) if rule.laws else Trial.of(job).renaming()
+        entrants = [part for part in self.entrants if rule.laws or not _is_plain(part)]
+        entrants.sort(key=_is_plain, reverse=True)
+        field = _round(trial, entrants, rule, job, _FIRST_ROUND)
+        combinations = [part for part in self._combinations(field) if part not in entrants]
+        field += _round(trial, combinations, rule, job, _SECOND_ROUND)
+        ranking = _ranked(field or [_entered(trial, (entrants or self.entrants)[0], rule)])
         for place, row in enumerate(map(Candidate.row, ranking), 1):
-            with_hidden = f", {row['hidden_bits']:.3f} with symbols hidden" * bool(row["hidden_bits"])
+            with_hidden = f", {row['hidden_bits']:.3f} with symbols hidden" if row["hidden_bits"] else ""
             _log.info(f"{place}. {row['structure']}: {row['bits']:.3f} bits held out{with_hidden}")
-        predictor, report = ranking[0].entry.predictor, ranking[0].report
-        again = {"job": job.stage(share=0.85), "ranking": ranking[:1]}
-        for whole, account in _run(_finish, [again] * (job.validation is None), job):
+
+        part, entry, report = ranking[0]
+        predictor = entry.predictor
+        refits = [{"job": job.stage(share=_REFIT), "part": part, "rule": rule}] if job.validation is None else []
+        for whole, account in _run(_fitted, refits, job):
             # It has now seen the held-out data, so this can only catch a run that went wrong or was cut short.
-            if not ranking[0].entry.beats(trial.judge(whole)):
+            if not entry.beats(trial.judge(whole)):
                 predictor, report = whole, account
         job.report |= report | {"search": [candidate.row() for candidate in ranking]}
         return predictor
 
 
+def _is_plain(part: Part) -> bool:
+    return part.structure.model == "machine"
+
+
+def _ranked(candidates: list[Candidate]) -> list[Candidate]:
+    """By their losses; but the rule's own counts, which can be read, come first unless they are beaten."""
+    order = sorted(candidates, key=lambda candidate: candidate.entry.loss)
+    preferred = sorted(order, key=lambda candidate: not _is_plain(candidate.part))
+    first = preferred[simplest([each.entry for each in preferred])]
+    return [first, *(each for each in order if each is not first)]
+
+
 def _run(function: Any, calls: list[dict[str, Any]], job: Job, threads: int = 0) -> list[Any]:
     """The results that came in time. `threads` are those of each call; by default all."""
-    threads, calls = threads or job.threads, calls * (not job.out_of_time())
+    if job.out_of_time():
+        return []
+    threads = threads or job.threads
     workers = job.threads if job.deadline < math.inf else job.threads // threads
     results = run_jobs(function, calls, workers=workers, threads=threads, deadline=job.deadline, what="steps")
     return [result for result in results if not isinstance(result, Failure)]
 
 
-def _round(trial: Trial, parts: list[Part], rule: Candidate | None, job: Job, share: float) -> list[Candidate]:
+def _round(trial: Trial, parts: list[Part], rule: Rule, job: Job, share: float) -> list[Candidate]:
     trial = replace(trial, job=replace(trial.job, threads=1, checkpoint=None, deadline=job.stage(share=share).deadline))
-    seconds = max(_LEAST_SECONDS, (trial.job.deadline - time.monotonic()) / math.ceil(len(parts) / job.threads or 1))
+    turns = max(1, math.ceil(len(parts) / job.threads))
+    seconds = max(_LEAST_SECONDS, (trial.job.deadline - time.monotonic()) / turns)
     calls = [{"trial": trial, "part": part, "rule": rule, "seconds": seconds} for part in parts]
-    return [candidate for found in _run(_enter, calls, job, threads=1) for candidate in found]
+    return [candidate for candidate in _run(_enter, calls, job, threads=1) if candidate is not None]
 
 
-def _enter(trial: Trial, part: Part, rule: Candidate | None, seconds: float) -> list[Candidate]:
+def _enter(trial: Trial, part: Part, rule: Rule, seconds: float) -> Candidate | None:
     if trial.job.out_of_time():
-        return []
+        return None
     part.structure.family.module("fit")  # its imports are not its own time
-    found = entered(replace(trial, job=replace(trial.job, deadline=time.monotonic() + seconds)), part, rule)
-    if found[0].report.get("stopped") == INTERRUPTED:
+    candidate = _entered(replace(trial, job=replace(trial.job, deadline=time.monotonic() + seconds)), part, rule)
+    if candidate.report.get("stopped") == INTERRUPTED:
         raise KeyboardInterrupt
-    return found
+    return candidate
 
 
-def _finish(job: Job, ranking: list[Candidate]) -> tuple[Storable, dict[str, Any]]:
-    return finished(job, ranking), job.report
+def _entered(trial: Trial, part: Part, rule: Rule) -> Candidate:
+    predictor, report = _fitted(replace(trial.job, report={}), part, rule)
+    return Candidate(part, trial.judge(predictor), report)
+
+
+def _fitted(job: Job, part: Part, rule: Rule) -> tuple[Storable, dict[str, Any]]:
+    if _is_plain(part):
+        return with_predictor(job, rule, network=None), job.report
+    return restricted(rule, part.fit(job), job.training), job.report

@@ -29,6 +29,7 @@ from ritornel.errors import InputError, unknown_name
 from ritornel.fitting.checkpoint import FINISHED_SEEDS, discard
 from ritornel.fitting.job import INTERRUPTED, TIME_LIMIT, Job
 from ritornel.fitting.leaks import warn_of_leaks
+from ritornel.fitting.part import Part
 from ritornel.fitting.runner import run_jobs
 from ritornel.threads import thread_count, using_threads
 
@@ -143,7 +144,7 @@ def train(
     job = replace(job, seed=numbers[0], deadline=deadline, init=inherited, resume=resume, progress=progress)
     job.report = structure.parts | limits.model_dump(exclude_defaults=True) | {"training_symbols": len(training.ids)}
     folder = None if checkpoint is None else Path(checkpoint)
-    _settle(job, race.entrants if race else choosing.inherited(job))
+    _settle(job, race.entrants if race else [choosing.named_part(job)])
     if folder is not None and not resume:
         discard(folder)
     return Model([_fit(job, folder, race)] if len(numbers) == 1 else _fit_seeds(job, numbers, folder), reading)
@@ -168,11 +169,11 @@ def _checked(device: str, structure: Structure) -> str:
     return device
 
 
-def _settle(job: Job, parts: list[choosing.Part]) -> None:
+def _settle(job: Job, parts: list[Part]) -> None:
     """Refuse what is to be refused, while an earlier run's checkpoint is still there."""
     job.labels()
-    if len(parts) == 1 and (job.settings or job.init or job.structure.parts != Structure().parts):
-        parts[0].structure.family.module("fit").settle(parts[0].on(job))  # `auto` alone may never load PyTorch
+    if len(parts) == 1 and not choosing.seeks_a_rule(job):  # which may never load PyTorch
+        parts[0].structure.family.module("fit").settle(parts[0].on(job))
         if job.init and not parts[0].init:
             _log.warning("--init holds a rule, so this model takes only its vocabulary")
 

@@ -23,6 +23,7 @@ from ritornel.terminal import printable
 COMMANDS = {
     "train": "ritornel.cli.train:train",
     "explain": "ritornel.cli.explain:explain",
+    "check": "ritornel.cli.check:check",
     "score": "ritornel.cli.score:score",
     "evaluate": "ritornel.cli.score:evaluate",
     "predict": "ritornel.cli.predict:predict",

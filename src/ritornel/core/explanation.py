@@ -55,6 +55,7 @@ class Explanation:
         memories: The names of a machine's memories, such as `stack` or `queue 2`.
         members: Those of the models that it is made of.
         labels: In an automaton that classifies, that of each state, and then that of a sequence that finds no arrow.
+        accepted: In a classifier with two labels, that of the sequences which end in a `final` state.
     """
 
     kind: str
@@ -67,3 +68,4 @@ class Explanation:
     memories: Sequence[str] = ()
     members: Sequence["Explanation"] = ()
     labels: Sequence[str] = ()
+    accepted: str | None = None

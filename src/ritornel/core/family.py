@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 FAMILIES = (
     "models.melody",
     "models.network",
-    "rules.machine",
+    "rules",
+    "models.automaton",
     "models.ngram",
     "models.ppm",
     "models.mixture",
@@ -30,9 +31,6 @@ class Family:
 
     `setting_names(structure)` maps each to whether it has an effect; `settle(job)` refuses whatever is to be refused,
     and changes nothing; `fit(job)` returns a `Storable`, and fills in `job.report`.
-
-    One that `proposes` has two more: `promising(job)` is a glance at the data, and `propose(trial)` a first search,
-    whose model `fit` can go on from.
     """
 
     package: str
@@ -44,7 +42,6 @@ class Family:
     pairs: bool = False  # it learns from --input and --target, and from nothing else
     factored: bool = False  # it can score any pitch with any length
     devices: bool = False
-    proposes: bool = False  # `auto` asks it for a rule before it fits anything else
     suits: Callable[["Structure"], bool] = lambda _: True
     entrants: Sequence[Mapping[str, str]] = ()  # what --search tries of it
     importer: str | None = None  # a module with `recognises(path)` and `read(path)`, for another toolkit's files

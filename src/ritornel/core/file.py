@@ -4,6 +4,7 @@ import json
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
+from pkgutil import resolve_name
 from types import ModuleType
 from typing import Any
 
@@ -26,6 +27,7 @@ from ritornel.registry import UnregisteredError
 FORMAT_VERSION = 3  # every earlier version is read too
 LARGEST_MODEL = 16 * 10**9  # bytes
 _KEY = "ritornel"
+_ONCE_RULES = ("machine", "automaton", "mixture")  # kinds that held their own rule before version 3
 
 
 class _StoredVocabulary(Options):
@@ -46,6 +48,7 @@ class _StoredVocabulary(Options):
 class _StoredMember(Options):
     model_config = ConfigDict(strict=True)
 
+    version: int = 2  # of the format. It stands here too, since the results of seeds are stored outside model files
     kind: str
     seed: int | None
     report: dict[str, Any]
@@ -64,7 +67,8 @@ class Member:
     def pack(self) -> tuple[Config, Arrays]:
         predictor = self.predictor
         description = {
-            "kind": predictor.kind,
+            "version": FORMAT_VERSION,
+            "kind": predictor.stored_as or predictor.kind,
             "seed": self.seed,
             "report": self.report,
             "config": predictor.config(),
@@ -76,7 +80,10 @@ class Member:
     def unpack(cls, description: Config, arrays: Arrays) -> "Member":
         stored = _StoredMember.parse(description)
         vocabulary = _StoredVocabulary.parse(stored.vocabulary).build()
-        return cls(predictor_class(stored.kind).restore(vocabulary, stored.config, arrays), stored.seed, stored.report)
+        own: Config = {"kind": stored.kind, "config": stored.config}
+        if stored.version < 3 and stored.kind in _ONCE_RULES:
+            own = resolve_name("ritornel.rules.migration:upgraded")(own, vocabulary, arrays)
+        return cls(predictor_class(own["kind"]).restore(vocabulary, own["config"], arrays), stored.seed, stored.report)
 
 
 def _check_size(size: int, path: Source) -> None:
@@ -117,7 +124,7 @@ def read_model(path: Source) -> tuple[list[Member], Reading]:
     if os.path.isdir(path):  # noqa: PTH112 - Path raises on a name that is too long
         raise InputError("is a folder, not a model; the model comes first, then the data", path)
     if importer := _importer(path):
-        return [Member(importer.read(path))], Reading()
+        return [Member(importer.read(path))], importer.reading(path)
     if not Path(path).is_file():
         raise InputError("no such model file", path)
     _check_size(Path(path).stat().st_size, path)
@@ -139,7 +146,8 @@ def read_model(path: Source) -> tuple[list[Member], Reading]:
         first, *others = (member.predictor for member in members)
         if any(list(other.labels) != list(first.labels) or other.vocabulary != first.vocabulary for other in others):
             raise ValueError("its seeds are not models of the same symbols and labels")
-        return members, Reading.parse(description["reading"])
+        earlier_reading = {"currency": False} if version < 3 else {}  # they took "$12" for a name
+        return members, Reading.parse(earlier_reading | description["reading"])
     except UnregisteredError as error:
         raise InputError(str(error), path) from None
     except (LookupError, TypeError, ValueError, RuntimeError, AttributeError, ArithmeticError) as error:

@@ -17,12 +17,12 @@ from ritornel.core.corpus import Corpus
 from ritornel.core.events import Events
 from ritornel.core.explanation import Explanation
 from ritornel.core.prediction import Prediction
+from ritornel.core.rule import Rule
 from ritornel.core.speller import Speller
 from ritornel.core.states import State
 from ritornel.core.trace import Trace
 from ritornel.data.attributes import TIME
-from ritornel.data.reading import Reading, Record
-from ritornel.data.sources import Sources
+from ritornel.data.reading import Record
 from ritornel.data.vocabulary import Vocabulary
 from ritornel.errors import InputError
 
@@ -44,12 +44,22 @@ class Predictor(ABC):
     long_windows = False  # its cost is linear in the length of a call, and it is not online
     sparse_credit = False  # its predictions give `credit` without whole distributions
     stackable = False  # the rows of its state can part and meet, by `core/states.py`
-    proposed = False  # `auto` may keep it in place of a network
-    ruled = False  # its predictions say what is `allowed`
+    counts_only = False  # it counts what followed the states of a machine or an automaton, and has no weights
+    rule: Rule | None = None  # what never happens
     foreign = False  # it is another toolkit's, whose file says neither how text was read nor what is novel
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
+
+    @property
+    def ruled(self) -> bool:
+        """Whether its predictions say what is `allowed`."""
+        return self.rule is not None and not self.labels
+
+    @property
+    def compares_names(self) -> bool:
+        """Whether its rule tells names apart only by comparing them, so that one novel name is as good as another."""
+        return self.rule is not None and any(law.compares_names for law in self.rule.laws)
 
     @property
     def timed(self) -> bool:
@@ -83,10 +93,6 @@ class Predictor(ABC):
     def cursor(self, state: State, index: int, novel_count: int, attributes: Mapping[str, float]) -> Cursor:
         """The place after one more input. A predictor may have a quicker kind of cursor."""
         return Cursor(self, state, index, novel_count, attributes)
-
-    def line_tables(self, sources: Sources, reading: Reading, general: Tabulate) -> Iterator[Part]:
-        """The tables with a row for each line. `general` makes them from records; there may be a quicker way."""
-        return general(sources.read(reading))
 
     def trace(self, events: Events, inputs: list[str]) -> Trace:
         """What goes on inside it over one sequence, whose inputs are spelled `inputs`."""
@@ -124,7 +130,8 @@ class Predictor(ABC):
 class Storable(Predictor):
     """A predictor that a model file can hold: a kind, a vocabulary, JSON settings and plain arrays."""
 
-    kind: str  # model files store it, and its family lists it
+    kind: str  # as users see it. Model files store it, and its family lists it, ...
+    stored_as: str | None = None  # ... unless they have this instead
     grows = False  # as --init, it takes a vocabulary with further symbols at the end
 
     @abstractmethod
@@ -139,6 +146,10 @@ class Storable(Predictor):
         """Its rules; or, if it has none to show, its parts."""
         return Explanation(self.kind, [f"It holds {sum(array.size for array in self.arrays().values()):,} numbers."])
 
+    def exported(self, suffix: str) -> str:
+        """What it learned, as the text of a file for another program. `suffix` has its dot."""
+        raise InputError(f"this model cannot be written as {suffix}")
+
     def without(self) -> Iterator[tuple[str, Storable]]:
         """The name of each part that can be switched off, and a copy in which it is."""
         return iter(())
@@ -152,7 +163,7 @@ class Storable(Predictor):
 def adapting(predictor: Predictor) -> Predictor:
     if (online := predictor.adapting()).online_window:
         return online
-    if predictor.proposed:
+    if predictor.counts_only:
         logging.getLogger("ritornel").warning("--adapt does nothing here: this model is a rule, and has no network")
         return predictor  # a program that was written for a network must go on working
     raise InputError("--adapt trains a network as it scores, and this model has none; try `ritornel mix --cache`")

@@ -3,83 +3,118 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from types import EllipsisType
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
+from ritornel.core.batches import corpus_batches
 from ritornel.core.corpus import Corpus
 from ritornel.core.predictor import Storable
+from ritornel.data.vocabulary import END
 from ritornel.fitting.job import Job
 
-_HELD, _MOST_HELD = 0.1, 2_000  # of the sequences, for being the longest and again at random
-_ENOUGH = 60_000  # symbols
+_HELD = 0.1  # of the sequences, for being the longest and again at random
+_MOST_HELD = 2_000  # sequences, for each of the two
+_FEWEST = 10  # lines, below which none can be spared
+_ENOUGH = 60_000  # symbols, to tell models apart
 _LEAST_GAIN = 0.01  # a smaller share of the bits is not worth a model that is harder to read
-_EVIDENT = 0.2  # a share of the bits that frequencies alone would cost
+_NEGLIGIBLE = 0.1  # bits, added to a loss so that a share of next to nothing is no gain
+_SYNTAX_SHARE = 0.99  # a symbol that so many of the sequences hold is no name
+_FEWEST_NAMES = 5  # a smaller alphabet is the language itself, and a model need not survive its renaming
+# As in training, novel symbols count for more where the data is small: this many symbols over its size, within bounds.
+_RENAMED_SYMBOLS = 2_000
+_RENAMED_WEIGHTS = (0.01, 0.3)
+
+
+class Split(NamedTuple):
+    """The parts of a job's data. Those that are held out may be empty."""
+
+    training: Corpus
+    random: Corpus  # or the user's validation data
+    longest: Corpus  # where memorised lengths fail
+    held: Corpus  # both
+
+    @classmethod
+    def of(cls, job: Job, with_longest: bool = True) -> Self:
+        corpus = job.training
+        nothing = corpus.select([])
+        if job.validation is not None:
+            return cls(corpus, job.validation, nothing, job.validation)
+        if len(corpus) < _FEWEST and np.count_nonzero(corpus.ids == END) < _FEWEST and len(corpus.ids) < _ENOUGH:
+            return cls(corpus, nothing, nothing, nothing)
+        if len(corpus) < _FEWEST and corpus.labels is None:  # a few long streams
+            training, held = job.split(_HELD)
+            return cls(training, held, nothing, held)
+
+        order = np.random.default_rng(job.seed).permutation(len(corpus))
+        count = min(math.ceil(_HELD * len(corpus)), _MOST_HELD)
+        by_length = order[np.argsort(-corpus.lengths[order], kind="stable")]
+        # Sequences of one length go together, unless that would double the share.
+        as_long = np.count_nonzero(corpus.lengths >= corpus.lengths[by_length[count - 1]])
+        longest = by_length[: as_long if as_long <= 2 * count else count]
+        if job.structure.melodic or not with_longest:
+            longest = longest[:0]
+        shortest_of_each_class = list({corpus.labels[i]: i for i in by_length}.values()) if corpus.labels else []
+        random = np.setdiff1d(order[:count], shortest_of_each_class)
+        longest = np.setdiff1d(longest, [*random, *shortest_of_each_class])
+        both = np.union1d(random, longest)
+        return cls(*map(corpus.select, (np.setdiff1d(order, both), random, longest, both)))
 
 
 @dataclass(frozen=True)
 class Trial:
     job: Job  # for the rest of the data
     held: Corpus
-    names: Sequence[int] = ()  # the symbols that a rule should do without
-    counted: np.ndarray | EllipsisType = ...  # which of the held-out surprisals
+    names: Sequence[int] = ()  # the symbols that a model should do without
 
     @classmethod
-    def of(cls, job: Job) -> Self:
-        """The user's validation data, or a random tenth and the longest tenth, where memorised lengths fail."""
-        corpus, part = job.training, replace(job.stage("trial"), report=dict(job.report), progress=False)
-        if job.validation is not None:
-            return cls(part, job.validation)
-        if len(corpus) < 1 / _HELD and corpus.labels is None:
-            training, held = job.split(_HELD)
-            return cls(replace(part, training=training, validation=held), held)
-        order, count = np.random.default_rng(job.seed).permutation(len(corpus)), math.ceil(_HELD * len(corpus))
-        longest, count = order[np.argsort(-corpus.lengths[order], kind="stable")], min(count, _MOST_HELD)
-        as_long = np.count_nonzero(corpus.lengths >= corpus.lengths[longest[count - 1]])
-        long = longest[: 0 if job.structure.melodic else as_long if as_long <= 2 * count else count]
-        stay = {label: index for index in longest for label in (corpus.labels or ())[index : index + 1]}  # each class
-        chosen = np.setdiff1d(np.union1d(order[:count], long), list(stay.values()))
-        training = corpus.select(np.setdiff1d(order, chosen))
-        held = corpus.select(chosen) if len(chosen) else training
-        return cls(replace(part, training=training, validation=held), held)
+    def of(cls, job: Job, with_longest: bool = True) -> Self:
+        split = Split.of(job, with_longest)
+        held = split.held if len(split.held) else split.training
+        part = replace(job.stage("trial"), training=split.training, validation=held)
+        return cls(replace(part, report=dict(job.report), progress=False), held)
 
     def smaller(self) -> Self:
         """With no more unlabelled data than it takes to tell models apart."""
-        training, held = (
-            own
-            if own.labels or len(own.ids) <= most
-            else own.hold_out(most / len(own.ids), np.random.default_rng(0))[1]
-            for own, most in ((self.job.training, _ENOUGH), (self.held, _ENOUGH // 2))
-        )
+        training = _at_most(self.job.training, _ENOUGH)
+        held = _at_most(self.held, _ENOUGH // 2)
         return replace(self, job=replace(self.job, training=training, validation=held), held=held)
 
     def renaming(self) -> Self:
-        """For want of a rule that knows the names: all symbols but those that nearly every sequence holds."""
+        """The same, but that models are also judged with novel names in place of the known ones."""
         corpus = self.job.training
-        names = 1 + np.flatnonzero(corpus.holders()[1:-1] < 0.99 * len(corpus))
-        # A small alphabet is the language itself, and a rule need not survive its renaming.
-        return self if len(names) < 5 or self.job.structure.melodic else replace(self, names=names.tolist())
+        names = 1 + np.flatnonzero(corpus.holders()[1:-1] < _SYNTAX_SHARE * len(corpus))
+        if len(names) < _FEWEST_NAMES or self.job.structure.melodic:
+            return self
+        return replace(self, names=names.tolist())
 
     def judge(self, predictor: Storable) -> "Entry":
-        vocabulary, ids = self.held.vocabulary, self.held.ids
-        bits = predictor.surprisals(self.held)[self.counted]
-        evident = bool(bits.mean() < (1 - _EVIDENT) * self._plain_bits())
+        vocabulary = self.held.vocabulary
+        bits = predictor.surprisals(self.held)
         if vocabulary.closed or not len(self.names):
-            return Entry(predictor, bits, evident)
+            return Entry(predictor, bits)
+        ids = self.held.ids
         renamed = replace(self.held, ids=np.where(np.isin(ids, self.names), ids + ids.max() + len(vocabulary), ids))
-        # As in training, rules for novel symbols count for more where the data is small.
-        weight = float(np.clip(2_000 / len(self.job.training.ids), 0.01, 0.3))
-        return Entry(predictor, bits, evident, predictor.surprisals(renamed)[self.counted], weight)
+        weight = float(np.clip(_RENAMED_SYMBOLS / len(self.job.training.ids), *_RENAMED_WEIGHTS))
+        return Entry(predictor, bits, predictor.surprisals(renamed), weight)
 
-    def _plain_bits(self) -> float:
-        """The mean of a model that knows only how often each symbol occurs, or each label."""
-        training, held, size = self.job.training, self.held, len(self.job.vocabulary)
-        if labels := self.job.labels():
-            counts, outcomes = np.bincount(training.label_numbers(labels)), held.label_numbers(labels)
-        else:
-            counts, outcomes = training.counts(), held.ids.clip(max=size)
-        return float(-np.log2((counts[outcomes] + 0.5) / (counts + 0.5).sum()).mean())
+
+def ends_aside(predictor: Storable, held: Corpus) -> "Entry":
+    """With the surprisals of the symbols given that the sequence goes on, so that knowing its length gains nothing."""
+    bits = []
+    for _, batch in corpus_batches(held):
+        for part, prediction in predictor.run(batch):
+            candidates = np.stack([part.targets, np.full_like(part.targets, END)], -1)
+            own, ending = prediction.log_prob(candidates)[part.mask].astype(float).T
+            going_on = np.log(np.maximum(-np.expm1(ending), np.exp(own)))
+            bits.append(np.where(part.targets[part.mask] == END, 0, going_on - own) / math.log(2))
+    return Entry(predictor, np.concatenate(bits))
+
+
+def _at_most(corpus: Corpus, symbols: int) -> Corpus:
+    if corpus.labels or len(corpus.ids) <= symbols:
+        return corpus
+    return corpus.hold_out(symbols / len(corpus.ids), np.random.default_rng(0))[1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +123,6 @@ class Entry:
 
     predictor: Storable
     bits: np.ndarray
-    evident: bool  # it saves so much that it has surely found something
     renamed_bits: np.ndarray = field(default_factory=lambda: np.zeros(0))
     weight: float = 0.0
 
@@ -100,10 +134,16 @@ class Entry:
     def loss(self) -> float:
         return float(self.losses.mean())
 
-    def beats(self, other: "Entry") -> bool:
-        """By a margin that matters, and by more than two standard errors."""
+    def beats(self, other: "Entry", margin: float = _LEAST_GAIN) -> bool:
+        """By a share of its bits that matters, and by more than two standard errors."""
         gains = other.losses - self.losses
-        return bool(gains.mean() > max(_LEAST_GAIN * (other.loss + 0.1), 2 * gains.std() / math.sqrt(len(gains))))
+        standard_error = gains.std() / math.sqrt(len(gains))
+        return bool(gains.mean() > max(margin * (other.loss + _NEGLIGIBLE), 2 * standard_error))
+
+    def row(self, structure: str) -> dict[str, object]:
+        """As `ritornel info` shows it, under `search`."""
+        hidden = float(self.renamed_bits.mean()) if self.weight else 0.0
+        return {"structure": structure, "bits": float(self.bits.mean()), "hidden_bits": hidden, "loss": self.loss}
 
 
 def simplest(entries: Sequence[Entry]) -> int:

@@ -1,1 +1,15 @@
-"""Rules, which say what never happens: a folder for each kind of law, and programs."""
+"""Rules, which say what never happens: the chooser, a folder for each kind of law, and programs."""
+
+from ritornel.core.family import Family
+
+FAMILY = Family(
+    __name__,
+    {
+        "ruled": f"{__name__}.predictor:RuledPredictor",
+        "rule-classifier": f"{__name__}.classifier:RuleClassifier",
+        "machine": f"{__name__}.machine.predictor:MachineCounts",
+    },
+    models=("machine",),
+    labels=True,
+    entrants=[{"model": "machine"}],
+)

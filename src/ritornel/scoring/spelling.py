@@ -20,7 +20,7 @@ def speller_for(predictor: Predictor, reading: Reading, spell: bool | None) -> S
     # To a rule that compares names, one new name is as good as another. But a log's symbols are its activities, and
     # one that never occurred is news wherever it stands.
     is_log = reading.symbol and not reading.split_cells
-    return None if predictor.ruled and not is_log else predictor.speller
+    return None if predictor.compares_names and not is_log else predictor.speller
 
 
 def symbol_log_probs(

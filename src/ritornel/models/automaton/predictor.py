@@ -9,13 +9,13 @@ import numpy as np
 
 from ritornel.core.events import Events, Outcomes
 from ritornel.core.explanation import Arrow, Explanation, Rule
+from ritornel.core.label_prediction import LabelPrediction
 from ritornel.core.logarithms import log
 from ritornel.core.prediction import DensePrediction, Prediction
 from ritornel.core.predictor import Arrays, Config, Storable
 from ritornel.core.trace import Trace
 from ritornel.data.reading import Label, as_given
 from ritornel.data.vocabulary import END, UNKNOWN_SYMBOL, Vocabulary
-from ritornel.errors import InputError
 from ritornel.models.automaton.kernels import follow
 
 _UNSEEN = 0.3  # the count that every state keeps for what it never saw
@@ -31,7 +31,7 @@ class Automaton(Storable):
     """
 
     kind = "automaton"
-    proposed = long_windows = True
+    counts_only = grows = long_windows = True
 
     vocabulary: Vocabulary
     arcs: np.ndarray  # int32 [arcs, 3]: row, source and target. The target of an end means nothing
@@ -62,6 +62,10 @@ class Automaton(Storable):
         order, stray = np.argsort(rows, kind="stable"), chances * (seen == 0) * (not self.labels)
         bounds, pairs = np.searchsorted(rows[order], np.arange(size + 2)), np.stack([sources, targets], 1)[order]
         self._graph = bounds, pairs.astype(np.uint32), shares[order].astype(np.float32), stray.astype(np.float32)
+
+    @property
+    def is_deterministic(self) -> bool:
+        return self.states == len(self.start) and len(np.unique(self.arcs[:, :2], axis=0)) == len(self.arcs)
 
     def config(self) -> Config:
         labels = [[str(label), as_given(label)] for label in self.labels]
@@ -94,7 +98,7 @@ class Automaton(Storable):
         last = beliefs[:, -1].copy()
         if self.labels:
             counts = np.where(last.any(1, keepdims=True), last @ self.endings[:-1], self.endings[-1]) + _UNSEEN
-            prediction: Prediction = _Verdict(outcomes, log(counts / counts.sum(1, keepdims=True)))
+            prediction: Prediction = LabelPrediction(outcomes, log(counts / counts.sum(1, keepdims=True)))
         else:
             prediction = DensePrediction(outcomes, outcomes.spread(log(beliefs @ self._chances)))
         prediction.hidden = beliefs
@@ -158,11 +162,3 @@ def _listed(words: Sequence[str]) -> str:
 
 def _chance(probability: float | None) -> str:
     return "" if probability is None else " (under 1%)" if probability < 0.01 else f" ({probability:.0%})"
-
-
-class _Verdict(DensePrediction):
-    def labels(self) -> np.ndarray:
-        return self._log_probs
-
-    def distribution(self) -> np.ndarray:
-        raise InputError("this model is a classifier, and gives no scores for symbols; use classify or evaluate")

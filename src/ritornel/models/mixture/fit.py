@@ -193,12 +193,3 @@ def fit_mixture(
     if not chosen and isinstance(parts[0], Mixture) and geometric:
         mixture = parts[0]
     return mixture, (-alone.mean(axis=0) / np.log(2)).tolist(), -likelihood / np.log(2)
-
-
-def guided(guide: Predictor, other: Predictor, corpus: Corpus) -> Mixture:
-    """`other` under the rule of `guide`, with weights fitted on `corpus`."""
-    vocabulary = guide.vocabulary
-    confined = Mixture(vocabulary, [guide, other], [1e-9, 1], guided=True)
-    probability = 2 ** -np.column_stack([guide.surprisals(corpus), confined.surprisals(corpus)])
-    share = np.clip(fit_linear(probability, np.ones_like(probability))[0], 0.02, 0.98)  # only it has room for a break
-    return Mixture(vocabulary, [guide, other], [share, 1 - share], guided=True)

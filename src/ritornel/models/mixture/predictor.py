@@ -2,7 +2,6 @@
 
 linear      p = (sum_m w_m p_m + sum_c w_c a_c p_c) / (sum_m w_m + sum_c w_c a_c),  a = a cache's presence
 geometric   p proportional to prod_m p_m^w_m
-guided      linear, of a model that has a rule, and of another that is confined to what the rule allows
 """
 
 import math
@@ -38,16 +37,12 @@ class Mixture(Storable):
         weights: Sequence[float],
         caches: Sequence[Cache] = (),
         geometric: bool = False,
-        guided: bool = False,
     ) -> None:
         super().__init__(vocabulary)
         if not members or len(weights) != len(members) + len(caches) or (geometric and caches):
             raise ValueError("a mixture needs a member and a weight for each part, and only a linear one has caches")
         if not all(0 < weight < math.inf for weight in weights):
             raise ValueError("the weights of a mixture must be positive")
-        if guided and (len(weights) != 2 or caches or geometric or not members[0].ruled):
-            raise ValueError("a guided mixture is a linear one of two members, of which the first has a rule")
-        self.guided = self.ruled = guided
         self.members, self.stored = list(members), [member for member in members if isinstance(member, Storable)]
         self.weights, self.caches, self.geometric = [float(weight) for weight in weights], list(caches), geometric
         self._numberings = [_numbering(vocabulary, member.vocabulary) for member in members]
@@ -57,13 +52,12 @@ class Mixture(Storable):
 
     def config(self) -> Config:
         members = [
-            {"kind": member.kind, "config": member.config()}
+            {"kind": member.stored_as or member.kind, "config": member.config()}
             | ({} if numbering is None else {"symbols": member.vocabulary.symbols[1:]})
             for member, numbering in zip(self.stored, self._numberings, strict=True)
         ]
         caches = [cache.model_dump() for cache in self.caches]
-        config = {"geometric": self.geometric, "weights": self.weights, "members": members, "caches": caches}
-        return config | {"guided": True} if self.guided else config
+        return {"geometric": self.geometric, "weights": self.weights, "members": members, "caches": caches}
 
     def arrays(self) -> Arrays:
         return {f"members.{i}.{name}": a for i, member in enumerate(self.stored) for name, a in member.arrays().items()}
@@ -82,15 +76,13 @@ class Mixture(Storable):
             raise ValueError("a classifier cannot be part of a mixture")
         if not sum(config["weights"]) < 1e30:
             raise ValueError("the weights of its mixture are out of range")
-        return cls(vocabulary, members, config["weights"], caches, bool(config["geometric"]), "guided" in config)
+        return cls(vocabulary, members, config["weights"], caches, bool(config["geometric"]))
 
     def explain(self) -> Explanation:
         shares = (
             f"{name} at {own / sum(self.weights):.0%}" for name, own in zip(self._names, self.weights, strict=True)
         )
         summary = f"A {'geometric' if self.geometric else 'linear'} mixture of {', '.join(shares)}."
-        if self.guided:
-            summary = f"A rule, and a model that chooses among the symbols that it allows. {summary}"
         return Explanation(self.kind, [summary], members=[member.explain() for member in self.stored])
 
     def trace(self, events: Events, inputs: list[str]) -> Trace:
@@ -133,18 +125,18 @@ class Mixture(Storable):
             cast, after = cache.votes(events, outcomes, hidden, before)
             votes.append(cast)
             states.append(after)
-        kind = _Guided if self.guided else _Geometric if self.geometric else _Linear
+        kind = _Geometric if self.geometric else _Linear
         return kind(self, outcomes, predictions, votes, hidden), tuple(states)
 
     def cursor(self, state: State, index: int, novel_count: int, attributes: Mapping[str, float]) -> Cursor:
-        if self.caches or self.geometric or self.guided or any(own is not None for own in self._numberings):
+        if self.caches or self.geometric or any(own is not None for own in self._numberings):
             return super().cursor(state, index, novel_count, attributes)
         pairs = zip(self.members, state, strict=True)
         return _LinearCursor(self, [member.cursor(own, index, novel_count, attributes) for member, own in pairs])
 
     def adapting(self) -> Predictor:
         members = [member.adapting() for member in self.members]
-        return Mixture(self.vocabulary, members, self.weights, self.caches, self.geometric, self.guided)
+        return Mixture(self.vocabulary, members, self.weights, self.caches, self.geometric)
 
     def learn(self, prediction: Prediction, targets: np.ndarray) -> None:
         assert isinstance(prediction, MixedPrediction)
@@ -245,19 +237,6 @@ class _LinearCursor(Cursor):
 
     def after(self, index: int, novel_count: int, attributes: Mapping[str, float]) -> Cursor:
         return _LinearCursor(self._mixture, [cursor.after(index, novel_count, attributes) for cursor in self._cursors])
-
-
-class _Guided(_Linear):
-    log_prob = Prediction.log_prob
-
-    def allowed(self, candidates: np.ndarray) -> np.ndarray:
-        return self.members[0].allowed(candidates)
-
-    def distribution(self) -> np.ndarray:
-        ruled, free = (member.distribution() for member in self.members)
-        allowed = np.isfinite(free) & self.allowed(self.outcomes.ids())
-        confined = log_softmax(np.where(allowed | ~allowed.any(-1, keepdims=True), free, -np.inf))
-        return self._mix(iter([ruled, confined]), iter([]))
 
 
 class _Geometric(MixedPrediction):

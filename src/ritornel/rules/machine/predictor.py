@@ -1,35 +1,32 @@
-"""A machine of rules as a predictor. It has no weights: its probabilities are smoothed counts.
+"""Counts of what followed each context of a machine, as a predictor. It has no weights.
 
-p(x | context) = p(x's class | context) p(x | its class) + p(a copy | context) [x is the top]
+    p(x | context) = p(x's class | context) p(x | its class) + p(a copy | context) [x is the top]
 
-Contexts are counted apart once a sequence has broken the rule. A classifier says only whether it has.
+Contexts are counted apart once a line has broken the machine's law.
 """
 
-from collections.abc import Sequence
-from dataclasses import replace
+import math
 from functools import cached_property
-from itertools import islice
-from typing import NamedTuple, Self, cast
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from ritornel.core.batches import corpus_batches
 from ritornel.core.corpus import Corpus
 from ritornel.core.events import NOTHING, Events, Outcomes
-from ritornel.core.explanation import Explanation
 from ritornel.core.logarithms import log
 from ritornel.core.prediction import Prediction
 from ritornel.core.predictor import Arrays, Config, Storable
-from ritornel.core.trace import Trace
-from ritornel.data.reading import Label, as_given
 from ritornel.data.vocabulary import END, Vocabulary
 from ritornel.rules.machine.annealing import CONCENTRATION, NAME
-from ritornel.rules.machine.census import OUTCOMES, since_break
-from ritornel.rules.machine.wiring import CONTEXTS, COPY, Place, Wiring
-from ritornel.rules.machine.words import Wording
+from ritornel.rules.machine.observations import Observations, since_break, tally
+from ritornel.rules.machine.transitions import CONTEXTS, COPY, OUTCOMES, Configuration, Transitions
 
-_TRUST = 0.7  # in the rule after it has been broken, where training had no such sequences
-_WIRING = "classes", "rules", "queues", "views"
+# After a break, the usual chances are trusted this far, and are worth this many counts of broken lines.
+_TRUST_AFTER_BREAK = 0.7
+_COUNTS_AFTER_BREAK = 5
+_PRIOR = 0.5  # added to the count of each name
+_NOVELTY_DOUBT = 4  # after this many novel names in a sequence, the next name is as likely novel as not
+_TRANSITIONS = ("classes", "rules", "queues", "views")  # the names of stored arrays
 
 
 class Counts(NamedTuple):
@@ -38,157 +35,139 @@ class Counts(NamedTuple):
     outcomes: np.ndarray  # rows of (broken, cell, count)
     allowed: np.ndarray  # cells
     names: np.ndarray  # [V + 1]: each row as a name that is no copy
-    verdicts: np.ndarray  # [kept and broken, labels]
-    steps: np.ndarray  # rows of (state, rule, class, count), where the rule held
 
 
 class _Row(NamedTuple):
-    place: Place | None = None  # None before the start
+    at: Configuration | None = None  # None before the start
     broken: bool = False
 
 
-class Machine(Storable):
+class MachineCounts(Storable):
     kind = "machine"
-    proposed = ruled = True
+    counts_only = grows = long_windows = True
 
-    def __init__(
-        self,
-        vocabulary: Vocabulary,
-        wiring: Wiring,
-        counts: Counts,
-        labels: Sequence[str] = (),
-        uncovered: Sequence[str] = (),
-    ) -> None:
+    def __init__(self, vocabulary: Vocabulary, transitions: Transitions, counts: Counts) -> None:
         super().__init__(vocabulary)
-        self.wiring, self.counts, self.labels, self.uncovered = wiring, counts, list(labels), list(uncovered)
-        if not wiring.classes.shape == counts.names.shape == (len(vocabulary) + 1,) or wiring.classes[-1] != NAME:
+        self.transitions = transitions
+        self.counts = counts
+        classes = transitions.classes
+        if not classes.shape == counts.names.shape == (len(vocabulary) + 1,) or classes[-1] != NAME:
             raise ValueError("its classes do not fit its vocabulary")
-        if counts.verdicts.shape != (2, len(labels)) or any((part < 0).any() for part in counts[:-1]):
+        if any((part < 0).any() for part in counts):
             raise ValueError("its counts are not counts")
+
         broken, cells, times = counts.outcomes.T
-        known = np.unique(np.append(cells, counts.allowed) // OUTCOMES)
-        self.rows = np.full(np.prod(CONTEXTS), len(known))  # the last row is for the contexts that never occurred
-        self.rows[known] = np.arange(len(known))
-        self.permits = np.zeros((len(known) + 1, OUTCOMES), bool)
+        contexts = np.unique(np.append(cells, counts.allowed) // OUTCOMES)
+        self.rows = np.full(math.prod(CONTEXTS), len(contexts))  # the last row is for those that never occurred
+        self.rows[contexts] = np.arange(len(contexts))
+        self.permits = np.zeros((len(contexts) + 1, OUTCOMES), bool)
         self.permits[self.rows[counts.allowed // OUTCOMES], counts.allowed % OUTCOMES] = True
         table = np.zeros((2, *self.permits.shape))
         table[broken, self.rows[cells // OUTCOMES], cells % OUTCOMES] = times
-        even = np.zeros(OUTCOMES)
-        even[wiring.classes[0 if vocabulary.end else 1 : len(vocabulary) + (not vocabulary.closed)]] = 1
-        kept = _shares(table[0] + CONCENTRATION * _shares(even))
-        self.chances = np.stack([kept, _shares(table[1] + 5 * (_TRUST * kept + (1 - _TRUST) * _shares(even)))])
 
-    @cached_property
-    def name_shares(self) -> tuple[np.ndarray, float]:
-        """Each known symbol's share of its class; and the novel ones' share of the names, after Good and Turing."""
-        counts, is_name = self.counts.names, self.wiring.classes[:-1] == NAME
-        shares = np.where(is_name, counts[:-1] + 0.5, 0)
-        novel = (counts[-1] + np.sum(counts[:-1] == 1) + 0.5) / (counts.sum() + 2) if is_name.any() else 1.0
-        return np.where(is_name, shares / max(shares.sum(), 0.5), 1), 0.0 if self.vocabulary.closed else novel
-
-    @property
-    def kept_label(self) -> int:
-        """That of the sequences that keep to the rule."""
-        return int(_shares(self.counts.verdicts.T + 0.5)[:, 0].argmax())
-
-    @property
-    def names(self) -> list[int]:
-        """The symbols that it could do without, because it tells them apart by comparing them."""
-        copies = self.permits[:, COPY] & ~self.permits[:, NAME]
-        return np.flatnonzero(self.wiring.classes[:-1] == NAME).tolist() if copies.any() else []
-
-    def unbroken(self, corpus: Corpus) -> np.ndarray:
-        """Beside `surprisals`: the symbols that come before the rule has been broken, or that break it."""
-        runs = (pair for _, batch in corpus_batches(corpus) for pair in self.run(batch))
-        return np.concatenate([~cast(_Counted, found).broken[part.mask][:, 0] for part, found in runs])
-
-    def config(self) -> Config:
-        return {"labels": [[str(label), as_given(label)] for label in self.labels], "uncovered": self.uncovered}
-
-    def arrays(self) -> Arrays:
-        return {name: getattr(self.wiring, name) for name in _WIRING} | self.counts._asdict()
+        first_row = END if vocabulary.end else END + 1
+        last_row = len(vocabulary) - 1 if vocabulary.closed else len(vocabulary)
+        possible = np.isin(np.arange(OUTCOMES), classes[first_row : last_row + 1])
+        even = possible / possible.sum()
+        unbroken = _shares(table[0] + CONCENTRATION * even)
+        doubtful = _TRUST_AFTER_BREAK * unbroken + (1 - _TRUST_AFTER_BREAK) * even
+        self.chances = np.stack([unbroken, _shares(table[1] + _COUNTS_AFTER_BREAK * doubtful)])
 
     @classmethod
-    def restore(cls, vocabulary: Vocabulary, config: Config, arrays: Arrays) -> Self:
-        wiring, counts = Wiring(*(arrays[name] for name in _WIRING)), Counts(*(arrays[name] for name in Counts._fields))
-        labels = [Label.of(*pair) for pair in config["labels"]]
-        return cls(vocabulary, wiring, counts, labels, list(map(str, config["uncovered"])))
+    def of(cls, transitions: Transitions, allowed: np.ndarray, corpus: Corpus) -> Self:
+        seen = Observations(transitions, corpus)
+        size = len(corpus.vocabulary)
+        names = corpus.ids[seen.cells % OUTCOMES == NAME].clip(max=size)
+        counts = Counts(tally(seen.after_break(allowed), seen.cells), allowed, np.bincount(names, minlength=size + 1))
+        return cls(corpus.vocabulary, transitions, counts)
 
-    def explain(self) -> Explanation:
-        verdicts = self.labels[:: -1 if self.labels and self.kept_label else 1]
-        wording = Wording(self.vocabulary, self.wiring, self.counts.allowed)
-        return replace(wording.explanation(self.counts.steps, verdicts), uncovered=self.uncovered)
+    @cached_property
+    def class_shares(self) -> np.ndarray:
+        """[V + 1]: each known name's share of the known names, and 1 for any other row."""
+        is_name = self.transitions.classes[:-1] == NAME
+        counts = np.where(is_name, self.counts.names[:-1] + _PRIOR, 0)
+        return np.append(np.where(is_name, counts / max(counts.sum(), _PRIOR), 1), 1)
+
+    @cached_property
+    def novel_share(self) -> float:
+        """Of the names, after Good and Turing."""
+        if self.vocabulary.closed:
+            return 0.0
+        if not (self.transitions.classes[:-1] == NAME).any():
+            return 1.0
+        counts = self.counts.names
+        return (counts[-1] + np.count_nonzero(counts[:-1] == 1) + _PRIOR) / (counts.sum() + 2)
+
+    def config(self) -> Config:
+        return {}
+
+    def arrays(self) -> Arrays:
+        return {name: getattr(self.transitions, name) for name in _TRANSITIONS} | self.counts._asdict()
+
+    @classmethod
+    def restore(cls, vocabulary: Vocabulary, config: Config, arrays: Arrays) -> Self:  # noqa: ARG003
+        transitions = Transitions(*(arrays[name] for name in _TRANSITIONS))
+        return cls(vocabulary, transitions, Counts(*(arrays[name] for name in Counts._fields)))
 
     def initial_state(self, batch: int) -> tuple[_Row, ...]:
         return (_Row(),) * batch
 
-    def __call__(self, events: Events, state: tuple[_Row, ...]) -> tuple["_Counted", tuple[_Row, ...]]:
-        lengths, places = events.mask.sum(1), []
-        steps = np.full((len(lengths), events.ids.shape[1] + 1, 4), NOTHING)  # before the inputs, and after each
-        steps[..., 0] = 0
-        for row, (ids, length, before) in enumerate(zip(events.ids, lengths, state, strict=True)):
-            first = int(before.place is None)  # the start is no symbol
-            walk, place = self.wiring.follow(ids[first:length], before.place or Place())
-            steps[row, first : first + len(walk)] = walk
-            places.append(place if length else before.place)
-        contexts, copied = self.wiring.contexts(steps)
-        rows, were = self.rows[contexts], np.array([[before.broken] for before in state])
-        breaks = ~self.permits[rows[:, :-1], self.wiring.outcomes(events.ids, copied[:, :-1])] & events.mask
-        starts = (events.ids == END) & events.mask
-        broken = since_break(np.hstack([were, breaks]), np.hstack([np.zeros_like(were), starts]))[:, 1:]
-        prediction = _Counted(self, events, steps[:, 1:], rows[:, 1:], copied[:, 1:], broken)
-        return prediction, tuple(map(_Row, places, broken[:, -1].tolist()))
+    def __call__(self, events: Events, state: tuple[_Row, ...]) -> tuple[Prediction, tuple[_Row, ...]]:
+        steps, configurations = self._follow(events, state)
+        contexts, copied = self.transitions.contexts(steps)
+        rows = self.rows[contexts]
+        breaks = ~self.permits[rows[:, :-1], self.transitions.outcomes(events.ids, copied[:, :-1])] & events.mask
+        line_ends = (events.ids == END) & events.mask
+        were_broken = np.array([[before.broken] for before in state])
+        broken = since_break(np.hstack([were_broken, breaks]), np.pad(line_ends, [(0, 0), (1, 0)]))[:, 1:]
+        prediction = _CountedPrediction(self, events, rows[:, 1:], copied[:, 1:], broken)
+        return prediction, tuple(map(_Row, configurations, broken[:, -1].tolist()))
 
-    def trace(self, events: Events, inputs: list[str]) -> Trace:
-        prediction, ids = self(events, self.initial_state(1))[0], events.ids[0]
-        spelled, place, held = dict(zip(ids.tolist(), inputs, strict=True)), Place(), []
-        for index in range(len(ids)):
-            place = self.wiring.follow(ids[max(index, 1) : index + 1], place)[1]
-            tops = ((iter if self.wiring.queues[m] else reversed)(place.memories[m]) for m in self.wiring.memories)
-            held.append([[spelled[symbol] for symbol in islice(top, 64)] for top in tops])
-        broken = ~prediction.allowed(np.append(ids[1:], END)[None, :, None])[0, :, 0]
-        broken[-1] &= self.vocabulary.end or bool(self.labels)
-        return Trace(
-            inputs, states=prediction.steps[0, :, 0], rules=prediction.steps[0, :, 3], held=held, broken=broken
-        )
+    def _follow(self, events: Events, state: tuple[_Row, ...]) -> tuple[np.ndarray, list[Configuration | None]]:
+        """`Transitions.follow` for each row: [batch, 1 + time, 4], and the last configurations."""
+        steps = np.full((len(state), 1 + events.ids.shape[1], 4), NOTHING)
+        steps[..., 0] = 0
+        configurations = []
+        for row, (ids, length, before) in enumerate(zip(events.ids, events.mask.sum(1), state, strict=True)):
+            first = 1 if before.at is None else 0  # the start mark is no symbol
+            walk, at = self.transitions.follow(ids[first:length], before.at or Configuration())
+            steps[row, first : first + len(walk)] = walk
+            configurations.append(at if length else before.at)
+        return steps, configurations
 
 
 def _shares(counts: np.ndarray) -> np.ndarray:
     return counts / counts.sum(-1, keepdims=True)
 
 
-class _Counted(Prediction):
+class _CountedPrediction(Prediction):
     def __init__(
-        self,
-        machine: Machine,
-        events: Events,
-        steps: np.ndarray,
-        rows: np.ndarray,
-        copied: np.ndarray,
-        broken: np.ndarray,
+        self, machine: MachineCounts, events: Events, rows: np.ndarray, copied: np.ndarray, broken: np.ndarray
     ) -> None:
         super().__init__(Outcomes(machine.vocabulary, events.novel_count))
-        self.steps, self._machine, self._events = steps, machine, events
-        self._rows, self._copied, self.broken = rows[..., None], copied[..., None], broken[..., None]
+        self._machine = machine
+        self._novel_count = events.novel_count[..., None]
+        self._context = (broken[..., None].astype(int), rows[..., None])
+        self._copied = copied[..., None]
 
     def log_prob(self, candidates: np.ndarray) -> np.ndarray:
-        machine, outcomes, size = self._machine, self.outcomes, len(self._machine.vocabulary)
-        (shares, novel), met = machine.name_shares, self._events.novel_count[..., None]
-        novel = np.maximum(novel, met / (met + 4))  # one novel name is seldom alone
-        classes, context = machine.wiring.classes_of(candidates), (self.broken.astype(int), self._rows)
+        machine = self._machine
+        outcomes = self.outcomes
+        size = len(machine.vocabulary)
+        classes = machine.transitions.classes_of(candidates)
+        own = machine.chances[*self._context, classes] * machine.class_shares[candidates.clip(0, size)]
+
+        # One novel name is seldom alone.
+        novel = np.maximum(machine.novel_share, self._novel_count / (self._novel_count + _NOVELTY_DOUBT))
         among_names = np.where(candidates < size, 1 - novel, novel) * np.exp(outcomes.log_share(candidates))
-        own = machine.chances[*context, classes] * np.append(shares, 1)[candidates.clip(0, size)]
         own *= np.where(classes == NAME, among_names, outcomes.possible(candidates))
-        copy, remembered = machine.chances[*context, COPY], outcomes.possible(self._copied)
-        return log(np.where(remembered, own + copy * (candidates == self._copied), own / (1 - copy))).astype(np.float32)
+
+        # A name that is too old to have a column of its own is among those for which <new> stands.
+        is_old = (self._copied >= size) & (self._copied < outcomes.oldest[..., None])
+        copied = np.where(is_old, outcomes.new[..., None], self._copied)
+        copy = machine.chances[*self._context, COPY]
+        with_copy = np.where(outcomes.possible(copied), own + copy * (candidates == copied), own / (1 - copy))
+        return log(with_copy).astype(np.float32)
 
     def distribution(self) -> np.ndarray:
         return self.log_prob(self.outcomes.ids())
-
-    def allowed(self, candidates: np.ndarray) -> np.ndarray:
-        return self.broken | self._machine.permits[self._rows, self._machine.wiring.outcomes(candidates, self._copied)]
-
-    def labels(self) -> np.ndarray:
-        last = np.arange(len(self._rows)), self._events.mask.sum(1) - 1, 0
-        fails = self.broken[last] | ~self._machine.permits[self._rows[last], END]
-        return np.log(_shares(self._machine.counts.verdicts + 0.5))[fails.astype(int)]

@@ -8,7 +8,7 @@ import pytest
 from scipy.special import gammaln
 
 from ritornel.models.automaton.kernels import expect, follow, maximise
-from ritornel.rules.automaton.kernels import _fold, redirect, walk
+from ritornel.models.automaton.merging_kernels import _fold, redirect, walk
 
 ROWS, STATES = 4, 7
 STRINGS = np.array([1, 2, 3, 0, 2, 2, 0, 0, 3, 1, 1, 2, 3, 0], np.int32)

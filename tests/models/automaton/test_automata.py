@@ -6,16 +6,16 @@ import numpy as np
 import pytest
 from helpers import corpus_of, random_lines
 
-import ritornel
 from ritornel.core.corpus import Corpus
 from ritornel.core.events import Events
 from ritornel.core.family import Structure
 from ritornel.data.vocabulary import Vocabulary
 from ritornel.fitting.job import TIME_LIMIT, Job
+from ritornel.fitting.part import Part
+from ritornel.models.automaton import stochastic
+from ritornel.models.automaton.merging import merged
 from ritornel.models.automaton.predictor import Automaton
-from ritornel.rules.automaton.merging import merged
-from ritornel.rules.machine import stochastic
-from ritornel.rules.machine.stochastic import fitted, promising
+from ritornel.models.automaton.stochastic import comes_near, fitted
 
 VOCABULARY = Vocabulary(list("abcd"), False, True)
 
@@ -93,7 +93,7 @@ def test_hidden_states_come_near_the_true_bits(monkeypatch):
     job = Job(Structure(), {}, training)
     automaton = fitted(job, training, 0)
     assert automaton.bits(test) < bits + 0.03 and "probabilistic" in automaton.explain().summary[0]
-    assert promising(job, training, test)
+    assert comes_near(job, test, bits)
 
 
 def test_threads_change_nothing(monkeypatch):
@@ -106,7 +106,9 @@ def test_threads_change_nothing(monkeypatch):
 def test_text_that_repeats_itself_is_not_promising():
     text = corpus_of([phrase * 4 for phrase in random_lines("abcdefghijklmnop", 600, 12)])
     job = Job(Structure(), {}, text)
-    assert not promising(job, *job.split(0.1))
+    training, held = job.split(0.1)
+    ppm = Part(Structure("ppm")).fit(replace(job, training=training))
+    assert not comes_near(replace(job, training=training), held, ppm.bits(held))
 
 
 def test_a_time_limit_still_gives_a_model():
@@ -123,24 +125,7 @@ def test_damaged_arrays_are_refused(name, change):
         Automaton.restore(VOCABULARY, automaton.config(), arrays | {name: arrays[name] + change})
 
 
-def test_a_log_gets_an_automaton_although_rules_suit_its_longest_cases_better():
-    rng, cases = np.random.default_rng(0), []
-    for _ in range(1500):
-        case = ["open"]
-        while case[-1] != "close":
-            chances = {"open": [0.7, 0.3, 0], "work": [0.1, 0.3, 0.6], "wait": [0.6, 0.2, 0.2]}[case[-1]]
-            case.append(str(rng.choice(["work", "wait", "close"], p=chances)))
-        cases.append(case)
-    assert ritornel.train(cases, model="machine", rounds=2, threads=1).info()["kind"] == "automaton"
-
-
-def test_an_automaton_that_knows_only_the_lengths_does_not_displace_rules():
-    rng = np.random.default_rng(0)
-    lines = [[s for _ in range(rng.integers(1, 9)) for s in ("a", str(rng.choice(["b", "c"])))] for _ in range(600)]
-    assert ritornel.train(lines, model="machine", rounds=2, threads=1).info()["kind"] == "machine"
-
-
 def test_a_deterministic_source_is_promising_even_if_the_sketch_is_too_small(monkeypatch):
     monkeypatch.setattr(stochastic, "_SKETCH", stochastic._SKETCH._replace(states=2))
     training, validation = (corpus([[1, 2, 3, 4] * (1 + n % 5) for n in range(count)]) for count in (300, 50))
-    assert promising(Job(Structure(), {}, training), training, validation)
+    assert comes_near(Job(Structure(), {}, training), validation, bits=0.6)

@@ -13,10 +13,13 @@ from scipy.special import gammaln
 
 from ritornel.core.corpus import Corpus
 from ritornel.data.vocabulary import END
+from ritornel.models.automaton.merging_kernels import merge, redirect, walk
 from ritornel.models.automaton.predictor import Automaton
-from ritornel.rules.automaton.kernels import merge, redirect, walk
 
 _MOST_STATES, _MOST_SYMBOLS = 1000, 128
+_SYMBOLS_LOOKED_AT = 200_000
+_MANY_PAIRS = 300
+_UNSETTLED = 0.05  # the share of the pairs that occur once
 _CELLS = 24_000_000  # in the prefix tree, which has the first part of a larger corpus
 _PRIOR = 0.3  # of the Dirichlet code for a state's outcomes
 _NOTHING, _CHOICE = -1, -2  # in place of an outcome
@@ -65,6 +68,15 @@ class _Sample:
         """With one state; or with one for each last symbol, whose arcs are free."""
         targets = np.ones((1 + self.symbols, self.symbols), np.int32) + np.arange(self.symbols, dtype=np.int32) * pairs
         return self.bits(targets, choices=False) - targets.size * _arc_bits(targets)
+
+
+def too_varied(corpus: Corpus) -> bool:
+    """Whether it has very many pairs of neighbours, and more keep coming, as in natural text."""
+    if len(corpus.vocabulary) > _MOST_SYMBOLS:
+        return True
+    ids = corpus.ids[:_SYMBOLS_LOOKED_AT].astype(np.int64)
+    counts = np.unique(ids[:-1] * (ids.max(initial=0) + 1) + ids[1:], return_counts=True)[1]
+    return len(counts) > _MANY_PAIRS and np.mean(counts == 1) > _UNSETTLED
 
 
 def merged(training: Corpus) -> Automaton | None:

@@ -7,7 +7,6 @@ Counts are [rows, source, target]. State 0 comes before the start, and leads to 
 import math
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -15,19 +14,20 @@ import numpy as np
 from scipy.special import softmax
 
 from ritornel.core.corpus import Corpus
-from ritornel.core.family import Structure
 from ritornel.data.vocabulary import END
 from ritornel.fitting.job import TIME_LIMIT, Job
 from ritornel.jit.arithmetic import flushing_denormals
 from ritornel.models.automaton.kernels import expect, maximise
+from ritornel.models.automaton.merging import merged, too_varied
 from ritornel.models.automaton.predictor import Automaton
-from ritornel.rules.automaton.merging import merged
 
-_MOST_SYMBOLS = 64  # beyond which `promising` does not even try
+_MOST_SYMBOLS = 64  # beyond which it is not even tried
 _CELLS = 500_000  # in a table
 _LONGEST, _BATCH = 250, 1000  # symbols in a piece, and in a batch
 _START = 1  # the row by which a sequence leaves state 0. The rest of one that was cut leaves by the last row
 _STEPS = 3500
+_SKETCH_STEPS = 300
+_NEAR = 1.1  # times the bits of another model
 _NEARLY = 100  # nats
 
 
@@ -147,11 +147,14 @@ def fitted(job: Job, training: Corpus, effort: float = 1.0) -> Automaton:
     return certain if certain and plain.cost() < members[0].cost() + _NEARLY else _mixed(training, members)
 
 
-def promising(job: Job, training: Corpus, validation: Corpus) -> bool:
-    """Whether `fitted` may pay: a small automaton or a deterministic one, each quickly found, comes near PPM."""
-    if job.structure.melodic or training.labels or len(training.vocabulary) > _MOST_SYMBOLS:
-        return False
-    own = replace(job, structure=Structure("ppm"), training=training, settings={}, init=None, report={})
-    sketch = _mixed(training, [_Trainer(job, training).member(_SKETCH, np.random.default_rng(job.seed), 300)])
-    near = 1.1 * own.structure.family.module("fit").fit(own).bits(validation)
-    return sketch.bits(validation) < near or bool((certain := merged(training)) and certain.bits(validation) < near)
+def suits(corpus: Corpus) -> bool:
+    return len(corpus.vocabulary) <= _MOST_SYMBOLS and not too_varied(corpus)
+
+
+def comes_near(job: Job, held: Corpus, bits: float) -> bool:
+    """Whether `fitted` may pay: a small automaton or a deterministic one, each quickly found, comes near `bits`."""
+    member = _Trainer(job, job.training).member(_SKETCH, np.random.default_rng(job.seed), _SKETCH_STEPS)
+    if _mixed(job.training, [member]).bits(held) < _NEAR * bits:
+        return True
+    deterministic = merged(job.training)
+    return deterministic is not None and deterministic.bits(held) < _NEAR * bits

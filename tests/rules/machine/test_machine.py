@@ -8,8 +8,9 @@ from helpers import NEW_SYLLABLES, SYLLABLES, corpus_of, predictor_of, random_li
 import ritornel
 from ritornel.rules.machine import annealing
 from ritornel.rules.machine.annealing import layout, running
-from ritornel.rules.machine.census import Census
-from ritornel.rules.machine.search import Search
+from ritornel.rules.machine.canonical import transitions_of
+from ritornel.rules.machine.observations import Observations
+from ritornel.rules.machine.search import MachineSearch
 
 
 def blocks(rng, count, names, queue=False):
@@ -54,7 +55,7 @@ def test_damaged_lines_are_listed_and_leave_the_rule_alone(tmp_path, counting):
     for index in range(4, 100, 10):
         del lines[index][index % len(lines[index])]
     model = ritornel.train(write_lines(tmp_path / "some.txt", lines), model="machine")
-    listed = [int(note.split(":")[-2]) for note in model.explain()["uncovered"]]
+    listed = [int(note.split(":")[1]) for note in model.explain()["uncovered"]]
     assert listed == list(range(5, 101, 10))
     assert len(model.explain()["rules"]) == len(counting.explain()["rules"])
 
@@ -69,7 +70,7 @@ def test_a_broken_string_gets_a_finite_score_and_the_position_where_it_broke(cou
 def test_what_it_generates_keeps_to_the_rule(counting):
     lines = counting.generate(count=50, seed=0)
     right = [line for line in lines if line == LANGUAGES["counting"](None, len(line) // 3, None)]
-    assert len(right) >= 45 and len(set(map(len, right))) > 3
+    assert len(right) == 50 and len(set(map(len, right))) > 3
 
 
 @pytest.mark.parametrize("kept", [0, 1])
@@ -96,7 +97,7 @@ def test_the_number_of_threads_changes_nothing():
 @pytest.mark.parametrize("seed", range(5))
 def test_the_kernel_goes_where_the_reference_goes(seed):
     corpus = corpus_of(examples("blocks", 10) + random_lines(["begin", "end", *SYLLABLES[:3]], 10))
-    search = Search(corpus, None, np.random.default_rng(0))
+    search = MachineSearch(corpus, None, np.random.default_rng(0))
     machine, sample = search.best.machine.copy(), search.judge
     rng, machine[0, :3] = np.random.default_rng(seed), (8, seed % 2, seed // 2 % 2)
     machine[1:9] = rng.integers([-1, -1, 1, 1, -1, 0, 0], [3, 1 << 26, 8, 8, 3, 3, 3], (8, 7))
@@ -104,9 +105,11 @@ def test_the_kernel_goes_where_the_reference_goes(seed):
     machine[8] = -1, -1, -1, -1, seed % 3, 1, 1  # so that both memories fill
     machine[0, annealing.NAMES], space = 0b1101 << 6, layout.workspace(sample)
     running.run(machine, sample, space)
-    wiring = search._wiring(machine, np.zeros(annealing.MOST_STATES, np.int64))
+    transitions = transitions_of(machine, search.classes, np.zeros(annealing.MOST_STATES, np.int64))
     same = type(corpus)(corpus.vocabulary, sample.ids, sample.offsets)
     cells = space.situations[space.trail]
     fired = np.where(cells[:, layout.FIRED] > 8, -1, cells[:, layout.FIRED] - 1)
     assert len(set(fired)) > 2
-    np.testing.assert_array_equal(Census.of(wiring, same).steps, np.column_stack([cells[:, annealing.STATE], fired]))
+    seen = Observations(transitions, same)
+    np.testing.assert_array_equal(seen.states, cells[:, annealing.STATE])
+    np.testing.assert_array_equal(seen.fired, fired)

@@ -1,0 +1,80 @@
+"""What `Model.check` does, as a stream of tables."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+from ritornel import lazy_pandas as pd
+from ritornel.api.arguments import Data
+from ritornel.api.parts import Changes, Trained, members, reading_of
+from ritornel.data.arriving import bursts
+from ritornel.data.decoding import Source
+from ritornel.data.reading import Row
+from ritornel.data.sources import Sources
+from ritornel.errors import InputError
+from ritornel.rules.check import Checker, Verdict
+from ritornel.scoring.tables import indexed, own_row, with_cells
+
+_BLOCK = 10_000  # sequences in one table
+
+
+class Checking:
+    """A set of seeds checks with its first model."""
+
+    def __init__(self, model: Trained, changes: Changes, unfinished: bool) -> None:
+        member = members(model)[0]
+        predictor = member.predictor
+        if predictor.rule is None or not predictor.rule.laws:
+            if "rule" in member.report:
+                raise InputError("no rule was found in this model's data; score shows how surprising a sequence is")
+            raise InputError("this model has no rule; train looks for one when no --model or setting is named")
+        # New data may have no labels.
+        self._reading = reading_of(model, changes).model_copy(update={"label": None})
+        ends = not unfinished and (predictor.vocabulary.end or bool(predictor.labels))
+        self._checker = Checker(predictor.rule, self._reading, ends)
+        self.all_valid = True  # of the tables so far
+
+    def tables(self, data: Data) -> Iterator[pd.DataFrame]:
+        sources = Sources(data)
+        verdicts = self._checker.verdicts(sources.read(self._reading))
+        block = list(islice(verdicts, _BLOCK))
+        if not block:
+            raise InputError("holds no sequences", sources)
+        while block:
+            yield self._table(block, [own_row(verdict.record) for verdict in block])
+            block = list(islice(verdicts, _BLOCK))
+
+    def following(self, path: Source) -> Iterator[pd.DataFrame]:
+        """A table for each burst of lines. In a log, each event gets the verdict on its case so far."""
+        Sources(path)  # which refuses a mistake before any output is begun
+        if Path(path).is_dir():
+            raise InputError("--follow answers each row of one file or pipe, and takes no folder")
+        return self._bursts(os.fspath(path))
+
+    def _bursts(self, path: str) -> Iterator[pd.DataFrame]:
+        columns = None
+        for records in bursts(path, self._reading):
+            if self._reading.symbol:
+                verdicts = sorted(self._checker.events(records), key=lambda verdict: verdict.record.row)
+            else:
+                verdicts = list(self._checker.verdicts(records))
+            table = self._table(verdicts, [own_row(verdict.record) for verdict in verdicts])
+            columns = table.columns if columns is None else columns
+            yield table.reindex(columns=columns)
+
+    def _table(self, verdicts: Sequence[Verdict], cells: Sequence[Row | None]) -> pd.DataFrame:
+        valid = [verdict.broke_at is None for verdict in verdicts]
+        self.all_valid &= all(valid)
+        columns = {
+            "source": [verdict.source for verdict in verdicts],
+            "sequence": [verdict.record.name for verdict in verdicts],
+            "valid": pd.Series(valid, dtype=bool),
+            "broke_at": pd.Series([verdict.broke_at for verdict in verdicts], dtype="Int64"),
+            "reason": pd.Series([verdict.reason for verdict in verdicts], dtype=str),
+        }
+        if self._reading.symbol:
+            columns["broke_row"] = pd.Series([verdict.row for verdict in verdicts], dtype="Int64")
+        return indexed(with_cells(columns, cells, seed=None), cells)

@@ -1,0 +1,50 @@
+"""What data would look like by chance: symbols drawn independently, in lines whose lengths keep to a range.
+
+A law is measured against this. So it earns nothing for knowing how common each symbol is, or how long lines are.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from ritornel.data.vocabulary import END
+
+# Where a line stands in the range of lengths.
+TOO_SHORT, MAY_END, LONGEST = range(3)
+STAGES = 3
+
+
+def positions(ids: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """Of each symbol in its line, from 0."""
+    is_first = np.zeros(len(ids) + 1, bool)
+    is_first[offsets] = True
+    is_first[np.flatnonzero(ids == END) + 1] = True
+    places = np.arange(len(ids))
+    return places - np.maximum.accumulate(np.where(is_first[:-1], places, 0))
+
+
+@dataclass(frozen=True)
+class Chance:
+    stages: np.ndarray  # of each position
+    # [STAGES, symbols + 1]: the probability of each symbol, and last that of any other.
+    probabilities: np.ndarray
+
+    @classmethod
+    def of(cls, columns: np.ndarray, in_line: np.ndarray, width: int, shortest: int | None = None) -> Self:
+        """For symbols numbered below `width`, with END as 0, and their `positions`. `shortest` overrides the data's."""
+        lengths = in_line[columns == END]
+        stages = np.full(len(columns), TOO_SHORT)
+        if len(lengths):
+            stages[in_line >= (lengths.min() if shortest is None else shortest)] = MAY_END
+            stages[(in_line == lengths.max()) & (columns == END)] = LONGEST
+        frequencies = np.bincount(columns[columns != END], minlength=width + 1).astype(float)
+        # It takes two symbols to say anything, so it is no accident if a line never has a second.
+        if np.count_nonzero(frequencies) < 2:
+            frequencies[-1] = max(frequencies.sum(), 1)
+        frequencies /= frequencies.sum()
+        free = columns[stages == MAY_END]
+        ending = np.count_nonzero(free == END) / max(len(free), 1)
+        probabilities = np.outer([1, 1 - ending, 0], frequencies)
+        probabilities[:, END] = 0, ending, 1
+        return cls(stages, probabilities)

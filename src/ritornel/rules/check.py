@@ -1,0 +1,93 @@
+"""Checking sequences against a rule: whether each is valid, and if not, where and why."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ritornel.core.rule import Places, Rule
+from ritornel.data.reading import Reading, Record
+from ritornel.data.vocabulary import END
+
+
+class Verdict(NamedTuple):
+    record: Record  # the sequence, or its last piece
+    broke_at: int | None  # the position, from 1, of the first symbol that the rule does not allow
+    reason: str
+    # Where that symbol stands; or the last, if the sequence ends too soon.
+    source: str
+    row: int | None
+
+
+@dataclass(slots=True)
+class _Progress:
+    """How far one sequence has come."""
+
+    places: Places
+    length: int = 0
+    broke_at: int | None = None
+    reason: str = ""
+    source: str | None = None
+    row: int | None = None
+
+    def verdict(self, record: Record) -> Verdict:
+        return Verdict(record, self.broke_at, self.reason, self.source or record.source, self.row)
+
+
+class Checker:
+    def __init__(self, rule: Rule, reading: Reading, ends: bool) -> None:
+        """With `ends`, a sequence must be able to end where it does."""
+        self._rule = rule
+        self._reading = reading
+        self._ends = ends
+        self._line = _Progress(rule.start())
+        self._cases: dict[str | int, _Progress] = {}
+
+    def verdicts(self, records: Iterable[Record]) -> Iterator[Verdict]:
+        """One for each sequence, or for each line of a continuous stream."""
+        for record in records:
+            if not record.follows:
+                self._line = _Progress(self._rule.start())
+            line = self._line
+            self._read(line, record)
+            if record.ends:
+                self._end(line, record)
+                self._line = _Progress(self._rule.start() if line.broke_at else line.places)
+                yield line.verdict(record)
+
+    def events(self, records: Iterable[Record]) -> Iterator[Verdict]:
+        """For a log as it is written: at each event, the verdict on its case so far. Any case may go on."""
+        for record in records:
+            if record.name not in self._cases:
+                self._cases[record.name] = _Progress(self._rule.start())
+            case = self._cases[record.name]
+            for index, symbol in enumerate(record.symbols):
+                row = record.rows[index] if record.rows else record.row
+                event = Record([symbol], record.source, record.name, row, cells=record.cells[index : index + 1])
+                self._read(case, event)
+                yield case.verdict(event)
+
+    def _read(self, progress: _Progress, record: Record) -> None:
+        if progress.broke_at is None:
+            for index, symbol in enumerate(self._reading.fold(record.symbols)):
+                after = self._rule.step(progress.places, symbol)
+                if after is None:
+                    self._note_break(progress, record, index, symbol)
+                    break
+                progress.places = after
+        progress.length += len(record.symbols)
+
+    def _end(self, progress: _Progress, record: Record) -> None:
+        if progress.broke_at is None:
+            after = self._rule.step(progress.places, END)
+            if after is not None:
+                progress.places = after
+            elif self._ends:
+                self._note_break(progress, record, 0, END)
+
+    def _note_break(self, progress: _Progress, record: Record, index: int, symbol: str | int) -> None:
+        progress.broke_at = progress.length + index + 1
+        progress.reason = self._rule.reason(progress.places, symbol, progress.broke_at)
+        nearest = -1 if symbol == END else index
+        progress.row = record.rows[nearest] if record.rows else record.row
+        if record.rows and record.cells:  # a case may go on from one file to the next
+            progress.source = record.cells[nearest].source

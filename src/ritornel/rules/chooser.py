@@ -1,0 +1,195 @@
+"""Which laws hold. Nothing here depends on the kind of a law.
+
+1. Each kind's finder searches the data, less a random tenth and the longest tenth.
+2. A law must hold on the held-out sequences about as well as on the others. One that fails on the longest is shown
+   those too, since a language may be finite; but it may only be memorising lengths, so its evidence is discounted.
+3. Of the laws that hold, the rule has those that together save most bits beyond their own. That drops a law that the
+   data might have obeyed by chance, and one that others imply.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import bdtrc
+
+from ritornel.core.corpus import Corpus
+from ritornel.core.law import KINDS, spelled
+from ritornel.core.rule import HeldOut, Rule
+from ritornel.data.vocabulary import END
+from ritornel.fitting.job import Job
+from ritornel.fitting.rehearsal import joined
+from ritornel.fitting.trial import Split
+from ritornel.rules.evidence import Evidence, evidence_in, mistakes, rule_of
+from ritornel.rules.finding import Finding, finder
+
+_MOST_WRONG = 0.25  # of the held-out sequences. Up to a tenth may be damaged, and a small sample may have more
+_RARE_CASES = 0.03  # the share of new sequences that may have something rightful which training lacked
+_SIGNIFICANCE = 0.01  # at which held-out sequences are taken to fail more often than that explains
+_LENGTH_BOUND_DISCOUNT = 0.9
+_FEW_SYMBOLS = 120  # fewer are examples that were chosen to show a rule, which therefore costs less
+_LEAST_PRICE = 0.25
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    tested: Finding  # as it was found without the held-out sequences
+    final: Finding  # and as all the data has it
+    extrapolates: bool  # it held on sequences longer than those it was found on
+
+
+def find_rule(job: Job, earlier: Rule | None = None, rehearsed: Corpus | None = None) -> Rule:
+    """The rule of `job.training`, which may have no laws. An `earlier` one stays if the data keeps it.
+
+    `rehearsed` sequences stand for the earlier rule's data. They are searched too, but never held out or listed.
+    """
+    if job.structure.melodic or len(job.labels()) > 2:  # a law of pitches would tie a melody to its key
+        return Rule([])
+    if job.structure.labelled:
+        job = replace(job, training=job.training.with_ends(), validation=job.validation and job.validation.with_ends())
+    if earlier and earlier.laws and not mistakes(earlier, job.training).any():
+        return replace(earlier, held_out=_tested(earlier, job.training), exceptions=[])
+
+    search = _Search(job, rehearsed)
+    starts = {law.kind: Finding(law, earlier.valid_label) for law in earlier.laws} if earlier else {}
+    candidates: list[_Candidate] = []
+    for kind in KINDS:
+        candidate = search.candidate(kind, starts.get(kind))
+        if candidate is not None:
+            candidates.append(candidate)
+            if search.settles(candidate):
+                break
+    chosen = _chosen(candidates, search.everything, _price(job)) if candidates else []
+    if not chosen:
+        return Rule([])
+    held = search.split.held if all(own.extrapolates for own in chosen) else search.split.random
+    rule = rule_of([own.final for own in chosen])
+    return replace(
+        rule,
+        laws=[law.tallied(search.everything) for law in rule.laws],
+        held_out=_tested(rule_of([own.tested for own in chosen]), held),
+        exceptions=_exceptions(rule, job.training),
+    )
+
+
+class _Search:
+    def __init__(self, job: Job, rehearsed: Corpus | None) -> None:
+        self._job = job
+        self._rehearsed = rehearsed
+        self.split = Split.of(job)
+        self.everything = self._with_rehearsed(job.training)
+
+    def _with_rehearsed(self, corpus: Corpus) -> Corpus:
+        """In about equal parts, or the smaller would look like damage."""
+        if self._rehearsed is None or not len(self._rehearsed):
+            return corpus
+        smaller, larger = sorted([corpus, self._rehearsed], key=len)
+        return joined(larger, *[smaller] * (len(larger) // len(smaller)))
+
+    def _find(self, kind: str, corpus: Corpus, start: Finding | None) -> Finding | None:
+        return finder(kind)(replace(self._job, training=self._with_rehearsed(corpus), validation=None), start)
+
+    def candidate(self, kind: str, start: Finding | None) -> _Candidate | None:
+        split = self.split
+        training, held = split.training, split.held
+        tested = self._find(kind, training, start)
+        if tested is None:
+            return None
+        extrapolates = _holds(tested, training, split.longest)
+        if not extrapolates:
+            training, held = joined(training, split.longest), split.random
+            tested = self._find(kind, training, tested)
+        if tested is None or not _holds(tested, training, held):
+            return None
+        unseen_mistakes = self._job.validation is None and mistakes(rule_of([tested]), held).any()
+        final = self._find(kind, self._job.training, tested) if unseen_mistakes else tested
+        final = final or tested
+        if self._rehearsed and mistakes(rule_of([final]), self._rehearsed).mean() > _RARE_CASES:
+            return None
+        return _Candidate(tested, final, extrapolates)
+
+    def settles(self, candidate: _Candidate) -> bool:
+        """Whether no further law could add anything, which only labels can show."""
+        labelled = self._job.structure.labelled
+        return labelled and candidate.extrapolates and not mistakes(rule_of([candidate.tested]), self.everything).any()
+
+
+def _tested(rule: Rule, held: Corpus) -> HeldOut:
+    wrong = mistakes(rule, held)
+    return HeldOut(len(wrong), int(wrong.sum()))
+
+
+def _holds(finding: Finding, training: Corpus, held: Corpus) -> bool:
+    rule = rule_of([finding])
+    sequences, wrong = _tested(rule, held)
+    if not wrong:
+        return True
+    usual = min(mistakes(rule, training).mean() + _RARE_CASES, _MOST_WRONG)
+    as_many_by_chance = bdtrc(wrong - 1, sequences, usual)
+    return bool(as_many_by_chance > _SIGNIFICANCE and wrong <= math.ceil(_MOST_WRONG * sequences))
+
+
+def _price(job: Job) -> float:
+    """Of a law's bit. Any rule would fit a few labels, so those get no discount unless the user insists on a rule."""
+    if job.structure.labelled and job.structure.model != "machine":
+        return 1.0
+    return float(np.clip(len(job.training.ids) / _FEW_SYMBOLS, _LEAST_PRICE, 1))
+
+
+def _chosen(candidates: Sequence[_Candidate], corpus: Corpus, price: float) -> list[_Candidate]:
+    """Drops one law at a time, for as long as that saves bits."""
+    evidence = evidence_in(corpus)
+
+    def worth(some: Sequence[_Candidate]) -> float:
+        bits = evidence.bits([own.final for own in some])
+        if bits > 0 and not all(own.extrapolates for own in some):
+            bits *= _LENGTH_BOUND_DISCOUNT
+        return bits - price * sum(own.final.law.bits for own in some)
+
+    chosen: list[_Candidate] = []
+    for candidate in candidates:
+        if not any(plainer.extrapolates and _alike(plainer, candidate, evidence) for plainer in chosen):
+            chosen.append(candidate)
+    while chosen:
+        fewer = max(([own for own in chosen if own is not dropped] for dropped in chosen), key=worth)
+        if worth(fewer) < worth(chosen) > 0:
+            break
+        chosen = fewer
+    return chosen
+
+
+def _alike(one: _Candidate, other: _Candidate, evidence: Evidence) -> bool:
+    """Whether they allow just the same, wherever the data goes. Then the plainer is kept, even if it is longer."""
+    together = evidence.bits([one.final, other.final])
+    return all(math.isclose(evidence.bits([own.final]), together) for own in (one, other))
+
+
+def _exceptions(rule: Rule, corpus: Corpus) -> list[str]:
+    """The sequences that the rule gets wrong: where each stands, and why."""
+    notes: list[str] = []
+    reasons: dict[bytes, list[str]] = {}
+    for index in range(len(corpus)):
+        key = corpus[index].tobytes()
+        if key not in reasons:
+            reasons[key] = _reasons(rule, corpus, index)
+        label = corpus.labels[index] if corpus.labels else None
+        if label == rule.valid_label:
+            notes += (f"{corpus.place(index)}: {reason}" for reason in reasons[key])
+        elif not reasons[key]:
+            notes.append(f"{corpus.place(index)}: It keeps the rule, but is labelled “{label}”.")
+    return notes
+
+
+def _reasons(rule: Rule, corpus: Corpus, index: int) -> list[str]:
+    """One for each line of a sequence that breaks the rule."""
+    symbols = spelled(corpus[index], corpus.vocabulary)
+    reasons = []
+    before = rule.start()
+    position = 1
+    for symbol, (after, broke) in zip(symbols, rule.follow(before, symbols), strict=True):
+        if broke:
+            reasons.append(rule.reason(before, symbol, position))
+        before = after or before
+        position = 1 if symbol == END else position + 1
+    return reasons

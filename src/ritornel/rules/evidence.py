@@ -1,0 +1,138 @@
+"""How much a corpus speaks for laws, in bits: those that the laws save, less those of their exceptions.
+
+Without labels, a law saves -log2 of the chance that a random symbol would have been allowed, at each step that keeps
+it. With labels, it saves what it tells of them.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from ritornel.core.corpus import Corpus
+from ritornel.core.law import Expected, Symbol, spelled
+from ritornel.core.rule import Rule
+from ritornel.data.vocabulary import END
+from ritornel.rules.chance import Chance, positions
+from ritornel.rules.finding import Finding
+
+_SAMPLE = 30_000  # symbols on which the bits that a step saves are measured
+_BROKEN = -1  # in place of what a law expects
+
+
+def breaks(rule: Rule, corpus: Corpus) -> np.ndarray:
+    """Beside the corpus's ids: whether each is the first of its line to break the rule."""
+    known: dict[bytes, list[bool]] = {}
+    found: list[bool] = []
+    for index in range(len(corpus)):
+        key = corpus[index].tobytes()
+        if key not in known:
+            known[key] = [broke for _, broke in rule.follow(rule.start(), spelled(corpus[index], corpus.vocabulary))]
+        found += known[key]
+    return np.array(found, bool)
+
+
+def line_numbers(corpus: Corpus) -> np.ndarray:
+    """Beside the corpus's ids. A sequence is one line, unless it is a continuous stream."""
+    return np.cumsum(positions(corpus.ids, corpus.offsets) == 0) - 1
+
+
+def mistakes(rule: Rule, corpus: Corpus) -> np.ndarray:
+    """For each line, whether it breaks the rule; or with labels, whether the rule disagrees with its label."""
+    broken = np.bincount(line_numbers(corpus), breaks(rule, corpus)) > 0
+    if corpus.labels is None:
+        return broken
+    return broken == np.array([label == rule.valid_label for label in corpus.labels], bool)
+
+
+def rule_of(findings: Sequence[Finding]) -> Rule:
+    return Rule([finding.law for finding in findings], findings[0].valid_label if findings else None)
+
+
+def _choice_bits(chosen: int, among: int) -> float:
+    """To say which so many of a number of things are."""
+    return (math.lgamma(among + 1) - math.lgamma(chosen + 1) - math.lgamma(among - chosen + 1)) / math.log(2)
+
+
+class Evidence(ABC):
+    @abstractmethod
+    def bits(self, findings: Sequence[Finding]) -> float:
+        """For these laws together."""
+
+
+def evidence_in(corpus: Corpus) -> Evidence:
+    return _OfSymbols(corpus) if corpus.labels is None else _OfLabels(corpus)
+
+
+class _OfLabels(Evidence):
+    def __init__(self, corpus: Corpus) -> None:
+        self._corpus = corpus
+        self._labels = np.array(corpus.labels, object)
+        self._broken = cache(self._broken_by)
+
+    def _broken_by(self, finding: Finding) -> np.ndarray:
+        return np.bincount(line_numbers(self._corpus), breaks(rule_of([finding]), self._corpus)) > 0
+
+    def bits(self, findings: Sequence[Finding]) -> float:
+        if not findings:
+            return 0.0
+        if len({finding.valid_label for finding in findings}) > 1:
+            return -math.inf
+        valid = self._labels == findings[0].valid_label
+        broken = np.any([self._broken(finding) for finding in findings], axis=0)
+        wrong = min(int((broken == valid).sum()), len(valid) // 2)
+        return _choice_bits(int(valid.sum()), len(valid)) - _choice_bits(wrong, len(valid))
+
+
+class _Trail(NamedTuple):
+    """What one law expected before each symbol."""
+
+    numbers: np.ndarray  # rows of `masks`; _BROKEN from a line's break on
+    masks: np.ndarray  # [expectations, symbols + 1]
+
+
+class _OfSymbols(Evidence):
+    def __init__(self, corpus: Corpus) -> None:
+        sample = corpus
+        if len(corpus.ids) > _SAMPLE:
+            sample = corpus.hold_out(_SAMPLE / len(corpus.ids), np.random.default_rng(0))[1]
+        self._sample = sample
+        self._scale = len(corpus.ids) / len(sample.ids)
+        self._lines = line_numbers(sample)
+        ids = np.union1d(sample.ids, [END])
+        self._columns: dict[Symbol, int] = {s: column for column, s in enumerate(spelled(ids, corpus.vocabulary))}
+        self._chance = Chance.of(np.searchsorted(ids, sample.ids), positions(sample.ids, sample.offsets), len(ids))
+        self._trail = cache(self._trail_of)
+
+    def _trail_of(self, finding: Finding) -> _Trail:
+        rule = rule_of([finding])
+        expectations: dict[Expected, int] = {}
+        numbers = []
+        for index in range(len(self._sample)):
+            before = rule.start()
+            for after, broke in rule.follow(before, spelled(self._sample[index], self._sample.vocabulary)):
+                if before is None or broke:
+                    numbers.append(_BROKEN)
+                else:
+                    numbers.append(expectations.setdefault(finding.law.expected(before[0]), len(expectations)))
+                before = after  # type: ignore[assignment]
+        masks = [expected.mask(self._columns) for expected in expectations]
+        return _Trail(np.array(numbers), np.array(masks, bool).reshape(-1, len(self._columns) + 1))
+
+    def bits(self, findings: Sequence[Finding]) -> float:
+        if not findings:
+            return 0.0
+        trails = [self._trail(finding) for finding in findings]
+        kept = np.all([trail.numbers != _BROKEN for trail in trails], axis=0)
+        steps = np.stack([self._chance.stages, *(trail.numbers for trail in trails)])[:, kept]
+        (stages, *numbers), times = np.unique(steps, axis=1, return_counts=True)
+        allowed = np.all([trail.masks[own] for trail, own in zip(trails, numbers, strict=True)], axis=0)
+        saved = -times @ np.log2((self._chance.probabilities[stages] * allowed).sum(1))
+
+        lines = self._lines[-1] + 1
+        exceptions = len(np.unique(self._lines[~kept]))
+        exception_bits = _choice_bits(exceptions, lines) + exceptions * math.log2(len(kept) / lines)  # which, and where
+        return self._scale * float(saved - exception_bits)

@@ -1,0 +1,90 @@
+"""Fitting a model that may have a rule: first the rule, and then its predictor. `--model machine` has no network."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from ritornel.core.corpus import Corpus
+from ritornel.core.family import Structure
+from ritornel.core.predictor import Storable
+from ritornel.core.rule import Rule
+from ritornel.errors import InputError
+from ritornel.fitting.job import Job
+from ritornel.fitting.part import Part
+from ritornel.fitting.rehearsal import joined, samples
+from ritornel.rules.chooser import find_rule
+from ritornel.rules.evidence import mistakes
+from ritornel.rules.machine.settings import MachineSettings
+from ritornel.rules.predictor import RuledPredictor
+from ritornel.rules.predictors import with_predictor
+from ritornel.rules.restricting import restricted
+
+_RULE_TIME = 0.4  # the share of a time limit that the search for a rule may spend
+# Rehearsed sequences show the search all the old paths. If the common ones came in proportion, rare old paths and a
+# few new cases would look like damage beside them.
+_REHEARSED_COPIES = 3
+_REHEARSED_SEQUENCES = 600
+
+
+def setting_names(_: Structure) -> Mapping[str, object]:
+    return MachineSettings.model_fields
+
+
+def settle(job: Job) -> MachineSettings:
+    if job.init is not None and not (job.init.rule or job.init.counts_only):
+        raise InputError(f"--init holds a model of the kind {job.init.kind!r}, which a machine cannot start from")
+    return MachineSettings.parse(job.settings)
+
+
+def fit(job: Job) -> Storable:
+    job.report["settings"] = settle(job).model_dump()
+    return fit_with_rule(job, network=None)
+
+
+def fit_with_rule(job: Job, network: Part | None) -> Storable:
+    earlier = job.init
+    if earlier is None:
+        return with_predictor(job, reported(job, find_rule(job.stage(share=_RULE_TIME))), network)
+
+    rehearsed = samples(earlier, job.training, np.random.default_rng([job.seed, 2]))
+    if earlier.rule and not job.reading.continuous:
+        rehearsed = rehearsed.select(np.flatnonzero(~_wrong(earlier.rule, rehearsed)))
+    rule = reported(job, find_rule(job.stage(share=_RULE_TIME), earlier.rule, _each_path(rehearsed)))
+    predictor = unruled(earlier)
+    if network is None or predictor.counts_only:
+        return with_predictor(replace(job, training=joined(job.training, rehearsed), init=None), rule, network)
+    return restricted(rule, replace(network, init=predictor).fit(job), job.training)
+
+
+def unruled(model: Storable) -> Storable:
+    """Its predictor. The guided mixtures of format version 2 go on as their network."""
+    while isinstance(model, RuledPredictor):
+        model = model.stored
+        members = getattr(model, "stored", None)
+        if isinstance(members, list) and isinstance(members[-1], RuledPredictor):
+            model = members[-1]
+    return model
+
+
+def reported(job: Job, rule: Rule) -> Rule:
+    if not job.structure.melodic and len(job.labels()) <= 2:
+        job.report["rule"] = rule.headline
+    return rule
+
+
+def _wrong(rule: Rule, corpus: Corpus) -> np.ndarray:
+    return mistakes(rule, corpus if corpus.labels is None else corpus.with_ends())
+
+
+def _each_path(corpus: Corpus) -> Corpus:
+    copies = Counter[bytes]()
+    kept = []
+    for index in range(len(corpus)):
+        key = corpus[index].tobytes()
+        copies[key] += 1
+        if copies[key] <= _REHEARSED_COPIES:
+            kept.append(index)
+    some = corpus.select(kept[:_REHEARSED_SEQUENCES])
+    return some if some.labels is None else some.with_ends()

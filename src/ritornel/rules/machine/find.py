@@ -1,0 +1,95 @@
+"""The finder of machines: anneal, set the damaged sequences aside, and see what each context allows."""
+
+from concurrent.futures import Executor, ThreadPoolExecutor
+
+import numpy as np
+
+from ritornel.core.corpus import Corpus
+from ritornel.data.vocabulary import END
+from ritornel.fitting.job import TIME_LIMIT, Job
+from ritornel.rules.automaton.law import unfolded
+from ritornel.rules.finding import Finding
+from ritornel.rules.machine.annealing import NAME, rule_bits
+from ritornel.rules.machine.canonical import transitions_of
+from ritornel.rules.machine.law import MachineLaw
+from ritornel.rules.machine.observations import Observations
+from ritornel.rules.machine.screening import may_have_a_machine
+from ritornel.rules.machine.search import MachineSearch
+from ritornel.rules.machine.settings import MachineSettings
+
+_SMALL_ALPHABET = 12  # beyond it, a search whose first round shows nothing is given up
+_PROMISING = 0.85  # the share of the loss that such a round may leave
+_SIDE_ROUNDS = 2  # for each label, to see which of the two has the shorter rule
+_FURTHER_ROUNDS = 4  # from a machine that was found on a part of the data
+_CLEAN_ROUNDS = 2  # without the damaged sequences
+
+
+def find(job: Job, start: Finding | None) -> Finding | None:
+    corpus = job.training
+    insists = job.structure.model == "machine"
+    if not (insists or start or may_have_a_machine(corpus)):
+        return None
+    settings = MachineSettings.parse(job.settings)
+    earlier = start.law.transitions if start and isinstance(start.law, MachineLaw) else None
+    rng = np.random.default_rng(job.seed)
+    labels: list[str | None] = [start.valid_label] if start else [*job.labels()] or [None]
+    searches = {label: MachineSearch(corpus, _labelled(corpus, label), rng, earlier) for label in labels}
+    with ThreadPoolExecutor(job.threads) as pool:
+        if not (insists or start or len(corpus.vocabulary) <= _SMALL_ALPHABET):
+            searches = {label: own for label, own in searches.items() if _first_round_pays(own, pool, job)}
+            if not searches:
+                return None
+        if len(searches) > 1:
+            for search in searches.values():
+                _run(search, pool, job, min(settings.rounds, _SIDE_ROUNDS), _SIDE_ROUNDS)
+        label = min(searches, key=lambda label: searches[label].loss())
+        rounds = settings.rounds if earlier is None else min(settings.rounds, _FURTHER_ROUNDS)
+        _run(searches[label], pool, job, rounds, settings.patience)
+        law, rejected = _law_of(searches[label], corpus)
+        if label is None and rejected.any() and not rejected.all():  # some rules may be there for the damage alone
+            clean = MachineSearch(corpus.select(np.flatnonzero(~rejected)), None, rng, law.transitions)
+            _run(clean, pool, job, _CLEAN_ROUNDS, patience=1)
+            law, _ = _law_of(clean, corpus)
+    # No memory where states will do. But an automaton knows only its own symbols, and forgets each line at its end.
+    if _has_open_names(law, corpus) or (job.reading.continuous and law.transitions.memories):
+        return Finding(law, label)
+    return Finding(unfolded(law, corpus.vocabulary, ends=END in corpus.ids) or law, label)
+
+
+def _has_open_names(law: MachineLaw, corpus: Corpus) -> bool:
+    """Whether it should take novel names: it compares them, or some came only once, so that more are to be expected."""
+    counts = corpus.counts()
+    is_name = law.transitions.classes == NAME
+    return law.takes_names and bool(law.compares_names or counts[-1] or (counts[is_name] == 1).any())
+
+
+def _labelled(corpus: Corpus, label: str | None) -> np.ndarray | None:
+    return None if label is None else np.array([own == label for own in corpus.labels or ()])
+
+
+def _first_round_pays(search: MachineSearch, pool: Executor, job: Job) -> bool:
+    before = search.loss()
+    _run(search, pool, job, rounds=1, patience=1)
+    return search.loss() < _PROMISING * before
+
+
+def _run(search: MachineSearch, pool: Executor, job: Job, rounds: int, patience: int) -> None:
+    """A machine that is too loose gets twice the patience."""
+    progress = search.rounds(pool)
+    idle = 0
+    for _ in range(rounds):
+        if idle >= 2 * patience or (idle >= patience and not search.too_loose()):
+            return
+        if job.out_of_time():
+            job.report["stopped"] = TIME_LIMIT
+            return
+        idle = 0 if next(progress) else idle + 1
+
+
+def _law_of(search: MachineSearch, corpus: Corpus) -> tuple[MachineLaw, np.ndarray]:
+    """The best machine as a law for `corpus`, and which sequences break it."""
+    _, machine, views = search.polished()
+    transitions = transitions_of(machine, search.classes, views)
+    seen = Observations(transitions, corpus)
+    allowed = seen.allowed(search.valid)
+    return MachineLaw(corpus.vocabulary, transitions, allowed, rule_bits(machine)), seen.rejected(allowed)

@@ -1,0 +1,151 @@
+"""A machine as a law: in each context, only some outcomes may come."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import islice
+from typing import Any, Self
+
+import numpy as np
+
+from ritornel.core.corpus import Corpus
+from ritornel.core.events import NOTHING
+from ritornel.core.explanation import Explanation
+from ritornel.core.law import Expected, Law, Symbol
+from ritornel.core.predictor import Storable
+from ritornel.core.trace import Trace
+from ritornel.data.vocabulary import END, Vocabulary
+from ritornel.rules.machine.annealing import FIELDS, NAME
+from ritornel.rules.machine.memory import contents
+from ritornel.rules.machine.observations import Observations
+from ritornel.rules.machine.predictor import MachineCounts
+from ritornel.rules.machine.transitions import (
+    CONTEXTS,
+    COPY,
+    OUTCOMES,
+    Configuration,
+    Transitions,
+)
+from ritornel.rules.machine.wording import Wording
+
+_MOST_TRACED = 64  # symbols of a memory, at each position
+
+
+@dataclass(frozen=True, eq=False)
+class MachineLaw(Law):
+    kind = "machine"
+
+    vocabulary: Vocabulary
+    transitions: Transitions
+    allowed: np.ndarray  # cells: a context times OUTCOMES, plus an outcome
+    rule_bits: float  # what the search paid for its rules
+    uses: np.ndarray = field(default_factory=lambda: np.zeros((0, 4), np.int64))  # rows of (state, rule, class, count)
+
+    @cached_property
+    def _syntax(self) -> dict[Symbol, int]:
+        """The class of each symbol that is no name."""
+        classes = self.transitions.classes
+        symbols: list[Symbol] = [END, *self.vocabulary.symbols[1:]]
+        return {symbols[index]: int(classes[index]) for index in np.flatnonzero(classes != NAME)}
+
+    @cached_property
+    def _outcomes(self) -> defaultdict[int, set[int]]:
+        """Those that each context allows."""
+        outcomes = defaultdict(set)
+        for cell in self.allowed.tolist():
+            outcomes[cell // OUTCOMES].add(cell % OUTCOMES)
+        return outcomes
+
+    @cached_property
+    def _wording(self) -> Wording:
+        return Wording(self.vocabulary, self.transitions, self.allowed)
+
+    @property
+    def has_memory(self) -> bool:
+        return bool(self.transitions.memories)
+
+    @property
+    def compares_names(self) -> bool:
+        return any(COPY in outcomes and NAME not in outcomes for outcomes in self._outcomes.values())
+
+    @property
+    def takes_names(self) -> bool:
+        """Whether it allows a symbol outside its syntax anywhere."""
+        return any(NAME in outcomes for outcomes in self._outcomes.values())
+
+    def start(self) -> Configuration:
+        return Configuration()
+
+    def step(self, place: Configuration, symbol: Symbol) -> Configuration | None:
+        context, top = self.transitions.context(place)
+        symbol_class = self._syntax.get(symbol, NAME)
+        if (COPY if symbol == top else symbol_class) not in self._outcomes[context]:
+            return None
+        return self.transitions.step(place, symbol, symbol_class)[0]
+
+    def expected(self, place: Configuration) -> Expected:
+        context, top = self.transitions.context(place)
+        outcomes = self._outcomes[context]
+        all_but = NAME in outcomes
+        listed = {symbol for symbol, own in self._syntax.items() if (own in outcomes) != all_but}
+        if top is not None:
+            listed.discard(top)
+            if (COPY in outcomes) != all_but:
+                listed.add(top)
+        return Expected(frozenset(listed), all_but)
+
+    def demand(self, place: Configuration, symbol: Symbol) -> str:  # noqa: ARG002
+        return self._wording.demand(*self.transitions.context(place))
+
+    @property
+    def bits(self) -> float:
+        """Each allowed outcome is one of the classes in use."""
+        return self.rule_bits + len(self.allowed) * math.log2(len(self._syntax))
+
+    def explain(self) -> Explanation:
+        return self._wording.explanation(self.uses)
+
+    def tallied(self, corpus: Corpus) -> Self:
+        return replace(self, uses=Observations(self.transitions, corpus).uses(self.allowed))
+
+    def counts(self, corpus: Corpus) -> Storable:
+        return MachineCounts.of(self.transitions, self.allowed, corpus)
+
+    def trace(self, symbols: Sequence[Symbol], inputs: list[str]) -> Trace:
+        """It goes on after a break."""
+        spellings = dict(zip(symbols, inputs[1:], strict=True))
+        steps = [(self.start(), NOTHING)]
+        for symbol in symbols:
+            steps.append(self.transitions.step(steps[-1][0], symbol, self._syntax.get(symbol, NAME)))
+        held = []
+        for place, _ in steps:
+            memories = [(place.first, place.second)[which] for which in self.transitions.memories]
+            held.append([[spellings[symbol] for symbol in islice(contents(own), _MOST_TRACED)] for own in memories])
+        states = np.array([place.state for place, _ in steps])
+        return Trace(inputs, states=states, rules=np.array([rule for _, rule in steps]), held=held)
+
+    def config(self) -> dict[str, Any]:
+        return {
+            "syntax": {symbol: own for symbol, own in self._syntax.items() if symbol != END},
+            "rules": self.transitions.rules.tolist(),
+            "queues": self.transitions.queues.tolist(),
+            "views": self.transitions.views.tolist(),
+            "allowed": self.allowed.tolist(),
+            "rule_bits": self.rule_bits,
+            "uses": self.uses.tolist(),
+        }
+
+    @classmethod
+    def restore(cls, vocabulary: Vocabulary, config: dict[str, Any]) -> Self:
+        classes = np.full(len(vocabulary) + 1, NAME, np.int64)
+        classes[END] = END
+        for symbol, own in config["syntax"].items():
+            classes[vocabulary.ids[symbol]] = own
+        rules = np.array(config["rules"], np.int64).reshape(-1, FIELDS)
+        queues, views, allowed = (np.array(config[name], np.int64) for name in ("queues", "views", "allowed"))
+        uses = np.array(config["uses"], np.int64).reshape(-1, 4)
+        if (allowed < 0).any() or (allowed >= math.prod(CONTEXTS) * OUTCOMES).any() or (uses[:, 1] >= len(rules)).any():
+            raise ValueError("an outcome or a rule of its machine is out of range")
+        return cls(vocabulary, Transitions(classes, rules, queues, views), allowed, float(config["rule_bits"]), uses)
