@@ -6,6 +6,7 @@ import pytest
 
 import ritornel
 from ritornel.api.parts import predictors
+from ritornel.cli.main import run
 from ritornel.models.ngram import arpa, arpa_file, word_kernels
 
 # "b c" is missing as a suffix of "a b c", and "c a" as the prefix of "c a b", as in pruned files.
@@ -171,6 +172,20 @@ def test_white_space_is_written_visibly(tmp_path, caplog):
     arpa_file.write(predictors(ritornel.train([list("a b")], model="ngram"))[0], tmp_path / "out.arpa")
     assert "\t▁" in (tmp_path / "out.arpa").read_text() and "▁" in caplog.text
     assert sorted(ritornel.load(tmp_path / "out.arpa").vocabulary) == [" ", "a", "b"]
+
+
+@pytest.mark.parametrize(
+    "options", [{"tokens": "words", "lowercase": True}, {"tokens": "chars"}, {"tokens": r"regex:\w+"}, {"min_count": 3}]
+)
+def test_a_converted_model_scores_any_text_as_before(tmp_path, monkeypatch, options):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "train.txt").write_text("Rain, then sun.\nSun again!\n" * 4 + "Rain, hail\nFog again!\n")
+    (tmp_path / "test.txt").write_text("RAIN, then zephyrs, sleet and zephyrs, again!\n")
+    ritornel.train("train.txt", model="ngram", **options).save("lm.model")
+    assert run(["convert", "lm.model", "lm.arpa.gz"]) == 0
+    own, copied = (ritornel.load(name).score("test.txt") for name in ("lm.model", "lm.arpa.gz"))
+    assert list(copied.symbol) == list(own.symbol)
+    assert list(copied.surprisal) == pytest.approx(list(own.surprisal), abs=1e-3)
 
 
 @pytest.mark.parametrize("twins", [("n\xe9", "ne\u0301"), ("ne\u0301", "n\xe9")])
