@@ -32,7 +32,7 @@ from ritornel.threads import using_threads
 Facts = dict[str, Any]  # what --json prints
 
 _SUFFIXES = (".svg", ".png", ".dot", ".json", ".txt")
-_EXPORTS = (".py", ".sql")  # which the model writes itself
+_EXPORTS = (".regex", ".lark", ".gbnf", ".py", ".sql")  # which the model writes itself
 _SAMPLED, _LONGEST_SAMPLE = 2000, 200  # symbols
 _MOST_LISTED = 40
 _WORTH = "Bits that it spends more with one part switched off:"

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Rule:
-    """One rule of a model.
+class Clause:
+    """One of the numbered rules of a machine, an automaton or a program.
 
     Attributes:
         words: What it does, with the user's own symbols.
@@ -60,7 +60,7 @@ class Explanation:
 
     kind: str
     summary: Sequence[str]
-    rules: Sequence[Rule] = ()
+    rules: Sequence[Clause] = ()
     states: Sequence[str] = ()
     final: Sequence[int] = ()
     arrows: Sequence[Arrow] = ()

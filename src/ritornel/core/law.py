@@ -14,7 +14,7 @@ from ritornel.core.corpus import Corpus
 from ritornel.core.explanation import Explanation
 from ritornel.core.trace import Trace
 from ritornel.data.vocabulary import END, Vocabulary
-from ritornel.errors import unknown_name
+from ritornel.errors import InputError, unknown_name
 
 # The kinds of law, the plainest and cheapest first. Each is a folder of `rules/`, whose `law.py` has the class named
 # here, and whose `find.py` has its finder (see `rules/finding.py`). Model files store the names.
@@ -96,6 +96,10 @@ class Law(ABC):
     @abstractmethod
     def restore(cls, vocabulary: Vocabulary, config: dict[str, Any]) -> Self:
         """Raises ValueError if `config` is damaged. The vocabulary may have grown since."""
+
+    def exported(self, suffix: str) -> str:
+        """The text of a `.regex`, `.lark` or `.gbnf` file that accepts just the sequences that keep it."""
+        raise InputError(f"this cannot be said exactly as {suffix}: {self.explain().summary[0]}")
 
     def tallied(self, corpus: Corpus) -> Self:  # noqa: ARG002
         """The same law, which tells in its explanation how often `corpus` used each of its parts."""

@@ -148,7 +148,9 @@ class Storable(Predictor):
 
     def exported(self, suffix: str) -> str:
         """What it learned, as the text of a file for another program. `suffix` has its dot."""
-        raise InputError(f"this model cannot be written as {suffix}")
+        if self.rule is None:
+            raise InputError(f"this model has no rule to write as {suffix}")
+        return self.rule.exported(suffix)
 
     def without(self) -> Iterator[tuple[str, Storable]]:
         """The name of each part that can be switched off, and a copy in which it is."""

@@ -10,6 +10,7 @@ from ritornel.core.explanation import Explanation
 from ritornel.core.law import Law, Place, Symbol, counted, law_class, quoted
 from ritornel.core.trace import Trace
 from ritornel.data.vocabulary import END, Vocabulary
+from ritornel.errors import InputError
 
 NO_RULE = "No rule found."
 
@@ -95,6 +96,11 @@ class Rule:
         else:
             whole = Explanation("rule", [f"A sequence must keep {len(laws)} laws."] if laws else [], members=laws)
         return replace(whole, uncovered=self.exceptions)
+
+    def exported(self, suffix: str) -> str:
+        if len(self.laws) != 1:
+            raise InputError(f"only a rule of one law can be written as {suffix}, and this has {len(self.laws)}")
+        return self.laws[0].exported(suffix)
 
     def trace(self, symbols: Sequence[Symbol], inputs: list[str], ends: bool) -> Trace:
         """That of the first law with states. With `ends`, the sequence must also be able to end after `symbols`."""

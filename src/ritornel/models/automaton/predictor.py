@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from ritornel.core.events import Events, Outcomes
-from ritornel.core.explanation import Arrow, Explanation, Rule
+from ritornel.core.explanation import Arrow, Clause, Explanation
 from ritornel.core.label_prediction import LabelPrediction
 from ritornel.core.logarithms import log
 from ritornel.core.prediction import DensePrediction, Prediction
@@ -132,7 +132,7 @@ class Automaton(Storable):
             fired = sum(taken.values())
             share = None if certain else float(fired / visits[source])
             arrows.append(Arrow(source, target, list(taken), round(fired), probability=share))
-        rules = [Rule(_worded(arrow), arrow.fired) for arrow in arrows]
+        rules = [Clause(_worded(arrow), arrow.fired) for arrow in arrows]
         sort = "deterministic" if certain else "probabilistic"
         summary = [f"A {sort} automaton with {size:,} state{'s' * (size > 1)}."]
         if len(members) > 1:

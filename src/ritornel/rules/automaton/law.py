@@ -10,7 +10,7 @@ import numpy as np
 
 from ritornel.core.corpus import Corpus
 from ritornel.core.events import NOTHING
-from ritornel.core.explanation import Arrow, Explanation, Rule
+from ritornel.core.explanation import Arrow, Clause, Explanation
 from ritornel.core.law import Expected, Law, Symbol, counted, either, quoted, spelled
 from ritornel.core.predictor import Storable
 from ritornel.core.trace import Trace
@@ -103,7 +103,7 @@ class AutomatonLaw(Law):
         ending = "any state" if len(final) == len(self.arcs) else f"state {either(map(str, final))}"
         summary.append(f"A sequence starts in state 0, takes only the steps below, and ends in {ending}.")
         rules = [
-            Rule(f"In state {a.source}, {either(map(quoted, a.symbols))} leads to state {a.target}.", a.fired)
+            Clause(f"In state {a.source}, {either(map(quoted, a.symbols))} leads to state {a.target}.", a.fired)
             for a in self._arrows
         ]
         states = [self._state_words(state) for state in range(len(self.arcs))]

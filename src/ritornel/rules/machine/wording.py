@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 import numpy as np
 
 from ritornel.core.events import NOTHING
-from ritornel.core.explanation import Arrow, Explanation, Rule
+from ritornel.core.explanation import Arrow, Clause, Explanation
 from ritornel.core.law import Symbol, counted, either, quoted
 from ritornel.data.vocabulary import END, Vocabulary
 from ritornel.rules.machine.annealing import ACTIONS, ANY, DIFFERENT, EMPTY, NAME, PUSH, SAME, TARGET, TESTS, VIEWS
@@ -54,7 +54,7 @@ class Wording:
             if target != ANY and target not in said:
                 words += f", which {states[target]}"
                 said.add(target)
-            sentences.append(Rule(f"{words}.", int(uses[uses[:, _RULE] == index, _COUNT].sum())))
+            sentences.append(Clause(f"{words}.", int(uses[uses[:, _RULE] == index, _COUNT].sum())))
         summary = [*self._summary(len(states)), f"It starts in state 0, which {states[0]}."]
         final = sorted({_state_of(context) for context, outcomes in self._outcomes.items() if END in outcomes})
         memories = [name.removeprefix("the ") for name in self._memories.values()]

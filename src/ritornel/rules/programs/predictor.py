@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple, NoReturn, Self
 
 from pydantic import Field
 
-from ritornel.core.explanation import Explanation, Rule
+from ritornel.core.explanation import Clause, Explanation
 from ritornel.core.predictor import Arrays, Config, Storable
 from ritornel.data.reading import Row
 from ritornel.data.vocabulary import Vocabulary
@@ -115,12 +115,14 @@ class ProgramModel(Storable):
         sentences = rule_sentences(program)
         if sentences:
             summary = [f"Rules that rewrite the words of an input into {target}.", *remarks(self.programs)]
-            return Explanation(self.kind, summary, list(map(Rule, sentences, stored.fired)), uncovered=stored.set_aside)
+            return Explanation(
+                self.kind, summary, list(map(Clause, sentences, stored.fired)), uncovered=stored.set_aside
+            )
         names = dict(enumerate(f"`{column}`" for column in stored.columns[:-1]))
-        rules: list[Rule] = []
+        rules: list[Clause] = []
         for (test, then), fired in zip(branches(program), stored.fired, strict=True):
             opening = f"if {describe(test, names)}: " if test else "otherwise: " if rules else ""
-            rules.append(Rule(opening + describe(then, names), fired))
+            rules.append(Clause(opening + describe(then, names), fired))
         summary = [
             f"A program that makes {target} ({KINDS[stored.kinds[-1]]}) from {', '.join(names.values())}, "
             f"learned from {sum(stored.fired):,} example(s)."
