@@ -63,7 +63,9 @@ def test_init_learns_a_new_path_and_keeps_the_old():
     model = ritornel.train([new] * 200, init=ritornel.train([old] * 200, threads=1), threads=1)
     assert "audit" in model.vocabulary
     assert model.check([old, new, ["open", "audit", "close"]]).valid.tolist() == [True, True, False]
-    assert model.score([old, new]).surprisal.max() < 7
+    assert model.score([old, new]).surprisal.max() < 2
+    few = ritornel.train([new] * 5, init=ritornel.train([old] * 200, threads=1), threads=1)
+    assert few.check([old, new]).valid.all() and few.score([old, new]).surprisal.max() < 2
 
 
 def test_a_log_gets_an_automaton_that_knows_more_than_the_rule():

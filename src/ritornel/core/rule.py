@@ -40,6 +40,9 @@ class Rule:
 
     def step(self, places: Places, symbol: Symbol) -> Places | None:
         """None if `symbol` breaks a law."""
+        if len(places) == 1:  # as in most rules, and a loop would double the time of a step
+            place = self.laws[0].step(places[0], symbol)
+            return None if place is None else (place,)
         after = []
         for law, place in zip(self.laws, places, strict=False):
             place = law.step(place, symbol)

@@ -72,6 +72,12 @@ def joined(*corpora: Corpus) -> Corpus:
     return Corpus(corpora[0].vocabulary, ids, offsets, features, labels or None)
 
 
+def in_equal_parts(new: Corpus, rehearsed: Corpus) -> Corpus:
+    """Both, with the smaller repeated. For a model that counts, a small part would look like damage."""
+    smaller, larger = sorted([new, rehearsed], key=len)
+    return joined(larger, *[smaller] * (len(larger) // len(smaller))) if len(smaller) else larger
+
+
 def _pools_of(corpus: Corpus) -> dict[str, np.ndarray]:
     is_event = corpus.ids != END
     return {name: values[is_event] for name, values in corpus.features.items()}

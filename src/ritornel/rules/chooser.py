@@ -19,7 +19,7 @@ from ritornel.core.law import KINDS, spelled
 from ritornel.core.rule import HeldOut, Rule
 from ritornel.data.vocabulary import END
 from ritornel.fitting.job import Job
-from ritornel.fitting.rehearsal import joined
+from ritornel.fitting.rehearsal import in_equal_parts, joined
 from ritornel.fitting.trial import Split
 from ritornel.rules.evidence import Evidence, evidence_in, mistakes, rule_of
 from ritornel.rules.finding import Finding, finder
@@ -81,11 +81,7 @@ class _Search:
         self.everything = self._with_rehearsed(job.training)
 
     def _with_rehearsed(self, corpus: Corpus) -> Corpus:
-        """In about equal parts, or the smaller would look like damage."""
-        if self._rehearsed is None or not len(self._rehearsed):
-            return corpus
-        smaller, larger = sorted([corpus, self._rehearsed], key=len)
-        return joined(larger, *[smaller] * (len(larger) // len(smaller)))
+        return corpus if self._rehearsed is None else in_equal_parts(corpus, self._rehearsed)
 
     def _find(self, kind: str, corpus: Corpus, start: Finding | None) -> Finding | None:
         return finder(kind)(replace(self._job, training=self._with_rehearsed(corpus), validation=None), start)

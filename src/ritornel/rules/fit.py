@@ -13,7 +13,7 @@ from ritornel.core.rule import Rule
 from ritornel.errors import InputError
 from ritornel.fitting.job import Job
 from ritornel.fitting.part import Part
-from ritornel.fitting.rehearsal import joined, samples
+from ritornel.fitting.rehearsal import in_equal_parts, samples
 from ritornel.rules.chooser import find_rule
 from ritornel.rules.evidence import mistakes
 from ritornel.rules.machine.settings import MachineSettings
@@ -54,7 +54,8 @@ def fit_with_rule(job: Job, network: Part | None) -> Storable:
     rule = reported(job, find_rule(job.stage(share=_RULE_TIME), earlier.rule, _each_path(rehearsed)))
     predictor = unruled(earlier)
     if network is None or predictor.counts_only:
-        return with_predictor(replace(job, training=joined(job.training, rehearsed), init=None), rule, network)
+        some = rehearsed.select(range(min(len(rehearsed), max(len(job.training), _REHEARSED_SEQUENCES))))
+        return with_predictor(replace(job, training=in_equal_parts(job.training, some), init=None), rule, network)
     return restricted(rule, replace(network, init=predictor).fit(job), job.training)
 
 

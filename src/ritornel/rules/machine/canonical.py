@@ -17,7 +17,7 @@ from ritornel.rules.machine.annealing import (
     TESTS,
     Sample,
 )
-from ritornel.rules.machine.transitions import Configuration, Transitions
+from ritornel.rules.machine.transitions import START, Transitions
 
 _STATE, _FIRST_TOP, _SECOND_TOP, _FIRED = range(4)  # the columns of `Transitions.follow`
 
@@ -35,7 +35,7 @@ def canonical(machine: np.ndarray, classes: np.ndarray, sample: Sample) -> np.nd
     rules = machine[1 : 1 + machine[0, COUNT]]
     strings = zip(np.split(sample.ids, sample.offsets[1:-1]), sample.weights, strict=True)
     longest_first = sorted((ids for ids, weight in strings if weight > 0), key=len)[::-1]
-    steps = np.concatenate([transitions.follow(ids, Configuration())[0] for ids in longest_first])
+    steps = np.concatenate([transitions.follow(ids, START)[0] for ids in longest_first])
     next_classes = transitions.classes_of(np.concatenate([np.append(ids, END) for ids in longest_first]))
 
     _name_the_states_of_tests(rules, steps)

@@ -25,8 +25,13 @@ from ritornel.rules.machine.transitions import (
     CONTEXTS,
     COPY,
     OUTCOMES,
+    START,
     Configuration,
+    Effects,
+    Situation,
     Transitions,
+    moved,
+    situation_of,
 )
 from ritornel.rules.machine.wording import Wording
 
@@ -59,6 +64,11 @@ class MachineLaw(Law):
         return outcomes
 
     @cached_property
+    def _moves(self) -> dict[Situation, Effects | None]:
+        """Of the situations met so far; None where the law is broken."""
+        return {}
+
+    @cached_property
     def _wording(self) -> Wording:
         return Wording(self.vocabulary, self.transitions, self.allowed)
 
@@ -76,14 +86,15 @@ class MachineLaw(Law):
         return any(NAME in outcomes for outcomes in self._outcomes.values())
 
     def start(self) -> Configuration:
-        return Configuration()
+        return START
 
     def step(self, place: Configuration, symbol: Symbol) -> Configuration | None:
-        context, top = self.transitions.context(place)
         symbol_class = self._syntax.get(symbol, NAME)
-        if (COPY if symbol == top else symbol_class) not in self._outcomes[context]:
-            return None
-        return self.transitions.step(place, symbol, symbol_class)[0]
+        situation = situation_of(place, symbol, symbol_class)
+        if situation not in self._moves:
+            self._moves[situation] = self.transitions.effects(situation) if symbol in self.expected(place) else None
+        effects = self._moves[situation]
+        return None if effects is None else moved(place, effects, symbol, symbol_class)
 
     def expected(self, place: Configuration) -> Expected:
         context, top = self.transitions.context(place)
@@ -116,15 +127,18 @@ class MachineLaw(Law):
     def trace(self, symbols: Sequence[Symbol], inputs: list[str]) -> Trace:
         """It goes on after a break."""
         spellings = dict(zip(symbols, inputs[1:], strict=True))
-        steps = [(self.start(), NOTHING)]
+        places = [START]
+        rules = [NOTHING]
         for symbol in symbols:
-            steps.append(self.transitions.step(steps[-1][0], symbol, self._syntax.get(symbol, NAME)))
+            symbol_class = self._syntax.get(symbol, NAME)
+            effects = self.transitions.effects(situation_of(places[-1], symbol, symbol_class))
+            places.append(moved(places[-1], effects, symbol, symbol_class))
+            rules.append(effects.rule)
         held = []
-        for place, _ in steps:
-            memories = [(place.first, place.second)[which] for which in self.transitions.memories]
+        for _, *both in places:
+            memories = [both[which] for which in self.transitions.memories]
             held.append([[spellings[symbol] for symbol in islice(contents(own), _MOST_TRACED)] for own in memories])
-        states = np.array([place.state for place, _ in steps])
-        return Trace(inputs, states=states, rules=np.array([rule for _, rule in steps]), held=held)
+        return Trace(inputs, states=np.array([state for state, _, _ in places]), rules=np.array(rules), held=held)
 
     def config(self) -> dict[str, Any]:
         return {

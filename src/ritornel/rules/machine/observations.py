@@ -9,7 +9,7 @@ from ritornel.core.corpus import Corpus
 from ritornel.core.events import NOTHING
 from ritornel.data.vocabulary import END
 from ritornel.rules.machine.annealing import ACTIONS, NAME, STRAY_RATIO, STRAY_SHARE
-from ritornel.rules.machine.transitions import CONTEXTS, COPY, OUTCOMES, Configuration, Transitions
+from ritornel.rules.machine.transitions import CONTEXTS, COPY, OUTCOMES, START, Transitions
 
 # An outcome is damage if it is in less than this share of the sequences that reach its context, ...
 _RARE = 0.135
@@ -135,7 +135,7 @@ def _steps(transitions: Transitions, corpus: Corpus) -> np.ndarray:
     for index in range(len(corpus)):
         key = corpus[index].tobytes()
         if key not in known:
-            steps, _ = transitions.follow(corpus[index], Configuration())
+            steps, _ = transitions.follow(corpus[index], START)
             known[key] = np.column_stack([steps[:-1, :3], steps[1:, 3]]).astype(np.int32)
         walks.append(known[key])
     return np.concatenate(walks)

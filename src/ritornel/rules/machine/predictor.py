@@ -19,7 +19,7 @@ from ritornel.core.predictor import Arrays, Config, Storable
 from ritornel.data.vocabulary import END, Vocabulary
 from ritornel.rules.machine.annealing import CONCENTRATION, NAME
 from ritornel.rules.machine.observations import Observations, since_break, tally
-from ritornel.rules.machine.transitions import CONTEXTS, COPY, OUTCOMES, Configuration, Transitions
+from ritornel.rules.machine.transitions import CONTEXTS, COPY, OUTCOMES, START, Configuration, Transitions
 
 # After a break, the usual chances are trusted this far, and are worth this many counts of broken lines.
 _TRUST_AFTER_BREAK = 0.7
@@ -130,7 +130,7 @@ class MachineCounts(Storable):
         configurations = []
         for row, (ids, length, before) in enumerate(zip(events.ids, events.mask.sum(1), state, strict=True)):
             first = 1 if before.at is None else 0  # the start mark is no symbol
-            walk, at = self.transitions.follow(ids[first:length], before.at or Configuration())
+            walk, at = self.transitions.follow(ids[first:length], before.at or START)
             steps[row, first : first + len(walk)] = walk
             configurations.append(at if length else before.at)
         return steps, configurations

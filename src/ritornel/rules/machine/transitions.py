@@ -16,7 +16,6 @@ import numpy as np
 
 from ritornel.core.events import NOTHING
 from ritornel.core.law import Symbol
-from ritornel.rules.machine import memory
 from ritornel.rules.machine.annealing import (
     ACTIONS,
     ANY,
@@ -32,7 +31,7 @@ from ritornel.rules.machine.annealing import (
     VIEWS,
 )
 from ritornel.rules.machine.annealing.layout import SEES_TOP
-from ritornel.rules.machine.memory import Memory
+from ritornel.rules.machine.memory import TOP, TOP_CLASS, Action, Memory, enqueued, popped, pushed
 
 MOST_CLASSES = 26
 
@@ -42,19 +41,43 @@ OUTCOMES = COPY + 1
 CONTEXTS = (MOST_STATES, MOST_CLASSES + 1, MOST_CLASSES + 1)
 
 
-class Configuration(NamedTuple):
-    """Where a machine is in a sequence."""
+# Where a machine is in a sequence: its state and its two memories.
+Configuration = tuple[int, Memory, Memory]
+START: Configuration = (0, None, None)
 
-    state: int = 0
-    first: Memory = None
-    second: Memory = None
+# All that a machine can tell of a step: its state, the symbol's class, and for each memory the class of its top and
+# how that relates to the symbol. There are few of these, so what follows from each is worked out once.
+Situation = tuple[int, int, int, int, int, int]
 
 
-class _Effects(NamedTuple):
+class Effects(NamedTuple):
     rule: int  # NOTHING if none fits
     state: int
-    first_action: int
-    second_action: int
+    first_action: Action | None
+    second_action: Action | None
+
+
+def situation_of(at: Configuration, symbol: Symbol, symbol_class: int) -> Situation:
+    state, first, second = at
+    first_class = second_class = NOTHING
+    first_relation = second_relation = EMPTY
+    if first is not None:
+        first_class = first[TOP_CLASS]
+        first_relation = SAME if first[TOP] == symbol else DIFFERENT
+    if second is not None:
+        second_class = second[TOP_CLASS]
+        second_relation = SAME if second[TOP] == symbol else DIFFERENT
+    return state, symbol_class, first_class, first_relation, second_class, second_relation
+
+
+def moved(at: Configuration, effects: Effects, symbol: Symbol, symbol_class: int) -> Configuration:
+    _, first, second = at
+    _, state, first_action, second_action = effects
+    if first_action:
+        first = first_action(first, symbol, symbol_class)
+    if second_action:
+        second = second_action(second, symbol, symbol_class)
+    return state, first, second
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +86,7 @@ class Transitions:
     rules: np.ndarray  # [rules, FIELDS], as `annealing/layout.py` has them
     queues: np.ndarray  # [2]: 1 for a queue, and 0 for a stack
     views: np.ndarray  # each state's row of VIEWS
-    _effects: dict[tuple[int, int, int, int], _Effects] = field(default_factory=dict, init=False, repr=False)
+    _effects: dict[Situation, Effects] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:
         if (self.rules.shape[1:], self.queues.shape, self.views.shape) != ((FIELDS,), (2,), (MOST_STATES,)):
@@ -91,33 +114,24 @@ class Transitions:
     def classes_of(self, ids: np.ndarray) -> np.ndarray:
         return self.classes[np.minimum(ids, len(self.classes) - 1)]
 
-    def step(self, at: Configuration, symbol: Symbol, symbol_class: int) -> tuple[Configuration, int]:
-        """The configuration after `symbol`, and the rule that it fired."""
-        state, first, second = at
-        first_relation = EMPTY if first is None else SAME if first.top == symbol else DIFFERENT
-        second_relation = EMPTY if second is None else SAME if second.top == symbol else DIFFERENT
-        situation = (state, symbol_class, first_relation, second_relation)
+    def effects(self, situation: Situation) -> Effects:
+        """Those of the first rule that fits."""
         if situation not in self._effects:
-            self._effects[situation] = self._first_fit(*situation)
-        rule, state, first_action, second_action = self._effects[situation]
-        if first_action:
-            first = self._acted(0, first, first_action, symbol, symbol_class)
-        if second_action:
-            second = self._acted(1, second, second_action, symbol, symbol_class)
-        return Configuration(state, first, second), rule
+            self._effects[situation] = self._first_fit(situation)
+        return self._effects[situation]
 
-    def _first_fit(self, state: int, symbol_class: int, first_relation: int, second_relation: int) -> _Effects:
+    def _first_fit(self, situation: Situation) -> Effects:
+        state, symbol_class, _, first_relation, _, second_relation = situation
         for index, (source, classes, first_test, second_test, target, *actions) in enumerate(self.rules.tolist()):
             tests_pass = first_test & first_relation and second_test & second_relation
             if source in (ANY, state) and classes & (1 << symbol_class) and tests_pass:
-                return _Effects(index, state if target == ANY else target, *actions)
-        return _Effects(NOTHING, state, 0, 0)
+                return Effects(index, state if target == ANY else target, *map(self._action, range(2), actions))
+        return Effects(NOTHING, state, None, None)
 
-    def _acted(self, which: int, held: Memory, action: int, symbol: Symbol, symbol_class: int) -> Memory:
-        if action == POP:
-            return memory.popped(held)
-        add = memory.enqueued if self.queues[which] else memory.pushed
-        return add(held, symbol, symbol_class)
+    def _action(self, memory: int, code: int) -> Action | None:
+        if code == PUSH:
+            return enqueued if self.queues[memory] else pushed
+        return popped if code == POP else None
 
     def context(self, at: Configuration) -> tuple[int, Symbol | None]:
         """What its state looks at, as one number; and the top for which "the same again" is an outcome, if any."""
@@ -127,17 +141,18 @@ class Transitions:
         for view, held in (first_view, first), (second_view, second):
             context *= CONTEXTS[1]
             if view and held is not None:
-                context += held.top_class + 1 if view == SEES_TOP else 1
+                context += held[TOP_CLASS] + 1 if view == SEES_TOP else 1
         source = (None, first, second)[copies]
-        return context, None if source is None else source.top
+        return context, None if source is None else source[TOP]
 
     def follow(self, ids: np.ndarray, at: Configuration) -> tuple[np.ndarray, Configuration]:
         """The state, both tops and the rule that fired [1 + symbols, 4], before the symbols and after each."""
-        steps = [*_visible(at), NOTHING]
+        state, first, second = at
+        steps = [state, first[TOP] if first else NOTHING, second[TOP] if second else NOTHING, NOTHING]
         for symbol, symbol_class in zip(ids.tolist(), self.classes_of(ids).tolist(), strict=True):
-            at, rule = self.step(at, symbol, symbol_class)
-            steps += _visible(at)
-            steps.append(rule)
+            effects = self.effects(situation_of(at, symbol, symbol_class))
+            state, first, second = at = moved(at, effects, symbol, symbol_class)
+            steps += state, first[TOP] if first else NOTHING, second[TOP] if second else NOTHING, effects.rule
         return np.array(steps).reshape(-1, 4), at
 
     def contexts(self, steps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -152,8 +167,3 @@ class Transitions:
 
     def outcomes(self, ids: np.ndarray, copied: np.ndarray) -> np.ndarray:
         return np.where(ids == copied, COPY, self.classes_of(ids))
-
-
-def _visible(at: Configuration) -> tuple[int, Symbol, Symbol]:
-    state, first, second = at
-    return state, NOTHING if first is None else first.top, NOTHING if second is None else second.top
