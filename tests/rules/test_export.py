@@ -1,0 +1,61 @@
+"""Grammars, as their real consumers read them."""
+
+import pytest
+from consumers import CONSUMERS
+
+from ritornel.rules.export.expressions import START, Characters, Name, Text, choice, repeat, series
+from ritornel.rules.export.gbnf import gbnf
+from ritornel.rules.export.lark import lark
+
+HOSTILE = "\"'\\/[]^-.*+?(){}|$#~&%<> \t\n\r\0\x7f\xa0é\u2028\u0301😀\U000e0001nx"
+DIGIT = Characters.of("0123456789")
+
+
+@pytest.fixture(params=[(".lark", lark), (".gbnf", gbnf)], ids=["lark", "gbnf"])
+def loaded(request):
+    suffix, write = request.param
+    return lambda grammar: CONSUMERS[suffix](write(grammar))
+
+
+def test_any_text_stays_text(loaded):
+    texts = [first + second for first in HOSTILE for second in '\\"nx/']
+    accepts = loaded({START: choice(*map(Text, texts))})
+    assert [text for text in texts if not accepts(text)] == []
+    assert [text for text in HOSTILE if accepts(text) or accepts(text + "a")] == []
+
+
+@pytest.mark.parametrize("negated", [False, True])
+def test_any_character_may_be_in_a_class(loaded, negated):
+    for members in [*(character + "5" for character in HOSTILE), '\\"', "\\n", "\\]", "\\/", "+,-", HOSTILE]:
+        characters = ~Characters.of(members) if negated else Characters.of(members)
+        accepts = loaded({START: characters})
+        assert [text for text in HOSTILE + "45" if accepts(text) != (text in characters)] == [], members
+
+
+@pytest.mark.parametrize(("least", "most"), [(0, 1), (0, None), (1, None), (3, None), (2, 2), (0, 3), (2, 4)])
+def test_counts(loaded, least, most):
+    accepts = loaded({START: series(Text("<"), repeat(choice(Text("a\\"), DIGIT), least, most), Text(">"))})
+    for unit in "a\\", "7":
+        assert [count for count in range(7) if accepts(f"<{unit * count}>")] == list(range(7))[
+            least : most and most + 1
+        ]
+
+
+def test_rules_may_nest_and_be_empty(loaded):
+    items = series(Name("root"), repeat(series(Text(","), Name("root"))))
+    accepts = loaded(
+        {
+            START: series(Name("root"), Name("no_more")),
+            "root": choice(repeat(DIGIT, 1), series(Text("["), repeat(items, 0, 1), Text("]"))),
+            "no_more": Text(""),
+        }
+    )
+    assert all(map(accepts, ["12", "[]", "[1,[22,[]],3]"]))
+    assert not any(map(accepts, ["", "[", "[1,]", "[1]]"]))
+
+
+def test_many_optional_parts_are_not_multiplied_out(loaded):
+    letters = "abcdefghijklmnopqrstuvwxyz"
+    accepts = loaded({START: series(*(repeat(Text(letter), 0, 1) for letter in letters))})
+    assert all(map(accepts, ["", "amz", letters]))
+    assert not accepts("ba")
