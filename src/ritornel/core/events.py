@@ -1,6 +1,6 @@
 """What a predictor is given, and what may come next."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -8,9 +8,42 @@ import numpy as np
 
 from ritornel.core.batches import Batch
 from ritornel.data.attributes import unknown
-from ritornel.data.vocabulary import END, Vocabulary
+from ritornel.data.vocabulary import END, NovelSymbols, Vocabulary
 
 NOTHING = -1  # the id of a place before the sequence began
+
+
+class SpelledSymbols(NovelSymbols):
+    """The novel symbols of a sequence that a rule reads. They keep their ids and their spellings for good."""
+
+    __slots__ = ("_spellings",)
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        super().__init__(vocabulary, lasting=True)
+        self._spellings: list[str] = []
+
+    def number(self, key: Hashable) -> int:
+        index = super().number(key)
+        if len(self._spellings) < self.count:
+            self._spellings.append(str(key))
+        return index
+
+    def spelling(self, index: int) -> str | int:
+        """Of a novel id; or the id itself, if no symbol has it yet."""
+        number = index - len(self.vocabulary)
+        return self._spellings[number] if number < self.count else index
+
+    def copy(self) -> "SpelledSymbols":
+        twin = SpelledSymbols(self.vocabulary)
+        twin.count = self.count
+        twin._ids = self._ids.copy()
+        twin._spellings = self._spellings.copy()
+        return twin
+
+
+def novel_symbols(vocabulary: Vocabulary, spelled: bool) -> NovelSymbols:
+    """For a new sequence."""
+    return SpelledSymbols(vocabulary) if spelled else NovelSymbols(vocabulary)
 
 
 @dataclass(frozen=True)
@@ -21,10 +54,13 @@ class Events:
     mask: np.ndarray  # False in the padding
     novel_count: np.ndarray  # novel symbols introduced so far, this input included
     attributes: Mapping[str, np.ndarray] = field(default_factory=dict)  # see `unknown`, for those that are not
+    novel: Sequence[SpelledSymbols] = ()  # for each row, where a rule reads them and their spellings are known
 
     @classmethod
-    def of(cls, batch: Batch) -> "Events":
-        return cls(batch.inputs, batch.mask, batch.novel_count, batch.features)
+    def of(cls, batch: Batch, novel: Sequence[NovelSymbols] = ()) -> "Events":
+        """`novel` numbered the rows."""
+        spelled = [own for own in novel if isinstance(own, SpelledSymbols)]
+        return cls(batch.inputs, batch.mask, batch.novel_count, batch.features, spelled)
 
     @classmethod
     def one(cls, index: int, novel_count: int, attributes: Mapping[str, float]) -> "Events":

@@ -1,18 +1,48 @@
 """A rule run over batches of ids, as predictors are."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from ritornel.core.events import Events, Outcomes
+from ritornel.core.events import Events, Outcomes, SpelledSymbols
 from ritornel.core.law import Expected, Symbol, spelled
 from ritornel.core.rule import Places, Rule
 from ritornel.data.vocabulary import END, Vocabulary
 
-Trail = list[Places | None]  # of one row, after each of its inputs
-
 _BEFORE_START = "before the start"  # in a state: the next input is the start mark, which is no symbol
 _CACHED_CELLS = 1 << 24  # in the masks that are kept for reuse
+
+
+class Trail(list[Places | None]):
+    """The places of one row, after each of its inputs."""
+
+    def __init__(self, novel: SpelledSymbols | None) -> None:
+        super().__init__()
+        self.novel = novel
+
+
+class _Parts(NamedTuple):
+    """What a law expects, in terms of a vocabulary."""
+
+    expected: Expected
+    known: np.ndarray  # its mask of the known symbols
+    singled_out: list[Symbol]  # the novel symbols that it names
+    takes_others: bool  # whether it allows any other novel symbol
+
+    def novel(self, remembered: range, spellings: SpelledSymbols | None) -> np.ndarray:
+        """Its mask of the `remembered` ids, and last of `<new>`, which also stands for older ones."""
+        allowed = np.full(len(remembered) + 1, self.takes_others)
+        is_a_class = type(self.expected) is not Expected  # which takes more symbols than it names
+        if is_a_class and spellings is not None:
+            allowed[:-1] = [spellings.spelling(index) in self.expected for index in remembered]
+        for symbol in self.singled_out:
+            index = symbol if spellings is None else spellings.find(symbol)
+            if isinstance(index, int) and index in remembered:
+                allowed[index - remembered.start] = symbol in self.expected
+            elif symbol in self.expected:
+                allowed[-1] = True
+        return allowed
 
 
 class Monitor:
@@ -23,7 +53,7 @@ class Monitor:
         self.vocabulary = vocabulary
         self._columns: dict[Symbol, int] = {END: END}
         self._columns.update(vocabulary.ids.items())
-        self._cache: dict[Expected, tuple[np.ndarray, list[int], bool]] = {}
+        self._cache: dict[Expected, _Parts] = {}
 
     def initial_state(self, batch: int) -> np.ndarray:
         return np.full(batch, _BEFORE_START, object)
@@ -32,8 +62,8 @@ class Monitor:
         trails = []
         state = state.copy()
         for row, length in enumerate(events.mask.sum(1).tolist()):
-            symbols = spelled(events.ids[row, :length], self.vocabulary)
-            trail: Trail = []
+            trail = Trail(events.novel[row] if events.novel else None)
+            symbols = self.symbols(events.ids[row, :length], trail.novel)
             if symbols and state[row] == _BEFORE_START:
                 state[row] = self.rule.start()
                 trail.append(state[row])
@@ -43,42 +73,47 @@ class Monitor:
             trails.append(trail)
         return trails, state
 
+    def symbols(self, ids: np.ndarray, novel: SpelledSymbols | None) -> list[Symbol]:
+        """As a law reads them: spelled, wherever the spelling is known."""
+        symbols = spelled(ids, self.vocabulary)
+        if novel is not None and novel.count:
+            for place in np.flatnonzero(ids >= len(self.vocabulary)).tolist():
+                symbols[place] = novel.spelling(int(ids[place]))
+        return symbols
+
     def allowed(self, trails: Sequence[Trail], candidates: np.ndarray) -> np.ndarray:
         """Which of the ids [batch, time, k] keep the rule. Once a line has broken it, all do."""
         allowed = np.ones(candidates.shape, bool)
         step = self.rule.step
         for row, trail in enumerate(trails):
             for column in range(candidates.shape[2]):
-                symbols = spelled(candidates[row, : len(trail), column], self.vocabulary)
+                symbols = self.symbols(candidates[row, : len(trail), column], trail.novel)
                 pairs = zip(trail, symbols, strict=True)
                 allowed[row, : len(trail), column] = [at is None or step(at, s) is not None for at, s in pairs]
         return allowed
 
     def masks(self, trails: Sequence[Trail], outcomes: Outcomes) -> np.ndarray:
-        """The same for every column of a whole distribution."""
+        """The same for every column of a whole distribution. `<new>` is allowed if any symbol that it stands for is."""
         size = len(self.vocabulary)
         allowed = np.ones((*outcomes.new.shape, outcomes.width), bool)
         oldest = outcomes.oldest.tolist()
+        new = outcomes.new.tolist()
         for row, trail in enumerate(trails):
             for time, places in enumerate(trail):
+                remembered = range(oldest[row][time], new[row][time])
                 for law, place in zip(self.rule.laws, places or (), strict=False):
-                    known, novel, takes_others = self._parts(law.expected(place))
-                    allowed[row, time, :size] &= known
+                    parts = self._parts(law.expected(place))
+                    allowed[row, time, :size] &= parts.known
                     if outcomes.width > size:
-                        own = np.full(outcomes.width - size, takes_others)
-                        columns = [index - oldest[row][time] for index in novel]
-                        own[[column for column in columns if 0 <= column < len(own)]] = not takes_others
-                        if min(columns, default=0) < 0:  # <new> also stands for names too old to have a column
-                            own[outcomes.remembered[row, time]] = True
-                        allowed[row, time, size:] &= own
+                        novel = slice(size, size + len(remembered) + 1)
+                        allowed[row, time, novel] &= parts.novel(remembered, trail.novel)
         return allowed
 
-    def _parts(self, expected: Expected) -> tuple[np.ndarray, list[int], bool]:
-        """Its mask of the known symbols, the novel ids that it singles out, and whether it allows other novel ones."""
+    def _parts(self, expected: Expected) -> _Parts:
         if expected not in self._cache:
             if len(self._cache) * len(self.vocabulary) > _CACHED_CELLS:
                 self._cache.clear()
             mask = expected.mask(self._columns)
-            novel = [symbol for symbol in expected.symbols if isinstance(symbol, int) and symbol != END]
-            self._cache[expected] = mask[:-1], novel, bool(mask[-1])
+            singled_out = [symbol for symbol in expected.symbols if symbol not in self._columns]
+            self._cache[expected] = _Parts(expected, mask[:-1], singled_out, bool(mask[-1]))
         return self._cache[expected]

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Protocol, runtime_checkable
 import numpy as np
 
 from ritornel.core.batches import Batch, Before, group_by_length, make_batch
-from ritornel.core.events import Events
+from ritornel.core.events import Events, novel_symbols
 from ritornel.core.prediction import Prediction
 from ritornel.core.predictor import Arrays, Part, Predictor, Tabulate
 from ritornel.core.speller import Speller
@@ -223,7 +223,7 @@ class Scorer:
     def _new_run(self, old: Run | None, start: int) -> Run:
         """One that carries on from `old`, or else begins a sequence."""
         if old is None:
-            return Run(NovelSymbols(self.vocabulary, lasting=self.predictor.ruled), start)
+            return Run(novel_symbols(self.vocabulary, spelled=self.predictor.rule is not None), start)
         spellings = old.spellings if old.novel.lasting or not self.request.detail else old.novel.spellings()
         return Run(old.novel, start, spellings=spellings, before=old.before, state=old.state)
 
@@ -250,7 +250,7 @@ class Scorer:
             state = stacked([run.state for run in runs]) if len(runs) > 1 else runs[0].state
         starts = np.array([[run.start] for run in runs])
         for part in batch.windows(window):
-            prediction, state = predictor(Events.of(part), state)
+            prediction, state = predictor(Events.of(part, [run.novel for run in runs]), state)
             if predictor.labels:
                 going_on = part.mask[:, 0]
                 values["labels"][np.array(group)[going_on]] = prediction.labels()[going_on]

@@ -6,6 +6,8 @@ import copy
 import logging
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -13,8 +15,10 @@ import numpy as np
 from ritornel import lazy_pandas as pd
 from ritornel.core.attributes import check_names
 from ritornel.core.batches import Batch, make_batch
-from ritornel.core.events import Events, Outcomes
+from ritornel.core.events import Events, Outcomes, SpelledSymbols, novel_symbols
+from ritornel.core.prediction import Prediction
 from ritornel.core.predictor import Cursor, Predictor
+from ritornel.core.states import State
 from ritornel.core.trace import Trace
 from ritornel.data.attributes import CASE, COLUMN, TIME
 from ritornel.data.reading import IN_MEMORY, Reading, Record, Row
@@ -66,7 +70,8 @@ class Stream:
                 return surprisal
             if spelled == symbol:
                 self._known[spelled] = index
-        surprisal, self._cursor = self._surprisal(index), self._cursor.after(index, self._novel.count, features)
+        surprisal = self._surprisal(index)
+        self._advance(index, features)
         return surprisal
 
     def end(self) -> float:
@@ -74,7 +79,7 @@ class Stream:
         surprisal = self._surprisal(END) if self._vocabulary.end else 0.0
         if not self._reading.continuous:
             self._beginning = self._beginning or Stream(self._predictor, self._reading)._cursor
-            self._novel, self._cursor = NovelSymbols(self._vocabulary, self._novel.lasting), self._beginning
+            self._novel, self._cursor = novel_symbols(self._vocabulary, self._novel.lasting), self._beginning
         elif self._vocabulary.end:
             self._advance(END, {})
         return surprisal
@@ -94,7 +99,10 @@ class Stream:
         return branch
 
     def _advance(self, index: int, attributes: Mapping[str, float]) -> None:
-        self._cursor = self._cursor.after(index, self._novel.count, attributes)
+        self._cursor = self._after(self._cursor, index, attributes)
+
+    def _after(self, cursor: Cursor, index: int, attributes: Mapping[str, float]) -> Cursor:
+        return _spelling(cursor.after(index, self._novel.count, attributes), self._novel)
 
     def _surprisal(self, index: int) -> float:
         return max(0.0, -self._cursor.log_prob(index) / _BIT)
@@ -114,6 +122,22 @@ class Stream:
     def _spell(self, index: int) -> str:
         known = self._vocabulary.symbols
         return known[index] if index < len(known) else self._novel.spellings().get(index, NEW_SYMBOL)
+
+
+class _SpellingCursor(Cursor):
+    """It tells a rule how the sequence's novel symbols are spelled."""
+
+    def __init__(self, cursor: Cursor, novel: SpelledSymbols) -> None:
+        super().__init__(cursor._predictor, cursor._state, *cursor._input)
+        self._novel = novel
+
+    @cached_property
+    def _forward(self) -> tuple[Prediction, State]:
+        return self._predictor(replace(Events.one(*self._input), novel=[self._novel]), self._state)
+
+
+def _spelling(cursor: Cursor, novel: NovelSymbols) -> Cursor:
+    return _SpellingCursor(cursor, novel) if novel.count and isinstance(novel, SpelledSymbols) else cursor
 
 
 def as_features(given: Mapping[str, Any], predictor: Predictor, reading: Reading) -> dict[str, float]:
@@ -143,19 +167,20 @@ def _batch(record: Record, reading: Reading, novel: NovelSymbols) -> Batch:
 
 
 def _start(predictor: Predictor, reading: Reading, prefix: Record) -> tuple[NovelSymbols, Cursor]:
-    novel = NovelSymbols(predictor.vocabulary, lasting=predictor.ruled)
+    novel = novel_symbols(predictor.vocabulary, spelled=predictor.rule is not None)
     batch = _batch(prefix, reading, novel)
     state = predictor.initial_state(1)
     # The last input goes in alone, so that only its prediction is ever computed.
     for window in batch.part(time=slice(-1)).windows(256) if prefix.symbols else ():
-        _, state = predictor(Events.of(window), state)
+        _, state = predictor(Events.of(window, [novel]), state)
     attributes = {name: float(values[0, -1]) for name, values in batch.features.items()}
-    return novel, predictor.cursor(state, int(batch.inputs[0, -1]), novel.count, attributes)
+    return novel, _spelling(predictor.cursor(state, int(batch.inputs[0, -1]), novel.count, attributes), novel)
 
 
 def trace(predictor: Predictor, reading: Reading, record: Record) -> Trace:
-    batch = _batch(record, reading, NovelSymbols(predictor.vocabulary, lasting=predictor.ruled))
-    return predictor.trace(Events.of(batch), [START, *record.symbols])
+    novel = novel_symbols(predictor.vocabulary, spelled=predictor.rule is not None)
+    batch = _batch(record, reading, novel)
+    return predictor.trace(Events.of(batch, [novel]), [START, *record.symbols])
 
 
 def likeliest(stream: Stream, top: int) -> list[tuple[str, float, float]]:
@@ -208,7 +233,7 @@ def likeliest_rest(stream: Stream, record: Record) -> dict[str, Any]:
             if stream._predictor.timed and TIME in told:
                 wait = cursor.prediction().durations(np.array([ids[-1:]]))[0]
                 told = told | {TIME: told[TIME] + wait.quantile(0.5).item()}
-            beam.append((nats, ids, cursor.after(ids[-1], stream._novel.count, told), told))
+            beam.append((nats, ids, stream._after(cursor, ids[-1], told), told))
         if not beam:
             break
     return {"rest": list(map(stream._spell, best[1])), "rest_probability": math.exp(-best[0])}
