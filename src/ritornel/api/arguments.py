@@ -17,6 +17,7 @@ class ReadingOptions(TypedDict, total=False):
     tokens: str | None
     lowercase: bool | None
     continuous: bool | None
+    per_file: bool | None
     text: str | None
     sequence: str | Sequence[str] | None
     symbol: str | Sequence[str] | None

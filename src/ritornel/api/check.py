@@ -50,6 +50,8 @@ class Checking:
     def following(self, path: Source) -> Iterator[pd.DataFrame]:
         """A table for each burst of lines. In a log, each event gets the verdict on its case so far."""
         Sources(path)  # which refuses a mistake before any output is begun
+        if self._reading.per_file:
+            raise InputError("--follow answers each row, and does not go with --per-file")
         if Path(path).is_dir():
             raise InputError("--follow answers each row of one file or pipe, and takes no folder")
         return self._bursts(os.fspath(path))
@@ -77,4 +79,9 @@ class Checking:
         }
         if self._reading.symbol:
             columns["broke_row"] = pd.Series([verdict.row for verdict in verdicts], dtype="Int64")
+        if self._reading.per_file:
+            reason = columns.pop("reason")
+            columns["line"] = pd.Series([verdict.row for verdict in verdicts], dtype="Int64")
+            columns["column"] = pd.Series([verdict.column for verdict in verdicts], dtype="Int64")
+            columns["reason"] = reason
         return indexed(with_cells(columns, cells, seed=None), cells)

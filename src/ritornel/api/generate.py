@@ -1,18 +1,42 @@
 """What `Model.generate` does."""
 
 import logging
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from ritornel.core.predictor import Predictor
 from ritornel.data.reading import Reading, Record
+from ritornel.errors import InputError
+from ritornel.files import make_folder, replacing
 from ritornel.rules.check import Checker
 from ritornel.scoring.stream import Stream, continuation
 
 _TRIES = 50  # for a sample that keeps the rule
+_LENGTH = 100  # symbols
+_FILE_LENGTH = 20_000
 _log = logging.getLogger("ritornel")
+
+
+def default_length(reading: Reading) -> int:
+    """The most symbols to draw for a sample."""
+    return _FILE_LENGTH if reading.per_file else _LENGTH
+
+
+def write_files(samples: Sequence[Sequence[str]], folder: Path) -> None:
+    """A file for each sample of characters. None that exists is replaced."""
+    digits = len(str(len(samples)))
+    paths = [folder / f"sample-{number:0{digits}}" for number in range(1, len(samples) + 1)]
+    for path in paths:
+        if os.path.lexists(path):
+            raise InputError("exists already, and would be lost; name another folder", path)
+    make_folder(folder)
+    for path, symbols in zip(paths, samples, strict=True):
+        with replacing(path) as draft:
+            draft.write_bytes("".join(symbols).encode())
 
 
 @dataclass

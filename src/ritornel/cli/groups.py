@@ -33,6 +33,7 @@ class ReadingOptions(Given):
     tokens: Annotated[str | None, _option(help="whitespace, words, chars, regex:PATTERN, pitch; or as suits.")]
     lowercase: Annotated[bool | None, _option(help="Ignore letter case.")]
     continuous: Annotated[bool | None, _option(help="A text file is one stream, not a sequence per line.")]
+    per_file: Annotated[bool | None, _option("--per-file", help="Each file is one sequence of characters.")]
     text: Annotated[str | None, _column(help="In a table with a sequence per row: the column that holds it.")]
     sequence: Annotated[list[str] | None, _column(help="With a symbol per row: case, say, or item,condition.")]
     symbol: Annotated[list[str] | None, _column(help="With a symbol per row: activity, say, or activity,stage.")]

@@ -3,6 +3,7 @@
 import logging
 import os
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -53,15 +54,32 @@ def generate(
     model: ModelPath,
     prefix: Annotated[str, typer.Option(help="How every sample begins.")] = "",
     count: Annotated[int, typer.Option("-n", "--count", min=1, help="How many samples.")] = 1,
-    length: Annotated[int, typer.Option(min=1, help="The most symbols to add.")] = 100,
+    length: Annotated[
+        int | None, typer.Option(min=1, help="The most symbols to add.", show_default="100; for whole files, 20,000")
+    ] = None,
     temperature: Annotated[float, typer.Option(min=0, help="Below 1 is tamer; 0 takes the likeliest.")] = 1.0,
     seed: Annotated[int | None, typer.Option(min=0, max=2**63 - 1, help="Makes the samples repeatable.")] = None,
+    output: Annotated[
+        Path | None, typer.Option("-o", "--output", metavar="FOLDER", help="After --per-file: a file for each sample.")
+    ] = None,
 ) -> None:
     """Print samples from a model, one a line. Symbols that may hold spaces have tabs between them."""
+    from ritornel.api.generate import default_length, write_files
     from ritornel.api.model import load
-    from ritornel.api.parts import separator
+    from ritornel.api.parts import reading_of, separator
 
     loaded = load(model)
+    reading = reading_of(loaded)
+    if output is not None and not reading.per_file:
+        raise InputError("-o writes a file for each sample of a model trained with --per-file; redirect lines with >")
+    length = length or default_length(reading)
+    samples = loaded.generate(prefix, count=count, length=length, temperature=temperature, seed=seed)
+    if output is not None:
+        write_files(samples, output)
+        return
     joint = separator(loaded)
-    for symbols in loaded.generate(prefix, count=count, length=length, temperature=temperature, seed=seed):
-        print(joint.join(map(printable, symbols) if sys.stdout.isatty() else symbols))
+    layout = ("\n", "\t") if reading.per_file else ()
+    for symbols in samples:
+        if sys.stdout.isatty():
+            symbols = [symbol if symbol in layout else printable(symbol) for symbol in symbols]
+        print(joint.join(symbols))

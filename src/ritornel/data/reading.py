@@ -33,6 +33,7 @@ class Reading(Options):
     trim: bool = False  # the spaces and sentence marks round a line are not read; training chooses it
     lowercase: bool = False
     continuous: bool = False
+    per_file: bool = False
     text: str | None = None
     sequence: Columns | None = None
     symbol: Columns | None = None
@@ -71,6 +72,9 @@ class Reading(Options):
         tokeniser(self.tokens)
         if self.time_zone:
             check_zone(self.time_zone)
+        of_lines = self.tokens != "chars", self.continuous, self.text, self.symbol, self.label, self.input
+        if self.per_file and any(of_lines):
+            raise ValueError("--per-file reads each file as characters, and takes no --tokens, --continuous or column")
         if self.text and (self.sequence or self.symbol or self.sort_by):
             raise ValueError("use --text for a sequence per row, or --sequence and --symbol for a symbol per row")
         if self.text and self.time:
@@ -95,6 +99,8 @@ class Reading(Options):
         given = {key: value for key, value in changes.items() if value is not None}
         given |= {key: value[0] for key, value in given.items() if isinstance(value, list) and len(value) == 1}
         values = dict(self) | {"changed": [key for key, value in given.items() if value != getattr(self, key, None)]}
+        if given.get("per_file"):
+            values |= {"tokens": "chars", "trim": False, "continuous": False, "text": None, "label": None}
         if given.get("tokens", self.tokens) != self.tokens:
             values["trim"] = False
         for shape, other in ((_ROW_SHAPE, (*_EVENT_SHAPE, "time")), (_EVENT_SHAPE, _ROW_SHAPE)):

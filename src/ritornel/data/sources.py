@@ -9,7 +9,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-from ritornel.data import limits, tables
+from ritornel.data import folders, limits, tables
 from ritornel.data.decoding import STANDARD_INPUT, check_expansion, plain_suffix
 from ritornel.data.faults import skippable, warn
 from ritornel.data.folders import data_files
@@ -27,60 +27,75 @@ _TEXT = FORMATS["text"]
 
 
 class Sources:
-    """Data with its folders listed and its paths checked, so that a mistake shows before any work is done."""
+    """Data with its paths checked, so that a mistake shows before any work is done.
 
-    def __init__(self, data: Data) -> None:
+    Which of a folder's files are data depends on the reading, so folders are listed when that is first given.
+    """
+
+    def __init__(self, data: Data, held_out: "Sources | None" = None) -> None:
+        """The files of `held_out` are left out, under whatever name, link or folder they are reached."""
         if isinstance(data, str | os.PathLike | Record) or _is_frame(data):
             data = [data]
         if not isinstance(data, Iterable | Sources):
             raise InputError(f"data must be paths, a DataFrame or lists of symbols, not {type(data).__name__}")
-        self._items: list[Any] = (
-            data._items if isinstance(data, Sources) else [own for item in data for own in _listed(item)]
-        )
-        self._paths = [item for item in self._items if isinstance(item, str)]
-        if not self._items:
+        self._given: list[Any] = data._given if isinstance(data, Sources) else list(map(_checked, data))
+        self._held_out: Sources | None = held_out or (data._held_out if isinstance(data, Sources) else None)
+        self._listings: dict[bool, list[Any]] = {}
+        if not self._given:
             raise InputError("no data was given")
-        for path in self._paths:
-            check_input(path)
 
     def __str__(self) -> str:
         names = dict.fromkeys(
             item if isinstance(item, str) else item.source if isinstance(item, Record) else IN_MEMORY
-            for item in self._items
+            for item in self._given
         )
         return ", ".join(list(names)[:3]) + (", ..." if len(names) > 3 else "")
 
     @property
     def already_read(self) -> bool:
         """Whether these are records, on which the reading options have had their effect."""
-        return isinstance(self._items[0], Record)
+        return isinstance(self._given[0], Record)
 
     def without(self, held_out: "Sources") -> "Sources":
-        """The data less the files of `held_out`, under whatever name, link or folder they are reached."""
-        held = {_identity(path) for path in held_out._paths}
-        shared = [path for path in self._paths if _identity(path) in held]
-        if not shared:
-            return self
-        if len(shared) == len(self._items):
+        return Sources(self, held_out)
+
+    def _items(self, reading: Reading) -> list[Any]:
+        """What was given, with files in place of each folder."""
+        if reading.per_file not in self._listings:
+            items = [own for item in self._given for own in _listed(item, reading)]
+            self._listings[reading.per_file] = self._not_held_out(items, reading)
+        return self._listings[reading.per_file]
+
+    def _paths(self, reading: Reading) -> list[str]:
+        return [item for item in self._items(reading) if isinstance(item, str)]
+
+    def _not_held_out(self, items: list[Any], reading: Reading) -> list[Any]:
+        if self._held_out is None:
+            return items
+        held = {_identity(path) for path in self._held_out._paths(reading)}
+        shared = [item for item in items if isinstance(item, str) and _identity(item) in held]
+        if len(shared) == len(items):
             raise InputError("is held out too, which leaves nothing to train on; hold out other data", self)
-        logging.getLogger("ritornel").info(f"Not training on {len(shared)} held-out file(s), such as {shared[0]}.")
-        return Sources([item for item in self._items if not (isinstance(item, str) and item in shared)])
+        if shared:
+            logging.getLogger("ritornel").info(f"Not training on {len(shared)} held-out file(s), such as {shared[0]}.")
+        return [item for item in items if not (isinstance(item, str) and item in shared)]
 
     def melodic(self, reading: Reading) -> bool:
-        of_notes = any(isinstance(item, Record) and "onset" in item.features for item in self._items)
+        of_notes = any(isinstance(item, Record) and "onset" in item.features for item in self._given)
         return reading.tokens == "pitch" or of_notes or any(format.melodic for format in self._formats(reading))
 
     def lone_text(self, reading: Reading) -> str | None:
         """The path, if the data is one file of plain text."""
-        if len(self._items) == len(self._paths) == 1 and _format(self._paths[0], reading) is _TEXT:
+        paths = self._paths(reading)
+        if len(self._items(reading)) == len(paths) == 1 and _format(paths[0], reading) is _TEXT:
             self._check_options(reading)
-            return self._paths[0]
+            return paths[0]
         return None
 
     def read(self, reading: Reading, held: bool = False) -> Iterator[Record]:
         """`held` says that the caller keeps it all, so that a compressed file may not expand without bound."""
         self._check_options(reading)
-        items = enumerate(self._items, 1)
+        items = enumerate(self._items(reading), 1)
         records = chain.from_iterable(self._read_item(item, number, reading, held) for number, item in items)
         empty = True
         for record in across_tables(records, reading, str(self)) if self._may_share_ids(reading) else records:
@@ -102,19 +117,20 @@ class Sources:
 
     def _may_share_ids(self, reading: Reading) -> bool:
         """Whether the data is a log in several files or sheets."""
-        if not reading.symbol or len(self._paths) < len(self._items):
+        paths = self._paths(reading)
+        if not reading.symbol or len(paths) < len(self._items(reading)):
             return False
-        return len(self._paths) > 1 or plain_suffix(self._paths[0]) == ".xlsx"
+        return len(paths) > 1 or plain_suffix(paths[0]) == ".xlsx"
 
     def _formats(self, reading: Reading) -> set[Format]:
-        return {format for path in self._paths if isinstance(format := _format(path, reading), Format)}
+        return {format for path in self._paths(reading) if isinstance(format := _format(path, reading), Format)}
 
     def _check_options(self, reading: Reading) -> None:
         formats = self._formats(reading)
         if reading.columns_named and reading.sort_by and not reading.symbol and formats != {FORMATS["xes"]}:
             raise InputError("a table with a symbol per row needs both --sequence COLUMN and --symbol COLUMN", self)
-        formats |= {FORMATS["parquet"] if _is_frame(item) else _TEXT for item in self._items if type(item) is not str}
-        used = {"lowercase", "trim", "skip_bad", "label", "input", "target"}
+        formats |= {FORMATS["parquet"] if _is_frame(item) else _TEXT for item in self._given if type(item) is not str}
+        used = {"lowercase", "trim", "skip_bad", "label", "input", "target", "per_file"}
         used |= {name for format in formats for name in format.options.split()}
         if not (reading.sort_by or reading.time or reading.attributes or FORMATS["xes"] in formats):
             used -= {"date_format", "time_zone"}
@@ -140,7 +156,7 @@ class Sources:
         return [Record(symbols, IN_MEMORY, number, number, follows=reading.continuous and number > 1)]
 
     def _read_file(self, path: str, reading: Reading, held: bool) -> Iterator[Record]:
-        with skippable("file", reading.skip_bad, len(self._items)):
+        with skippable("file", reading.skip_bad, len(self._items(reading))):
             if (format := _format(path, reading)) in _MARKUP and reading.tokens == "chars":
                 warn(f"the format is {format}, and its markup is read too; --as-text says it is meant", path)
                 format = _TEXT
@@ -167,6 +183,8 @@ def _is_frame(data: Data) -> bool:
 
 def _format(path: str, reading: Reading) -> Format | str:
     """The file's format, or the name of one that Ritornel does not read."""
+    if reading.per_file:
+        return FORMATS["whole"]
     suffix = plain_suffix(path)
     format = BY_SUFFIX.get(suffix, _TEXT)
     if format is FORMATS["delimited"] and reading.as_text and not reading.columns_named:
@@ -185,12 +203,36 @@ def _format(path: str, reading: Reading) -> Format | str:
     return _TEXT if reading.as_text else FORMATS["delimited"] if reading.columns_named and format is _TEXT else format
 
 
-def _listed(item: Any) -> list[Any]:
-    """The item itself, or the files of a folder."""
+def _checked(item: Any) -> Any:
+    """The item, with a path as a string."""
     if not isinstance(item, str | os.PathLike):
-        return [item]
+        return item
     path = str(os.fspath(item))
     if path != STANDARD_INPUT and not os.path.exists(path):  # noqa: PTH110 - Path raises on a name that is too long
         hint = "; a string is a path, and a sequence is a list of symbols in a list" if " " in path else ""
         raise InputError(f"no such file or folder{hint}", path[:200])
-    return data_files(path) if path != STANDARD_INPUT and Path(path).is_dir() else [path]
+    if not _is_folder(path):
+        check_input(path)
+    return path
+
+
+def _is_folder(item: Any) -> bool:
+    return isinstance(item, str) and item != STANDARD_INPUT and Path(item).is_dir()
+
+
+def _listed(item: Any, reading: Reading) -> list[Any]:
+    """The item itself, or the files of a folder."""
+    if not _is_folder(item):
+        return [item]
+    files = _whole_files(item) if reading.per_file else data_files(item)
+    for file in files:
+        check_input(file)
+    return files
+
+
+def _whole_files(folder: str) -> list[str]:
+    """All of them, whatever their suffixes, but for those that tell about the others."""
+    files = [file for file in folders._listed(folder) if not folders._ABOUT_THE_DATA.fullmatch(Path(file).name)]
+    if not files:
+        raise InputError("the folder has no files", folder)
+    return files

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ritornel.core.law import quoted
 from ritornel.core.rule import Places, Rule
 from ritornel.data.reading import Reading, Record
 from ritornel.data.vocabulary import END
@@ -16,6 +17,7 @@ class Verdict(NamedTuple):
     # Where that symbol stands; or the last, if the sequence ends too soon.
     source: str
     row: int | None
+    column: int | None = None  # in a file that is one sequence; there, the end stands after the last symbol
 
 
 @dataclass(slots=True)
@@ -28,9 +30,11 @@ class _Progress:
     reason: str = ""
     source: str | None = None
     row: int | None = None
+    column: int | None = None
+    in_line: int = 0  # the characters since the last line break, in a file that is one sequence
 
     def verdict(self, record: Record) -> Verdict:
-        return Verdict(record, self.broke_at, self.reason, self.source or record.source, self.row)
+        return Verdict(record, self.broke_at, self.reason, self.source or record.source, self.row, self.column)
 
 
 class Checker:
@@ -75,6 +79,8 @@ class Checker:
                     break
                 progress.places = after
         progress.length += len(record.symbols)
+        if self._reading.per_file:
+            progress.in_line = _in_last_line(record.symbols, progress.in_line)
 
     def _end(self, progress: _Progress, record: Record) -> None:
         if progress.broke_at is None:
@@ -86,8 +92,30 @@ class Checker:
 
     def _note_break(self, progress: _Progress, record: Record, index: int, symbol: str | int) -> None:
         progress.broke_at = progress.length + index + 1
+        if self._reading.per_file:
+            self._note_break_in_file(progress, record, index, symbol)
+            return
         progress.reason = self._rule.reason(progress.places, symbol, progress.broke_at)
         nearest = -1 if symbol == END else index
         progress.row = record.rows[nearest] if record.rows else record.row
         if record.rows and record.cells:  # a case may go on from one file to the next
             progress.source = record.cells[nearest].source
+
+    def _note_break_in_file(self, progress: _Progress, record: Record, index: int, symbol: str | int) -> None:
+        if symbol == END:
+            progress.row = record.row + record.symbols.count("\n")
+            progress.column = progress.in_line + 1
+            came = "the file ends"
+        else:
+            before = record.symbols[:index]
+            progress.row = record.row + before.count("\n")
+            progress.column = _in_last_line(before, progress.in_line) + 1
+            came = "it has a line break" if symbol == "\n" else f"it has {quoted(symbol)}"
+        laws = zip(self._rule.laws, progress.places, strict=True)
+        demand = next(law.demand(place, symbol) for law, place in laws if law.step(place, symbol) is None)
+        progress.reason = f"{demand}, but {came} at line {progress.row}, column {progress.column}."
+
+
+def _in_last_line(characters: list[str], earlier: int) -> int:
+    """How many characters the last line has, if it had `earlier` ones before these."""
+    return characters[::-1].index("\n") if "\n" in characters else earlier + len(characters)

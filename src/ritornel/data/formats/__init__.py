@@ -20,6 +20,7 @@ class Format:
 
 FORMATS = {
     "text": Format((".txt", ".text"), f"{__name__}.text:read", "tokens continuous encoding as_text", streamed=True),
+    "whole": Format((), f"{__name__}.text:read_whole", "tokens encoding", streamed=True),
     "delimited": Format(
         (".csv", ".tsv", ".tab"), f"{__name__}.delimited:read", f"{_TABLE} encoding as_text", streamed=True
     ),

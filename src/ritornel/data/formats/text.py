@@ -1,6 +1,8 @@
-"""Plain text: a sequence per line."""
+"""Plain text: a sequence per line, or per file."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain, pairwise
+from pathlib import Path
 
 from ritornel.data.decoding import Piece, in_lines, read_stretches
 from ritornel.data.limits import check_symbols
@@ -10,6 +12,20 @@ from ritornel.data.tokenisers import compose
 
 def read(path: str, reading: Reading) -> Iterator[Record]:
     return records(in_lines(read_stretches(path, reading.encoding)), path, reading)
+
+
+def read_whole(path: str, reading: Reading) -> Iterator[Record]:
+    """The file as one sequence of characters, in pieces. Each piece has the row at which it starts."""
+    if Path(path).is_file() and not Path(path).stat().st_size:
+        yield Record([], path, path, 1)
+        return
+    stretches = chain(read_stretches(path, reading.encoding), [None])
+    follows = False
+    for stretch, following in pairwise(stretches):
+        assert stretch is not None
+        line, text, _ = stretch
+        yield Record(reading.split(text, path, line), path, path, line, ends=following is None, follows=follows)
+        follows = True
 
 
 def records(pieces: Iterable[Piece], path: str, reading: Reading) -> Iterator[Record]:
