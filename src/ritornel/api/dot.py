@@ -1,60 +1,108 @@
-"""An automaton in AALpy's dialect of DOT."""
+"""An automaton in AALpy's dialect of DOT: one statement a line, and one symbol an arrow."""
 
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from ritornel.core.explanation import Explanation
 from ritornel.data.vocabulary import END_SYMBOL
 
-# What AALpy's parser would trip over or change. It takes a label as it stands, strips braces, reads 007 as 7, and finds
-# the parts of some lines by their marks.
-_UNREADABLE = r'["\\\n\r]|&(?=#?\w+;)|^\{(?=.*\}$)|^0(?=[0-9]+$)|_(?=_start0)'
-_MARKS = {"dfa": "", "moore": "|(?<=-)>", "smm": "|:"}
+# AALpy's names for the types of automaton.
+_DFA = "dfa"
+_MOORE = "moore"
+_STOCHASTIC_MEALY = "smm"
+
+# The characters that AALpy's parser would trip over or change, as patterns.
+_UNREADABLE = (
+    r'["\\\n\r]',  # it takes a label as it stands, without escapes
+    r"&(?=#?\w+;)",  # this would be taken for a character reference
+    r"^\{(?=.*\}$)",  # it strips braces
+    r"^0(?=[0-9]+$)",  # it reads 007 as 7
+    r"_(?=_start0)",  # it knows the start's lines by this name
+)
+# The marks at which it splits the lines of each type.
+_SEPARATORS = {_DFA: (), _MOORE: ("(?<=-)>",), _STOCHASTIC_MEALY: (":",)}
+_MOST_NAMED = 5  # symbols in a warning
 
 
 def automaton(machine: Explanation) -> str:
-    """A machine without memories, whole, in AALpy's dialect of DOT: one statement a line, and one symbol an arrow."""
-    kind = "moore" if len({*machine.labels}) > 2 else "smm" if any(a.probability for a in machine.arrows) else "dfa"
-    texts = [symbol for arrow in machine.arrows for symbol in arrow.symbols] + [*machine.labels] * (kind == "moore")
-    spelled = {text: _spelled(text, kind) for text in dict.fromkeys(texts)}
-    if changed := [f"{text!r} as {own}" for text, own in spelled.items() if own != text]:
-        logging.getLogger("ritornel").warning(f"AALpy cannot read every symbol; the file has {', '.join(changed[:5])}")
-    lines = _stochastic(machine, spelled) if kind == "smm" else _deterministic(machine, spelled, kind == "moore")
-    start = ['__start0 [shape=none, label=""];', '__start0 -> s0 [label=""];']
-    remarks = [f"// For AALpy, automaton_type='{kind}'"]
-    if kind == "dfa" and machine.accepted is not None:
-        accepted = _spelled(machine.accepted, "moore").replace("label", "&#108;abel")  # AALpy reads any line with it
-        remarks.append(f"// It accepts the class {accepted}")
-    return "\n".join([*remarks, "digraph model {", *lines, *start, "}\n"])
+    """The whole of a machine without memories."""
+    kind = _kind(machine)
+    spelling = _spelling(machine, kind)
+    lines = [f"// For AALpy, automaton_type='{kind}'"]
+    if kind == _DFA and machine.accepted is not None:
+        # AALpy reads even a comment, if it has the word “label” or an arrow.
+        accepted = _spelled(machine.accepted, _MOORE).replace("label", "&#108;abel")
+        lines.append(f"// It accepts the class {accepted}")
+    lines.append("digraph model {")
+    if kind == _STOCHASTIC_MEALY:
+        lines += _stochastic(machine, spelling)
+    else:
+        lines += _deterministic(machine, spelling, kind)
+    lines += ['__start0 [shape=none, label=""];', '__start0 -> s0 [label=""];', "}"]
+    return "\n".join(lines) + "\n"
+
+
+def _kind(machine: Explanation) -> str:
+    if len(set(machine.labels)) > 2:
+        return _MOORE
+    if any(arrow.probability for arrow in machine.arrows):
+        return _STOCHASTIC_MEALY
+    return _DFA
+
+
+def _spelling(machine: Explanation, kind: str) -> dict[str, str]:
+    """How each of the user's texts is written. They are warned of those that change."""
+    texts = [symbol for arrow in machine.arrows for symbol in arrow.symbols]
+    if kind == _MOORE:
+        texts += machine.labels
+    spelling = {text: _spelled(text, kind) for text in texts}
+    changes = [f"{text!r} as {spelled}" for text, spelled in spelling.items() if spelled != text]
+    if changes:
+        listed = ", ".join(changes[:_MOST_NAMED])
+        logging.getLogger("ritornel").warning(f"AALpy cannot read every symbol; the file has {listed}")
+    return spelling
 
 
 def _spelled(text: str, kind: str) -> str:
     """With character references, which Graphviz shows as the characters themselves."""
-    awkward = "^." if text.isdigit() and not text.isascii() else _UNREADABLE + _MARKS[kind]
+    has_foreign_digits = text.isdigit() and not text.isascii()  # AALpy would take it for a number
+    awkward = "^." if has_foreign_digits else "|".join(_UNREADABLE + _SEPARATORS[kind])
     return re.sub(awkward, lambda match: f"&#{ord(match[0])};", text, flags=re.DOTALL)
 
 
-def _deterministic(machine: Explanation, spelled: dict[str, str], outputs: bool) -> Iterator[str]:
-    """AALpy wants every symbol in every state, so those that break the rule lead to a state that is never left."""
+def _deterministic(machine: Explanation, spelling: Mapping[str, str], kind: str) -> Iterator[str]:
+    """AALpy wants every symbol in every state, so those that break the rule lead to a sink, which is never left."""
     targets = {(arrow.source, symbol): arrow.target for arrow in machine.arrows for symbol in arrow.symbols}
-    symbols, broken = dict.fromkeys(symbol for _, symbol in targets), len(machine.states)
-    labels = machine.labels or [str(state in machine.final) for state in range(broken + 1)]
-    for state in range(broken + (len(targets) < broken * len(symbols))):
-        accepts = not outputs and labels[state] in {labels[final] for final in machine.final}
-        output = f"|{spelled[labels[state]]}" if outputs else ""
-        yield f's{state} [label="s{state}{output}", shape={"double" * accepts}circle];'
+    symbols = list(dict.fromkeys(symbol for _, symbol in targets))
+    sink = len(machine.states)
+    is_complete = len(targets) == len(machine.states) * len(symbols)
+    for state in range(sink if is_complete else sink + 1):
+        if kind == _MOORE:
+            yield f's{state} [label="s{state}|{spelling[machine.labels[state]]}", shape=circle];'
+        else:
+            shape = "doublecircle" if _accepts(machine, state) else "circle"
+            yield f's{state} [label="s{state}", shape={shape}];'
         for symbol in symbols:
-            yield f's{state} -> s{targets.get((state, symbol), broken)} [label="{spelled[symbol]}"];'
+            yield f's{state} -> s{targets.get((state, symbol), sink)} [label="{spelling[symbol]}"];'
 
 
-def _stochastic(machine: Explanation, spelled: dict[str, str]) -> Iterator[str]:
+def _accepts(machine: Explanation, state: int) -> bool:
+    """In a classifier the sink has a label too, which may be that of the final states."""
+    if machine.labels:
+        return any(machine.labels[state] == machine.labels[final] for final in machine.final)
+    return state in machine.final
+
+
+def _stochastic(machine: Explanation, spelling: Mapping[str, str]) -> Iterator[str]:
     """A Mealy machine whose one input, `next`, asks for a symbol. After the end it starts again."""
-    left = [1.0] * len(machine.states)
+    end_probabilities = [1.0] * len(machine.states)
     for arrow in machine.arrows:
-        left[arrow.source] -= (chance := arrow.probability or 0)
-        for own in map(spelled.__getitem__, arrow.symbols):
-            yield f's{arrow.source} -> s{arrow.target} [label="next/{own}:{chance / len(arrow.symbols):.9g}"];'
-    for state, chance in enumerate(left):
+        probability = arrow.probability or 0
+        end_probabilities[arrow.source] -= probability
+        for symbol in arrow.symbols:
+            share = probability / len(arrow.symbols)
+            yield f's{arrow.source} -> s{arrow.target} [label="next/{spelling[symbol]}:{share:.9g}"];'
+    for state, probability in enumerate(end_probabilities):
         yield f's{state} [label="s{state}"];'
-        yield f's{state} -> s0 [label="next/{END_SYMBOL}:{max(0, chance):.9g}"];'
+        yield f's{state} -> s0 [label="next/{END_SYMBOL}:{max(0, probability):.9g}"];'

@@ -1,193 +1,184 @@
 """Deterministic automata by state merging: from labels as EDSM does, or from frequencies as ALERGIA does.
 
-The merged automaton is then edited, an arc or a state at a time, for as long as its description gets shorter.
-It is worked on as `targets` [states, symbols], where state 1 is the start and 0 is outside.
+Several attempts are made, each result is edited, and the one with the shortest description is kept.
 """
 
-import math
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import gammaln
 
 from ritornel.core.corpus import Corpus
 from ritornel.data.vocabulary import END
-from ritornel.models.automaton.merging_kernels import merge, redirect, walk
+from ritornel.models.automaton.editing import edited
+from ritornel.models.automaton.merging_kernels import merge, walk
 from ritornel.models.automaton.predictor import Automaton
+from ritornel.models.automaton.sample import CHOICE, NOTHING, OUTSIDE, PRIOR, START, Sample, restricted_to
 
-_MOST_STATES, _MOST_SYMBOLS = 1000, 128
+_MOST_STATES = 1000
+_MOST_SYMBOLS = 128
+_MOST_CELLS = 24_000_000  # in the prefix tree and its counts, which have only the first part of a larger corpus
+
+# Natural text has many different pairs of neighbours, and new ones keep coming.
 _SYMBOLS_LOOKED_AT = 200_000
 _MANY_PAIRS = 300
-_UNSETTLED = 0.05  # the share of the pairs that occur once
-_CELLS = 24_000_000  # in the prefix tree, which has the first part of a larger corpus
-_PRIOR = 0.3  # of the Dirichlet code for a state's outcomes
-_NOTHING, _CHOICE = -1, -2  # in place of an outcome
-_CHOICE_WEIGHT = 1 / 16  # enough to decide between automata that fit the labels, and too little to overrule them
-# An attempt has a prior, which is tiny for labels without errors; a window; and its steps for each symbol.
-_ON_SYMBOLS, _ON_LABELS = (_PRIOR, 1, 1000), [(0.1, 1, 600), (1e-9, 1, 600), (0.1, 8, 1200), (1e-9, 32, 6000)]
+_UNSETTLED_SHARE = 0.05  # of the pairs, that occur only once
+
+# An automaton is compared with a baseline that has no states to speak of.
+_ALLOWANCE_BITS = 200  # for its arcs, since those of the baseline are free
+_MENDABLE = 1.2  # times the baseline's bits; editing will not save a worse one
+_CONVINCING = 0.5  # times the baseline's bits; after so good a one, later attempts may not grow much larger
+_MOST_GROWTH = 4  # times its states
+_SPARE_STATES = 16
+
+# The work that an attempt may do is in proportion to the data.
+_SPARE_SYMBOLS = 10_000  # are added to the data's, so that a small sample is searched to the end
+_PAIR_OVERHEAD = 4  # the steps that folding two nodes takes, besides one for each symbol
 
 
-@dataclass(frozen=True)
-class _Sample:
-    """Sequences end to end, each with its end, and what is predicted at each place: the symbol, or at the end a label.
+class _Settings(NamedTuple):
+    """Of one attempt at merging."""
 
-    Labels alone seldom rule out a looser language. So a sequence whose label is not that of the `outside` also pays
-    for a `_CHOICE` among the arcs at each step.
-    """
+    prior: float  # the count that each outcome has beforehand. If it is tiny, one conflict forbids a merge
+    window: int  # how many of the most visited blue nodes compete for the next merge
+    steps_per_symbol: int  # after which it gives up
 
-    rows: np.ndarray
-    outcomes: np.ndarray
-    symbols: int
-    width: int  # how many outcomes there are
-    outside: int | None = None
 
-    @cached_property
-    def starts(self) -> np.ndarray:
-        """Where the sequence of each place begins."""
-        ends = np.flatnonzero(self.rows == END)
-        return np.repeat(np.append(0, ends[:-1] + 1), np.diff(ends, prepend=-1))
-
-    def symbols_at(self, places: np.ndarray) -> "_Sample":
-        return _Sample(self.rows[places], self.rows[places], self.symbols, self.symbols)
-
-    def counts(self, path: np.ndarray, states: int) -> np.ndarray:
-        """[states, outcomes + 2]."""
-        counts = np.zeros((states, self.width + 2), np.int32)
-        np.add.at(counts.reshape(-1), path * (self.width + 2) + self.outcomes % (self.width + 2), np.int32(1))
-        return counts
-
-    def bits(self, targets: np.ndarray, choices: bool = True) -> float:
-        counts, prior = self.counts(walk(targets, self.rows, False), len(targets)), _PRIOR * self.width
-        own = counts[:, :_CHOICE]
-        nats = (gammaln(own.sum(1) + prior) - gammaln(prior)).sum() - (gammaln(own + _PRIOR) - gammaln(_PRIOR)).sum()
-        bits = nats / math.log(2) + np.count_nonzero(targets) * _arc_bits(targets)
-        return float(bits + choices * counts[:, _CHOICE] @ _choice_bits(targets))
-
-    def plain_bits(self, pairs: bool) -> float:
-        """With one state; or with one for each last symbol, whose arcs are free."""
-        targets = np.ones((1 + self.symbols, self.symbols), np.int32) + np.arange(self.symbols, dtype=np.int32) * pairs
-        return self.bits(targets, choices=False) - targets.size * _arc_bits(targets)
+_ALERGIA = _Settings(prior=PRIOR, window=1, steps_per_symbol=1000)
+# For labels with errors and without; first quickly, and then with the wider choice that scarce data needs.
+_EDSM = (
+    _Settings(prior=0.1, window=1, steps_per_symbol=600),
+    _Settings(prior=1e-9, window=1, steps_per_symbol=600),
+    _Settings(prior=0.1, window=8, steps_per_symbol=1200),
+    _Settings(prior=1e-9, window=32, steps_per_symbol=6000),
+)
 
 
 def too_varied(corpus: Corpus) -> bool:
-    """Whether it has very many pairs of neighbours, and more keep coming, as in natural text."""
+    """Whether it looks like natural text, on which merging would be a waste of time."""
     if len(corpus.vocabulary) > _MOST_SYMBOLS:
         return True
     ids = corpus.ids[:_SYMBOLS_LOOKED_AT].astype(np.int64)
-    counts = np.unique(ids[:-1] * (ids.max(initial=0) + 1) + ids[1:], return_counts=True)[1]
-    return len(counts) > _MANY_PAIRS and np.mean(counts == 1) > _UNSETTLED
+    pairs = ids[:-1] * (ids.max(initial=0) + 1) + ids[1:]
+    _, counts = np.unique(pairs, return_counts=True)
+    return len(counts) > _MANY_PAIRS and np.mean(counts == 1) > _UNSETTLED_SHARE
 
 
 def merged(training: Corpus) -> Automaton | None:
     """The deterministic automaton with the shortest description, or None if the data shows none. Nothing is random."""
-    labels, corpus = sorted(set(training.labels or ())), training.with_ends()
-    rows, symbols = np.minimum(corpus.ids, len(corpus.vocabulary)), int(corpus.ids.max(initial=0)) + 1
-    symbols = min(symbols, len(corpus.vocabulary) + 1)
-    kept = np.flatnonzero(rows[: _CELLS // (symbols + (len(labels) or symbols))] == END).max(initial=-1) + 1
-    if symbols > _MOST_SYMBOLS or not kept or rows[-1] != END:
+    corpus = training.with_ends()
+    labels = sorted(set(corpus.labels or ()))
+    rows = np.minimum(corpus.ids, len(corpus.vocabulary))
+    symbol_count = int(rows.max(initial=0)) + 1
+    cells_per_node = symbol_count + (len(labels) or symbol_count)
+    ends_that_fit = np.flatnonzero(rows[: _MOST_CELLS // cells_per_node] == END)
+    if symbol_count > _MOST_SYMBOLS or not len(ends_that_fit) or rows[-1] != END:
         return None
-    whole = _Sample(rows, np.where((rows != END) | corpus.vocabulary.end, rows, _NOTHING), symbols, symbols)
-    if labels:
-        own = np.repeat(corpus.label_numbers(labels).astype(np.int32), corpus.lengths)
-        parts = [whole.symbols_at(own == label) for label in range(len(labels))]
-        outside = int(np.argmax([part.plain_bits(True) / len(part.rows) for part in parts]))  # the least orderly
-        outcomes = np.where(rows == END, own, np.where(own == outside, _NOTHING, _CHOICE)).astype(np.int32)
-        whole = _Sample(rows, outcomes, symbols, len(labels), outside)
-    sample = replace(whole, rows=rows[:kept], outcomes=whole.outcomes[:kept])
-    attempts = [(sample.symbols_at(own[:kept] != outside) if labels else sample, _ON_SYMBOLS)]
-    attempts += [(sample, settings) for settings in _ON_LABELS if labels]
-    found, plain, most = list[np.ndarray](), sample.plain_bits(not labels), _MOST_STATES
-    for part, settings in attempts:
-        targets = _attempt(part, most, *settings)
-        if targets is not None and sample.bits(targets, choices=False) < 1.2 * plain + 200:
-            found.append(targets := _edited(sample, targets))
-            if sample.bits(targets, choices=False) < plain / 2:
-                most = min(most, 4 * len(targets) + 16)
-    best = min(found, key=sample.bits, default=None)
-    if best is None or sample.bits(best, choices=False) > plain + (-1 if labels else 200):
-        return None
-    return _counted(whole, best, corpus, labels)
+    size = ends_that_fit[-1] + 1
 
-
-def _counted(sample: _Sample, targets: np.ndarray, corpus: Corpus, labels: list[str]) -> Automaton:
-    path, uses = walk(targets, sample.rows, False), np.zeros(targets.shape, np.float32)
-    np.add.at(uses, (path, sample.rows), np.float32(1))
-    uses[:, END] *= corpus.vocabulary.end
-    sources, rows = np.nonzero((uses * ((targets > 0) | (np.arange(sample.symbols) == END)))[1:])
-    arcs = np.stack([rows, sources, (targets[sources + 1, rows] - 1).clip(0)], 1).astype(np.int32)
-    endings = np.zeros(0, np.float32)
+    outcomes = rows if corpus.vocabulary.end else np.where(rows == END, NOTHING, rows)
+    whole = Sample(rows, outcomes, symbol_count, symbol_count)
     if labels:
-        endings = np.roll(sample.counts(path, len(targets))[:, :_CHOICE], -1, 0).astype(np.float32)
-        given = endings[path[corpus.offsets[1:] - 1] - 1].argmax(1)
-        wrong = np.flatnonzero(given != corpus.label_numbers(labels)).tolist()
-        notes = {owner: f"the rules give it the label “{labels[given[owner]]}”" for owner in wrong}
+        label_at = np.repeat(corpus.label_numbers(labels).astype(np.int32), corpus.lengths)
+        whole = _labelled(whole, label_at, len(labels))
+        targets = _from_labels(whole.first(size), label_at[:size])
     else:
-        lost = np.flatnonzero((path > 0) & (targets[path, sample.rows] == 0) & (sample.rows != END))
-        owners = np.searchsorted(corpus.offsets, lost, "right") - 1
-        notes = {o: f"symbol {p - corpus.offsets[o] + 1:,} has no rule" for o, p in zip(owners, lost, strict=True)}
-    uncovered = [f"{corpus.place(owner)}: {note}" for owner, note in notes.items()]
-    start, bits = np.eye(1, len(targets) - 1, dtype=np.float32)[0], sample.bits(targets, choices=False)
-    return Automaton(corpus.vocabulary, arcs, uses[sources + 1, rows], start, bits, labels, endings, uncovered)
+        targets = _from_frequencies(whole.first(size))
+    return None if targets is None else _counted(whole, targets, corpus, labels)
 
 
-def _attempt(sample: _Sample, most: int, prior: float, window: int, work: int) -> np.ndarray | None:
-    tree, states = np.zeros((len(sample.rows) + 2, sample.symbols), np.int32), np.zeros(most, np.int32)
+def _labelled(sample: Sample, label_at: np.ndarray, label_count: int) -> Sample:
+    """The label whose sequences are the least orderly is taken to be that of all that lies outside the language."""
+    classes = [sample.unlabelled(label_at == label) for label in range(label_count)]
+    outside_label = int(np.argmax([own.bigram_bits() / len(own.rows) for own in classes]))
+    on_the_way = np.where(label_at == outside_label, NOTHING, CHOICE)
+    outcomes = np.where(sample.rows == END, label_at, on_the_way).astype(np.int32)
+    return Sample(sample.rows, outcomes, sample.symbol_count, label_count, outside_label)
+
+
+def _from_frequencies(sample: Sample) -> np.ndarray | None:
+    baseline = sample.bigram_bits()
+    best = _best(sample, [(sample, _ALERGIA)], baseline)
+    return best if best is not None and sample.bits(best) <= baseline + _ALLOWANCE_BITS else None
+
+
+def _from_labels(sample: Sample, label_at: np.ndarray) -> np.ndarray | None:
+    """The sequences inside the language may show it by themselves, so ALERGIA is tried on them first."""
+    inside = sample.unlabelled(label_at != sample.outside_label)
+    attempts = [(inside, _ALERGIA), *((sample, settings) for settings in _EDSM)]
+    baseline = sample.unigram_bits()
+    best = _best(sample, attempts, baseline)
+    return best if best is not None and sample.bits(best) <= baseline - 1 else None
+
+
+def _best(sample: Sample, attempts: Sequence[tuple[Sample, _Settings]], baseline: float) -> np.ndarray | None:
+    found = []
+    most_states = _MOST_STATES
+    for part, settings in attempts:
+        targets = _attempt(part, settings, most_states)
+        if targets is None or sample.bits(targets) >= _MENDABLE * baseline + _ALLOWANCE_BITS:
+            continue
+        targets = edited(sample, targets)
+        found.append(targets)
+        if sample.bits(targets) < _CONVINCING * baseline:
+            most_states = min(most_states, _MOST_GROWTH * len(targets) + _SPARE_STATES)
+    return min(found, key=sample.bits_with_choices, default=None)
+
+
+def _attempt(sample: Sample, settings: _Settings, most_states: int) -> np.ndarray | None:
+    """Builds the prefix tree, and merges it. None if that takes too many states or steps."""
+    tree = np.zeros((START + 1 + len(sample.rows), sample.symbol_count), np.int32)
     path = walk(tree, sample.rows, True)
-    counts, priors = sample.counts(path, path.max(initial=1) + 1), np.array([[prior], [prior * sample.width]])
-    counts = np.column_stack([counts[:, :_CHOICE], counts.sum(1, dtype=np.int32)])
-    gammas = gammaln(np.arange(len(path) + 1) + priors) - gammaln(priors)
-    size = merge(tree, counts, gammas, states, window, work * (len(path) + 10_000) // (4 + sample.symbols))
-    return _among(tree, states[:size]) if size else None
+    counts = sample.counts(path, path.max(initial=START) + 1)
+    outcomes_and_visits = np.column_stack([counts[:, :CHOICE], counts.sum(1, dtype=np.int32)])
+
+    priors = np.array([[settings.prior], [settings.prior * sample.outcome_count]])
+    log_gammas = gammaln(np.arange(len(path) + 1) + priors) - gammaln(priors)
+    steps = settings.steps_per_symbol * (len(path) + _SPARE_SYMBOLS)
+    most_pairs = steps // (_PAIR_OVERHEAD + sample.symbol_count)
+    red = np.zeros(most_states, np.int32)
+    red_count = merge(tree, outcomes_and_visits, log_gammas, red, settings.window, most_pairs)
+    return restricted_to(tree, red[:red_count]) if red_count else None
 
 
-def _among(targets: np.ndarray, states: np.ndarray) -> np.ndarray:
-    numbers = np.zeros(len(targets), np.int32)
-    numbers[states] = np.arange(1, len(states) + 1)
-    return numbers[targets[[0, *states]]]
+def _counted(sample: Sample, targets: np.ndarray, corpus: Corpus, labels: list[str]) -> Automaton:
+    """The predictor, whose states are numbered from 0, and whose outside comes last."""
+    path = sample.path(targets)
+    uses = np.zeros(targets.shape, np.float32)
+    np.add.at(uses, (path, sample.rows), np.float32(1))
+    is_arc = targets != OUTSIDE
+    is_arc[:, END] = corpus.vocabulary.end
+    is_arc[OUTSIDE] = False
+    sources, rows = np.nonzero(is_arc & (uses > 0))
+    arc_targets = np.where(rows == END, START, targets[sources, rows])
+    arcs = np.stack([rows, sources - START, arc_targets - START], 1).astype(np.int32)
+
+    if labels:
+        label_counts = sample.counts(path, len(targets))[:, :CHOICE]
+        endings = np.roll(label_counts, -START, axis=0).astype(np.float32)
+        last_states = path[corpus.offsets[1:] - 1]
+        uncovered = _mislabelled(corpus, [labels[label] for label in label_counts.argmax(1)[last_states]])
+    else:
+        endings = np.zeros(0, np.float32)
+        leaves = (path != OUTSIDE) & (targets[path, sample.rows] == OUTSIDE) & (sample.rows != END)
+        uncovered = _departures(corpus, np.flatnonzero(leaves))
+    start = np.eye(1, len(targets) - START, dtype=np.float32)[0]
+    bits = sample.bits(targets)
+    return Automaton(corpus.vocabulary, arcs, uses[sources, rows], start, bits, labels, endings, uncovered)
 
 
-def _arc_bits(targets: np.ndarray) -> float:
-    return math.log2(len(targets)) + 1
+def _mislabelled(corpus: Corpus, given: list[str]) -> list[str]:
+    return [
+        f"{corpus.place(index)}: the rules give it the label “{given[index]}”"
+        for index, label in enumerate(corpus.labels or ())
+        if label != given[index]
+    ]
 
 
-def _choice_bits(targets: np.ndarray) -> np.ndarray:
-    return _CHOICE_WEIGHT * np.log2(np.append(targets.shape[1] - 1, np.count_nonzero(targets[1:], axis=1)).clip(1))
-
-
-def _edited(sample: _Sample, targets: np.ndarray) -> np.ndarray:
-    """Each round tries to redirect every arc, or to replace every state by another, with the predictions held fixed."""
-    bits, failures = sample.bits(targets), 0
-    for turn in range(16):
-        trial, path, whole_states = targets.copy(), walk(targets, sample.rows, False), turn % 2 == 1
-        counts = sample.counts(path, len(trial))[:, :_CHOICE].astype(float)
-        counts[0] += counts[(counts.argmax(1) == sample.outside) | (sample.outside is None)].sum(0)
-        costs = -np.log2((counts + _PRIOR) / (counts + _PRIOR).sum(1, keepdims=True))
-        keys = path if whole_states else path * sample.symbols + sample.rows
-        order = np.argsort(keys.astype(np.min_scalar_type(trial.size)), kind="stable")
-        costs = np.column_stack([costs, _choice_bits(trial), np.zeros(len(trial))])
-        for places in sorted(np.split(order, np.flatnonzero(np.diff(keys[order])) + 1), key=len):
-            key, rewards = keys[places[0]], np.zeros(len(trial))
-            if whole_states and key > 1:
-                cells, old = np.flatnonzero(trial == key), key
-                rewards += np.count_nonzero(trial[key]) * _arc_bits(trial)
-                rewards += np.count_nonzero(counts[key]) * math.log2(2 + counts[key].sum()) / 2
-            elif not whole_states and key >= sample.symbols and key % sample.symbols != END:
-                cells, old = np.array([key], np.int64), trial.flat[key]
-                rewards -= _arc_bits(trial) * (old == 0)
-            else:
-                continue
-            rewards[0] += len(cells) * _arc_bits(trial)
-            rewards[old], starts = -np.inf, sample.starts[places]
-            if len(cells):
-                redirect(
-                    trial, costs, sample.rows, sample.outcomes, starts[np.diff(starts, prepend=-1) > 0], cells, rewards
-                )
-        used = np.zeros(trial.shape, bool)
-        used[walk(trial, sample.rows, False), sample.rows] = True
-        trial = _among(trial * used, np.flatnonzero(used[1:].any(1)) + 1)
-        if (shorter := sample.bits(trial)) < bits:
-            targets, bits, failures = trial, shorter, 0
-        elif (failures := failures + 1) == 2:
-            break
-    return targets
+def _departures(corpus: Corpus, places: np.ndarray) -> list[str]:
+    """A note for each sequence that has one of `places`, at which there is no arc."""
+    sequences = np.searchsorted(corpus.offsets, places, "right") - 1
+    positions = places - corpus.offsets[sequences] + 1
+    last_position = dict(zip(sequences, positions, strict=True))
+    return [f"{corpus.place(index)}: symbol {position:,} has no rule" for index, position in last_position.items()]
