@@ -132,3 +132,12 @@ def test_words_that_never_recur_are_not_learned_by_rote():
 def test_a_word_that_looks_like_the_notation_is_quoted():
     grammar = Grammar([Rule(PHRASE, "x", NO_VARIABLE, (0, "y", "→", "two words"))])
     assert rules_of(grammar) == ['x "x" → x "y" "→" "two words"']
+
+
+def test_more_rules_with_variables_than_the_limit_are_refused():
+    def learned(operators):
+        texts = [(f"{word} op{n}", f"{word.upper()} OP{n} {word.upper()}") for word in "abc" for n in range(operators)]
+        return learn(pairs_of([("a", "A"), ("b", "B"), ("c", "C"), *texts]))
+
+    assert learned(16) is not None
+    assert learned(17) is None

@@ -55,3 +55,9 @@ def test_a_shorter_program_that_needs_no_dictionary_is_preferred():
     commands = [f"{size} {thing}" for size in ("big", "small", "old") for thing in ("cup", "hat", "pen", "box")]
     table = pd.DataFrame({"command": commands, "beats": [command.upper() for command in commands]})
     assert applied(ritornel.train(table, **COLUMNS), "new mug").predicted[0] == "NEW MUG"
+
+
+def test_a_stray_space_in_a_target_does_not_hide_the_rules():
+    table = pd.read_csv(DRUMS).dropna()
+    table.loc[4, "beats"] = "BASS  BASS "
+    assert applied(ritornel.train(table, **COLUMNS), "ti twice").predicted[0] == "HAT HAT"

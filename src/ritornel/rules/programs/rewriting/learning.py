@@ -10,6 +10,7 @@ from ritornel.rules.programs.rewriting.grammar import Grammar
 from ritornel.rules.programs.rewriting.search import RULE_COST, WORD_COST, shortest_grammars
 
 _MOST_VOCABULARY = 300  # different words in the phrases; more are a natural language, or names
+_MOST_OPERATORS = 16  # rules with variables; the work of finding their rivals grows with the fourth power
 _LONGEST_READ = 40  # words in a phrase that the search reads; longer ones only check its result
 _SAMPLE = 120  # pairs that the search reads at first, beside the shortest for each word
 _MOST_ROUNDS = 4  # in each of which it also reads
@@ -62,6 +63,8 @@ def learn(
             grammars = search(sample, share)
             if not grammars:
                 break
+            if sum(any(rule.sides) for rule in grammars[0].rules) > _MOST_OPERATORS:
+                return None
             missed = dict.fromkeys(pair for pair in pairs if grammars[0].meaning(pair.phrase) != pair.meaning)
             if len(missed) <= allowed_slips:
                 learned = Learned(grammars, [pair for pair in pairs if pair not in missed])

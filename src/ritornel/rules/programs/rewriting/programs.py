@@ -13,6 +13,7 @@ from ritornel.rules.programs.rewriting.words import describe_rule, how_to_read, 
 
 _WORD_KINDS = "t", "[t"
 _MOST_RIVALS = 8
+_STRAY_SPACES = 0.2  # rules put one space between words; if more of the targets than this do not, that is no slip
 
 
 def rewriting_programs(
@@ -35,8 +36,10 @@ def rewriting_programs(
     if target_kind not in _WORD_KINDS:
         return []
     meanings = [phrase_of(target) for target in targets]
-    if target_kind == "t" and any(" ".join(words) != target for words, target in zip(meanings, targets, strict=True)):
-        return []
+    if target_kind == "t":
+        oddly_spaced = sum(" ".join(words) != target for words, target in zip(meanings, targets, strict=True))
+        if oddly_spaced > _STRAY_SPACES * len(targets):
+            return []
     known = [grammar for grammar in map(grammar_in, earlier) if grammar]
     for number, column in enumerate(inputs):
         if kinds[number] not in _WORD_KINDS:

@@ -1,12 +1,10 @@
 """Other orders of the rules that fit the examples as well. A phrase on which they disagree is unsure."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice, product
+from itertools import product
 
 from ritornel.rules.programs.rewriting.evidence import Pair
 from ritornel.rules.programs.rewriting.grammar import LONGEST_PHRASE, PHRASE, SIDE_BY_SIDE, Grammar, Rule, Words
-
-_MOST_CANDIDATES = 200  # all the orders that a dozen words with variables have
 
 
 def _phrase(rule: Rule, before: Words, after: Words) -> Words:
@@ -47,7 +45,7 @@ def rivals(best: Grammar, as_short: Sequence[Grammar], pairs: Sequence[Pair], mo
     """A few grammars that fit `pairs`, and between them dispute as many phrases as they can."""
     phrases = probes(best)
     disputes: dict[Grammar, set[Words]] = {}
-    for other in (*as_short, *islice(_reorderings(best), _MOST_CANDIDATES)):
+    for other in (*as_short, *_reorderings(best)):
         disputes[other] = {phrase for phrase in phrases if other.meaning(phrase) not in (None, best.meaning(phrase))}
 
     chosen: list[Grammar] = []
