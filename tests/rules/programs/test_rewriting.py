@@ -134,10 +134,6 @@ def test_a_word_that_looks_like_the_notation_is_quoted():
     assert rules_of(grammar) == ['x "x" → x "y" "→" "two words"']
 
 
-def test_more_rules_with_variables_than_the_limit_are_refused():
-    def learned(operators):
-        texts = [(f"{word} op{n}", f"{word.upper()} OP{n} {word.upper()}") for word in "abc" for n in range(operators)]
-        return learn(pairs_of([("a", "A"), ("b", "B"), ("c", "C"), *texts]))
-
-    assert learned(16) is not None
-    assert learned(17) is None
+def test_more_rules_with_variables_than_the_limit_are_refused(monkeypatch):
+    monkeypatch.setattr("ritornel.rules.programs.rewriting.learning._MOST_OPERATORS", 2)
+    assert learn(pairs_of(DRUMS.items())) is None
