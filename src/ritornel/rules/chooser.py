@@ -10,6 +10,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations
 
 import numpy as np
 from scipy.special import bdtrc
@@ -24,7 +25,7 @@ from ritornel.fitting.trial import Split
 from ritornel.rules.evidence import Evidence, evidence_in, mistakes, rule_of
 from ritornel.rules.finding import Finding, finder
 
-_MOST_WRONG = 0.25  # of the held-out sequences. Up to a tenth may be damaged, and a small sample may have more
+_MOST_DAMAGED = 0.1  # of the sequences. A law that surely more of them break describes a habit
 _RARE_CASES = 0.03  # the share of new sequences that may have something rightful which training lacked
 _SIGNIFICANCE = 0.01  # at which held-out sequences are taken to fail more often than that explains
 _LENGTH_BOUND_DISCOUNT = 0.9
@@ -90,7 +91,7 @@ class _Search:
         split = self.split
         training, held = split.training, split.held
         tested = self._find(kind, training, start)
-        if tested is None:
+        if tested is None or _too_many(mistakes(rule_of([tested]), training), _MOST_DAMAGED):
             return None
         extrapolates = _holds(tested, training, split.longest)
         if not extrapolates:
@@ -116,14 +117,14 @@ def _tested(rule: Rule, held: Corpus) -> HeldOut:
     return HeldOut(len(wrong), int(wrong.sum()))
 
 
+def _too_many(wrong: np.ndarray, usual: float) -> bool:
+    """Whether so many of the lines would hardly be `wrong`, if the `usual` share were."""
+    return bool(wrong.any() and bdtrc(wrong.sum() - 1, len(wrong), usual) < _SIGNIFICANCE)
+
+
 def _holds(finding: Finding, training: Corpus, held: Corpus) -> bool:
     rule = rule_of([finding])
-    sequences, wrong = _tested(rule, held)
-    if not wrong:
-        return True
-    usual = min(mistakes(rule, training).mean() + _RARE_CASES, _MOST_WRONG)
-    as_many_by_chance = bdtrc(wrong - 1, sequences, usual)
-    return bool(as_many_by_chance > _SIGNIFICANCE and wrong <= math.ceil(_MOST_WRONG * sequences))
+    return not _too_many(mistakes(rule, held), min(mistakes(rule, training).mean(), _MOST_DAMAGED) + _RARE_CASES)
 
 
 def _price(job: Job) -> float:
@@ -133,26 +134,24 @@ def _price(job: Job) -> float:
     return float(np.clip(len(job.training.ids) / _FEW_SYMBOLS, _LEAST_PRICE, 1))
 
 
-def _chosen(candidates: Sequence[_Candidate], corpus: Corpus, price: float) -> list[_Candidate]:
-    """Drops one law at a time, for as long as that saves bits."""
+def _chosen(candidates: Sequence[_Candidate], corpus: Corpus, price: float) -> Sequence[_Candidate]:
     evidence = evidence_in(corpus)
 
     def worth(some: Sequence[_Candidate]) -> float:
+        if len({own.final.law.kind for own in some}) < len(some):  # one law of a kind says all that two could
+            return -math.inf
         bits = evidence.bits([own.final for own in some])
         if bits > 0 and not all(own.extrapolates for own in some):
             bits *= _LENGTH_BOUND_DISCOUNT
         return bits - price * sum(own.final.law.bits for own in some)
 
-    chosen: list[_Candidate] = []
+    distinct: list[_Candidate] = []
     for candidate in candidates:
-        if not any(plainer.extrapolates and _alike(plainer, candidate, evidence) for plainer in chosen):
-            chosen.append(candidate)
-    while chosen:
-        fewer = max(([own for own in chosen if own is not dropped] for dropped in chosen), key=worth)
-        if worth(fewer) < worth(chosen) > 0:
-            break
-        chosen = fewer
-    return chosen
+        if not any(plainer.extrapolates and _alike(plainer, candidate, evidence) for plainer in distinct):
+            distinct.append(candidate)
+    # The kinds are few, and fewer find anything. Of equal rules, the first has the fewest and plainest laws.
+    rules = (some for size in range(len(distinct) + 1) for some in combinations(distinct, size))
+    return max(rules, key=worth)
 
 
 def _alike(one: _Candidate, other: _Candidate, evidence: Evidence) -> bool:

@@ -20,6 +20,9 @@ from ritornel.rules.chance import Chance, positions
 from ritornel.rules.finding import Finding
 
 _SAMPLE = 30_000  # symbols on which the bits that a step saves are measured
+# An exception may be a valid case that the rule rejects, which is the worst that a rule can do. So each one also cancels
+# what this many lines have saved.
+_EXCEPTION_WEIGHT = 3
 _BROKEN = -1  # in place of what a law expects
 
 
@@ -135,4 +138,5 @@ class _OfSymbols(Evidence):
         lines = self._lines[-1] + 1
         exceptions = len(np.unique(self._lines[~kept]))
         exception_bits = _choice_bits(exceptions, lines) + exceptions * math.log2(len(kept) / lines)  # which, and where
-        return self._scale * float(saved - exception_bits)
+        trust = max(0, 1 - _EXCEPTION_WEIGHT * exceptions / lines)
+        return self._scale * float(trust * saved - exception_bits)
