@@ -52,6 +52,14 @@ class Law(ABC):
     """One monitor. A sequence keeps the law if `step` takes all its symbols, and then END."""
 
     kind: ClassVar[str]  # its name in `KINDS`
+    # Whether it knows classes of characters, such as digits. It is then also sought in the characters of lines that
+    # have spaces, and may be a rule by its alphabet and lengths alone.
+    reads_text: ClassVar[bool] = False
+
+    @property
+    def suffices(self) -> bool:
+        """Whether it leaves so little to learn that no later kind of law is sought, and its `counts` predict."""
+        return False
 
     @property
     def has_memory(self) -> bool:

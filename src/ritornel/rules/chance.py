@@ -48,3 +48,10 @@ class Chance:
         probabilities = np.outer([1, 1 - ending, 0], frequencies)
         probabilities[:, END] = 0, ending, 1
         return cls(stages, probabilities)
+
+    @classmethod
+    def even(cls, positions: int, width: int) -> Self:
+        """Each of `width` symbols, the end among them, is as likely anywhere."""
+        probabilities = np.full((STAGES, width + 1), 1 / width)
+        probabilities[:, -1] = 0
+        return cls(np.full(positions, MAY_END), probabilities)

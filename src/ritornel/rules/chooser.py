@@ -5,10 +5,11 @@
    those too, since a language may be finite; but it may only be memorising lengths, so its evidence is discounted.
 3. Of the laws that hold, the rule has those that together save most bits beyond their own. That drops a law that the
    data might have obeyed by chance, and one that others imply.
+4. If that leaves none, a law of text may still hold by its alphabet and lengths, as a pattern of six digits does.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
@@ -22,7 +23,7 @@ from ritornel.data.vocabulary import END
 from ritornel.fitting.job import Job
 from ritornel.fitting.rehearsal import in_equal_parts, joined
 from ritornel.fitting.trial import Split
-from ritornel.rules.evidence import Evidence, evidence_in, mistakes, rule_of
+from ritornel.rules.evidence import Evidence, bits_beyond_any_text, evidence_in, mistakes, rule_of
 from ritornel.rules.finding import Finding, finder
 
 _MOST_DAMAGED = 0.1  # of the sequences. A law that surely more of them break describes a habit
@@ -40,7 +41,9 @@ class _Candidate:
     extrapolates: bool  # it held on sequences longer than those it was found on
 
 
-def find_rule(job: Job, earlier: Rule | None = None, rehearsed: Corpus | None = None) -> Rule:
+def find_rule(
+    job: Job, earlier: Rule | None = None, rehearsed: Corpus | None = None, kinds: Iterable[str] = KINDS
+) -> Rule:
     """The rule of `job.training`, which may have no laws. An `earlier` one stays if the data keeps it.
 
     `rehearsed` sequences stand for the earlier rule's data. They are searched too, but never held out or listed.
@@ -55,13 +58,14 @@ def find_rule(job: Job, earlier: Rule | None = None, rehearsed: Corpus | None = 
     search = _Search(job, rehearsed)
     starts = {law.kind: Finding(law, earlier.valid_label) for law in earlier.laws} if earlier else {}
     candidates: list[_Candidate] = []
-    for kind in KINDS:
+    for kind in kinds:
         candidate = search.candidate(kind, starts.get(kind))
         if candidate is not None:
             candidates.append(candidate)
             if search.settles(candidate):
                 break
     chosen = _chosen(candidates, search.everything, _price(job)) if candidates else []
+    chosen = chosen or _chosen_as_text(candidates, search.everything)
     if not chosen:
         return Rule([])
     held = search.split.held if all(own.extrapolates for own in chosen) else search.split.random
@@ -107,7 +111,9 @@ class _Search:
         return _Candidate(tested, final, extrapolates)
 
     def settles(self, candidate: _Candidate) -> bool:
-        """Whether no further law could add anything, which only labels can show."""
+        """Whether no further law could add anything, which the law itself or labels may show."""
+        if candidate.final.law.suffices:
+            return True
         labelled = self._job.structure.labelled
         return labelled and candidate.extrapolates and not mistakes(rule_of([candidate.tested]), self.everything).any()
 
@@ -152,6 +158,15 @@ def _chosen(candidates: Sequence[_Candidate], corpus: Corpus, price: float) -> S
     # The kinds are few, and fewer find anything. Of equal rules, the first has the fewest and plainest laws.
     rules = (some for size in range(len(distinct) + 1) for some in combinations(distinct, size))
     return max(rules, key=worth)
+
+
+def _chosen_as_text(candidates: Sequence[_Candidate], corpus: Corpus) -> list[_Candidate]:
+    """Six random digits obey no law that chance would not. But they are far from being any text at all."""
+    for candidate in candidates:
+        law = candidate.final.law
+        if law.reads_text and bits_beyond_any_text(candidate.final, corpus) > law.bits:
+            return [candidate]
+    return []
 
 
 def _alike(one: _Candidate, other: _Candidate, evidence: Evidence) -> bool:

@@ -5,6 +5,7 @@ it. With labels, it saves what it tells of them.
 """
 
 import math
+import string
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cache
@@ -70,6 +71,13 @@ def evidence_in(corpus: Corpus) -> Evidence:
     return _OfSymbols(corpus) if corpus.labels is None else _OfLabels(corpus)
 
 
+def bits_beyond_any_text(finding: Finding, corpus: Corpus) -> float:
+    """What a law of characters saves on the valid sequences, where chance would make any character as likely."""
+    if corpus.labels is not None:
+        corpus = corpus.select([index for index, label in enumerate(corpus.labels) if label == finding.valid_label])
+    return _OfSymbols(corpus, any_text=True).bits([finding])
+
+
 class _OfLabels(Evidence):
     def __init__(self, corpus: Corpus) -> None:
         self._corpus = corpus
@@ -98,7 +106,7 @@ class _Trail(NamedTuple):
 
 
 class _OfSymbols(Evidence):
-    def __init__(self, corpus: Corpus) -> None:
+    def __init__(self, corpus: Corpus, any_text: bool = False) -> None:
         sample = corpus
         if len(corpus.ids) > _SAMPLE:
             sample = corpus.hold_out(_SAMPLE / len(corpus.ids), np.random.default_rng(0))[1]
@@ -108,6 +116,10 @@ class _OfSymbols(Evidence):
         ids = np.union1d(sample.ids, [END])
         self._columns: dict[Symbol, int] = {s: column for column, s in enumerate(spelled(ids, corpus.vocabulary))}
         self._chance = Chance.of(np.searchsorted(ids, sample.ids), positions(sample.ids, sample.offsets), len(ids))
+        if any_text:
+            for character in string.printable:
+                self._columns.setdefault(character, len(self._columns))
+            self._chance = Chance.even(len(sample.ids), len(self._columns))
         self._trail = cache(self._trail_of)
 
     def _trail_of(self, finding: Finding) -> _Trail:

@@ -91,6 +91,8 @@ class _SymbolChoice(_Choice):
     def made(self) -> Storable:
         if self.network and (self.job.training.features or self.job.structure.melodic):  # which nothing else reads
             return self._the_network()
+        if any(law.suffices for law in self.rule.laws):
+            return self._plain(_COUNTS)
         counts = self._counts(self._trial.job.training) if self.rule.laws else None
         if counts is None and self.network is None:
             return self._plain(_AUTOMATON)
@@ -173,7 +175,7 @@ class _LabelChoice(_Choice):
         rule = self.rule
         if rule.laws and not rule.exceptions and not rule.held_out.wrong:  # nothing can improve on that
             return self._plain()
-        if self.network is None:
+        if self.network is None or any(law.suffices for law in rule.laws):
             return self._plain()
         plain = self._classifier(self._trial.job.training)
         if plain is None or not (rule.laws or self._enter(_COUNTS, plain).loss < _TELLING * self._entropy()):
