@@ -15,7 +15,7 @@ from ritornel.api.arguments import Attributes, Data, ReadingOptions, Symbols
 from ritornel.api.check import Checking
 from ritornel.api.evaluate import label_totals, symbol_totals, totals_by_length
 from ritornel.api.explain import explain
-from ritornel.api.generate import Sampler
+from ritornel.api.generate import Sampler, default_length
 from ritornel.api.pairs import applied, pair_totals
 from ritornel.api.parts import Trained, predictors, reading_of
 from ritornel.api.score import Scoring
@@ -226,7 +226,7 @@ class Model(Trained):
         prefix: Symbols = (),
         *,
         count: int = 1,
-        length: int = 100,
+        length: int | None = None,
         temperature: float = 1.0,
         seed: int | None = None,
         attributes: Attributes | None = None,
@@ -236,12 +236,13 @@ class Model(Trained):
         Args:
             prefix: A list of symbols, or a string to tokenise.
             count: How many samples.
-            length: The most symbols to draw for each.
+            length: The most symbols to draw for each: 100, or 20,000 for whole files.
             temperature: Divides the log probabilities; 0 takes the likeliest.
             seed: Of the random numbers; without it, each call differs.
             attributes: For a model that reads any, as `Stream.feed` takes them: a list under each name, for the symbols
                 of the prefix and then for those to be drawn. So a model with `rhythm=True` sets pitches to a rhythm.
         """
+        length = default_length(self._reading) if length is None else length
         if not 0 <= temperature < math.inf or count < 0 or length < 0:
             raise InputError("the temperature, count and length cannot be negative")
         rng = np.random.default_rng(seed and seed % (1 << 64))

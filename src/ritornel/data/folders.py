@@ -29,6 +29,14 @@ def data_files(folder: str) -> list[str]:
     return chosen
 
 
+def whole_files(folder: str) -> list[str]:
+    """All of them, whatever their suffixes, but for those that tell about the others."""
+    files = [file for file in _listed(folder) if not _ABOUT_THE_DATA.fullmatch(Path(file).name)]
+    if not files:
+        raise InputError("the folder has no files", folder)
+    return files
+
+
 def _listed(folder: str) -> list[str]:
     files = []
     for path in sorted(Path(folder).rglob("*")):

@@ -224,15 +224,7 @@ def _listed(item: Any, reading: Reading) -> list[Any]:
     """The item itself, or the files of a folder."""
     if not _is_folder(item):
         return [item]
-    files = _whole_files(item) if reading.per_file else data_files(item)
+    files = folders.whole_files(item) if reading.per_file else data_files(item)
     for file in files:
         check_input(file)
-    return files
-
-
-def _whole_files(folder: str) -> list[str]:
-    """All of them, whatever their suffixes, but for those that tell about the others."""
-    files = [file for file in folders._listed(folder) if not folders._ABOUT_THE_DATA.fullmatch(Path(file).name)]
-    if not files:
-        raise InputError("the folder has no files", folder)
     return files

@@ -40,7 +40,7 @@ class Split(NamedTuple):
         nothing = corpus.select([])
         if job.validation is not None:
             return cls(corpus, job.validation, nothing, job.validation)
-        if len(corpus) < _FEWEST and np.count_nonzero(corpus.ids == END) < _FEWEST and len(corpus.ids) < _ENOUGH:
+        if len(corpus) < _FEWEST and np.count_nonzero(corpus.ids == END) < _FEWEST:
             return cls(corpus, nothing, nothing, nothing)
         if len(corpus) < _FEWEST and corpus.labels is None:  # a few long streams
             training, held = job.split(_HELD)

@@ -9,7 +9,6 @@ import numpy as np
 from ritornel.core.events import Events, Outcomes
 from ritornel.core.explanation import Explanation
 from ritornel.core.label_prediction import LabelPrediction
-from ritornel.core.law import spelled
 from ritornel.core.prediction import Prediction
 from ritornel.core.predictor import Arrays, Config, Storable
 from ritornel.core.rule import Rule
@@ -61,7 +60,8 @@ class RuleClassifier(Storable):
         return replace(rule, kind=self.kind, summary=[*rule.summary, verdict], accepted=self.rule.valid_label)
 
     def trace(self, events: Events, inputs: list[str]) -> Trace:
-        return self.rule.trace(spelled(events.ids[0, 1:], self.vocabulary), inputs, ends=True)
+        symbols = self._monitor.symbols(events.ids[0, 1:], next(iter(events.novel), None))
+        return self.rule.trace(symbols, inputs, ends=True)
 
     def initial_state(self, batch: int) -> np.ndarray:
         return self._monitor.initial_state(batch)

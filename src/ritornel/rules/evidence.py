@@ -21,8 +21,8 @@ from ritornel.rules.chance import Chance, positions
 from ritornel.rules.finding import Finding
 
 _SAMPLE = 30_000  # symbols on which the bits that a step saves are measured
-# An exception may be a valid case that the rule rejects, which is the worst that a rule can do. So each one also cancels
-# what this many lines have saved.
+# An exception may be a valid case that the rule rejects, which is the worst that a rule can do. So each one also
+# cancels what this many lines have saved.
 _EXCEPTION_WEIGHT = 3
 _BROKEN = -1  # in place of what a law expects
 
@@ -42,6 +42,18 @@ def breaks(rule: Rule, corpus: Corpus) -> np.ndarray:
 def line_numbers(corpus: Corpus) -> np.ndarray:
     """Beside the corpus's ids. A sequence is one line, unless it is a continuous stream."""
     return np.cumsum(positions(corpus.ids, corpus.offsets) == 0) - 1
+
+
+def some_lines(corpus: Corpus, symbols: int) -> Corpus:
+    """Whole ones, with about so many symbols in all. A piece of a valid line may well be invalid."""
+    if len(corpus.ids) <= symbols:
+        return corpus
+    rng = np.random.default_rng(0)
+    if np.count_nonzero(corpus.ids == END) > len(corpus):  # a continuous stream, which this cuts at the ends of lines
+        return corpus.hold_out(symbols / len(corpus.ids), rng)[1]
+    order = rng.permutation(len(corpus))
+    enough = np.searchsorted(np.cumsum(corpus.lengths[order]), symbols) + 1
+    return corpus.select(np.sort(order[:enough]))
 
 
 def mistakes(rule: Rule, corpus: Corpus) -> np.ndarray:
@@ -107,9 +119,7 @@ class _Trail(NamedTuple):
 
 class _OfSymbols(Evidence):
     def __init__(self, corpus: Corpus, any_text: bool = False) -> None:
-        sample = corpus
-        if len(corpus.ids) > _SAMPLE:
-            sample = corpus.hold_out(_SAMPLE / len(corpus.ids), np.random.default_rng(0))[1]
+        sample = some_lines(corpus, _SAMPLE)
         self._sample = sample
         self._scale = len(corpus.ids) / len(sample.ids)
         self._lines = line_numbers(sample)

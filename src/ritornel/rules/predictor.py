@@ -17,7 +17,6 @@ from ritornel.core.durations import Durations
 from ritornel.core.events import Events
 from ritornel.core.explanation import Explanation
 from ritornel.core.family import predictor_class
-from ritornel.core.law import spelled
 from ritornel.core.logarithms import log_add, log_softmax
 from ritornel.core.prediction import DensePrediction, Prediction
 from ritornel.core.predictor import Arrays, Config, Predictor, Storable
@@ -88,7 +87,7 @@ class RuledPredictor(Storable):
 
     def trace(self, events: Events, inputs: list[str]) -> Trace:
         ends = self.vocabulary.end or bool(self.labels)
-        own = self.rule.trace(spelled(events.ids[0, 1:], self.vocabulary), inputs, ends)
+        own = self.rule.trace(self.monitor.symbols(events.ids[0, 1:], next(iter(events.novel), None)), inputs, ends)
         inner = self.predictor.trace(events, inputs)
         return replace(own, hidden=inner.hidden, votes=inner.votes, memory=inner.memory)
 

@@ -9,7 +9,7 @@ from ritornel.core.predictor import Storable
 from ritornel.core.rule import Rule
 from ritornel.fitting.trial import Trial
 from ritornel.models.mixture.weights import fit_linear
-from ritornel.rules.evidence import line_numbers, mistakes
+from ritornel.rules.evidence import line_numbers, mistakes, some_lines
 from ritornel.rules.predictor import UNRESTRICTED, RuledPredictor
 
 _SAMPLE = 20_000  # symbols, on which the leak is fitted
@@ -21,9 +21,7 @@ def restricted(rule: Rule, predictor: Storable, training: Corpus) -> Storable:
         return predictor
     if predictor.labels:
         return RuledPredictor(rule, predictor, UNRESTRICTED)
-    sample = training
-    if len(training.ids) > _SAMPLE:
-        sample = training.hold_out(_SAMPLE / len(training.ids), np.random.default_rng(0))[1]
+    sample = some_lines(training, _SAMPLE)
     confined = RuledPredictor(rule, predictor, leak=0)
     probabilities = 2 ** -np.column_stack([predictor.surprisals(sample), confined.surprisals(sample)])
     leak = fit_linear(probabilities, np.ones_like(probabilities))[0]
