@@ -30,6 +30,7 @@ _MOST_DAMAGED = 0.1  # of the sequences. A law that surely more of them break de
 _RARE_CASES = 0.03  # the share of new sequences that may have something rightful which training lacked
 _SIGNIFICANCE = 0.01  # at which held-out sequences are taken to fail more often than that explains
 _LENGTH_BOUND_DISCOUNT = 0.9
+_PLENTY = 150  # sequences
 _FEW_SYMBOLS = 120  # fewer are examples that were chosen to show a rule, which therefore costs less
 _LEAST_PRICE = 0.25
 
@@ -103,12 +104,16 @@ class _Search:
             tested = self._find(kind, training, tested)
         if tested is None or not _holds(tested, training, held):
             return None
-        unseen_mistakes = self._job.validation is None and mistakes(rule_of([tested]), held).any()
-        final = self._find(kind, self._job.training, tested) if unseen_mistakes else tested
-        final = final or tested
+        final = (self._find(kind, self._job.training, tested) if self._may_improve(tested, held) else None) or tested
         if self._rehearsed and mistakes(rule_of([final]), self._rehearsed).mean() > _RARE_CASES:
             return None
         return _Candidate(tested, final, extrapolates)
+
+    def _may_improve(self, tested: Finding, held: Corpus) -> bool:
+        """Whether the held-out sequences could teach it anything. In little data they may show a stricter law."""
+        if self._job.validation is not None or not len(held):
+            return False
+        return len(self._job.training) < _PLENTY or bool(mistakes(rule_of([tested]), held).any())
 
     def settles(self, candidate: _Candidate) -> bool:
         """Whether no further law could add anything, which the law itself or labels may show."""
