@@ -93,6 +93,7 @@ Expression = Text | Characters | Name | Series | Choice | Repeat
 Grammar = Mapping[str, Expression]
 
 NOTHING = Text("")
+NO_CHARACTER = Characters(())
 
 
 def series(*parts: Expression) -> Expression:
