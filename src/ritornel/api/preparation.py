@@ -4,6 +4,7 @@ import itertools
 import logging
 import tomllib
 from collections.abc import Iterable
+from functools import partial
 from os import PathLike
 from typing import Any
 
@@ -13,6 +14,7 @@ from pydantic import Field, TypeAdapter
 from ritornel.api.model import load
 from ritornel.api.pairs import rows_of
 from ritornel.api.parts import reading_of
+from ritornel.api.words_or_characters import needs_characters
 from ritornel.core.corpus import Corpus, Tally
 from ritornel.core.file import holds_model, read_model
 from ritornel.core.predictor import Storable
@@ -64,15 +66,19 @@ def settled_options(given: dict[str, Any]) -> tuple[dict[str, Any], Reading]:
 
 
 def choose_reading(
-    records: Iterable[Record], options: dict[str, Any], reading: Reading
+    records: Iterable[Record], options: dict[str, Any], reading: Reading, rule_deadline: float | None = None
 ) -> tuple[Iterable[Record], Reading]:
-    """Training `records` and their `reading`, with the tokens chosen. The settled `options` gain what was chosen."""
+    """Training `records` and their `reading`, with the tokens chosen. The settled `options` gain what was chosen.
+
+    With a `rule_deadline`, the model is to have a rule, and until then one may be sought to help the choice.
+    """
     if "init" in options or reading.symbol or reading.input:
         return records, reading
     alphabet = options.get("alphabet", ())
     written = isinstance(alphabet, WrittenAlphabet)
     tokens_given = "tokens" in options["set"] | options
-    records, changes = default_tokens.choose(records, reading, tokens_given, () if written else alphabet)
+    by_rule = None if rule_deadline is None else partial(needs_characters, deadline=rule_deadline)
+    records, changes = default_tokens.choose(records, reading, tokens_given, () if written else alphabet, by_rule)
     if not changes:
         return records, reading
     options |= changes

@@ -33,6 +33,7 @@ from ritornel.fitting.part import Part
 from ritornel.fitting.runner import run_jobs
 from ritornel.threads import thread_count, using_threads
 
+_READING_TIME = 0.2  # the share of a time limit that the choice between words and characters may spend
 _log = logging.getLogger("ritornel")
 
 
@@ -121,7 +122,9 @@ def train(
         sources = sources.without(held_out)
     records: Iterable[Record] = sources.examples(reading)
     if not sources.already_read:
-        records, reading = choose_reading(records, settled, reading)
+        has_named_symbols = closed or no_end or symbols is not None or limits != VocabularySettings()
+        is_plain = structure == Structure(labelled=labelled) and not (settings or search or has_named_symbols)
+        records, reading = choose_reading(records, settled, reading, _share_of(deadline) if is_plain else None)
     training, validation = prepare(
         sources,
         records,
@@ -148,6 +151,11 @@ def train(
     if folder is not None and not resume:
         discard(folder)
     return Model([_fit(job, folder, race)] if len(numbers) == 1 else _fit_seeds(job, numbers, folder), reading)
+
+
+def _share_of(deadline: float) -> float:
+    now = time.monotonic()
+    return now + _READING_TIME * (deadline - now)
 
 
 def _take(options: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:

@@ -6,7 +6,7 @@ The choice is made once, from the start of the data. The model stores it, and ne
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import chain
 from typing import Any
 
@@ -28,9 +28,16 @@ _JOINED_WORDS = re.compile(r"\w[\w.-]*([,;|])\w[\w.-]*(?:\1\w[\w.-]*)*\1?")
 
 
 def choose(
-    records: Iterable[Record], reading: Reading, tokens_given: bool, alphabet: Collection[str] = ()
+    records: Iterable[Record],
+    reading: Reading,
+    tokens_given: bool,
+    alphabet: Collection[str] = (),
+    needs_characters: Callable[[list[Record], Reading], bool] | None = None,
 ) -> tuple[Iterator[Record], dict[str, Any]]:
-    """The changes to `reading` that its `records` call for, after those records as the changes would have read them."""
+    """The changes to `reading` that its `records` call for, after those records as the changes would have read them.
+
+    Where the lines look like words, `needs_characters` has the last say, given the first records and their reading.
+    """
     rest = iter(records)
     sample = _sample(rest)
     changes: dict[str, Any] = {}
@@ -40,10 +47,15 @@ def choose(
         lines = [without_end_marks(line) for line in lines]
     texts = [line for line, record in zip(lines, sample, strict=True) if line and record.text is not None]
     tokens = "whitespace" if tokens_given or not texts else _tokens_for(texts)
+    lacks_spaces = tokens == "chars"
+    may_be_overruled = texts and not (tokens_given or lacks_spaces or alphabet or changes)
+    if may_be_overruled and needs_characters and needs_characters(sample, reading.updated({"tokens": tokens})):
+        tokens = "chars"
     if tokens != "whitespace" and not _is_declared(texts, reading, tokens, alphabet):
         changes["tokens"] = tokens
         if tokens == "chars":
             changes["trim"] = True
+        if lacks_spaces:
             _point_out_joined_words(texts, sample[0].source)
     everything = chain(sample, rest)
     return (_cut_again(everything, reading.updated(changes)) if changes else everything), changes
