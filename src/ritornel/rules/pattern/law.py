@@ -1,0 +1,159 @@
+"""A pattern as a law over characters."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from ritornel.core.corpus import Corpus
+from ritornel.core.explanation import Clause, Explanation
+from ritornel.core.law import Law, Symbol, counted, either, quoted
+from ritornel.core.predictor import Storable
+from ritornel.data.vocabulary import END, Vocabulary
+from ritornel.errors import InputError
+from ritornel.rules.characters import ExpectedCharacters
+from ritornel.rules.export import expressions
+from ritornel.rules.export.expressions import NOTHING, Characters, Expression, choice, series
+from ritornel.rules.export.gbnf import gbnf
+from ritornel.rules.export.lark import lark
+from ritornel.rules.export.regex import ANY, DIGIT, NOT_A_SPACE, readable, regex
+from ritornel.rules.export.storage import restored, stored
+from ritornel.rules.pattern.counts import PatternCounts
+from ritornel.rules.pattern.matcher import Matcher
+from ritornel.rules.pattern.positions import START, PositionAutomaton, Positions
+
+_CHARACTER_BITS = 4.0  # of a pattern as it is printed
+_LONGEST_QUOTED = 100  # characters of a pattern that a reason repeats
+_FEW_CHARACTERS = 6  # which a reason names one by one
+_CLASS_NAMES = {ANY: "any character", NOT_A_SPACE: "any character but a space", DIGIT: "a digit"}
+
+
+@dataclass(frozen=True, eq=False)
+class PatternLaw(Law):
+    """A sequence matches the `header` and then, in a log, one of the `templates`."""
+
+    kind = "pattern"
+    reads_text = True
+
+    vocabulary: Vocabulary
+    header: Expression
+    templates: Sequence[Expression] = ()
+    is_complete: bool = False  # the values have no other structure to look for
+    lowercase: bool = False  # it is a pattern of text that has been put in lower case
+    uses: Sequence[int] = ()  # of each template, in training
+
+    @property
+    def suffices(self) -> bool:
+        return self.is_complete
+
+    @cached_property
+    def pattern(self) -> Expression:
+        return series(self.header, choice(*self.templates))
+
+    @cached_property
+    def _matcher(self) -> Matcher:
+        return Matcher(self.pattern, self.vocabulary)
+
+    def start(self) -> Positions:
+        return START
+
+    def step(self, place: Positions, symbol: Symbol) -> Positions | None:
+        return self._matcher.step(place, symbol)
+
+    def expected(self, place: Positions) -> ExpectedCharacters:
+        return self._matcher.expected(place)
+
+    def demand(self, place: Positions, symbol: Symbol) -> str:  # noqa: ARG002
+        expected = self.expected(place)
+        options = either([*_named(expected.characters), *map(quoted, expected.symbols)])
+        if self.templates:
+            return f"The templates expect {options}"
+        if len(self._printed) > _LONGEST_QUOTED:
+            return f"The pattern expects {options}"
+        return f"The pattern {self._printed} expects {options}"
+
+    @cached_property
+    def _printed(self) -> str:
+        return readable(self.pattern)
+
+    @property
+    def bits(self) -> float:
+        return _CHARACTER_BITS * len(self._printed)
+
+    def tallied(self, corpus: Corpus) -> Self:
+        """A line counts for the first template that it matches."""
+        if not self.templates:
+            return self
+        last_positions = np.cumsum([PositionAutomaton(part).size for part in (self.header, *self.templates)])
+        uses = [0] * len(self.templates)
+        for (place, _, following), times in self._matcher.steps_in(corpus).items():
+            if following == END:
+                template = np.searchsorted(last_positions, min(place & self._matcher.automaton.final)) - 1
+                uses[template if template >= 0 else self.templates.index(NOTHING)] += times
+        return replace(self, uses=uses)
+
+    def counts(self, corpus: Corpus) -> Storable:
+        return PatternCounts.of(self.pattern, corpus)
+
+    def explain(self) -> Explanation:
+        if not self.templates:
+            return Explanation(self.kind, [f"Each value matches the pattern {self._printed}"])
+        templates = counted(len(self.templates), "template")
+        summary = [f"Each line matches one of {templates}."]
+        if self.header != NOTHING:
+            summary = [f"Each line is a header and then one of {templates}.", f"The header is {readable(self.header)}"]
+        uses = self.uses or [0] * len(self.templates)
+        ranked = sorted(zip(self.templates, uses, strict=True), key=lambda pair: -pair[1])
+        rules = [Clause(readable(template).strip() or "(nothing more)", times) for template, times in ranked]
+        return Explanation(self.kind, summary, rules)
+
+    def exported(self, suffix: str) -> str:
+        if self.lowercase:
+            raise InputError(
+                f"this pattern is of text in lower case, which {suffix} cannot say; train without --lowercase"
+            )
+        if suffix == ".regex":
+            if not self._matcher.automaton.is_linear():
+                raise InputError(f"as {suffix}, this pattern could take very long to match; write .lark or .gbnf")
+            return regex(self.pattern)
+        if suffix not in (".lark", ".gbnf"):
+            return super().exported(suffix)
+        write = lark if suffix == ".lark" else gbnf
+        return write({expressions.START: self.pattern})
+
+    def config(self) -> dict[str, Any]:
+        return {
+            "header": stored(self.header),
+            "templates": list(map(stored, self.templates)),
+            "complete": self.is_complete,
+            "lowercase": self.lowercase,
+            "uses": list(self.uses),
+        }
+
+    @classmethod
+    def restore(cls, vocabulary: Vocabulary, config: dict[str, Any]) -> Self:
+        templates = list(map(restored, config["templates"]))
+        uses = list(map(int, config["uses"]))
+        if len(uses) not in (0, len(templates)):
+            raise ValueError("its counts do not fit its templates")
+        law = cls(
+            vocabulary, restored(config["header"]), templates, bool(config["complete"]), bool(config["lowercase"]), uses
+        )
+        if not law._matcher.automaton.size:
+            raise ValueError("its pattern is empty")
+        return law
+
+
+def _named(characters: Characters) -> Iterator[str]:
+    """In words, as far as there are any."""
+    for known, name in _CLASS_NAMES.items():
+        if not known - characters:
+            yield name
+            characters -= known
+    if len(characters) > _FEW_CHARACTERS:
+        yield f"one of {readable(characters)}"
+        return
+    for first, last in characters.ranges:
+        yield from (quoted(chr(code)) for code in range(first, last + 1))

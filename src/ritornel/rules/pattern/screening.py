@@ -1,0 +1,95 @@
+"""What is no column of values: prose, nested text, and the strings of a formal language."""
+
+import random
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+from statistics import mean, median
+
+from ritornel.data.spelling import is_unspaced_script
+from ritornel.rules.export.expressions import Characters, Expression, Repeat
+from ritornel.rules.export.regex import DIGIT
+
+_OPENING, _CLOSING = "([{<", ")]}>"
+_PLAIN_WORD = re.compile(r"(?<= )[^\W\d_]+")
+
+_SOME = 0.1  # of the texts
+_SENTENCE = 3  # words
+_LONG_NAME = 5  # words; texts of more, with no numbers, are sentences even where a script has no case
+_CLAUSE = 8  # characters of a script without spaces
+_FEW_BRACKET_COUNTS = 3
+_LOG_LINE = 5  # words
+_SHORT_VALUE = 60  # characters
+_FORMAL_ALPHABET = 7  # characters, or fewer
+_FORBIDDING = 0.55  # texts with no more than this share of the pairs of letters that chance gives forbid some
+_WORD_LIST = 200  # words, from which a predictor can learn more than a pattern says
+_ECHOING = 0.8  # of the texts
+
+
+def has_line_breaks(texts: Sequence[str]) -> bool:
+    return sum("\n" in text for text in texts) > _SOME * len(texts)
+
+
+def are_sentences(texts: Sequence[str]) -> bool:
+    """Most have no number, and have several words that do not start with a capital."""
+    if 2 * sum(any(map(str.isdigit, text)) for text in texts) > len(texts):
+        return _are_mostly_words(texts) and median(len(text.split()) for text in texts) >= _LOG_LINE
+    if is_unspaced_script(Counter(texts)) and mean(map(len, texts)) > _CLAUSE:
+        return True
+    words = median(len(text.split()) for text in texts)
+    small = median(
+        sum(not word.istitle() and not word.isupper() for word in _PLAIN_WORD.findall(text)) for text in texts
+    )
+    return words > _LONG_NAME or (words >= _SENTENCE and small >= _SENTENCE - 1)
+
+
+def _are_mostly_words(texts: Sequence[str]) -> bool:
+    """Of many kinds, unlike the literals of a format."""
+    words = [word for text in texts for word in _PLAIN_WORD.findall(text) if not word.istitle() and not word.isupper()]
+    return 2 * len(words) > sum(len(text.split()) for text in texts) and 2 * len(set(words)) > min(len(texts), 100)
+
+
+def are_nested(texts: Sequence[str]) -> bool:
+    """Whether their brackets vary too much for a pattern."""
+    counts = {sum(map(text.count, _OPENING)) for text in texts}
+    return len(counts) > _FEW_BRACKET_COUNTS
+
+
+def are_log_lines(texts: Sequence[str]) -> bool:
+    lengths = [len(text.split()) for text in texts]
+    is_one_format = len(set(lengths)) <= 2 and mean(map(len, texts)) <= _SHORT_VALUE
+    enclosed = sum(text[0] in _OPENING and text[-1] in _CLOSING for text in texts if text)
+    return median(lengths) >= _LOG_LINE and not is_one_format and 2 * enclosed < len(texts)
+
+
+def have_few_letters(texts: Sequence[str]) -> bool:
+    return len(set("".join(texts))) <= _FORMAL_ALPHABET
+
+
+def may_hide_more(texts: Sequence[str], pattern: Expression) -> bool:
+    """Whether another kind of law, or a stronger predictor, may well find what the pattern cannot say."""
+    if _is_a_run_of_letters(pattern) and (len(texts) >= _WORD_LIST or _forbid_pairs(texts)):
+        return True
+    return have_few_letters(texts) or sum(map(_echoes, texts)) >= _ECHOING * len(texts)
+
+
+def _is_a_run_of_letters(pattern: Expression) -> bool:
+    match pattern:
+        case Repeat(Characters() as characters, least, most):
+            return not characters & DIGIT and least != most
+    return False
+
+
+def _forbid_pairs(texts: Sequence[str]) -> bool:
+    letters = list("\n".join(texts))
+    pairs = len(set(pairwise(letters)))
+    random.Random(0).shuffle(letters)
+    return pairs <= _FORBIDDING * len(set(pairwise(letters)))
+
+
+def _echoes(text: str) -> bool:
+    """Whether its letters and digits come in pairs, as in a copy or a palindrome."""
+    counts = Counter(filter(str.isalnum, text))
+    unpaired = sum(count % 2 for count in counts.values())
+    return unpaired <= 1 and unpaired < counts.total()
