@@ -137,3 +137,9 @@ def test_a_word_that_looks_like_the_notation_is_quoted():
 def test_more_rules_with_variables_than_the_limit_are_refused(monkeypatch):
     monkeypatch.setattr("ritornel.rules.programs.rewriting.learning._MOST_OPERATORS", 2)
     assert learn(pairs_of(DRUMS.items())) is None
+
+
+def test_many_long_rules_are_found_by_the_hasty_search():
+    texts = [(f"{word} times{n}", f"{word.upper()} " * n) for word in "abc" for n in range(2, 11)]
+    grammar = learn(pairs_of([("a", "A"), ("b", "B"), ("c", "C"), *texts])).grammars[0]
+    assert said(grammar, "b times7 times10") == " ".join("B" * 70)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ritornel.rules.programs.effort import Meter
 from ritornel.rules.programs.rewriting.evidence import Pair
 from ritornel.rules.programs.rewriting.grammar import Grammar
-from ritornel.rules.programs.rewriting.search import RULE_COST, WORD_COST, shortest_grammars
+from ritornel.rules.programs.rewriting.search import HASTY, RULE_COST, WORD_COST, shortest_grammars
 
 _MOST_VOCABULARY = 300  # different words in the phrases; more are a natural language, or names
 _MOST_OPERATORS = 16  # rules with variables; the work of finding their rivals grows with the fourth power
@@ -23,7 +23,8 @@ _SLICES = 16  # that are left out in turn, to get past a slip
 
 WORK = 12e6  # that a search may do: a second or two
 _PAIRS_FOR_ALL_WORK = 60  # fewer get their share of it, as they cannot bear out rules that take long to find
-_SLICE_SHARE = 1 / 12  # of that for each slice, since rules that exist are mostly found at once
+_HASTY_SHARE = 1 / 6  # of that for a hasty search, after a careful one has run out
+_SLICE_SHARE = 1 / 12  # for each slice, since rules that exist are mostly found at once
 
 
 class Learned(NamedTuple):
@@ -47,6 +48,8 @@ def learn(
     if not known and all(len(pair.phrase) <= 1 for pair in pairs):  # that is a table
         return None
     readable = [pair for pair in pairs if 0 < len(pair.phrase) <= _LONGEST_READ]
+    if not readable:
+        return None
     allowed_slips = (len(pairs) >= _FEWEST_TO_DOUBT) + len(pairs) // _PAIRS_A_SLIP
 
     work *= min(1, len(pairs) / _PAIRS_FOR_ALL_WORK)
@@ -55,7 +58,11 @@ def learn(
         written_out = sum(RULE_COST + WORD_COST * len(pair.meaning) for pair in sample)
         # Known rules have shown their worth, so a new word may be learned by rote.
         most_cost = written_out if known else _WORTHWHILE * written_out
-        return shortest_grammars(sample, known, most_cost, Meter(share * work, deadline)) if sample else []
+        meter = Meter(share * work, deadline)
+        grammars = shortest_grammars(sample, known, most_cost, meter)
+        if not grammars and meter.spent > meter.most:
+            grammars = shortest_grammars(sample, known, most_cost, Meter(_HASTY_SHARE * share * work, deadline), HASTY)
+        return grammars
 
     for sample, share in _attempts(_sample(readable), allowed_slips > 0):
         learned = None

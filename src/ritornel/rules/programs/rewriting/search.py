@@ -32,7 +32,9 @@ RULE_COST, WORD_COST, VARIABLE_COST = 1, 2, 1
 _NARROW_COST = 1  # for a variable that stands for one word only, so that an order of the rules is preferred
 _EMPTY_COST = 3  # a word that means nothing is rare, and would otherwise be the cheapest excuse for any word
 
-_UNKNOWN_WORD_COST = 3  # what a word is expected to cost beyond the least that it can; it favours the fuller drafts
+# What an unknown word is expected to cost beyond the least that it can. The more, the longer the search holds to its
+# fullest draft: that is quick where many rules are long, and slow where an early rule is wrong.
+CAREFUL, HASTY = 2, 8
 _ALLOWANCE_STEP = 2  # by which the derivations of a pair may cost more, each time that it is taken up again
 # Work, in the units of `Meter`.
 _STEP_WORK = 8  # for a step of a derivation, or for checking a word of a phrase
@@ -216,7 +218,9 @@ def _draft_of(known: Grammar) -> _Draft:
     return _Draft(0, sides, templates, frozenset(choices), order)
 
 
-def shortest_grammars(pairs: Sequence[Pair], known: Grammar | None, most_cost: float, meter: Meter) -> list[Grammar]:
+def shortest_grammars(
+    pairs: Sequence[Pair], known: Grammar | None, most_cost: float, meter: Meter, expected_cost: int = CAREFUL
+) -> list[Grammar]:
     """The cheapest rules found that fit all the pairs and keep the `known` rules, and others as cheap.
 
     The search ends when nothing cheaper is left to try, or when `meter` is spent.
@@ -234,7 +238,7 @@ def shortest_grammars(pairs: Sequence[Pair], known: Grammar | None, most_cost: f
 
     def enqueue(draft: _Draft, pair: Pair | None, limit: int) -> None:
         unknown = {word for word in words if word not in draft.sides}.difference(pair.phrase if pair else ())
-        heapq.heappush(queue, (limit + _UNKNOWN_WORD_COST * len(unknown), next(newest_first), draft, pair, limit))
+        heapq.heappush(queue, (limit + expected_cost * len(unknown), next(newest_first), draft, pair, limit))
 
     enqueue(start, None, start.cost)
     found: dict[tuple[Rule, ...], Grammar] = {}
