@@ -17,9 +17,11 @@ _CACHED_CELLS = 1 << 24  # in the masks that are kept for reuse
 class Trail(list[Places | None]):
     """The places of one row, after each of its inputs."""
 
-    def __init__(self, novel: SpelledSymbols | None) -> None:
+    def __init__(self, inputs: np.ndarray, novel: SpelledSymbols | None) -> None:
         super().__init__()
+        self.inputs = inputs
         self.novel = novel
+        self.broke: list[bool] = []  # whether each input was the first of its line to break the rule
 
 
 class _Parts(NamedTuple):
@@ -62,12 +64,15 @@ class Monitor:
         trails = []
         state = state.copy()
         for row, length in enumerate(events.mask.sum(1).tolist()):
-            trail = Trail(events.novel[row] if events.novel else None)
-            symbols = self.symbols(events.ids[row, :length], trail.novel)
+            trail = Trail(events.ids[row, :length], events.novel[row] if events.novel else None)
+            symbols = self.symbols(trail.inputs, trail.novel)
             if symbols and state[row] == _BEFORE_START:
                 state[row] = self.rule.start()
                 trail.append(state[row])
-            trail += (places for places, _ in self.rule.follow(state[row], symbols[len(trail) :]))
+                trail.broke.append(False)
+            for places, broke in self.rule.follow(state[row], symbols[len(trail) :]):
+                trail.append(places)
+                trail.broke.append(broke)
             if trail:
                 state[row] = trail[-1]
             trails.append(trail)
@@ -84,12 +89,18 @@ class Monitor:
     def allowed(self, trails: Sequence[Trail], candidates: np.ndarray) -> np.ndarray:
         """Which of the ids [batch, time, k] keep the rule. Once a line has broken it, all do."""
         allowed = np.ones(candidates.shape, bool)
-        step = self.rule.step
         for row, trail in enumerate(trails):
-            for column in range(candidates.shape[2]):
-                symbols = self.symbols(candidates[row, : len(trail), column], trail.novel)
-                pairs = zip(trail, symbols, strict=True)
-                allowed[row, : len(trail), column] = [at is None or step(at, s) is not None for at, s in pairs]
+            for column in range(candidates.shape[2] if trail else 0):
+                allowed[row, : len(trail), column] = self._allowed(trail, candidates[row, : len(trail), column])
+        return allowed
+
+    def _allowed(self, trail: Trail, candidates: np.ndarray) -> np.ndarray:
+        """Where a candidate is the next input, its step has been taken already."""
+        allowed = ~np.array([*trail.broke[1:], False])
+        untried = np.flatnonzero(np.append(candidates[:-1] != trail.inputs[1:], True))
+        for time, symbol in zip(untried.tolist(), self.symbols(candidates[untried], trail.novel), strict=True):
+            places = trail[time]
+            allowed[time] = places is None or self.rule.step(places, symbol) is not None
         return allowed
 
     def masks(self, trails: Sequence[Trail], outcomes: Outcomes) -> np.ndarray:

@@ -352,7 +352,7 @@ def warn_of_novelty(records: Sequence[Record], predictor: Predictor, reading: Re
     symbols = reading.fold([symbol for record in records for symbol in record.symbols])
     known = predictor.vocabulary.ids
     novel = [symbol for symbol in symbols if symbol not in known]
-    if not novel or len(novel) < _SUSPECT_NOVELTY * len(symbols):
+    if predictor.compares_names or not novel or len(novel) < _SUSPECT_NOVELTY * len(symbols):
         return
     lowered = {symbol.lower() for symbol in known}
     if sum(symbol.lower() in lowered for symbol in novel) > len(novel) / 2:

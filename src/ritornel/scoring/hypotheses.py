@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ritornel.core.events import Events, Outcomes
+from ritornel.core.events import Events, Outcomes, SpelledSymbols, novel_symbols
 from ritornel.core.prediction import Prediction
 from ritornel.core.predictor import Predictor
 from ritornel.core.speller import Speller
@@ -139,11 +139,16 @@ class Hypotheses:
 
     @cached_property
     def _forward(self) -> tuple[list[Prediction], list[State]]:
-        inputs = zip(self._parted(self._inputs[:, None]), self._parted(self._novel_counts[:, None]), strict=True)
-        events = (Events(ids, np.ones(ids.shape, bool), counts) for ids, counts in inputs)
+        events = map(self._events, self._parted(np.arange(len(self))))
         stepped = list(map(self._predictor, events, self._before))
         self._after = [state for _, state in stepped]
         return [prediction for prediction, _ in stepped], self._after
+
+    def _events(self, rows: np.ndarray) -> Events:
+        ids = self._inputs[rows, None]
+        novel = [self._novel[row] for row in rows.tolist()] if self._predictor.rule else []
+        spelled = [own for own in novel if isinstance(own, SpelledSymbols)]
+        return Events(ids, np.ones(ids.shape, bool), self._novel_counts[rows, None], novel=spelled)
 
     def _parted(self, rows: np.ndarray) -> Sequence[np.ndarray]:
         """The rows that go with each state."""
@@ -169,5 +174,6 @@ class Hypotheses:
 
 
 def beginning(predictor: Predictor, reading: Reading, speller: Speller | None, count: int) -> Hypotheses:
-    novel, inputs = [NovelSymbols(predictor.vocabulary, lasting=predictor.ruled)], np.full(1, END)
+    novel = [novel_symbols(predictor.vocabulary, spelled=predictor.rule is not None)]
+    inputs = np.full(1, END)
     return Hypotheses(predictor, reading, speller, novel, inputs, [predictor.initial_state(1)])[[0] * count]
