@@ -27,6 +27,8 @@ _AS_CHARACTERS = {"tokens": "chars", "trim": True}
 _SAMPLE = 60_000  # characters
 _FEWEST_LINES = 5
 _OPEN_SHARE = 0.3  # where so many of the lines have a word that comes only once, words are no alphabet
+_REPEATED_SHARE = 0.4  # of the words that one line has to itself. In `A B A` it is a half
+_LONE_SHARE = 0.05  # of the words, which come only once
 _MANY_NUMBERS = 20  # distinct words with digits, which are more likely quantities than symbols
 _ONE_SHAPE = 0.9  # the share of the lines that must then have the same number of words
 _CODE_SHARE = 0.2  # of the lines, which must have a clinging bracket
@@ -42,7 +44,11 @@ def needs_characters(sample: Sequence[Record], reading: Reading, deadline: float
     if reading.continuous or any(record.text is None or record.features or not record.ends for record in sample):
         return False
     lines = [str(record.text).split() for record in sample]
-    if len(lines) < _FEWEST_LINES or not (_has_open_words(lines) or _has_numeric_fields(lines) or _is_code(lines)):
+    if len(lines) < _FEWEST_LINES:
+        return False
+    is_code = _is_code(lines)
+    has_values = (_has_open_words(lines) or _has_numeric_fields(lines)) and not _repeats_names(lines)
+    if not (is_code or has_values):
         return False
     step = 1 + sum(len(str(record.text)) for record in sample) // _SAMPLE
     sample, lines = sample[::step], lines[::step]
@@ -55,7 +61,7 @@ def needs_characters(sample: Sequence[Record], reading: Reading, deadline: float
     are_names = sum(map(len, lines)) < _SHORT_VALUE * len(lines) and _has_open_words(lines)
     if not are_names and _only_spells_words(of_characters, lines, as_characters):
         return False
-    if not (_is_code(lines) or _words_may_have_a_rule(lines)):
+    if not _words_may_have_a_rule(lines):
         return True
     of_words = _rule(sample, reading, list(KINDS), deadline)
     return _is_far_weaker(of_words, of_characters)
@@ -80,10 +86,19 @@ def _is_code(lines: Lines) -> bool:
     return sum(not clinging.isdisjoint(line) for line in lines) >= _CODE_SHARE * len(lines)
 
 
+def _repeats_names(lines: Lines) -> bool:
+    """Whether many of the words that only one line has come again in it, as in `open f7 close f7`."""
+    counts = Counter(chain.from_iterable(lines))
+    holders = Counter(chain.from_iterable(map(set, lines)))
+    local = [word for word, count in holders.items() if count == 1]
+    return sum(counts[word] > 1 for word in local) > _REPEATED_SHARE * len(local)
+
+
 def _words_may_have_a_rule(lines: Lines) -> bool:
-    """Where words are open or are numbers, only a law that compares them can say more than their characters do."""
-    repeating = sum(len(set(line)) < len(line) for line in lines)
-    return repeating >= _OPEN_SHARE * len(lines)
+    """The search takes a while, and is no use where the words are numbers or are often new."""
+    counts = Counter(chain.from_iterable(lines))
+    lone = sum(count == 1 for count in counts.values())
+    return lone < _LONE_SHARE * counts.total() and not _has_numeric_fields(lines)
 
 
 def _rule(sample: Sequence[Record], reading: Reading, kinds: list[str], deadline: float) -> Rule:

@@ -65,6 +65,8 @@ def closed_set(texts: Sequence[str], without_odd: bool, most: int = _MOST_ALTERN
         return None
     if len(counts) == 1:
         is_closed = counts.total() >= _CONSTANT or not any(map(str.isalpha, next(iter(counts))))
+    elif max(map(len, counts)) > 2 * len(set("".join(counts))):  # such as aaabbb, which are no words
+        is_closed = False
     else:
         is_closed = min(counts.values()) > 1 and counts.total() >= max(_SEEN_ENOUGH * len(counts), _FEWEST)
     if not is_closed:

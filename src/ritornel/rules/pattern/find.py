@@ -76,7 +76,7 @@ def _law(job: Job, texts: Sequence[str], bad: Sequence[str] = ()) -> PatternLaw 
     pattern = _excluding(texts, bad) if bad else _pattern(texts)
     if _says_nothing(pattern):
         return None
-    is_complete = not screening.may_hide_more(texts, pattern) and not any(map(_matcher(pattern), bad))
+    is_complete = not screening.may_hide_more(_sample(texts, _FITTED)) and not any(map(_matcher(pattern), bad))
     return PatternLaw(job.vocabulary, pattern, is_complete=is_complete, lowercase=lowercase)
 
 

@@ -8,8 +8,7 @@ from itertools import pairwise
 from statistics import mean, median
 
 from ritornel.data.spelling import is_unspaced_script
-from ritornel.rules.export.expressions import Characters, Expression, Repeat
-from ritornel.rules.export.regex import DIGIT
+from ritornel.rules.pattern.classes import marks_in
 
 _OPENING, _CLOSING = "([{<", ")]}>"
 _PLAIN_WORD = re.compile(r"(?<= )[^\W\d_]+")
@@ -67,22 +66,22 @@ def have_few_letters(texts: Sequence[str]) -> bool:
     return len(set("".join(texts))) <= _FORMAL_ALPHABET
 
 
-def may_hide_more(texts: Sequence[str], pattern: Expression) -> bool:
-    """Whether another kind of law, or a stronger predictor, may well find what the pattern cannot say."""
-    if _is_a_run_of_letters(pattern) and (len(texts) >= _WORD_LIST or _forbid_pairs(texts)):
+def may_hide_more(texts: Sequence[str]) -> bool:
+    """Whether another kind of law, or a stronger predictor, may well find what a pattern cannot say."""
+    if _are_words(texts) and (len(set(texts)) >= _WORD_LIST or _forbid_pairs(texts)):
         return True
     return have_few_letters(texts) or sum(map(_echoes, texts)) >= _ECHOING * len(texts)
 
 
-def _is_a_run_of_letters(pattern: Expression) -> bool:
-    match pattern:
-        case Repeat(Characters() as characters, least, most):
-            return not characters & DIGIT and least != most
-    return False
+def _are_words(texts: Sequence[str]) -> bool:
+    """Free text, as names are: of many lengths, mostly without digits, and with no mark that all have."""
+    shared_marks = [mark for mark in marks_in(texts).strip(" ") if all(mark in text for text in texts)]
+    with_digits = sum(any(map(str.isdigit, text)) for text in texts)
+    return len(set(map(len, texts))) > 1 and not shared_marks and 2 * with_digits < len(texts)
 
 
 def _forbid_pairs(texts: Sequence[str]) -> bool:
-    letters = list("\n".join(texts))
+    letters = list("\n".join(sorted(set(texts))))
     pairs = len(set(pairwise(letters)))
     random.Random(0).shuffle(letters)
     return pairs <= _FORBIDDING * len(set(pairwise(letters)))
