@@ -70,6 +70,15 @@ def test_a_tables_own_columns_come_back(blocks):
     assert found.ritornel_valid.tolist() == [True, False]
 
 
+def test_a_stored_model_lists_an_exception_by_its_row_and_not_by_its_case(tmp_path):
+    rows = [f"{case},{step}" for case in range(200) for step in PATHS[0]] + ["jane@example.org,close"]
+    (path := tmp_path / "a.csv").write_text("\n".join(["case,step", *rows, ""]))
+    model = ritornel.train(path, sequence="case", symbol="step", threads=1)
+    assert [note.split(": ")[0] for note in model.explain()["uncovered"]] == [f"{path}:602"]
+    model.save(tmp_path / "m")
+    assert b"jane" not in (tmp_path / "m").read_bytes()
+
+
 def test_a_case_is_named_with_the_row_that_broke_the_rule(process, tmp_path):
     (path := tmp_path / "a.csv").write_text("case,step\nA,open\nB,open\nB,close\nA,check\n")
     table = process.check(path).set_index("sequence")

@@ -18,7 +18,7 @@ def every_string(alphabet, longest):
 
 
 def valid(model, lines):
-    return model.check(lines).valid.tolist()
+    return model.check(list(lines)).valid.tolist()
 
 
 def planted_automaton(rng, states, alphabet):
@@ -136,6 +136,13 @@ def test_a_hundred_short_bracket_strings_are_enough(pairs, seed):
     model = ritornel.train(lines, threads=1)
     tests = every_string("".join(pairs), 6) + [brackets(rng, pairs, 0.49) for _ in range(50)]
     assert valid(model, tests) == list(map(balanced, tests))
+
+
+def test_rare_brackets_must_match_too():
+    rng = random.Random(0)
+    lines = [brackets(rng, ["()"] * 40 + ["[]"] * 6 + ["{}"], 0.4) for _ in range(200)]
+    model = ritornel.train(lines, model="machine", rounds=2, threads=1)
+    assert valid(model, map(list, ["{}", "()()()", "{[{}]}", "[}", "[x", "(("])) == [True] * 3 + [False] * 3
 
 
 def test_a_single_symbol_is_a_rule():

@@ -43,7 +43,7 @@ class Corpus:
         return np.diff(self.offsets)
 
     def place(self, index: int) -> str:
-        """Where a sequence begins in the user's data: `train.txt:17`, a case's or melody's name, or `sequence 17`."""
+        """Where a sequence begins in the user's data: `train.txt:17`, a melody's name, `row 17` or `sequence 17`."""
         if self.origins is None:
             return f"sequence {index + 1}"
         title, number = self.origins[index]
@@ -178,6 +178,8 @@ def laid_out(feature: str, starts: Sequence[int], pieces: Sequence[np.ndarray], 
 
 
 def _origin(record: Record) -> tuple[str, int]:
+    if record.rows:  # a case's id may be an e-mail address, and a stored model lists its exceptions
+        return "row " if record.source == IN_MEMORY else f"{record.source}:", record.rows[0]
     if isinstance(record.name, str):
         return record.name, 0
     return "sequence " if record.source == IN_MEMORY else f"{record.source}:", record.row

@@ -56,6 +56,11 @@ def find_rule(
     if earlier and earlier.laws and not mistakes(earlier, job.training).any():
         return replace(earlier, held_out=_tested(earlier, job.training), exceptions=[])
 
+    if earlier and earlier.laws and kinds is KINDS:  # a rule that only has to grow should not change its shape
+        rule = find_rule(job, earlier, rehearsed, [law.kind for law in earlier.laws])
+        if rule.laws:
+            return rule
+
     search = _Search(job, rehearsed)
     starts = {law.kind: Finding(law, earlier.valid_label) for law in earlier.laws} if earlier else {}
     candidates: list[_Candidate] = []
@@ -73,7 +78,7 @@ def find_rule(
     rule = rule_of([own.final for own in chosen])
     return replace(
         rule,
-        laws=[law.tallied(search.everything) for law in rule.laws],
+        laws=[law.tallied(job.training if rehearsed is None else joined(job.training, rehearsed)) for law in rule.laws],
         held_out=_tested(rule_of([own.tested for own in chosen]), held),
         exceptions=_exceptions(rule, job.training),
     )

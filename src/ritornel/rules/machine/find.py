@@ -1,5 +1,6 @@
 """The finder of machines: anneal, set the damaged sequences aside, and see what each context allows."""
 
+import math
 from concurrent.futures import Executor, ThreadPoolExecutor
 
 import numpy as np
@@ -8,8 +9,10 @@ from ritornel.core.corpus import Corpus
 from ritornel.data.vocabulary import END
 from ritornel.fitting.job import TIME_LIMIT, Job
 from ritornel.rules.automaton.law import unfolded
+from ritornel.rules.evidence import evidence_in
 from ritornel.rules.finding import Finding
 from ritornel.rules.machine.annealing import NAME, rule_bits
+from ritornel.rules.machine.brackets import bracket_machine
 from ritornel.rules.machine.canonical import transitions_of
 from ritornel.rules.machine.law import MachineLaw
 from ritornel.rules.machine.observations import Observations
@@ -38,7 +41,8 @@ def find(job: Job, start: Finding | None) -> Finding | None:
         if not (insists or start or len(corpus.vocabulary) <= _SMALL_ALPHABET):
             searches = {label: own for label, own in searches.items() if _first_round_pays(own, pool, job)}
             if not searches:
-                return None
+                brackets = None if job.structure.labelled else bracket_machine(corpus)
+                return brackets and Finding(brackets)
         if len(searches) > 1:
             for search in searches.values():
                 _run(search, pool, job, min(settings.rounds, _SIDE_ROUNDS), _SIDE_ROUNDS)
@@ -46,14 +50,23 @@ def find(job: Job, start: Finding | None) -> Finding | None:
         rounds = settings.rounds if earlier is None else min(settings.rounds, _FURTHER_ROUNDS)
         _run(searches[label], pool, job, rounds, settings.patience)
         law, rejected = _law_of(searches[label], corpus)
+        brackets = bracket_machine(corpus) if label is None else None
+        if brackets is not None and (rejected.any() or not _implies(law, brackets, corpus)):
+            return Finding(brackets)
         if label is None and rejected.any() and not rejected.all():  # some rules may be there for the damage alone
             clean = MachineSearch(corpus.select(np.flatnonzero(~rejected)), None, rng, law.transitions)
             _run(clean, pool, job, _CLEAN_ROUNDS, patience=1)
             law, _ = _law_of(clean, corpus)
     # No memory where states will do. But an automaton knows only its own symbols, and forgets each line at its end.
-    if _has_open_names(law, corpus) or (job.reading.continuous and law.transitions.memories):
+    if _has_open_names(law, corpus) or (job.reading.continuous and law.has_memory):
         return Finding(law, label)
     return Finding(unfolded(law, corpus.vocabulary, ends=END in corpus.ids) or law, label)
+
+
+def _implies(law: MachineLaw, other: MachineLaw, corpus: Corpus) -> bool:
+    """Whether `other` forbids nothing more, wherever the corpus goes."""
+    evidence = evidence_in(corpus)
+    return math.isclose(evidence.bits([Finding(law)]), evidence.bits([Finding(law), Finding(other)]))
 
 
 def _has_open_names(law: MachineLaw, corpus: Corpus) -> bool:

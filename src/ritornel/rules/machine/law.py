@@ -1,7 +1,7 @@
 """A machine as a law: in each context, only some outcomes may come."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -74,7 +74,7 @@ class MachineLaw(Law):
 
     @property
     def has_memory(self) -> bool:
-        return bool(self.transitions.memories)
+        return any(map(self.transitions.is_popped, self.transitions.memories))
 
     @property
     def compares_names(self) -> bool:
@@ -112,8 +112,15 @@ class MachineLaw(Law):
 
     @property
     def bits(self) -> float:
-        """Each allowed outcome is one of the classes in use."""
-        return self.rule_bits + len(self.allowed) * math.log2(len(self._syntax))
+        """Each allowed outcome is one of the classes in use. Those that a state allows everywhere are named once."""
+        by_state = defaultdict(list)
+        for cell in self.allowed.tolist():
+            by_state[np.unravel_index(cell // OUTCOMES, CONTEXTS)[0]].append(divmod(cell, OUTCOMES))
+        named = 0
+        for cells in by_state.values():
+            contexts = len({context for context, _ in cells})
+            named += sum(1 if times == contexts else times for times in Counter(own for _, own in cells).values())
+        return self.rule_bits + named * math.log2(len(self._syntax))
 
     def explain(self) -> Explanation:
         return self._wording.explanation(self.uses)

@@ -28,6 +28,14 @@ def enqueued(queue: Memory, symbol: Symbol, symbol_class: int) -> Memory:
     return top, top_class, older, (symbol, symbol_class, newest)
 
 
+def kept_last(_: Memory, symbol: Symbol, symbol_class: int) -> Memory:
+    return symbol, symbol_class, None, None
+
+
+def kept_first(queue: Memory, symbol: Symbol, symbol_class: int) -> Memory:
+    return queue or kept_last(queue, symbol, symbol_class)
+
+
 def popped(memory: Memory, *_: object) -> Memory:
     if memory is None:
         return None

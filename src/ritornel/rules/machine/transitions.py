@@ -31,7 +31,17 @@ from ritornel.rules.machine.annealing import (
     VIEWS,
 )
 from ritornel.rules.machine.annealing.layout import SEES_TOP
-from ritornel.rules.machine.memory import TOP, TOP_CLASS, Action, Memory, enqueued, popped, pushed
+from ritornel.rules.machine.memory import (
+    TOP,
+    TOP_CLASS,
+    Action,
+    Memory,
+    enqueued,
+    kept_first,
+    kept_last,
+    popped,
+    pushed,
+)
 
 MOST_CLASSES = 26
 
@@ -111,6 +121,9 @@ class Transitions:
     def _views(self) -> list[list[int]]:
         return VIEWS[self.views].tolist()
 
+    def is_popped(self, memory: int) -> bool:
+        return bool((self.rules[:, ACTIONS + memory] == POP).any())
+
     def classes_of(self, ids: np.ndarray) -> np.ndarray:
         return self.classes[np.minimum(ids, len(self.classes) - 1)]
 
@@ -129,6 +142,8 @@ class Transitions:
         return Effects(NOTHING, state, None, None)
 
     def _action(self, memory: int, code: int) -> Action | None:
+        if code == PUSH and not self.is_popped(memory):  # only its top can matter, so it need not grow
+            return kept_first if self.queues[memory] else kept_last
         if code == PUSH:
             return enqueued if self.queues[memory] else pushed
         return popped if code == POP else None
