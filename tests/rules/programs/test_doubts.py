@@ -41,8 +41,8 @@ def test_each_doubt_has_its_reason():
 
 
 def test_an_answer_unlike_every_target_is_unsure():
-    model = learn(["x:12 a", "big red:345 z", "a-b 1:6 22"], ["12", "345", "6"])
-    assert reasons(model, ["tiny:78 b", "tiny:none b"])[1] == doubts.UNLIKE_TARGETS
+    model = learn(["x:ab c", "big red:cde z", "a-b 1:f 22"], ["ab", "cde", "f"])
+    assert reasons(model, ["tiny:78 b"]) == [doubts.UNLIKE_TARGETS]
 
 
 def test_a_column_that_the_program_does_not_read_raises_no_doubt():

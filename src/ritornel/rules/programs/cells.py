@@ -107,10 +107,11 @@ def as_cells(answers: Column, kind: str, held_as: CellType) -> list[Any]:
         return [None if answer is None else list(answer) for answer in answers]
     if held_as == "text":
         return list(answers)
-    return [_typed(answer, held_as) for answer in answers]
+    return [typed(answer, held_as) for answer in answers]
 
 
-def _typed(answer: str, held_as: CellType) -> Any:
+def typed(answer: str, held_as: CellType) -> Any:
+    """The answer in the target's type, or None if it is not of that type."""
     try:
         if held_as == "whole" and "." in answer:  # the examples were whole by chance
             return float(answer)

@@ -40,6 +40,15 @@ class _Path(NamedTuple):
     places: tuple[int, ...]  # how far it has come in each target
     steps: tuple[Value, ...]  # programs, and single items of constants
 
+    @property
+    def in_a_constant(self) -> bool:
+        return bool(self.steps) and not isinstance(self.steps[-1], Program)
+
+    @property
+    def node(self) -> tuple[tuple[int, ...], bool]:
+        """Paths to the same places differ in what comes next: a constant is cheaper to go on with than to open."""
+        return self.places, self.in_a_constant
+
 
 class _Edge(NamedTuple):
     cost: float
@@ -88,19 +97,20 @@ class Pieces:
         order = count(1)
         best = _Path(0, 0, -costs.CONCAT, (0,) * rows, ())  # the first part needs no joint
         frontier = [best]
-        cheapest = {best.places: best.cost}
+        cheapest = {best.node: best.cost}
         while frontier and self.work < most_work:
             path = heapq.heappop(frontier)
-            if path.cost >= bound or path.cost > cheapest[path.places]:
+            if path.cost >= bound or path.cost > cheapest[path.node]:
                 continue
             pieces = graph.pieces_at(path.places[0])
             edges = list(graph.edges(path, pieces))
             self._spend(_STEPS_PER_NODE + _STEPS_PER_PIECE * len(pieces) + _STEPS_PER_EDGE_AND_ROW * len(edges) * rows)
             for edge in edges:
                 cost = path.cost + edge.cost
-                if cost >= min(bound, cheapest.get(edge.places, math.inf)):
+                node = edge.places, not isinstance(edge.step, Program)
+                if cost >= min(bound, cheapest.get(node, math.inf)):
                     continue
-                cheapest[edge.places] = cost
+                cheapest[node] = cost
                 saved = cost_per_item * sum(edge.places)
                 longer = _Path(cost - saved / rows, next(order), cost, edge.places, (*path.steps, edge.step))
                 heapq.heappush(frontier, longer)
@@ -121,6 +131,8 @@ class _Graph:
         self.texts = [targets[row][:: self._direction] for row in self._rows]
         self.goal = tuple(map(len, self.texts))
         self.constant_factor = SETTINGS.lone_constant if len(self.texts) == 1 else 1.0
+        if len(targets) == 1:
+            self.constant_factor = SETTINGS.only_constant
         self._by_lead: dict[Value, list[Found]] = {}
         for column, program in pieces:
             self._by_lead.setdefault(column[self._rows[0]][:: self._direction], []).append((column, program))
@@ -135,8 +147,7 @@ class _Graph:
     def edges(self, path: _Path, pieces: list[Found]) -> Iterator[_Edge]:
         items = [text[place : place + 1] for text, place in zip(self.texts, path.places, strict=True)]
         if items[0] and items.count(items[0]) == len(items):
-            opens_a_constant = not path.steps or isinstance(path.steps[-1], Program)
-            opening = costs.CONCAT + costs.CONSTANT if opens_a_constant else 0
+            opening = 0 if path.in_a_constant else costs.CONCAT + costs.CONSTANT
             cost = opening + self.constant_factor * spelling_cost(items[0])
             yield _Edge(cost, tuple(place + 1 for place in path.places), items[0])
         for column, program in pieces:

@@ -7,7 +7,7 @@ from typing import Self
 from ritornel.options import Options
 from ritornel.rules.programs.examples import Examples
 from ritornel.rules.programs.language import Column, Program
-from ritornel.rules.programs.shapes import Shapes
+from ritornel.rules.programs.shapes import Detail, Shapes
 
 SET_ASIDE = "this example was set aside as a slip"
 BLANK_INPUT = "the input is blank"
@@ -17,6 +17,7 @@ UNLIKE_TARGETS = "the answer is unlike every target"
 DISPUTED = "another program fits the examples as well, and gives something else"
 COINCIDENCE = "the examples are too few to rule out a coincidence"
 
+_READERS = "read_date", "read_month", "read_time", "read_number"
 #: A checksum this short is shared by countless texts, so it does not give a row away.
 _CHECKSUM_VALUES = 1 << 24
 #: A program is trusted if it costs at most so much, and this share of spelling out the targets.
@@ -46,9 +47,11 @@ class Grounds(Options):
         if not by_shape:
             return cls(slips=slips)
         fitted = examples.only([row for row in range(len(examples)) if row not in missed])
+        # A program that reads dates or numbers does not depend on how many digits they have.
+        finest: Detail = "layout" if any(part.operation in _READERS for part in program.parts()) else "lengths"
         return cls(
-            inputs={str(number): Shapes.of(fitted.inputs[number]) for number in inputs_read(program, examples)},
-            targets=Shapes.of(fitted.targets),
+            inputs={str(number): Shapes.of(fitted.inputs[number], finest) for number in inputs_read(program, examples)},
+            targets=Shapes.of(fitted.targets, finest),
             slips=slips,
             coincidence=may_be_a_coincidence(program, fitted),
         )

@@ -33,19 +33,26 @@ class Bank:
 
     Attributes:
         programs: For each kind, the cheapest program with each column, cheapest first.
+        proposed: Programs for texts that were read off the targets, which nothing is built on.
         depth: The number of loops round it.
         level: The cost up to which every program has been tried.
         weight: The steps that trying one program takes.
     """
 
     def __init__(
-        self, run: Run, leaves: list[Leaf], skills: tuple[Skill, ...] = (), meter: Meter | None = None
+        self,
+        run: Run,
+        leaves: list[Leaf],
+        skills: tuple[Skill, ...] = (),
+        meter: Meter | None = None,
+        proposed: Sequence[Found] = (),
     ) -> None:
         self.run = run
         self.leaves = leaves
         self.skills = skills
         self.meter = meter or Meter()
         self.programs: dict[str, dict[Column, Program]] = defaultdict(dict)
+        self.proposed = proposed
         self.depth = 0
         self.level = 0
         sizes = [list(map(length_hint, run(leaf))) or [0] for _, leaf in leaves]

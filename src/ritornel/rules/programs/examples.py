@@ -9,8 +9,10 @@ from ritornel.rules.programs import costs
 from ritornel.rules.programs.effort import Meter
 from ritornel.rules.programs.enumeration import Bank
 from ritornel.rules.programs.language import Column, Program, Run, outputs, spelling_cost
-from ritornel.rules.programs.leaves import constants, edits
+from ritornel.rules.programs.leaves import constants, edits, text_leaves
 from ritornel.rules.programs.operators import Skill
+from ritornel.rules.programs.primitives.limits import Value
+from ritornel.rules.programs.proposals import proposals
 
 
 @dataclass(frozen=True)
@@ -40,12 +42,23 @@ class Examples:
         (found,) = outputs([program], self.inputs)
         return [row for row, target in enumerate(self.targets) if found[row] != target]
 
+    def _word_of_one_row(self, token: Value) -> bool:
+        """Such a word only seems to recur, since the target copies it from the input."""
+        if not isinstance(token, str) or not token.isalnum():
+            return False
+        rows = zip(*self.inputs, self.targets, strict=True)
+        return sum(any(token in cell for cell in cells) for cells in rows) < 2
+
     def bank(self, rows: list[int], skills: tuple[Skill, ...], meter: Meter) -> Bank:
         """An empty bank over some of the rows."""
-        columns = [[column[row] for row in rows] for column in (*self.inputs, self.targets)]
+        sample = self.only(rows)
         inputs = [(kind, Program("input", (), number, costs.INPUT)) for number, kind in enumerate(self.kinds[:-1])]
-        leaves = inputs + constants(list(zip(self.kinds, columns, strict=True)))
-        for kind, leaf in inputs:
-            if kind == self.kinds[-1] == "t":
-                leaves += edits(Program("input", (), leaf.parameter), columns[leaf.parameter], columns[-1])
-        return Bank(Run(columns.__getitem__, len(rows)), leaves, skills, meter)
+        texts = [(tuple(sample.inputs[leaf.parameter]), leaf) for kind, leaf in inputs if kind == "t"]
+        recurring = constants(list(zip(self.kinds, [*sample.inputs, sample.targets], strict=True)))
+        leaves = inputs + [(kind, leaf) for kind, leaf in recurring if not sample._word_of_one_row(leaf.parameter)]
+        for column, text in texts:
+            leaves += text_leaves(text)
+            if self.kinds[-1] == "t":
+                leaves += edits(text, column, sample.targets)
+        proposed = proposals(texts, sample.targets) if self.kinds[-1] == "t" else []
+        return Bank(Run(sample.inputs.__getitem__, len(rows)), leaves, skills, meter, proposed)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice
 from operator import length_hint
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 from ritornel.rules.programs import costs
 from ritornel.rules.programs.primitives import LOOPS, PRIMITIVES
 from ritornel.rules.programs.primitives.limits import FAULTS, Value
+from ritornel.rules.programs.settings import SETTINGS
 
 Column = Sequence[Value]  # a value for each row
 
@@ -66,6 +68,13 @@ def constant(value: Value, cost: float | None = None) -> Program:
     return Program("constant", (), value, costs.CONSTANT + spelling_cost(value) if cost is None else cost)
 
 
+def add_twin(program: Program, twin: Program) -> None:
+    """Remember a program that gives the same on the examples, if it is about as short."""
+    near = twin.cost <= program.cost + SETTINGS.twin_margin
+    if near and twin is not program and twin not in program.twins and len(program.twins) < 2 * SETTINGS.most_twins:
+        program.twins += (twin,)
+
+
 def loop_input(depth: int, name: str, cost: float = 0) -> Program:
     return Program("input", (), (depth, name), cost)
 
@@ -82,6 +91,7 @@ def shared_parts(programs: Sequence[Program]) -> list[Program]:
     """Copies in which equal parts are one and the same object, so that a `Run` computes each once."""
     known: dict[Any, Program] = {}
 
+    @cache
     def copy(part: Program) -> Program:
         arguments = tuple(map(copy, part.arguments))
         identity = id(part.parameter) if part.operation == "skill" else repr(part.parameter)

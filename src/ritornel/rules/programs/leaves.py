@@ -7,12 +7,22 @@ from dataclasses import replace
 from difflib import SequenceMatcher
 
 from ritornel.rules.programs import costs
-from ritornel.rules.programs.language import Column, Program, constant, item_kind, loop_input
+from ritornel.rules.programs.language import Column, Program, call, constant, item_kind, loop_input
 from ritornel.rules.programs.primitives.limits import Value
 from ritornel.rules.programs.settings import SETTINGS
 
 Leaf = tuple[str, Program]  # after its kind
 
+#: With their kinds and costs. Leaves come before operators of the same cost, so whole words are preferred to `words`.
+_TEXT_STEPS = {
+    "whole_words": ("[t", 1),
+    "letters": ("[t", 2),
+    "capitals": ("[t", 2),
+    "squeeze": ("t", 1),
+    "strip_accents": ("t", 1),
+    "proper": ("t", 2),
+}
+_LONGEST_EDIT = 3  # words and marks; a longer stretch that the examples share is likely to vary in other rows
 _FIRST_EDIT = 4  # the cost of the commonest replacement; each further one costs 1
 
 
@@ -44,6 +54,11 @@ def _tokens(kind: str, cell: Value) -> Sequence[Value]:
     return cell if kind in ("[t", "[n") else ()
 
 
+def text_leaves(text: Program) -> list[Leaf]:
+    """Steps that are worth trying on a cell, and would slow enumeration down if it tried them on everything."""
+    return [(kind, call(name, cost, text)) for name, (kind, cost) in _TEXT_STEPS.items()]
+
+
 def edits(text: Program, column: Column, targets: Column) -> Iterator[Leaf]:
     """The text with one, two and more of the words replaced that most often give way to others in the targets."""
     counts = Counter[tuple[str, str]]()
@@ -51,7 +66,7 @@ def edits(text: Program, column: Column, targets: Column) -> Iterator[Leaf]:
         old = re.findall(r"\w+|\W", cell)
         new = re.findall(r"\w+|\W", target)
         for change, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
-            if change == "replace":
+            if change == "replace" and old_end - old_start <= _LONGEST_EDIT:
                 counts["".join(old[old_start:old_end]), "".join(new[new_start:new_end])] += 1
     for cost, (edit, times) in enumerate(counts.most_common(SETTINGS.most_edits), _FIRST_EDIT):
         if times > 1:

@@ -13,10 +13,14 @@ from ritornel.errors import InputError
 from ritornel.options import Options
 from ritornel.rules.programs.cells import KINDS, CellType, as_cells, values
 from ritornel.rules.programs.doubts import Grounds
-from ritornel.rules.programs.language import MOST_STEPS, Column, TooLongError, branches
+from ritornel.rules.programs.export.python import as_python
+from ritornel.rules.programs.export.sql import as_sql
+from ritornel.rules.programs.language import MOST_STEPS, Column, Program, TooLongError, branches, shared_parts
 from ritornel.rules.programs.operators import Skill
+from ritornel.rules.programs.primitives import PRIMITIVES
 from ritornel.rules.programs.rewriting.programs import remarks, rule_sentences
-from ritornel.rules.programs.rivals import MOST_RIVALS, Panel
+from ritornel.rules.programs.rivals import MOST_RIVALS, Panel, difference
+from ritornel.rules.programs.steps import in_steps
 from ritornel.rules.programs.storage import restore
 from ritornel.rules.programs.wording import describe
 
@@ -110,7 +114,7 @@ class ProgramModel(Storable):
 
     def explain(self) -> Explanation:
         stored = self.stored
-        program, *rivals = self.programs
+        program = self.programs[0]
         target = f"`{stored.columns[-1]}`"
         sentences = rule_sentences(program)
         if sentences:
@@ -118,19 +122,43 @@ class ProgramModel(Storable):
             return Explanation(
                 self.kind, summary, list(map(Clause, sentences, stored.fired)), uncovered=stored.set_aside
             )
-        names = dict(enumerate(f"`{column}`" for column in stored.columns[:-1]))
-        rules: list[Clause] = []
-        for (test, then), fired in zip(branches(program), stored.fired, strict=True):
-            opening = f"if {describe(test, names)}: " if test else "otherwise: " if rules else ""
-            rules.append(Clause(opening + describe(then, names), fired))
+        names: dict[Any, str] = dict(enumerate(f"`{column}`" for column in stored.columns[:-1]))
         summary = [
             f"A program that makes {target} ({KINDS[stored.kinds[-1]]}) from {', '.join(names.values())}, "
             f"learned from {sum(stored.fired):,} example(s)."
         ]
         if stored.grounds.coincidence:
             summary.append("They are too few to rule out a coincidence, so every row is unsure.")
-        summary += [f"This would fit them as well: {describe(rival, names)}" for rival in rivals[:_RIVALS_SHOWN]]
+        summary += _alternatives(self.programs, names)
+        steps, result = in_steps(program)
+        names |= {name: name for name in steps}
+        if steps:
+            summary += ["", "Steps:", *(f"  {name} = {describe(step, names)}" for name, step in steps.items())]
+        rules: list[Clause] = []
+        for (test, then), fired in zip(branches(result), stored.fired, strict=True):
+            opening = f"if {describe(test, names)}: " if test else "otherwise: " if rules else ""
+            rules.append(Clause(opening + describe(then, names), fired))
         return Explanation(self.kind, summary, rules, uncovered=stored.set_aside)
+
+    def exported(self, suffix: str) -> str:
+        stored = self.stored
+        if suffix == ".py":
+            return as_python(self.programs[0], stored.columns, stored.kinds, stored.cell_type)
+        if suffix == ".sql":
+            return as_sql(self.programs[0], stored.columns, stored.kinds)
+        raise InputError(f"a program cannot be written as {suffix}; write .py or .sql")
+
+
+def _alternatives(programs: Sequence[Program], names: Mapping[Any, str]) -> list[str]:
+    """What the first rivals have in place of a part of the program."""
+    program, *rivals = shared_parts(programs)
+    sentences = []
+    for rival in rivals[:_RIVALS_SHOWN]:
+        own, other = difference(program, rival, within=PRIMITIVES)
+        sentences.append(
+            f"In place of {describe(own, names, nested=True)}, this would fit too: {describe(other, names)}"
+        )
+    return sentences
 
 
 def _migrated(config: Config) -> Mapping[str, Any]:

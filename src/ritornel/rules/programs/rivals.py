@@ -2,7 +2,7 @@
 
 import random
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
@@ -65,7 +65,7 @@ def _renumbered(cell: Value, rng: random.Random) -> Value:
 
     def another(number: re.Match[str]) -> str:
         width = len(number[0])
-        edges = ["0" * width, "5".ljust(width, "0"), "30", "12", str(rng.randint(1, 9)).zfill(width)]
+        edges = ["0" * width, "5".ljust(width, "0"), "30", "12", "23", "59", str(rng.randint(1, 9)).zfill(width)]
         anything = str(rng.randrange(10**width)).zfill(width)
         return rng.choice([number[0], number[0], anything, anything, rng.choice(edges), rng.choice(edges)])
 
@@ -89,7 +89,8 @@ class Panel:
 
     def __init__(self, programs: Sequence[Program]) -> None:
         self._program, *rivals = shared_parts(programs)
-        self._differences = [part for rival in rivals for part in _difference(self._program, rival)]
+        # Two concatenations that differ in one piece give the same just where those pieces do.
+        self._differences = [part for rival in rivals for part in difference(self._program, rival, ["concat"])]
 
     def run(self, inputs: Sequence[Column]) -> tuple[Column, set[int]]:
         """The program's answers, and the rows on which a rival gives another."""
@@ -98,10 +99,10 @@ class Panel:
         return answers, {row for own, other in pairs for row in _disputed(own, other)}
 
 
-def _difference(program: Program, rival: Program) -> tuple[Program, Program]:
-    """Two concatenations that differ in one piece give the same just where those pieces do."""
-    if program.operation == rival.operation == "concat":
+def difference(program: Program, rival: Program, within: Container[str]) -> tuple[Program, Program]:
+    """The smallest part in which two programs with `shared_parts` differ, looking only `within` these operations."""
+    if program.operation == rival.operation and program.operation in within:
         differing = [pair for pair in zip(program.arguments, rival.arguments, strict=True) if pair[0] is not pair[1]]
-        if len(differing) == 1:
-            return _difference(*differing[0])
+        if len(differing) == 1 and differing[0][0].arguments:
+            return difference(*differing[0], within)
     return program, rival

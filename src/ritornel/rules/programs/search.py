@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 
 from ritornel.errors import InputError
 from ritornel.rules.programs import costs
+from ritornel.rules.programs.concatenation import concat
 from ritornel.rules.programs.deduction import deduce
 from ritornel.rules.programs.effort import Meter, SpentError, uncollected
 from ritornel.rules.programs.examples import Examples
-from ritornel.rules.programs.language import Column, Program, TooLongError, constant
+from ritornel.rules.programs.language import Column, Program, TooLongError, call, constant, outputs
 from ritornel.rules.programs.operators import Skill
 from ritornel.rules.programs.settings import SETTINGS
 
@@ -22,11 +24,35 @@ class NoProgramError(InputError):
 @uncollected()
 def shortest(examples: Examples, skills: tuple[Skill, ...], meter: Meter) -> Program | None:
     """The program that costs least together with the examples that it misses, if it is shorter than the targets."""
+    filled = [row for row, cells in enumerate(zip(*examples.inputs, examples.targets, strict=True)) if any(cells)]
+    if not filled or len(filled) == len(examples) or set(examples.kinds) != {"t"}:
+        return _search(examples, skills, meter)
+    # That an empty row gives nothing needs no search.
+    program = _search(examples.only(filled), skills, meter)
+    if program is None or outputs([program], [[""] for _ in examples.inputs])[0][0] == "":
+        return program
+    cells = concat([Program("input", (), number) for number in range(len(examples.inputs))])
+    nothing = constant("", cost=0)
+    return call("if", 0, call("equal", 0, cells, nothing), nothing, program)
+
+
+def _search(examples: Examples, skills: tuple[Skill, ...], meter: Meter) -> Program | None:
     search = _IterativeDeepening(examples, skills, meter)
     with suppress(SpentError, TooLongError):
         while not search.finished():
             search.run_round()
-    return search.best
+    if search.best is None or not any(part.operation == "words" for part in search.best.parts()):
+        return search.best
+    # Where no example cuts a word at a hyphen or an apostrophe, it is likelier to stay whole.
+    gentler = _with_whole_words(search.best)
+    return gentler if examples.missed(gentler) == examples.missed(search.best) else search.best
+
+
+def _with_whole_words(program: Program) -> Program:
+    changed = replace(program, arguments=tuple(map(_with_whole_words, program.arguments)))
+    if program.operation == "words":
+        return replace(changed, operation="whole_words", twins=(program, *program.twins))
+    return changed
 
 
 def first_sample(count: int) -> list[int]:
@@ -49,7 +75,9 @@ class _IterativeDeepening:
         self.idle_rounds = 0
         self.best: Program | None = None
         self.bound = SETTINGS.slack + SETTINGS.evidence_share * examples.evidence  # then the best's cost, with slips
-        if count > 1 and len(set(examples.targets)) == 1:
+        if count == 1:
+            self.bound = SETTINGS.slack + SETTINGS.only_constant * examples.evidence
+        elif len(set(examples.targets)) == 1:
             self.bound = max(self.bound, constant(examples.targets[0]).cost + 1)
 
     def finished(self) -> bool:

@@ -52,6 +52,8 @@ class SearchSettings:
     fewest_seen: int = 30
     #: Programs with the same column that are remembered, as rivals.
     most_twins: int = 4
+    #: A date, a time or a decimal is a rival to a program that costs at most so much less.
+    twin_margin: float = 1.6
     #: Marks and words of the examples that may become constants. Those after the first `cheap_constants` cost more.
     most_constants: int = 14
     cheap_constants: int = 4
@@ -79,6 +81,9 @@ class SearchSettings:
     separator_shares: tuple[float, ...] = (0.9, 0.3)
     #: A table has entries for at most this share of the examples, or it would merely list them.
     table_size: float = 0.7
+    #: Among fewer examples some key always seems to decide the target, so a table costs more.
+    fewest_for_table: int = 5
+    #: The share for the keys.
     table_share: float = 0.5
     #: The commonest targets, which a branch may give as constants.
     constant_terms: int = 4
@@ -113,6 +118,8 @@ class SearchSettings:
     path_effort_per_character: int = 60
     #: A constant costs so many times more while it has been seen only once.
     lone_constant: float = 1.5
+    #: And so many times more if there is no other example at all, so that the program uses its input.
+    only_constant: float = 3.5
 
     # Conditions
 

@@ -71,9 +71,10 @@ class Shapes(Options):
     seen: list[str]
 
     @classmethod
-    def of(cls, column: Column) -> Self:
+    def of(cls, column: Column, finest: Detail = "lengths") -> Self:
+        details = list(_SHAPE)
         cells = outlines(column)
-        for detail in _SHAPE:
+        for detail in details[details.index(finest) :]:
             counts = Counter(map(_SHAPE[detail], cells))
             lone = list(counts.values()).count(1)
             if len(counts) <= _MOST_SHAPES and (lone <= _MOST_UNSEEN * len(cells) or len(counts) == 1):

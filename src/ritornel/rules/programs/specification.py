@@ -12,7 +12,7 @@ from operator import eq, length_hint
 from ritornel.rules.programs import costs
 from ritornel.rules.programs.concatenation import Pieces, concat
 from ritornel.rules.programs.enumeration import Bank
-from ritornel.rules.programs.language import Column, Found, Program, call, constant, mapped, spelling_cost
+from ritornel.rules.programs.language import Column, Found, Program, add_twin, call, constant, mapped, spelling_cost
 from ritornel.rules.programs.primitives.limits import FAULTS, Value
 from ritornel.rules.programs.repetition import repetitions
 from ritornel.rules.programs.rows import Rows, rows_where
@@ -88,10 +88,19 @@ class Specification(ABC):
             if not self.branching:
                 found = [(column, one) for column, one in found if column[lead] is not None and column[lead] in longest]
             found += self._joinings(lead)
+            found += self._proposed()
         if self.is_sequence:
             counts = SETTINGS.repeat_counts if self.branching else SETTINGS.quick_repeat_counts
             found += repetitions(self.targets, list(islice(self.bank.programs["n"].items(), counts)))
         return sorted(found, key=_cost)
+
+    def _proposed(self) -> Iterator[Found]:
+        """A proposal and an enumerated program with the same column are rivals."""
+        for column, proposal in self.bank.proposed:
+            enumerated = self.bank.programs["t"].get(column)
+            if enumerated:
+                add_twin(*sorted([enumerated, proposal], key=lambda program: program.cost))
+            yield column, proposal
 
     def _joinings(self, lead: int) -> Iterator[Found]:
         """Lists and texts with their items joined by a separator, where the target of the row `lead` has that."""
@@ -106,7 +115,7 @@ class Specification(ABC):
     @cached_property
     def terms(self) -> dict[Rows, Program]:
         """The cheapest program that is right on each set of rows, cheapest first."""
-        commonest = Counter(self.given).most_common(SETTINGS.constant_terms)
+        commonest = Counter(self.given).most_common(SETTINGS.constant_terms) if len(self.targets) > 1 else []
         fixed: list[Found] = [((value,) * len(self.targets), constant(value)) for value, _ in commonest]
         terms: dict[Rows, Program] = {}
         for column, program in sorted(self.candidates + fixed, key=_cost):

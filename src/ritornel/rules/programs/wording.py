@@ -11,7 +11,7 @@ from ritornel.rules.programs.rewriting.words import describe_rules
 
 _MOST_ENTRIES = 12  # of a table
 
-#: Plainer words for a primitive whose last argument is 1, -1 or, under "-", another negative number.
+#: Plainer words for a primitive whose last argument is as given; "-" is for any other negative number.
 _PHRASES = {
     ("item", "1"): "the first of {0}",
     ("item", "-1"): "the last of {0}",
@@ -24,7 +24,21 @@ _PHRASES = {
     ("before", "-1"): "{0} before its last {1}",
     ("after", "1"): "{0} after its first {1}",
     ("after", "-1"): "{0} after its last {1}",
+    ("add_days", "-"): "{0} - {1} days",
+    ("add_months", "-"): "{0} - {1} months",
+    ("add_minutes", "-"): "{0} - {1} minutes",
+    ("plus", "-"): "{0} - {1}",
+    ("read_date", "mdy"): "the date in {0}, month before day",
+    ("read_date", "dmy"): "the date in {0}, day before month",
+    ("read_date", "ymd"): "the date in {0}, year first",
+    ("read_number", "."): "the number in {0}",
+    ("read_number", ","): "the number in {0}, with a decimal comma",
+    ("numeral_in", "."): "the numeral in {0}",
+    ("numeral_in", ","): "the numeral in {0}, with a decimal comma",
 }
+#: The constants of these are numerals or words of the sentence, and have no quotation marks.
+_UNQUOTED = {"plus", "minus", "times", "over", "round_number", "round_time", "first_day", "last_day"}
+_UNQUOTED |= {"read_date", "read_number", "numeral_in"}
 _LOOP_INPUTS = {
     "item": "{}",
     "place": "the place of {}",
@@ -43,6 +57,8 @@ def describe(program: Program, names: Mapping[Any, str], nested: bool = False) -
         return quoted(program.parameter)
     if operation == "table":
         return _table(program.parameter)
+    if operation == "as_decimal":
+        return describe(program.arguments[0], names, nested)
     if operation == "skill":
         return _skill(program, names, nested)
     words = _loop(program, names) if operation in LOOPS else _primitive(program, names)
@@ -85,7 +101,10 @@ def _primitive(program: Program, names: Mapping[Any, str]) -> str:
     shown = []
     for part in program.arguments:
         chained = operation in ("concat", "if") and part.operation == operation
-        shown.append(describe(part, names, nested=not chained and operation != "list"))
+        if operation in _UNQUOTED and part.operation == "constant":
+            shown.append(str(part.parameter))
+        else:
+            shown.append(describe(part, names, nested=not chained and operation != "list"))
     if operation == "rewrite":
         shown[-1] = describe_rules(program.arguments[-1].parameter)
     plainer = _PHRASES.get((operation, shown[-1])) or _PHRASES.get((operation, shown[-1][:1]))

@@ -7,7 +7,7 @@ import operator
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ritornel.rules.programs.primitives import arithmetic, sequences, texts
+from ritornel.rules.programs.primitives import arithmetic, dates, decimals, sequences, texts
 from ritornel.rules.programs.primitives.limits import Value
 from ritornel.rules.programs.rewriting.grammar import rewrite
 
@@ -118,6 +118,43 @@ PRIMITIVES = {
     "equal": Primitive(operator.eq, "{0} is {1}", Use("n n", "b", 1), Use("t t", "b", 1), Use("L L", "b", 2)),
     "greater": Primitive(operator.gt, "{0} > {1}", Use("n n", "b", 1)),
     "contains": Primitive(operator.contains, "{0} has {1}", Use("S E", "b", 1)),
+    # `leaves` offers these on the inputs.
+    "whole_words": Primitive(texts.whole_words, "the whole words of {0}"),
+    "letters": Primitive(texts.letters, "the runs of letters in {0}"),
+    "capitals": Primitive(texts.capitals, "the capitals in {0}"),
+    "strip_accents": Primitive(texts.strip_accents, "{0} without accents"),
+    "squeeze": Primitive(texts.squeeze, "{0} with single spaces"),
+    "proper": Primitive(texts.proper, "{0} with a capital to each word"),
+    # `proposals` builds these.
+    "translate": Primitive(texts.translate, "{0} translated by {1}"),
+    "pad": Primitive(texts.pad, "{0} after spaces that fill a width of {1}"),
+    "read_date": Primitive(dates.read_date, "the date in {0}, in the order {1}"),
+    "read_month": Primitive(dates.read_month, "the month in {0}"),
+    "write_date": Primitive(dates.write_date, "{0} written as {1}"),
+    "add_days": Primitive(dates.add_days, "{0} + {1} days"),
+    "add_months": Primitive(dates.add_months, "{0} + {1} months"),
+    "first_day": Primitive(dates.first_day, "the first day of the {1} of {0}"),
+    "last_day": Primitive(dates.last_day, "the last day of the {1} of {0}"),
+    "days_between": Primitive(dates.days_between, "the days from {0} to {1}"),
+    "months_between": Primitive(dates.months_between, "the whole months from {0} to {1}"),
+    "read_time": Primitive(dates.read_time, "the time in {0}"),
+    "write_time": Primitive(dates.write_time, "{0} written as {1}"),
+    "add_minutes": Primitive(dates.add_minutes, "{0} + {1} minutes"),
+    "round_time": Primitive(dates.round_time, "{0} rounded {1} to {2} minutes"),
+    "time_between": Primitive(dates.time_between, "the time from {0} to {1}"),
+    "numeral_in": Primitive(decimals.numeral_in, "the numeral in {0}, with {1} as its point"),
+    "read_number": Primitive(decimals.read_number, "the number in {0}, with {1} as its point"),
+    "as_decimal": Primitive(decimals.as_decimal, "{0}"),
+    "plus": Primitive(decimals.plus, "{0} + {1}"),
+    "minus": Primitive(decimals.minus, "{0} - {1}"),
+    "times": Primitive(decimals.times, "{0} * {1}"),
+    "over": Primitive(decimals.over, "{0} / {1}"),
+    "magnitude": Primitive(decimals.magnitude, "{0} without its sign"),
+    "round_number": Primitive(decimals.round_number, "{0} rounded {1} to a multiple of {2}"),
+    "write_number": Primitive(decimals.write_number, "{0} written as {1}"),
+    "punctuate": Primitive(decimals.punctuate, "{0} punctuated like {1}"),
+    "with_currency": Primitive(decimals.with_currency, "{0} with {1} before its digits"),
+    "bracket_negative": Primitive(decimals.bracket_negative, "{0}, in brackets if negative"),
     # Deduction builds these.
     "and": Primitive(arithmetic.both, "{0} and {1}"),
     "not": Primitive(operator.not_, "not {0}"),

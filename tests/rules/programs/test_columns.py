@@ -1,0 +1,151 @@
+"""Dates, times, decimals and words: each column is learned, and its exported code gives the answers of `apply`."""
+
+import ast
+import json
+import random
+import runpy
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import ritornel
+from ritornel.api.parts import members
+from ritornel.errors import InputError
+from ritornel.rules.programs.effort import Meter
+from ritornel.rules.programs.examples import Examples
+from ritornel.rules.programs.export.bundle import Bundle
+from ritornel.rules.programs.export.python import as_python
+from ritornel.rules.programs.export.sql import as_sql
+from ritornel.rules.programs.language import outputs
+from ritornel.rules.programs.primitives import PRIMITIVES
+from ritornel.rules.programs.storage import restore, store
+
+duckdb = pytest.importorskip("duckdb")
+COLUMNS = runpy.run_path(str(Path(__file__).with_name("columns.py")))["COLUMNS"]
+ODD_CELLS = ["", " ", "x", "0", "-0.004", "2.675", "1e-05", "31/02/2021", "12/31/69 11:59:59 pm", "Straße 5", "a\n'b"]
+
+
+def by_python(source, rows):
+    imported = {node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Import | ast.ImportFrom)}
+    assert {getattr(node, "module", node.names[0].name).split(".")[0] for node in imported} <= sys.stdlib_module_names
+    module = {}
+    exec(source, module)
+    return [module["fill"](*row) for row in rows]
+
+
+def by_sql(source, rows, kind="VARCHAR"):
+    names = [f"c{number}" for number in range(len(rows[0]))]
+    with duckdb.connect(config={"threads": 1}) as database:
+        database.execute(source)
+        database.execute(f"CREATE TABLE t (n INTEGER, {', '.join(f'{name} {kind}' for name in names)})")
+        database.executemany(f"INSERT INTO t VALUES (?{', ?' * len(names)})", [(n, *r) for n, r in enumerate(rows)])
+        return [row[0] for row in database.execute(f"SELECT fill_in({', '.join(names)}) FROM t ORDER BY n").fetchall()]
+
+
+def exported(model, suffix):
+    return members(model)[0].predictor.exported(suffix)
+
+
+def learned(rows, names="abc", **options):
+    names = list(names[: len(rows[0]) - 1])
+    frame = pd.DataFrame(rows, columns=[*names, "out"])
+    return ritornel.train(frame, input=names, target="out", **{"effort": 0.6, "blanks": "examples"} | options)
+
+
+def predicted(model, rows, names="abc"):
+    table = model.apply(pd.DataFrame(rows, columns=list(names[: len(rows[0])])))
+    return [None if cell is None or cell != cell else cell for cell in table.predicted]
+
+
+@pytest.mark.parametrize("name", COLUMNS)
+def test_a_column_is_learned_and_exported(name):
+    *examples, (*question, answer) = COLUMNS[name]
+    model = learned(examples)
+    rows = [question, *(row[:-1] for row in examples), *([cell, *question[1:]] for cell in ODD_CELLS)]
+    rows += [[*question[:-1], cell] for cell in ODD_CELLS]
+    answers = predicted(model, rows)
+    assert answers[0] == answer
+    assert by_python(exported(model, ".py"), rows) == answers
+    assert by_sql(exported(model, ".sql"), rows) == answers
+
+
+def test_rows_that_are_yet_to_be_filled_in_settle_the_order_of_day_and_month():
+    rows = [("1/1/2020", "2020-01-01"), ("5/5/2021", "2021-05-05"), ("25/12/2020", ""), ("3/4/2020", "")]
+    assert predicted(learned(rows, blanks="auto"), [["3/4/2020"]]) == ["2020-04-03"]
+    assert learned(rows[:2]).apply(pd.DataFrame({"a": ["3/4/2020", "6/6/1999"]})).unsure.tolist() == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("kind", "column"),
+    [("t", ["a1 B-22 é", "", "x y x", "7", "aab-"]), ("[n", [(3, 0, 3, 1), (), (2, -5), (4, 4, 4, 1, 0)])],
+)
+def test_enumerated_programs_give_the_same_when_exported(kind, column):
+    bank = Examples([column], column, [kind, kind]).bank(list(range(len(column))), (), Meter())
+    programs = [program for _, program in bank.cheapest(kind, 150_000)]
+    random.Random(1).shuffle(programs)
+    covering = {part.operation: program for program in programs for part in program.parts()}
+    assert len(covering) > 25
+    rows = [[cell if kind == "t" else list(cell)] for cell in column]
+    for program in dict.fromkeys([*covering.values(), *programs[:25]]):
+        answers = json.loads(json.dumps(outputs([program], [column])[0]))
+        assert by_python(as_python(program, "ab", [kind, kind], "text"), rows) == answers, store(program)
+        sql = as_sql(program, "ab", [kind, kind])
+        assert by_sql(sql, rows, "VARCHAR" if kind == "t" else "INTEGER[]") == answers, store(program)
+
+
+def test_no_two_helpers_of_exported_python_have_one_name():
+    bundle = Bundle()
+    for primitive in PRIMITIVES.values():
+        if "ritornel" in getattr(primitive.function, "__module__", ""):
+            bundle.add(primitive.function)
+    statements = [ast.parse(source).body[0] for source in bundle.sources("", ())]
+    names = [getattr(one, "name", None) or ast.unparse(one).split()[0].rstrip(":") for one in statements]
+    assert len(names) == len(set(names)) > 100
+
+
+def test_the_users_text_stays_text():
+    tail = '\'); DROP TABLE t; --\n""" + exit() \\ {0} rt_item('
+    names = ['x"""\nimport os', "item", "select"]
+    people = ["Ines Varga", "Beatriz Lund", "Olu Bankole"]
+    model = learned([(name, "1", "2", name.split()[1] + tail) for name in people], names)
+    rows = [["Mai Tran", "", ""]]
+    assert by_python(exported(model, ".py"), rows) == by_sql(exported(model, ".sql"), rows) == ["Tran" + tail]
+
+
+def test_exported_python_gives_the_type_of_the_target():
+    model = learned([("A-17", 17), ("B-204", 204), ("C-9", 9)])
+    assert by_python(exported(model, ".py"), [["D-31"], [None]]) == [31, None]
+
+
+def test_skills_and_nested_loops_are_exported():
+    initials = [
+        "join",
+        None,
+        ["each", 1, ["words", None, ["input", 0]], ["take", None, ["input", [1, "item"]], ["input", [1, "place"]]]],
+        ["constant", ""],
+    ]
+    each_part = [
+        "each",
+        1,
+        ["split", None, ["input", 0], ["constant", ";"]],
+        ["skill", initials, ["input", [1, "item"]]],
+    ]
+    program = restore(["join", None, each_part, ["constant", "/"]], [0])
+    rows = [["ab cde;fgh ijk lmno"]]
+    assert by_python(as_python(program, "ab", "tt", "text"), rows) == ["acd/fijlmn"]
+    assert by_sql(as_sql(program, "ab", "tt"), rows) == ["acd/fijlmn"]
+
+
+def test_what_sql_cannot_say_is_refused_by_name():
+    program = restore(["weave", None, ["input", 0], ["upper", None, ["input", 0]]], [0])
+    assert by_python(as_python(program, "ab", "tt", "text"), [["ab"]]) == ["aAbB"]
+    with pytest.raises(InputError, match="an item of each in turn"):
+        as_sql(program, "ab", "tt")
+
+
+def test_a_long_program_is_explained_in_steps():
+    words = str(learned(COLUMNS["slots"]).explain())
+    assert "time = (the time in `a`) rounded down to 30 minutes" in words
+    assert "((" not in words.partition("Steps:")[2]
