@@ -23,6 +23,12 @@ NEGATION = 0.5
 
 EXCEPTION = 14  # setting an example aside as a slip
 
+#: These often fit a few texts by chance, and are seldom what someone wants who fills in a column of texts.
+UNLIKELY_FOR_TEXTS = frozenset(
+    ["shared", "others", "distinct", "sort", "rotate", "runs", "groups", "longest", "shortest", "position", "count"]
+)
+UNLIKELY = 2  # what they cost more there
+
 #: The whole numbers that every search may use.
 SMALL_NUMBERS = {1: 1, 0: 2, 2: 2, -1: 2, 3: 3, -2: 3, 4: 3} | dict.fromkeys([-3, -4, 5, 6, 7, 8, 9, 10], 4)
 COMMON_MARK = 1  # a mark that the examples have

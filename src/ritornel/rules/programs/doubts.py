@@ -7,6 +7,7 @@ from typing import Self
 from ritornel.options import Options
 from ritornel.rules.programs.examples import Examples
 from ritornel.rules.programs.language import Column, Program
+from ritornel.rules.programs.settings import SETTINGS
 from ritornel.rules.programs.shapes import Detail, Shapes
 
 SET_ASIDE = "this example was set aside as a slip"
@@ -95,8 +96,21 @@ def inputs_read(program: Program, examples: Examples) -> list[int]:
     return [number for number in numbers if number in names] or numbers
 
 
+def _lists_cases(part: Program) -> bool:
+    """A table or a list of values can be made to fit any few examples."""
+    return part.operation == "lookup" or (part.operation == "contains" and part.arguments[0].operation == "constant")
+
+
 def may_be_a_coincidence(program: Program, examples: Examples) -> bool:
     """Among very many programs, a long one can be found for almost any few examples."""
     if len(set(zip(*examples.inputs, strict=True))) < 2:
+        return True
+    if program.operation == "constant":  # every further example confirms it
+        return len(examples) < 3
+    if (
+        len(examples) < SETTINGS.fewest_for_table
+        and examples.kinds[-1] == "t"
+        and any(map(_lists_cases, program.parts()))
+    ):
         return True
     return program.cost > _TRUSTED_COST + _TRUSTED_SHARE * examples.evidence

@@ -34,6 +34,7 @@ class Bank:
     Attributes:
         programs: For each kind, the cheapest program with each column, cheapest first.
         proposed: Programs for texts that were read off the targets, which nothing is built on.
+        unlikely: Primitives that cost more than usual, outside loops.
         depth: The number of loops round it.
         level: The cost up to which every program has been tried.
         weight: The steps that trying one program takes.
@@ -46,6 +47,7 @@ class Bank:
         skills: tuple[Skill, ...] = (),
         meter: Meter | None = None,
         proposed: Sequence[Found] = (),
+        unlikely: frozenset[str] = frozenset(),
     ) -> None:
         self.run = run
         self.leaves = leaves
@@ -53,6 +55,7 @@ class Bank:
         self.meter = meter or Meter()
         self.programs: dict[str, dict[Column, Program]] = defaultdict(dict)
         self.proposed = proposed
+        self.unlikely = unlikely
         self.depth = 0
         self.level = 0
         sizes = [list(map(length_hint, run(leaf))) or [0] for _, leaf in leaves]
@@ -124,7 +127,8 @@ class Bank:
 
     def _try_values(self) -> Iterator[bool]:
         """Yields True for each program that it tries."""
-        usable = [one for one in operators(self.depth + 1, favoured_primitives(self.skills)) if one.gives != "b"]
+        primitives = operators(self.depth + 1, favoured_primitives(self.skills), self.unlikely)
+        usable = [one for one in primitives if one.gives != "b"]
         usable += map(self._skill_operator, self.skills)
         for cost in range(1, SETTINGS.dearest):
             self._add_leaves(cost)

@@ -60,5 +60,7 @@ class Examples:
             leaves += text_leaves(text)
             if self.kinds[-1] == "t":
                 leaves += edits(text, column, sample.targets)
-        proposed = proposals(texts, sample.targets) if self.kinds[-1] == "t" else []
-        return Bank(Run(sample.inputs.__getitem__, len(rows)), leaves, skills, meter, proposed)
+        run = Run(sample.inputs.__getitem__, len(rows))
+        if self.kinds[-1] != "t" or not texts:
+            return Bank(run, leaves, skills, meter)
+        return Bank(run, leaves, skills, meter, proposals(texts, sample.targets), costs.UNLIKELY_FOR_TEXTS)

@@ -36,13 +36,17 @@ class Operator(NamedTuple):
 
 
 @cache
-def operators(depth: int, favoured: frozenset[str] = frozenset()) -> list[Operator]:
-    """Each use of each primitive, alone and in a loop at `depth`. The `favoured` primitives cost one less."""
+def operators(
+    depth: int, favoured: frozenset[str] = frozenset(), unlikely: frozenset[str] = frozenset()
+) -> list[Operator]:
+    """Each use of each primitive, alone and in a loop at `depth`. The `favoured` cost less, and the `unlikely` more."""
     alone = []
     looped = []
     for name, primitive in PRIMITIVES.items():
         for use in (concrete for general in primitive.uses for concrete in _concrete(general)):
             cost = max(1, use.cost - 1) if name in favoured else use.cost
+            if name in unlikely:
+                cost += costs.UNLIKELY
             operator, function = _operator(name, use, cost)
             alone.append(operator)
             if len(operator.takes) <= 2 and "[[" not in operator.gives:

@@ -148,6 +148,7 @@ def _rounded(number: Found, numerals: Numerals, targets: Targets, any_step: bool
     found = [exact]
     for way, size in sorted(roundings):
         cost = CHANGE + _WAYS[way] + (0 if _is_power_of_ten(size) else UNUSUAL)
+        cost -= TIE * math.log10(size / min(numerals.units))  # the coarser the step, the less it fits by chance
         if way == "off" and size in numerals.fixed_units and numerals.shown(exact[0]) and not _copied(number, size):
             cost = -TIE  # a column of prices should not gain a third decimal, though no example needed rounding
         found.append(step("round_number", cost, number, way, _plain(size)))

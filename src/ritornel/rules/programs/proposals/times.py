@@ -1,5 +1,6 @@
 """Times of day in the targets: as they came, rounded, shifted, as a range, or as the time between two."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, permutations
 
@@ -20,14 +21,24 @@ _FIELDS = {
     "AM": Field("half", 0.2),
 }
 _STEPS = 60, 30, 15, 10, 5, 1, 20, 6, 120, 180, 240, 360  # minutes, the likeliest first
+_ROUNDING = 1.7  # its cost: too much for a rival to the plain hour, which many roundings give by chance
 _STEP_RANK = 0.05  # the cost of each place in that list
 _SHIFT = 3  # the cost of a number of minutes that was read off a target
+_COLON = 3  # the cost of taking bare digits for a time
 _GAPS = 0, 1, 60  # minutes from the end of one range to the start of the next
 _MOST_TIMES = 4  # in a row
 
 
 def times_in(texts: Sequence[Found]) -> list[Found]:
-    return read("read_time", READING, texts)[:_MOST_TIMES]
+    compact = [text for text in texts if all(re.fullmatch("[0-9]{3,4}", cell or "") for cell in text[0])]
+    clocks = [_with_colon(text) for text in compact]
+    return read("read_time", READING, [*texts, *clocks])[:_MOST_TIMES]
+
+
+def _with_colon(text: Found) -> Found:
+    """Such as 9:30 for 930. The text is only paid for once."""
+    hours = step("concat", 0, step("drop", 0, text, -2), ":")
+    return step("concat", _COLON - text[1].cost, hours, step("take", 0, text, -2))
 
 
 def time_pieces(texts: Sequence[Found], targets: Targets) -> Iterator[Found]:
@@ -76,7 +87,7 @@ def _changes(time: Found, row: int, wanted: int) -> Iterator[Found]:
         return
     for rank, size in enumerate(_STEPS):
         for way in "off", "down", "up":
-            cost = CHANGE + _STEP_RANK * rank + (UNUSUAL if way == "up" else 0)
+            cost = _ROUNDING + _STEP_RANK * rank + (UNUSUAL if way == "up" else 0)
             rounded = step("round_time", cost, time, way, size)
             if rounded[0][row] % DAY == wanted:
                 yield rounded
