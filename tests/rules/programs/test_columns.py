@@ -24,6 +24,7 @@ from ritornel.rules.programs.storage import restore, store
 
 duckdb = pytest.importorskip("duckdb")
 COLUMNS = runpy.run_path(str(Path(__file__).with_name("columns.py")))["COLUMNS"]
+EXAMPLES = Path(__file__).parents[3] / "examples"
 ODD_CELLS = ["", " ", "x", "0", "-0.004", "2.675", "1e-05", "31/02/2021", "12/31/69 11:59:59 pm", "Straße 5", "a\n'b"]
 
 
@@ -143,6 +144,18 @@ def test_what_sql_cannot_say_is_refused_by_name():
     assert by_python(as_python(program, "ab", "tt", "text"), [["ab"]]) == ["aAbB"]
     with pytest.raises(InputError, match="an item of each in turn"):
         as_sql(program, "ab", "tt")
+
+
+def test_rewriting_rules_are_exported_as_python_alone(tmp_path):
+    pairs = pd.read_csv(EXAMPLES / "drums.csv", keep_default_na=False)
+    given, wanted = pairs.columns[:2]
+    model = ritornel.train(pairs, input=given, target=wanted, effort=0.5)
+    model.explain(output=tmp_path / "fill.py")
+    answers = by_python((tmp_path / "fill.py").read_text("utf-8"), pairs[[given]].to_numpy().tolist())
+    assert answers == [None if pd.isna(cell) else cell for cell in model.apply(pairs).predicted]
+    with pytest.raises(InputError, match="rewritten by"):
+        model.explain(output=tmp_path / "fill.sql")
+    assert not (tmp_path / "fill.sql").exists()
 
 
 def test_a_long_program_is_explained_in_steps():

@@ -25,7 +25,7 @@ EXCEPTION = 14  # setting an example aside as a slip
 
 #: These often fit a few texts by chance, and are seldom what someone wants who fills in a column of texts.
 UNLIKELY_FOR_TEXTS = frozenset(
-    ["shared", "others", "distinct", "sort", "rotate", "runs", "groups", "longest", "shortest", "position", "count"]
+    ["shared", "others", "distinct", "sort", "rotate", "groups", "longest", "shortest", "position", "count"]
 )
 UNLIKELY = 2  # what they cost more there
 

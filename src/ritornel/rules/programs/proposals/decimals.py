@@ -17,7 +17,7 @@ from ritornel.rules.programs.proposals.times import times_in
 _MOST_NUMBERS = 16  # in a row
 _MOST_PAIRED = 6  # of them, that arithmetic on two is tried on
 _MOST_TRIPLED = 4
-_STEP_DIGITS = Decimal(1), Decimal(5), Decimal(2), Decimal("2.5")  # a step is one of these times a power of ten
+_STEP_DIGITS = {"1": 0, "5": 0.5, "25": 1.8, "2": 1.8}  # a step is one of these times a power of ten; with their costs
 _WAYS = {"off": 0, "toward zero": 0.4, "away from zero": 0.4, "down": 0.5, "up": 0.5, "off, halves to even,": 2}
 _FINEST_QUOTIENT = "0.0000000001"
 _FACTOR_DIGITS = 5  # the most significant digits of a constant factor
@@ -128,9 +128,8 @@ def _with_constants(number: Found, numerals: Numerals, targets: Targets) -> Iter
             constants.add(("over", Context(digits).divide(own, wanted)))
     for name, value in sorted(constants):
         if value != (0 if name == "plus" else 1):
-            numeral = _plain(value)
-            cost = _CONSTANT + spelling_cost(numeral.strip("0.")) + (UNUSUAL if name == "over" else 0)
-            yield step(name, cost, number, numeral)
+            cost = _CONSTANT + spelling_cost(_significant(value)) + (UNUSUAL if name == "over" else 0)
+            yield step(name, cost, number, _plain(value))
 
 
 def _rounded(number: Found, numerals: Numerals, targets: Targets, any_step: bool) -> Iterator[Found]:
@@ -147,7 +146,7 @@ def _rounded(number: Found, numerals: Numerals, targets: Targets, any_step: bool
     exact = step("round_number", 0, number, "off", _FINEST_QUOTIENT) if _may_be_endless(number[1]) else number
     found = [exact]
     for way, size in sorted(roundings):
-        cost = CHANGE + _WAYS[way] + (0 if _is_power_of_ten(size) else UNUSUAL)
+        cost = CHANGE + _WAYS[way] + _STEP_DIGITS[_significant(size)]
         cost -= TIE * math.log10(size / min(numerals.units))  # the coarser the step, the less it fits by chance
         if way == "off" and size in numerals.fixed_units and numerals.shown(exact[0]) and not _copied(number, size):
             cost = -TIE  # a column of prices should not gain a third decimal, though no example needed rounding
@@ -165,18 +164,18 @@ def _copied(number: Found, unit: Decimal) -> bool:
 def _may_be_endless(number: Program) -> bool:
     """Whether it divides by anything but a power of ten."""
     divisors = [part.arguments[1] for part in number.parts() if part.operation == "over"]
-    return any(one.operation != "constant" or not _is_power_of_ten(Decimal(one.parameter)) for one in divisors)
+    return any(one.operation != "constant" or _significant(Decimal(one.parameter)) != "1" for one in divisors)
 
 
-def _is_power_of_ten(value: Decimal) -> bool:
-    return _plain(value).strip("0.") == "1"
+def _significant(value: Decimal) -> str:
+    return _plain(value).replace(".", "").strip("0")
 
 
 def _steps(wanted: Decimal, numerals: Numerals) -> list[Decimal]:
     """Those of which it is a multiple."""
     finest = min(numerals.units).adjusted()
     powers = range(finest, max(wanted.adjusted(), finest) + 1)
-    sizes = [digit.scaleb(power) for power in powers for digit in _STEP_DIGITS]
+    sizes = [Decimal(digit).scaleb(power) for power in powers for digit in _STEP_DIGITS]
     return [size for size in sizes if round_number(wanted, "down", _plain(size)) == wanted]
 
 

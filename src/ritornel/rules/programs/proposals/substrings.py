@@ -22,7 +22,7 @@ def substring_pieces(text: Found, targets: Targets) -> Iterator[Found]:
     for row in targets.leads(text[0])[:1]:
         cell = text[0][row]
         for start, end in _copied(cell, targets.column[row]):
-            for piece in _cut_out(text, row, start, end):
+            for piece in *_as_word(text, row, cell[start:end]), *_cut_out(text, row, start, end):
                 if piece[0][row] == cell[start:end]:
                     spelled = (spelling(piece) for spelling in SPELLINGS)
                     yield from [own for own in spelled if targets.have(own[0])][:1]
@@ -41,6 +41,15 @@ def _copied(cell: str, target: str) -> list[tuple[int, int]]:
             spans += [(words[0].start(), words[-1].end()), (tokens[first].start(), tokens[first + size - 1].end())]
         wanted[place : place + size] = [""] * size
     return list(dict.fromkeys(spans))
+
+
+def _as_word(text: Found, row: int, stretch: str) -> Iterator[Found]:
+    """By its place among the words, from the nearer end."""
+    words = step("whole_words", 1, text)
+    own = words[0][row]
+    for index in (index for index, word in enumerate(own) if word == stretch):
+        place = min(index + 1, index - len(own), key=abs)
+        yield step("item", 1 + UNUSUAL * (abs(place) - 1), words, place)
 
 
 def _cut_out(text: Found, row: int, start: int, end: int) -> Iterator[Found]:
@@ -62,9 +71,10 @@ def _cuts(side: str, text: Found, row: int, place: int, marks: list[str]) -> Ite
         yield text
     cell = text[0][row]
     for mark in marks:
-        # A word is a landmark only if every row has it, and a mark if most do.
+        # A word is a landmark only if it recurs in every row, and a mark if most do.
         absent = [other for other in text[0] if other and mark not in other]
-        if 2 * len(absent) > len(text[0]) or (absent and re.search(r"\w", mark)):
+        recurs_in_all = not absent and len(text[0]) > 1
+        if 2 * len(absent) > len(text[0]) or (re.search(r"\w", mark) and not recurs_in_all):
             break
         opening = place - len(mark) if side == "after" else place
         skipped = cell.count(mark, 0, opening)
