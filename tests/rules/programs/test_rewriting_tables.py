@@ -1,11 +1,13 @@
 """Rewriting rules through `train`, `apply` and `explain`."""
 
+import runpy
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 import ritornel
+from ritornel.cli.main import run
 
 DRUMS = Path(__file__).parents[3] / "examples" / "drums.csv"
 COLUMNS = {"input": "command", "target": "beats"}
@@ -61,3 +63,13 @@ def test_a_stray_space_in_a_target_does_not_hide_the_rules():
     table = pd.read_csv(DRUMS).dropna()
     table.loc[4, "beats"] = "BASS  BASS "
     assert applied(ritornel.train(table, **COLUMNS), "ti twice").predicted[0] == "HAT HAT"
+
+
+def test_the_exported_function_gives_what_apply_gives(model, tmp_path):
+    model.save(tmp_path / "drums.model")
+    assert run(["explain", str(tmp_path / "drums.model"), "-o", str(tmp_path / "drums.py")]) == 0
+    assert "ritornel" not in (tmp_path / "drums.py").read_text()
+    fill = runpy.run_path(str(tmp_path / "drums.py"))["fill"]
+    rows = model.apply(DRUMS)
+    assert [fill(command) for command in rows.command] == rows.predicted.tolist()
+    assert fill("zu twice") is None
