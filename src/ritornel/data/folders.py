@@ -1,10 +1,11 @@
 """Which of a folder's files are its data."""
 
+import filecmp
 import re
 from collections import defaultdict
 from pathlib import Path
 
-from ritornel.data.decoding import plain_name, plain_suffix
+from ritornel.data.decoding import STANDARD_INPUT, plain_name, plain_suffix
 from ritornel.data.faults import warn
 from ritornel.data.formats import BY_SUFFIX, FORMATS
 from ritornel.data.formats.signatures import head, recognise
@@ -35,6 +36,22 @@ def whole_files(folder: str) -> list[str]:
     if not files:
         raise InputError("the folder has no files", folder)
     return files
+
+
+def copies_among(files: list[str], originals: list[str]) -> list[str]:
+    """Those `files` that hold the same bytes as one of the `originals`. A pipe is not read."""
+    by_size = defaultdict(list)
+    for original in filter(_is_stored, originals):
+        by_size[_size([original])].append(original)
+    return [
+        file
+        for file in filter(_is_stored, files)
+        if any(filecmp.cmp(file, original, shallow=False) for original in by_size[_size([file])])
+    ]
+
+
+def _is_stored(file: str) -> bool:
+    return file != STANDARD_INPUT and Path(file).is_file()
 
 
 def _listed(folder: str) -> list[str]:

@@ -9,6 +9,17 @@ MARKS = "<s>", "</s>", "<S>", "</S>"
 _AT_THE_ENDS = re.compile(r"^[^\S\n]*<s>(?!\S)|(?<!\S)</s>[^\S\n]*$", re.IGNORECASE | re.MULTILINE)
 # Longer than a word: Chinese and hiragana, or else Thai, Lao, Tibetan, Burmese and Khmer.
 _CLAUSE = re.compile("[\u3041-\u309f\u3400-\u9fff]{5}|[\u0e00-\u109f\u1780-\u17ff]{16}")
+PUNCTUATION = ".!?…।؟,،;:¿¡\"'“”„‘’«»()"
+_ANY_PUNCTUATION = re.compile(f"[{re.escape(PUNCTUATION)}]")
+
+
+def has_punctuation(text: str) -> bool:
+    return bool(_ANY_PUNCTUATION.search(text))
+
+
+def are_bare_words(symbols: Collection[str]) -> bool:
+    """Whether these are words, and show nothing of how their text would treat punctuation."""
+    return any(len(symbol) > 1 for symbol in symbols) and not any(map(has_punctuation, symbols))
 
 
 def without_marks(text: str) -> str:
@@ -40,6 +51,18 @@ class Spelling:
     def bare(self, text: str) -> str:
         """The text without its sentence marks, unless the model has learned those as symbols."""
         return text if not self.known or any(mark in self.known for mark in MARKS) else without_marks(text)
+
+    def detached(self, symbols: list[str], lowercase: bool) -> list[str]:
+        """`symbols`, with each mark of punctuation that clings to a known word as a symbol of its own."""
+        parted = []
+        for symbol in symbols:
+            word = symbol.strip(PUNCTUATION)
+            if word and word != symbol and self.fold([word], lowercase, False)[0] in self.known:
+                before, _, after = symbol.partition(word)
+                parted += [*before, word, *after]
+            else:
+                parted.append(symbol)
+        return parted
 
     def unfolded(self, lowercase: bool, straight: bool) -> dict[str, str]:
         """The known symbols whose folded form is not known, under that form. Of several, the commonest."""
