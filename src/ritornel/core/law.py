@@ -19,6 +19,7 @@ from ritornel.errors import InputError, unknown_name
 # The kinds of law, the plainest and cheapest first. Each is a folder of `rules/`, whose `law.py` has the class named
 # here, and whose `find.py` has its finder (see `rules/finding.py`). Model files store the names.
 KINDS = {
+    "pattern": "PatternLaw",
     "automaton": "AutomatonLaw",
     "machine": "MachineLaw",
 }

@@ -118,6 +118,8 @@ class _Search:
         """Whether the held-out sequences could teach it anything. In little data they may show a stricter law."""
         if self._job.validation is not None or not len(held):
             return False
+        if tested.law.suffices:  # which is quickly found, and may narrow, as to a range of numbers
+            return True
         return len(self._job.training) < _PLENTY or bool(mistakes(rule_of([tested]), held).any())
 
     def settles(self, candidate: _Candidate) -> bool:
@@ -140,6 +142,8 @@ def _too_many(wrong: np.ndarray, usual: float) -> bool:
 
 def _holds(finding: Finding, training: Corpus, held: Corpus) -> bool:
     rule = rule_of([finding])
+    if finding.law.suffices:  # a log always has new messages, and no other kind of law would do better
+        return not _too_many(mistakes(rule, held), _MOST_DAMAGED + _RARE_CASES)
     return not _too_many(mistakes(rule, held), min(mistakes(rule, training).mean(), _MOST_DAMAGED) + _RARE_CASES)
 
 
