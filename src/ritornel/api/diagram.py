@@ -9,11 +9,12 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from ritornel.core.explanation import Arrow, Explanation
+from ritornel.core.explanation import Arrow, Explanation, Flow
 
 Link = tuple[int, int]  # a source and a target; the arrows between them are drawn as one
 
 _MOST_STATES, _MOST_LINKS, _MOST_ROWS, _MOST_SYMBOLS, _WIDTH = 24, 40, 6, 8, 28
+_MOST_ACTIVITIES = 50
 _BOLD, _PALE = "<b>{}</b>", '<font color="#667080" point-size="10">{}</font>'
 _GAP = '<font point-size="5"> </font><br/>'
 _STYLE = """rankdir=LR pad=0.2 nodesep=0.3 ranksep=0.35 fontname=Helvetica fontsize=12
@@ -92,6 +93,39 @@ def state_diagram(machine: Explanation, wanted: Sequence[Link] = ()) -> str:
     # With memories the arrows tell only half: which of them may be taken depends on what the memories hold.
     said = [_lines(f"{state}: {words}", width=100) for state, words in enumerate(machine.states) if machine.memories]
     return _graph(lines, "".join(said) + _GAP + _lines(key, _PALE, 110))
+
+
+def process_diagram(flows: Sequence[Flow]) -> str:
+    """The commonest activities, each with its commonest way in and out; and then other common steps, while they fit."""
+    occurrences = Counter[str | None]()
+    for flow in flows:
+        occurrences[flow.target] += flow.fired
+    activities = [activity for activity, _ in occurrences.most_common() if activity is not None]
+    nodes = {activity: f"a{number}" for number, activity in enumerate(activities[:_MOST_ACTIVITIES])}
+    among = [flow for flow in flows if {flow.source, flow.target} <= {*nodes, None}]
+    among.sort(key=lambda flow: -flow.fired)
+    between = [flow for flow in reversed(among) if flow.source != flow.target]  # the commonest is the last to be put
+    shown = dict.fromkeys([*{f.source: f for f in between}.values(), *{f.target: f for f in between}.values()])
+    for flow in among:
+        if len(shown) < _MOST_LINKS:
+            shown[flow] = None
+
+    lines = ["rankdir=TB", "start [shape=circle width=0.2 label=<> fillcolor=black]"]
+    lines.append("end [shape=doublecircle width=0.2 label=<> fillcolor=black]")
+    for activity, node in nodes.items():
+        lines.append(f"{node} [label=<{_lines(activity, _BOLD)}{_lines(f'{occurrences[activity]:,}×', _PALE)}>]")
+    for flow in sorted(shown, key=lambda flow: -flow.fired):
+        source = "start" if flow.source is None else nodes[flow.source]
+        target = "end" if flow.target is None else nodes[flow.target]
+        width = 0.6 + 2.4 * math.sqrt(flow.fired / among[0].fired)
+        label = f'label="  {flow.fired:,}" fontname=Helvetica fontsize=10 fontcolor="#667080"'
+        lines.append(f"{source} -> {target} [penwidth={width:.2f} {label}]")
+    key = "An arrow counts how often one activity directly followed another in training."
+    if len(shown) < len(flows):
+        share = sum(flow.fired for flow in shown) / occurrences.total()
+        key += f" Shown are {len(nodes)} of {len(activities):,} activities, and {len(shown)} of {len(flows):,} arrows,"
+        key += f" which took {share:.1%} of the steps."
+    return _graph(lines, _lines(key, _PALE, 70))
 
 
 def box_diagram(title: str, boxes: Sequence[str], key: str = "") -> str:

@@ -165,6 +165,8 @@ def _words(facts: Facts) -> Iterator[str]:
         if len(rules) > _MOST_LISTED:
             rules = [rules[n] for n in np.argsort([-rule["fired"] for rule in facts["rules"]], kind="stable")]
         yield from _section("Rules, and how often each fired in training:", rules)
+        if facts["further_rules"]:
+            yield f"  and {len(facts['further_rules']):,} more, which --json lists"
         if not (has_rule or facts.get("stated")):  # a law's own sentences say what its states expect
             yield from _section("States:", [f"{state}: {words}" for state, words in enumerate(facts["state_words"])])
     if has_rule or not facts["members"]:
@@ -178,5 +180,10 @@ def _file(kind: str, facts: Explained, lead: Explanation) -> bytes:
         return dot.automaton(lead).encode(errors="backslashreplace")
     boxes = [rule.words for rule in lead.rules] or _part_lines(facts) or lead.summary
     key = " ".join([*facts["summary"], *[_WORTH] * ("bits" in facts)]).removesuffix(":")
-    graph = diagram.state_diagram(lead) if lead.states else diagram.box_diagram(facts["kind"], boxes, key)
+    if lead.states:
+        graph = diagram.state_diagram(lead)
+    elif lead.flows:
+        graph = diagram.process_diagram(lead.flows)
+    else:
+        graph = diagram.box_diagram(facts["kind"], boxes, key)
     return graph.encode() if kind == "dot" else diagram.drawn(graph, kind)

@@ -41,6 +41,21 @@ class Arrow:
 
 
 @dataclass(frozen=True)
+class Flow:
+    """One activity of a process directly after another.
+
+    Attributes:
+        source: The earlier activity, or None for the start.
+        target: The later activity, or None for the end.
+        fired: How often that happened in training.
+    """
+
+    source: str | None
+    target: str | None
+    fired: int
+
+
+@dataclass(frozen=True)
 class Explanation:
     """What a model has learned.
 
@@ -56,6 +71,8 @@ class Explanation:
         members: Those of the models that it is made of.
         labels: In an automaton that classifies, that of each state, and then that of a sequence that finds no arrow.
         accepted: In a classifier with two labels, that of the sequences which end in a `final` state.
+        further_rules: Those that say less than `rules`. They hold too, but only JSON lists them.
+        flows: In a process, which activity directly followed which.
     """
 
     kind: str
@@ -69,3 +86,5 @@ class Explanation:
     members: Sequence["Explanation"] = ()
     labels: Sequence[str] = ()
     accepted: str | None = None
+    further_rules: Sequence[Clause] = ()
+    flows: Sequence[Flow] = ()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any, ClassVar, Self
@@ -61,6 +61,7 @@ class Law(ABC):
     def suffices(self) -> bool:
         """Whether it leaves so little to learn that no later kind of law is sought, and its `counts` predict."""
         return False
+    counts_keep_to_it: ClassVar[bool] = True  # or else `counts` knows less than the law, and must be restricted
 
     @property
     def has_memory(self) -> bool:
@@ -71,6 +72,11 @@ class Law(ABC):
     def compares_names(self) -> bool:
         """Whether it tells some symbols apart only by comparing them with earlier ones."""
         return False
+
+    @property
+    def companions(self) -> Collection[str]:
+        """The kinds of law that may stand beside it. Where events interleave, most would only memorise their orders."""
+        return KINDS
 
     @abstractmethod
     def start(self) -> Place:
@@ -115,7 +121,7 @@ class Law(ABC):
         return self
 
     def counts(self, corpus: Corpus) -> Any:  # noqa: ARG002
-        """A `Storable` that counts what followed each of its own states in `corpus`, and so keeps to it; or None."""
+        """A `Storable` that counts what followed each of its own states in `corpus`; or None."""
         return None
 
     def trace(self, symbols: Sequence[Symbol], inputs: list[str]) -> Trace:  # noqa: ARG002

@@ -65,8 +65,11 @@ def find_rule(
     starts = {law.kind: Finding(law, earlier.valid_label) for law in earlier.laws} if earlier else {}
     candidates: list[_Candidate] = []
     for kind in kinds:
+        if not all(kind in own.final.law.companions for own in candidates):
+            continue
         candidate = search.candidate(kind, starts.get(kind))
         if candidate is not None:
+            candidates = [own for own in candidates if own.final.law.kind in candidate.final.law.companions]
             candidates.append(candidate)
             if search.settles(candidate):
                 break

@@ -147,7 +147,7 @@ class _SymbolChoice(_Choice):
         counts = next((own for own in every if own is not None), None)
         if counts is None:
             return None
-        if len(self.rule.laws) == 1:
+        if len(self.rule.laws) == 1 and self.rule.laws[0].counts_keep_to_it:
             return RuledPredictor(self.rule, counts, UNRESTRICTED)
         return restricted(self.rule, counts, corpus)
 
