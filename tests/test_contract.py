@@ -122,6 +122,7 @@ def test_every_registered_kind_and_core_is_covered():
         "program",
         "ruled",
         "rule-classifier",
+        "pattern",
     } == {kind for family in families() for kind in family.kinds}
     assert {options.get("model", "auto") for options in OPTIONS.values()} | {"program"} == set(choices()["model"])
 

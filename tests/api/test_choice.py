@@ -1,4 +1,5 @@
 import random
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -98,6 +99,12 @@ def test_a_moments_look_tells_words_from_names():
     text = [chain(rng, 10, words) for _ in range(300)]
     names = [[*line, "|", *line] for line in random_lines(words, 300)]
     assert [may_have_a_machine(corpus_of(lines)) for lines in (text, names)] == [False, True]
+
+
+def test_a_page_of_prose_has_no_rule():
+    page = (Path(__file__).parents[2] / "LICENSE").read_text().replace(",", " ,").lower().split()
+    sentences = [["the", *page[start : start + 5 + start % 7], "."] for start in range(0, len(page) - 12, 9)]
+    assert not may_have_a_machine(corpus_of(sentences))
 
 
 def test_a_setting_of_the_network_asks_for_the_network():

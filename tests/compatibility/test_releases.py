@@ -143,6 +143,7 @@ def record():
     models["machine"], corpus = ritornel.train(mirrored, model="machine"), corpus_of(mirrored)
     network = predictor_of(ritornel.train(mirrored, threads=1, **TINY))
     models["restricted"] = ritornel.Model(restricted(predictor_of(models["machine"]).rule, network, corpus))
+    models["pattern"] = ritornel.train([list(f"ID-{n * 7919 % 10_000:04}") for n in range(60)], tokens="chars")
     models["regular"] = ritornel.train([["60", "62"] * n for n in range(1, 30)], threads=1)
     models["rule-classifier"] = ritornel.train(EVEN, text="text", label="label", threads=1)
     models["automaton"] = ritornel.Model(stochastic.fitted(Job(Structure(), {}, corpus), corpus, effort=0))

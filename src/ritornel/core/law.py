@@ -56,12 +56,12 @@ class Law(ABC):
     # Whether it knows classes of characters, such as digits. It is then also sought in the characters of lines that
     # have spaces, and may be a rule by its alphabet and lengths alone.
     reads_text: ClassVar[bool] = False
+    counts_keep_to_it: ClassVar[bool] = True  # or else `counts` knows less than the law, and must be restricted
 
     @property
     def suffices(self) -> bool:
         """Whether it leaves so little to learn that no later kind of law is sought, and its `counts` predict."""
         return False
-    counts_keep_to_it: ClassVar[bool] = True  # or else `counts` knows less than the law, and must be restricted
 
     @property
     def has_memory(self) -> bool:

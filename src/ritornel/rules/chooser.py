@@ -9,8 +9,9 @@
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
@@ -63,18 +64,7 @@ def find_rule(
 
     search = _Search(job, rehearsed)
     starts = {law.kind: Finding(law, earlier.valid_label) for law in earlier.laws} if earlier else {}
-    candidates: list[_Candidate] = []
-    for kind in kinds:
-        if not all(kind in own.final.law.companions for own in candidates):
-            continue
-        candidate = search.candidate(kind, starts.get(kind))
-        if candidate is not None:
-            candidates = [own for own in candidates if own.final.law.kind in candidate.final.law.companions]
-            candidates.append(candidate)
-            if search.settles(candidate):
-                break
-    chosen = _chosen(candidates, search.everything, _price(job)) if candidates else []
-    chosen = chosen or _chosen_as_text(candidates, search.everything)
+    chosen = search.chosen(search.candidates(kinds, starts))
     if not chosen:
         return Rule([])
     held = search.split.held if all(own.extrapolates for own in chosen) else search.split.random
@@ -100,7 +90,31 @@ class _Search:
     def _find(self, kind: str, corpus: Corpus, start: Finding | None) -> Finding | None:
         return finder(kind)(replace(self._job, training=self._with_rehearsed(corpus), validation=None), start)
 
-    def candidate(self, kind: str, start: Finding | None) -> _Candidate | None:
+    @cached_property
+    def _evidence(self) -> Evidence:
+        return evidence_in(self.everything)
+
+    def chosen(self, candidates: Sequence[_Candidate]) -> Sequence[_Candidate]:
+        if not candidates:
+            return []
+        return _chosen(candidates, self._evidence, _price(self._job)) or _chosen_as_text(candidates, self.everything)
+
+    def candidates(self, kinds: Iterable[str], starts: Mapping[str, Finding]) -> list[_Candidate]:
+        found: list[_Candidate] = []
+        wanted = set(kinds)
+        for kind in kinds:
+            candidate = self._candidate(kind, starts.get(kind)) if kind in wanted else None
+            if candidate is None:
+                continue
+            found.append(candidate)
+            if self.chosen([candidate]):  # only a law that is worth keeping by itself may rule out others
+                wanted &= set(candidate.final.law.companions)
+                found = [own for own in found if own is candidate or own.final.law.kind in wanted]
+                if self._settles(candidate):
+                    break
+        return found
+
+    def _candidate(self, kind: str, start: Finding | None) -> _Candidate | None:
         split = self.split
         training, held = split.training, split.held
         tested = self._find(kind, training, start)
@@ -125,7 +139,7 @@ class _Search:
             return True
         return len(self._job.training) < _PLENTY or bool(mistakes(rule_of([tested]), held).any())
 
-    def settles(self, candidate: _Candidate) -> bool:
+    def _settles(self, candidate: _Candidate) -> bool:
         """Whether no further law could add anything, which the law itself or labels may show."""
         if candidate.final.law.suffices:
             return True
@@ -157,8 +171,7 @@ def _price(job: Job) -> float:
     return float(np.clip(len(job.training.ids) / _FEW_SYMBOLS, _LEAST_PRICE, 1))
 
 
-def _chosen(candidates: Sequence[_Candidate], corpus: Corpus, price: float) -> Sequence[_Candidate]:
-    evidence = evidence_in(corpus)
+def _chosen(candidates: Sequence[_Candidate], evidence: Evidence, price: float) -> Sequence[_Candidate]:
 
     def worth(some: Sequence[_Candidate]) -> float:
         if len({own.final.law.kind for own in some}) < len(some):  # one law of a kind says all that two could

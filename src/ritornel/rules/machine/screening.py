@@ -12,6 +12,7 @@ _SYNTAX = 24  # about as many symbols as a machine can tell apart
 _SYMBOLS = 30_000  # that are looked at
 _BALANCED_LINES = 0.4  # the share of the lines in which two symbols must occur equally often, and more than once
 _UNPAIRED_NAMES = 0.25  # at most this share of the names in a line may occur an odd number of times
+_ONCE, _SIDE_BY_SIDE, _REPEATED = 0.35, 0.2, 0.1  # the shares that `_are_words` asks for
 _SHUFFLES = 6
 # Neighbours may recur this much more often than in the shuffles: a factor, standard deviations, and a count.
 _FACTOR, _DEVIATIONS, _SLACK = 1.02, 4, 2
@@ -41,6 +42,15 @@ def _has_balanced_pair(ids: np.ndarray, lines: np.ndarray, syntax: np.ndarray) -
     return bool(np.triu(balanced.mean(-1), 1).max() > _BALANCED_LINES)
 
 
+def _are_words(ids: np.ndarray, places: np.ndarray, times_in_a_line: np.ndarray) -> bool:
+    """Many come only once, they stand side by side, and a line seldom repeats one. That shows in a page of prose."""
+    counts = np.unique(ids[places], return_counts=True)[1]
+    side_by_side = np.count_nonzero(np.diff(places) == 1) / len(places)
+    return bool(
+        np.mean(counts == 1) > _ONCE and side_by_side > _SIDE_BY_SIDE and np.mean(times_in_a_line > 1) < _REPEATED
+    )
+
+
 def _rest_are_names(ids: np.ndarray, lines: np.ndarray, syntax: np.ndarray) -> bool:
     """Whether the other symbols come in pairs, as if opened and closed, or might as well be dealt out anew."""
     width = ids.max() + 1
@@ -49,6 +59,8 @@ def _rest_are_names(ids: np.ndarray, lines: np.ndarray, syntax: np.ndarray) -> b
     uses, use_at, times = np.unique(lines[places] * width + ids[places], return_inverse=True, return_counts=True)
     if np.count_nonzero(times % 2) <= _UNPAIRED_NAMES * len(times):
         return True
+    if _are_words(ids, places, times):
+        return False
     pairs = np.union1d(places, places - 1).clip(0, len(ids) - 2)
 
     def recurrences(names: np.ndarray) -> int:
