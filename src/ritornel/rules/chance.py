@@ -14,6 +14,8 @@ from ritornel.data.vocabulary import END
 TOO_SHORT, MAY_END, LONGEST = range(3)
 STAGES = 3
 
+_HARDLY_ANY = 0.15  # of the lines: no more than may be damaged
+
 
 def positions(ids: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     """Of each symbol in its line, from 0."""
@@ -39,8 +41,10 @@ class Chance:
             stages[in_line >= (lengths.min() if shortest is None else shortest)] = MAY_END
             stages[(in_line == lengths.max()) & (columns == END)] = LONGEST
         frequencies = np.bincount(columns[columns != END], minlength=width + 1).astype(float)
-        # It takes two symbols to say anything, so it is no accident if a line never has a second.
-        if np.count_nonzero(frequencies) < 2:
+        # It takes two symbols to say anything, so it is no accident if hardly a line has a second.
+        line_numbers = np.cumsum(in_line == 0)
+        with_a_second = np.unique(line_numbers[(columns != END) & (columns != frequencies.argmax())])
+        if len(with_a_second) <= _HARDLY_ANY * line_numbers.max(initial=0):
             frequencies[-1] = max(frequencies.sum(), 1)
         frequencies /= frequencies.sum()
         free = columns[stages == MAY_END]

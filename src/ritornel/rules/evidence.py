@@ -155,10 +155,17 @@ class _OfSymbols(Evidence):
         steps = np.stack([self._chance.stages, *(trail.numbers for trail in trails)])[:, kept]
         (stages, *numbers), times = np.unique(steps, axis=1, return_counts=True)
         allowed = np.all([trail.masks[own] for trail, own in zip(trails, numbers, strict=True)], axis=0)
-        saved = -times @ np.log2((self._chance.probabilities[stages] * allowed).sum(1))
+        masses = (self._chance.probabilities[stages] * allowed).sum(1)
+        saved = -times @ np.log2(masses)
 
         lines = self._lines[-1] + 1
         exceptions = len(np.unique(self._lines[~kept]))
-        exception_bits = _choice_bits(exceptions, lines) + exceptions * math.log2(len(kept) / lines)  # which, and where
         trust = max(0, 1 - _EXCEPTION_WEIGHT * exceptions / lines)
-        return self._scale * float(trust * saved - exception_bits)
+        return self._scale * float(trust * (saved - _exception_bits(exceptions, times @ (1 - masses))))
+
+
+def _exception_bits(exceptions: int, by_chance: float) -> float:
+    """In a Poisson code. Chance too would have had to bring those symbols, so only their lower rate is paid for."""
+    if not exceptions:
+        return 0.0
+    return exceptions * math.log2(math.e * max(by_chance / exceptions, 1))
