@@ -65,3 +65,16 @@ def test_a_stored_run_is_taken_up_where_it_stood(name, tmp_path, caplog):
     found = CALLS[name](tmp_path / name)
     assert "Resuming after" in caplog.text or ("2 of 2" in caplog.text and "already in" in caplog.text)
     np.testing.assert_allclose(found, json.loads((RUNS / "figures.json").read_text())[name], atol=1e-3)
+
+
+@pytest.mark.parametrize("name", ["folds", "sweep"])
+def test_an_unfinished_table_does_not_mix_releases(name, tmp_path, caplog):
+    caplog.set_level("INFO")
+    shutil.copytree(RUNS / name, tmp_path / name)
+    min((tmp_path / name).rglob("*.safetensors")).unlink()
+    found = CALLS[name](tmp_path / name)
+    assert "1 stored result(s) are an earlier release's" in caplog.text
+    assert found == CALLS[name](tmp_path / "fresh")
+    caplog.clear()
+    assert CALLS[name](tmp_path / name) == found
+    assert " done" not in caplog.text

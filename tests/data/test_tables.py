@@ -164,3 +164,56 @@ def test_an_option_that_cannot_apply_is_named(tmp_path, caplog, name, used, idle
 def test_full_width_digits_name_the_same_case():
     (record,) = Sources(log(case=["１2", "12", "１２"])).read(Reading().updated(EVENTS))
     assert (record.name, record.symbols) == ("１2", list("cba"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "case,act,n\nx,a,1\ny,b,1\nAll,All,2\n",
+        "case,act\n----,---\n1,a\ncase,act\n----,---\n2,b\n",
+        "case|act\n----+---\n1|a\n2|b\n",
+    ],
+)
+def test_margins_and_underlines_are_no_events(tmp_path, text):
+    (tmp_path / "a.csv").write_text(text)
+    assert read("a.csv", **EVENTS) == [["a"], ["b"]]
+
+
+@pytest.mark.parametrize("footer", ["Confidential,Page 1", "Printed 3 May 2023,by admin"])
+def test_a_footer_is_refused_until_every_row_is_asked_for(tmp_path, footer):
+    (tmp_path / "a.csv").write_text(f"case,act\nc1,a\nc1,b\n{footer}\nc2,a\n{footer}\n")
+    with pytest.raises(ritornel.InputError, match=r"line 4: .*--as-text"):
+        read("a.csv", **EVENTS)
+    assert len(read("a.csv", as_text=True, **EVENTS)) == 3
+
+
+def test_a_case_with_an_odd_name_and_a_usual_event_is_data():
+    assert read(log(case=["1", "2", "guest"], act=list("aba")), **EVENTS) == [["a"], ["b"], ["a"]]
+
+
+def test_the_header_again_among_texts(tmp_path):
+    (tmp_path / "a.csv").write_text("text\na b\ntext\nb\n")
+    with pytest.raises(ritornel.InputError, match=r"line 3: .*--as-text"):
+        read("a.csv")
+    assert read("a.csv", text="text", as_text=True) == [["a", "b"], ["text"], ["b"]]
+    with pytest.raises(ritornel.InputError, match="line 2: this row is the header"):
+        read(pd.DataFrame({"id": [1, "id"], "text": ["a", "text"]}), text="text")
+
+
+def test_a_merged_cell_has_its_value_in_each_of_its_rows():
+    frame = pd.DataFrame({"case": [7, 7, 7, 8, 8], "step": [1, 2, 3, 1, 2], "act": list("abcac")})
+    frame.set_index(["case", "step"]).to_excel("a.xlsx", merge_cells=True)
+    assert read("a.xlsx", **EVENTS) == [["a", "b", "c"], ["a", "c"]]
+
+
+def test_points_between_thousands():
+    def costs(*cells, **options):
+        (record,) = Sources(log(cost=cells)).read(Reading().updated(EVENTS | {"attributes": "cost"} | options))
+        return record.features["@cost"].tolist()
+
+    assert costs("1.300", "2,50", "7") == [1300, 2.5, 7]
+    assert costs("1.300", "2.000.000", "7") == [1300, 2_000_000, 7]
+    assert costs("1.300", "0.250", "7.000") == [1.3, 0.25, 7]
+    with pytest.raises(ritornel.InputError, match=r"line 2: .*thousands or decimals"):
+        costs("980", "1.300 €", "7")
+    assert costs("980", "1.300", "7", date_format="none") == [980, 1.3, 7]

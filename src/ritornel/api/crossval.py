@@ -15,6 +15,7 @@ from ritornel.api.arguments import Data, Setting
 from ritornel.api.model import Model
 from ritornel.api.parts import members, predictors, reading_of, uninterrupted
 from ritornel.api.preparation import choose_reading, contents, parse_seeds, settled_options, share_alphabet
+from ritornel.api.stored_jobs import run_alike
 from ritornel.api.train import train
 from ritornel.data.decoding import Source
 from ritornel.data.reading import Record
@@ -22,7 +23,6 @@ from ritornel.data.sources import Sources
 from ritornel.data.vocabulary import Vocabulary
 from ritornel.errors import InputError
 from ritornel.fitting.folds import Folds, divide
-from ritornel.fitting.runner import run_jobs
 from ritornel.scoring.engine import Request, Scored, score_records
 from ritornel.scoring.intervals import ratio_interval, share_interval
 from ritornel.scoring.labels import Classified, LabelTotals, classify_records, label_table
@@ -104,7 +104,7 @@ def crossval(
     seconds = time_limit and time_limit / math.ceil(count / workers)
     scoring = {"unfinished": unfinished, "distribution": distribution, "adapt": adapt}
     content = [str(record.cells) for record in records] if reading.input else contents(records)
-    results = run_jobs(
+    results = run_alike(
         _run_fold,
         [{"number": number, "seed": seed, "time_limit": seconds, **scoring} for number in range(count)],
         shared={"division": division, "options": given},

@@ -15,6 +15,7 @@ from pydantic import field_validator, model_validator
 from ritornel.api.parts import uninterrupted
 from ritornel.api.patterns import learn_patterns
 from ritornel.api.preparation import choose_reading, contents, parse_seeds, read_config, settled_options, share_alphabet
+from ritornel.api.stored_jobs import run_alike
 from ritornel.api.tasks import run_once
 from ritornel.api.train import train
 from ritornel.data.reading import Reading
@@ -22,7 +23,7 @@ from ritornel.data.sources import Sources
 from ritornel.errors import InputError, require_extra
 from ritornel.files import check_input
 from ritornel.fitting.folds import Folds, divide
-from ritornel.fitting.runner import Failure, run_jobs
+from ritornel.fitting.runner import Failure
 from ritornel.options import Options, as_keywords
 from ritornel.scoring.intervals import ratio_interval
 from ritornel.tasks.patterns import PatternTask
@@ -95,7 +96,7 @@ def sweep(config: Path, store: Path, workers: int, cluster: str | None = None) -
         for point, fold, seed in itertools.product(points, folds, parse_seeds(plan.seeds))
     ]
     with _running_on(cluster):
-        results = run_jobs(
+        results = run_alike(
             _run, jobs, shared=shared, store=store, key=key, workers=len(jobs) if cluster else workers, keep_errors=True
         )
     rows = [

@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
 
+from ritornel.data import clocks
 from ritornel.data.row_order import RowOrder
 from ritornel.errors import unknown_name
 
@@ -16,6 +17,7 @@ _CLOCK_AND_ZONE = re.compile(
     r"[T:]?(?<!\d)(\d\d?:\d\d?)(?::(\d\d?)(?:[.,](\d+))?)?(?![.,:]?\d) ?(?:([AaPp])\.?[Mm]\b\.?)? ?"
     r"(Z|UTC|(?!OCT|SAT|SEPT)[A-Z]{2,4}T)? ?(?:([-+])(\d\d?):?(\d\d)?(?: UTC| [A-Z]+T$| ?[(\[].*)?)?"
 )
+_YEAR_BEFORE_ZONE = re.compile(r"(?<=:\d\d)( \d{4})( [-+]\d\d:?\d\d| [A-Z]{3,5})$")  # as git writes a date
 _FIELD = re.compile(r"\d+|(?<![a-z])[^\W\d_]{1,3}|:")  # of a word, three letters are enough
 _NO_FIELDS = {"mon", "tue", "wed", "thu", "fri", "sat", "sun", "st", "nd", "rd", "th", "of", "at"}
 # The orders of a date's fields, in the letters of strptime.
@@ -28,7 +30,7 @@ _NAMES_YEAR = re.compile(r"%[YyGcx]|^[^%]*$")
 _NAMES_DAY = re.compile(r"%[djmbB]")
 _NAMES_ZONE = re.compile(r"%[zZ]|Z$|UTC|GMT|^[^%]*$")
 _LEAP_YEAR = "1904"  # dates without a year lie in 1900, which has no 29 February
-_LONGEST_UNDATED = 0.25  # of a day or a year. A case that spans more may well have run on into the next
+_LATE_ENTRY = 0.02  # of a day or a year: half an hour, or a week. A longer fall may be a step into the next
 GIVE_LAYOUT = "give the layout with --date-format, such as '%d/%m/%Y %H:%M'"
 
 
@@ -63,6 +65,8 @@ def moments(
     if at_end_of_day:
         found = found.copy()
         found[at_end_of_day] += np.timedelta64(1, "D")
+    if order is not None and local:
+        _refuse_dial(found, layout, order, settled=bool(date_format))
     if not _NAMES_YEAR.search(layout):
         return found if order is None else _carried_on(found, layout, order, settled=bool(date_format))
     return in_utc(found, time_zone, order) if local else found
@@ -110,12 +114,12 @@ def _iso(values: list[str]) -> tuple[np.ndarray, str, bool] | None:
 
 
 def _any_layout(values: list[str], time_zone: str | None, exact: bool) -> tuple[np.ndarray, str, bool]:
-    days, clocks, zones = zip(*map(_parts, values), strict=True)
-    twelve = any(clock.endswith("m") for clock in clocks)
+    days, times, zones = zip(*map(_parts, values), strict=True)
+    twelve = any(clock.endswith("m") for clock in times)
     clock_layout, midnight = ("%I:%M:%S.%f%p", "12:0:0.0am") if twelve else ("%H:%M:%S.%f", "0:0:0.0")
-    orders = _DAYS if any(clocks) else _DAYS[:-1] + _MONTHS
+    orders = _DAYS if any(times) else _DAYS[:-1] + _MONTHS
     layouts = [" ".join(f"%{field}" for field in order) + f"@{clock_layout}" for order in orders]
-    fitted = fitting([f"{day}@{clock or midnight}" for day, clock in zip(days, clocks, strict=True)], layouts)
+    fitted = fitting([f"{day}@{clock or midnight}" for day, clock in zip(days, times, strict=True)], layouts)
     readings = [found for found, _ in fitted]
     zoned = len(set(zones)) > 1 or isinstance(zones[0], timedelta) or bool(zones[0] and time_zone)
     if zoned:
@@ -125,6 +129,18 @@ def _any_layout(values: list[str], time_zone: str | None, exact: bool) -> tuple[
     return readings[0], fitted[0][1], not zoned
 
 
+def _refuse_dial(local: np.ndarray, layout: str, order: RowOrder, settled: bool) -> None:
+    """If the times may be those of a 12-hour clock without AM and PM, and the rows in order."""
+    is_dated = _NAMES_DAY.search(layout) or layout == _ISO
+    may_be_of_dial = "%I" in layout or (not settled and clocks.may_be_of_dial(local))
+    if "%p" in layout or not (is_dated and may_be_of_dial):
+        return
+    if (row := clocks.excused_fall(local, order, clocks.passing_noon)) is not None:
+        cause = "cannot tell whether {!r} is out of order, or of a 12-hour clock"
+        remedy = "add AM or PM, or leave out the sort; for a 24-hour clock, give a --date-format with %H"
+        raise Doubt(f"{cause}; {remedy}, such as '%Y-%m-%d %H:%M'", row)
+
+
 def _carried_on(found: np.ndarray, layout: str, order: RowOrder, settled: bool) -> np.ndarray:
     """Times without a day, or dates without a year, run on into the next where the order of the rows shows it."""
     if _NAMES_DAY.search(layout):
@@ -132,10 +148,11 @@ def _carried_on(found: np.ndarray, layout: str, order: RowOrder, settled: bool) 
     else:
         unit, days = "day", 1
     in_days = (found - found.min()) / np.timedelta64(1, "D")
-    turns = order.turns(in_days, days)
+    turns = order.turns(in_days, days, is_sure=settled)
     if turns is not None:
         return found + turns * np.timedelta64(days, "D")
-    if not settled and order.longest_span(in_days) > _LONGEST_UNDATED * days:
+    falls_far = order.steps(in_days).min() < -_LATE_ENTRY * days
+    if not settled and (falls_far or clocks.excused_fall(found, order, clocks.at_night) is not None):
         cause = f"cannot tell whether {{!r}} is before the row above it in its case, or in the next {unit}"
         remedy = f"add the {unit}, or leave out the sort; if all lie in one {unit}, give their --date-format"
         raise Doubt(f"{cause}; {remedy}", order.first_fall(in_days))
@@ -145,6 +162,9 @@ def _carried_on(found: np.ndarray, layout: str, order: RowOrder, settled: bool) 
 def in_utc(local: np.ndarray, time_zone: str | None, order: RowOrder | None) -> np.ndarray:
     """An hour that the clocks repeat is taken as the first, unless a case has already gone beyond that."""
     if not time_zone:
+        if order is not None and (row := clocks.excused_fall(local, order, clocks.clocks_going_back)) is not None:
+            cause = "cannot tell whether {!r} is out of order, or the clocks went back in that hour"
+            raise Doubt(f"{cause}; give the --time-zone, such as Europe/Berlin, or UTC if they never do", row)
         return local
     import pandas as pd
 
@@ -181,6 +201,7 @@ def _parts(value: str) -> tuple[str, str, timedelta | str]:
     """The date and the clock, each in one punctuation, and the zone's offset or else its name."""
     zone: timedelta | str
     clock = zone = ""
+    value = _YEAR_BEFORE_ZONE.sub(r"\2\1", value)
     if match := _CLOCK_AND_ZONE.search(value):
         minute, second, fraction, half, zone, sign, hours, minutes = match.groups("")
         clock = f"{minute}:{second or 0}.{fraction[:9] or 0}{half and half + 'm'}"

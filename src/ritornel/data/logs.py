@@ -10,18 +10,20 @@ from typing import Any
 import numpy as np
 
 from ritornel.data import stray_rows
-from ritornel.data.attributes import TIME, as_numbers, feature_name, loosely
+from ritornel.data.attributes import TIME, as_numbers, doubtful_thousand, feature_name, loosely
 from ritornel.data.cells import as_symbols, cell, cell_text, clean, column_names, filled, find_column, label_of, plain
 from ritornel.data.dates import readable
 from ritornel.data.faults import warn
 from ritornel.data.grid import Grid, Picked
 from ritornel.data.limits import LONGEST_SYMBOL
-from ritornel.data.ordering import NO_DATES, as_seconds, ranks, sort_keys
+from ritornel.data.ordering import NO_DATES, OR_DECIMALS, as_seconds, ranks, sort_keys
 from ritornel.data.reading import Reading, Record, Row
 from ritornel.data.row_order import RowOrder
 from ritornel.errors import InputError
 
 _NARROW = str.maketrans("０１２３４５６７８９", "0123456789")  # a case is the same, whichever keyboard typed its number
+_DATE = re.compile(r"(\d+[-/.]\d+[-/.]\d+|[^:]*[A-Za-z]{3}[^:]*)( 00:00:00)?")  # a workbook's has that time
+_CLOCK = re.compile(r"\d\d?:\d\d")
 
 
 def _events(row: Row, columns: list[str], reading: Reading) -> list[str]:
@@ -78,6 +80,9 @@ def features_of(
         def dates(places: list[int]) -> np.ndarray:
             return seconds([distinct[at] for at in places], firsts[places].tolist())
 
+        if reading.currency and reading.date_format != NO_DATES and (odd := doubtful_thousand(distinct)) is not None:
+            cause = f"cannot tell whether the point in {distinct[odd]!r} marks thousands or decimals"
+            raise InputError(f"{cause}; {OR_DECIMALS}", source, lines[firsts[odd]])
         return as_numbers(distinct, dates, reading.currency)[kinds]
 
     header = rows.header if isinstance(rows, Grid) else dict.fromkeys(chain.from_iterable(rows))
@@ -116,13 +121,16 @@ def _readable_times(rows: Sequence[Row], lines: list[int], reading: Reading, sou
 def _sort_ranks(rows: Sequence[Row], lines: list[int], reading: Reading, source: str, order: RowOrder) -> np.ndarray:
     """Each row's place under `--sort-by`. Rows that tie in all its columns share one."""
     columns = list(column_names(reading.sort_by or (), rows[0]))
+    keys = [_texts(rows, column) for column in columns]
+    if len(keys) > 1 and _DATE.fullmatch(keys[0][0]) and _CLOCK.match(keys[1][0]):  # only together do they show a fall
+        keys[:2] = [[f"{day.removesuffix(' 00:00:00')} {clock}" for day, clock in zip(*keys[:2], strict=True)]]
+        del columns[1]
     places = np.zeros(len(rows), np.int64)
-    for column in columns:
-        values = _texts(rows, column)
+    for column, values in zip(columns, keys, strict=True):
         is_count = len(columns) > 1 and all(value.isdecimal() and len(value) < 6 for value in values)  # a tie-break
         is_typed = all(isinstance(value, float) for value in _cells(rows, column))
         layout = NO_DATES if is_count or is_typed else reading.date_format
-        is_first = column == columns[0]  # a time of day that follows a date does not run on into the next
+        is_first = column == columns[0]
         own = ranks(sort_keys(values, lines, source, layout, reading.time_zone, order if is_first else None))
         places = own if is_first else ranks(places * len(rows) + own)
     return places
@@ -145,28 +153,29 @@ def _in_order(
 
 
 def _check_lone_rows(
-    rows: Sequence[Row], cases: np.ndarray, first_rows: np.ndarray, ids: list[str], symbol: str
+    rows: Sequence[Row], cases: np.ndarray, first_rows: np.ndarray, ids: list[str], symbol: str, reading: Reading
 ) -> None:
-    """Refuse a header or totals among the cases. A data frame has no `name_cells`, and totals go by many names."""
+    """Refuse a header, totals or a footer among the cases. A data frame has no `name_cells`, and footers vary."""
     header = set(rows[0])
     for first in first_rows.tolist():
-        if (
-            ids[first] in header
-            and len(header) > 1
-            and stray_rows.is_header(list(rows[first].values()), list(rows[first]))
-        ):
-            raise InputError("this row is the header again; leave it out", rows[first].source, rows[first].line)
-    if len(first_rows) < 3 or first_rows[-1] < len(cases) - 1:
+        if ids[first] in header or ids[first] in stray_rows.TOTAL_LABELS:
+            row = rows[first]
+            if len(header) > 1 and stray_rows.is_header(list(row.values()), list(row)):
+                raise InputError("this row is the header again; leave it out", row.source, row.line)
+            if ids[first] not in header and stray_rows.is_totals(list(row.values())):
+                raise InputError("this row holds totals, and no event; leave it out", row.source, row.line)
+    if reading.arriving:  # a few rows show too little of what is usual
         return
-    last = rows[-1]
-    odd_id = not ids[-1][-1].isdigit() and all(ids[first][-1].isdigit() for first in first_rows[:-1])
-    if odd_id and (ids[-1] in stray_rows.TOTAL_LABELS or _is_only_number(_texts(rows, symbol, required=False))):
-        raise InputError("this row holds totals, and no event; leave it out", last.source, last.line)
-
-
-def _is_only_number(texts: list[str]) -> bool:
-    """Whether the last is a whole number, and none of the others."""
-    return texts[-1].isdecimal() and not any(map(str.isdecimal, texts[:-1]))
+    odd = stray_rows.unlike_the_others([ids[first] for first in first_rows.tolist()])[cases]
+    stands_alone = not (odd[1:] & (np.diff(cases) == 0)).any()
+    if not odd.any() or not stands_alone or 2 * odd.sum() >= len(odd):
+        return
+    symbols = np.array(_texts(rows, symbol, required=False), object)
+    if set(symbols[odd]).isdisjoint(chain(symbols[~odd], reading.spelling.known)):
+        row = rows[int(odd.argmax())]
+        cause = "this row may be a footer or totals, as neither its case nor its symbol is like any other"
+        remedy = "leave it out, or give --as-text to read every row"
+        raise InputError(f"{cause}; {remedy}", row.source, row.line)
 
 
 def cases_of(rows: Sequence[Row], reading: Reading, source: str) -> Iterator[Record]:
@@ -176,7 +185,8 @@ def cases_of(rows: Sequence[Row], reading: Reading, source: str) -> Iterator[Rec
     names = [_texts(rows, column) for column in naming]
     narrow = (texts if all(map(str.isascii, texts)) else [text.translate(_NARROW) for text in texts] for texts in names)
     cases, first_rows = _numbered(zip(*narrow, strict=True))
-    _check_lone_rows(rows, cases, first_rows, names[0], spelling[0])
+    if not reading.as_text:
+        _check_lone_rows(rows, cases, first_rows, names[0], spelling[0], reading)
     order, features = _in_order(rows, lines, cases, reading, source)
     spelled = (_cells(rows, column) for column in spelling)
     kinds, firsts = _numbered(zip(*(c if set(map(type, c)) == {str} else map(repr, c) for c in spelled), strict=True))

@@ -16,7 +16,7 @@ NO_DATES = "none"  # as `--date-format`: the column holds plain numbers
 
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _WHOLE = re.compile(r"[-+]?\d{1,99}")
-_THOUSANDS = re.compile(r"[-+]?([1-9]\d{0,2},\d{3}|\d{1,3})")
+_THOUSANDS = re.compile(r"[-+]?([1-9]\d{0,2}[,.]\d{3}|\d{1,3})")
 _OUTLINE = re.compile(r"(0|[1-9]\d{0,2})(\.(0|[1-9]\d{0,2})){0,4}")  # the number of a step or a version: 1.10, 2.1.3
 _LATEST = 1e10  # seconds, which reach the year 2286
 _DAY = 86_400  # seconds
@@ -31,6 +31,7 @@ _SHORT_LAYOUTS = {
     re.compile(r"\d\d?\.\d\d"): ("%H.%M",),
 }
 _OR_NUMBERS = f"if they are plain numbers, give --date-format {NO_DATES}"
+OR_DECIMALS = f"save thousands without one; for decimals, give --date-format {NO_DATES}"
 
 
 def sort_keys(
@@ -49,7 +50,7 @@ def sort_keys(
         if not date_format and _NUMBER.fullmatch(plain[0]):
             keys = _numbers(plain)
             if order is not None:
-                _refuse_dates_as_numbers(plain, ranks(keys), order)
+                _refuse_other_readings(plain, ranks(keys), order)
         else:
             keys = dates.moments(plain, date_format, time_zone, order, exact=False).astype(np.int64)
         if order is not None and not date_format:
@@ -93,7 +94,7 @@ def _seconds_of_numbers(
         if _SHEET_1970 < numbers.min() <= numbers.max() < _SHEET_2050:
             cause = "cannot tell whether {!r} is a spreadsheet's day or a number of seconds"
             raise Doubt(f"{cause}; give --time-unit days or --time-unit seconds", 0)
-        _refuse_dates_as_numbers(values, numbers, order)
+        _refuse_other_readings(values, numbers, order)
         _refuse_outline(values, numbers, order)
     if unit == "days":
         seconds = (numbers - _SHEET_1970) * _DAY
@@ -125,10 +126,19 @@ def _numbers(values: list[str]) -> Sequence[float]:
         raise Doubt(f"cannot sort by {{!r}}: {cause}", odd[0])
     # Whole numbers stay whole: nanosecond time stamps do not fit a float.
     keys = [int(value) if _WHOLE.fullmatch(value) else float(value.replace(",", ".")) for value in values]
-    if all(map(_THOUSANDS.fullmatch, values)) and dates.differ(keys, [int(value.replace(",", "")) for value in values]):
-        cause = "cannot tell whether the comma in {!r} marks thousands or decimals; save it without one"
-        raise Doubt(cause, ["," in value for value in values].index(True))
+    _refuse_thousands(values, keys, ",", "save it without one")
     return keys
+
+
+def _refuse_thousands(values: list[str], keys: Sequence[float] | np.ndarray, mark: str, remedy: str) -> None:
+    """If `mark` may part thousands, and the numbers would then have another order."""
+    if all(map(_THOUSANDS.fullmatch, values)) and dates.differ(keys, [_without(mark, value) for value in values]):
+        cause = f"cannot tell whether the {'comma' if mark == ',' else 'point'} in {{!r}} marks thousands or decimals"
+        raise Doubt(f"{cause}; {remedy}", [mark in value for value in values].index(True))
+
+
+def _without(mark: str, number: str) -> float:
+    return float(number.replace(mark, "").replace(",", "."))
 
 
 def _dates_in_digits(values: list[str]) -> list[np.ndarray]:
@@ -144,10 +154,11 @@ def _dates_in_digits(values: list[str]) -> list[np.ndarray]:
     return []
 
 
-def _refuse_dates_as_numbers(values: list[str], keys: np.ndarray, order: RowOrder) -> None:
-    """If the numbers may be dates or times of day, and those would put a case's rows into another order."""
+def _refuse_other_readings(values: list[str], keys: np.ndarray, order: RowOrder) -> None:
+    """If the numbers may be thousands, dates or times of day, and those would put a case's rows into another order."""
     if order.is_kept_by(keys):
         return
+    _refuse_thousands(values, keys, ".", OR_DECIMALS)
     for moments in _dates_in_digits(values):
         other = np.sign(order.steps(moments.astype(np.int64))) != np.sign(order.steps(keys))
         if other.any():

@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 _FALLS_PER_RISE = 4  # a log is newest first even if a few of its rows were entered late
+_SHORT_STEP = 0.25  # of a day or a year; read forward, the step would be three times as long
 
 
 class RowOrder:
@@ -51,25 +52,21 @@ class RowOrder:
         places = np.arange(len(keys))
         return np.lexsort([-places if self.is_newest_first(keys) else places, keys, self._cases])
 
-    def longest_span(self, keys: np.ndarray) -> float:
-        """The most by which two keys of one case differ."""
-        starts = np.flatnonzero(np.diff(self._cases[self.rows], prepend=-1))
-        ordered = keys[self.rows]
-        return float((np.maximum.reduceat(ordered, starts) - np.minimum.reduceat(ordered, starts)).max())
-
-    def turns(self, keys: np.ndarray, period: float) -> np.ndarray | None:
+    def turns(self, keys: np.ndarray, period: float, is_sure: bool) -> np.ndarray | None:
         """How often a clock or a calendar has come round before each row, or None unless that puts all in order.
 
-        It has come round where a key leaps by over half the period: back, or forward in a log that is newest first.
+        It has come round where a key falls by over half the period. A log is read from the bottom only if it goes
+        back by short steps alone, and by several unless the caller `is_sure`.
         """
         steps = self.steps(keys)
         falls = steps < 0
-        rises = steps > 0
+        backward = -steps % period
+        is_enough = is_sure or np.count_nonzero(backward) >= _FALLS_PER_RISE
         turned = np.zeros(len(keys), np.int64)
         if (steps[falls] < -period / 2).all():
             turned[self.pairs[1][falls]] = 1
-        elif rises.any() and (steps[rises] > period / 2).all():
-            turned[self.pairs[1][rises]] = -1
+        elif is_enough and (backward < _SHORT_STEP * period).all():
+            turned[self.pairs[1][steps > 0]] = -1
         else:
             return None
         so_far = turned[self.rows].cumsum()

@@ -190,6 +190,10 @@ def input_columns(row: Row, reading: Reading) -> list[str]:
     return [find_column(name, row, row.source) for name in column_names(reading.input or (), row)]
 
 
+def _is_header_again(row: Row, text: object) -> bool:
+    return isinstance(text, str) and text in row and stray_rows.is_header(list(row.values()), list(row))
+
+
 def _of_row(row: Row, reading: Reading) -> Record:
     if reading.input:
         return Record([], row.source, row.line, row.line, cells=[row])
@@ -197,6 +201,8 @@ def _of_row(row: Row, reading: Reading) -> Record:
         choices = "name the text with --text COLUMN, or the events with --sequence COLUMN --symbol COLUMN"
         raise InputError(f"{choices}; the columns are: {', '.join(row)}", row.source)
     value = cell(row, reading.text or next(iter(row)))
+    if row.frame is not None and len(row) > 1 and _is_header_again(row, value):
+        raise InputError("this row is the header again; leave it out", row.source, row.line)
     symbols = as_symbols(value, reading, row.source, row.line)
     label = label_of([row], reading)
     return Record(symbols, row.source, row.line, row.line, cells=[row], label=label, text=as_text(value))

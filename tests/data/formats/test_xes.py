@@ -79,10 +79,12 @@ def test_the_time_zone_supplies_a_missing_offset(tmp_path, caplog):
     assert second.features["@"].tolist() == [1709285400] and not caplog.text
 
 
-def test_an_unquoted_classifier_key_may_hold_a_space(tmp_path, caplog):
+def test_an_unquoted_classifier_key_may_hold_a_space_and_training_must_choose(tmp_path):
     text = LOG.replace("org:resource", "Work Kind")
-    read(tmp_path, text.replace("<trace>", '<classifier keys="Work Kind concept:name"/><trace>', 1))
-    assert "--symbol 'Work Kind,concept:name'" in caplog.text
+    text = text.replace("<trace>", '<classifier keys="Work Kind concept:name"/><trace>', 1)
+    with pytest.raises(InputError, match="--symbol 'Work Kind,concept:name'"):
+        read(tmp_path, text)
+    assert read(tmp_path, text, sequence="case:concept:name", symbol="concept:name")[1].symbols == ["Open"]
 
 
 def test_an_event_cannot_name_another_case(tmp_path):

@@ -39,16 +39,28 @@ def read(path: str, reading: Reading) -> Iterator[Record]:
     if not reading.symbol or not (reading.columns_named or tables.header_score(list(blank), reading) == 2):
         own = {name: TIME for name in ("sort_by", "time") if reading.symbol and getattr(reading, name)}
         reading = reading.model_copy(update={"text": None, "sequence": CASE, "symbol": ACTIVITY, **own})
-        keys = next((classifier.get("keys", "") for classifier in element.findall("classifier")), ACTIVITY)
-        if (columns := ",".join(_classifier_keys(keys, blank))) not in ("", ACTIVITY):
-            cause = f"the symbol is {ACTIVITY}; for the log's classifier, give --sequence {CASE} --symbol '{columns}'"
-            warn(cause, path)
+        declared = [list(_classifier_keys(one.get("keys", ""), blank)) for one in element.findall("classifier")]
+        _check_classifiers(declared, blank, reading, path)
     rows = [Row(blank | row, path, row.line) for row in rows]
     if reading.attributes is None:
         reading = reading.model_copy(update={"attributes": tuple(name for name in STANDARD if name in blank)})
         if TIME in blank and not reading.time:
             reading = reading.model_copy(update={"time": TIME, "unasked_time": True})
     yield from tables.sequences(rows, reading, path)
+
+
+def _check_classifiers(declared: list[list[str]], known: Collection[str], reading: Reading, path: str) -> None:
+    """A log's first classifier says what its events are. Training must be told if that is not what it would read."""
+    if not declared or declared[0] in ([], [ACTIVITY]):
+        return
+    keys = declared[0]
+    remedy = f"for the log's classifier, give --sequence {CASE} --symbol '{','.join(keys)}'"
+    is_read_anyway = ACTIVITY in keys and set(keys) <= {ACTIVITY, *STANDARD}  # as the symbol and its attributes
+    is_settled = reading.spelling.known or [ACTIVITY] in declared  # by a model that is trained, or by the log
+    if is_read_anyway or is_settled or not set(keys) <= set(known):
+        warn(f"the symbol is {ACTIVITY}; {remedy}", path)
+    else:
+        raise InputError(f"cannot tell which attribute is the symbol; {remedy}, or else --symbol {ACTIVITY}", path)
 
 
 def _classifier_keys(keys: str, known: Collection[str]) -> Iterator[str]:

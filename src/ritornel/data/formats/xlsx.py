@@ -4,6 +4,7 @@ import io
 import re
 import warnings
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
@@ -20,6 +21,7 @@ MOST_ROWS = 1_048_576  # in a worksheet
 _ESCAPE = re.compile("_x(00[01][0-9A-F]|005F|FFF[EF])_")
 # openpyxl gives the same None for a formula without a value as for an empty cell. XlsxWriter saves 0 in its place.
 _FORMULA = rb'<c r="([A-Z]+)(\d+)"(?![^>]*t="str")[^>]*><f\b[^>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v>%b</v>)?</c>'
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d+):[A-Z]+(\d+)"')  # openpyxl's quick reader leaves these out
 _TO_BE_CALCULATED = b'fullCalcOnLoad="1"'
 _PADDING = r"0(?:\\?[- ]?0)+"  # a number format such as 00000 or 000-0000
 
@@ -36,7 +38,8 @@ def read(path: str, reading: Reading) -> Iterator[Record]:
         sheets = _sheets_of_data(book.worksheets, reading, path)
         for sheet in sheets:
             source = path if len(sheets) == 1 else f"{path} [{sheet.title}]"
-            rows = list(tables.name_cells(_grid(sheet, source, padded), reading, source))
+            lines = _filled_down(_grid(sheet, source, padded), _part(archive, sheet._worksheet_path))
+            rows = list(tables.name_cells(lines, reading, source))
             if rows:
                 _check_formulas(archive, sheet, rows[0], reading)
                 found.append(tables.sequences(rows, reading, source))
@@ -92,6 +95,23 @@ def _grid(sheet: Any, path: str, padded: bool = False) -> Iterator[tuple[int, li
         cells = list(map(_as_shown, row)) if padded else row
         if any(cell is not None for cell in cells):
             yield number, [_unescaped(cell) if isinstance(cell, str) else cell for cell in cells]
+
+
+def _filled_down(lines: Iterator[tuple[int, list[Any]]], content: bytes) -> Iterator[tuple[int, list[Any]]]:
+    """A merged cell has its value in each of its rows. `content` is the sheet's XML."""
+    from openpyxl.utils import column_index_from_string
+
+    starting = defaultdict(list)
+    for column, top, bottom in _MERGED.findall(content):
+        starting[int(top)].append((column_index_from_string(column.decode()) - 1, int(bottom)))
+    reaching: list[tuple[int, int, Any]] = []  # the place, last row and value of each merged cell from above
+    for number, cells in lines:
+        reaching = [(place, bottom, value) for place, bottom, value in reaching if bottom >= number]
+        for place, _, value in reaching:
+            cells += [None] * (place + 1 - len(cells))
+            cells[place] = value
+        reaching += [(place, bottom, cells[place]) for place, bottom in starting.get(number, ()) if place < len(cells)]
+        yield number, cells
 
 
 def _as_shown(cell: Any) -> Any:
