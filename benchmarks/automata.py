@@ -1,4 +1,4 @@
-"""Formal languages: `train` with no options, beside AALpy's passive learners. See docs/automata.md.
+"""Formal languages: `train` with no options, beside AALpy's passive learners. See results/formal-languages.md.
 
 python benchmarks/automata.py FOLDER [flare flipped bliss pautomac] [--only PROBLEM...] [--learners NAME...]
 

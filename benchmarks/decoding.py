@@ -1,4 +1,4 @@
-"""The figures of docs/decoding.md.
+"""The figures of decoding and spelling in results/language-models.md.
 
 python benchmarks/decoding.py step TEXT MODEL...            CPU time for each word of each hypothesis
 python benchmarks/decoding.py spelling BOOK MODEL...        unknown words beside known ones

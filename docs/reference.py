@@ -3,7 +3,6 @@
 import ast
 import inspect
 import re
-import textwrap
 import typing
 from collections.abc import Collection, Iterator
 from pathlib import Path
@@ -39,15 +38,19 @@ ONLY_RETURNED = (
     ritornel.MemoryTrace,
     CrossValidation,
 )
+_KEYWORDS = inspect.Parameter.KEYWORD_ONLY, inspect.Parameter.VAR_KEYWORD
+# A field's own default is what an older stored model means. Its comment ends in this where training has another.
+_CHOSEN = "; `train` chooses "
 INTRODUCTION = """# Reference
 
-`make reference` writes this page from the source. There are examples in [Using Ritornel](use.md) and
-[Extending Ritornel](extending.md).
+Everything that is public, written from the source by `make reference`. In a signature, `...` stands for the keywords
+listed below it, which default to None unless shown. A name after a dot is an attribute.
 """
 ON_SETTINGS = """## Settings
 
-Give them as `--set KEY=VALUE`, in `--config FILE.toml`, or as keyword arguments of `train`. The default * depends on
-the data. One marked † may differ with `--label`, `--relations` or the kind of memory. `ritornel info` shows those used.
+Give them as `--set KEY=VALUE`, in `--config FILE.toml`, or as keyword arguments of `train`. Each is shown with its
+default, where * depends on the data. One marked † may differ with `--label`, `--relations` or the kind of memory.
+`ritornel info` shows those used.
 """
 
 
@@ -85,22 +88,44 @@ def parts(value: object) -> tuple[str, dict[str, dict[str, str]]]:
     return prose.strip(), entries
 
 
+def _with_default(parameter: inspect.Parameter) -> str:
+    """As it is written in a signature, but without a default of None."""
+    if parameter.default is None:
+        return parameter.name
+    return str(parameter.replace(annotation=inspect.Parameter.empty))
+
+
+def _call(name: str, value: object, described: Collection[str]) -> str:
+    """The name with its arguments. `...` stands for the keywords that have an entry of their own."""
+    if isinstance(value, property) or value in ONLY_RETURNED:
+        return name
+    given = [parameter.replace(annotation=inspect.Parameter.empty) for parameter in parameters(value)]
+    shown = [each for each in given if each.kind not in _KEYWORDS or each.name not in described]
+    signature = str(inspect.Signature(shown))
+    if len(shown) == len(given):
+        return name + signature
+    if "**" in signature:
+        return name + signature.replace("**", "..., **")
+    return f"{name}{signature[:-1]}, ...)" if shown else f"{name}(...)"
+
+
 def _entry(name: str, value: object) -> str:
+    """A heading for a function or a class, and a paragraph for a member of a class."""
     prose, sections = parts(value)
-    plain = [parameter.replace(annotation=inspect.Parameter.empty) for parameter in parameters(value)]
-    lines = [f"### `{name}`", ""]
-    if plain:
-        call = f"{name.rpartition('.')[2]}{inspect.Signature(plain)}"
-        lines += ["```text", textwrap.fill(call, 116, subsequent_indent="    "), "```", ""]
-    lines += [prose, ""]
-    for title, entries in sections.items():
-        lines += [_table(["argument" if title == "Args" else "attribute", "meaning"], list(entries.items()))]
-    return "\n".join(lines)
-
-
-def _table(header: list[str], rows: list[tuple[str, ...]]) -> str:
-    cells = [header, ["---"] * len(header), *([f"`{name}`", *rest] for name, *rest in rows)]
-    return "".join("| " + " | ".join(cell.replace("|", r"\|") for cell in row) + " |\n" for row in cells)
+    arguments = {argument.lstrip("*"): meaning for argument, meaning in sections.get("Args", {}).items()}
+    *_, owner, own_name = name.split(".")
+    if owner[0].isupper():
+        text = f"**`{_call(f'{owner}.{own_name}', value, arguments)}`** {prose}\n"
+    else:
+        text = f"### `{_call(own_name, value, arguments)}`\n\n{prose}\n"
+    entries = []
+    for parameter in parameters(value):
+        if parameter.name in arguments:
+            shown = _with_default(parameter) if parameter.kind in _KEYWORDS else parameter.name
+            entries.append(f"- `{shown}`: {arguments[parameter.name]}\n")
+    for attribute, meaning in sections.get("Attributes", {}).items():
+        entries.append(f"- `.{attribute}`: {meaning}\n")
+    return text + "\n" + "".join(entries) if entries else text
 
 
 def comments(settings: type[Options]) -> dict[str, str]:
@@ -110,8 +135,11 @@ def comments(settings: type[Options]) -> dict[str, str]:
         lines = inspect.getsource(owner).splitlines()
         for field in ast.parse("\n".join(lines)).body[0].body:
             if isinstance(field, ast.AnnAssign):
-                beside, above = lines[field.end_lineno - 1].partition("  # ")[2], lines[field.lineno - 2].strip()
-                found[field.target.id] = beside or above.removeprefix("# ") * above.startswith("# ")
+                comment = lines[field.end_lineno - 1].partition("  # ")[2]
+                above = lines[field.lineno - 2].strip()
+                if not comment and above.startswith("# "):
+                    comment = above.removeprefix("# ")
+                found[field.target.id] = comment
     return found
 
 
@@ -137,11 +165,15 @@ def _settings(title: str, settings: type[Options], by_data: Collection[str], by_
     rows = []
     for name, comment in comments(settings).items():
         field = settings.model_fields[name]
-        default = "*" if name in by_data else _spelled(field.default) + "†" * (name in by_options)
+        comment, _, chosen = comment.partition(_CHOSEN)
+        default = "*" if name in by_data else chosen or _spelled(field.default)
         choices = [f"`{choice}`" for choice in _choices(field.annotation)]
         listed = f"or {choices[0]}" if len(choices) == 1 else ", ".join(choices)
-        rows.append((name, default, f"{comment} ({listed})" if choices else comment))
-    return f"### {title}\n\n" + _table(["setting", "default", "meaning"], rows)
+        setting = f"`{name}={default}`" if default else f"`{name}`"
+        if name in by_options and name not in by_data:
+            setting += "†"
+        rows.append(f"- {setting}: {comment} ({listed})\n" if choices else f"- {setting}: {comment}\n")
+    return f"### {title}\n\n" + "".join(rows)
 
 
 def _spelled(value: object) -> str:
@@ -156,7 +188,8 @@ def _choices(annotation: object) -> list[object]:
 def page() -> str:
     options = [(name, hint.__metadata__[0].help) for name, hint in ReadingOptions.__annotations__.items()]
     options.append(("label", "The column of each sequence's class, which makes `train` fit a classifier."))
-    blocks = [INTRODUCTION, "## Reading options\n\n" + _table(["option", "meaning"], options), ON_SETTINGS]
+    reading = "".join(f"- `{name}`: {meaning}\n" for name, meaning in options)
+    blocks = [INTRODUCTION, f"## Reading options\n\n{reading}", ON_SETTINGS]
     blocks += [_settings(*group) for group in groups()]
     headings = {f"{module.__name__}.{module.__all__[0]}": f"## `{module.__name__}`\n" for module in MODULES}
     for name, value in public():

@@ -1,4 +1,4 @@
-"""A Ritornel model as the language model of pyctcdecode. docs/decoding.md says how to install that.
+"""A Ritornel model as the language model of pyctcdecode. docs/language-models.md says how to install that.
 
     python examples/ctc_decoding.py MODEL SENTENCES.txt
 

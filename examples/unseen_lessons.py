@@ -1,4 +1,4 @@
-"""Lessons in other wordings, written to see how far the fast learner generalises. docs/school.md has the results.
+"""Lessons in other wordings, written to see how far the fast learner generalises. docs/results.md has the results.
 
 ritornel school run --lesson examples/unseen_lessons.py
 """

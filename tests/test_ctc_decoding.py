@@ -16,7 +16,7 @@ from rapidfuzz.distance import Levenshtein
 import ritornel
 
 pytestmark = [
-    pytest.mark.skipif(not importlib.util.find_spec("pyctcdecode"), reason="docs/decoding.md says how to install it"),
+    pytest.mark.skipif(not importlib.util.find_spec("pyctcdecode"), reason="`make test` installs pyctcdecode"),
     pytest.mark.filterwarnings("ignore::DeprecationWarning:pyctcdecode"),
 ]
 EXAMPLE = str(Path(__file__).parents[1] / "examples" / "ctc_decoding.py")

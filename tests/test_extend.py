@@ -54,7 +54,8 @@ def check_streams_and_loads(model, path):
     assert surprisals(ritornel.load(path)) == surprisals(model)
 
 
-def test_the_example_of_a_trace():
+def test_the_example_of_a_trace(monkeypatch):
+    monkeypatch.chdir(Path(__file__).parents[1])
     trace = example(BLOCKS[0])["trace"]
     assert trace.inputs == ["<s>", "a", "a", "b", "b"]
     assert (len(trace.hidden), trace.votes) == (5, None)

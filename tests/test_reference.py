@@ -8,6 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
+import ritornel
 from ritornel.api.arguments import ReadingOptions
 from ritornel.cli.groups import ReadingOptions as Flags
 from ritornel.data.reading import Reading
@@ -68,3 +69,18 @@ def test_python_and_the_command_line_have_the_same_reading_options():
 
 def test_the_page_is_current():
     assert reference.PAGE.read_text("utf-8") == reference.page(), "run `make reference`"
+
+
+def test_the_defaults_shown_are_those_that_training_chooses():
+    page = reference.page()
+    melodies = ritornel.train([[60, 62, 64, 60]] * 4, tokens="pitch", epochs=1, threads=1)
+    patterns = ritornel.train([["a", "b", "a"]] * 4, model="gru", relations="rbp3", epochs=1, threads=1)
+    for model, name in (melodies, "keyless"), (melodies, "finds_key"), (patterns, "fusion"):
+        used = str(model.info()["settings"][name]).lower()
+        assert f"- `{name}={used}`" in page
+
+
+def test_every_argument_is_on_the_page():
+    for name, value in PUBLIC.items():
+        entry = reference._entry(name, value)
+        assert [each.name for each in reference.parameters(value) if not re.search(rf"\b{each.name}\b", entry)] == []

@@ -38,8 +38,8 @@ def reproduce(
 
     text8, perplexity: ngram elman scrn scrn-repeat elman-500 scrn-500 lstm-500 growth-1m growth-4m growth-all
 
-    melody, bits a note on eight sets of melodies: table8 default default-no-intervals default-degrees ppm-short
-    ppm-long ppm-updated ppm-both ppm-both-updated ppm-intervals
+    melody, bits a note on eight sets of melodies: table8 default default-no-intervals default-degrees
+    default-absolute-pitch ppm-short ppm-long ppm-updated ppm-both ppm-both-updated ppm-intervals
     """
     if name not in EXPERIMENTS:
         raise unknown_name("experiment", name, EXPERIMENTS)

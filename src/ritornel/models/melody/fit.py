@@ -45,7 +45,7 @@ class Settings(Design):
     batch: int = Field(32, ge=1)  # notes in an update
     dropout: float = Field(0.1, ge=0, lt=1)  # on the hidden units
     weight_decay: float = Field(0.5, ge=0)  # AdamW's
-    transposed: float = Field(0.05, ge=0, le=1)  # if given: it knows absolute pitch, and sees this share in other keys
+    transposed: float = Field(0.05, ge=0, le=1)  # the share shown in other keys; giving it, but for 1, ends keyless
 
 
 def defaults(notes: int) -> dict[str, Any]:

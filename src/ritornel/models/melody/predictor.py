@@ -47,7 +47,7 @@ class Design(Options):
     reach: int = Field(256, ge=0, le=4096)  # notes that the repeat head looks back
     viewpoints: Names = ()  # those of --attributes
     keyless: bool = False  # whether a tune scores alike in every key; `train` chooses true
-    finds_key: bool = False  # whether it infers the key from the melody so far; `train` chooses as for keyless
+    finds_key: bool = False  # whether a keyless model infers the key from the notes so far; `train` chooses true
 
     @property
     def classes(self) -> list[str]:
