@@ -1,4 +1,4 @@
-"""Formal languages: `train` with no options, beside AALpy's passive learners. See results/formal-languages.md.
+"""Formal languages: `train` with no options, beside AALpy's passive learners. See results/rules.md.
 
 python benchmarks/automata.py FOLDER [flare flipped bliss pautomac] [--only PROBLEM...] [--learners NAME...]
 

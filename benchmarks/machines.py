@@ -1,4 +1,4 @@
-"""`train` on a few strings of a rule, tested at n = 1,000 with novel names. See results/formal-languages.md.
+"""`train` on a few strings of a rule, tested at n = 1,000 with novel names. See results/rules.md.
 
 python benchmarks/machines.py [--strings 200 --damaged 0.1] [--only LANGUAGE...]
 """
