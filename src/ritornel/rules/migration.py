@@ -12,7 +12,7 @@ from ritornel.core.predictor import Arrays, Config, within
 from ritornel.core.rule import Rule
 from ritornel.data.vocabulary import END, Vocabulary
 from ritornel.models.automaton.predictor import Automaton
-from ritornel.rules.automaton.find import accepting
+from ritornel.rules.automaton.labelled import accepting
 from ritornel.rules.automaton.law import AutomatonLaw
 from ritornel.rules.finding import conventionally_valid
 from ritornel.rules.machine.law import MachineLaw

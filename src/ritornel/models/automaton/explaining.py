@@ -1,10 +1,8 @@
 """An automaton in words, and its steps along one sequence. Of a mixture, the member with the most weight is shown."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 
@@ -12,10 +10,22 @@ from ritornel.core.events import NOTHING
 from ritornel.core.explanation import Arrow, Clause, Explanation
 from ritornel.core.law import counted, either, quoted
 from ritornel.core.trace import Trace
-from ritornel.data.vocabulary import END, UNKNOWN_SYMBOL
+from ritornel.data.vocabulary import END, UNKNOWN_SYMBOL, Vocabulary
 
-if TYPE_CHECKING:
-    from ritornel.models.automaton.predictor import Automaton
+
+class Automaton(Protocol):
+    """What is read of the predictor, which describes each of these."""
+
+    kind: str
+    vocabulary: Vocabulary
+    arcs: np.ndarray
+    counts: np.ndarray
+    start: np.ndarray
+    labels: Sequence[str]
+    endings: np.ndarray
+    uncovered: list[str]
+    states: int
+    probabilities: np.ndarray
 
 
 def explanation(automaton: Automaton) -> Explanation:

@@ -17,7 +17,7 @@ from ritornel.models.automaton.predictor import Automaton
 from ritornel.models.automaton.sample import CHOICE, NOTHING, OUTSIDE, PRIOR, START, Sample, restricted_to
 
 _MOST_STATES = 1000
-_MOST_SYMBOLS = 128
+MOST_SYMBOLS = 128
 _MOST_CELLS = 24_000_000  # in the prefix tree and its counts, which have only the first part of a larger corpus
 
 # Natural text has many different pairs of neighbours, and new ones keep coming.
@@ -57,7 +57,7 @@ _EDSM = (
 
 def too_varied(corpus: Corpus) -> bool:
     """Whether it looks like natural text, on which merging would be a waste of time."""
-    if len(corpus.vocabulary) > _MOST_SYMBOLS:
+    if len(corpus.vocabulary) > MOST_SYMBOLS:
         return True
     ids = corpus.ids[:_SYMBOLS_LOOKED_AT].astype(np.int64)
     pairs = ids[:-1] * (ids.max(initial=0) + 1) + ids[1:]
@@ -73,7 +73,7 @@ def merged(training: Corpus) -> Automaton | None:
     symbol_count = int(rows.max(initial=0)) + 1
     cells_per_node = symbol_count + (len(labels) or symbol_count)
     ends_that_fit = np.flatnonzero(rows[: _MOST_CELLS // cells_per_node] == END)
-    if symbol_count > _MOST_SYMBOLS or not len(ends_that_fit) or rows[-1] != END:
+    if symbol_count > MOST_SYMBOLS or not len(ends_that_fit) or rows[-1] != END:
         return None
     size = ends_that_fit[-1] + 1
 

@@ -1,75 +1,82 @@
-"""The finder of regular languages. With labels it merges states as EDSM does; without, for the support alone."""
+"""The finder of regular languages, from labelled lines or from valid ones alone."""
 
-from collections.abc import Iterator
+from collections import Counter
 
 import numpy as np
 
 from ritornel.core.corpus import Corpus
-from ritornel.core.law import Symbol
 from ritornel.data.vocabulary import END
 from ritornel.fitting.job import Job
-from ritornel.models.automaton.merging import merged, too_varied
-from ritornel.models.automaton.predictor import Automaton
+from ritornel.models.automaton.merging import MOST_SYMBOLS, too_varied
+from ritornel.rules.automaton.climbing import Budget
+from ritornel.rules.automaton.factors import Factor, product
+from ritornel.rules.automaton.labelled import language_from_labels, more_orderly_label
 from ritornel.rules.automaton.law import AutomatonLaw
-from ritornel.rules.automaton.minimal import Arcs, minimised
-from ritornel.rules.automaton.support import SupportMerging, states_of
-from ritornel.rules.chance import Chance, positions
+from ritornel.rules.automaton.tables import SINK, START, Acceptor, Lines
+from ritornel.rules.automaton.unlabelled import language_of
 from ritornel.rules.finding import Finding, conventionally_valid
 
-_CONTEXTS = (1, 2, 3)  # merging starts from the automata that remember so many symbols
-_MOST_STATES = 150  # in such a start
-_ENOUGH_FOR_FREQUENCIES = 1_000  # symbols; with fewer, merging by frequencies tells no states apart
-_SHORT_LINE = 2  # where lines are as short as this, it means something that none is shorter
-_DAMAGE_SHARE = 0.015  # an arc may be damage if it has under this share of its state's steps
-_EXCEPTION_BITS = 10  # to say which line is damaged, and where
-_MOST_DAMAGED = 0.25  # of the lines; if there are more, they are variety and not damage
+_CLIMBING_STEPS = 3e8  # about a second
+# A large automaton with many arcs that were taken only once is a list of the cases so far, and new ones will break it.
+_LARGE = 24  # states
+_UNSETTLED_SHARE = 0.05  # of its arcs
+
+_FEW_LENGTHS = 3
+_LINES_PER_LENGTH = 8  # on average; with fewer, other lengths are to be expected
+_SERIES_WIDTH = 2  # states for each position. A wider automaton was merely sampled at one length
 
 
-def find(job: Job, start: Finding | None) -> Finding | None:  # noqa: ARG001 - merging has no use for a start
-    if job.structure.labelled:
-        return _from_labels(job)
+def find(job: Job, start: Finding | None) -> Finding | None:
     corpus = job.training.with_ends()
-    if too_varied(corpus) or (corpus.ids >= len(corpus.vocabulary)).any() or END not in corpus.ids:
+    has_novel_symbols = (corpus.ids >= len(corpus.vocabulary)).any()
+    if has_novel_symbols or not 1 < len(corpus.vocabulary) <= MOST_SYMBOLS or END not in corpus.ids:
+        return None
+    return _from_labels(job, start) if job.structure.labelled else _from_lines(job, corpus)
+
+
+def _from_lines(job: Job, corpus: Corpus) -> Finding | None:
+    if too_varied(corpus):
         return None
     lines = _whole_lines(corpus)
-    # Damage makes states of its own, so what looks like it among neighbours is set aside first.
-    neighbours = _last_symbols(lines, 1)
-    clean = _undamaged(lines, neighbours)
-    merging, path = _merged(clean)
-    cleaner = _undamaged(clean, path)
-    if len(cleaner) < len(clean) and len(cleaner) >= (1 - _MOST_DAMAGED) * len(lines):
-        merging, _ = _merged(cleaner)
-    numbers = {state: number for number, state in enumerate(sorted(merging.states))}
-    symbols: list[Symbol] = [END, *corpus.vocabulary.symbols[1:]]
-    arcs = [{symbols[s]: numbers[to] for s, to in merging.states[state].targets.items()} for state in numbers]
-    if not corpus.vocabulary.end:
-        arcs = [own | {END: 0} for own in arcs]
-    return Finding(AutomatonLaw(corpus.vocabulary, minimised(arcs)))
-
-
-def _from_labels(job: Job) -> Finding | None:
-    classifier = merged(job.training)
-    if classifier is None:
+    acceptor = language_of(lines, Budget(job, _CLIMBING_STEPS))
+    if acceptor is None:
         return None
-    labels = classifier.labels
-    outside = classifier.endings[-1].argmax()
-    label = conventionally_valid(labels, job.reading.label) or labels[1 - outside]
-    arcs = accepting(classifier, label)
-    return Finding(AutomatonLaw(job.vocabulary, arcs), label) if arcs else None
+    acceptor = _with_its_lengths(acceptor, lines) if corpus.vocabulary.end else acceptor.ending_anywhere()
+    law = AutomatonLaw(corpus.vocabulary, acceptor.arcs(corpus.vocabulary))
+    return None if _is_unsettled(law, lines) else Finding(law)
 
 
-def accepting(classifier: Automaton, label: str) -> Arcs:
-    """The sequences of known symbols to which a deterministic classifier gives `label`."""
-    symbols = classifier.vocabulary.symbols
-    outside = classifier.states  # where a symbol without an arc leads, for good
-    arcs: list[dict[Symbol, int]] = [dict.fromkeys(symbols[1:], outside) for _ in classifier.endings]
-    for row, source, target in classifier.arcs.tolist():
-        if END < row < len(symbols):
-            arcs[source][symbols[row]] = target
-    for state, counts in enumerate(classifier.endings):
-        if counts.any() and classifier.labels[counts.argmax()] == label:
-            arcs[state][END] = 0
-    return minimised(arcs)
+def _with_its_lengths(acceptor: Acceptor, lines: Corpus) -> Acceptor:
+    """The search disregards lengths. But where lines are a fixed series of steps, their few lengths are the rule's."""
+    accepted = acceptor.accepts(Lines(lines))
+    lengths = np.unique(lines.lengths[accepted] - 1)
+    if not 0 < len(lengths) <= min(_FEW_LENGTHS, accepted.sum() / _LINES_PER_LENGTH):
+        return acceptor
+    states = np.arange(START + lengths.max() + 1)
+    next_states = np.where((states == SINK) | (states == states[-1]), SINK, states + 1)
+    counting = Acceptor(np.tile(next_states[:, None], acceptor.table.shape[1]), np.isin(states - START, lengths))
+    both = product([Factor(acceptor.without_dead_ends(), np.logical_and), Factor(counting, np.logical_and)])
+    is_a_series = both is not None and len(both.arcs(lines.vocabulary)) <= _SERIES_WIDTH * len(states)
+    return both if both is not None and is_a_series else acceptor
+
+
+def _is_unsettled(law: AutomatonLaw, lines: Corpus) -> bool:
+    if len(law.arcs) < _LARGE:
+        return False
+    uses = law.tallied(lines).uses
+    return Counter(uses.values())[1] > _UNSETTLED_SHARE * len(uses)
+
+
+def _from_labels(job: Job, start: Finding | None) -> Finding | None:
+    vocabulary = job.vocabulary
+    label = start.valid_label if start else None
+    label = label or conventionally_valid(job.labels(), job.reading.label) or more_orderly_label(job.training)
+    earlier = None
+    if start is not None and isinstance(start.law, AutomatonLaw):
+        earlier = Acceptor.of(start.law.arcs, vocabulary.symbols[1:])
+    acceptor = language_from_labels(job, label, earlier)
+    arcs = acceptor.arcs(vocabulary) if acceptor else None
+    return Finding(AutomatonLaw(vocabulary, arcs), label) if arcs else None
 
 
 def _whole_lines(corpus: Corpus) -> Corpus:
@@ -78,79 +85,3 @@ def _whole_lines(corpus: Corpus) -> Corpus:
     pieces = Corpus(corpus.vocabulary, corpus.ids, cuts)
     is_whole = corpus.ids[cuts[1:] - 1] == END
     return pieces if is_whole.all() else pieces.select(np.flatnonzero(is_whole))
-
-
-def _chance(lines: Corpus) -> Chance:
-    in_line = positions(lines.ids, lines.offsets)
-    shortest = 0 if lines.lengths.min() <= _SHORT_LINE + 1 else None
-    return Chance.of(lines.ids, in_line, len(lines.vocabulary), shortest)
-
-
-def _merged(lines: Corpus) -> tuple[SupportMerging, np.ndarray]:
-    """The best of several starts, and the state in which it reads each symbol."""
-    chance = _chance(lines)
-    candidates = []
-    for path in _starts(lines):
-        merging = SupportMerging(states_of(path, lines.ids, chance), chance)
-        merging.merge_all()
-        candidates.append(merging)
-    best = min(candidates, key=SupportMerging.bits)
-    targets = {state: own.targets for state, own in best.states.items()}
-    return best, _path(lines, targets)
-
-
-def _starts(lines: Corpus) -> Iterator[np.ndarray]:
-    """Automata that are finer than the language's, each as the state in which it reads each symbol."""
-    for length in _CONTEXTS:
-        path = _last_symbols(lines, length)
-        if length == 1 or path.max() < _MOST_STATES:
-            yield path
-    # No bounded context tells an even count from an odd one, but what follows does.
-    by_frequencies = merged(lines) if len(lines.ids) >= _ENOUGH_FOR_FREQUENCIES else None
-    if by_frequencies is not None and by_frequencies.states < _MOST_STATES:
-        targets: dict[int, dict[int, int]] = {state: {} for state in range(by_frequencies.states)}
-        for row, source, target in by_frequencies.arcs.tolist():
-            targets[source][row] = target
-        yield _path(lines, targets)
-
-
-def _last_symbols(lines: Corpus, length: int) -> np.ndarray:
-    """The path of the automaton whose state is the last `length` symbols."""
-    in_line = positions(lines.ids, lines.offsets)
-    contexts = np.zeros(len(lines.ids), np.int64)
-    for lag in range(1, length + 1):
-        contexts = contexts * len(lines.vocabulary) + np.where(in_line >= lag, np.roll(lines.ids, lag), END)
-    return np.unique(contexts, return_inverse=True)[1]
-
-
-def _path(lines: Corpus, targets: dict[int, dict[int, int]]) -> np.ndarray:
-    """A step that `targets` lacks leads to a new state, which is added to them."""
-    path = []
-    state = 0
-    unused = max(targets) + 1
-    for symbol in lines.ids.tolist():
-        path.append(state)
-        if symbol == END:
-            state = 0
-            continue
-        if symbol not in targets[state]:
-            targets[state][symbol] = unused
-            targets[unused] = {}
-            unused += 1
-        state = targets[state][symbol]
-    return np.array(path)
-
-
-def _undamaged(lines: Corpus, path: np.ndarray) -> Corpus:
-    """Without the lines that take a rare step, where forbidding the step saves more bits than the exceptions cost."""
-    width = len(lines.vocabulary)
-    steps = path * width + lines.ids
-    counts = np.bincount(steps, minlength=(path.max() + 1) * width).reshape(-1, width)
-    visits = counts.sum(1, keepdims=True)
-    frequencies = counts.sum(0) / counts.sum()
-    is_rare = counts < _DAMAGE_SHARE * visits
-    usual_mass = ((counts > 0) & ~is_rare) @ frequencies
-    savings = visits * np.log2(1 + frequencies / usual_mass[:, None].clip(min=frequencies[END]))
-    is_damage = is_rare & (savings > counts * _EXCEPTION_BITS)
-    damaged = np.logical_or.reduceat(is_damage.ravel()[steps], lines.offsets[:-1])
-    return lines if damaged.mean() > _MOST_DAMAGED else lines.select(np.flatnonzero(~damaged))

@@ -16,7 +16,10 @@ from ritornel.core.predictor import Storable
 from ritornel.core.trace import Trace
 from ritornel.data.vocabulary import END, Vocabulary
 from ritornel.models.automaton.predictor import Automaton
-from ritornel.rules.automaton.minimal import Arcs, description_bits, minimised
+from ritornel.rules.automaton.description import shortest_bits
+from ritornel.rules.automaton.expression import short_expression
+from ritornel.rules.automaton.minimal import Arcs, minimised
+from ritornel.rules.automaton.tables import Acceptor
 
 _MOST_UNFOLDED = 200  # places of another law; one that has more is taken to have no bound
 
@@ -47,10 +50,10 @@ class AutomatonLaw(Law):
     def demand(self, place: int, symbol: Symbol) -> str:  # noqa: ARG002
         return f"In state {place} the automaton {self._state_words(place)}"
 
-    @property
+    @cached_property
     def bits(self) -> float:
-        symbols = {symbol for own in self.arcs for symbol in own}
-        return description_bits([len(own) for own in self.arcs], len(symbols))
+        symbols = dict.fromkeys(symbol for own in self.arcs for symbol in own if symbol != END)
+        return shortest_bits(Acceptor.of(self.arcs, list(symbols)).table)
 
     def tallied(self, corpus: Corpus) -> Self:
         return replace(self, uses=self._uses(corpus))
@@ -100,6 +103,9 @@ class AutomatonLaw(Law):
     def explain(self) -> Explanation:
         final = [state for state, own in enumerate(self.arcs) if END in own]
         summary = [f"A deterministic automaton with {counted(len(self.arcs), 'state')}."]
+        expression = short_expression(self.arcs)
+        if expression is not None:
+            summary.append(f"As a regular expression: {expression}")
         ending = "any state" if len(final) == len(self.arcs) else f"state {either(map(str, final))}"
         summary.append(f"A sequence starts in state 0, takes only the steps below, and ends in {ending}.")
         rules = [

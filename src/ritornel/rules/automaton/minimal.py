@@ -1,6 +1,5 @@
-"""The minimal deterministic automaton of a language, and the length of its description."""
+"""The minimal deterministic automaton of a language."""
 
-import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
@@ -9,18 +8,6 @@ from ritornel.data.vocabulary import END
 
 # For each state, the target of each symbol that it allows. State 0 is the start, and the target of END.
 Arcs = Sequence[Mapping[Symbol, int]]
-
-_STATE_BITS = 2  # to say that another state follows
-
-
-def description_bits(degrees: Sequence[int], symbols: int) -> float:
-    """For states with so many arcs each: how many, for which of the symbols, and to which states."""
-    target_bits = math.log2(len(degrees)) + 1
-    return sum(state_bits(degree, symbols) + degree * target_bits for degree in degrees)
-
-
-def state_bits(degree: int, symbols: int) -> float:
-    return _STATE_BITS + math.log2(symbols + 1) + math.log2(math.comb(symbols, degree))
 
 
 def minimised(arcs: Arcs) -> Arcs:

@@ -4,19 +4,21 @@ An automaton costs its own bits, and those of the data if in each state the allo
 states stay apart only if one would surely have shown a symbol that the other has. Frequencies buy no states.
 """
 
-import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache
 
 import numpy as np
 
+from ritornel.core.corpus import Corpus
 from ritornel.data.vocabulary import END
-from ritornel.rules.automaton.minimal import state_bits
-from ritornel.rules.chance import STAGES, Chance
+from ritornel.rules.automaton.description import state_bits
+from ritornel.rules.automaton.tables import SINK, START, Acceptor
+from ritornel.rules.chance import STAGES, Chance, positions
 
 _HOPELESS = 60  # bits by which a merge may fall behind before its trial ends
-_MOST_WORK = 300_000  # pairs of states that are folded, which bounds the time to a second or two
+_MOST_WORK = 60_000  # pairs of states that are folded, which bounds the time to under a second
+_SHORT_LINE = 2  # where lines are as short as this, it means something that none is shorter
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,24 +27,51 @@ class State:
     visits: tuple[int, ...]  # at each stage of a line
 
 
-def states_of(path: np.ndarray, columns: np.ndarray, chance: Chance) -> dict[int, State]:
-    """The automaton that reads each of `columns` in its state of `path`. The lines are whole, and start in state 0."""
-    visits = np.bincount(path * STAGES + chance.stages, minlength=(path.max() + 1) * STAGES).reshape(-1, STAGES)
+def best_merging(lines: Corpus, paths: Iterable[np.ndarray]) -> "SupportMerging":
+    """From several starts."""
+    mergings = [SupportMerging(lines, path) for path in paths]
+    for merging in mergings:
+        merging.merge_all()
+    return min(mergings, key=SupportMerging.bits)
+
+
+def _chance(lines: Corpus) -> Chance:
+    shortest = 0 if lines.lengths.min() <= _SHORT_LINE + 1 else None
+    return Chance.of(lines.ids, positions(lines.ids, lines.offsets), len(lines.vocabulary), shortest)
+
+
+def _states_of(lines: Corpus, path: np.ndarray, stages: np.ndarray) -> dict[int, State]:
+    visits = np.bincount(path * STAGES + stages, minlength=(path.max() + 1) * STAGES).reshape(-1, STAGES)
     states = {state: State({}, tuple(visits[state].tolist())) for state in np.unique(path).tolist()}
-    _, firsts = np.unique(path * chance.probabilities.shape[1] + columns, return_index=True)
+    _, firsts = np.unique(path * len(lines.vocabulary) + lines.ids, return_index=True)
     for place in np.sort(firsts).tolist():
-        symbol = int(columns[place])
-        states[int(path[place])].targets[symbol] = 0 if symbol == END else int(path[place + 1])
+        symbol = int(lines.ids[place])
+        states[int(path[place])].targets[symbol] = START if symbol == END else int(path[place + 1])
     return states
 
 
 class SupportMerging:
-    def __init__(self, states: dict[int, State], chance: Chance) -> None:
-        self.states = states
+    def __init__(self, lines: Corpus, path: np.ndarray) -> None:
+        """It begins as the automaton that reads each symbol of the whole `lines` in its state of `path`."""
+        chance = _chance(lines)
+        self.states = _states_of(lines, path, chance.stages)
         self._probabilities = chance.probabilities
-        self._symbols = len({symbol for state in states.values() for symbol in state.targets})
-        self._log_masses = lru_cache(maxsize=None)(self._log_masses_of)
+        self._symbols = len(lines.vocabulary) - 1
+        self._log_masses = cache(self._log_masses_of)
+        self._state_bits = cache(state_bits)
         self._work = 0
+
+    def acceptor(self) -> Acceptor:
+        numbers = {state: number for number, state in enumerate(sorted(self.states), START)}
+        table = np.full((START + len(numbers), self._symbols), SINK)
+        is_final = np.zeros(len(table), bool)
+        for state, number in numbers.items():
+            for symbol, target in self.states[state].targets.items():
+                if symbol == END:
+                    is_final[number] = True
+                else:
+                    table[number, symbol - 1] = numbers[target]
+        return Acceptor(table, is_final)
 
     def bits(self) -> float:
         """Less a constant."""
@@ -68,10 +97,10 @@ class SupportMerging:
         return np.log2(np.where(masses > 0, masses, 1)).tolist()
 
     def _cost(self, state: State) -> float:
-        degree = len(state.targets)
+        degree = len(state.targets) - (END in state.targets)
         log_masses = self._log_masses(frozenset(state.targets))
         data_bits = sum(visits * log_mass for visits, log_mass in zip(state.visits, log_masses, strict=True))
-        return data_bits + state_bits(degree, self._symbols) + degree * (math.log2(len(self.states)) + 1)
+        return data_bits + float(self._state_bits(degree, self._symbols, len(self.states)))
 
     def _fold(self, first: int, second: int) -> tuple[float, dict[int, State], dict[int, int]]:
         """Join two states, and then all that must follow for the automaton to stay deterministic.

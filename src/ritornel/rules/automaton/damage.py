@@ -1,0 +1,95 @@
+"""Whether the lines that an automaton rejects are damaged, or only unusual.
+
+Damage strikes anywhere, so it breaks an automaton in many places. A rare but rightful case breaks it in one, again and
+again. To tell them apart, accepted lines are damaged on purpose, to see where that breaks it.
+"""
+
+import random
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import bdtrc
+
+from ritornel.core.corpus import Corpus
+from ritornel.rules.automaton.support_objective import MOST_DAMAGED
+from ritornel.rules.automaton.tables import SINK, START, Acceptor, each_line
+
+_TRIALS = 300  # of each sort of damage
+_LEEWAY = 1.5  # real damage may favour a place by this factor, and still be damage
+# At which a place has too many breaks for damage. It is lax, since to reject a rightful line is the worse fault. It is
+# divided by the number of places once for testing them all, and again since scattered breaks show that there is damage.
+_SIGNIFICANCE = 0.1
+_VARIETY_SHARE = 1 / 3  # if more of the rejected lines are rightful, the rarer ones are taken to be so too
+_THE_END = -1  # in place of a column
+
+Line = list[int]
+Break = tuple[int, int]  # a state, and the column that it does not allow
+
+
+def damaged(corpus: Corpus, acceptor: Acceptor) -> tuple[np.ndarray, np.ndarray]:
+    """For each line: whether it is rejected, and whether that is put down to damage."""
+    reader = _Reader(acceptor)
+    lines = list(each_line(corpus))
+    breaks = list(map(reader.first_break, lines))
+    is_rejected = np.array([place is not None for place in breaks])
+    none = np.zeros_like(is_rejected)
+    if not is_rejected.any() or is_rejected.mean() > MOST_DAMAGED:
+        return is_rejected, none
+
+    counts = Counter(place for place in breaks if place is not None)
+    accepted = [line for line, place in zip(lines, breaks, strict=True) if place is None]
+    familiar = {_THE_END}.union(*accepted)
+    intruders = [column for _, column in counts.elements() if column not in familiar]
+    shares = _shares_under_damage(reader, accepted, [range(acceptor.table.shape[1]), intruders])
+    damage = set()
+    for place, count in counts.items():
+        share = min(_LEEWAY * shares.get(place, 1 / _TRIALS), 1)
+        if bdtrc(count - 1, counts.total(), share) > _SIGNIFICANCE / len(counts) ** 2:
+            damage.add(place)
+    is_damaged = np.array([place in damage for place in breaks])
+    is_variety = is_damaged.sum() < (1 - _VARIETY_SHARE) * is_rejected.sum()
+    return is_rejected, none if is_variety else is_damaged
+
+
+class _Reader:
+    def __init__(self, acceptor: Acceptor) -> None:
+        self._targets = acceptor.table.tolist()
+        self._is_final = acceptor.is_final.tolist()
+
+    def first_break(self, line: Line) -> Break | None:
+        state = START
+        for column in line:
+            if self._targets[state][column] == SINK:
+                return state, column
+            state = self._targets[state][column]
+        return None if self._is_final[state] else (state, _THE_END)
+
+
+def _shares_under_damage(reader: _Reader, lines: list[Line], alphabets: list[Sequence[int]]) -> dict[Break, float]:
+    """For each place, the largest share of the breaks that any one sort of damage puts there."""
+    rng = random.Random(0)
+    shares: dict[Break, float] = {}
+    for alphabet in filter(None, alphabets):
+        trials = (_damaged_copies(rng.choice(lines), alphabet, rng) for _ in range(_TRIALS))
+        for of_one_sort in zip(*trials, strict=True):
+            counts = Counter(filter(None, map(reader.first_break, of_one_sort)))
+            for place, count in counts.items():
+                shares[place] = max(shares.get(place, 0), count / counts.total())
+    return shares
+
+
+def _damaged_copies(line: Line, alphabet: Sequence[int], rng: random.Random) -> list[Line]:
+    """With a symbol put in, replaced, left out or swapped with the next; cut short; and random throughout."""
+    place = rng.randint(0, len(line))
+    before = line[:place]
+    after = line[place:]
+    symbol = rng.choice(alphabet)
+    return [
+        [*before, symbol, *after],
+        [*before, symbol, *after[1:]],
+        [*before, *after[1:]],
+        [*before, *reversed(after[:2]), *after[2:]],
+        before,
+        rng.choices(alphabet, k=len(line)),
+    ]

@@ -1,0 +1,174 @@
+"""A regular language from its own lines alone, of which a few may be damaged.
+
+State merging finds large automata whose states show in the last few symbols. Hill climbing finds small ones that
+remember longer, such as whether a count is even. Each result is then made to accept all the lines that are not damaged,
+and the one with the shortest description is kept.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ritornel.core.corpus import Corpus
+from ritornel.data.vocabulary import END
+from ritornel.models.automaton.merging import merged
+from ritornel.rules.automaton.climbing import LEAST_SAVING, Budget, grown, pruned
+from ritornel.rules.automaton.damage import damaged
+from ritornel.rules.automaton.dependencies import with_a_dependency
+from ritornel.rules.automaton.description import shortest_bits
+from ritornel.rules.automaton.support import SupportMerging, best_merging
+from ritornel.rules.automaton.support_objective import SupportObjective
+from ritornel.rules.automaton.tables import SINK, START, Acceptor, each_line, sampled, single_state
+from ritornel.rules.chance import positions
+
+_CONTEXTS = (1, 2, 3)  # merging starts from the automata that remember so many symbols
+_MOST_STATES = 150  # in such a start
+_ENOUGH_FOR_ALERGIA = 20_000  # symbols. It needs many, and its kernels must be compiled, which a small job is spared
+_CLIMBING_SYMBOLS = 6_000  # are enough for an automaton that hill climbing can find
+_LONGEST_CLIMBED = 300  # line
+_MOST_DEPENDENCIES = 3
+_START_SHARE = 0.8  # of the budget that is left
+_MOST_CLIMBED_STATES = 32  # of a start for hill climbing
+
+# Over very few symbols, states are hard to tell apart one at a time. So if the lines show any order at all, the climb
+# also starts from some random automata.
+_FEW_SYMBOLS = 4
+_RESTARTS = 4
+_RANDOM_STATES = 5
+
+
+def language_of(lines: Corpus, budget: Budget) -> Acceptor | None:
+    """`lines` are whole, and have only known symbols."""
+    objective = SupportObjective(lines, strict=True)
+    by_merging = _by_merging(lines, objective)
+    starts = [(lines, single_state(len(lines.vocabulary) - 1))]
+    if by_merging is not None and len(by_merging.table) <= _MOST_CLIMBED_STATES:
+        undamaged = lines.select(np.flatnonzero(by_merging.accepts(objective.lines)))
+        starts.insert(0, (undamaged, by_merging.table))
+    candidates = [by_merging]
+    for own_lines, start in starts:
+        sample = sampled(own_lines, _CLIMBING_SYMBOLS, _LONGEST_CLIMBED)
+        if len(sample):
+            with budget.share(_START_SHARE) as own:
+                table = _climbed(sample, start, own)
+            candidates.append(_completed(lines, objective.acceptor(table)))
+
+    def bits(acceptor: Acceptor) -> float:
+        return shortest_bits(acceptor.table) + objective.bits_given(acceptor)
+
+    best = min(filter(None, candidates), key=bits, default=None)
+    return best and _with_dependencies(lines, best)
+
+
+def _with_dependencies(lines: Corpus, acceptor: Acceptor) -> Acceptor:
+    """Each is sought in a sample, and must hold in all the lines that are not damaged."""
+    sample = sampled(lines, _CLIMBING_SYMBOLS, _LONGEST_CLIMBED)
+    if not len(sample):
+        return acceptor
+    objective = SupportObjective(sample, strict=True)
+    for _ in range(_MOST_DEPENDENCIES):
+        tighter = with_a_dependency(acceptor, objective)
+        if tighter is None:
+            break
+        is_rejected, is_damaged = damaged(lines, tighter)
+        if (is_rejected & ~is_damaged).any():
+            break
+        acceptor = Acceptor.of(tighter.arcs(lines.vocabulary), lines.vocabulary.symbols[1:])
+    return acceptor
+
+
+def _climbed(sample: Corpus, table: np.ndarray, budget: Budget) -> np.ndarray:
+    """Grows and prunes in turn, for as long as that shortens the strict description."""
+    strict = SupportObjective(sample, strict=True)
+    lenient = SupportObjective(sample, strict=False)
+    with budget.share(0.5) as own:
+        best = pruned(table, strict, own)
+    rng = np.random.default_rng(budget.job.seed)
+    origin = best
+    restarts = _RESTARTS if len(table) == START + 1 else 0
+    while not budget.is_spent:
+        larger = strict.trimmed(_without_sink(grown(origin, lenient, budget)))
+        proposal = pruned(min(larger, strict.without_rare_arcs(larger), key=strict.bits_of), strict, budget)
+        if strict.bits_of(proposal) < strict.bits_of(best) - LEAST_SAVING:
+            best = origin = proposal
+        elif restarts and len(larger) > START + 1 and table.shape[1] <= _FEW_SYMBOLS:
+            restarts -= 1
+            origin = rng.integers(START, START + _RANDOM_STATES, (START + _RANDOM_STATES, table.shape[1]))
+            origin[SINK] = SINK
+        else:
+            break
+    return best
+
+
+def _without_sink(table: np.ndarray) -> np.ndarray:
+    """To the lenient objective the sink is a state like any other, so a new one takes its place."""
+    new = len(table)
+    opened = np.vstack([np.where(table == SINK, new, table), np.full(table.shape[1], new)])
+    opened[SINK] = SINK
+    return opened
+
+
+def _completed(lines: Corpus, acceptor: Acceptor) -> Acceptor | None:
+    """Made to accept every line that is not damaged, unless that takes too many new states."""
+    is_rejected, is_damaged = damaged(lines, acceptor)
+    clean = lines.select(np.flatnonzero(~is_damaged))
+    path = _path(clean, acceptor.table)
+    if path is None:
+        return None
+    merging = SupportMerging(clean, path)
+    if (is_rejected & ~is_damaged).any():
+        merging.merge_all()
+    return merging.acceptor()
+
+
+def _by_merging(lines: Corpus, objective: SupportObjective) -> Acceptor | None:
+    """Damage makes states of its own, so what looks like it among neighbours is set aside first."""
+    width = len(lines.vocabulary) - 1
+    last_symbol = np.vstack([np.full(width, SINK), np.tile(START + 1 + np.arange(width), (width + 1, 1))])
+    _, is_damaged = damaged(lines, objective.acceptor(objective.without_rare_arcs(last_symbol)))
+    clean = lines.select(np.flatnonzero(~is_damaged))
+    table = best_merging(clean, _finer_paths(clean)).acceptor().table
+    return _completed(lines, objective.acceptor(table))
+
+
+def _finer_paths(lines: Corpus) -> Iterator[np.ndarray]:
+    """Automata that may be finer than the language's, each as the state in which it reads each symbol."""
+    for length in _CONTEXTS:
+        path = _last_symbols(lines, length)
+        if length == 1 or path.max() < _MOST_STATES:
+            yield path
+    by_frequencies = merged(lines) if len(lines.ids) >= _ENOUGH_FOR_ALERGIA else None
+    if by_frequencies is not None:
+        table = np.full((START + by_frequencies.states, len(lines.vocabulary) - 1), SINK)
+        rows, sources, targets = by_frequencies.arcs[by_frequencies.arcs[:, 0] != END].T
+        table[START + sources, rows - 1] = START + targets
+        own_path = _path(lines, table)
+        if own_path is not None:
+            yield own_path
+
+
+def _last_symbols(lines: Corpus, length: int) -> np.ndarray:
+    """The path of the automaton whose state is the last `length` symbols."""
+    in_line = positions(lines.ids, lines.offsets)
+    contexts = np.zeros(len(lines.ids), np.int64)
+    for lag in range(1, length + 1):
+        contexts = contexts * len(lines.vocabulary) + np.where(in_line >= lag, np.roll(lines.ids, lag), END)
+    return START + np.unique(contexts, return_inverse=True)[1]
+
+
+def _path(lines: Corpus, table: np.ndarray) -> np.ndarray | None:
+    """A step that `table` lacks leads to a new state. None if that makes too many."""
+    targets = table.tolist()
+    path = []
+    for line in each_line(lines):
+        state = START
+        for column in line:
+            path.append(state)
+            if targets[state][column] == SINK:
+                targets[state][column] = len(targets)
+                targets.append([SINK] * table.shape[1])
+            state = targets[state][column]
+        path.append(state)
+        if len(targets) > max(_MOST_STATES, len(table)):
+            return None
+    return np.array(path)
