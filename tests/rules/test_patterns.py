@@ -49,7 +49,7 @@ def valid(model, values):
 
 
 def printed(model):
-    return model.explain()["summary"][0].removeprefix("Each value matches the pattern ")
+    return model.explain()["summary"][0].removeprefix("Each value matches the pattern “").removesuffix("”.")
 
 
 def drawn(make, count=200, seed=0):

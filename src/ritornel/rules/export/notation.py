@@ -1,5 +1,6 @@
 """What regular expressions, Lark and GBNF write alike: groups, alternatives, counts and classes of characters."""
 
+import string
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -7,6 +8,7 @@ from collections.abc import Callable
 from ritornel.rules.export.expressions import Characters, Choice, Expression, Name, Repeat, Series, Text
 
 _SIGNS = {(0, 1): "?", (0, None): "*", (1, None): "+"}
+_ASCII_MARKS = Characters.of(string.punctuation + " ")
 _CONTROLS = {"\n": r"\n", "\r": r"\r", "\t": r"\t"}
 
 
@@ -68,7 +70,9 @@ class Notation(ABC):
 
     def ranges(self, characters: Characters) -> str:
         pieces = []
-        for first, last in characters.ranges:
+        marks = characters & _ASCII_MARKS  # which nobody knows the order of
+        singly = [(code, code) for first, last in marks.ranges for code in range(first, last + 1)]
+        for first, last in [*(characters - marks).ranges, *singly]:
             ends = [self.in_class(chr(code)) for code in sorted({first, last})]
             pieces.append(("-" if last - first > 1 else "").join(ends))
         return "".join(pieces)

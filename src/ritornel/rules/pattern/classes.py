@@ -1,6 +1,7 @@
 """The kinds of character, and the class that some characters stand for."""
 
 import math
+import re
 import string
 import sys
 import unicodedata
@@ -18,6 +19,9 @@ ALPHANUMERIC = FIGURE + SMALL + CAPITAL
 _LETTERS = {SMALL: Characters.of(string.ascii_lowercase), CAPITAL: Characters.of(string.ascii_uppercase)}
 _HEXADECIMAL = {SMALL: Characters.of("abcdef"), CAPITAL: Characters.of("ABCDEF")}
 _ACCENTED_LATIN = Characters.within([(0xC0, 0xD6), (0xD8, 0xF6), (0xF8, 0x24F), (0x1E00, 0x1EFF)])
+
+_RUN_OF_A_KIND = re.compile(r"([0aA])\1+")
+_JUMBLE = re.compile(r"[0aA]{4,}")
 
 _HEXADECIMAL_LETTERS = 8  # so many letters all fall before g by a chance of 1 in 100,000
 _SMALL_ALPHABET = 5  # characters, such as ACGT, which are listed if each of them is common
@@ -49,6 +53,16 @@ _KINDS = _Kinds()
 def kinds(text: str) -> str:
     """`Ab-12` is `Aa-00`."""
     return text.translate(_KINDS)
+
+
+def order_of_kinds(text: str) -> str:
+    """`Ab-12` is `Aa-0`."""
+    return _RUN_OF_A_KIND.sub(r"\1", kinds(text))
+
+
+def shape(text: str) -> str:
+    """The same, but that a jumble of letters and digits is just `w`."""
+    return _JUMBLE.sub("w", order_of_kinds(text))
 
 
 def marks_in(texts: Iterable[str]) -> str:

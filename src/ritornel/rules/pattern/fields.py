@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from statistics import median_low
 
 from ritornel.rules.export.expressions import NO_CHARACTER, Characters, Expression, Text, choice, repeat
 from ritornel.rules.pattern.classes import bits_of, class_of, marks_in
@@ -22,6 +23,7 @@ _FEW_LENGTHS = 3  # if words have more, any length will do
 _CODE_LENGTHS = 8  # the same for codes of letters and digits
 _AT_A_LIMIT = 8  # distinct texts, and ...
 _SHARE_AT_A_LIMIT = 0.12  # ... this share of them, must have the least or the greatest length for it to be a limit
+_SHARE_OF_WIDEST = 0.25  # numbers that seldom have their most digits only tail off
 _LONGEST_NUMBER = 18  # digits, of one whose range is worth trying
 
 
@@ -119,17 +121,26 @@ def _lengths(texts: Sequence[str]) -> tuple[int, int | None]:
     are_numbers = _are_numbers(texts)
     if least == most:
         is_evident = len(distinct) >= _FIXED_LENGTH or (are_numbers and len(texts) >= _CONSTANT)
+        if are_numbers and most == 1 and _tail_off(texts):
+            return 1, None
         return (least, most) if is_evident or (most == 1 and not are_numbers) else (1, None)
 
     def is_a_limit(length: int) -> bool:
         return counts[length] >= max(_AT_A_LIMIT, _SHARE_AT_A_LIMIT * len(distinct))
 
     if are_numbers and least <= _FEW_LENGTHS:  # an amount, which may be small
-        return 1, most if is_a_limit(most) else None
+        widest = sum(len(text) == most for text in texts)
+        return 1, most if is_a_limit(most) and widest >= _SHARE_OF_WIDEST * len(texts) else None
     is_a_code = not are_numbers and all(any(map(str.isdigit, text)) for text in distinct) and not marks_in(distinct)
     if most - least < (_CODE_LENGTHS if is_a_code else _FEW_LENGTHS) and is_a_limit(least) and is_a_limit(most):
         return least, most
     return 1, None
+
+
+def _tail_off(digits: Sequence[str]) -> bool:
+    """Whether the high ones are rare, as in the parts of a version, which will come to have two."""
+    counts = Counter(digits)
+    return 2 * counts[max(counts)] * len(counts) < len(digits) and median_low(digits) < "3"
 
 
 def narrower(field: Fit) -> Iterator[Expression]:

@@ -72,7 +72,7 @@ class PatternLaw(Law):
             return f"The templates expect {options}"
         if len(self._printed) > _LONGEST_QUOTED:
             return f"The pattern expects {options}"
-        return f"The pattern {self._printed} expects {options}"
+        return f"The pattern {quoted(self._printed)} expects {options}"
 
     @cached_property
     def _printed(self) -> str:
@@ -99,11 +99,11 @@ class PatternLaw(Law):
 
     def explain(self) -> Explanation:
         if not self.templates:
-            return Explanation(self.kind, [f"Each value matches the pattern {self._printed}"])
+            return Explanation(self.kind, [f"Each value matches the pattern {quoted(self._printed)}."])
         templates = counted(len(self.templates), "template")
         summary = [f"Each line matches one of {templates}."]
         if self.header != NOTHING:
-            summary = [f"Each line is a header and then one of {templates}.", f"The header is {readable(self.header)}"]
+            summary = [f"Each line is a header and then one of {templates}.", f"The header is {quoted(readable(self.header))}."]
         uses = self.uses or [0] * len(self.templates)
         ranked = sorted(zip(self.templates, uses, strict=True), key=lambda pair: -pair[1])
         rules = [Clause(readable(template).strip() or "(nothing more)", times) for template, times in ranked]

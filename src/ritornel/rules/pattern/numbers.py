@@ -14,7 +14,7 @@ _FEWEST = 30  # numbers that can show a range
 _ROUND_ENDS = (31, 39, 49, 59, 63, 69, 79, 89, 127, 199, 255, 299, 399, 499, 511)
 _SHORTFALL = 0.18
 _BYTE = 255
-_DENSE = 4  # occurrences of each number on average, at which one that never came is unlikely to come
+_DENSE = 3.5  # occurrences of each number on average, at which one that never came is unlikely to come
 _SHARP = 0.1  # the highest fifth of a range must hold this share of the numbers, or they only tail off
 
 

@@ -14,6 +14,7 @@ from ritornel.rules.export.regex import ANY, DIGIT, NOT_A_SPACE
 
 _WORD = re.compile(r"([ \t]*)([^ \t]+)")  # with the gap before it
 _VARIABLE = re.compile(r"[0-9]|/.*/")
+_IDENTIFIER = re.compile(r"\w[-.:@_/]\w")
 _SLOT = re.compile(r"([A-Za-z]*[0-9][0-9A-Za-z]*)")
 _ALPHANUMERIC = Characters.within([(ord(first), ord(last)) for first, last in ("09", "AZ", "az")])
 _ANY_WORD = repeat(NOT_A_SPACE, 1)
@@ -22,6 +23,7 @@ _NAME_OF_A_VALUE = re.compile(r"[^\W\d_]+[=_\[]")
 
 _NEARLY_ALL = 0.9  # of the lines have a variable at a place in the header
 _SHOWING_A_FORM = 10  # distinct words, before a variable is taken to keep their form
+_PIECES_OF_A_DATE = 7  # three numbers and what lies round them. Such a word shows its form even if it never changes
 _VARIANTS = 4  # words at one place of templates that are otherwise the same, which make it a variable
 _LEAST_CONTEXT = 3  # other literal words that such templates must have
 # Anything may follow a start after which this share of the lines go on as no other does. The first share is taken that
@@ -102,6 +104,11 @@ def _with_variants_merged(messages: dict[Key, list[Line]]) -> defaultdict[Key, l
         if len(keys) >= _VARIANTS:
             for key in keys:
                 wider.setdefault(key, general)
+    for key in messages.keys() - wider.keys():  # an identifier that happens to have no digit
+        for place, word in enumerate(key):
+            general = (*key[:place], None, *key[place + 1 :])
+            if word and _IDENTIFIER.search(word) and len(messages.get(general, ())) > len(messages[key]):
+                wider[key] = wider.get(general, general)
     merged = defaultdict[Key, list[Line]](list)
     for key, lines in messages.items():
         merged[wider.get(key, key)] += lines
@@ -177,7 +184,8 @@ def _variable(words: Sequence[_Word], at_a_fork: bool) -> Expression:
     texts = {word.text for word in words}
     pieces = [_SLOT.split(text) for text in texts]
     forms = {tuple(own[::2]) for own in pieces}
-    if len(forms) > 1 or len(texts) < _SHOWING_A_FORM:
+    is_a_date = all(len(own) >= _PIECES_OF_A_DATE and "".join(own[1::2]).isdigit() for own in pieces)
+    if len(forms) > 1 or len(words if is_a_date else texts) < _SHOWING_A_FORM:
         return _any_word(texts, at_a_fork)
     literals = forms.pop()
     parts: list[Expression] = [Text(literals[0])]

@@ -1,15 +1,14 @@
 """The pattern of a column of values: the cuts, and cuts within cuts, that describe it in the fewest bits."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cache
 
 from ritornel.rules.export.expressions import NOTHING, Expression, choice, series
-from ritornel.rules.pattern.classes import kinds, marks_in, scripts_of
+from ritornel.rules.pattern.classes import marks_in, order_of_kinds, scripts_of, shape
 from ritornel.rules.pattern.cuts import Cut, cuts
 from ritornel.rules.pattern.fields import CHARACTER_BITS, PART_BITS, Fit, closed_set, entropy_bits, run
-from ritornel.rules.pattern.rarity import usual
+from ritornel.rules.pattern.rarity import are_varied, framed, usual
 
 # However many values there are, they weigh as so many. Otherwise a large column would buy any detail, where a person
 # wants the short pattern.
@@ -22,8 +21,6 @@ _FOLLOWED = 3  # of the cuts that look best at first sight
 _EFFORT = 20_000  # texts that may be cut with that care. After that, only the best-looking cut is followed
 _FEW_ORDERS = 5  # of letters and digits, which may be as many formats
 _DEEPEST = 24  # cuts within cuts
-_RUN_OF_A_KIND = re.compile(r"([0aA])\1+")
-_MIXED_RUN = re.compile(r"[0aA]{4,}")
 
 
 def fit_values(values: Sequence[str], without_odd: bool) -> Fit:
@@ -33,12 +30,14 @@ def fit_values(values: Sequence[str], without_odd: bool) -> Fit:
 
 class _Search:
     def __init__(self, values: Sequence[str], without_odd: bool) -> None:
-        self._without_odd = without_odd
+        self._is_varied = are_varied(values)
+        self._without_odd = without_odd and not self._is_varied
+        self._sifted = (framed if self._is_varied else usual) if without_odd else list
         self._scripts = scripts_of(values)
         self._weight = min(_MOST_WEIGHT, _WEIGHED_VALUES / len(values))
         self._effort = 0
         self._known: dict[tuple[tuple[str, ...], frozenset[str]], Fit] = {}
-        self._shape = cache(_shape)
+        self._shape = cache(shape)
 
     def fit(self, texts: Sequence[str], barred: str = "", depth: int = 0) -> Fit:
         key = tuple(texts), frozenset(barred)
@@ -52,7 +51,7 @@ class _Search:
     def _fit(self, texts: Sequence[str], barred: str, depth: int) -> Fit:
         if not any(texts):
             return Fit(0, 0, lambda: NOTHING)
-        kept = usual(texts) if self._without_odd else texts
+        kept = self._sifted(texts)
         if len(kept) < len(texts):
             # The rest are not sifted again at once: each round would find the rarest of what is left.
             odd_bits = _ODD_BITS * (sum(map(len, texts)) - sum(map(len, kept)) + len(texts) - len(kept))
@@ -83,7 +82,9 @@ class _Search:
 
     def _is_jumble(self, texts: Sequence[str]) -> bool:
         """Whether letters and digits come in no order, as in a hash."""
-        orders = {_RUN_OF_A_KIND.sub(r"\1", kinds(text)) for text in texts}
+        orders = set(map(order_of_kinds, texts))
+        if self._is_varied and len(orders) > 1:
+            return True
         mixed = sum("w" in self._shape(text) for text in texts)
         return len(orders) > _FEW_ORDERS and (2 * mixed > len(texts) or not marks_in(orders))
 
@@ -96,11 +97,6 @@ class _Search:
             pattern_bits += CHARACTER_BITS * sum(map(len, shapes))
             data_bits += entropy_bits(shapes.values())
         return pattern_bits + self._weight * data_bits
-
-
-def _shape(text: str) -> str:
-    """`Ab-12` is `Aa-0`. A jumble of letters and digits is just `w`."""
-    return _MIXED_RUN.sub("w", _RUN_OF_A_KIND.sub(r"\1", kinds(text)))
 
 
 def _risk_bits(texts: Sequence[str]) -> float:
