@@ -1,11 +1,16 @@
 """Grammars, as their real consumers read them."""
 
+import itertools
+import random
+
 import pytest
 from consumers import CONSUMERS
 
+from ritornel.data.vocabulary import END
 from ritornel.rules.export.expressions import START, Characters, Name, Text, choice, repeat, series
 from ritornel.rules.export.gbnf import gbnf
 from ritornel.rules.export.lark import lark
+from ritornel.rules.export.regular import exported_automaton
 
 HOSTILE = "\"'\\/[]^-.*+?(){}|$#~&%<> \t\n\r\0\x7f\xa0é\u2028\u0301😀\U000e0001nx"
 DIGIT = Characters.of("0123456789")
@@ -59,3 +64,27 @@ def test_many_optional_parts_are_not_multiplied_out(loaded):
     accepts = loaded({START: series(*(repeat(Text(letter), 0, 1) for letter in letters))})
     assert all(map(accepts, ["", "amz", letters]))
     assert not accepts("ba")
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_an_automaton_is_written_exactly(seed):
+    rng = random.Random(seed)
+    alphabet = rng.sample(HOSTILE, 3)
+    states = rng.randint(1, 5)
+    arcs = []
+    for state in range(states):
+        own = {symbol: rng.randrange(states) for symbol in alphabet if rng.random() < 0.6}
+        own[rng.choice(alphabet)] = (state + 1) % states
+        arcs.append(own | ({END: 0} if state == states - 1 or rng.random() < 0.3 else {}))
+
+    def accepts(text):
+        state = 0
+        for symbol in [*text, END]:
+            if symbol not in arcs[state]:
+                return False
+            state = arcs[state][symbol]
+        return True
+
+    texts = ["".join(own) for length in range(6) for own in itertools.product(alphabet, repeat=length)]
+    for suffix, load in CONSUMERS.items():
+        assert list(filter(load(exported_automaton(arcs, suffix)), texts)) == list(filter(accepts, texts)), suffix

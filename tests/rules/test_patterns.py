@@ -24,11 +24,11 @@ from ritornel.errors import InputError
 from ritornel.fitting.job import Job
 from ritornel.rules.chooser import find_rule
 from ritornel.rules.export.expressions import Text, repeat, series
+from ritornel.rules.export.positions import PositionAutomaton
 from ritornel.rules.export.regex import ANY, DIGIT, regex
 from ritornel.rules.pattern.find import find
 from ritornel.rules.pattern.law import PatternLaw
 from ritornel.rules.pattern.numbers import numbers
-from ritornel.rules.pattern.positions import PositionAutomaton
 from ritornel.rules.pattern.values import fit_values
 
 MARKS = "-./:_#+*?|\\\"'^$&~ "

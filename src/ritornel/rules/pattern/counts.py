@@ -18,9 +18,9 @@ from ritornel.core.prediction import DensePrediction, Prediction
 from ritornel.core.predictor import Arrays, Config, Storable
 from ritornel.data.vocabulary import END, Vocabulary
 from ritornel.rules.export.expressions import Expression
+from ritornel.rules.export.positions import START, Positions
 from ritornel.rules.export.storage import restored, stored
 from ritornel.rules.pattern.matcher import Matcher
-from ritornel.rules.pattern.positions import START, Positions
 
 _PRIOR = 0.5  # added to the count of each character
 _DOUBT = 3  # counts that each kind of character seen in a context leaves to the shorter context

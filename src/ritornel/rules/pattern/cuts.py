@@ -12,11 +12,12 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from ritornel.rules.export.expressions import Characters, Expression, Text, choice, repeat, series
+from ritornel.rules.export.positions import parts_cleanly, start_differently
 from ritornel.rules.pattern.classes import CAPITAL, FIGURE, SMALL, kinds, marks_in
 from ritornel.rules.pattern.fields import CHARACTER_BITS, PART_BITS, entropy_bits
-from ritornel.rules.pattern.positions import parts_cleanly, start_differently
 
-_RUNS = (FIGURE, SMALL + CAPITAL, CAPITAL, SMALL)  # the kinds of which a run may be cut off
+_RUNS = (FIGURE, SMALL + CAPITAL)  # the kinds of which a run may be cut off
+_RUNS_IN_A_WORD = (*_RUNS, CAPITAL, SMALL)
 _FEW_LETTERS = 4  # with no more, a run of one letter may be
 _SHARING_A_START = 8  # distinct texts, before a start that they share is taken to be no accident
 _AT_A_LIMIT = 8  # texts that must have the most items, for that to be a limit
@@ -138,7 +139,7 @@ def _at_runs(texts: Sequence[str]) -> Iterator[Cut]:
     of_kinds = list(map(kinds, texts))
     lengths = list(map(len, texts))
     alphabet = sorted(set("".join(texts)))
-    runs = [(of_kinds, own) for own in _RUNS]
+    runs = [(of_kinds, own) for own in (_RUNS if marks_in(texts) else _RUNS_IN_A_WORD)]
     if len(alphabet) <= _FEW_LETTERS:
         runs += [(list(texts), letter) for letter in alphabet]
     ways = []

@@ -9,7 +9,7 @@ import numpy as np
 
 from ritornel.core.corpus import Corpus
 from ritornel.fitting.job import Job
-from ritornel.rules.export.expressions import Characters, Expression, Repeat
+from ritornel.rules.export.expressions import Characters, Expression, Repeat, series
 from ritornel.rules.export.regex import regex
 from ritornel.rules.finding import Finding, conventionally_valid
 from ritornel.rules.pattern import screening
@@ -25,6 +25,7 @@ _FEWEST = 3  # values
 _LONGEST = 5_000  # characters of a value
 _SCREENED = 200  # values that show what kind of text this is
 _FITTED = 600  # values to which a pattern is fitted at first
+_FITTED_CHARACTERS = 40_000
 _TESTED = 50_000  # values that it is then tried on, or lines of a log that are read
 _A_FORMAT = 20  # distinct values of one shape. If the pattern misses so many, it is fitted again with some of them
 _MOST_ODD = 0.08  # of the values. If more are left out, they are variety
@@ -61,23 +62,30 @@ def _sample(items: Sequence[Item], most: int) -> list[Item]:
     return [items[index] for index in np.sort(np.random.default_rng(0).choice(len(items), most, replace=False))]
 
 
+def _fitted(texts: Sequence[str]) -> list[str]:
+    """Fewer, if they are long."""
+    fitting = _FITTED_CHARACTERS * len(texts) // sum(map(len, texts))
+    return _sample(texts, min(_FITTED, max(fitting, _SCREENED // 2)))
+
+
 def _law(job: Job, texts: Sequence[str], bad: Sequence[str] = ()) -> PatternLaw | None:
     """Of the valid `texts`."""
     some = _sample(texts, _SCREENED)
     if len(texts) < _FEWEST or not any(some):
         return None
-    lowercase = job.reading.lowercase
     if screening.are_log_lines(some):
         log = fit_log(texts)
+        if log is not None and len(log.templates) == 1:
+            return PatternLaw(job.vocabulary, series(log.header, *log.templates), is_complete=True)
         if log is not None:
-            return PatternLaw(job.vocabulary, log.header, log.templates, is_complete=True, lowercase=lowercase)
+            return PatternLaw(job.vocabulary, log.header, log.templates, is_complete=True)
     if screening.are_sentences(some) or screening.are_nested(some):
         return None
     pattern = _excluding(texts, bad) if bad else _pattern(texts)
     if _says_nothing(pattern):
         return None
-    is_complete = not screening.may_hide_more(_sample(texts, _FITTED)) and not any(map(_matcher(pattern), bad))
-    return PatternLaw(job.vocabulary, pattern, is_complete=is_complete, lowercase=lowercase)
+    is_complete = not screening.may_hide_more(_fitted(texts)) and not any(map(_matcher(pattern), bad))
+    return PatternLaw(job.vocabulary, pattern, is_complete=is_complete)
 
 
 def _matcher(pattern: Expression) -> Callable[[str], object]:
@@ -90,7 +98,7 @@ def _missed(pattern: Expression, texts: Sequence[str]) -> list[str]:
 
 
 def _pattern(texts: Sequence[str]) -> Expression:
-    sample = _sample(texts, _FITTED)
+    sample = _fitted(texts)
     pattern = fit_values(sample, without_odd=True).expression()
     if len(_missed(pattern, sample)) > _MOST_ODD * len(sample):
         return fit_values(sample, without_odd=False).expression()
@@ -134,7 +142,7 @@ def _from_labels(job: Job) -> Finding | None:
 
 def _excluding(good: Sequence[str], bad: Sequence[str]) -> Expression:
     """Good values that look odd are left out only if that excludes more bad ones than it loses."""
-    sample = _sample(good, _FITTED)
+    sample = _fitted(good)
     patterns = [_narrowed(fit_values(sample, without_odd), good, bad) for without_odd in (False, True)]
     return min(patterns, key=lambda pattern: _mistakes(pattern, good, bad))
 

@@ -12,17 +12,14 @@ from ritornel.core.explanation import Clause, Explanation
 from ritornel.core.law import Law, Symbol, counted, either, quoted
 from ritornel.core.predictor import Storable
 from ritornel.data.vocabulary import END, Vocabulary
-from ritornel.errors import InputError
 from ritornel.rules.characters import ExpectedCharacters
-from ritornel.rules.export import expressions
 from ritornel.rules.export.expressions import NOTHING, Characters, Expression, choice, series
-from ritornel.rules.export.gbnf import gbnf
-from ritornel.rules.export.lark import lark
-from ritornel.rules.export.regex import ANY, DIGIT, NOT_A_SPACE, readable, regex
+from ritornel.rules.export.positions import START, PositionAutomaton, Positions
+from ritornel.rules.export.regex import ANY, DIGIT, NOT_A_SPACE, readable
+from ritornel.rules.export.regular import exported_expression
 from ritornel.rules.export.storage import restored, stored
 from ritornel.rules.pattern.counts import PatternCounts
 from ritornel.rules.pattern.matcher import Matcher
-from ritornel.rules.pattern.positions import START, PositionAutomaton, Positions
 
 _CHARACTER_BITS = 4.0  # of a pattern as it is printed
 _LONGEST_QUOTED = 100  # characters of a pattern that a reason repeats
@@ -41,7 +38,6 @@ class PatternLaw(Law):
     header: Expression
     templates: Sequence[Expression] = ()
     is_complete: bool = False  # the values have no other structure to look for
-    lowercase: bool = False  # it is a pattern of text that has been put in lower case
     uses: Sequence[int] = ()  # of each template, in training
 
     @property
@@ -103,32 +99,23 @@ class PatternLaw(Law):
         templates = counted(len(self.templates), "template")
         summary = [f"Each line matches one of {templates}."]
         if self.header != NOTHING:
-            summary = [f"Each line is a header and then one of {templates}.", f"The header is {quoted(readable(self.header))}."]
+            summary = [
+                f"Each line is a header and then one of {templates}.",
+                f"The header is {quoted(readable(self.header))}.",
+            ]
         uses = self.uses or [0] * len(self.templates)
         ranked = sorted(zip(self.templates, uses, strict=True), key=lambda pair: -pair[1])
         rules = [Clause(readable(template).strip() or "(nothing more)", times) for template, times in ranked]
         return Explanation(self.kind, summary, rules)
 
     def exported(self, suffix: str) -> str:
-        if self.lowercase:
-            raise InputError(
-                f"this pattern is of text in lower case, which {suffix} cannot say; train without --lowercase"
-            )
-        if suffix == ".regex":
-            if not self._matcher.automaton.is_linear():
-                raise InputError(f"as {suffix}, this pattern could take very long to match; write .lark or .gbnf")
-            return regex(self.pattern)
-        if suffix not in (".lark", ".gbnf"):
-            return super().exported(suffix)
-        write = lark if suffix == ".lark" else gbnf
-        return write({expressions.START: self.pattern})
+        return exported_expression(self.pattern, suffix)
 
     def config(self) -> dict[str, Any]:
         return {
             "header": stored(self.header),
             "templates": list(map(stored, self.templates)),
             "complete": self.is_complete,
-            "lowercase": self.lowercase,
             "uses": list(self.uses),
         }
 
@@ -138,9 +125,7 @@ class PatternLaw(Law):
         uses = list(map(int, config["uses"]))
         if len(uses) not in (0, len(templates)):
             raise ValueError("its counts do not fit its templates")
-        law = cls(
-            vocabulary, restored(config["header"]), templates, bool(config["complete"]), bool(config["lowercase"]), uses
-        )
+        law = cls(vocabulary, restored(config["header"]), templates, bool(config["complete"]), uses)
         if not law._matcher.automaton.size:
             raise ValueError("its pattern is empty")
         return law

@@ -9,7 +9,7 @@ from ritornel.core.law import Symbol, spelled
 from ritornel.data.vocabulary import END, Vocabulary
 from ritornel.rules.characters import ExpectedCharacters
 from ritornel.rules.export.expressions import Characters, Expression
-from ritornel.rules.pattern.positions import START, PositionAutomaton, Positions
+from ritornel.rules.export.positions import START, PositionAutomaton, Positions
 
 _CACHED_STEPS = 1 << 18
 

@@ -23,6 +23,8 @@ _SHORT_VALUE = 60  # characters
 _FORMAL_ALPHABET = 7  # characters, or fewer
 _FORBIDDING = 0.55  # texts with no more than this share of the pairs of letters that chance gives forbid some
 _WORD_LIST = 200  # words, from which a predictor can learn more than a pattern says
+_FEW_VALUES = 6
+_SHORT_WORD = 5  # characters
 _ECHOING = 0.8  # of the texts
 
 
@@ -68,16 +70,23 @@ def have_few_letters(texts: Sequence[str]) -> bool:
 
 def may_hide_more(texts: Sequence[str]) -> bool:
     """Whether another kind of law, or a stronger predictor, may well find what a pattern cannot say."""
-    if _are_words(texts) and (len(set(texts)) >= _WORD_LIST or _forbid_pairs(texts)):
+    texts = [text for text in texts if text]
+    if sum(map(_echoes, texts)) >= _ECHOING * len(texts):
         return True
-    return have_few_letters(texts) or sum(map(_echoes, texts)) >= _ECHOING * len(texts)
+    if len(set(texts)) <= _FEW_VALUES and max(map(len, texts)) <= _SHORT_WORD:  # such as yes and no
+        return False
+    return have_few_letters(texts) or (_are_words(texts) and (len(set(texts)) >= _WORD_LIST or _forbid_pairs(texts)))
 
 
 def _are_words(texts: Sequence[str]) -> bool:
-    """Free text, as names are: of many lengths, mostly without digits, and with no mark that all have."""
-    shared_marks = [mark for mark in marks_in(texts).strip(" ") if all(mark in text for text in texts)]
+    """Free text, as names are: of many lengths, mostly without digits, and with no mark that nearly all have."""
+    shared_marks = [mark for mark in marks_in(texts).strip(" ") if _share_with(mark, texts) > 1 - _SOME]
     with_digits = sum(any(map(str.isdigit, text)) for text in texts)
     return len(set(map(len, texts))) > 1 and not shared_marks and 2 * with_digits < len(texts)
+
+
+def _share_with(mark: str, texts: Sequence[str]) -> float:
+    return mean(mark in text for text in texts)
 
 
 def _forbid_pairs(texts: Sequence[str]) -> bool:

@@ -9,12 +9,13 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ritornel.rules.export.expressions import NOTHING, Characters, Expression, Text, repeat, series
+from ritornel.rules.export.expressions import NOTHING, Characters, Expression, Text, choice, repeat, series
 from ritornel.rules.export.regex import ANY, DIGIT, NOT_A_SPACE
 
 _WORD = re.compile(r"([ \t]*)([^ \t]+)")  # with the gap before it
 _VARIABLE = re.compile(r"[0-9]|/.*/")
 _IDENTIFIER = re.compile(r"\w[-.:@_/]\w")
+_LEVEL = re.compile(r"\W*[A-Z]{3,}\W*")  # such as INFO or [GET]
 _SLOT = re.compile(r"([A-Za-z]*[0-9][0-9A-Za-z]*)")
 _ALPHANUMERIC = Characters.within([(ord(first), ord(last)) for first, last in ("09", "AZ", "az")])
 _ANY_WORD = repeat(NOT_A_SPACE, 1)
@@ -164,11 +165,18 @@ def _any_rest(place: int, lines: Sequence[Line]) -> Expression:
 
 
 def _field(words: Sequence[_Word]) -> Expression:
-    """Of the header. Even a word that never changed may, as the month will; and a day may be padded with a space."""
+    """Of the header. Even a word that never changed may, as the month will, unless it is a keyword in capitals.
+
+    The gap may be wider than it ever was, as before a day of one digit.
+    """
     gaps = "".join(word.gap for word in words)
     gap = repeat(Characters.of(gaps), 1) if gaps else NOTHING
     if gaps and not all(word.gap for word in words):
         gap = repeat(gap, 0, 1)
+    counts = Counter(word.text for word in words)
+    is_closed = len(words) >= _SHOWING_A_FORM * len(counts) and min(counts.values()) > 1
+    if is_closed and all(map(_LEVEL.fullmatch, counts)):
+        return series(gap, choice(*map(Text, counts)))
     return series(gap, _variable(words, at_a_fork=False))
 
 
@@ -196,10 +204,12 @@ def _variable(words: Sequence[_Word], at_a_fork: bool) -> Expression:
 
 
 def _any_word(texts: set[str], at_a_fork: bool) -> Expression:
-    """It keeps a name, such as `uid=`. At a fork it keeps a digit too, or it would stand for every other message."""
+    """It keeps a name, such as `uid=`, or its brackets. At a fork it keeps a digit, or it would take any message."""
     name = _NAME_OF_A_VALUE.match(os.path.commonprefix(list(texts)))  # noqa: RUF071 - these are no paths
     if name:
         return series(Text(name[0]), repeat(NOT_A_SPACE))
     if at_a_fork and all(re.search("[0-9]", text) for text in texts):
         return _WORD_WITH_A_DIGIT
-    return _ANY_WORD
+    opening = next((mark for mark in '["' if all(text.startswith(mark) for text in texts)), "")
+    closing = next((mark for mark in ']"' if all(text[1:].endswith(mark) for text in texts)), "")
+    return series(Text(opening), repeat(NOT_A_SPACE), Text(closing)) if opening or closing else _ANY_WORD

@@ -18,7 +18,8 @@ _RISK_BITS = 40.0  # of a part that one text alone supports, which the next text
 _ODD_BITS = 8.0  # for each character of a text that is left out
 _MOST_CATEGORIES = 30  # whole values, which are listed if they all recur
 _FOLLOWED = 3  # of the cuts that look best at first sight
-_EFFORT = 20_000  # texts that may be cut with that care. After that, only the best-looking cut is followed
+# Characters that may be cut with that care. For as many again the best-looking cut is followed, and then none.
+_EFFORT = 300_000
 _FEW_ORDERS = 5  # of letters and digits, which may be as many formats
 _DEEPEST = 24  # cuts within cuts
 
@@ -70,8 +71,8 @@ class _Search:
             return closed
 
         candidates = [run(texts, self._scripts, barred, self._without_odd)]
-        if depth < _DEEPEST:
-            self._effort += len(texts)
+        if depth < _DEEPEST and self._effort < 2 * _EFFORT:
+            self._effort += sum(map(len, texts))
             promising = sorted(cuts(texts, self._is_jumble(texts)), key=self._at_first_sight)
             for cut in promising[: _FOLLOWED if self._effort < _EFFORT else 1]:
                 parts = [self.fit(column.texts, barred + column.barred, depth + 1) for column in cut.columns]
