@@ -3,14 +3,13 @@
 The choice is made once, from the start of the data. The model stores it, and never chooses again.
 """
 
-import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import chain
 from typing import Any
 
-from ritornel.data.faults import warn
+from ritornel.data import written_lists
 from ritornel.data.reading import Reading, Record
 from ritornel.data.spelling import MARKS, is_unspaced_script, without_end_marks
 
@@ -24,7 +23,6 @@ _COMMAS = tuple(",،")
 _QUOTES = "\"'“”„‘’«»"
 _PUNCTUATION = "".join(_STOPS + _COMMAS) + _QUOTES + ";:¿¡"
 _SPLIT_OFF = (".", ",", "n't", "'s", "<unk>")  # these stand alone only in text that was tokenised
-_JOINED_WORDS = re.compile(r"\w[\w.-]*([,;|])\w[\w.-]*(?:\1\w[\w.-]*)*\1?")
 
 
 def choose(
@@ -46,6 +44,8 @@ def choose(
         changes["trim"] = True
         lines = [without_end_marks(line) for line in lines]
     texts = [line for line, record in zip(lines, sample, strict=True) if line and record.text is not None]
+    if texts and not tokens_given:
+        written_lists.refuse_quoted_lists([" ".join(line) for line in texts], sample[0].source)
     tokens = "whitespace" if tokens_given or not texts else _tokens_for(texts)
     lacks_spaces = tokens == "chars"
     may_be_overruled = texts and not (tokens_given or lacks_spaces or alphabet or changes)
@@ -56,7 +56,7 @@ def choose(
         if tokens == "chars":
             changes["trim"] = True
         if lacks_spaces:
-            _point_out_joined_words(texts, sample[0].source)
+            written_lists.point_out_joined_words([line[0] for line in texts], sample[0].source)
     everything = chain(sample, rest)
     return (_cut_again(everything, reading.updated(changes)) if changes else everything), changes
 
@@ -138,12 +138,3 @@ def _is_declared(lines: Lines, reading: Reading, tokens: str, alphabet: Collecti
         return sum(symbol in known for symbol in symbols) / len(symbols)
 
     return share_known(reading) >= share_known(reading.updated({"tokens": tokens}))
-
-
-def _point_out_joined_words(lines: Lines, source: str) -> None:
-    separators = [joined[1] for line in lines if (joined := _JOINED_WORDS.fullmatch(line[0]))]
-    if 2 * len(separators) >= len(lines):
-        mark = separators[0]
-        name = {",": "commas", ";": "semicolons", "|": "bars"}[mark]
-        remedy = f'to split them at their {name}, give --tokens "regex:[^{mark}]+"'
-        warn(f"the lines have no spaces, and are read as characters; {remedy}", source)
