@@ -81,8 +81,11 @@ def _has_numeric_fields(lines: Lines) -> bool:
 
 def _is_code(lines: Lines) -> bool:
     """Whether brackets cling to other characters, as in `f(x)`. But `<unk>` and `->` are symbols."""
-    clinging = {word for word in set(chain.from_iterable(lines)) if len(word) > 1 and _BRACKET.search(word)}
+    counts = Counter(chain.from_iterable(lines))
+    clinging = {word for word in counts if len(word) > 1 and _BRACKET.search(word)}
     clinging = {word for word in clinging if not _ENCLOSED_WORD.fullmatch(word)}
+    if all(counts[word] > 1 for word in clinging):  # they are an alphabet, such as (0 and )0
+        return False
     return sum(not clinging.isdisjoint(line) for line in lines) >= _CODE_SHARE * len(lines)
 
 

@@ -20,7 +20,6 @@ _CONSTANT = 3  # texts, before the same one is taken to be the only one
 _MISSPELT = 10  # an alternative is a slip if the next rarest is so many times as common
 _FIXED_LENGTH = 4  # distinct texts, before their length is taken to be the only one
 _FEW_LENGTHS = 3  # if words have more, any length will do
-_CODE_LENGTHS = 8  # the same for codes of letters and digits
 _AT_A_LIMIT = 8  # distinct texts, and ...
 _SHARE_AT_A_LIMIT = 0.12  # ... this share of them, must have the least or the greatest length for it to be a limit
 _SHARE_OF_WIDEST = 0.25  # numbers that seldom have their most digits only tail off
@@ -129,10 +128,14 @@ def _lengths(texts: Sequence[str]) -> tuple[int, int | None]:
         return counts[length] >= max(_AT_A_LIMIT, _SHARE_AT_A_LIMIT * len(distinct))
 
     if are_numbers and least <= _FEW_LENGTHS:  # an amount, which may be small
+        if len(distinct) == len(texts):  # a serial number, which will grow
+            return 1, None
         widest = sum(len(text) == most for text in texts)
         return 1, most if is_a_limit(most) and widest >= _SHARE_OF_WIDEST * len(texts) else None
     is_a_code = not are_numbers and all(any(map(str.isdigit, text)) for text in distinct) and not marks_in(distinct)
-    if most - least < (_CODE_LENGTHS if is_a_code else _FEW_LENGTHS) and is_a_limit(least) and is_a_limit(most):
+    if is_a_code and is_a_limit(least):
+        return least, most if is_a_limit(most) else None
+    if most - least < _FEW_LENGTHS and is_a_limit(least) and is_a_limit(most):
         return least, most
     return 1, None
 

@@ -39,29 +39,37 @@ def are_sentences(texts: Sequence[str]) -> bool:
     if is_unspaced_script(Counter(texts)) and mean(map(len, texts)) > _CLAUSE:
         return True
     words = median(len(text.split()) for text in texts)
-    small = median(
-        sum(not word.istitle() and not word.isupper() for word in _PLAIN_WORD.findall(text)) for text in texts
-    )
+    small = median(len(_small_words(text)) for text in texts)
     return words > _LONG_NAME or (words >= _SENTENCE and small >= _SENTENCE - 1)
+
+
+def _small_words(text: str) -> list[str]:
+    """Those after the first that start with no capital."""
+    return [word for word in _PLAIN_WORD.findall(text) if not word[0].isupper()]
 
 
 def _are_mostly_words(texts: Sequence[str]) -> bool:
     """Of many kinds, unlike the literals of a format."""
-    words = [word for text in texts for word in _PLAIN_WORD.findall(text) if not word.istitle() and not word.isupper()]
+    words = [word for text in texts for word in _small_words(text)]
     return 2 * len(words) > sum(len(text.split()) for text in texts) and 2 * len(set(words)) > min(len(texts), 100)
 
 
 def are_nested(texts: Sequence[str]) -> bool:
     """Whether their brackets vary too much for a pattern."""
     counts = {sum(map(text.count, _OPENING)) for text in texts}
-    return len(counts) > _FEW_BRACKET_COUNTS
+    return len(counts) > _FEW_BRACKET_COUNTS or (len(counts) > 1 and _are_enclosed(texts))
+
+
+def _are_enclosed(texts: Sequence[str]) -> bool:
+    """As documents are, and log lines are not."""
+    return 2 * sum(text[0] in _OPENING and text[-1] in _CLOSING for text in texts if text) >= len(texts)
 
 
 def are_log_lines(texts: Sequence[str]) -> bool:
     lengths = [len(text.split()) for text in texts]
     is_one_format = len(set(lengths)) <= 2 and mean(map(len, texts)) <= _SHORT_VALUE
-    enclosed = sum(text[0] in _OPENING and text[-1] in _CLOSING for text in texts if text)
-    return median(lengths) >= _LOG_LINE and not is_one_format and 2 * enclosed < len(texts)
+    has_a_message = median(len(_small_words(text)) for text in texts) >= _SENTENCE - 1
+    return median(lengths) >= _LOG_LINE and (has_a_message or not is_one_format) and not _are_enclosed(texts)
 
 
 def have_few_letters(texts: Sequence[str]) -> bool:
