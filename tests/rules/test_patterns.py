@@ -177,6 +177,11 @@ def test_odd_values_are_listed_and_not_learned():
     model = trained(drawn(order, 300) + odd)
     assert printed(model) == r"ORD-(US|EU|AP)-\d{6}"
     assert len(model.explain()["uncovered"]) == len(odd)
+    reasons = model.check(table(["ORD-XX-123456", "ORD-EU-1"]))["reason"].str.partition(" expects ")[2]
+    assert reasons.tolist() == [
+        "“US-”, “EU-” or “AP-”, but symbol 5 is “X”.",
+        "a digit, but the sequence ends after 8 symbols.",
+    ]
 
 
 def test_an_impossible_month_is_odd():

@@ -43,6 +43,16 @@ class PositionAutomaton:
     def class_of(self, positions: Iterable[int]) -> Characters:
         return reduce(or_, {self.classes[position] for position in positions}, NO_CHARACTER)
 
+    def literal_at(self, position: int, longest: int) -> str:
+        """The characters that must come from a position on. It is empty where that has a class."""
+        literal = ""
+        while len(self.classes[position]) == 1 and len(literal) < longest:
+            literal += chr(self.classes[position].ranges[0][0])
+            if len(self.follow[position]) != 1 or position in self.final:
+                break
+            (position,) = self.follow[position]
+        return literal
+
     def _add(self, pattern: Expression) -> _Ends:
         match pattern:
             case Characters():

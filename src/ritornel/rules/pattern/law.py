@@ -23,6 +23,7 @@ from ritornel.rules.pattern.matcher import Matcher
 
 _CHARACTER_BITS = 4.0  # of a pattern as it is printed
 _LONGEST_QUOTED = 100  # characters of a pattern that a reason repeats
+_LONGEST_LITERAL = 24  # characters of one that it expects
 _FEW_CHARACTERS = 6  # which a reason names one by one
 _CLASS_NAMES = {ANY: "any character", NOT_A_SPACE: "any character but a space", DIGIT: "a digit"}
 
@@ -62,13 +63,20 @@ class PatternLaw(Law):
         return self._matcher.expected(place)
 
     def demand(self, place: Positions, symbol: Symbol) -> str:  # noqa: ARG002
-        expected = self.expected(place)
-        options = either([*_named(expected.characters), *map(quoted, expected.symbols)])
+        options = either(self._options(place))
         if self.templates:
             return f"The templates expect {options}"
         if len(self._printed) > _LONGEST_QUOTED:
             return f"The pattern expects {options}"
         return f"The pattern {quoted(self._printed)} expects {options}"
+
+    def _options(self, place: Positions) -> list[str]:
+        """What may come next, in words. A literal is named whole."""
+        automaton = self._matcher.automaton
+        literals = {at: automaton.literal_at(at, _LONGEST_LITERAL) for at in sorted(automaton.following(place))}
+        characters = automaton.class_of(at for at, literal in literals.items() if len(literal) <= 1)
+        longer = dict.fromkeys(literal for literal in literals.values() if len(literal) > 1)
+        return [*map(quoted, longer), *_named(characters), *map(quoted, self.expected(place).symbols)]
 
     @cached_property
     def _printed(self) -> str:
