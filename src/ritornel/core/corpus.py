@@ -42,6 +42,9 @@ class Corpus:
     def lengths(self) -> np.ndarray:
         return np.diff(self.offsets)
 
+    def features_of(self, index: int) -> dict[str, np.ndarray]:
+        return {name: values[self.offsets[index] : self.offsets[index + 1]] for name, values in self.features.items()}
+
     def place(self, index: int) -> str:
         """Where a sequence begins in the user's data: `train.txt:17`, a melody's name, `row 17` or `sequence 17`."""
         if self.origins is None:

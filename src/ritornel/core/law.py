@@ -32,6 +32,13 @@ Place = Any
 _MOST_LISTED = 8  # symbols in one phrase
 
 
+class Event(str):
+    """A symbol of a log, with the cells that a law asked for, as numbers. To any other law it is just the symbol."""
+
+    __slots__ = ("attributes",)
+    attributes: Mapping[str, float]
+
+
 @dataclass(frozen=True)
 class Expected:
     """What a law allows next: these symbols, or with `all_but`, any except these. The end is the symbol END."""
@@ -72,6 +79,11 @@ class Law(ABC):
     def compares_names(self) -> bool:
         """Whether it tells some symbols apart only by comparing them with earlier ones."""
         return False
+
+    @property
+    def columns(self) -> Collection[str]:
+        """The features that it reads. Wherever they are known, a symbol comes to it as an `Event`."""
+        return ()
 
     @property
     def companions(self) -> Collection[str]:

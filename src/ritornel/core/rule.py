@@ -1,13 +1,14 @@
 """A rule is a list of laws. A sequence is valid if it breaks none."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from ritornel.core.corpus import Corpus
 from ritornel.core.explanation import Explanation
-from ritornel.core.law import Law, Place, Symbol, counted, law_class, quoted
+from ritornel.core.law import Event, Law, Place, Symbol, counted, law_class, quoted, spelled
 from ritornel.core.trace import Trace
 from ritornel.data.vocabulary import END, Vocabulary
 from ritornel.errors import InputError
@@ -34,6 +35,25 @@ class Rule:
     @property
     def has_memory(self) -> bool:
         return any(law.has_memory for law in self.laws)
+
+    def as_events(self, symbols: Sequence[Symbol], features: Mapping[str, np.ndarray]) -> Sequence[Symbol]:
+        """The symbols, with those of the `features` beside them that a law reads."""
+        read = {name: features[name].tolist() for law in self.laws for name in law.columns if name in features}
+        if not read:
+            return symbols
+        events = [Event(symbol) if isinstance(symbol, str) else symbol for symbol in symbols]
+        for index, event in enumerate(events):
+            if isinstance(event, Event):
+                event.attributes = {name: cells[index] for name, cells in read.items()}
+        return events
+
+    def sequence(self, corpus: Corpus, index: int) -> Sequence[Symbol]:
+        """As the laws read it."""
+        return self.as_events(spelled(corpus[index], corpus.vocabulary), corpus.features_of(index))
+
+    def key(self, corpus: Corpus, index: int) -> Hashable:
+        """It is equal for sequences that the laws cannot tell apart."""
+        return index if any(law.columns for law in self.laws) else corpus[index].tobytes()
 
     def start(self) -> Places:
         return tuple(law.start() for law in self.laws)

@@ -67,12 +67,14 @@ class Checker:
             for index, symbol in enumerate(record.symbols):
                 row = record.rows[index] if record.rows else record.row
                 event = Record([symbol], record.source, record.name, row, cells=record.cells[index : index + 1])
+                event.features = {name: values[index : index + 1] for name, values in record.features.items()}
                 self._read(case, event)
                 yield case.verdict(event)
 
     def _read(self, progress: _Progress, record: Record) -> None:
         if progress.broke_at is None:
-            for index, symbol in enumerate(self._reading.fold(record.symbols)):
+            symbols = self._rule.as_events(self._reading.fold(record.symbols), record.features)
+            for index, symbol in enumerate(symbols):
                 after = self._rule.step(progress.places, symbol)
                 if after is None:
                     self._note_break(progress, record, index, symbol)

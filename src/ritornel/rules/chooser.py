@@ -9,7 +9,7 @@
 """
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
@@ -18,7 +18,7 @@ import numpy as np
 from scipy.special import bdtrc
 
 from ritornel.core.corpus import Corpus
-from ritornel.core.law import KINDS, spelled
+from ritornel.core.law import KINDS
 from ritornel.core.rule import HeldOut, Rule
 from ritornel.data.vocabulary import END
 from ritornel.fitting.job import Job
@@ -208,9 +208,9 @@ def _alike(one: _Candidate, other: _Candidate, evidence: Evidence) -> bool:
 def _exceptions(rule: Rule, corpus: Corpus) -> list[str]:
     """The sequences that the rule gets wrong: where each stands, and why."""
     notes: list[str] = []
-    reasons: dict[bytes, list[str]] = {}
+    reasons: dict[Hashable, list[str]] = {}
     for index in range(len(corpus)):
-        key = corpus[index].tobytes()
+        key = rule.key(corpus, index)
         if key not in reasons:
             reasons[key] = _reasons(rule, corpus, index)
         label = corpus.labels[index] if corpus.labels else None
@@ -223,7 +223,7 @@ def _exceptions(rule: Rule, corpus: Corpus) -> list[str]:
 
 def _reasons(rule: Rule, corpus: Corpus, index: int) -> list[str]:
     """One for each line of a sequence that breaks the rule."""
-    symbols = spelled(corpus[index], corpus.vocabulary)
+    symbols = rule.sequence(corpus, index)
     reasons = []
     before = rule.start()
     position = 1

@@ -7,7 +7,7 @@ it. With labels, it saves what it tells of them.
 import math
 import string
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -29,12 +29,12 @@ _BROKEN = -1  # in place of what a law expects
 
 def breaks(rule: Rule, corpus: Corpus) -> np.ndarray:
     """Beside the corpus's ids: whether each is the first of its line to break the rule."""
-    known: dict[bytes, list[bool]] = {}
+    known: dict[Hashable, list[bool]] = {}
     found: list[bool] = []
     for index in range(len(corpus)):
-        key = corpus[index].tobytes()
+        key = rule.key(corpus, index)
         if key not in known:
-            known[key] = [broke for _, broke in rule.follow(rule.start(), spelled(corpus[index], corpus.vocabulary))]
+            known[key] = [broke for _, broke in rule.follow(rule.start(), rule.sequence(corpus, index))]
         found += known[key]
     return np.array(found, bool)
 
@@ -138,7 +138,7 @@ class _OfSymbols(Evidence):
         numbers = []
         for index in range(len(self._sample)):
             before = rule.start()
-            for after, broke in rule.follow(before, spelled(self._sample[index], self._sample.vocabulary)):
+            for after, broke in rule.follow(before, rule.sequence(self._sample, index)):
                 if before is None or broke:
                     numbers.append(_BROKEN)
                 else:
