@@ -19,7 +19,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 COMMAND = re.compile(r'(?:echo "(.*)" \| )?ritornel (.*)')
-WITHOUT_EXAMPLES = {"architecture.md", "automata.md", "commands.md", "reference.md", "results.md"}
+WITHOUT_EXAMPLES = {"architecture.md", "commands.md", "reference.md", "results.md"}
 TESTED_ELSEWHERE = {"extending.md"}  # by test_extend.py
 
 # What is added to a command to keep it short. None marks one that needs a person or minutes, and has its own tests.
