@@ -61,7 +61,7 @@ def needs_characters(sample: Sequence[Record], reading: Reading, deadline: float
     are_names = sum(map(len, lines)) < _SHORT_VALUE * len(lines) and _has_open_words(lines)
     if not are_names and _only_spells_words(of_characters, lines, as_characters):
         return False
-    if not _words_may_have_a_rule(lines):
+    if (is_code and of_characters.has_memory) or not _words_may_have_a_rule(lines):
         return True
     of_words = _rule(sample, reading, list(KINDS), deadline)
     return _is_far_weaker(of_words, of_characters)
