@@ -68,9 +68,9 @@ def constant(value: Value, cost: float | None = None) -> Program:
     return Program("constant", (), value, costs.CONSTANT + spelling_cost(value) if cost is None else cost)
 
 
-def add_twin(program: Program, twin: Program) -> None:
-    """Remember a program that gives the same on the examples, if it is about as short."""
-    near = twin.cost <= program.cost + SETTINGS.twin_margin
+def add_twin(program: Program, twin: Program, margin: float = SETTINGS.twin_margin) -> None:
+    """Remember a program that gives the same on the examples, if it costs at most `margin` more."""
+    near = twin.cost <= program.cost + margin
     if near and twin is not program and twin not in program.twins and len(program.twins) < 2 * SETTINGS.most_twins:
         program.twins += (twin,)
 

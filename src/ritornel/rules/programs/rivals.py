@@ -15,6 +15,7 @@ from ritornel.rules.programs.settings import SETTINGS
 MOST_RIVALS = 12
 _MOST_VARIANTS = 200
 _RENUMBERINGS = 150  # probes with other numbers, over all the examples
+_CHANGED_PARTS = 12  # of each example
 _NUMBER = re.compile(r"[0-9]+")
 
 
@@ -51,13 +52,25 @@ def _disputed(own: Column, other: Column) -> list[int]:
 
 
 def _probes(cells: Column) -> Column:
-    """Inputs that are like these: spliced together from them, or with other numbers."""
+    """Inputs that are like these: spliced together from them, with a part changed, or with other numbers."""
     probes = []
     for cell, other in zip(cells, [*cells[1:], cells[0]], strict=True):
         probes += [cell + other, cell[: len(cell) // 2], other[len(other) // 2 :]]
         probes += [cell[1:] + other[:2], cell[::-1], other + cell[-3:] * 2]
+        probes += _with_a_part_changed(cell) if isinstance(cell, str) else []
     rng = random.Random(0)
     return probes + [_renumbered(cells[turn % len(cells)], rng) for turn in range(_RENUMBERINGS)]
+
+
+def _with_a_part_changed(cell: str) -> list[str]:
+    """With one word or mark left out, or said twice. A mark that is said twice has a word between."""
+    tokens = re.findall(r"\w+|\W", cell)
+    changed = [cell.upper(), cell.lower()]
+    for place in range(0, len(tokens), len(tokens) // _CHANGED_PARTS + 1):
+        before = "".join(tokens[:place])
+        after = "".join(tokens[place + 1 :])
+        changed += [before + after, f"{before}{tokens[place]}x{tokens[place]}{after}"]
+    return changed
 
 
 def _renumbered(cell: Value, rng: random.Random) -> Value:
@@ -67,7 +80,8 @@ def _renumbered(cell: Value, rng: random.Random) -> Value:
         width = len(number[0])
         edges = ["0" * width, "5".ljust(width, "0"), "30", "12", "23", "59", str(rng.randint(1, 9)).zfill(width)]
         anything = str(rng.randrange(10**width)).zfill(width)
-        return rng.choice([number[0], number[0], anything, anything, rng.choice(edges), rng.choice(edges)])
+        resized = rng.choice([str(rng.randint(1, 9)), number[0] + str(rng.randrange(1000))])
+        return rng.choice([number[0], number[0], number[0], anything, rng.choice(edges), rng.choice(edges), resized])
 
     if not isinstance(cell, str):
         return tuple(rng.choices(cell, k=rng.randint(0, len(cell) + 2))) if cell else cell
@@ -79,6 +93,8 @@ def _variants(program: Program) -> Iterator[Program]:
     """The program, and each that comes of swapping one part for a twin."""
     yield program
     yield from program.twins
+    for twin in program.twins:
+        yield from twin.twins
     for place, argument in enumerate(program.arguments):
         for other in islice(_variants(argument), 1, None):
             yield replace(program, arguments=(*program.arguments[:place], other, *program.arguments[place + 1 :]))

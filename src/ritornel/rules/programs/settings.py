@@ -52,8 +52,10 @@ class SearchSettings:
     fewest_seen: int = 30
     #: Programs with the same column that are remembered, as rivals.
     most_twins: int = 4
-    #: A date, a time or a decimal is a rival to a program that costs at most so much less.
+    #: A proposal is a rival to another that costs at most so much less.
     twin_margin: float = 1.6
+    #: The same for programs that were found in different ways, whose costs are less comparable.
+    wide_twin_margin: float = 3
     #: Marks and words of the examples that may become constants. Those after the first `cheap_constants` cost more.
     most_constants: int = 14
     cheap_constants: int = 4

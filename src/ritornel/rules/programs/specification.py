@@ -99,7 +99,7 @@ class Specification(ABC):
         for column, proposal in self.bank.proposed:
             enumerated = self.bank.programs["t"].get(column)
             if enumerated:
-                add_twin(*sorted([enumerated, proposal], key=lambda program: program.cost))
+                _cheapest([enumerated, proposal])
             yield column, proposal
 
     def _joinings(self, lead: int) -> Iterator[Found]:
@@ -137,8 +137,16 @@ class Specification(ABC):
                 parts, remainder = self.pieces.walk(self.targets, rows, bound)
                 if parts and not remainder:
                     found.append(concat(parts))
-            self._straight[rows] = min(found, key=lambda program: program.cost, default=None)
+            self._straight[rows] = _cheapest(found) if found else None
         return self._straight.get(rows)
+
+
+def _cheapest(programs: list[Program]) -> Program:
+    """The others, which give the same, become its twins."""
+    best = min(programs, key=lambda program: program.cost)
+    for other in programs:
+        add_twin(best, other, SETTINGS.wide_twin_margin)
+    return best
 
 
 def _cost(found: Found) -> float:
