@@ -31,6 +31,7 @@ _COUNTS, _AUTOMATON = "counts", "a probabilistic automaton"
 _ENOUGH_FOR_AN_AUTOMATON = 3_000  # symbols
 # Symbols. An automaton then gains far more from all of the data than a trial shows, so any sure gain counts.
 _MUCH_DATA = 40_000
+_SURE_GAIN = 1e-4  # a share of the bits; less is rounding
 _TRIAL_EFFORT = 0.1  # of the automaton's search
 _TRIAL_TIME = 0.3  # the share of a time limit that the network may spend on its trial
 _TELLING = 0.8  # the share of the labels' own entropy that a classifying automaton may leave
@@ -123,7 +124,7 @@ class _SymbolChoice(_Choice):
             return False
         trial = trial_under(self.rule, replace(self._trial, held=usual).smaller())
         if self._much_data and not self.rule.has_memory:
-            return trial.judge(rival.predictor).beats(trial.judge(counts.predictor), margin=0)
+            return trial.judge(rival.predictor).beats(trial.judge(counts.predictor), margin=_SURE_GAIN)
         return ends_aside(rival.predictor, trial.held).beats(ends_aside(counts.predictor, trial.held))
 
     @cached_property
