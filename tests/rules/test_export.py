@@ -3,10 +3,13 @@
 import itertools
 import random
 
+import pandas as pd
 import pytest
 from consumers import CONSUMERS
 
+import ritornel
 from ritornel.data.vocabulary import END
+from ritornel.errors import InputError
 from ritornel.rules.export.expressions import START, Characters, Name, Text, choice, repeat, series
 from ritornel.rules.export.gbnf import gbnf
 from ritornel.rules.export.lark import lark
@@ -88,3 +91,15 @@ def test_an_automaton_is_written_exactly(seed):
     texts = ["".join(own) for length in range(6) for own in itertools.product(alphabet, repeat=length)]
     for suffix, load in CONSUMERS.items():
         assert list(filter(load(exported_automaton(arcs, suffix)), texts)) == list(filter(accepts, texts)), suffix
+
+
+def test_only_what_is_exact_is_written(tmp_path):
+    path = tmp_path / "rule.regex"
+    pairs = ["ab" * count for count in range(1, 9)] * 5
+    ritornel.train(pd.DataFrame({"text": pairs}), text="text").explain(output=path)
+    accepts = CONSUMERS[".regex"](path.read_text())
+    assert [accepts(text) for text in ("ab" * 20, "aba", "ba")] == [True, False, False]
+    with pytest.raises(InputError, match="--tokens chars"):
+        ritornel.train([list(text) for text in pairs]).explain(output=path)
+    with pytest.raises(InputError, match="--lowercase"):
+        ritornel.train(pd.DataFrame({"text": pairs}), text="text", lowercase=True).explain(output=path)

@@ -69,12 +69,23 @@ def explain(model: Trained, data: Data | None, output: Source | None, changes: C
     if output is not None:
         suffix = Path(output).suffix.lower()
         if suffix in _EXPORTS:
+            _check_exact(reading, suffix)
             content = members(model)[0].predictor.exported(suffix).encode()
         else:
             content = _file(suffix[1:], explained, leading(found[0]))
         with replacing(output) as draft:
             draft.write_bytes(content)
     return explained
+
+
+def _check_exact(reading: Reading, suffix: str) -> None:
+    """Another program reads characters as they stand."""
+    if reading.input:
+        return
+    if reading.tokens != "chars" and not reading.per_file:
+        raise InputError(f"only a rule of characters can be written as {suffix}; train with --tokens chars")
+    if reading.lowercase:
+        raise InputError(f"a rule that ignores case cannot be written as {suffix}; train without --lowercase")
 
 
 def headline(member: Member) -> str | None:

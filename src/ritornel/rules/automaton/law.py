@@ -20,6 +20,7 @@ from ritornel.rules.automaton.description import shortest_bits
 from ritornel.rules.automaton.expression import short_expression
 from ritornel.rules.automaton.minimal import Arcs, minimised
 from ritornel.rules.automaton.tables import Acceptor
+from ritornel.rules.export.regular import exported_automaton
 
 _MOST_UNFOLDED = 200  # places of another law; one that has more is taken to have no bound
 
@@ -126,6 +127,9 @@ class AutomatonLaw(Law):
             rules.append(numbers.get((states[-1], symbol), NOTHING))
             states.append(NOTHING if states[-1] == NOTHING else self.arcs[states[-1]].get(symbol, NOTHING))
         return Trace(inputs, states=np.array(states), rules=np.array(rules))
+
+    def exported(self, suffix: str) -> str:
+        return exported_automaton(self.arcs, suffix)
 
     def config(self) -> dict[str, Any]:
         """Each state is a list of [symbol, target, uses]. The symbol 0 is the end."""
