@@ -42,7 +42,7 @@ def find(job: Job, start: Finding | None) -> Finding | None:
             searches = {label: own for label, own in searches.items() if _first_round_pays(own, pool, job)}
             if not searches:
                 brackets = None if job.structure.labelled else bracket_machine(corpus)
-                return brackets and Finding(brackets)
+                return None if brackets is None else Finding(brackets)
         if len(searches) > 1:
             for search in searches.values():
                 _run(search, pool, job, min(settings.rounds, _SIDE_ROUNDS), _SIDE_ROUNDS)
