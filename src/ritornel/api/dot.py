@@ -10,6 +10,7 @@ from ritornel.data.vocabulary import END_SYMBOL
 # AALpy's names for the types of automaton.
 _DFA = "dfa"
 _MOORE = "moore"
+_MEALY = "mealy"
 _STOCHASTIC_MEALY = "smm"
 
 # The characters that AALpy's parser would trip over or change, as patterns.
@@ -21,7 +22,7 @@ _UNREADABLE = (
     r"_(?=_start0)",  # it knows the start's lines by this name
 )
 # The marks at which it splits the lines of each type.
-_SEPARATORS = {_DFA: (), _MOORE: ("(?<=-)>",), _STOCHASTIC_MEALY: (":",)}
+_SEPARATORS = {_DFA: (), _MOORE: ("(?<=-)>",), _MEALY: (), _STOCHASTIC_MEALY: (":",)}
 _MOST_NAMED = 5  # symbols in a warning
 
 
@@ -37,6 +38,8 @@ def automaton(machine: Explanation) -> str:
     lines.append("digraph model {")
     if kind == _STOCHASTIC_MEALY:
         lines += _stochastic(machine, spelling)
+    elif kind == _MEALY:
+        lines += _mealy(machine, spelling)
     else:
         lines += _deterministic(machine, spelling, kind)
     lines += ['__start0 [shape=none, label=""];', '__start0 -> s0 [label=""];', "}"]
@@ -44,6 +47,8 @@ def automaton(machine: Explanation) -> str:
 
 
 def _kind(machine: Explanation) -> str:
+    if machine.kind == _MEALY:
+        return _MEALY
     if len(set(machine.labels)) > 2:
         return _MOORE
     if any(arrow.probability for arrow in machine.arrows):
@@ -56,6 +61,8 @@ def _spelling(machine: Explanation, kind: str) -> dict[str, str]:
     texts = [symbol for arrow in machine.arrows for symbol in arrow.symbols]
     if kind == _MOORE:
         texts += machine.labels
+    elif kind == _MEALY:
+        texts += [arrow.note for arrow in machine.arrows]
     spelling = {text: _spelled(text, kind) for text in texts}
     changes = [f"{text!r} as {spelled}" for text, spelled in spelling.items() if spelled != text]
     if changes:
@@ -92,6 +99,16 @@ def _accepts(machine: Explanation, state: int) -> bool:
     if machine.labels:
         return any(machine.labels[state] == machine.labels[final] for final in machine.final)
     return state in machine.final
+
+
+def _mealy(machine: Explanation, spelling: Mapping[str, str]) -> Iterator[str]:
+    """An arrow's note is its output, which AALpy takes to begin at the first slash."""
+    for state in range(len(machine.states)):
+        yield f's{state} [label="s{state}"];'
+    for arrow in machine.arrows:
+        for symbol in arrow.symbols:
+            label = f"{spelling[symbol].replace('/', '&#47;')}/{spelling[arrow.note]}"
+            yield f's{arrow.source} -> s{arrow.target} [label="{label}"];'
 
 
 def _stochastic(machine: Explanation, spelling: Mapping[str, str]) -> Iterator[str]:

@@ -1,0 +1,140 @@
+"""The Mealy machine with the shortest description of some traces, together with the outputs that it gets wrong.
+
+State merging has to make its first choices while it knows little of the states. So parts of its machine are undone and
+merged again, with all the rest known, for as long as that shortens the description.
+"""
+
+import math
+import random
+import time
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from typing import NamedTuple
+
+from scipy.special import bdtrc
+
+from ritornel.rules.mealy.machine import Machine, Trace, Transition, paths, state_count
+from ritornel.rules.mealy.merging import Merging, disagreement, prefix_tree
+
+_MOST_STATES = 100
+_LEAST_USES = 3  # of a transition on average, or the machine would only be a copy of the traces
+_MOST_WRONG = 0.1  # of the outputs
+_SIGNIFICANCE = 0.001  # at which equal inputs are taken to get different outputs more often than that
+_NOISES = (0, 0.005, 0.03)  # are tried first, since few traces may repeat no experiment
+_MOST_WORK = 2_500_000  # arcs passed or compared; a few seconds
+_PATIENCE = 60  # attempts that may fail in a row
+_NOISE_SHARES = (0.25, 0.5, 1)  # of the wrong outputs that an attempt puts down to noise, and not to missing states
+_MOST_NEW_STATES = 10  # in one attempt
+
+# What an attempt may undo.
+_MOST_STATES_UNDONE = 3
+_MOST_SUSPECTS = 12
+_SUSPECT_STEPS = 4  # before a wrong output
+_SUSPECT_PRIOR = 5  # uses that are added, so that a single one makes no suspect
+_KEPT_SHARES = (0.5, 0.95)  # of the transitions, where they are undone at random
+
+
+class Learned(NamedTuple):
+    machine: Machine
+    bits: float
+    uses: Counter[Transition]
+    wrong: int  # outputs
+    before_wrong: Counter[Transition]  # how often each was among the last few before a wrong output
+
+
+def learn(traces: Sequence[Trace], deadline: float = math.inf) -> Learned | None:
+    """None if no machine fits that is small beside the traces."""
+    unusual, repeats = disagreement(prefix_tree(traces, {}))
+    items = Counter(item for trace in traces for item in trace.inputs)
+    most_states = min(_MOST_STATES, items.total() // max(_LEAST_USES * len(items), 1))
+    if most_states < 2 or bdtrc(unusual - 1, repeats, _MOST_WRONG) < _SIGNIFICANCE:
+        return None
+    search = _Search(traces, deadline)
+    attempts = [search.merged(noise, (), most_states) for noise in _NOISES if noise or not unusual]
+    best = min(filter(None, attempts), key=lambda own: own.bits, default=None)
+    if best is None:
+        return None
+    rng = random.Random(0)
+    failures = 0
+    while failures < _PATIENCE and not search.is_spent:
+        noise = best.wrong / best.uses.total() * rng.choice(_NOISE_SHARES)
+        proposal = search.merged(
+            noise, _partly_undone(best, rng), min(state_count(best.machine) + _MOST_NEW_STATES, most_states)
+        )
+        failures += 1
+        if proposal is not None and proposal.bits <= best.bits:
+            if proposal.bits < best.bits:
+                failures = 0
+            best = proposal
+    return best if best.wrong <= _MOST_WRONG * best.uses.total() else None
+
+
+def _partly_undone(learned: Learned, rng: random.Random) -> Machine:
+    """Without the rarer transitions; those into a few states; some that come before wrong outputs; or any."""
+    machine = learned.machine
+    uses = learned.uses
+    way = rng.choice(["rare", "states", "suspects", "any"])
+    if way == "rare":
+        bound = uses[rng.choice(machine)]
+        return tuple(own for own in machine if uses[own] > bound)
+    if way == "states":
+        states = rng.choices(range(state_count(machine)), k=rng.randint(1, _MOST_STATES_UNDONE))
+        return tuple(own for own in machine if own.target not in states)
+    if way == "suspects" and learned.wrong:
+        ranked = sorted(
+            machine, key=lambda own: learned.before_wrong[own] / (uses[own] + _SUSPECT_PRIOR) * rng.random()
+        )
+        return tuple(ranked[: -rng.randint(1, _MOST_SUSPECTS)])
+    share = rng.uniform(*_KEPT_SHARES)
+    return tuple(own for own in machine if rng.random() < share)
+
+
+class _Search:
+    def __init__(self, traces: Sequence[Trace], deadline: float) -> None:
+        self._traces = traces
+        self._deadline = deadline
+        self._work = 0
+        self._outputs = len({output for trace in traces for output in trace.outputs})
+
+    @property
+    def is_spent(self) -> bool:
+        return self._work > _MOST_WORK or time.monotonic() > self._deadline
+
+    def merged(self, noise: float, kept: Machine, most_states: int) -> Learned | None:
+        merging = Merging(self._traces, noise, kept)
+        finished = False
+        while not finished and len(merging.red) <= most_states:
+            finished = not merging.step()
+        self._work += merging.work
+        return self._judged(merging.machine()) if finished else None
+
+    def _judged(self, machine: Machine) -> Learned:
+        uses = Counter[Transition]()
+        before_wrong = Counter[Transition]()
+        wrong = 0
+        for trace, taken in zip(self._traces, paths(machine, (own.inputs for own in self._traces)), strict=True):
+            uses.update(taken)
+            for position, (transition, output) in enumerate(zip(taken, trace.outputs, strict=True)):
+                if transition.output != output:
+                    wrong += 1
+                    before_wrong.update(taken[max(position - _SUSPECT_STEPS, 0) : position])
+        steps = uses.total()
+        wrong_bits = math.log2(math.comb(steps, wrong)) + wrong * math.log2(max(self._outputs - 1, 1))
+        return Learned(machine, self._description_bits(machine) + wrong_bits, uses, wrong, before_wrong)
+
+    def _description_bits(self, machine: Machine) -> float:
+        """An input tends to get the same output in many states, and then to lead to the same state, or to stay."""
+        outputs = ((own.input, own.output) for own in machine)
+        targets = (((own.input, own.output), None if own.target == own.source else own.target) for own in machine)
+        return _code_bits(outputs, self._outputs) + _code_bits(targets, state_count(machine) + 1)
+
+
+def _code_bits(pairs: Iterable[tuple[Hashable, Hashable]], values: int) -> float:
+    """Of each pair's value given its context, in a Dirichlet code."""
+    counts = defaultdict[Hashable, Counter[Hashable]](Counter)
+    bits = 0.0
+    for context, value in pairs:
+        seen = counts[context]
+        bits -= math.log2((seen[value] + 1 / values) / (seen.total() + 1))
+        seen[value] += 1
+    return bits
