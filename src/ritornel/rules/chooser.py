@@ -62,7 +62,7 @@ def find_rule(
         if rule.laws:
             return rule
 
-    search = _Search(job, rehearsed)
+    search = _LawSearch(job, rehearsed)
     starts = {law.kind: Finding(law, earlier.valid_label) for law in earlier.laws} if earlier else {}
     chosen = search.chosen(search.candidates(kinds, starts))
     if not chosen:
@@ -77,7 +77,7 @@ def find_rule(
     )
 
 
-class _Search:
+class _LawSearch:
     def __init__(self, job: Job, rehearsed: Corpus | None) -> None:
         self._job = job
         self._rehearsed = rehearsed

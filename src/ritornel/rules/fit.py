@@ -14,6 +14,7 @@ from ritornel.errors import InputError
 from ritornel.fitting.job import Job
 from ritornel.fitting.part import Part
 from ritornel.fitting.rehearsal import in_equal_parts, samples
+from ritornel.models.mixture.predictor import Mixture
 from ritornel.rules.chooser import find_rule
 from ritornel.rules.evidence import mistakes
 from ritornel.rules.machine.settings import MachineSettings
@@ -60,13 +61,11 @@ def fit_with_rule(job: Job, network: Part | None) -> Storable:
 
 
 def unruled(model: Storable) -> Storable:
-    """Its predictor. The guided mixtures of format version 2 go on as their network."""
-    while isinstance(model, RuledPredictor):
-        model = model.stored
-        members = getattr(model, "stored", None)
-        if isinstance(members, list) and isinstance(members[-1], RuledPredictor):
-            model = members[-1]
-    return model
+    """Its predictor. Format version 2 mixed a machine's counts with a restricted network, which goes on alone."""
+    if not isinstance(model, RuledPredictor):
+        return model
+    predictor = model.stored
+    return unruled(predictor.stored[-1]) if isinstance(predictor, Mixture) else predictor
 
 
 def reported(job: Job, rule: Rule) -> Rule:
