@@ -6,6 +6,7 @@
 import inspect
 import itertools
 import json
+import random
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ import pandas as pd
 import pytest
 import typer.main
 from helpers import corpus_of, predictor_of
+from tracing import file_events, flat
 
 import ritornel
 import ritornel.extend
@@ -23,6 +25,8 @@ from ritornel.core.family import Structure, families
 from ritornel.core.law import KINDS
 from ritornel.fitting.job import Job
 from ritornel.models.automaton import stochastic
+from ritornel.rules.chooser import find_rule
+from ritornel.rules.predictors import with_predictor
 from ritornel.rules.restricting import restricted
 
 HERE = Path(__file__).parent
@@ -131,6 +135,20 @@ def test_no_public_name_argument_or_flag_has_gone():
     assert set((HERE / "names.txt").read_text().splitlines()) - public_names() == set()
 
 
+def trace_models():
+    rng = random.Random(0)
+    names = [flat(file_events(rng, rng.sample(["62", "71", "50", "64"], 3))) for _ in range(40)]
+    names = [["60" if symbol == "open" else symbol for symbol in line] for line in names]
+    counted = [rng.sample(["60", "62"] * n + ["64"] * 3, 2 * n + 3) for n in rng.choices(range(1, 9), k=200)]
+    ordered = [["60", *rng.sample(["62", "63", "64", "65", "66", "67", "68"], 7), "69"] for _ in range(200)]
+    lines = {"names": names, "count": counted, "order": ordered}
+    jobs = {kind: Job(Structure(), {}, corpus_of(own)) for kind, own in lines.items()}
+    return {
+        f"{kind}-law": ritornel.Model(with_predictor(job, find_rule(job, kinds=[kind]), network=None))
+        for kind, job in jobs.items()
+    }
+
+
 def record():
     models = {name: ritornel.train(LINES, threads=1, **options) for name, options in RECIPES.items()}
     models["mixture"] = ritornel.mix([models["auto"], models["ngram"]], tune=LINES, cache=["ngram", "neural"])
@@ -144,6 +162,7 @@ def record():
     network = predictor_of(ritornel.train(mirrored, threads=1, **TINY))
     models["restricted"] = ritornel.Model(restricted(predictor_of(models["machine"]).rule, network, corpus))
     models["pattern"] = ritornel.train([list(f"ID-{n * 7919 % 10_000:04}") for n in range(60)], tokens="chars")
+    models |= trace_models()
     models["regular"] = ritornel.train([["60", "62"] * n for n in range(1, 30)], threads=1)
     models["rule-classifier"] = ritornel.train(EVEN, text="text", label="label", threads=1)
     models["automaton"] = ritornel.Model(stochastic.fitted(Job(Structure(), {}, corpus), corpus, effort=0))

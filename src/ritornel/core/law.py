@@ -20,7 +20,10 @@ from ritornel.errors import InputError, unknown_name
 # here, and whose `find.py` has its finder (see `rules/finding.py`). Model files store the names.
 KINDS = {
     "pattern": "PatternLaw",
+    "names": "NamesLaw",
     "automaton": "AutomatonLaw",
+    "count": "CountLaw",
+    "order": "OrderLaw",
     "machine": "MachineLaw",
 }
 

@@ -1,0 +1,104 @@
+"""The three things that a count law can say. Each judges a symbol by the counts of those before it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from ritornel.core.law import Symbol, quoted
+from ritornel.data.vocabulary import END
+from ritornel.rules.cases import listed
+
+Counts = Mapping[str, int]
+
+
+@dataclass(frozen=True)
+class Times:
+    """An activity occurs one of so many times; or, if there is no bound, at least as often as the last of them."""
+
+    activity: str
+    allowed: Sequence[int]  # in rising order
+    bounded: bool
+
+    @property
+    def activities(self) -> list[str]:
+        return [self.activity]
+
+    def forbids(self, counts: Counts, symbol: Symbol) -> bool:
+        count = counts[self.activity]
+        if symbol == END:
+            return count < self.allowed[-1] and count not in self.allowed
+        return self.bounded and symbol == self.activity and count == self.allowed[-1]
+
+    def __str__(self) -> str:
+        *fewer, most = self.allowed
+        if self.bounded and not fewer:
+            how_often = f"exactly {_times(most)}"
+        elif self.bounded and len(fewer) == most:
+            how_often = f"at most {_times(most)}"
+        else:
+            last = _times(most) if self.bounded else f"at least {_times(most)}"
+            how_often = listed([*(_times(count) if count else "not at all" for count in fewer), last], "or")
+        return f"{quoted(self.activity)} occurs {how_often}"
+
+
+@dataclass(frozen=True)
+class Equality:
+    """At the end, the counts of the activities, each times its factor, add up to `total`."""
+
+    factors: Mapping[str, int]
+    total: int  # never negative
+
+    @property
+    def activities(self) -> list[str]:
+        return sorted(self.factors, key=lambda activity: self.factors[activity] < 0)
+
+    def forbids(self, counts: Counts, symbol: Symbol) -> bool:
+        return symbol == END and sum(factor * counts[own] for own, factor in self.factors.items()) != self.total
+
+    def __str__(self) -> str:
+        left = {activity: factor for activity, factor in self.factors.items() if factor > 0}
+        right = {activity: -factor for activity, factor in self.factors.items() if factor < 0}
+        if set(self.factors.values()) == {1}:
+            return f"{_together(left)} occur exactly {_times(self.total)}"
+        if set(self.factors.values()) == {1, -1}:
+            if self.total:
+                return f"The count of {_together(left)} is {self.total} more than that of {_together(right)}"
+            return f"There are as many {_together(left)} as {_together(right)}"
+        for one, other in (left, right), (right, left):
+            if not self.total and set(one.values()) == {1} and len(other) == 1:
+                return f"There are {max(other.values())} times as many {_together(one)} as {_together(other)}"
+        constant = [str(self.total)] if self.total else []
+        return f"The counts keep to {' + '.join(_terms(left))} = {' + '.join(_terms(right) + constant)}"
+
+
+@dataclass(frozen=True)
+class Lead:
+    """At no point has the follower occurred more often than the leader."""
+
+    leader: str
+    follower: str
+
+    @property
+    def activities(self) -> list[str]:
+        return [self.follower, self.leader]
+
+    def forbids(self, counts: Counts, symbol: Symbol) -> bool:
+        return symbol == self.follower and counts[self.follower] == counts[self.leader]
+
+    def __str__(self) -> str:
+        return f"At no point are there more {quoted(self.follower)} than {quoted(self.leader)}"
+
+
+Sentence = Times | Equality | Lead
+
+
+def _times(count: int) -> str:
+    return {1: "once", 2: "twice"}.get(count, f"{count:,} times")
+
+
+def _together(activities: Mapping[str, int]) -> str:
+    names = listed(map(quoted, activities), "and")
+    return f"{names} together" if len(activities) > 1 else names
+
+
+def _terms(factors: Mapping[str, int]) -> list[str]:
+    return [quoted(own) if factor == 1 else f"{factor} × {quoted(own)}" for own, factor in factors.items()]

@@ -1,0 +1,159 @@
+"""Telling damaged cases from rare ones.
+
+Damage is blind: it breaks every law now and then, each as often as a slip happens to touch it. A rare but rightful path
+breaks a few would-be laws and leaves all the others whole. So slips are made on purpose, to see how fragile each
+would-be law is, and the breaks in the data then tell how common each kind of slip is there. A case is taken for damaged
+if it breaks a law that is broken no more often than those slips explain.
+"""
+
+import math
+import random
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import gammaln, pdtr, pdtrc, xlogy
+
+from ritornel.rules.cases import MOST_DAMAGED, Cases, Line, events_of
+from ritornel.rules.count.tables import overtaken, overtakes, relations, typical_rows, with_ones
+
+_MISCOUNTS = ("drop", "insert", "repeat", "cut short")
+_SLIPS = (*_MISCOUNTS, "swap")
+_DAMAGED = 0.1  # at most this share of the cases is set aside, and two standard deviations for the luck of a sample
+_MOST_SLIPS = 0.15  # of the cases, beside those that are cut short
+_MOST_SWAPS = 0.1
+_RACES = 0.04  # in an otherwise sound log, neighbours that are swapped more rarely than this are concurrent
+_SOUND = 0.01  # such a log has under this share of other slips
+_TRIALS = 1_000  # of each kind of slip
+_RATES = np.array([0, 0.001, 0.003, 0.01, 0.02, 0.04, 0.07, 0.1, 0.15, 0.2])  # the shares of damaged cases to compare
+_MARGIN = 1.5  # real slips are never quite like those that are tried
+_SPARED = 1e-6  # the chance that real slips spare a law, as where a first event is never lost
+_GAP = 0.25  # a law is broken at most this share as often as by chance
+_SIGNIFICANCE = 0.1  # at which a law is broken too often for slips
+
+
+def undamaged(cases: Cases) -> Cases:
+    laws = _WouldBeLaws(cases)
+    rng = random.Random(0)
+    sample = Cases(cases.activities, rng.choices(cases.lines, cases.weights.tolist(), k=_TRIALS), np.ones(_TRIALS, int))
+    scale = cases.total / _TRIALS
+    fragility = {slip: scale * _newly_broken(sample, laws, slip, rng) for slip in _SLIPS}
+    most_removed = _DAMAGED * cases.total + 2 * math.sqrt(_DAMAGED * (1 - _DAMAGED) * cases.total)
+    most_broken = np.minimum(MOST_DAMAGED * cases.total, _GAP * scale * _by_chance(sample, rng).times(laws.broken_by))
+
+    def without_suspects(some: Cases, broken: np.ndarray, by_slips: np.ndarray) -> Cases:
+        is_law = (broken > 0) & (broken <= most_broken)
+        is_law[is_law] = pdtrc(broken[is_law] - 1, _MARGIN * by_slips[is_law]) > _SIGNIFICANCE
+        blame = by_slips[is_law] / broken[is_law]
+        suspicion = np.concatenate([laws.broken_by(lines)[:, is_law] @ blame for lines, _ in some.in_blocks()])
+        worst_first = np.argsort(-suspicion, kind="stable")
+        removed = cases.total - some.total + np.cumsum(some.weights[worst_first])
+        suspicion[worst_first[removed > most_removed]] = 0
+        return some.only(suspicion == 0)
+
+    broken = cases.times(laws.broken_by)
+    rates = np.array([_likeliest_rate(broken, fragility[slip], cases.total) for slip in _MISCOUNTS])
+    rates[:-1] *= _MOST_SLIPS / max(rates[:-1].sum(), _MOST_SLIPS)  # each was credited with the others' breaks too
+    by_slips = rates @ [fragility[slip] for slip in _MISCOUNTS]
+    # A ban can be widened to let one odd case pass, but an equality would be lost. So one slip is always allowed for.
+    one_slip = np.mean(list(fragility.values()), axis=0) / cases.total
+    one_slip[laws.of_counts :] = 0
+    kept = without_suspects(cases, broken, np.maximum(by_slips, one_slip))
+
+    # Swaps touch few laws, so their rate shows only once the other slips are gone.
+    broken = kept.times(laws.broken_by)
+    rate = _likeliest_rate(broken, fragility["swap"], cases.total)
+    if rate >= _RACES or kept.total <= (1 - _SOUND) * cases.total:
+        kept = without_suspects(kept, broken, min(rate, _MOST_SWAPS) * fragility["swap"])
+    return _with_rare_paths(cases, kept)
+
+
+class _WouldBeLaws:
+    """What the counts of the typical cases keep to, and all that could be said of the order of two activities."""
+
+    def __init__(self, cases: Cases) -> None:
+        self._cases = cases
+        counts = cases.counted(cases.lines)
+        typical = typical_rows(with_ones(counts), cases.weights)
+        factors = np.array(relations(typical), int).reshape(-1, typical.shape[1])
+        self._factors = factors[(factors[:, :-1] != 0) @ typical[:, :-1].any(0)]  # a rare activity is no damage
+        self._usual: dict[int, int] = {}  # the count that an activity mostly has, where it occurs
+        for activity, own in enumerate(counts.T):
+            cases_with = np.bincount(own, cases.weights)[1:]
+            if cases_with.max(initial=0) > cases_with.sum() / 2:
+                self._usual[activity] = 1 + int(cases_with.argmax())
+        self._leaders, self._followers = np.nonzero(overtaken(cases) < MOST_DAMAGED * cases.weights @ (counts > 1))
+        self.of_counts = self._counts_broken_by(cases.lines[:1]).size  # so many laws come first
+
+    def broken_by(self, lines: Sequence[Line]) -> np.ndarray:
+        """[lines, laws]."""
+        return np.hstack([self._counts_broken_by(lines), self._pairs_broken_by(lines)])
+
+    def _counts_broken_by(self, lines: Sequence[Line]) -> np.ndarray:
+        counts = self._cases.counted(lines)
+        own = counts[:, list(self._usual)]
+        usual = list(self._usual.values())
+        unequal = with_ones(counts) @ self._factors.T != 0
+        ahead = overtakes(self._cases, lines)[:, self._leaders, self._followers]
+        return np.hstack([unequal, own > usual, (own > 0) & (own < usual), counts == 0, ahead])
+
+    def _pairs_broken_by(self, lines: Sequence[Line]) -> np.ndarray:
+        owners, places, activities = events_of(lines)
+        counts = self._cases.counted(lines).astype(np.int32)
+        first = np.full_like(counts, len(places))
+        last = np.full_like(counts, -1)
+        np.minimum.at(first, (owners, activities), places.astype(np.int32))
+        np.maximum.at(last, (owners, activities), places.astype(np.int32))
+        comes_after = last[:, :, None] > first[:, None, :]
+        comes_without = first[:, :, None] < first[:, None, :]
+        is_not_followed = last[:, :, None] > last[:, None, :]
+        outnumbers = counts[:, :, None] > counts[:, None, :]
+        return np.hstack([comes_after, comes_without, is_not_followed, outnumbers]).reshape(len(lines), -1)
+
+
+def _newly_broken(sample: Cases, laws: _WouldBeLaws, slip: str, rng: random.Random) -> np.ndarray:
+    """For each law, how many more lines would break it if every line had one such slip."""
+
+    def test(lines: Sequence[Line]) -> np.ndarray:
+        slipped = [_slipped(line, slip, len(sample.activities), rng) for line in lines]
+        return laws.broken_by(slipped) & ~laws.broken_by(lines)
+
+    return sample.times(test)
+
+
+def _slipped(line: Line, slip: str, activities: int, rng: random.Random) -> Line:
+    if slip == "insert" or not line:
+        at = rng.randint(0, len(line))
+        return (*line[:at], rng.randrange(activities), *line[at:])
+    at = rng.randrange(len(line))
+    if slip == "drop":
+        return line[:at] + line[at + 1 :]
+    if slip == "repeat":
+        return line[: at + 1] + line[at:]
+    if slip == "swap":
+        return line[:at] + line[at : at + 2][::-1] + line[at + 2 :]
+    return line[:at]
+
+
+def _by_chance(sample: Cases, rng: random.Random) -> Cases:
+    """Lines as long as these, whose activities are as common, but drawn independently."""
+    events = [activity for line in sample.lines for activity in line]
+    return Cases(sample.activities, [tuple(rng.choices(events, k=len(line))) for line in sample.lines], sample.weights)
+
+
+def _likeliest_rate(broken: np.ndarray, fragility: np.ndarray, total: int) -> float:
+    """A law is as likely true and broken by slips alone, as false and broken any number of times on a log scale."""
+    times = broken[fragility > 0]
+    means = np.outer(_RATES, fragility[fragility > 0])
+    if_true = np.exp(xlogy(times, means) - means - gammaln(times + 1))
+    if_false = np.where(times > 0, 1 / (np.maximum(times, 1) * np.log(2 * total)), 1 / total)
+    if_false = if_false * np.maximum(pdtr(times, means / _MARGIN), _SPARED)  # slips break a false law too
+    return float(_RATES[np.log(if_true + if_false).sum(1).argmax()])
+
+
+def _with_rare_paths(cases: Cases, kept: Cases) -> Cases:
+    """A slip brings in one stray activity at most. Several that recur, and that no kept case has, are a path."""
+    holds = cases.counted(cases.lines) > 0
+    kept_lines = set(kept.lines)
+    is_kept = np.array([line in kept_lines for line in cases.lines])
+    is_lost = ~holds[is_kept].any(0) & (cases.weights @ holds > 1)
+    return cases.only(is_kept | (holds[:, is_lost].sum(1) > 1))

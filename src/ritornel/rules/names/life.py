@@ -1,0 +1,54 @@
+"""The life of a name, as an automaton whose state is set by the last verb.
+
+Merging states by their frequencies would keep the habits of some programs, and blur what matters most: which verbs
+begin and end a life. So those are settled first, and a verb that may be repeated is taken to change nothing.
+"""
+
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+
+from ritornel.core.law import Symbol
+from ritornel.data.vocabulary import END, Vocabulary
+from ritornel.rules.automaton.minimal import Arcs, minimised
+
+_USUAL = 0.08  # a step is no damage if it has this share of the steps from its source, or of those to its target
+_RARE = 10  # events. A verb that has fewer has not shown that it cannot be repeated
+_REUSES = 3  # in damaged data, so many show that a name may begin again
+
+
+def usual_steps(follows: np.ndarray) -> np.ndarray:
+    """`follows` counts each verb directly after each, for one name. END also stands for the start."""
+    fewer = np.minimum.outer(follows.sum(1), follows.sum(0))
+    is_usual = follows >= np.maximum(_USUAL * fewer, 2)
+    verbs = np.arange(len(follows))
+    is_usual[verbs, follows.argmax(1)] = True
+    is_usual[follows.argmax(0), verbs] = True
+    return is_usual & (follows > 0)
+
+
+def life(follows: np.ndarray, verbs: Vocabulary) -> Arcs:
+    """Its start is final, since a name need not occur at all."""
+    is_usual = usual_steps(follows)
+    begins = is_usual[END].copy()
+    ends = is_usual[:, END].copy()
+    states = _states(is_usual, follows.sum(0))
+    arcs: list[dict[Symbol, int]] = [{} for _ in range(states.max() + 1)]
+    symbols: list[Symbol] = [END, *verbs.symbols[1:]]
+    is_usual[END, END] = True
+
+    reuses = follows[:, begins].sum(1) * ends
+    is_damaged = follows[END, ~begins].any() or follows[~ends, END].any()
+    is_usual[np.ix_(reuses >= (_REUSES if is_damaged else 1), begins)] = True
+    for source, target in np.argwhere(is_usual).tolist():
+        arcs[states[source]][symbols[target]] = int(states[target])
+    return minimised(arcs)
+
+
+def _states(is_usual: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """After each verb; 0 is the start. A verb that may be repeated shares the state of those that it follows."""
+    within_life = is_usual & ~is_usual[END]
+    within_life[END] = within_life[:, END] = False
+    loops = connected_components(within_life, connection="strong")[1]
+    repeats = within_life.diagonal() | (np.bincount(loops)[loops] > 1) | (counts < _RARE)
+    ends = is_usual[:, END]
+    return connected_components(within_life & repeats & (ends[:, None] == ends), directed=False)[1]

@@ -1,0 +1,1 @@
+"""Laws of what comes before and after what, at any distance."""

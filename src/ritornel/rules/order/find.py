@@ -1,0 +1,77 @@
+"""The finder of order laws: set the damaged cases aside, and search the others for bans."""
+
+import math
+from collections import Counter
+
+import numpy as np
+
+from ritornel.core.corpus import Corpus
+from ritornel.core.law import Symbol
+from ritornel.data.vocabulary import END
+from ritornel.fitting.job import Job
+from ritornel.rules.cases import Cases, Line, from_valid_cases, price_of
+from ritornel.rules.damage import undamaged
+from ritornel.rules.finding import Finding
+from ritornel.rules.order.bans import Ban
+from ritornel.rules.order.law import OrderLaw
+from ritornel.rules.order.search import BanSearch
+
+_ENOUGH_CASES = 1_000  # beyond them, copies of a case are thinned out, since they would only slow the search
+_LEAST_SAVED = 0.03  # bits an event. Bans that save less are accidents of spelling or grammar, and no process
+# What marks a concurrent process, whose automaton would need a state for every set of activities that may be done.
+_PROCESS_SAVES = 0.5  # bits an event
+_MANY_ACTIVITIES = 8
+_STEADY = 0.7  # the share of an activity's cases in which it has its usual count
+_STEADY_EVENTS = 0.6  # the share of the events that such activities make
+_SWAPPED = 0.03  # the share of neighbours that also come in the other order
+
+
+def find(job: Job, start: Finding | None) -> Finding | None:  # noqa: ARG001 - the search has no use for a start
+    return from_valid_cases(job, _law_of)
+
+
+def _law_of(corpus: Corpus) -> OrderLaw | None:
+    cases = Cases.of(corpus)
+    if cases is None or cases.are_spellings():
+        return None
+    cases = undamaged(cases)
+    share = min(_ENOUGH_CASES / cases.total, 1)
+    copies = np.repeat(np.arange(len(cases.lines)), np.ceil(cases.weights * share).astype(int))
+    lines = [cases.lines[index] for index in copies.tolist()]
+    activities = cases.activities
+    search = BanSearch(lines, len(activities))
+    found = [ban for symbol in range(len(activities) + 1) for ban in search.bans_on(symbol)]
+    saved = sum(ban.worth - ban.price for ban in found) / max(sum(map(len, lines)), 1)
+    if saved <= _LEAST_SAVED:
+        return None
+    imposers: list[str | None] = [*activities, None]
+    symbols: list[Symbol] = [*activities, END]
+    bans = []
+    for ban in found:
+        until = tuple(activities[lifter] for lifter in ban.until)
+        bans.append(Ban(imposers[ban.after], symbols[ban.banned], until, ban.anywhere, ban.worth))
+    naming = math.log2(len(symbols))
+    bits = price_of([naming + ban.price for ban in found], corpus)
+    return OrderLaw(cases.occurring(), bans, bits, saved > _PROCESS_SAVES and _is_concurrent(cases))
+
+
+def _is_concurrent(cases: Cases) -> bool:
+    """Whether many activities each happen a set number of times, and neighbours often change places."""
+    counts = cases.counted(cases.lines)
+    steady = 0
+    for own in counts.T:
+        cases_with = np.bincount(own, cases.weights)[1:]
+        if cases_with.max(initial=0) >= _STEADY * cases_with.sum():
+            steady += cases.weights @ own
+    if len(cases.occurring()) < _MANY_ACTIVITIES or steady < _STEADY_EVENTS * (cases.weights @ counts).sum():
+        return False
+
+    edge = len(cases.activities)
+    windows = Counter[Line]()
+    for line, times in zip(cases.lines, cases.weights.tolist(), strict=True):
+        padded = (edge, *line, edge)
+        for start in range(len(line) - 1):
+            windows[padded[start : start + 4]] += times
+    # Of each two orders between the same neighbours, the rarer counts: a few swaps are only damage.
+    swapped = sum(min(n, windows[before, b, a, after]) for (before, a, b, after), n in windows.items() if a != b)
+    return swapped >= _SWAPPED * windows.total()

@@ -1,0 +1,164 @@
+"""Bans as one law.
+
+Its place is a whole number with two bits for each ban, and the ban is in force while both are set. The low bit says
+that it has been imposed, and not lifted since. The high bit says that it has not been lifted for good.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple, Self
+
+from ritornel.core.corpus import Corpus
+from ritornel.core.explanation import Clause, Explanation, Flow
+from ritornel.core.law import Expected, Law, Symbol, counted, spelled
+from ritornel.core.predictor import Storable
+from ritornel.data.vocabulary import END, Vocabulary
+from ritornel.rules.cases import ONLY_KNOWN, counts_after
+from ritornel.rules.order.bans import Ban, Group, grouped, words
+
+_LEADING = 20  # sentences that an explanation shows
+_MOST_CACHED = 10_000  # places, with what each expects
+
+
+class _Effect(NamedTuple):
+    """Of one symbol, each as a set of bans."""
+
+    breaks: int
+    lifts: int
+    imposes: int
+
+
+@dataclass(frozen=True, eq=False)
+class OrderLaw(Law):
+    kind = "order"
+    counts_keep_to_it = False
+
+    activities: Sequence[str]  # no other symbol may occur
+    bans: Sequence[Ban]
+    description_bits: float
+    is_concurrent: bool = False  # for the chooser alone, so it is not stored
+    # How often one symbol directly followed another in the training cases that keep it. END is also the start.
+    follows: Mapping[tuple[Symbol, Symbol], int] = field(default_factory=dict)
+
+    @property
+    def companions(self) -> Collection[str]:
+        return ("count",) if self.is_concurrent else super().companions
+
+    @cached_property
+    def _effects(self) -> Mapping[Symbol, _Effect]:
+        """END imposes what the start does."""
+        breaks, lifts, imposes = (defaultdict[Symbol, int](int) for _ in range(3))
+        for number, ban in enumerate(self.bans):
+            bit = 1 << number
+            breaks[ban.banned] |= bit
+            imposes[END if ban.after is None else ban.after] |= bit
+            high_bit = bit << len(self.bans)
+            imposes[END] |= high_bit
+            lifts[END] |= bit
+            for lifter in ban.until:
+                lifts[lifter] |= high_bit if ban.anywhere else bit
+        symbols: list[Symbol] = [*self.activities, END]
+        return {symbol: _Effect(breaks[symbol], lifts[symbol], imposes[symbol]) for symbol in symbols}
+
+    def start(self) -> int:
+        return self._effects[END].imposes
+
+    def _in_force(self, place: int) -> int:
+        return place & (place >> len(self.bans))
+
+    def step(self, place: int, symbol: Symbol) -> int | None:
+        effect = self._effects.get(symbol)
+        if effect is None or self._in_force(place) & effect.breaks:
+            return None
+        return (place & ~effect.lifts) | effect.imposes
+
+    def expected(self, place: int) -> Expected:
+        return self._expected(self._in_force(place))
+
+    @cached_property
+    def _expected(self) -> Callable[[int], Expected]:
+        @lru_cache(_MOST_CACHED)
+        def expected(in_force: int) -> Expected:
+            return Expected(frozenset(symbol for symbol, own in self._effects.items() if not in_force & own.breaks))
+
+        return expected
+
+    def demand(self, place: int, symbol: Symbol) -> str:
+        if symbol not in self._effects:
+            return ONLY_KNOWN
+        bits = self._in_force(place) & self._effects[symbol].breaks
+        broken = [ban for number, ban in enumerate(self.bans) if bits & (1 << number)]
+        return words([max(broken, key=lambda ban: ban.worth)])
+
+    @property
+    def bits(self) -> float:
+        return self.description_bits
+
+    def tallied(self, corpus: Corpus) -> Self:
+        follows = Counter[tuple[Symbol, Symbol]]()
+        lines = (tuple(spelled(corpus[index], corpus.vocabulary)) for index in range(len(corpus)))
+        for line, times in Counter(lines).items():
+            if self._keeps(line):
+                for step in zip((END, *line), line, strict=False):
+                    follows[step] += times
+        return replace(self, follows=follows)
+
+    def _keeps(self, line: Sequence[Symbol]) -> bool:
+        place = self.start()
+        for symbol in line:
+            after = self.step(place, symbol)
+            if after is None:
+                return False
+            place = after
+        return True
+
+    def counts(self, corpus: Corpus) -> Storable:
+        return counts_after(corpus, self.activities, self.bits)
+
+    def explain(self) -> Explanation:
+        occurrences = Counter[Symbol]()
+        for (_, symbol), times in self.follows.items():
+            occurrences[symbol] += times
+
+        def fired(group: Group) -> int:
+            """How often it was imposed; or for a ban from the start, how often its activities had waited."""
+            subjects = {ban.banned if ban.after is None else ban.after for ban in group.bans}
+            return sum(occurrences[symbol] for symbol in subjects)
+
+        clauses = [Clause(f"{group.words}.", fired(group)) for group in grouped(self.bans)]
+        summary = [
+            f"{counted(len(clauses), 'rule')} on the order of activities, of which those that say most come first.",
+            "“After”, “followed by” and “between” hold at any distance.",
+            f"There are {len(self.activities):,} activities, and any other breaks the law.",
+        ]
+        flows = [Flow(_activity(one), _activity(other), times) for (one, other), times in self.follows.items()]
+        return Explanation(self.kind, summary, clauses[:_LEADING], further_rules=clauses[_LEADING:], flows=flows)
+
+    def config(self) -> dict[str, Any]:
+        """A ban is [after, banned, until, anywhere, worth]. The symbol 0 is the end; in `follows`, also the start."""
+        return {
+            "activities": list(self.activities),
+            "bans": [[ban.after, ban.banned, list(ban.until), ban.anywhere, ban.worth] for ban in self.bans],
+            "bits": self.bits,
+            "follows": [[*step, times] for step, times in self.follows.items()],
+        }
+
+    @classmethod
+    def restore(cls, vocabulary: Vocabulary, config: dict[str, Any]) -> Self:
+        activities = list(config["activities"])
+        bans = [
+            Ban(after, banned, tuple(until), bool(anywhere), float(worth))
+            for after, banned, until, anywhere, worth in config["bans"]
+        ]
+        follows = {(one, other): int(times) for one, other, times in config["follows"]}
+        named = {symbol for ban in bans for symbol in (END if ban.after is None else ban.after, ban.banned, *ban.until)}
+        named.update(*follows)
+        if not (named <= {*activities, END} and set(activities) <= vocabulary.ids.keys()):
+            raise ValueError("its order law does not fit its activities")
+        return cls(activities, bans, float(config["bits"]), follows=follows)
+
+
+def _activity(symbol: Symbol) -> str | None:
+    return symbol if isinstance(symbol, str) else None

@@ -1,0 +1,165 @@
+"""The search for bans. A moment is a place in a case where a symbol is due; a set of them is the bits of one number.
+
+Each symbol is taken alone. A ban on it is worth the bits that it saves by ruling out moments at which no earlier ban
+had, so one that others imply is worth nothing. The best is taken for as long as it is worth more than its price.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import reduce
+from itertools import combinations
+from operator import and_
+from typing import NamedTuple
+
+import numpy as np
+
+from ritornel.rules.cases import Line, bits_saved, events_of
+
+# The prices, in bits. The plainest forms are true so often in processes that little evidence will do.
+_ONCE_PRICE = 0.5  # at most once
+_CHOICE_PRICE = 0.5  # never both
+_PAIR_PRICE = 10.0  # any other ban between two activities: chance would have broken it seven times
+_FURTHER_PRICE = 20.0  # for each further activity: among so many combinations, some hold by chance
+_ANYWHERE_PRICE = 8.0  # more, for a ban that an earlier activity lifts too
+_MOST_LIFTERS = 6
+_LIFTER_MOMENTS = 20  # added to those that a lifter gives up, so that one which mends a single break does not look free
+
+
+class Found(NamedTuple):
+    """Symbols are numbered as in the lines. The number after the last activity is the start, and the end."""
+
+    after: int
+    banned: int
+    until: tuple[int, ...]
+    anywhere: bool
+    moments: int  # at which it is in force
+    price: float
+    worth: float = 0.0
+
+
+def _packed(flags: np.ndarray) -> int:
+    return int.from_bytes(np.packbits(flags).tobytes())
+
+
+class BanSearch:
+    def __init__(self, lines: Sequence[Line], activities: int) -> None:
+        self._edge = activities
+        _, places, symbols = events_of([(*line, activities) for line in lines])
+        moments = np.arange(1, len(symbols) + 1, dtype=np.int32)
+        starts = moments - places.astype(np.int32) - 1
+        # For each symbol and moment, where it last stood in the case: 0 for the start, and -1 for nowhere.
+        latest = np.zeros((activities + 1, len(symbols)), np.int32)
+        for activity in range(activities):
+            last = np.maximum.accumulate(np.roll(np.where(symbols == activity, moments, 0), 1))
+            latest[activity] = np.where(last > starts, last - starts, -1)
+        self._latest = latest
+        self._due = [_packed(symbols == symbol) for symbol in range(activities + 1)]
+        self._seen = [_packed(own >= 0) for own in latest]
+        self._since = [[_packed(own > other) for other in latest[:-1]] for own in latest]  # and the other not after it
+
+    def bans_on(self, banned: int) -> list[Found]:
+        """Bans between two symbols are tried first, since they are the easiest to read."""
+        chosen: list[Found] = []
+        if self._due[banned]:
+            self._choose(chosen, banned, list(self._plain(banned)))
+            free = self._free(chosen)
+            self._choose(chosen, banned, list(self._wider(banned, free)))
+        for ban in sorted(chosen, key=lambda ban: ban.worth):
+            others = [other for other in chosen if other is not ban]
+            if not ban.moments & self._free(others):
+                chosen = others
+        return chosen
+
+    def _free(self, chosen: Sequence[Found]) -> int:
+        free = self._seen[self._edge]
+        for ban in chosen:
+            free &= ~ban.moments
+        return free
+
+    def _saved(self, banned: int, free: int, moments: Sequence[int]) -> np.ndarray:
+        ruled_out = np.array([(own & free).bit_count() for own in moments])
+        return bits_saved(self._due[banned].bit_count(), free.bit_count(), ruled_out)
+
+    def _choose(self, chosen: list[Found], banned: int, candidates: list[Found]) -> None:
+        while candidates:
+            saved = self._saved(banned, self._free(chosen), [ban.moments for ban in candidates])
+            gains = saved - [ban.price for ban in candidates]
+            best = int(gains.argmax())
+            if gains[best] <= 0:
+                return
+            chosen.append(candidates[best]._replace(worth=round(float(saved[best]), 2)))
+
+    def _unlifted(self, after: int, anywhere: bool) -> Sequence[int]:
+        """For each lifter, the moments at which it has not lifted a ban."""
+        return self._since[self._edge if anywhere else after]
+
+    def _ban(self, after: int, banned: int, until: tuple[int, ...], anywhere: bool = False) -> Found:
+        moments = self._seen[after]
+        for lifter in until:
+            moments &= self._unlifted(after, anywhere)[lifter]
+        price = self._price(after, banned, until) + _ANYWHERE_PRICE * anywhere
+        return Found(after, banned, until, anywhere, moments, price)
+
+    def _price(self, after: int, banned: int, until: tuple[int, ...]) -> float:
+        if after == banned and not until:
+            return _ONCE_PRICE
+        if not until and self._never_both(after, banned):
+            return _CHOICE_PRICE
+        if all(self._never_both(*pair) for pair in combinations(until, 2)):  # alternatives are as good as one
+            until = until[:1]
+        named = len({after, banned, *until} - {self._edge})
+        return _PAIR_PRICE + _FURTHER_PRICE * max(named - 2, 0)
+
+    def _never_both(self, one: int, other: int) -> bool:
+        return not (self._seen[one] & self._due[other] or self._seen[other] & self._due[one])
+
+    def _plain(self, banned: int) -> Iterator[Found]:
+        due = self._due[banned]
+        imposers = range(self._edge + 1) if banned == self._edge else (self._edge, banned)
+        for other in range(self._edge):
+            if not self._seen[other] & due:
+                yield self._ban(other, banned, ())
+            for after in imposers:
+                if other != after and self._seen[after] & due and not self._since[after][other] & due:
+                    yield self._ban(after, banned, (other,))
+
+    def _wider(self, banned: int, free: int) -> Iterator[Found]:
+        """For each activity that may impose a ban: every single lifter, and one set of them, gathered greedily."""
+        for after in range(self._edge + 1):
+            due = self._seen[after] & self._due[banned]
+            if not due:
+                continue
+            lifters = [lifter for lifter in range(self._edge) if lifter not in (after, banned)]
+            for anywhere in (False,) if after in (self._edge, banned) else (False, True):
+                unlifted = self._unlifted(after, anywhere)
+                for lifter in lifters:
+                    if not unlifted[lifter] & due:
+                        yield self._ban(after, banned, (lifter,), anywhere)
+                if anywhere and banned != self._edge:  # among concurrent activities, some such set always fits
+                    continue
+                until = self._gathered(banned, self._seen[after], free, {own: unlifted[own] for own in lifters})
+                if until and len(until) < self._edge:  # all activities would only say that a case is not empty
+                    yield self._ban(after, banned, until, anywhere)
+
+    def _gathered(self, banned: int, imposed: int, free: int, unlifted: Mapping[int, int]) -> tuple[int, ...]:
+        """Each next lifter is that which lets most occurrences through for the moments that it gives up."""
+        in_force = imposed & free
+        due = in_force & self._due[banned]
+        until: list[int] = []
+        while in_force & due:
+            broken = in_force & due
+            if len(until) == _MOST_LIFTERS or self._saved(banned, free, [in_force & ~broken])[0] <= _PAIR_PRICE:
+                return ()
+            ratios = {}
+            for lifter, moments in unlifted.items():
+                mended = broken.bit_count() - (broken & moments).bit_count()
+                if mended:
+                    given_up = in_force.bit_count() - (in_force & moments).bit_count()
+                    ratios[lifter] = mended / (given_up + _LIFTER_MOMENTS)
+            if not ratios:
+                return ()
+            until.append(max(ratios, key=ratios.__getitem__))
+            in_force &= unlifted[until[-1]]
+        for lifter in list(until):
+            if not reduce(and_, (unlifted[other] for other in until if other != lifter), due):
+                until.remove(lifter)
+        return tuple(sorted(until))

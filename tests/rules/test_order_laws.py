@@ -1,0 +1,152 @@
+"""Random processes are planted, and their laws of order must accept new cases and catch slips."""
+
+import itertools
+import json
+import random
+
+import pandas as pd
+import pytest
+from helpers import corpus_of
+from tracing import damaged, finding, found, keeps, reason, slipped
+
+import ritornel
+from ritornel.core.law import spelled
+from ritornel.rules.order.law import OrderLaw
+
+
+def interleaved(rng, parts):
+    turns = [number for number, part in enumerate(parts) for _ in part]
+    readers = list(map(iter, parts))
+    return [next(readers[turn]) for turn in rng.sample(turns, len(turns))]
+
+
+def process(rng, activities):
+    """A tree of sequences, choices and parallel branches."""
+    if len(activities) == 1:
+        return activities[0]
+    cut = rng.randrange(1, len(activities))
+    operator = rng.choice(["then", "then", "and", "or"] if len(activities) < 5 else ["then", "then", "and"])
+    return operator, process(rng, activities[:cut]), process(rng, activities[cut:])
+
+
+def played(rng, tree):
+    if isinstance(tree, str):
+        return [tree]
+    operator, *branches = tree
+    left, right = (played(rng, branch) for branch in branches)
+    return {"then": left + right, "or": rng.choice([left, right]), "and": interleaved(rng, [left, right])}[operator]
+
+
+def activities_of(tree):
+    return {tree} if isinstance(tree, str) else activities_of(tree[1]) | activities_of(tree[2])
+
+
+def fits(tree, line):
+    if isinstance(tree, str):
+        return line == [tree]
+    operator, left, right = tree
+    if operator == "or":
+        return fits(left, line) or fits(right, line)
+    first = [activity for activity in line if activity in activities_of(left)]
+    second = [activity for activity in line if activity not in first]
+    return fits(left, first) and fits(right, second) and (operator == "and" or line == first + second)
+
+
+@pytest.mark.parametrize("share", [0, 0.1])
+@pytest.mark.parametrize("seed", range(8))
+def test_a_planted_process_comes_back(seed, share):
+    rng = random.Random(seed)
+    activities = [f"task{number}" for number in range(10)]
+    tree = process(rng, activities)
+    law = found("order", damaged([played(rng, tree) for _ in range(500)], share, seed))
+    lines = [played(rng, tree) for _ in range(500)]
+    lines += [slipped(line, activities, rng) for line in lines]
+    wrong = [line for line in lines if keeps(law, line) != fits(tree, line)]
+    assert len(wrong) <= (20 if share else 5)
+
+
+def orders(seed, count=200):
+    rng = random.Random(seed)
+    packing = ["pick", "pack"]
+    return [
+        ["order", *interleaved(rng, [["bill", rng.choice(["card", "cash"])], packing, ["mail"]]), "ship"]
+        for _ in range(count)
+    ]
+
+
+def test_each_break_has_its_reason():
+    law = found("order", orders(0))
+    assert reason(law, "order pack") == "“pack” comes only after “pick”, but symbol 2 is “pack”."
+    assert reason(law, "order mail mail") == "“mail” occurs at most once, but symbol 3 is “mail”."
+    assert reason(law, "order bill card cash") == "“cash” never comes after “card”, but symbol 4 is “cash”."
+    assert reason(law, "order mail pick pack bill ship").startswith("“ship” comes only after “ca")
+    assert reason(law, "order") == "Every sequence has “ship”, but the sequence ends after 1 symbol."
+    assert reason(law, "order refund").startswith("Only the activities that occurred in training may occur")
+
+
+def test_implied_laws_are_dropped():
+    words = [rule.words for rule in found("order", orders(0)).explain().rules]
+    assert "“pack” comes only after “pick”." in words
+    assert not any("“pack”" in own and "only after “order”" in own for own in words)
+    assert len(words) < 12
+
+
+def test_a_law_among_three_activities():
+    def is_valid(line):
+        return not any("unlock" not in line[a:b] for a, b in pairs(line, "lock", "edit"))
+
+    def pairs(line, one, other):
+        return [(a, b) for a, b in itertools.combinations(range(len(line)), 2) if (line[a], line[b]) == (one, other)]
+
+    rng = random.Random(0)
+    activities = ["lock", "unlock", "edit", "view"]
+    law = found("order", list(filter(is_valid, (rng.choices(activities, k=rng.randint(1, 12)) for _ in range(600)))))
+    assert [rule.words for rule in law.explain().rules] == ["After “lock”, “edit” must wait for “unlock”."]
+    lines = list(map(list, itertools.product(activities, repeat=5)))
+    assert [keeps(law, line) for line in lines] == list(map(is_valid, lines))
+
+
+def test_labels_need_not_say_which_is_valid():
+    rng = random.Random(0)
+    good = orders(0)
+    bad = [rng.sample(line[1:], len(line) - 1) for line in orders(1)]
+    law, label = finding("order", good + bad, ["y2"] * len(good) + ["y1"] * len(bad))
+    assert label == "y2" and all(keeps(law, line) for line in orders(2))
+
+
+@pytest.mark.parametrize("kind", ["order", "count"])
+@pytest.mark.parametrize("seed", range(5))
+def test_random_events_have_no_law(kind, seed):
+    rng = random.Random(seed)
+    activities = [f"task{number}" for number in range(rng.choice([4, 12, 40]))]
+    weights = [1 / rank for rank in range(1, len(activities) + 1)]
+    lines = [rng.choices(activities, weights, k=rng.randint(1, 15)) for _ in range(rng.choice([30, 500]))]
+    assert found(kind, lines) is None
+
+
+def test_it_expects_what_it_takes_and_is_stored_whole():
+    corpus = corpus_of(orders(0))
+    law = found("order", orders(0)).tallied(corpus)
+    config = json.loads(json.dumps(law.config()))
+    restored = OrderLaw.restore(corpus.vocabulary, config)
+    assert restored.explain() == law.explain()
+    place = restored.start()
+    for symbol in spelled(corpus.ids[:200], corpus.vocabulary):
+        for other in [*law.activities, 0, "novel"]:
+            assert (other in restored.expected(place)) == (law.step(place, other) is not None)
+        place = restored.step(place, symbol)
+    with pytest.raises(ValueError, match="order law"):
+        OrderLaw.restore(corpus.vocabulary, config | {"activities": ["order"]})
+
+
+def test_train_explains_and_draws_a_wide_process(tmp_path):
+    rng = random.Random(0)
+    branches = [[f"{branch}{step}" for step in range(5)] for branch in "abcde"]
+    rows = [(case, task) for case in range(150) for task in interleaved(rng, branches)]
+    model = ritornel.train(
+        pd.DataFrame(rows, columns=["case", "task"]), sequence="case", symbol="task", model="machine", rounds=1
+    )
+    explained = model.explain(output=tmp_path / "process.dot")
+    assert len(explained["rules"]) == 20
+    assert f"and {len(explained['further_rules'])} more" in str(explained)
+    assert "<b>c3</b>" in (tmp_path / "process.dot").read_text()
