@@ -21,6 +21,7 @@ _SLIPS = (*_MISCOUNTS, "swap")
 _DAMAGED = 0.1  # at most this share of the cases is set aside, and two standard deviations for the luck of a sample
 _MOST_SLIPS = 0.15  # of the cases, beside those that are cut short
 _MOST_SWAPS = 0.1
+_SWAPS_PER_MISCOUNT = 0.5  # at least: where slips lose and add events, they are taken to misplace some too
 _RACES = 0.04  # in an otherwise sound log, neighbours that are swapped more rarely than this are concurrent
 _SOUND = 0.01  # such a log has under this share of other slips
 _TRIALS = 1_000  # of each kind of slip
@@ -57,13 +58,15 @@ def undamaged(cases: Cases) -> Cases:
     # A ban can be widened to let one odd case pass, but an equality would be lost. So one slip is always allowed for.
     one_slip = np.mean(list(fragility.values()), axis=0) / cases.total
     one_slip[laws.of_counts :] = 0
-    kept = without_suspects(cases, broken, np.maximum(by_slips, one_slip))
+    kept = _with_other_orders(cases, without_suspects(cases, broken, np.maximum(by_slips, one_slip)))
 
     # Swaps touch few laws, so their rate shows only once the other slips are gone.
     broken = kept.times(laws.broken_by)
     rate = _likeliest_rate(broken, fragility["swap"], cases.total)
-    if rate >= _RACES or kept.total <= (1 - _SOUND) * cases.total:
-        kept = without_suspects(kept, broken, min(rate, _MOST_SWAPS) * fragility["swap"])
+    miscounted = 1 - kept.total / cases.total
+    if rate >= _RACES or miscounted >= _SOUND:
+        rate = min(max(rate, _SWAPS_PER_MISCOUNT * miscounted), _MOST_SWAPS)
+        kept = without_suspects(kept, broken, rate * fragility["swap"])
     return _with_rare_paths(cases, kept)
 
 
@@ -148,6 +151,12 @@ def _likeliest_rate(broken: np.ndarray, fragility: np.ndarray, total: int) -> fl
     if_false = np.where(times > 0, 1 / (np.maximum(times, 1) * np.log(2 * total)), 1 / total)
     if_false = if_false * np.maximum(pdtr(times, means / _MARGIN), _SPARED)  # slips break a false law too
     return float(_RATES[np.log(if_true + if_false).sum(1).argmax()])
+
+
+def _with_other_orders(cases: Cases, kept: Cases) -> Cases:
+    """A case with just the activities of a kept one has neither lost nor gained any."""
+    contents = {tuple(sorted(line)) for line in kept.lines}
+    return cases.only(np.array([tuple(sorted(line)) in contents for line in cases.lines]))
 
 
 def _with_rare_paths(cases: Cases, kept: Cases) -> Cases:
