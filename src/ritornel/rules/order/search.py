@@ -21,7 +21,7 @@ _PAIR_PRICE = 10.0  # any other ban between two activities: chance would have br
 _FURTHER_PRICE = 20.0  # for each further activity: among so many combinations, some hold by chance
 _ANYWHERE_PRICE = 8.0  # more, for a ban that an earlier activity lifts too
 _MOST_LIFTERS = 6
-_LIFTER_MOMENTS = 20  # added to those that a lifter gives up, so that one which mends a single break does not look free
+_LIFTER_MOMENTS = 3  # added to those that a lifter gives up, so that one which mends a single break does not look free
 
 
 class Found(NamedTuple):
