@@ -133,5 +133,5 @@ def test_validation_files_are_not_trained_on():
 )
 def test_a_pattern_that_a_shell_expanded_is_refused(paths, status):
     for name in "a.txt", "b.txt", "dev/1.txt", "dev/2.txt":
-        saved(["a b"], name)
+        saved([f"a {name[-5]}"], name)
     assert run(f"train {paths} --model ngram --threads 1 -o m.model".split()) == status

@@ -58,7 +58,8 @@ def _inputs(tmp_path):
     write_lines(tmp_path / "a.txt", LINES)
     (tmp_path / "a.csv").write_text("text,long\n" + "".join(f"{' '.join(line)},{len(line) > 2}\n" for line in LINES))
     for suffix in "txt", "csv":
-        shutil.copy(tmp_path / f"a.{suffix}", tmp_path / f"b.{suffix}")
+        text = (tmp_path / f"a.{suffix}").read_text()
+        (tmp_path / f"b.{suffix}").write_text(text, "utf-8-sig")  # an exact copy could not be held out
     shutil.copy(Path(__file__).parents[1] / "compatibility" / "tunes.abc", tmp_path / "a.abc")
 
 

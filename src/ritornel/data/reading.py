@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 
 from ritornel.data.dates import check_zone
 from ritornel.data.limits import LONGEST_SYMBOL, check_symbols
-from ritornel.data.spelling import Spelling, without_marks
+from ritornel.data.spelling import Spelling, has_punctuation, without_marks
 from ritornel.data.tokenisers import compose, tokeniser
 from ritornel.errors import InputError
 from ritornel.options import Options
@@ -31,6 +31,7 @@ class Reading(Options):
 
     tokens: str = "whitespace"
     trim: bool = False  # the spaces and sentence marks round a line are not read; training chooses it
+    bare_words: bool = False  # training saw no punctuation, so any that clings to a known word is parted from it
     lowercase: bool = False
     continuous: bool = False
     per_file: bool = False
@@ -103,6 +104,8 @@ class Reading(Options):
             values |= {"tokens": "chars", "trim": False, "continuous": False, "text": None, "label": None}
         if given.get("tokens", self.tokens) != self.tokens:
             values["trim"] = False
+        if given.keys() & {"tokens", "per_file"}:
+            values["bare_words"] = False
         for shape, other in ((_ROW_SHAPE, (*_EVENT_SHAPE, "time")), (_EVENT_SHAPE, _ROW_SHAPE)):
             if given.keys() & shape:
                 values |= dict.fromkeys(other) | {"columns_named": True}
@@ -128,6 +131,8 @@ class Reading(Options):
             symbols = self.phrases(compose(text)) if self.phrases else tokeniser(self.tokens, self.lowercase)(text)
         except InputError as error:
             raise InputError(str(error), source, line) from None
+        if self.bare_words and has_punctuation(text):
+            symbols = self.spelling.detached(symbols, self.lowercase)
         if len(text) - len(symbols) >= LONGEST_SYMBOL:
             check_symbols(symbols, source, line)
         return symbols

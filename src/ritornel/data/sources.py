@@ -33,7 +33,7 @@ class Sources:
     """
 
     def __init__(self, data: Data, held_out: "Sources | None" = None) -> None:
-        """The files of `held_out` are left out, under whatever name, link or folder they are reached."""
+        """The files of `held_out` are left out, under whatever name, link or folder they are reached, as are copies."""
         if isinstance(data, str | os.PathLike | Record) or _is_frame(data):
             data = [data]
         if not isinstance(data, Iterable | Sources):
@@ -73,9 +73,12 @@ class Sources:
         if self._held_out is None:
             return items
         held = {_identity(path) for path in self._held_out._paths(reading)}
-        shared = [item for item in items if isinstance(item, str) and _identity(item) in held]
+        paths = [item for item in items if isinstance(item, str)]
+        copies = set(folders.copies_among(paths, self._held_out._paths(reading)))
+        shared = [path for path in paths if path in copies or _identity(path) in held]
         if len(shared) == len(items):
-            raise InputError("is held out too, which leaves nothing to train on; hold out other data", self)
+            cause = "is held out too, or a copy of it is, which leaves nothing to train on"
+            raise InputError(f"{cause}; hold out other data", self)
         if shared:
             logging.getLogger("ritornel").info(f"Not training on {len(shared)} held-out file(s), such as {shared[0]}.")
         return [item for item in items if not (isinstance(item, str) and item in shared)]
