@@ -123,6 +123,7 @@ def test_every_registered_kind_and_core_is_covered():
         "ruled",
         "rule-classifier",
         "pattern",
+        "grammar",
     } == {kind for family in families() for kind in family.kinds}
     assert {options.get("model", "auto") for options in OPTIONS.values()} | {"program"} == set(choices()["model"])
 

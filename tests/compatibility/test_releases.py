@@ -77,6 +77,8 @@ def figures(model, name=None):
         return model.classify(PROBES).probability.tolist()
     if name == "program":  # its answers are lists of numbers
         return [number for row in model.apply(pd.DataFrame({"given": [[9, 4, 7], [5]]})).predicted for number in row]
+    if name == "grammar":
+        return model.score([list("[[70,8]]"), list("[1,]")]).surprisal.tolist()[:12]
     if name == "log":
         return model.score(LOG)[["surprisal", "time_surprisal"]][:6].fillna(0).to_numpy().ravel().tolist()
     return model.score(TUNES if name in MELODY_RECIPES else PROBES, spell=False).surprisal.tolist()[:12]
@@ -163,6 +165,8 @@ def record():
     models["restricted"] = ritornel.Model(restricted(predictor_of(models["machine"]).rule, network, corpus))
     models["pattern"] = ritornel.train([list(f"ID-{n * 7919 % 10_000:04}") for n in range(60)], tokens="chars")
     models |= trace_models()
+    nested = ["[" * (n % 4) + ",".join(map(str, range(n, n + n % 3 + 1))) + "]" * (n % 4) for n in range(60)]
+    models["grammar"] = ritornel.train(list(map(list, nested)), tokens="chars")
     models["regular"] = ritornel.train([["60", "62"] * n for n in range(1, 30)], threads=1)
     models["rule-classifier"] = ritornel.train(EVEN, text="text", label="label", threads=1)
     models["automaton"] = ritornel.Model(stochastic.fitted(Job(Structure(), {}, corpus), corpus, effort=0))

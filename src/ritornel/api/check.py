@@ -30,7 +30,10 @@ class Checking:
         if predictor.rule is None or not predictor.rule.laws:
             if "rule" in member.report:
                 raise InputError("no rule was found in this model's data; score shows how surprising a sequence is")
-            raise InputError("this model has no rule; train looks for one when no --model or setting is named")
+            sought = (
+                "none is sought for melodies, programs or more than two labels, or when --model or a setting is named"
+            )
+            raise InputError(f"this model has no rule: {sought}")
         # New data may have no labels.
         self._reading = reading_of(model, changes).model_copy(update={"label": None})
         ends = not unfinished and (predictor.vocabulary.end or bool(predictor.labels))

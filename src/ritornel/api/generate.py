@@ -5,25 +5,29 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
 from ritornel.core.predictor import Predictor
+from ritornel.core.rule import Rule
 from ritornel.data.reading import Reading, Record
 from ritornel.errors import InputError
 from ritornel.files import make_folder, replacing
 from ritornel.rules.check import Checker
+from ritornel.rules.predictor import RuledPredictor
 from ritornel.scoring.stream import Stream, continuation
 
 _TRIES = 50  # for a sample that keeps the rule
 _LENGTH = 100  # symbols
-_FILE_LENGTH = 20_000
+_TEXT_LENGTH = 20_000  # characters, since a file, a line of a log or a nested text must be able to end
 _log = logging.getLogger("ritornel")
 
 
-def default_length(reading: Reading) -> int:
+def default_length(reading: Reading, rule: Rule | None = None) -> int:
     """The most symbols to draw for a sample."""
-    return _FILE_LENGTH if reading.per_file else _LENGTH
+    is_text = reading.per_file or (rule is not None and any(law.reads_text for law in rule.laws))
+    return _TEXT_LENGTH if is_text else _LENGTH
 
 
 def write_files(samples: Sequence[Sequence[str]], folder: Path) -> None:
@@ -37,6 +41,13 @@ def write_files(samples: Sequence[Sequence[str]], folder: Path) -> None:
     for path, symbols in zip(paths, samples, strict=True):
         with replacing(path) as draft:
             draft.write_bytes("".join(symbols).encode())
+
+
+@runtime_checkable
+class Draws(Protocol):
+    """A predictor that keeps to its rule by itself, and has a quick way to draw the symbols after a prefix."""
+
+    def drawn(self, prefix: Sequence[str], length: int, temperature: float, rng: np.random.Generator) -> list[str]: ...
 
 
 @dataclass
@@ -64,8 +75,13 @@ class Sampler:
     def _sample(self, start: Stream, temperature: float, rng: np.random.Generator) -> list[str]:
         """A whole sequence; or failing that, the beginning of one."""
         beginning = self.prefix.symbols
+        inner = self.predictor.predictor if isinstance(self.predictor, RuledPredictor) else None
         for _ in range(_TRIES if temperature else 1):
-            symbols = self._drawn(start, temperature, rng)
+            if isinstance(inner, Draws):
+                prefix = self.prefix.symbols
+                symbols = prefix + inner.drawn(self.reading.fold(prefix), self.length, temperature, rng)
+            else:
+                symbols = self._drawn(start, temperature, rng)
             if not self._fault(symbols, self.predictor.vocabulary.end):
                 return symbols
             if not self._fault(symbols, ends=False):

@@ -242,7 +242,7 @@ class Model(Trained):
             attributes: For a model that reads any, as `Stream.feed` takes them: a list under each name, for the symbols
                 of the prefix and then for those to be drawn. So a model with `rhythm=True` sets pitches to a rhythm.
         """
-        length = default_length(self._reading) if length is None else length
+        length = default_length(self._reading, self._members[0].predictor.rule) if length is None else length
         if not 0 <= temperature < math.inf or count < 0 or length < 0:
             raise InputError("the temperature, count and length cannot be negative")
         rng = np.random.default_rng(seed and seed % (1 << 64))

@@ -55,7 +55,7 @@ def generate(
     prefix: Annotated[str, typer.Option(help="How every sample begins.")] = "",
     count: Annotated[int, typer.Option("-n", "--count", min=1, help="How many samples.")] = 1,
     length: Annotated[
-        int | None, typer.Option(min=1, help="The most symbols to add.", show_default="100; for whole files, 20,000")
+        int | None, typer.Option(min=1, help="The most symbols to add.", show_default="100; for whole texts, 20,000")
     ] = None,
     temperature: Annotated[float, typer.Option(min=0, help="Below 1 is tamer; 0 takes the likeliest.")] = 1.0,
     seed: Annotated[int | None, typer.Option(min=0, max=2**63 - 1, help="Makes the samples repeatable.")] = None,
@@ -64,7 +64,7 @@ def generate(
     ] = None,
 ) -> None:
     """Print samples from a model, one a line. Symbols that may hold spaces have tabs between them."""
-    from ritornel.api.generate import default_length, write_files
+    from ritornel.api.generate import write_files
     from ritornel.api.model import load
     from ritornel.api.parts import reading_of, separator
 
@@ -72,7 +72,6 @@ def generate(
     reading = reading_of(loaded)
     if output is not None and not reading.per_file:
         raise InputError("-o writes a file for each sample of a model trained with --per-file; redirect lines with >")
-    length = length or default_length(reading)
     samples = loaded.generate(prefix, count=count, length=length, temperature=temperature, seed=seed)
     if output is not None:
         write_files(samples, output)

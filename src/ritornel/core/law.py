@@ -19,6 +19,7 @@ from ritornel.errors import InputError, unknown_name
 # The kinds of law, the plainest and cheapest first. Each is a folder of `rules/`, whose `law.py` has the class named
 # here, and whose `find.py` has its finder (see `rules/finding.py`). Model files store the names.
 KINDS = {
+    "grammar": "GrammarLaw",  # it asks for brackets that nest, which no pattern can say
     "pattern": "PatternLaw",
     "names": "NamesLaw",
     "automaton": "AutomatonLaw",
@@ -100,6 +101,14 @@ class Law(ABC):
     @abstractmethod
     def step(self, place: Place, symbol: Symbol) -> Place | None:
         """The place after `symbol`, or None if that breaks the law. After END, a continuous stream goes on."""
+
+    def after_all(self, place: Place, symbols: Iterable[Symbol]) -> Place | None:
+        """As `step` for each in turn. A law may have a quicker way."""
+        for symbol in symbols:
+            place = self.step(place, symbol)
+            if place is None:
+                break
+        return place
 
     @abstractmethod
     def expected(self, place: Place) -> Expected:

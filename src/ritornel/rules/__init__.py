@@ -8,6 +8,7 @@ FAMILY = Family(
         "ruled": f"{__name__}.predictor:RuledPredictor",
         "rule-classifier": f"{__name__}.classifier:RuleClassifier",
         "machine": f"{__name__}.machine.predictor:MachineCounts",
+        "grammar": f"{__name__}.grammar.counts:GrammarCounts",
         "pattern": f"{__name__}.pattern.counts:PatternCounts",
     },
     models=("machine",),

@@ -1,10 +1,10 @@
 """Checking sequences against a rule: whether each is valid, and if not, where and why."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ritornel.core.law import quoted
+from ritornel.core.law import Symbol, quoted
 from ritornel.core.rule import Places, Rule
 from ritornel.data.reading import Reading, Record
 from ritornel.data.vocabulary import END
@@ -31,7 +31,9 @@ class _Progress:
     source: str | None = None
     row: int | None = None
     column: int | None = None
-    in_line: int = 0  # the characters since the last line break, in a file that is one sequence
+    # In a file that is one sequence: the line breaks so far, and the characters since the last.
+    breaks: int = 0
+    in_line: int = 0
 
     def verdict(self, record: Record) -> Verdict:
         return Verdict(record, self.broke_at, self.reason, self.source or record.source, self.row, self.column)
@@ -74,15 +76,24 @@ class Checker:
     def _read(self, progress: _Progress, record: Record) -> None:
         if progress.broke_at is None:
             symbols = self._rule.as_events(self._reading.fold(record.symbols), record.features)
-            for index, symbol in enumerate(symbols):
-                after = self._rule.step(progress.places, symbol)
-                if after is None:
-                    self._note_break(progress, record, index, symbol)
-                    break
-                progress.places = after
+            laws = zip(self._rule.laws, progress.places, strict=True)
+            places = tuple(law.after_all(place, symbols) for law, place in laws)
+            if any(place is None for place in places):
+                self._find_break(progress, record, symbols)
+            else:
+                progress.places = places
         progress.length += len(record.symbols)
         if self._reading.per_file:
+            progress.breaks += record.symbols.count("\n")
             progress.in_line = _in_last_line(record.symbols, progress.in_line)
+
+    def _find_break(self, progress: _Progress, record: Record, symbols: Sequence[Symbol]) -> None:
+        for index, symbol in enumerate(symbols):
+            after = self._rule.step(progress.places, symbol)
+            if after is None:
+                self._note_break(progress, record, index, symbol)
+                break
+            progress.places = after
 
     def _end(self, progress: _Progress, record: Record) -> None:
         if progress.broke_at is None:
@@ -105,12 +116,12 @@ class Checker:
 
     def _note_break_in_file(self, progress: _Progress, record: Record, index: int, symbol: str | int) -> None:
         if symbol == END:
-            progress.row = record.row + record.symbols.count("\n")
+            progress.row = progress.breaks + 1
             progress.column = progress.in_line + 1
             came = "the file ends"
         else:
             before = record.symbols[:index]
-            progress.row = record.row + before.count("\n")
+            progress.row = progress.breaks + before.count("\n") + 1
             progress.column = _in_last_line(before, progress.in_line) + 1
             came = "it has a line break" if symbol == "\n" else f"it has {quoted(symbol)}"
         laws = zip(self._rule.laws, progress.places, strict=True)

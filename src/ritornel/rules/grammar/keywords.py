@@ -1,0 +1,190 @@
+"""Telling keywords from names, and joining literals that always go together.
+
+A word is a name if it stands where ever new words do, and otherwise a keyword.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from ritornel.rules.export.expressions import Text
+from ritornel.rules.grammar.classes import is_mark
+from ritornel.rules.grammar.nesting import Body, Forest
+from ritornel.rules.grammar.tokens import SPACE, WORD, Item, Symbol
+
+_FREQUENT = 0.05  # the share of the examples that makes a word a candidate wherever it stands, ...
+_FEWEST_EXAMPLES = 3  # ... if that is at least so many
+_FEWEST_USES = 10  # examples and words, to say that a context takes a closed set
+# In such a context, words that one example alone has are at most this share of the uses. Files repeat their names, so
+# there it is also at most the second share of the files.
+_NOVEL_USES, _NOVEL_FILES = 0.35, 0.08
+_MOST_KEYWORDS = 60  # in one context
+# Where layout is fixed, a word that this share of the examples has stays a keyword even among names, as `if (` does
+# beside calls. But if under this share of its uses are there, they are a name that happens to be spelled like it.
+_VERY_FREQUENT, _STRAY_USES = 0.1, 0.1
+_MANY_LETTERS = 10  # so many words of one letter are variables
+_LONGEST_KEYWORD = 24  # characters
+
+_BEFORE, _AFTER = -1, 1
+
+
+class _Use(NamedTuple):
+    item: Item
+    body: Body
+    before: Item | None
+    after: Item | None
+
+    def contexts(self, free_layout: bool) -> tuple[Hashable, Hashable]:
+        """What stands on each side, as far as that is known yet."""
+        left = self.before.symbol if self.before else self.body.key
+        right = self.after.symbol if self.after else self.body.key
+        if free_layout:  # real files mix many uses of one mark, which the bracket around them tells apart
+            return ("left", left, self.body.key), ("right", right, self.body.key)
+        return ("left", left, self.item.spaced), ("right", right, self.after and self.after.spaced)
+
+
+def mark_keywords(forest: Forest, free_layout: bool) -> None:
+    """Gives each use of a keyword its own literal as a symbol."""
+    uses = []
+    for body in forest.bodies():
+        items = [None, *(item for item in body.items if item.symbol != SPACE), None]
+        for before, item, after in zip(items, items[1:], items[2:], strict=False):
+            if item is not None and item.symbol == WORD:
+                uses.append(_Use(item, body, before, after))
+    holders = Counter(word for word, _ in {(use.item.text, use.body.example) for use in uses})
+    letters = {word for word in holders if len(word) == 1}
+    never = {word for word in holders if len(word) > _LONGEST_KEYWORD}
+    if len(letters) >= _MANY_LETTERS:
+        never |= letters
+    least = max(_FEWEST_EXAMPLES, _FREQUENT * len(forest.examples))
+    frequent = [use for use in uses if holders[use.item.text] >= least and use.item.text not in never]
+    for use in frequent:
+        use.item.symbol = Text(use.item.text)
+
+    closed = _closed_contexts(uses, never, free_layout, len(forest.examples))
+    members = [use for use in uses if use.item.text not in never and not closed.isdisjoint(use.contexts(free_layout))]
+    for use in members:
+        use.item.symbol = Text(use.item.text)
+    very_frequent = {word for word, times in holders.items() if times >= _VERY_FREQUENT * len(forest.examples)}
+    while _demote_names(uses, free_layout, set() if free_layout else very_frequent):
+        pass
+
+
+def _closed_contexts(uses: Sequence[_Use], never: set[str], free_layout: bool, examples: int) -> set[Hashable]:
+    """Those in which a further example would hardly bring a new word, after Good and Turing."""
+    seen = defaultdict(set)
+    for use in uses:
+        for context in use.contexts(free_layout):
+            seen[context].add((use.item.text, use.body.example))
+    closed = set()
+    for context, pairs in seen.items():
+        holders = Counter(word for word, _ in pairs)
+        novel = sum(times if word in never else times == 1 for word, times in holders.items())
+        is_settled = novel <= _NOVEL_USES * len(pairs) and not (free_layout and novel > _NOVEL_FILES * examples)
+        if is_settled and len(pairs) >= _FEWEST_USES and len(holders) <= _MOST_KEYWORDS:
+            closed.add(context)
+    return closed
+
+
+def _demote_names(uses: Sequence[_Use], free_layout: bool, very_frequent: set[str]) -> bool:
+    """Makes names of the keywords that have the neighbours of names. Says whether there were any."""
+    of_names = {context for use in uses if use.item.symbol == WORD for context in use.contexts(free_layout)}
+    by_word = defaultdict(list)
+    for use in uses:
+        if use.item.symbol != WORD:
+            by_word[use.item.text].append(use)
+    names = []
+    for word, own in by_word.items():
+        among_names = [use for use in own if of_names.issuperset(use.contexts(free_layout))]
+        if word not in very_frequent or len(among_names) < _STRAY_USES * len(own):
+            names += among_names
+    for use in names:
+        use.item.symbol = WORD
+    return bool(names)
+
+
+def join_literals(forest: Forest) -> None:
+    """Makes one literal of marks such as `==`, and of a literal and the space that always adjoins it."""
+    bodies = forest.bodies()
+    _join_doubles(bodies)
+    for body in bodies:
+        _join_between_spaces(body.items)
+    # Marks choose first, and then keywords that stand between two things.
+    before = _always_spaced(bodies, _BEFORE)
+    between = before & _always_spaced(bodies, _AFTER)
+    _join_spaces(bodies, {symbol for symbol in between if is_mark(symbol)}, (_BEFORE, _AFTER))
+    _join_spaces(bodies, _always_spaced(bodies, _BEFORE) & _always_spaced(bodies, _AFTER), (_BEFORE, _AFTER))
+    for side in _AFTER, _BEFORE:
+        _join_spaces(bodies, _always_spaced(bodies, side), (side,))
+
+
+def _join_between_spaces(items: list[Item]) -> None:
+    joined = []
+    runs = [list(run) for _, run in groupby(items, lambda item: item.symbol == SPACE)]
+    for number, run in enumerate(runs):
+        if 0 < number < len(runs) - 1 and run[0].symbol != SPACE and all(is_mark(item.symbol) for item in run):
+            _respell(run[0], "".join(item.text for item in run))
+            del run[1:]
+        joined += run
+    items[:] = joined
+
+
+def _join_doubles(bodies: Sequence[Body]) -> None:
+    """A mark that also comes three times in a row is an operator that can be repeated."""
+    runs = defaultdict(set)
+    for body in bodies:
+        length = 0
+        for before, item in zip([None, *body.items], body.items, strict=False):
+            length = length + 1 if before and _is_repeat(before, item) else 1
+            runs[item.symbol].add(length)
+    for body in bodies:
+        joined: list[Item] = []
+        for item in body.items:
+            if joined and _is_repeat(joined[-1], item) and max(runs[item.symbol]) == 2:
+                _respell(joined[-1], item.text * 2)
+            else:
+                joined.append(item)
+        body.items[:] = joined
+
+
+def _is_repeat(before: Item, item: Item) -> bool:
+    return isinstance(item.symbol, Text) and item.symbol == before.symbol and not item.spaced
+
+
+def _always_spaced(bodies: Sequence[Body], side: int) -> set[Symbol]:
+    """The literals that always have a space on that side."""
+    spaced = Counter[Symbol]()
+    unspaced: set[Symbol] = {SPACE}
+    for body in bodies:
+        for place, item in enumerate(body.items):
+            if _is_space(body.items, place + side):
+                spaced[item.symbol] += 1
+            else:
+                unspaced.add(item.symbol)
+    always = spaced.keys() - unspaced
+    return {own for own in always if isinstance(own, Text) and spaced[own] >= _FEWEST_EXAMPLES}
+
+
+def _is_space(items: Sequence[Item], place: int) -> bool:
+    return 0 <= place < len(items) and items[place].symbol == SPACE
+
+
+def _join_spaces(bodies: Sequence[Body], takers: set[Symbol], sides: Sequence[int]) -> None:
+    """Two takers with one space between them cannot both have it, so the first takes none on that side."""
+    for side in sides:
+        if side == _AFTER:
+            takers = takers | {Text(f" {own.text}") for own in takers if isinstance(own, Text)}
+        always = takers & _always_spaced(bodies, side)
+        for body in bodies:
+            taken = set()
+            for place, item in enumerate(body.items):
+                if item.symbol in always:
+                    taken.add(place + side)
+                    _respell(item, f"{item.text} " if side == _AFTER else f" {item.text}")
+            body.items[:] = [item for place, item in enumerate(body.items) if place not in taken]
+
+
+def _respell(item: Item, text: str) -> None:
+    item.text = text
+    item.symbol = Text(text)

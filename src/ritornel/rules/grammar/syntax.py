@@ -1,0 +1,51 @@
+"""A learned grammar, and its stored form."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+from ritornel.rules.export.expressions import Characters, Choice, Expression, Grammar, Name, Repeat, Series, Text
+from ritornel.rules.export.storage import restored, stored
+
+GAP = Name("gap")  # any blanks and comments
+BLANK = Name("blank")  # the one that must part two words
+LAST_COMMENT = Name("last_comment")  # which ends with the text, and not with a line break
+OPENING, CLOSING = Name("tag"), Name("same_tag")  # within one element, these are spelled alike
+
+
+@dataclass(frozen=True)
+class Syntax:
+    """But for the names that must match, its language is just that of its `rules`, down to the characters."""
+
+    rules: Grammar
+    tokens: Sequence[str]  # the rules that spell tokens
+    brackets: Sequence[str]  # those that may stand within themselves. Each begins with its opening literal
+    usual: Mapping[str, Sequence[Expression]]  # for a token, some of its spellings, which are counted by themselves
+
+    def config(self) -> dict[str, Any]:
+        return {
+            "rules": [[name, stored(body)] for name, body in self.rules.items()],
+            "tokens": list(self.tokens),
+            "brackets": list(self.brackets),
+            "usual": {token: list(map(stored, spellings)) for token, spellings in self.usual.items()},
+        }
+
+    @classmethod
+    def restore(cls, config: dict[str, Any]) -> Self:
+        rules = {str(name): restored(body) for name, body in config["rules"]}
+        usual = {token: list(map(restored, spellings)) for token, spellings in config["usual"].items()}
+        named = {own.name for body in rules.values() for own in leaves(body) if isinstance(own, Name)}
+        if not named.union(config["tokens"], config["brackets"], usual) <= rules.keys():
+            raise ValueError("its grammar names a rule that it lacks")
+        return cls(rules, config["tokens"], config["brackets"], usual)
+
+
+def leaves(expression: Expression) -> Iterator[Text | Characters | Name]:
+    match expression:
+        case Series(parts) | Choice(parts):
+            for part in parts:
+                yield from leaves(part)
+        case Repeat(part):
+            yield from leaves(part)
+        case _:
+            yield expression

@@ -1,0 +1,89 @@
+"""Cutting examples into words, numbers, marks and enclosures."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from ritornel.rules.export.expressions import Name, Text
+from ritornel.rules.grammar.enclosures import COMMENT, TEXT, Enclosure, find_enclosures
+
+Symbol = Text | Name  # of a grammar: a literal, or the name of a kind of token or of a bracket's rule
+
+WORD, NUMBER = Name("name"), Name("number")
+SPACE = Text(" ")
+BLANKS = " \t\n\r\f"
+
+_LAID_OUT = 0.3  # the share of the examples that must have line breaks or runs of spaces, for spaces not to matter
+# Marks that may be part of a word, if this share of their occurrences is inside one. A hyphen is also a minus sign.
+_JOINERS = {"-": 0.5, ".": 0.95, ":": 0.95}
+# A minus sign is a number's own unless it follows an operand.
+_NUMBER = r"(?:(?<![\w)\]}])-)?(?:[0-9]+(?:\.[0-9]+)?|(?<![\w)\]}.])\.[0-9]+)(?:[eE][-+]?[0-9]+(?!\w))?"
+
+
+@dataclass(slots=True, eq=False)
+class Item:
+    """A token, or a bracket with what it holds."""
+
+    symbol: Symbol
+    text: str = ""
+    spaced: bool = False  # a blank came just before it
+    bodies: list[list["Item"]] = field(default_factory=list)  # a bracket has one; an element, attributes and content
+
+    @property
+    def is_wordlike(self) -> bool:
+        return self.text[-1:].isalnum() and (isinstance(self.symbol, Text) or self.symbol in (WORD, NUMBER))
+
+
+@dataclass
+class Tokens:
+    examples: list[list[Item]]
+    free_layout: bool  # blanks and comments may stand between any two tokens, and are left out of the examples
+    joiners: str  # the marks that may stand within a word
+    enclosed: dict[Enclosure, list[tuple[int, str]]]  # the contents of each, with the numbers of their examples
+
+
+def tokenised(texts: Sequence[str]) -> Tokens:
+    enclosures = find_enclosures(texts)
+    patterns = [f"({own.pattern})" for own in enclosures]
+    outside = [re.sub("|".join(patterns), '""', text, flags=re.DOTALL) for text in texts] if patterns else texts
+    laid_out = sum(bool(re.search(r"[\t\n]|  ", text)) for text in outside)
+    free_layout = laid_out >= _LAID_OUT * len(texts) or any(own.kind == COMMENT for own in enclosures)
+    is_markup = any(own.kind == TEXT for own in enclosures)  # whose tags have no operators
+    joiners = "".join(_JOINERS) if is_markup else _joiners(outside) if free_layout else ""
+    word = _word_pattern(joiners)
+    blank = f"[{BLANKS}]+" if free_layout else f"[{BLANKS}]"
+    kinds = f"(?P<number>{_NUMBER})|(?P<word>{word})|(?P<blank>{blank})|(?P<mark>.)"
+    lexer = re.compile("|".join([*patterns, kinds]), re.DOTALL)
+
+    tokens = Tokens([], free_layout, joiners, defaultdict(list))
+    for example, text in enumerate(texts):
+        items: list[Item] = []
+        for match in lexer.finditer(text):
+            symbol: Symbol = Text(match[0])
+            if match.lastgroup is None:
+                assert match.lastindex is not None
+                enclosure = enclosures[match.lastindex - 1]
+                tokens.enclosed[enclosure].append((example, enclosure.contents(match[0])))
+                symbol = Name(enclosure.kind)
+                goes_on = enclosure.kind == TEXT and items and items[-1].symbol == symbol  # after a comment
+                if enclosure.kind == COMMENT or goes_on:
+                    continue
+            elif match.lastgroup == "blank" and free_layout:
+                continue
+            elif match.lastgroup in ("word", "number"):
+                symbol = WORD if match.lastgroup == "word" else NUMBER
+            items.append(Item(symbol, match[0], spaced=match.start() > 0 and text[match.start() - 1] in BLANKS))
+        tokens.examples.append(items)
+    return tokens
+
+
+def _joiners(texts: Sequence[str]) -> str:
+    inside = Counter(mark for text in texts for mark in re.findall(r"(?<=\w)[-.:](?=\w)", text))
+    everywhere = Counter(mark for text in texts for mark in re.findall(r"[-.:]", text))
+    return "".join(mark for mark, share in _JOINERS.items() if inside[mark] > share * everywhere[mark])
+
+
+def _word_pattern(joiners: str) -> str:
+    leading = "-{0,2}" if "-" in joiners else ""
+    return rf"{leading}[^\W0-9][\w{re.escape(joiners)}]*"

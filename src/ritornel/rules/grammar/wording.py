@@ -1,0 +1,97 @@
+"""A grammar as a programmer would write it: tokens in capitals, and with the gaps between them left out."""
+
+from ritornel.core.law import counted, either, quoted
+from ritornel.rules.export.expressions import Characters, Expression, Name, Repeat, Series, Text
+from ritornel.rules.export.notation import Notation, in_quotes, visible
+from ritornel.rules.grammar.enclosures import COMMENT
+from ritornel.rules.grammar.recogniser import Threads, may_end
+from ritornel.rules.grammar.syntax import BLANK, CLOSING, GAP, LAST_COMMENT, OPENING, Syntax
+
+_FEW_LETTERS = 80  # of ASCII. A class that has more is better said by what it lacks
+_TOKEN_NAMES = {"text": "text", OPENING.name: "a name", CLOSING.name: "a name"}
+
+
+class _Readable(Notation):
+    def __init__(self, syntax: Syntax) -> None:
+        self._tokens = syntax.tokens
+
+    def written(self, expression: Expression) -> str:
+        if isinstance(expression, Series):
+            parts = _shown(expression)
+            return self.written(parts[0]) if len(parts) == 1 else " ".join(map(self.part, parts))
+        return super().written(expression)
+
+    def part(self, expression: Expression) -> str:
+        return super().part(_bare(expression))
+
+    def unit(self, expression: Expression) -> str:
+        return super().unit(_bare(expression))
+
+    def text(self, text: str) -> str:
+        return f"'{text}'" if text and set(text) == {'"'} else in_quotes(text)
+
+    def in_class(self, character: str) -> str:
+        return f"\\{character}" if character in "[]\\^-" else visible(character)
+
+    def characters(self, characters: Characters) -> str:
+        """Where all that is not ASCII is among letters, it is one range at the end."""
+        beyond = ~Characters.within([(0, 0x7F)])
+        if not beyond - characters and 0 < len(characters - beyond) < _FEW_LETTERS:
+            return f"[{self.ranges(characters - beyond)}\\x80-…]"
+        return super().characters(characters) if ~characters else "."
+
+    def name(self, name: str) -> str:
+        return name.upper() if name in self._tokens else name
+
+
+def _shown(series: Series) -> list[Expression]:
+    return [part for part in series.parts if part not in (GAP, BLANK, Repeat(LAST_COMMENT, 0, 1))]
+
+
+def _bare(expression: Expression) -> Expression:
+    return _shown(expression)[0] if isinstance(expression, Series) and len(_shown(expression)) == 1 else expression
+
+
+def rule_lines(syntax: Syntax) -> list[str]:
+    notation = _Readable(syntax)
+    hidden = (GAP.name, BLANK.name, CLOSING.name, LAST_COMMENT.name)
+    shown = {name: body for name, body in syntax.rules.items() if name not in hidden}
+    return [f"{notation.name(name)}: {notation.written(body)}" for name, body in shown.items()]
+
+
+def sentences(syntax: Syntax) -> list[str]:
+    kinds = counted(len(syntax.brackets), "kind")
+    found = [f"A grammar of nested text, with {kinds} of bracket."]
+    if GAP.name in syntax.rules:
+        skipped = "Spaces, line breaks and comments" if COMMENT in syntax.rules else "Spaces and line breaks"
+        found.append(f"{skipped} may stand between tokens.")
+    if CLOSING.name in syntax.rules:
+        found.append("SAME_TAG repeats the TAG of its element.")
+    return found
+
+
+def demand(threads: Threads) -> str:
+    """What must come next, in terms of tokens. One that might merely go on is not mentioned."""
+    phrases = []
+    for node, _, name in threads:
+        closes = name and any(read.token == CLOSING for _, read in node.reads)
+        if closes:
+            return f"The grammar expects {quoted(name)}, to match the name that opened this element"
+        reads = [read for _, read in node.reads if read.token != BLANK]
+        fresh = [read for read in reads if read.is_first and read.token not in (Name(COMMENT), LAST_COMMENT)]
+        phrases += [_token_words(read.token) for read in fresh]
+        if not (fresh or node.accepts):
+            phrases += [_rest_words(read.token) for read in reads if not read.is_first] or ["a space"]
+    if may_end(threads):
+        phrases.append("the end")
+    return f"The grammar expects {either(dict.fromkeys(phrases))}"
+
+
+def _token_words(token: Text | Name) -> str:
+    if isinstance(token, Text):
+        return quoted(token.text.strip() or token.text)
+    return _TOKEN_NAMES.get(token.name, f"a {token.name}")
+
+
+def _rest_words(token: Text | Name) -> str:
+    return f"the rest of {_token_words(token)}"

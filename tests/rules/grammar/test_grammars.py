@@ -1,0 +1,251 @@
+import itertools
+import json
+import pickle
+import random
+import re
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from consumers import CONSUMERS
+from helpers import predictor_of
+
+import ritornel
+from ritornel.core.brackets import opening_sets
+from ritornel.data.vocabulary import END
+from ritornel.rules.grammar import recogniser
+from ritornel.rules.grammar.law import GrammarLaw
+from ritornel.rules.grammar.learning import learned_syntax
+
+EXAMPLES = Path(__file__).parents[3] / "examples"
+WORDS = re.findall(r"\w+", "the quick brown fox jumps over a lazy dog while we wait for more news from home")
+
+
+def law_of(texts):
+    return GrammarLaw(learned_syntax(texts))
+
+
+def keeps(law, text):
+    return law.after_all(law.start(), [*text, END]) is not None
+
+
+def name(rng):
+    return "".join(rng.choices("abcdefghijklmnopqrstuvwxyz", k=rng.randint(3, 7)))
+
+
+def prose(rng):
+    return " ".join(rng.choices([*WORDS, "(sic", "it's", "2:1", "50%,"], k=rng.randint(3, 8)))
+
+
+def json_value(rng, depth=0):
+    kind = rng.randrange(2) if depth == 0 else rng.randrange(2 if depth > 3 else 0, 5)
+    if kind == 0:
+        return {name(rng): json_value(rng, depth + 1) for _ in range(rng.randint(0, 5))}
+    if kind == 1:
+        return [json_value(rng, depth + 1) for _ in range(rng.randint(0, 5))]
+    return rng.choice([True, False, None, rng.randint(-99, 999), 0.25, prose(rng), f'"{prose(rng)}]\n'])
+
+
+def json_file(rng):
+    return json.dumps(json_value(rng), indent=rng.choice([None, 2, 4])) + "\n"
+
+
+def element(rng, depth=0):
+    tag = name(rng)
+    start = tag + "".join(f' {name(rng)}="{prose(rng)}"' for _ in range(rng.randint(0, 2)))
+    if depth and rng.random() < 0.3:
+        return f"<{start}/>"
+    parts = [element(rng, depth + 1) for _ in range(rng.randint(0, 3) if depth < 3 else 0)]
+    parts += rng.sample([prose(rng), f"<!-- {prose(rng)} <b> -->", "this &amp; that"], rng.randint(0, 2))
+    rng.shuffle(parts)
+    return f"<{start}>" + "\n".join(parts) + f"</{tag}>"
+
+
+def xml_file(rng):
+    return rng.choice(["", '<?xml version="1.0"?>\n']) + element(rng) + "\n"
+
+
+def is_valid(parse, text):
+    try:
+        parse(text)
+    except (ValueError, SyntaxError, LookupError):
+        return False
+    return True
+
+
+def folder_of(make, folder):
+    rng = random.Random(0)
+    for number in range(40):
+        (folder / f"{number}.dat").write_text(make(rng))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def xml(tmp_path_factory):
+    return ritornel.train(folder_of(xml_file, tmp_path_factory.mktemp("xml")), per_file=True, threads=1)
+
+
+@pytest.fixture(scope="module")
+def menus():
+    return ritornel.train(EXAMPLES / "menus", per_file=True, threads=1)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_planted_grammar_is_recovered_exactly(seed):
+    rng = random.Random(seed)
+    opener, closer = rng.choice([("(", ")"), ("[", "]"), ("{", "}"), ("begin ", " end")])
+    separator, operator, prefix = rng.sample([",", ";", "+", "*", "|", "~"], 3)
+    may_be_empty = len(opener) == 1 and rng.random() < 0.5
+
+    def term(depth):
+        if depth > 3 or rng.random() < 0.55:
+            return rng.choice(["", "", prefix]) + str(rng.randint(1, 500))
+        return opener + separator.join(run(depth + 1) for _ in range(rng.randint(not may_be_empty, 3))) + closer
+
+    def run(depth):
+        return operator.join(term(depth) for _ in range(rng.choice([1, 1, 2, 3])))
+
+    def is_sentence(tokens):
+        """By reducing the innermost brackets, which are written as < and >."""
+        marks = {opener: "<", closer: ">", separator: "s", operator: "o", prefix: "p", "7": "n"}
+        text = re.sub("p?n+", "t", "".join(marks[token] for token in tokens))
+        inside = f"<(t([os]t)*){'?' if may_be_empty else ''}>"
+        while re.search(inside, text):
+            text = re.sub(inside, "t", text)
+        return re.fullmatch("t(ot)*", text) is not None
+
+    law = law_of([run(0) for _ in range(200)])
+    alphabet = [opener, closer, separator, operator, prefix, "7"]
+    for tokens in itertools.chain.from_iterable(itertools.product(alphabet, repeat=size) for size in range(6)):
+        assert keeps(law, "".join(tokens)) == is_sentence(tokens), tokens
+
+
+def test_it_prints_what_a_programmer_would_write():
+    rng = random.Random(0)
+    assert law_of([json_file(rng) for _ in range(40)]).explain().summary[2:6] == [
+        "start: value",
+        'brackets: "[" (value ("," value)*)? "]"',
+        'braces: "{" (STRING ":" value ("," STRING ":" value)*)? "}"',
+        'value: braces | brackets | NUMBER | STRING | "false" | "null" | "true"',
+    ]
+
+
+@pytest.mark.parametrize(("make", "parse"), [(json_file, json.loads), (xml_file, ElementTree.fromstring)])
+def test_it_agrees_with_the_real_parser_on_files_and_their_damage(make, parse, tmp_path):
+    model = ritornel.train(folder_of(make, tmp_path), per_file=True, threads=1)
+    rng = random.Random(1)
+    texts = [make(rng) for _ in range(60)]
+    assert model.check(list(map(list, texts))).valid.all()
+    damaged = []
+    for text in texts * 3:
+        place = rng.choice([place for place, mark in enumerate(text) if mark in '<>/="{}[],'])
+        damaged.append(text[:place] + rng.choice(["", *'<>="{],']) + text[place + 1 :])
+    invalid = [list(text) for text in damaged if not is_valid(parse, text)]
+    assert len(invalid) > 100
+    assert model.check(invalid).valid.sum() <= 1
+    assert sum(is_valid(parse, "".join(sample)) for sample in model.generate(count=20, seed=0)) >= 19
+
+
+def test_closing_tags_match_for_names_never_seen(xml):
+    table = xml.check(list(map(list, ["<Größe><x1/></Größe>", "<ab>\n<c></c></ac>", "<ab></a>", "<a></ab>"])))
+    assert table.valid.tolist() == [True, False, False, False]
+    assert table.reason[1] == (
+        "The grammar expects “b”, to match the name that opened this element, but it has “c” at line 2, column 11."
+    )
+
+
+def test_matching_names_are_refused_in_an_export(xml, tmp_path):
+    with pytest.raises(ritornel.InputError, match=r"matching names cannot be said exactly as \.lark"):
+        xml.explain(output=tmp_path / "xml.lark")
+
+
+@pytest.mark.parametrize("suffix", [".lark", ".gbnf"])
+def test_an_export_accepts_just_what_check_accepts(menus, suffix, tmp_path):
+    menus.explain(output=tmp_path / f"menus{suffix}")
+    accepts = CONSUMERS[suffix]((tmp_path / f"menus{suffix}").read_text())
+    text = 'menu "é\\" { # "}\n item "" = item(-1.5, "\U0001f600");separator ;}# end'
+    rng = random.Random(0)
+    texts = [text]
+    for place in rng.choices(range(len(text)), k=80):
+        texts.append(text[:place] + rng.choice(["", *'"\\#\n\0 {;e1é']) + text[place + rng.randrange(2) :])
+    verdicts = menus.check(list(map(list, texts))).valid.tolist()
+    assert verdicts[0]
+    assert 20 < sum(verdicts) < 60
+    assert list(map(accepts, texts)) == verdicts
+
+
+def test_what_is_expected_is_just_what_a_step_takes(xml):
+    (law,) = predictor_of(xml).rule.laws
+    place = law.start()
+    for character in '<?xml version="1.0"?><ab c="&amp;"><!-- - --><d/>é</ab >':
+        for symbol in [*'<>/ab "&;-é\0', END, 999]:
+            assert (symbol in law.expected(place)) == (law.step(place, symbol) is not None)
+        place = law.step(place, character)
+
+
+def test_a_stored_model_scores_alike_and_quotes_no_stretch_of_its_files(menus, tmp_path):
+    menus.save(tmp_path / "model")
+    scores = menus.score(EXAMPLES / "broken.menu").surprisal
+    assert np.isfinite(scores).all()
+    for copy in ritornel.load(tmp_path / "model"), pickle.loads(pickle.dumps(menus)):
+        np.testing.assert_allclose(copy.score(EXAMPLES / "broken.menu").surprisal, scores, atol=1e-5)
+    stored = json.dumps(predictor_of(menus).config())
+    assert not any(words in stored for words in ("toolbar", "Recent", "delete_table"))
+    assert menus.predict('menu "a" { item', top=200).probability.sum() == pytest.approx(1, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [["name", "absent"], ["series", "a", ["name", "start"], "b"], ["repeat", ["repeat", "a", 9999, 9999], 99, 99]],
+)
+def test_a_damaged_grammar_is_refused(rule):
+    syntax = {"rules": [["start", rule]], "tokens": [], "brackets": [], "usual": {}}
+    with pytest.raises(ValueError, match="its grammar"):
+        GrammarLaw.restore(None, {"syntax": syntax, "lowercase": False})
+
+
+def test_depth_is_bounded_only_by_the_stated_limit(menus, monkeypatch):
+    deep = list('menu "a" {' * 5000 + "}" * 5000)
+    assert menus.check([deep]).valid.all()
+    monkeypatch.setattr(recogniser, "DEEPEST", 4999)
+    with pytest.raises(ritornel.InputError, match="nest over 4,999 deep"):
+        menus.check([deep])
+
+
+def test_a_rich_language_keeps_its_frame():
+    rng = random.Random(0)
+
+    def run():
+        pieces = [name(rng), name(rng), "12", *(f"{mark}{name(rng)}" for mark in "#.%+>~!@$^&=?")]
+        return " ".join(rng.choices(pieces, [30, 30, 10, 9, 9, *[0.7] * 11], k=rng.randint(1, 5)))
+
+    def sheet():
+        blocks = ("".join(f"  {name(rng)}: {run()};\n" for _ in range(rng.randint(1, 4))) for _ in range(8))
+        return "".join(f"{run()} {{\n{block}}}\n" for block in blocks)
+
+    law = law_of([sheet() for _ in range(40)])
+    assert all(keeps(law, sheet()) for _ in range(50))
+    assert not any(keeps(law, text) for text in ["a { b c; }", "a { b: c; d }", "a { b: c; ", "a { : c; }"])
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        lambda rng: f"({rng.randint(100, 999)}) 555-{rng.randint(1000, 9999)}",
+        lambda rng: f"Jun  {rng.randint(1, 9)} sshd[{rng.randint(1, 999)}]: ({name(rng)} [{name(rng)}]) left",
+        prose,
+        name,
+    ],
+)
+def test_flat_values_get_no_grammar(line):
+    rng = random.Random(0)
+    assert learned_syntax([line(rng) for _ in range(100)]) is None
+
+
+def test_several_keywords_may_share_a_closer():
+    lines = ["if do end", "for if do end end", "for end", "do"]
+    numbers = {"if": 0, "for": 1, "do": 2, "end": 3}
+    ids = np.array([numbers[word] for line in lines for word in line.split()])
+    offsets = np.cumsum([0, *(len(line.split()) for line in lines)])
+    assert list(opening_sets(ids, offsets, 3, range(3))) == [[0, 1]]
