@@ -91,14 +91,54 @@ def hdfs(options: argparse.Namespace) -> None:
         print(seed, *(f"{share:.2f}" for share in shares), cells, sep="\t", flush=True)
 
 
+def file_trace(rng: random.Random, names: list[str], open_first: bool = False) -> list[str]:
+    """Each name is opened, read and written, and closed, among the others."""
+    line = []
+    opened = []
+    while names or opened:
+        if names and (open_first or not opened or rng.random() < 0.45):
+            opened.append(names.pop())
+            line += ["open", opened[-1]]
+        elif rng.random() < 0.5:
+            line += [rng.choice(["read", "write"]), rng.choice(opened)]
+        else:
+            line += ["close", opened.pop(rng.randrange(len(opened)))]
+    return line
+
+
+def faulty(line: list[str], rng: random.Random) -> Lines:
+    """A leak, a second close, a use before the open, and a use after the close."""
+    name = rng.choice(line[1::2])
+    opening = line.index(name) - 1
+    closed = len(line) - line[::-1].index(name)
+    return [
+        line[: closed - 2] + line[closed:],
+        [*line[:closed], "close", name, *line[closed:]],
+        [*line[:opening], "read", name, *line[opening:]],
+        [*line[:closed], "write", name, *line[closed:]],
+    ]
+
+
+def names(options: argparse.Namespace) -> None:
+    print("seed\tvalid accepted of 10\tfaults caught of 40\tlaws\tseconds")
+    known = [f"file{number}" for number in range(20)]
+    for seed in range(options.seeds):
+        rng = random.Random(seed)
+        training = [file_trace(rng, rng.sample(known, rng.randint(1, 4))) for _ in range(100)]
+        rule, cells = learned(training, options.damaged, seed)
+        valid = [file_trace(rng, [f"novel{number}" for number in range(1000)], open_first=True) for _ in range(10)]
+        invalid = [own for line in valid for own in faulty(line, rng)]
+        print(seed, len(valid) - rejected(rule, valid), rejected(rule, invalid), cells, sep="\t", flush=True)
+
+
 if __name__ == "__main__":
-    benchmarks = {"contest": contest, "hdfs": hdfs}
+    benchmarks = {"contest": contest, "hdfs": hdfs, "names": names}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("names", nargs="*", default=list(benchmarks))
+    parser.add_argument("benchmarks", nargs="*", default=list(benchmarks))
     parser.add_argument("--damaged", type=float, default=0.0)
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--tuning", action="store_true")
     arguments = parser.parse_args()
-    for name in arguments.names:
+    for name in arguments.benchmarks:
         benchmarks[name](arguments)

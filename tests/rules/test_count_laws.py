@@ -52,7 +52,7 @@ def test_each_break_has_its_reason():
     assert reason(law, "copied copied copied copied") == (
         "“copied” occurs not at all or 3 times (3 so far), but symbol 4 is “copied”."
     )
-    assert reason(law, "asked paid").startswith("Only the activities that occurred in training may occur")
+    assert reason(law, "asked paid").startswith("Only the usual activities may occur")
 
 
 def test_never_more_closed_than_opened():
@@ -77,6 +77,13 @@ def test_a_rare_path_is_no_damage():
     law = found("count", usual + [rare] * 4)
     assert keeps(law, rare)
     assert not keeps(law, ["get", "get", "get", "put", "put", "done"])
+
+
+def test_a_stray_activity_stays_out_unless_there_are_many():
+    lines = deliveries(0, count=3000)
+    strays = [[*lines[number], f"stray{number}"] for number in range(20)]
+    assert not keeps(found("count", lines + strays[:2]), strays[0])
+    assert keeps(found("count", lines + strays), strays[0])
 
 
 @pytest.mark.parametrize("seed", range(5))

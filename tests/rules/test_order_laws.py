@@ -81,7 +81,7 @@ def test_each_break_has_its_reason():
     assert reason(law, "order bill card cash") == "“cash” never comes after “card”, but symbol 4 is “cash”."
     assert reason(law, "order mail pick pack bill ship").startswith("“ship” comes only after “ca")
     assert reason(law, "order") == "Every sequence has “ship”, but the sequence ends after 1 symbol."
-    assert reason(law, "order refund").startswith("Only the activities that occurred in training may occur")
+    assert reason(law, "order refund").startswith("Only the usual activities may occur")
 
 
 def test_implied_laws_are_dropped():

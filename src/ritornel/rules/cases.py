@@ -21,7 +21,7 @@ from ritornel.rules.finding import Finding, conventionally_valid
 
 Line = tuple[int, ...]  # without its end
 
-ONLY_KNOWN = "Only the activities that occurred in training may occur"
+ONLY_KNOWN = "Only the usual activities may occur"
 FEWEST_CASES = 10
 MOST_ACTIVITIES = 128  # laws are sought among all pairs of them
 MOST_DAMAGED = 0.2  # of the cases. A tenth may be, and a small sample may have more

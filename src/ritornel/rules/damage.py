@@ -22,8 +22,8 @@ _DAMAGED = 0.1  # at most this share of the cases is set aside, and two standard
 _MOST_SLIPS = 0.15  # of the cases, beside those that are cut short
 _MOST_SWAPS = 0.1
 _SWAPS_PER_MISCOUNT = 0.5  # at least: where slips lose and add events, they are taken to misplace some too
-_RACES = 0.04  # in an otherwise sound log, neighbours that are swapped more rarely than this are concurrent
-_SOUND = 0.01  # such a log has under this share of other slips
+_SOUND = 0.01  # where a smaller share of the cases is suspect, neighbours that changed places are concurrent
+_STRAYS = 0.001  # the share of the cases that may be given up to keep their activities out
 _TRIALS = 1_000  # of each kind of slip
 _RATES = np.array([0, 0.001, 0.003, 0.01, 0.02, 0.04, 0.07, 0.1, 0.15, 0.2])  # the shares of damaged cases to compare
 _MARGIN = 1.5  # real slips are never quite like those that are tried
@@ -63,11 +63,11 @@ def undamaged(cases: Cases) -> Cases:
     # Swaps touch few laws, so their rate shows only once the other slips are gone.
     broken = kept.times(laws.broken_by)
     rate = _likeliest_rate(broken, fragility["swap"], cases.total)
-    miscounted = 1 - kept.total / cases.total
-    if rate >= _RACES or miscounted >= _SOUND:
-        rate = min(max(rate, _SWAPS_PER_MISCOUNT * miscounted), _MOST_SWAPS)
-        kept = without_suspects(kept, broken, rate * fragility["swap"])
-    return _with_rare_paths(cases, kept)
+    rate = min(max(rate, _SWAPS_PER_MISCOUNT * (1 - kept.total / cases.total)), _MOST_SWAPS)
+    unswapped = without_suspects(kept, broken, rate * fragility["swap"])
+    if unswapped.total <= (1 - _SOUND) * cases.total:
+        kept = unswapped
+    return _without_strays(_with_rare_paths(cases, kept))
 
 
 class _WouldBeLaws:
@@ -166,3 +166,15 @@ def _with_rare_paths(cases: Cases, kept: Cases) -> Cases:
     is_kept = np.array([line in kept_lines for line in cases.lines])
     is_lost = ~holds[is_kept].any(0) & (cases.weights @ holds > 1)
     return cases.only(is_kept | (holds[:, is_lost].sum(1) > 1))
+
+
+def _without_strays(cases: Cases) -> Cases:
+    """Nothing can be learned of an activity that hardly ever occurs, so it would be allowed anywhere.
+
+    Where the rare activities are many they are the log's variety, and all stay.
+    """
+    holds = cases.counted(cases.lines) > 0
+    holders = cases.weights @ holds
+    few = _STRAYS * cases.total
+    has_a_stray = holds[:, holders <= few].any(1)
+    return cases.only(~has_a_stray) if cases.weights @ has_a_stray <= few else cases
