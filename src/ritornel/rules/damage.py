@@ -24,6 +24,8 @@ _MOST_SWAPS = 0.1
 _SWAPS_PER_MISCOUNT = 0.5  # at least: where slips lose and add events, they are taken to misplace some too
 _SOUND = 0.01  # where a smaller share of the cases is suspect, neighbours that changed places are concurrent
 _STRAYS = 0.001  # the share of the cases that may be given up to keep their activities out
+# Rare options and rework also add events, so a law that such slips might have broken is this much likelier false.
+_DOUBT = {"insert": 5, "repeat": 5}
 _TRIALS = 1_000  # of each kind of slip
 _RATES = np.array([0, 0.001, 0.003, 0.01, 0.02, 0.04, 0.07, 0.1, 0.15, 0.2])  # the shares of damaged cases to compare
 _MARGIN = 1.5  # real slips are never quite like those that are tried
@@ -52,7 +54,9 @@ def undamaged(cases: Cases) -> Cases:
         return some.only(suspicion == 0)
 
     broken = cases.times(laws.broken_by)
-    rates = np.array([_likeliest_rate(broken, fragility[slip], cases.total) for slip in _MISCOUNTS])
+    rates = np.array(
+        [_likeliest_rate(broken, fragility[slip], cases.total, _DOUBT.get(slip, 1)) for slip in _MISCOUNTS]
+    )
     rates[:-1] *= _MOST_SLIPS / max(rates[:-1].sum(), _MOST_SLIPS)  # each was credited with the others' breaks too
     by_slips = rates @ [fragility[slip] for slip in _MISCOUNTS]
     # A ban can be widened to let one odd case pass, but an equality would be lost. So one slip is always allowed for.
@@ -143,12 +147,12 @@ def _by_chance(sample: Cases, rng: random.Random) -> Cases:
     return Cases(sample.activities, [tuple(rng.choices(events, k=len(line))) for line in sample.lines], sample.weights)
 
 
-def _likeliest_rate(broken: np.ndarray, fragility: np.ndarray, total: int) -> float:
+def _likeliest_rate(broken: np.ndarray, fragility: np.ndarray, total: int, doubt: float = 1) -> float:
     """A law is as likely true and broken by slips alone, as false and broken any number of times on a log scale."""
     times = broken[fragility > 0]
     means = np.outer(_RATES, fragility[fragility > 0])
     if_true = np.exp(xlogy(times, means) - means - gammaln(times + 1))
-    if_false = np.where(times > 0, 1 / (np.maximum(times, 1) * np.log(2 * total)), 1 / total)
+    if_false = np.where(times > 0, doubt / (np.maximum(times, 1) * np.log(2 * total)), 1 / total)
     if_false = if_false * np.maximum(pdtr(times, means / _MARGIN), _SPARED)  # slips break a false law too
     return float(_RATES[np.log(if_true + if_false).sum(1).argmax()])
 
