@@ -26,10 +26,10 @@ _DEEPEST = 24  # cuts within cuts
 
 def fit_values(values: Sequence[str], without_odd: bool) -> Fit:
     """With `without_odd`, a few of the values may be left out."""
-    return closed_set(values, without_odd, _MOST_CATEGORIES) or _Search(values, without_odd).fit(values)
+    return closed_set(values, without_odd, _MOST_CATEGORIES) or _CutSearch(values, without_odd).fit(values)
 
 
-class _Search:
+class _CutSearch:
     def __init__(self, values: Sequence[str], without_odd: bool) -> None:
         self._is_varied = are_varied(values)
         self._without_odd = without_odd and not self._is_varied

@@ -58,7 +58,7 @@ class Hypothesis:
 
 
 @dataclass
-class Search:
+class SharedSearch:
     """The search for programs over a question and the examples before it, which all readings share."""
 
     template: Template
@@ -120,7 +120,7 @@ class Reading:
 class Evidence:
     """The examples of a search, with the answers that a reading and the rewards give them."""
 
-    def __init__(self, search: Search, reading: Reading) -> None:
+    def __init__(self, search: SharedSearch, reading: Reading) -> None:
         self.search = search
         self.reading = reading
         self.examples = search.examples[:ROTE_WINDOW]

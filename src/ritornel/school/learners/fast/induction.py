@@ -4,7 +4,7 @@ from collections.abc import Iterator, Set
 
 from ritornel.rules.programs.effort import uncollected
 from ritornel.school.learners.fast.corrections import rank_readers
-from ritornel.school.learners.fast.evidence import ROTE_WINDOW, WINDOW, Evidence, Hypothesis, Reading, Search
+from ritornel.school.learners.fast.evidence import ROTE_WINDOW, WINDOW, Evidence, Hypothesis, Reading, SharedSearch
 from ritornel.school.learners.fast.examples import Example, since_surprise
 from ritornel.school.learners.fast.memory import Memory
 from ritornel.school.learners.fast.readers import Frame, Reader
@@ -45,7 +45,7 @@ def induce(question: Example, views: list[View], failed: Set[str], memory: Memor
         if (explained and own <= explained) or _is_needless(place, views, in_subject):
             continue
         examples = _without_exceptions(view, question, memory.rules)
-        search = Search(view.template, question, examples, skills, likeliest=place == 0)
+        search = SharedSearch(view.template, question, examples, skills, likeliest=place == 0)
         for hypothesis in _hypotheses(search, memory.frames):
             rule = Rule(view.template, hypothesis.program)
             output = rule.answer(question)
@@ -106,7 +106,7 @@ def _without_exceptions(view: View, question: Example, rules: list[Rule]) -> lis
     return kept if len(kept) >= _SPECIAL_CASE else view.examples
 
 
-def _hypotheses(search: Search, frames: Set[Frame]) -> Iterator[Hypothesis]:
+def _hypotheses(search: SharedSearch, frames: Set[Frame]) -> Iterator[Hypothesis]:
     """For the search's template, under each likely reading of the corrections."""
     examples = search.examples[:ROTE_WINDOW]
     corrected = [example for example in examples if example.is_corrected]
@@ -131,7 +131,7 @@ def _hypotheses(search: Search, frames: Set[Frame]) -> Iterator[Hypothesis]:
         yield from routines(Evidence(search, Reading(cost=max(least_cost, 0.0) + _READER_MARGIN)))
 
 
-def _under(reading: Reading, search: Search) -> list[Hypothesis]:
+def _under(reading: Reading, search: SharedSearch) -> list[Hypothesis]:
     evidence = Evidence(search, reading)
     return [*routines(evidence), *tables(evidence)]
 
