@@ -105,8 +105,9 @@ def _first_line(model: NgramPredictor, how: Reading) -> bytes:
     unk_is_taken = UNKNOWN_SYMBOL in vocabulary.ids and novel_row not in model.rows[:-1] and not vocabulary.closed
     if unk_is_taken and has_novel_ngrams:
         raise InputError("ARPA has one <unk>, and this model has both that word and novel ones; train with --closed")
+    stored = how.model_dump(exclude={"bare_words"})  # other toolkits cut a text at its spaces alone
     remark = _Remark(
-        reading={name: value for name, value in how.model_dump().items() if value != plain[name]},
+        reading={name: value for name, value in stored.items() if value != plain[name]},
         symbols={arpa.written(word): word for word in vocabulary.ids if arpa.written(word) != word},
         novel=has_novel_ngrams and UNKNOWN_SYMBOL not in vocabulary.ids,
         beside_unk=max(NEVER, float(table.log_prob[novel_row])) if unk_is_taken else None,

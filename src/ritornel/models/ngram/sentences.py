@@ -17,6 +17,7 @@ from ritornel.data.decoding import Piece, in_lines, read_stretches
 from ritornel.data.formats import text as plain_text
 from ritornel.data.limits import LONGEST_SYMBOL
 from ritornel.data.reading import Reading, Record
+from ritornel.data.spelling import has_punctuation
 from ritornel.data.tokenisers import compose
 from ritornel.data.vocabulary import END_SYMBOL, NovelSymbols
 from ritornel.models.ngram import table_kernels as ngram
@@ -75,6 +76,9 @@ class SentenceScorer:
         ids = self._index.look_up(data, folded)
         unknown = np.flatnonzero(ids < 0)
         spellings = words.cut(data, folded[unknown])
+        if self._reading.bare_words and has_punctuation(b" ".join(spellings).decode()):
+            yield from self._general(self._records([(first_row, given, True)], path))
+            return
         # Sentence marks are unknown words, and to look among those is quicker than to search the text.
         if not marked and b"s>" in b" ".join(spellings).lower():
             yield from self._block(given, first_row, path, marked=True)
