@@ -23,7 +23,7 @@ from ritornel.core.predictor import Arrays, Config
 from ritornel.data.decoding import Source
 from ritornel.data.reading import Reading, Record
 from ritornel.data.sources import Sources
-from ritornel.data.spelling import is_unspaced_script
+from ritornel.data.spelling import are_bare_words, is_unspaced_script
 from ritornel.data.vocabulary import END
 from ritornel.errors import InputError, unknown_name
 from ritornel.fitting.checkpoint import FINISHED_SEEDS, discard
@@ -139,6 +139,9 @@ def train(
     )
     if reading.tokens == "words" and not reading.symbol and is_unspaced_script(training.vocabulary.ids):
         _log.warning("whole clauses have become symbols; for a script without spaces, use --tokens chars")
+    is_told_how = "tokens" in settled["set"] | settled or start is not None or reading.symbol
+    if reading.tokens == "whitespace" and not (is_told_how or structure.melodic):
+        reading = reading.model_copy(update={"bare_words": are_bare_words(training.vocabulary.ids)})
     warn_of_leaks(training)
     if progress and not paired:
         counts = len(training), len(training.ids), training.vocabulary.seen
