@@ -6,7 +6,7 @@ from typing import Self
 
 from ritornel.options import Options
 from ritornel.rules.programs.examples import Examples
-from ritornel.rules.programs.language import Column, Program
+from ritornel.rules.programs.language import Column, Program, branches
 from ritornel.rules.programs.settings import SETTINGS
 from ritornel.rules.programs.shapes import Detail, Shapes
 
@@ -24,6 +24,8 @@ _CHECKSUM_VALUES = 1 << 24
 #: A program is trusted if it costs at most so much, and this share of spelling out the targets.
 _TRUSTED_COST = 6
 _TRUSTED_SHARE = 0.4
+_FEWEST_FOR_CONSTANT = 3  # examples
+_EXAMPLES_PER_CONDITION = 5
 
 
 class Grounds(Options):
@@ -106,11 +108,12 @@ def may_be_a_coincidence(program: Program, examples: Examples) -> bool:
     if len(set(zip(*examples.inputs, strict=True))) < 2:
         return True
     if program.operation == "constant":  # every further example confirms it
-        return len(examples) < 3
-    if (
-        len(examples) < SETTINGS.fewest_for_table
-        and examples.kinds[-1] == "t"
-        and any(map(_lists_cases, program.parts()))
-    ):
+        return len(examples) < _FEWEST_FOR_CONSTANT
+    few_texts = len(examples) < SETTINGS.fewest_for_table and examples.kinds[-1] == "t"
+    if few_texts and any(map(_lists_cases, program.parts())):
+        return True
+    # Conditions inside a program can patch up one item after another.
+    inner_conditions = sum(part.operation == "if" for _, then in branches(program) for part in then.parts())
+    if inner_conditions > 1 and len(examples) < _EXAMPLES_PER_CONDITION * inner_conditions:
         return True
     return program.cost > _TRUSTED_COST + _TRUSTED_SHARE * examples.evidence

@@ -15,6 +15,7 @@ from ritornel.rules.programs.export.bundle import Bundle
 from ritornel.rules.programs.export.names import identifiers
 from ritornel.rules.programs.language import Program, branches
 from ritornel.rules.programs.primitives import LOOPS, PRIMITIVES
+from ritornel.rules.programs.rewriting.programs import rule_sentences
 from ritornel.rules.programs.steps import in_steps, unused_name
 
 _INDENT = "    "
@@ -52,6 +53,7 @@ class _Module:
     def fill(self, program: Program, columns: Sequence[str], kinds: Sequence[str], cell_type: CellType) -> str:
         parameters = identifiers(columns[:-1], self._reserved)
         opening = [f"# Makes {columns[-1]!r} from {', '.join(map(repr, columns[:-1]))}."]
+        opening += [f"# {repr(sentence)[1:-1]}" for sentence in rule_sentences(program)]  # repr escapes line breaks
         for name, kind in zip(parameters, kinds, strict=False):
             if kind == "[n":
                 opening.append(f"{name} = tuple(map(int, {name}))")
