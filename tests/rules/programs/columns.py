@@ -140,6 +140,8 @@ COLUMNS = {
     ],
     "a clock without a colon": [("930", "9:30 AM"), ("1745", "5:45 PM"), ("1205", "12:05 PM"), ("015", "12:15 AM")],
     "one example": [("Ines Varga", "IV"), ("Per Lund", "PL")],
+    "one initial": [("Ines Varga", "Varga (I.)"), ("Per Lund", "Lund (P.)")],
+    "one login": [("Ines Varga", "ivarga@x.org"), ("Per Lund", "plund@x.org")],
     "one greeting": [("Ines Varga", "Dear Ines,"), ("Per Lund", "Dear Per,")],
     "a slip in four": [
         ("Ines Varga", "Varga/I"),

@@ -2,6 +2,7 @@
 
 import heapq
 import math
+import re
 from collections.abc import Iterator, Sequence
 from functools import reduce
 from itertools import count, groupby
@@ -20,6 +21,8 @@ _PIECES_PER_STEP = 3
 _STEPS_PER_NODE = 30
 _STEPS_PER_PIECE = 5
 _STEPS_PER_EDGE_AND_ROW = 3
+#: In a single example, a letter that stands alone is likelier an initial than a constant, which costs so much more.
+_LONE_INITIAL = 4
 
 
 def concat(parts: Sequence[Program]) -> Program:
@@ -131,8 +134,14 @@ class _Graph:
         self.texts = [targets[row][:: self._direction] for row in self._rows]
         self.goal = tuple(map(len, self.texts))
         self.constant_factor = SETTINGS.lone_constant if len(self.texts) == 1 else 1.0
+        # Places in the text of a single example, where nothing else tells a constant from a coincidence.
+        self._initials: set[int] = set()
+        self._inside_words: set[int] = set()
         if len(targets) == 1:
             self.constant_factor = SETTINGS.only_constant
+            if isinstance(targets[0], str):
+                self._initials = {letter.start() for letter in re.finditer(r"\b\w\b", self.texts[0])}
+                self._inside_words = {letter.start() for letter in re.finditer(r"\B[^\W\d]", self.texts[0])}
         self._by_lead: dict[Value, list[Found]] = {}
         for column, program in pieces:
             self._by_lead.setdefault(column[self._rows[0]][:: self._direction], []).append((column, program))
@@ -149,7 +158,11 @@ class _Graph:
         if items[0] and items.count(items[0]) == len(items):
             opening = 0 if path.in_a_constant else costs.CONCAT + costs.CONSTANT
             cost = opening + self.constant_factor * spelling_cost(items[0])
+            if path.places[0] in self._initials:
+                cost += _LONE_INITIAL
             yield _Edge(cost, tuple(place + 1 for place in path.places), items[0])
+        if path.in_a_constant and path.places[0] in self._inside_words:
+            return  # a word that begins as a constant is one to its end
         for column, program in pieces:
             ends = []
             for row, text, place in zip(self._rows, self.texts, path.places, strict=True):
