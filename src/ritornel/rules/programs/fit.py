@@ -15,6 +15,7 @@ from ritornel.data.tables import cell, find_column, input_columns
 from ritornel.errors import InputError
 from ritornel.fitting.job import FINISHED, TIME_LIMIT, Job
 from ritornel.options import Options
+from ritornel.rules.mealy.programs import machine_in, mealy_programs, transition_uses
 from ritornel.rules.programs.cells import answered, cell_type, is_blank, kind_of, target_values, values
 from ritornel.rules.programs.doubts import Grounds, may_be_a_coincidence
 from ritornel.rules.programs.effort import Meter
@@ -36,7 +37,7 @@ _MOST_UNFILLED = 200  # rows on which rivals are compared
 _MOST_WARNINGS = 10
 #: By the kind of the target. Longer searches still find rules for lists, but for texts hardly any but coincidences.
 _DEFAULT_EFFORT = {"t": 7, "[t": 18, "[n": 18}
-_EFFORT_BESIDE_RULES = 0.25  # once rewriting rules fit, only a short program can beat them, and that is found soon
+_EFFORT_BESIDE_RULES = 0.25  # once rules or a machine fit, only a short program can beat them, and that is found soon
 _log = logging.getLogger("ritornel")
 
 
@@ -86,10 +87,10 @@ def fit(job: Job) -> ProgramModel:
         "cell_type": learner.cell_type,
         "programs": list(map(store, programs)),
         "skills": [([*skill.takes, skill.gives], store(skill.program)) for skill in learner.skills],
-        "fired": rule_uses(programs[0], examples.inputs) or _fired(programs[0], examples),
+        "fired": _fired(programs[0], examples),
         "set_aside": set_aside,
-        # Rewriting rules are meant for phrases that are longer than any example.
-        "grounds": Grounds.of(programs[0], examples, by_shape=grammar_in(programs[0]) is None),
+        # Rewriting rules and machines are meant for phrases that are longer than any example.
+        "grounds": Grounds.of(programs[0], examples, by_shape=not (grammar_in(programs[0]) or machine_in(programs[0]))),
     }
     return ProgramModel(Stored.parse(stored))
 
@@ -137,13 +138,15 @@ class _Learner:
         """The best and then its rivals; or none."""
         examples = self.examples(rows)
         earlier = self._earlier.programs if self._earlier else []
-        rewritings = rewriting_programs(examples.inputs, examples.targets, self.kinds, earlier, self._job.deadline)
-        share = _EFFORT_BESIDE_RULES if rewritings else 1
+        deadline = self._job.deadline
+        rules = mealy_programs(examples.inputs, examples.targets, self.kinds, deadline)
+        rules = rules or rewriting_programs(examples.inputs, examples.targets, self.kinds, earlier, deadline)
+        share = _EFFORT_BESIDE_RULES if rules else 1
         meter = Meter(self.effort * 1e6 * share, self._job.deadline)
         program = shortest(examples, tuple(self.skills), meter)
         self.steps += meter.spent
-        if program is None or (rewritings and rewritings[0].cost < program.cost):
-            return rewritings
+        if program is None or (rules and rules[0].cost < program.cost):
+            return rules
         return with_rivals(program, examples, self._unfilled())
 
     def with_or_without_blanks(self, rows: list[Row], filled: list[Row]) -> tuple[list[Row], list[Program]]:
@@ -179,7 +182,10 @@ def _set_aside(program: Program, examples: Examples, rows: Sequence[Row]) -> lis
 
 
 def _fired(program: Program, examples: Examples) -> list[int]:
-    """For each of its branches, the examples that it gets right."""
+    """The uses of its rules or transitions; or for each of its branches, the examples that it gets right."""
+    uses = rule_uses(program, examples.inputs) or transition_uses(program, examples.inputs)
+    if uses:
+        return uses
     tests = [test for test, _ in branches(program) if test]
     answers, *passed = outputs([program, *tests], examples.inputs)
     counts = Counter[int]()

@@ -11,6 +11,7 @@ from ritornel.data.reading import Row
 from ritornel.data.vocabulary import Vocabulary
 from ritornel.errors import InputError
 from ritornel.options import Options
+from ritornel.rules.mealy.programs import machine_in, mealy_explanation
 from ritornel.rules.programs.cells import KINDS, CellType, as_cells, values
 from ritornel.rules.programs.doubts import Grounds
 from ritornel.rules.programs.export.python import as_python
@@ -74,7 +75,8 @@ class ProgramModel(Storable):
             Skill(restore(program, range(len(kinds) - 1)), tuple(kinds[:-1]), kinds[-1])
             for kinds, program in stored.skills
         ]
-        rules = len(rule_sentences(self.programs[0])) or len(list(branches(self.programs[0])))
+        best = self.programs[0]
+        rules = len(rule_sentences(best) or machine_in(best) or list(branches(best)))
         shaped = stored.grounds.inputs.keys() <= set(map(str, inputs))
         if len(stored.columns) != len(stored.kinds) or len(stored.fired) != rules or not shaped:
             raise ValueError("its program does not fit its columns")
@@ -116,6 +118,9 @@ class ProgramModel(Storable):
         stored = self.stored
         program = self.programs[0]
         target = f"`{stored.columns[-1]}`"
+        machine = machine_in(program)
+        if machine:
+            return mealy_explanation(machine, stored.fired, target, stored.set_aside)
         sentences = rule_sentences(program)
         if sentences:
             summary = [f"Rules that rewrite the words of an input into {target}.", *remarks(self.programs)]

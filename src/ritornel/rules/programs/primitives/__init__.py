@@ -7,6 +7,7 @@ import operator
 from collections.abc import Callable
 from typing import NamedTuple
 
+from ritornel.rules.mealy.machine import transduce
 from ritornel.rules.programs.primitives import arithmetic, dates, decimals, sequences, texts
 from ritornel.rules.programs.primitives.limits import Value
 from ritornel.rules.programs.rewriting.grammar import rewrite
@@ -162,6 +163,7 @@ PRIMITIVES = {
     "lookup": Primitive(arithmetic.lookup, "{0} looked up in {1}"),
     # The search of `rewriting` builds this.
     "rewrite": Primitive(rewrite, "{0} rewritten by {1}"),
+    "transduce": Primitive(transduce, "the outputs for {0} of the Mealy machine {1}"),
     # Only stored programs have these.
     "weave": Primitive(sequences.weave, "{0} and {1}, an item of each in turn"),
     "made_of": Primitive(texts.made_of, "{0} is made of {1}"),
