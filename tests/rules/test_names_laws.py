@@ -10,6 +10,7 @@ from helpers import corpus_of
 from tracing import damaged, file_events, finding, flat, found, keeps, reason
 
 import ritornel
+from ritornel.cli.main import run
 from ritornel.core.law import spelled
 from ritornel.rules.names.law import NamesLaw
 
@@ -121,6 +122,18 @@ def test_plain_training_finds_it_and_generates_inside_it():
     ]
     assert model.check(list(map(flat, SHORT))).valid.tolist() == [is_sound(events, False) for events in SHORT]
     assert model.check(model.generate(count=20, seed=0)).valid.all()
+
+
+def test_it_is_reported_and_drawn(tmp_path):
+    model = ritornel.train(list(map(flat, traces(1))), threads=1)
+    model.save(tmp_path / "files.model")
+    (tmp_path / "new.txt").write_text("open a read b\n")
+    assert not run(
+        ["report", *(str(tmp_path / name) for name in ("files.model", "new.txt")), "-o", str(tmp_path / "r.html")]
+    )
+    assert "A name begins with" in (tmp_path / "r.html").read_text()
+    model.explain(output=tmp_path / "files.dot")
+    assert "A name begins with" in (tmp_path / "files.dot").read_text()
 
 
 def table_of(cases):

@@ -23,8 +23,8 @@ KINDS = {
     "pattern": "PatternLaw",
     "names": "NamesLaw",
     "automaton": "AutomatonLaw",
-    "count": "CountLaw",
     "order": "OrderLaw",
+    "count": "CountLaw",
     "machine": "MachineLaw",
 }
 

@@ -5,7 +5,7 @@ The name follows its verb, or stands in a column.
 
 import math
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -161,7 +161,7 @@ class NamesLaw(Law):
         arcs = self.each.arcs
         uses = [sum(self.each.uses.get((state, verb), 0) for verb in own) for state, own in enumerate(arcs)]
         rules = [Clause(f"{words.sentence(arcs, state)}.", uses[state]) for state in range(len(arcs))]
-        return replace(self.each.explain(), kind=self.kind, summary=summary, rules=rules)
+        return Explanation(self.kind, summary, rules)
 
     def config(self) -> dict[str, Any]:
         return {"each": self.each.config(), "others": list(self.others), "column": self.column}
