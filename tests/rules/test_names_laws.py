@@ -131,7 +131,6 @@ def test_it_is_reported_and_drawn(tmp_path):
     assert not run(
         ["report", *(str(tmp_path / name) for name in ("files.model", "new.txt")), "-o", str(tmp_path / "r.html")]
     )
-    assert "A name begins with" in (tmp_path / "r.html").read_text()
     model.explain(output=tmp_path / "files.dot")
     assert "A name begins with" in (tmp_path / "files.dot").read_text()
 

@@ -10,7 +10,10 @@ from helpers import corpus_of
 from tracing import damaged, finding, found, keeps, reason, slipped
 
 import ritornel
+from ritornel.core.family import Structure
 from ritornel.core.law import spelled
+from ritornel.fitting.job import Job
+from ritornel.rules.chooser import find_rule
 from ritornel.rules.order.law import OrderLaw
 
 
@@ -150,3 +153,10 @@ def test_train_explains_and_draws_a_wide_process(tmp_path):
     assert len(explained["rules"]) == 20
     assert f"and {len(explained['further_rules'])} more" in str(explained)
     assert "<b>c3</b>" in (tmp_path / "process.dot").read_text()
+
+
+def test_a_concurrent_process_keeps_its_order_beside_its_counts():
+    rng = random.Random(0)
+    lines = [interleaved(rng, [line[1:-1], ["sign"] * rng.choice([0, 3])]) for line in orders(0, count=400)]
+    rule = find_rule(Job(Structure(), {}, corpus_of([["order", *line, "ship"] for line in lines])))
+    assert [law.kind for law in rule.laws] == ["order", "count"]

@@ -44,7 +44,7 @@ class OrderLaw(Law):
 
     @property
     def companions(self) -> Collection[str]:
-        return ("count",) if self.is_concurrent else super().companions
+        return (self.kind, "count") if self.is_concurrent else super().companions
 
     @cached_property
     def _effects(self) -> Mapping[Symbol, _Effect]:
