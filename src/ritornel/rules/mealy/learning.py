@@ -9,7 +9,9 @@ import random
 import time
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
 
 from scipy.special import bdtrc
 
@@ -21,9 +23,14 @@ _LEAST_USES = 3  # of a transition on average, or the machine would only be a co
 _MOST_WRONG = 0.1  # of the outputs
 _SIGNIFICANCE = 0.001  # at which equal inputs are taken to get different outputs more often than that
 _NOISES = (0, 0.005, 0.03)  # are tried first, since few traces may repeat no experiment
-_MOST_WORK = 2_500_000  # arcs passed or compared; a few seconds
+_MOST_WORK = 4_000_000  # arcs passed or compared; a few seconds
+_LEAST_SAVING = 0.01  # bits
 _PATIENCE = 60  # attempts that may fail in a row
-_NOISE_SHARES = (0.25, 0.5, 1)  # of the wrong outputs that an attempt puts down to noise, and not to missing states
+_NOISE_SHARES = (0.5, 1, 1.5)  # of the wrong outputs that an attempt puts down to noise, and not to missing states
+# Even where no output is known to be wrong, most attempts allow for some: one misplaced transition would otherwise
+# make a new state of all that follows it.
+_LEAST_NOISE = 0.003
+_EXACT_SHARE = 0.4  # of the attempts there, which allow for none
 _MOST_NEW_STATES = 10  # in one attempt
 
 # What an attempt may undo.
@@ -34,12 +41,30 @@ _SUSPECT_PRIOR = 5  # uses that are added, so that a single one makes no suspect
 _KEPT_SHARES = (0.5, 0.95)  # of the transitions, where they are undone at random
 
 
-class Learned(NamedTuple):
+@dataclass(frozen=True)
+class Learned:
     machine: Machine
-    bits: float
-    uses: Counter[Transition]
+    traces: Sequence[Trace]
     wrong: int  # outputs
-    before_wrong: Counter[Transition]  # how often each was among the last few before a wrong output
+    bits: float
+
+    @cached_property
+    def _paths(self) -> list[list[Transition]]:
+        return list(paths(self.machine, (trace.inputs for trace in self.traces)))
+
+    @cached_property
+    def uses(self) -> Counter[Transition]:
+        return Counter(chain.from_iterable(self._paths))
+
+    @cached_property
+    def before_wrong(self) -> Counter[Transition]:
+        """How often each transition was among the last few before a wrong output."""
+        counts = Counter[Transition]()
+        for trace, taken in zip(self.traces, self._paths, strict=True):
+            for position, output in enumerate(trace.outputs):
+                if taken[position].output != output:
+                    counts.update(taken[max(position - _SUSPECT_STEPS, 0) : position])
+        return counts
 
 
 def learn(traces: Sequence[Trace], deadline: float = math.inf) -> Learned | None:
@@ -57,15 +82,16 @@ def learn(traces: Sequence[Trace], deadline: float = math.inf) -> Learned | None
     rng = random.Random(0)
     failures = 0
     while failures < _PATIENCE and not search.is_spent:
-        noise = best.wrong / best.uses.total() * rng.choice(_NOISE_SHARES)
+        noise = max(best.wrong / best.uses.total(), _LEAST_NOISE) * rng.choice(_NOISE_SHARES)
+        if not unusual and rng.random() < _EXACT_SHARE:
+            noise = 0
         proposal = search.merged(
             noise, _partly_undone(best, rng), min(state_count(best.machine) + _MOST_NEW_STATES, most_states)
         )
         failures += 1
-        if proposal is not None and proposal.bits <= best.bits:
-            if proposal.bits < best.bits:
-                failures = 0
+        if proposal is not None and proposal.bits < best.bits - _LEAST_SAVING:
             best = proposal
+            failures = 0
     return best if best.wrong <= _MOST_WRONG * best.uses.total() else None
 
 
@@ -94,6 +120,7 @@ class _Search:
         self._traces = traces
         self._deadline = deadline
         self._work = 0
+        self._steps = sum(len(trace.inputs) for trace in traces)
         self._outputs = len({output for trace in traces for output in trace.outputs})
 
     @property
@@ -106,21 +133,12 @@ class _Search:
         while not finished and len(merging.red) <= most_states:
             finished = not merging.step()
         self._work += merging.work
-        return self._judged(merging.machine()) if finished else None
-
-    def _judged(self, machine: Machine) -> Learned:
-        uses = Counter[Transition]()
-        before_wrong = Counter[Transition]()
-        wrong = 0
-        for trace, taken in zip(self._traces, paths(machine, (own.inputs for own in self._traces)), strict=True):
-            uses.update(taken)
-            for position, (transition, output) in enumerate(zip(taken, trace.outputs, strict=True)):
-                if transition.output != output:
-                    wrong += 1
-                    before_wrong.update(taken[max(position - _SUSPECT_STEPS, 0) : position])
-        steps = uses.total()
-        wrong_bits = math.log2(math.comb(steps, wrong)) + wrong * math.log2(max(self._outputs - 1, 1))
-        return Learned(machine, self._description_bits(machine) + wrong_bits, uses, wrong, before_wrong)
+        if not finished:
+            return None
+        machine = merging.machine()
+        wrong = merging.wrong_outputs()
+        wrong_bits = math.log2(math.comb(self._steps, wrong)) + wrong * math.log2(max(self._outputs - 1, 1))
+        return Learned(machine, self._traces, wrong, self._description_bits(machine) + wrong_bits)
 
     def _description_bits(self, machine: Machine) -> float:
         """An input tends to get the same output in many states, and then to lead to the same state, or to stay."""

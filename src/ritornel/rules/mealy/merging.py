@@ -140,6 +140,9 @@ class Merging:
                 habits[id(target)] += 1 if arc.usual == output else _OTHER_OUTPUT_HABIT
         return habits
 
+    def wrong_outputs(self) -> int:
+        return sum(arc.uses - arc.outputs.get(arc.usual, 0) for node in self.red for arc in node.values())
+
     def machine(self) -> Machine:
         return tuple(
             Transition(source, item, arc.usual, self._numbers[id(arc.target)])
@@ -150,7 +153,7 @@ class Merging:
 
     def _evidence(self, state: Node, subtree: Node) -> float:
         """How surprising the agreements would be by chance, less the conflicts by noise; minus infinity if refused."""
-        arrivals: dict[Arc, Counter[Item]] = defaultdict(Counter)
+        arrivals = defaultdict[Arc, Arc](Arc)
         evidence = 0.0
         compared = 0
         conflicts = 0
@@ -170,7 +173,7 @@ class Merging:
                     conflicts += 1
                 arrived = arrivals[own]
                 for output, times in arc.outputs.items():
-                    arrived[output] += times
+                    arrived.add(output, times)
             if conflicts >= next_check:
                 next_check *= 2
                 if self._are_too_many(conflicts, compared):
@@ -185,13 +188,15 @@ class Merging:
         """Either of two outputs may be the wrong one."""
         return bool(bdtrc(conflicts - 1, compared, min(2 * _LEEWAY * self._noise, 1)) < _SIGNIFICANCE)
 
-    def _differ(self, arc: Arc, arrived: Counter[Item]) -> bool:
-        """Whether, together, they have a second output too often for noise."""
-        if len(arrived) == 1 and arc.usual in arrived:
-            return False
-        together = Counter(arc.outputs) + arrived
-        second = together.most_common(2)[1][1]
-        return bool(bdtrc(second - 1, together.total(), _LEEWAY * self._noise / self._other_outputs) < _SIGNIFICANCE)
+    def _differ(self, arc: Arc, arrived: Arc) -> bool:
+        """Whether the less used has some unusual output more often than the other, and noise, explain."""
+        less, more = (arc, arrived) if arc.uses < arrived.uses else (arrived, arc)
+        for output, times in less.outputs.items():
+            if output != more.usual:
+                rate = more.outputs.get(output, 0) / more.uses + self._noise / self._other_outputs
+                if bdtrc(times - 1, less.uses, min(_LEEWAY * rate, 1)) < _SIGNIFICANCE:
+                    return True
+        return False
 
 
 def _fold(state: Node, subtree: Node) -> None:
