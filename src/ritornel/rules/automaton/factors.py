@@ -69,8 +69,20 @@ class FactorSearch:
     def first(self, budget: Budget) -> Formula:
         return self._refitted([Factor(self._nothing, np.logical_and)], 0, budget)
 
-    def improved(self, best: Formula) -> Formula:
+    def improved(self, formula: Formula) -> Formula:
         """Until no line is mistaken, or nothing helps."""
+        corrected = self._corrected(formula)
+        return corrected if self.mistakes(corrected).any() else self._tightened(corrected)
+
+    def _tightened(self, formula: Formula) -> Formula:
+        """Once the labels fit, only rarity leads on, and a step gains too little of it unless the lines weigh more."""
+        weights = np.full(len(self._objective.corpus), _MOST_WEIGHT)
+        for index in range(len(formula)):
+            with self._budget.share(_PROPOSAL_SHARE) as budget:
+                formula = min(formula, self._refitted(formula, index, budget, weights), key=self.bits)
+        return formula
+
+    def _corrected(self, best: Formula) -> Formula:
         best_bits = self.bits(best)
         failed_rounds = 0
         while failed_rounds < _PATIENCE:
