@@ -16,7 +16,7 @@ from ritornel.data.vocabulary import END
 from ritornel.fitting.job import Job
 from ritornel.models.automaton.predictor import Automaton
 from ritornel.rules.chance import positions
-from ritornel.rules.evidence import mistakes
+from ritornel.rules.evidence import mistakes, some_lines
 from ritornel.rules.finding import Finding, conventionally_valid
 
 Line = tuple[int, ...]  # without its end
@@ -25,6 +25,9 @@ ONLY_KNOWN = "Only the usual activities may occur"
 FEWEST_CASES = 10
 MOST_ACTIVITIES = 128  # laws are sought among all pairs of them
 MOST_DAMAGED = 0.2  # of the cases. A tenth may be, and a small sample may have more
+# A larger log is sampled, since the search holds a bit for each event and each pair of activities.
+_MOST_EVENTS = 500_000
+_MOST_CELLS = 2_000_000_000
 _BLOCK = 250  # lines
 # Fewer make a formal language, of which an automaton or a machine says all.
 _FEWEST_ACTIVITIES = 3
@@ -46,6 +49,7 @@ class Cases:
         commonest = np.argsort(-frequencies, kind="stable")[: min(np.count_nonzero(frequencies), MOST_ACTIVITIES)]
         if len(commonest) < _FEWEST_ACTIVITIES:
             return None
+        corpus = some_lines(corpus, min(_MOST_EVENTS, _MOST_CELLS // len(commonest) ** 2))
         has_others = np.logical_or.reduceat(~np.isin(corpus.ids, [END, *commonest]), corpus.offsets[:-1])
         if has_others.mean() > MOST_DAMAGED:
             return None

@@ -20,6 +20,7 @@ _CHOICE_PRICE = 0.5  # never both
 _PAIR_PRICE = 10.0  # any other ban between two activities: chance would have broken it seven times
 _FURTHER_PRICE = 20.0  # for each further activity: among so many combinations, some hold by chance
 _ANYWHERE_PRICE = 8.0  # more, for a ban that an earlier activity lifts too
+_MOST_WORK = 6e9  # moments times triples of activities, a few seconds. Beyond it, few wider bans are sought
 _MOST_LIFTERS = 6
 _LIFTER_MOMENTS = 3  # added to those that a lifter gives up, so that one which mends a single break does not look free
 
@@ -51,7 +52,7 @@ class BanSearch:
         for activity in range(activities):
             last = np.maximum.accumulate(np.roll(np.where(symbols == activity, moments, 0), 1))
             latest[activity] = np.where(last > starts, last - starts, -1)
-        self._latest = latest
+        self._is_small = activities**3 * len(symbols) <= _MOST_WORK
         self._due = [_packed(symbols == symbol) for symbol in range(activities + 1)]
         self._seen = [_packed(own >= 0) for own in latest]
         self._since = [[_packed(own > other) for other in latest[:-1]] for own in latest]  # and the other not after it
@@ -124,7 +125,7 @@ class BanSearch:
 
     def _wider(self, banned: int, free: int) -> Iterator[Found]:
         """For each activity that may impose a ban: every single lifter, and one set of them, gathered greedily."""
-        for after in range(self._edge + 1):
+        for after in range(self._edge + 1) if self._is_small else {banned, self._edge}:
             due = self._seen[after] & self._due[banned]
             if not due:
                 continue
