@@ -104,10 +104,11 @@ def process_diagram(flows: Sequence[Flow]) -> str:
     nodes = {activity: f"a{number}" for number, activity in enumerate(activities[:_MOST_ACTIVITIES])}
     among = [flow for flow in flows if {flow.source, flow.target} <= {*nodes, None}]
     among.sort(key=lambda flow: -flow.fired)
-    between = [flow for flow in reversed(among) if flow.source != flow.target]  # the commonest is the last to be put
+    between = [flow for flow in among if flow.source != flow.target]
+    between.sort(key=lambda flow: (not flow.incidental, flow.fired))  # the best is the last to be put
     shown = dict.fromkeys([*{f.source: f for f in between}.values(), *{f.target: f for f in between}.values()])
     for flow in among:
-        if len(shown) < _MOST_LINKS:
+        if len(shown) < _MOST_LINKS and not flow.incidental:
             shown[flow] = None
 
     lines = ["rankdir=TB", "start [shape=circle width=0.2 label=<> fillcolor=black]"]
@@ -121,6 +122,8 @@ def process_diagram(flows: Sequence[Flow]) -> str:
         label = f'label="  {flow.fired:,}" fontname=Helvetica fontsize=10 fontcolor="#667080"'
         lines.append(f"{source} -> {target} [penwidth={width:.2f} {label}]")
     key = "An arrow counts how often one activity directly followed another in training."
+    if any(flow.incidental for flow in flows):
+        key += " Activities that come in either order are not joined."
     if len(shown) < len(flows):
         share = sum(flow.fired for flow in shown) / occurrences.total()
         key += f" Shown are {len(nodes)} of {len(activities):,} activities, and {len(shown)} of {len(flows):,} arrows,"

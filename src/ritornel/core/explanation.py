@@ -48,11 +48,13 @@ class Flow:
         source: The earlier activity, or None for the start.
         target: The later activity, or None for the end.
         fired: How often that happened in training.
+        incidental: The two are concurrent, and come in either order.
     """
 
     source: str | None
     target: str | None
     fired: int
+    incidental: bool = False
 
 
 @dataclass(frozen=True)

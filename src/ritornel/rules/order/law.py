@@ -130,10 +130,14 @@ class OrderLaw(Law):
         clauses = [Clause(f"{group.words}.", fired(group)) for group in grouped(self.bans)]
         summary = [
             f"{counted(len(clauses), 'rule')} on the order of activities, of which those that say most come first.",
-            "“After”, “followed by” and “between” hold at any distance.",
+            "“After” and “followed by” hold at any distance.",
             f"There are {len(self.activities):,} activities, and any other breaks the law.",
         ]
-        flows = [Flow(_activity(one), _activity(other), times) for (one, other), times in self.follows.items()]
+        once = {ban.banned for ban in self.bans if ban.banned == ban.after and not ban.until}
+        flows = []
+        for (one, other), times in self.follows.items():
+            is_incidental = (other, one) in self.follows and {one, other} <= once  # or else they may be a loop
+            flows.append(Flow(_activity(one), _activity(other), times, is_incidental))
         return Explanation(self.kind, summary, clauses[:_LEADING], further_rules=clauses[_LEADING:], flows=flows)
 
     def config(self) -> dict[str, Any]:
