@@ -33,6 +33,7 @@ _SIGNIFICANCE = 0.01  # at which held-out sequences are taken to fail more often
 _LENGTH_BOUND_DISCOUNT = 0.9
 _PLENTY = 150  # sequences
 _FEW_SYMBOLS = 120  # fewer are examples that were chosen to show a rule, which therefore costs less
+_TELLING_BITS = 0.3  # of each label, which a law must tell if something else is to pay for it
 _LEAST_PRICE = 0.25
 
 
@@ -97,7 +98,8 @@ class _LawSearch:
     def chosen(self, candidates: Sequence[_Candidate]) -> Sequence[_Candidate]:
         if not candidates:
             return []
-        return _chosen(candidates, self._evidence, _price(self._job)) or _chosen_as_text(candidates, self.everything)
+        chosen = _chosen(candidates, self._evidence, _price(self._job)) or _chosen_as_text(candidates, self.everything)
+        return chosen or _chosen_by_valid_sequences(candidates, self.everything, self._evidence)
 
     def candidates(self, kinds: Iterable[str], starts: Mapping[str, Finding]) -> list[_Candidate]:
         found: list[_Candidate] = []
@@ -196,6 +198,19 @@ def _chosen_as_text(candidates: Sequence[_Candidate], corpus: Corpus) -> list[_C
         law = candidate.final.law
         if law.reads_text and bits_beyond_any_text(candidate.final, corpus) > law.bits:
             return [candidate]
+    return []
+
+
+def _chosen_by_valid_sequences(
+    candidates: Sequence[_Candidate], corpus: Corpus, of_labels: Evidence
+) -> list[_Candidate]:
+    """A label is one bit at most, so a few hundred cannot pay for a large law. The valid sequences themselves may."""
+    for candidate in candidates:
+        finding = candidate.final
+        if corpus.labels is not None and of_labels.bits([finding]) > _TELLING_BITS * len(corpus):
+            valid = corpus.select([index for index, own in enumerate(corpus.labels) if own == finding.valid_label])
+            if evidence_in(replace(valid, labels=None)).bits([finding]) > finding.law.bits:
+                return [candidate]
     return []
 
 
