@@ -65,6 +65,13 @@ def test_a_long_string_is_followed_where_it_breaks(machine, tmp_path, mixed):
     assert said.endswith("before (empty)")
 
 
+def test_the_page_has_the_rule_and_says_why_a_sequence_breaks_it(machine, tmp_path):
+    walks(machine, [*BRACKETS[:2], ["<a>"]], tmp_path)
+    page = html.unescape((tmp_path / "a.html").read_text("utf-8"))
+    assert "The rule is exact" in page and "Sequences that break it: 1" in page
+    assert "but the sequence ends after 1 symbol." in page
+
+
 def test_a_classifier_ends_in_its_label_and_breaks_no_rule(remainders, tmp_path):
     for left, walk in enumerate(walks(remainders, [list("ab"), list("aab")], tmp_path), 1):
         assert not any(broke for _, broke, _ in walk)

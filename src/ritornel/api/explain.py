@@ -94,6 +94,11 @@ def headline(member: Member) -> str | None:
     return rule.headline if rule else member.report.get("rule")
 
 
+def rule_words(member: Member) -> str:
+    """What `explain` prints of its rule, without measuring the parts of its predictor."""
+    return str(Explained({"headline": headline(member)} | _facts(member.predictor.explain())))
+
+
 def leading(explanation: Explanation) -> Explanation:
     """It speaks for the whole: the first member with states or rules, or else the whole itself."""
     candidates = [explanation, *map(leading, explanation.members)]

@@ -48,7 +48,7 @@ def train(
     arguments |= {"label": label, "valid": valid, "seeds": seeds, "search": search, "resume": resume}
     check_writable(output)
 
-    from ritornel.api.explain import headline, leading
+    from ritornel.api.explain import headline
     from ritornel.api.parts import members
     from ritornel.api.train import train
     from ritornel.fitting.checkpoint import discard
@@ -75,7 +75,7 @@ def train(
         _log.info(opening)
     _save(model, output)
     if first.predictor.rule or first.predictor.counts_only:
-        found = leading(first.predictor.explain()).summary[0]
+        found = first.predictor.explain().summary[0]
         _log.info(f"{found} `ritornel explain {output}` shows it.")
     if folder.is_dir():
         (folder / _BEST_SO_FAR).unlink(missing_ok=True)

@@ -2,26 +2,27 @@
 
 import heapq
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import islice
 from typing import Any
 
 import jinja2
 import numpy as np
 import pandas as pd
 
-from ritornel.api.explain import leading
+from ritornel.api.explain import leading, rule_words
 from ritornel.api.model import Model
 from ritornel.api.parts import members, reading_of
 from ritornel.api.score import Scoring
+from ritornel.core.predictor import Predictor
 from ritornel.data.reading import Reading, Record
 from ritornel.data.sources import Data, Sources
 from ritornel.data.vocabulary import END_SYMBOL
 from ritornel.report import plots
 from ritornel.report.cases import Cases
 from ritornel.report.walks import walks
+from ritornel.rules.check import Checker, Verdict
 from ritornel.scoring.engine import Request, Scored
 from ritornel.scoring.labels import whole_records
 from ritornel.scoring.totals import Totals
@@ -73,6 +74,22 @@ class _Sample:
         self.worst = heapq.nlargest(_WORST, self.worst + [x for x in lines if x.record.symbols], lambda x: x.mean)
 
 
+class _Breaks:
+    """How many sequences break the rule, and the first few with their reasons."""
+
+    def __init__(self, predictor: Predictor, reading: Reading) -> None:
+        ends = predictor.vocabulary.end or bool(predictor.labels)
+        self._checker = predictor.rule and Checker(predictor.rule, reading, ends)
+        self.count = 0
+        self.first: list[Verdict] = []
+
+    def add(self, records: Iterable[Record]) -> None:
+        verdicts = self._checker.verdicts(records) if self._checker else ()
+        broken = [verdict for verdict in verdicts if verdict.broke_at is not None]
+        self.count += len(broken)
+        self.first += broken[: _WORST - len(self.first)]
+
+
 def render(model: Model, name: str, data: Data, threads: int | None, changes: dict[str, Any]) -> str:
     """The page for the model's first member."""
     model = Model(members(model)[:1], reading_of(model))
@@ -80,11 +97,16 @@ def render(model: Model, name: str, data: Data, threads: int | None, changes: di
     machine = leading((predictor := members(model)[0].predictor).explain())
     templates = jinja2.Environment(loader=jinja2.PackageLoader("ritornel.report", "."), autoescape=True)
     page = partial(templates.get_template("page.html.jinja").render, name=name, data=str(sources))
-    if predictor.labels and machine.states:  # it has no surprisals to show
-        records = islice(whole_records(sources.read(reading.model_copy(update={"label": None}))), _FOLLOWED)
-        return page(walks=walks(model, machine, list(records)))
+    breaks = _Breaks(predictor, reading)
+    if predictor.rule:
+        page = partial(page, rule=rule_words(members(model)[0]), breaks=breaks)
+    if predictor.labels and (machine.states or predictor.rule):  # it has no surprisals to show
+        records = list(whole_records(sources.read(reading.model_copy(update={"label": None}))))
+        breaks.add(records)
+        return page(walks=machine.states and walks(model, machine, records[:_FOLLOWED]))
     for (scored,) in Scoring(model, changes, threads).blocks(sources, Request(credit=True)):
         sample.add(scored)
+        breaks.add(scored.records)
     totals = sample.totals.result()
     ceiling = max(2, math.ceil(np.quantile(np.concatenate([[0], *(line.surprisal for line in sample.first)]), 0.98)))
 
