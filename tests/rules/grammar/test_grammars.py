@@ -155,6 +155,11 @@ def test_closing_tags_match_for_names_never_seen(xml):
     )
 
 
+def test_the_words_of_a_declaration_and_the_order_of_content_are_free(xml):
+    texts = ['<?xml-sheet href="a"?><a/>', "<a><b/><b/><b/><b/><b/><b/>late text</a>", '<?xml version"1.0"?><a/>']
+    assert xml.check(list(map(list, texts))).valid.tolist() == [True, True, False]
+
+
 def test_matching_names_are_refused_in_an_export(xml, tmp_path):
     with pytest.raises(ritornel.InputError, match=r"matching names cannot be said exactly as \.lark"):
         xml.explain(output=tmp_path / "xml.lark")
@@ -234,6 +239,7 @@ def test_a_rich_language_keeps_its_frame():
     [
         lambda rng: f"({rng.randint(100, 999)}) 555-{rng.randint(1000, 9999)}",
         lambda rng: f"Jun  {rng.randint(1, 9)} sshd[{rng.randint(1, 999)}]: ({name(rng)} [{name(rng)}]) left",
+        lambda rng: f"10:{rng.randint(10, 59)}:07 got " + rng.choice(["(a)", "(a (b))", "(a (b (c)))"]),
         prose,
         name,
     ],

@@ -6,17 +6,18 @@ from collections.abc import Sequence
 
 from ritornel.rules.export.expressions import START, Name, Text
 from ritornel.rules.grammar import widening
-from ritornel.rules.grammar.classes import Classes, is_operand, symbol_classes
+from ritornel.rules.grammar.classes import Classes, is_mark, is_operand, symbol_classes
 from ritornel.rules.grammar.edges import Automaton, Edge
-from ritornel.rules.grammar.enclosures import COMMENT, STRING
+from ritornel.rules.grammar.enclosures import COMMENT, STRING, TEXT
 from ritornel.rules.grammar.frames import framed, with_own_kind
 from ritornel.rules.grammar.merging import STOP, merged_automaton
-from ritornel.rules.grammar.nesting import Body, Element, Forest, Shapes
-from ritornel.rules.grammar.tokens import Symbol, Tokens
+from ritornel.rules.grammar.nesting import CONTENT, Body, Element, Forest, Shapes
+from ritornel.rules.grammar.tokens import NUMBER, WORD, Symbol, Tokens
 
 # If this share of the files take an edge of their own in one body, the language is too rich to be learned in detail
 # from so few. Only frames are then kept, from automata whose bits count so many times.
 _UNRULY, _LOOSENESS = 0.08, 24
+_USUAL_TAG = 0.5  # the share of the files that must have a kind of declaration, for its inside to be a law
 
 
 def automata_of(forest: Forest, tokens: Tokens) -> dict[tuple[Name, int], Automaton]:
@@ -47,7 +48,31 @@ def automata_of(forest: Forest, tokens: Tokens) -> dict[tuple[Name, int], Automa
         widening.narrow(edges)
     widening.widen(edges, forest.shapes, tokens.free_layout)
     widening.open_keywords(edges)
+    if tokens.free_layout:
+        _open_markup(automata, forest, _any_token(classes, forest.shapes, tokens))
     return automata
+
+
+def _open_markup(automata: dict[tuple[Name, int], Automaton], forest: Forest, anything: Sequence[Symbol]) -> None:
+    """The order of an element's content is a habit. So are the words of declarations, and all of the rarer ones."""
+    elements = [rule for rule, shape in forest.shapes.items() if isinstance(shape, Element)]
+    for key, automaton in automata.items():
+        rule, part = key
+        edges = list(automaton.edges.values())
+        if part == CONTENT and edges:
+            symbols = [symbol for edge in edges for symbol in edge.symbols]
+            if all(isinstance(symbol, Name) for symbol in symbols):
+                automata[key] = Automaton({(0, 0): Edge(symbols)}, final=[0])
+        elif rule in forest.declarations:
+            for edge in edges:
+                if any(isinstance(symbol, Text) and not is_mark(symbol) for symbol in edge.symbols):
+                    edge.other_words = True
+            if len({example for edge in edges for _, example in edge.uses}) < _USUAL_TAG * len(forest.examples):
+                run = 1 + max(state for pair in [(0, 0), *automaton.edges] for state in pair)
+                inside = [own for own in anything if own != Name(TEXT) and own not in elements]
+                automaton.edges[0, run] = Edge([WORD])
+                automaton.edges[run, run] = Edge([*inside, WORD, NUMBER])
+                automaton.final.append(run)
 
 
 def _novel_examples(automaton: Automaton) -> int:

@@ -115,7 +115,10 @@ class GrammarCounts(Storable):
                 if token is not None:
                     characters[token, latest, column] += times
             for (token, latest, column), times in characters.items():
-                for context in _key(token.name), _key(token.name, blank._characters[latest]):
+                contexts = [_key(token.name), _key(token.name, blank._characters[latest])]
+                if token == WORD and OPENING.name in recogniser.syntax.rules:  # or two attributes would often be alike
+                    contexts.pop()
+                for context in contexts:
                     weights[context, blank._character_keys[column]] += trust[token, column] * damped(times)
         counts = np.array(list(weights), np.int64).reshape(-1, 2)
         return cls(corpus.vocabulary, recogniser, counts, np.array(list(weights.values()), np.float32))

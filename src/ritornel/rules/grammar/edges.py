@@ -15,6 +15,7 @@ class Edge:
     uses: Counter[tuple[Symbol, int]] = field(default_factory=Counter)  # by symbol and example
     parts_words: bool = False  # it has stood between two words or numbers, ...
     touches: bool = False  # ... and it has come without a blank before it
+    other_words: bool = False  # any name may stand for its keywords, which are listed as the usual ones
 
     def weights(self) -> dict[Symbol, float]:
         weights: dict[Symbol, float] = defaultdict(float)

@@ -4,7 +4,7 @@ A word is a name if it stands where ever new words do, and otherwise a keyword.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -53,17 +53,14 @@ def mark_keywords(forest: Forest, free_layout: bool) -> None:
             if item is not None and item.symbol == WORD:
                 uses.append(_Use(item, body, before, after))
     holders = Counter(word for word, _ in {(use.item.text, use.body.example) for use in uses})
-    letters = {word for word in holders if len(word) == 1}
-    never = {word for word in holders if len(word) > _LONGEST_KEYWORD}
-    if len(letters) >= _MANY_LETTERS:
-        never |= letters
+    never = _never_keywords(holders)
     least = max(_FEWEST_EXAMPLES, _FREQUENT * len(forest.examples))
     frequent = [use for use in uses if holders[use.item.text] >= least and use.item.text not in never]
     for use in frequent:
         use.item.symbol = Text(use.item.text)
 
-    closed = _closed_contexts(uses, never, free_layout, len(forest.examples))
-    members = [use for use in uses if use.item.text not in never and not closed.isdisjoint(use.contexts(free_layout))]
+    closed = _closed_contexts(uses, free_layout, len(forest.examples))
+    members = [use for use in uses if any(use.item.text in closed.get(own, ()) for own in use.contexts(free_layout))]
     for use in members:
         use.item.symbol = Text(use.item.text)
     very_frequent = {word for word, times in holders.items() if times >= _VERY_FREQUENT * len(forest.examples)}
@@ -71,19 +68,29 @@ def mark_keywords(forest: Forest, free_layout: bool) -> None:
         pass
 
 
-def _closed_contexts(uses: Sequence[_Use], never: set[str], free_layout: bool, examples: int) -> set[Hashable]:
-    """Those in which a further example would hardly bring a new word, after Good and Turing."""
+def _never_keywords(words: Collection[str]) -> set[str]:
+    never = {word for word in words if len(word) > _LONGEST_KEYWORD}
+    for is_of_case in str.islower, str.isupper:
+        letters = {word for word in words if len(word) == 1 and is_of_case(word)}
+        if len(letters) >= _MANY_LETTERS:
+            never |= letters
+    return never
+
+
+def _closed_contexts(uses: Sequence[_Use], free_layout: bool, examples: int) -> dict[Hashable, set[str]]:
+    """Those in which a further example would hardly bring a new word, after Good and Turing; with their words."""
     seen = defaultdict(set)
     for use in uses:
         for context in use.contexts(free_layout):
             seen[context].add((use.item.text, use.body.example))
-    closed = set()
+    closed = {}
     for context, pairs in seen.items():
         holders = Counter(word for word, _ in pairs)
+        never = _never_keywords(holders)
         novel = sum(times if word in never else times == 1 for word, times in holders.items())
         is_settled = novel <= _NOVEL_USES * len(pairs) and not (free_layout and novel > _NOVEL_FILES * examples)
         if is_settled and len(pairs) >= _FEWEST_USES and len(holders) <= _MOST_KEYWORDS:
-            closed.add(context)
+            closed[context] = holders.keys() - never
     return closed
 
 

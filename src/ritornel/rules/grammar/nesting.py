@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import permutations, takewhile
 from typing import NamedTuple
 
@@ -13,9 +13,13 @@ from ritornel.core.brackets import CLOSERS, depths_within, nesting_depths, openi
 from ritornel.rules.export.expressions import START, Name, Text
 from ritornel.rules.grammar.tokens import WORD, Item, Symbol
 
+CONTENT = 1  # the part of an element that follows its attributes
+
 _NEARLY_ALL = 0.8  # of the examples that have a bracket, the share in which it must balance. The rest are damaged
 _FEWEST_EXAMPLES = 4  # that must show a pair of keywords, or of tags
 _SHORTEST_SPAN = 1.5  # tokens between keywords that never nest, on average. An automaton remembers as many by itself
+_MOST_PAIRS = 12
+_MOST_LITERALS = 80  # among which pairs are sought
 _TITLES = {"(": "parentheses", "[": "brackets", "{": "braces", "<": "angles"}
 
 
@@ -40,7 +44,7 @@ class Body(NamedTuple):
     """What one bracket holds, or a whole example."""
 
     rule: Name
-    part: int  # 1 for an element's content, and otherwise 0
+    part: int  # 0, or CONTENT
     example: int
     items: list[Item]
 
@@ -54,6 +58,7 @@ class Body(NamedTuple):
 class Forest:
     examples: list[list[Item]]
     shapes: Shapes
+    declarations: list[Name] = field(default_factory=list)  # the rules of tags that make no element
 
     def bodies(self) -> list[Body]:
         found = [Body(Name(START), 0, example, items) for example, items in enumerate(self.examples)]
@@ -195,11 +200,12 @@ def _make_elements(forest: Forest, start: _Tag, end: _Tag, empty: _Tag | None) -
                     others[leading] = forest.new_rule(Bracket(opener + leading, closer))
                 item.symbol = others[leading]
                 del item.bodies[0][: len(leading)]
+    forest.declarations = list(others.values())
 
 
 def nest_by_keywords(forest: Forest) -> None:
     """Makes brackets of literals that balance in every body, such as `begin` and `end`, the widest first."""
-    while True:
+    for _ in range(_MOST_PAIRS):
         bodies = forest.bodies()
         found = _widest_pair(bodies)
         if found is None:
@@ -218,7 +224,7 @@ def _widest_pair(bodies: Sequence[Body]) -> tuple[list[Text], Text] | None:
         for item in body.items:
             if isinstance(item.symbol, Text) and item.text.strip():
                 holders[item.symbol].add(body.example)
-    literals = list(holders)
+    literals = sorted(holders, key=lambda literal: -len(holders[literal]))[:_MOST_LITERALS]
     numbers: dict[Symbol, int] = {literal: number for number, literal in enumerate(literals)}
     ids = np.array([numbers.get(item.symbol, len(literals)) for body in bodies for item in body.items], np.int64)
     offsets = np.cumsum([0, *(len(body.items) for body in bodies)])

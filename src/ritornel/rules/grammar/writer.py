@@ -75,6 +75,8 @@ class Writer:
         symbols = sorted(set(edge.symbols), key=_order)
         if free_layout and WORD in symbols:
             symbols = [symbol for symbol in symbols if isinstance(symbol, Name) or is_mark(symbol)]
+        if edge.other_words:
+            symbols = sorted({*edge.symbols, WORD}, key=_order)
         label = choice(*symbols) if len(symbols) < _SMALLEST_NAMED else self._named(symbols)
         needs_blank = free_layout and edge.parts_words and not edge.touches
         return series(series(BLANK, GAP) if needs_blank else NOTHING, label, self._gap)
