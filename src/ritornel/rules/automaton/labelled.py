@@ -89,8 +89,12 @@ class _Judge:
         """`rivals` were found from the labels. `tight` was found from the valid lines, which have paid for it."""
         if not rivals:
             return tight
-        shortest = min(rivals, key=lambda rival: rival.bits + self._label_bits(rival.acceptor)).acceptor
-        return shortest if tight is None else min(shortest, tight, key=self._bits_with_tightness)
+        shortest = min(rivals, key=lambda rival: rival.bits + self._label_bits(rival.acceptor))
+        if tight is None:
+            return shortest.acceptor
+        extra_description = max(shortest.bits - shortest_bits(tight.table), 0)
+        is_better = self._bits_with_tightness(shortest.acceptor) + extra_description <= self._bits_with_tightness(tight)
+        return shortest.acceptor if is_better else tight
 
     def _label_bits(self, acceptor: Acceptor) -> float:
         return float(mistake_bits(np.array(self.mistakes(acceptor)), len(self.is_valid)))

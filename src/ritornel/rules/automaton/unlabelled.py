@@ -26,6 +26,8 @@ _MOST_STATES = 150  # in such a start
 _ENOUGH_FOR_ALERGIA = 20_000  # symbols. It needs many, and its kernels must be compiled, which a small job is spared
 _CLIMBING_SYMBOLS = 6_000  # are enough for an automaton that hill climbing can find
 _LONGEST_CLIMBED = 300  # line
+_COMMON_DAMAGE = 0.03  # of the lines
+_RARE_ARC = 0.04  # of its state's visits
 _MOST_DEPENDENCIES = 3
 _START_SHARE = 0.8  # of the budget that is left
 _MOST_CLIMBED_STATES = 32  # of a start for hill climbing
@@ -57,7 +59,22 @@ def language_of(lines: Corpus, budget: Budget) -> Acceptor | None:
         return shortest_bits(acceptor.table) + objective.bits_given(acceptor)
 
     best = min(filter(None, candidates), key=bits, default=None)
-    return best and _with_dependencies(lines, best)
+    return best and _with_dependencies(lines, _without_further_damage(objective, best))
+
+
+def _without_further_damage(objective: SupportObjective, acceptor: Acceptor) -> Acceptor:
+    """An arc for a rare symbol costs few bits, so damage may have bought some. Where damage is common, they are cut."""
+    lines = objective.corpus
+    if 1 - acceptor.accepts(objective.lines).mean() < _COMMON_DAMAGE:
+        return acceptor
+    counts = objective.counts(acceptor.table[None])
+    steps = counts.steps[0]
+    visits = steps.sum(1) + counts.ends[0]
+    cut = acceptor._replace(table=np.where(steps < _RARE_ARC * visits[:, None], SINK, acceptor.table))
+    is_rejected, is_damaged = damaged(lines, cut)
+    if (is_rejected & ~is_damaged).any():
+        return acceptor
+    return _completed(lines, cut) or acceptor
 
 
 def _with_dependencies(lines: Corpus, acceptor: Acceptor) -> Acceptor:
