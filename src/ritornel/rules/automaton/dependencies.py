@@ -10,7 +10,7 @@ from ritornel.rules.automaton.moves import flags
 from ritornel.rules.automaton.support_objective import SupportObjective
 from ritornel.rules.automaton.tables import SINK, Acceptor
 
-_LEAST_EXPECTED = 20  # uses of an arc that did not come. By chance that is as rare as e to the minus so many
+_LEAST_EXPECTED = 14  # uses of an arc that did not come. By chance that is as rare as e to the minus so many
 _DAMAGE_SHARE = 0.04  # of those, which may have come all the same
 
 
