@@ -62,7 +62,7 @@ DEVELOPMENT: dict[str, Rules] = {
         "length": ["<digit>.<digit><digit>"],
     },
 }
-# These were first run once it was finished.
+# These were first run once it worked, and have been looked at since.
 HELD_OUT: dict[str, Rules] = {
     "clauses": {
         "start": ["<fact>.", "<fact> :- <facts>."],
