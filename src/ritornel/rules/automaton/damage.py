@@ -7,6 +7,7 @@ again. To tell them apart, accepted lines are damaged on purpose, to see where t
 import random
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 from scipy.special import bdtrc
@@ -21,6 +22,8 @@ _LEEWAY = 1.5  # real damage may favour a place by this factor, and still be dam
 # divided by the number of places once for testing them all, and again since scattered breaks show that there is damage.
 _SIGNIFICANCE = 0.1
 _VARIETY_SHARE = 1 / 3  # if more of the rejected lines are rightful, the rarer ones are taken to be so too
+# A break that recurs so often is no damage if the data has symbols that are rarer still: such data is simply varied.
+_RECURRING = 10
 _THE_END = -1  # in place of a column
 
 Line = list[int]
@@ -39,7 +42,11 @@ def damaged(corpus: Corpus, acceptor: Acceptor) -> tuple[np.ndarray, np.ndarray]
 
     counts = Counter(place for place in breaks if place is not None)
     accepted = [line for line, place in zip(lines, breaks, strict=True) if place is None]
-    familiar = {_THE_END}.union(*accepted)
+    symbol_counts = Counter(chain.from_iterable(accepted))
+    commonest = max(counts.values())
+    if commonest >= _RECURRING and min(symbol_counts.values(), default=commonest) < commonest / 2:
+        return is_rejected, none
+    familiar = {_THE_END, *symbol_counts}
     intruders = [column for _, column in counts.elements() if column not in familiar]
     shares = _shares_under_damage(reader, accepted, [range(acceptor.table.shape[1]), intruders])
     damage = set()
