@@ -38,6 +38,7 @@ READS = {
     "train tunes --skip-bad -o": "tunes/in.abc",
     "score m texts -o": "m texts/in.txt",
     "predict m --data texts -o": "m texts/in.txt",
+    "check rule texts -o": "rule texts/in.txt",
     "classify labels a.csv -o": "labels a.csv",
     "crossval texts --alphabet b.txt --config c.toml -o": "texts/in.txt b.txt c.toml",
     "crossval a.txt --init m -o": "m",
@@ -81,6 +82,7 @@ def folder(tmp_path_factory):
     ritornel.train(folder / "a.txt", model="ngram").save(folder / "ngram")
     assert run(["convert", str(folder / "ngram"), str(folder / "a.arpa")]) == 0
     ritornel.train(folder / "a.csv", input="text", target="label").save(folder / "program")
+    ritornel.train([["a", "b"]] * 20, threads=1).save(folder / "rule")
     FastLearner().save(folder / "pupil")
     return folder
 
@@ -110,7 +112,7 @@ def test_an_output_never_replaces_an_input(refusal, line, victim):
 def test_every_command_that_writes_is_tried():
     writing = {name for name, command in COMMANDS.items() if any(item.name == "output" for item in command.params)}
     untried = {name for name in writing if not any(line.startswith(name) for line in READS)}
-    assert untried == {"task sample", "reproduce"}  # one reads nothing, and the other has its own test
+    assert untried == {"task sample", "generate", "reproduce"}  # one reads nothing; the others have their own tests
 
 
 def test_reproduce_never_replaces_its_data(refusal, tmp_path):

@@ -54,7 +54,7 @@ class Cases:
         if has_others.mean() > MOST_DAMAGED:
             return None
         numbers = {symbol: number for number, symbol in enumerate(commonest.tolist())}
-        times = Counter(tuple(corpus[index][:-1].tolist()) for index in np.flatnonzero(~has_others))
+        times = Counter(tuple(corpus[index][:-1].tolist()) for index in np.flatnonzero(~has_others).tolist())
         lines = [tuple(map(numbers.__getitem__, line)) for line in times]
         return cls([corpus.vocabulary.symbols[symbol] for symbol in commonest], lines, np.array(list(times.values())))
 

@@ -180,5 +180,5 @@ def _without_strays(cases: Cases) -> Cases:
     holds = cases.counted(cases.lines) > 0
     holders = cases.weights @ holds
     few = _STRAYS * cases.total
-    has_a_stray = holds[:, holders <= few].any(1)
+    has_a_stray = np.count_nonzero(holds[:, holders <= few], axis=1) > 0
     return cases.only(~has_a_stray) if cases.weights @ has_a_stray <= few else cases
