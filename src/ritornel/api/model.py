@@ -16,7 +16,6 @@ from ritornel.api.check import Checking
 from ritornel.api.evaluate import label_totals, symbol_totals, totals_by_length
 from ritornel.api.explain import explain
 from ritornel.api.generate import Sampler, default_length
-from ritornel.api.pairs import applied, pair_totals
 from ritornel.api.parts import Trained, predictors, reading_of
 from ritornel.api.score import Scoring
 from ritornel.core.file import FORMAT_VERSION, read_model, write_model
@@ -158,6 +157,8 @@ class Model(Trained):
             raise InputError(f"{options} do not suit a classifier or a program")
         detection = Detection.take(alarms, anomaly, normal is not None)
         if paired:
+            from ritornel.api.pairs import pair_totals  # the program search is slow to import
+
             return pair_totals(self, data, reading)
         scoring, request = Scoring(self, reading, threads, adapt), Request(unfinished, spell=spell)
         if self._members[0].predictor.labels:
@@ -176,6 +177,8 @@ class Model(Trained):
         `predicted` is empty where the program does not apply. `unsure` marks those rows, and any on which programs that
         fit the examples as well disagree.
         """
+        from ritornel.api.pairs import applied  # the program search is slow to import
+
         return joined(applied(self, data, reading))
 
     def classify(

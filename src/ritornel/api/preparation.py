@@ -12,7 +12,6 @@ import numpy as np
 from pydantic import Field, TypeAdapter
 
 from ritornel.api.model import load
-from ritornel.api.pairs import rows_of
 from ritornel.api.parts import reading_of
 from ritornel.api.words_or_characters import needs_characters
 from ritornel.core.corpus import Corpus, Tally
@@ -165,6 +164,8 @@ def prepare(
 ) -> tuple[Corpus, Corpus | None]:
     """The training and validation corpora. `records` are those of `sources`, and `start` is the model of `--init`."""
     if reading.input:
+        from ritornel.api.pairs import rows_of  # the program search is slow to import
+
         pairs = list(rows_of(sources, reading))
         return Corpus(Vocabulary([]), np.zeros(0, np.int32), np.zeros(1, np.int64), pairs=pairs), None
     inherited = None if start is None else start.vocabulary

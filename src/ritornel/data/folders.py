@@ -12,7 +12,7 @@ from ritornel.data.formats.signatures import head, recognise
 from ritornel.errors import InputError
 
 _ABOUT_THE_DATA = re.compile(r"(read[ _-]?me|licen[cs]e|copying|changelog)(\.(txt|text|md|rst))?", re.IGNORECASE)
-_BINARY = re.compile("[\x01-\x08\x0e-\x19]|\0\0\0\0")  # text in UTF-32 has at most three zeros in a row
+_BINARY = re.compile("[\x01-\x08\x0e-\x19]|^.{0,4}{\"__metadata__")  # control characters, or one of our models
 _FAR_LARGER = 10  # times; an index of melodies may well be larger than they are
 
 

@@ -163,7 +163,10 @@ def _holds(finding: Finding, training: Corpus, held: Corpus) -> bool:
     rule = rule_of([finding])
     if finding.law.suffices:  # a log always has new messages, and no other kind of law would do better
         return not _too_many(mistakes(rule, held), _MOST_DAMAGED + _RARE_CASES)
-    return not _too_many(mistakes(rule, held), min(mistakes(rule, training).mean(), _MOST_DAMAGED) + _RARE_CASES)
+    wrong = mistakes(rule, training)
+    # Training may happen to have less than its share of the damage, so its rate is taken two standard errors higher.
+    damaged = (wrong.sum() + 2 * math.sqrt(wrong.sum())) / len(wrong)
+    return not _too_many(mistakes(rule, held), min(damaged, _MOST_DAMAGED) + _RARE_CASES)
 
 
 def _price(job: Job) -> float:
