@@ -92,7 +92,8 @@ def _refuse_if_outweighed(chosen: list[str], left: list[str], folder: str) -> No
         by_suffix[plain_suffix(file)].append(file)
     for suffix, files in by_suffix.items():
         more = len(files) > len(chosen) or _size(files) > _FAR_LARGER * _size(chosen)
-        if more and not _BINARY.search(head(files[0])):
+        start = head(files[0]) if more else ""  # empty too for the command's own output
+        if start and not _BINARY.search(start):
             cause = f"it is not clear whether {len(files):,} file(s) such as {files[0]} are the data"
             patterns = f"*{suffix} or *{plain_suffix(chosen[0])}"
             remedy = f"name the files that are meant, or a pattern such as {patterns}"
