@@ -38,8 +38,10 @@ SHORTENED = {
 def write_files(folder):
     """The examples, and stand-ins for the files that a page calls the reader's own."""
     lines = random_lines(["the", "cat", "sat", "down"])
-    for name in "corpus.txt", "train.txt", "valid.txt", "test.txt":
+    for name in "corpus.txt", "train.txt":
         write_lines(folder / name, lines)
+    for name in "valid.txt", "test.txt":
+        write_lines(folder / name, lines[::-1])
     pairs = 'Ada Lovelace,"Lovelace, A."\nAlan Turing,"Turing, A."\nGrace Hopper,"Hopper, G."\nTony Hoare,\nA von B,\n'
     (folder / "names.csv").write_text(f"name,short\n{pairs}")
     events = [(case, step, f"2012-04-03 16:0{t}:00") for case, line in enumerate(lines) for t, step in enumerate(line)]

@@ -59,6 +59,11 @@ def check_input(path: AnyPath) -> None:
             _check_unread(ledger.outputs[identity])
 
 
+def is_output(path: AnyPath) -> bool:
+    """Whether the running command is to replace this file."""
+    return _identity(path) in _ledger.get(_Ledger()).outputs
+
+
 def _check_unread(output: AnyPath) -> None:
     if _identity(output) in _ledger.get(_Ledger()).inputs:
         raise InputError("is an input too, and would be lost; name another output", output)

@@ -3,6 +3,7 @@
 import filecmp
 import re
 from collections import defaultdict
+from itertools import filterfalse
 from pathlib import Path
 
 from ritornel.data.decoding import STANDARD_INPUT, plain_name, plain_suffix
@@ -10,9 +11,10 @@ from ritornel.data.faults import warn
 from ritornel.data.formats import BY_SUFFIX, FORMATS
 from ritornel.data.formats.signatures import head, recognise
 from ritornel.errors import InputError
+from ritornel.files import is_output
 
 _ABOUT_THE_DATA = re.compile(r"(read[ _-]?me|licen[cs]e|copying|changelog)(\.(txt|text|md|rst))?", re.IGNORECASE)
-_BINARY = re.compile("[\x01-\x08\x0e-\x19]|^.{0,4}{\"__metadata__")  # control characters, or one of our models
+_BINARY = re.compile('[\x01-\x08\x0e-\x19]|^.{0,4}{"__metadata__')  # control characters, or one of our models
 _FAR_LARGER = 10  # times; an index of melodies may well be larger than they are
 
 
@@ -88,12 +90,11 @@ def _without_notes(files: list[str]) -> list[str]:
 def _refuse_if_outweighed(chosen: list[str], left: list[str], folder: str) -> None:
     """A stray file of a known kind must not stand in for the text that the folder is full of."""
     by_suffix = defaultdict(list)
-    for file in left:
+    for file in filterfalse(is_output, left):
         by_suffix[plain_suffix(file)].append(file)
     for suffix, files in by_suffix.items():
         more = len(files) > len(chosen) or _size(files) > _FAR_LARGER * _size(chosen)
-        start = head(files[0]) if more else ""  # empty too for the command's own output
-        if start and not _BINARY.search(start):
+        if more and not _BINARY.search(head(files[0])):
             cause = f"it is not clear whether {len(files):,} file(s) such as {files[0]} are the data"
             patterns = f"*{suffix} or *{plain_suffix(chosen[0])}"
             remedy = f"name the files that are meant, or a pattern such as {patterns}"

@@ -19,6 +19,7 @@ _FEWEST = 10  # lines, below which none can be spared
 _ENOUGH = 60_000  # symbols, to tell models apart
 _LEAST_GAIN = 0.01  # a smaller share of the bits is not worth a model that is harder to read
 _NEGLIGIBLE = 0.1  # bits, added to a loss so that a share of next to nothing is no gain
+_CERTAIN = 0.02  # an end that is less likely than this, or less unlikely, is no open question
 _SYNTAX_SHARE = 0.99  # a symbol that so many of the sequences hold is no name
 _FEWEST_NAMES = 5  # a smaller alphabet is the language itself, and a model need not survive its renaming
 # As in training, novel symbols count for more where the data is small: this many symbols over its size, within bounds.
@@ -99,16 +100,43 @@ class Trial:
         return Entry(predictor, bits, predictor.surprisals(renamed), weight)
 
 
-def ends_aside(predictor: Storable, held: Corpus) -> "Entry":
-    """With the surprisals of the symbols given that the sequence goes on, so that knowing its length gains nothing."""
-    bits = []
-    for _, batch in corpus_batches(held):
-        for part, prediction in predictor.run(batch):
-            candidates = np.stack([part.targets, np.full_like(part.targets, END)], -1)
-            own, ending = prediction.log_prob(candidates)[part.mask].astype(float).T
-            going_on = np.log(np.maximum(-np.expm1(ending), np.exp(own)))
-            bits.append(np.where(part.targets[part.mask] == END, 0, going_on - own) / math.log(2))
-    return Entry(predictor, np.concatenate(bits))
+def told_the_lengths(predictor: Storable, trial: Trial) -> "Entry":
+    """As if it also knew how often training's sequences ended at each position, wherever it leaves that open."""
+    training = _Endings.of(predictor, trial.job.training)
+    held = _Endings.of(predictor, trial.held)
+    size = max(training.positions.max(), held.positions.max()) + 1
+    chances = np.bincount(training.positions, training.is_open, size)
+    ends = np.bincount(training.positions, training.is_open & training.is_end, size)
+    hazards = (ends[held.positions] + held.ending) / (chances[held.positions] + 1)  # its own is worth one count
+    ratios = np.where(held.is_end, hazards / held.ending, (1 - hazards) / (1 - held.ending))
+    return Entry(predictor, held.bits - np.log2(np.where(held.is_open, ratios, 1)))
+
+
+class _Endings(NamedTuple):
+    """For each symbol, in the order of `surprisals`."""
+
+    positions: np.ndarray
+    is_end: np.ndarray
+    ending: np.ndarray  # the probability that the end would come instead
+    bits: np.ndarray
+
+    @property
+    def is_open(self) -> np.ndarray:
+        return (self.ending > _CERTAIN) & (self.ending < 1 - _CERTAIN)
+
+    @classmethod
+    def of(cls, predictor: Storable, corpus: Corpus) -> Self:
+        columns = []
+        for _, batch in corpus_batches(corpus):
+            start = 0
+            for part, prediction in predictor.run(batch):
+                candidates = np.stack([part.targets, np.full_like(part.targets, END)], -1)
+                own, ending = prediction.log_prob(candidates)[part.mask].astype(float).T
+                positions = start + np.nonzero(part.mask)[1]
+                ending = np.exp(ending).clip(_CERTAIN, 1 - _CERTAIN)
+                columns.append((positions, part.targets[part.mask] == END, ending, -own / math.log(2)))
+                start += part.mask.shape[1]
+        return cls(*map(np.concatenate, zip(*columns, strict=True)))
 
 
 def _at_most(corpus: Corpus, symbols: int) -> Corpus:

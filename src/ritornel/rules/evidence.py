@@ -22,8 +22,8 @@ from ritornel.rules.finding import Finding
 
 _SAMPLE = 30_000  # symbols on which the bits that a step saves are measured
 # An exception may be a valid case that the rule rejects, which is the worst that a rule can do. So each one also
-# cancels what this many lines have saved.
-_EXCEPTION_WEIGHT = 3
+# cancels what this many lines have saved. At 3, an automaton that memorises damaged lines beats their true rule.
+_EXCEPTION_WEIGHT = 1.5
 _BROKEN = -1  # in place of what a law expects
 
 

@@ -18,7 +18,7 @@ from ritornel.core.rule import Rule
 from ritornel.errors import InputError
 from ritornel.fitting.job import FINISHED, INTERRUPTED, Job
 from ritornel.fitting.part import Part
-from ritornel.fitting.trial import Entry, Split, Trial, ends_aside
+from ritornel.fitting.trial import Entry, Split, Trial, told_the_lengths
 from ritornel.models.automaton import stochastic
 from ritornel.models.automaton.merging import merged
 from ritornel.rules.classifier import RuleClassifier
@@ -123,9 +123,14 @@ class _SymbolChoice(_Choice):
         if not len(usual):
             return False
         trial = trial_under(self.rule, replace(self._trial, held=usual).smaller())
+        judged = trial.judge(rival.predictor)
+        plain = trial.judge(counts.predictor)
         if self._much_data and not self.rule.has_memory:
-            return trial.judge(rival.predictor).beats(trial.judge(counts.predictor), margin=_SURE_GAIN)
-        return ends_aside(rival.predictor, trial.held).beats(ends_aside(counts.predictor, trial.held))
+            return judged.beats(plain, margin=_SURE_GAIN)
+        told = told_the_lengths(counts.predictor, trial)
+        if rival.predictor.counts_only and not self.rule.has_memory:  # an automaton costs little, so any gain will do
+            return judged.loss < (1 - _SURE_GAIN) * min(plain.loss, told.loss)
+        return judged.beats(plain) and judged.beats(told)
 
     @cached_property
     def _probe(self) -> Entry:

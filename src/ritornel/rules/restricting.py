@@ -24,11 +24,12 @@ def restricted(rule: Rule, predictor: Storable, training: Corpus) -> Storable:
     sample = some_lines(training, _SAMPLE)
     confined = RuledPredictor(rule, predictor, leak=0)
     probabilities = 2 ** -np.column_stack([predictor.surprisals(sample), confined.surprisals(sample)])
-    leak = fit_linear(probabilities, np.ones_like(probabilities))[0]
-    # New data breaks a rule more often than its training data does.
+    # New data breaks a rule more often than its training data does, so those breaks are added.
     lines = line_numbers(training)[-1] + 1
-    least = max(1 / (lines + 2), rule.held_out.wrong / max(rule.held_out.sequences, 1))
-    return RuledPredictor(rule, predictor, float(max(leak, least)))
+    unseen_rate = rule.held_out.wrong / max(rule.held_out.sequences, 1) - len(rule.exceptions) / lines
+    unseen = max(1, round(unseen_rate * (line_numbers(sample)[-1] + 1)))
+    probabilities = np.vstack([probabilities, np.tile([1, 0], (unseen, 1))])
+    return RuledPredictor(rule, predictor, float(fit_linear(probabilities, np.ones_like(probabilities))[0]))
 
 
 def trial_under(rule: Rule, trial: Trial) -> Trial:
