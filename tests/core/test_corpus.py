@@ -21,7 +21,7 @@ def test_a_sequence_keeps_its_place_through_every_division(tmp_path):
 
 def test_places_of_cases_lists_and_stretches(tmp_path):
     (path := tmp_path / "log.csv").write_text("case,step\nx,a\ny,b\nx,c\n")
-    assert read(path, sequence="case", symbol="step").place(1) == "y"
+    assert read(path, sequence="case", symbol="step").place(1) == f"{path}:3"
     assert corpus_of([["a"], ["b"], ["c"]]).select([2]).place(0) == "sequence 3"
     held = corpus_of([["a"] * 3000, ["b"] * 3000]).hold_out(0.2, np.random.default_rng(0))[1]
     assert [held.place(index) for index in range(len(held))] == ["sequence 1"] * 2 + ["sequence 2"] * 2
