@@ -195,6 +195,76 @@ def test_a_rare_format_of_a_large_column_is_learned():
     assert printed(model) == r"\d{5}(-\d{4})?"
 
 
+def stamp(rng, days=range(10, 29)):
+    month = rng.choice(["Jan", "Apr", "Jul", "Oct"])
+    weekday = rng.choice(["Mon", "Thu"])
+    return f"{weekday}, {rng.choice(days):2} {month} {rng.randrange(1995, 2025)} {rng.choice('+-')}0100"
+
+
+@pytest.mark.parametrize("count", [200, 2000])
+def test_a_form_of_three_values_is_learned_and_slips_beside_it_are_not(count):
+    slips = ["Mon 12 Jan 2020 +0100", "Thu, 14 Apr 2O20 +0100", "Thu, 15 Oct 2011"]
+    padded = drawn(lambda rng: stamp(rng, range(1, 10)), 23, seed=1)
+    model = trained(drawn(stamp, count) + padded[:3] + slips)
+    assert all(valid(model, padded + drawn(stamp, seed=2)))
+    assert not any(valid(model, slips))
+
+
+def address(rng):
+    return f"{word(rng)}@{word(rng)}.{word(rng)}"
+
+
+def test_a_tail_of_rare_forms_is_learned():
+    tail = ["ida@maths.north.edu", "joe@mail.example.org", "kim@lab.west.net", "lee@big-shop.com", "max@far-east.org"]
+    tail += ["ned_low@example.com", "7oaks@example.net"]
+    slips = ["pam.example.com", "quin@@example.com", "ray @example.com", "sue@example,com"]
+    model = trained(drawn(address) + tail + slips)
+    assert all(valid(model, [*tail, "tom@a.b.example.org", "una@my-site.net", "val_hill@example.org"]))
+    assert not any(valid(model, slips))
+
+
+def version(rng):
+    parts = [f"{rng.choice('..-+~')}{rng.randrange(30)}" for _ in range(rng.randint(1, 5))]
+    return str(rng.randrange(30)) + "".join(parts)
+
+
+def test_rare_forms_of_a_varied_column_are_learned():
+    rare = ["1.2+~3.4-1", "0.5~+6-2"]
+    model = trained(drawn(version) + rare)
+    assert valid(model, [*rare, "7.1+~2-3", "7.1 2"]) == [True, True, True, False]
+
+
+@pytest.mark.parametrize(
+    ("make", "slips"),
+    [
+        (order, ["ORD-EU-12345", "ORD-US-54321", "ORD-AP-90210"]),
+        (order, ["ORD-EU-O23456", "ORD-US-54O321", "ORD-AP-90211O"]),
+        (order, ["NULL", "TBD", "NONE"]),
+        (order, ["ORD-EU-123456?"] * 3),
+        (lambda rng: str(day(rng)), ["2021-13-05", "2021-14-06", "2021-15-07"]),
+        (address, ["al;@example.com", "bo@example..com", "cy@exam/ple.com", "di.example.com", "ed@example,com"]),
+    ],
+)
+def test_slips_make_no_form(make, slips):
+    assert not any(valid(trained(drawn(make, 300) + slips), slips))
+
+
+def mistyped(rng, value):
+    place = rng.randrange(1, len(value) - 1)
+    return value[:place] + rng.choice(["", *"Ol -.,/x7"]) + value[place + rng.randrange(2) :]
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize(("count", "typos"), [(200, 5), (1000, 10), (5000, 50)])
+@pytest.mark.parametrize("make", [order, lambda rng: str(day(rng))])
+def test_random_typos_make_no_form(make, count, typos, seed):
+    values = drawn(make, count, seed)
+    slips = drawn(lambda rng: mistyped(rng, make(rng)), typos, seed + 10)
+    clean = regex(find(job_of(values), None).law.pattern)
+    soiled = regex(find(job_of(values + slips), None).law.pattern)
+    assert [slip for slip in slips if re.fullmatch(soiled, slip) and not re.fullmatch(clean, slip)] == [], soiled
+
+
 def test_letters_of_a_script_that_training_never_had():
     model = trained(drawn(lambda rng: f"{word(rng, 'абвгдежзиклмноп')}-{rng.randrange(10**4):04}", 60))
     probes = ["щюя-0001", "abc-0001", "щюя-٠٠٠١"]

@@ -1,7 +1,6 @@
 """The finder of patterns: for a column of values, for a log, and for values that are labelled good and bad."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
@@ -13,11 +12,11 @@ from ritornel.rules.export.expressions import Characters, Expression, Repeat, se
 from ritornel.rules.export.regex import regex
 from ritornel.rules.finding import Finding, conventionally_valid
 from ritornel.rules.pattern import screening
-from ritornel.rules.pattern.classes import ALPHANUMERIC, kinds
 from ritornel.rules.pattern.fields import Fit, narrower
 from ritornel.rules.pattern.law import PatternLaw
 from ritornel.rules.pattern.templates import fit_log
 from ritornel.rules.pattern.values import fit_values
+from ritornel.rules.pattern.variety import variety
 
 Item = TypeVar("Item")
 
@@ -27,11 +26,9 @@ _SCREENED = 200  # values that show what kind of text this is
 _FITTED = 600  # values to which a pattern is fitted at first
 _FITTED_CHARACTERS = 40_000
 _TESTED = 50_000  # values that it is then tried on, or lines of a log that are read
-_A_FORMAT = 20  # distinct values of one shape. If the pattern misses so many, it is fitted again with some of them
 _MOST_ODD = 0.08  # of the values. If more are left out, they are variety
 _MOST_MISSED = 0.2  # of the bad values, which a pattern may accept
 _TINY_ALPHABET = 3
-_NO_MARKS = str.maketrans("", "", ALPHANUMERIC)
 
 
 def find(job: Job, start: Finding | None) -> Finding | None:  # noqa: ARG001 - a pattern is quickly found afresh
@@ -102,17 +99,15 @@ def _pattern(texts: Sequence[str]) -> Expression:
     pattern = fit_values(sample, without_odd=True).expression()
     if len(_missed(pattern, sample)) > _MOST_ODD * len(sample):
         return fit_values(sample, without_odd=False).expression()
-    formats = _formats(_missed(pattern, texts)) if len(sample) < len(texts) else []
-    return fit_values(sample + formats, without_odd=True).expression() if formats else pattern
-
-
-def _formats(missed: Sequence[str]) -> list[str]:
-    """Some values of the commonest shapes, where those are rare in a large column and yet too many to be odd."""
-    by_shape = defaultdict(list)
-    for text in dict.fromkeys(missed):
-        by_shape[kinds(text).translate(_NO_MARKS)].append(text)
-    common = [own for own in by_shape.values() if len(own) >= _A_FORMAT and len(own) >= len(missed) / 4]
-    return [text for own in common for text in own[: 2 * _A_FORMAT]]
+    missed = _missed(pattern, texts)
+    if not missed:
+        return pattern
+    matches = _matcher(pattern)
+    varied = variety(pattern, list(filter(matches, texts)), missed)
+    if not varied:
+        return pattern
+    # The slips are already left out, and sifting again would drop the rare forms.
+    return fit_values([*filter(matches, sample), *varied], without_odd=False).expression()
 
 
 def _says_nothing(pattern: Expression) -> bool:
