@@ -16,9 +16,9 @@ from ritornel.data.reading import Reading, Record, Row
 from ritornel.data.sources import Sources
 from ritornel.data.tables import input_columns
 from ritornel.errors import InputError
+from ritornel.garbage import uncollected
 from ritornel.rules.programs.advice import Advice
 from ritornel.rules.programs.cells import answered, target_values
-from ritornel.rules.programs.effort import uncollected
 from ritornel.rules.programs.fit import Settings
 from ritornel.rules.programs.predictor import Answers, ProgramModel
 from ritornel.rules.programs.search import NoProgramError

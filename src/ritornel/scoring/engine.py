@@ -4,6 +4,7 @@ import logging
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
@@ -19,6 +20,7 @@ from ritornel.data.attributes import COLUMN, TIME, unknown
 from ritornel.data.reading import Reading, Record
 from ritornel.data.sources import Sources
 from ritornel.data.vocabulary import END, NEW_SYMBOL, NovelSymbols
+from ritornel.garbage import uncollected
 from ritornel.scoring import figures
 from ritornel.scoring.spelling import speller_for, symbol_log_probs
 
@@ -132,12 +134,13 @@ class Scorer:
         alike = defaultdict(list)
         for index in np.flatnonzero(carried & (sizes > 0)).tolist():
             alike[(sizes[index], runs[index].before is None) if stackable else index].append(index)
-        for group in alike.values():
-            long = self.predictor.long_windows and len(group) == 1
-            state = self._run(block, group, sequences, positions if long else window, values)
-            self._carry([runs[index] for index in group], state)
-        for fresh in group_by_length(np.where(carried, 0, sizes), positions, window):
-            self._run(block, fresh.tolist(), sequences, window, values)
+        with uncollected() if self.predictor.counts_only else nullcontext():  # a machine's memory is a long chain
+            for group in alike.values():
+                long = self.predictor.long_windows and len(group) == 1
+                state = self._run(block, group, sequences, positions if long else window, values)
+                self._carry([runs[index] for index in group], state)
+            for fresh in group_by_length(np.where(carried, 0, sizes), positions, window):
+                self._run(block, fresh.tolist(), sequences, window, values)
         if earlier:
             self.runs = runs
         else:

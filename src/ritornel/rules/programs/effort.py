@@ -1,10 +1,7 @@
 """The search is bounded by steps and not by time, so that it ends alike on every machine."""
 
-import gc
 import math
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 
 
@@ -24,15 +21,3 @@ class Meter:
         self.spent += work
         if self.spent > self.most or time.monotonic() > self.deadline:
             raise SpentError
-
-
-@contextmanager
-def uncollected() -> Iterator[None]:
-    """Pauses the garbage collector, whose passes through the banks would take a third of a search's time."""
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if collecting:
-            gc.enable()

@@ -5,10 +5,11 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ritornel.errors import InputError
+from ritornel.garbage import uncollected
 from ritornel.rules.programs import costs
 from ritornel.rules.programs.concatenation import concat
 from ritornel.rules.programs.deduction import deduce
-from ritornel.rules.programs.effort import Meter, SpentError, uncollected
+from ritornel.rules.programs.effort import Meter, SpentError
 from ritornel.rules.programs.examples import Examples
 from ritornel.rules.programs.language import Column, Program, TooLongError, call, constant, outputs
 from ritornel.rules.programs.operators import Skill

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Set
 
-from ritornel.rules.programs.effort import uncollected
+from ritornel.garbage import uncollected
 from ritornel.school.learners.fast.corrections import rank_readers
 from ritornel.school.learners.fast.evidence import ROTE_WINDOW, WINDOW, Evidence, Hypothesis, Reading, SharedSearch
 from ritornel.school.learners.fast.examples import Example, since_surprise
