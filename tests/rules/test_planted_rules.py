@@ -145,6 +145,18 @@ def test_rare_brackets_must_match_too():
     assert valid(model, map(list, ["{}", "()()()", "{[{}]}", "[}", "[x", "(("])) == [True] * 3 + [False] * 3
 
 
+def test_no_automaton_adds_the_habits_of_the_data_to_brackets():
+    rng = random.Random(0)
+
+    def nested(depth):
+        left, right = rng.choices(["()", "[]", "{}"], [12, 3, 1])[0]
+        inside = [symbol for _ in range(rng.randint(0, 2) if depth < 3 else 0) for symbol in nested(depth + 1)]
+        return [left, *inside, right]
+
+    model = ritornel.train([nested(0) for _ in range(150)], model="machine", rounds=2, threads=1)
+    assert valid(model, map(list, ["[{}]", "{{[]}}", "[}"])) == [True, True, False]
+
+
 def test_a_single_symbol_is_a_rule():
     model = ritornel.train([["1"] * (n % 12) for n in range(60)], threads=1)
     assert valid(model, [["1"] * 500, [], ["1", "0"]]) == [True, True, False]

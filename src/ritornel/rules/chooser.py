@@ -24,7 +24,7 @@ from ritornel.data.vocabulary import END
 from ritornel.fitting.job import Job
 from ritornel.fitting.rehearsal import in_equal_parts, joined
 from ritornel.fitting.trial import Split
-from ritornel.rules.evidence import Evidence, bits_beyond_any_text, evidence_in, mistakes, rule_of
+from ritornel.rules.evidence import Evidence, bits_beyond_any_text, evidence_in, mistakes, rule_of, trust
 from ritornel.rules.finding import Finding, finder
 
 _MOST_DAMAGED = 0.1  # of the sequences. A law that surely more of them break describes a habit
@@ -42,6 +42,7 @@ class _Candidate:
     tested: Finding  # as it was found without the held-out sequences
     final: Finding  # and as all the data has it
     extrapolates: bool  # it held on sequences longer than those it was found on
+    overfit: float  # the share of the held-out sequences that it got wrong until it was shown them
 
 
 def find_rule(
@@ -131,7 +132,8 @@ class _LawSearch:
         final = (self._find(kind, self._job.training, tested) if self._may_improve(tested, held) else None) or tested
         if self._rehearsed and mistakes(rule_of([final]), self._rehearsed).mean() > _RARE_CASES:
             return None
-        return _Candidate(tested, final, extrapolates)
+        mended = mistakes(rule_of([tested]), held) & ~mistakes(rule_of([final]), held)
+        return _Candidate(tested, final, extrapolates, mended.sum() / max(len(mended), 1))
 
     def _may_improve(self, tested: Finding, held: Corpus) -> bool:
         """Whether the held-out sequences could teach it anything. In little data they may show a stricter law."""
@@ -182,8 +184,9 @@ def _chosen(candidates: Sequence[_Candidate], evidence: Evidence, price: float) 
         if len({own.final.law.kind for own in some}) < len(some):  # one law of a kind says all that two could
             return -math.inf
         bits = evidence.bits([own.final for own in some])
-        if bits > 0 and not all(own.extrapolates for own in some):
-            bits *= _LENGTH_BOUND_DISCOUNT
+        if bits > 0:
+            bits *= trust(sum(own.overfit for own in some))  # new data will have as many exceptions
+            bits *= 1 if all(own.extrapolates for own in some) else _LENGTH_BOUND_DISCOUNT
         return bits - price * sum(own.final.law.bits for own in some)
 
     distinct: list[_Candidate] = []

@@ -68,6 +68,11 @@ def rule_of(findings: Sequence[Finding]) -> Rule:
     return Rule([finding.law for finding in findings], findings[0].valid_label if findings else None)
 
 
+def trust(exceptions: float) -> float:
+    """How much of its evidence counts, for a rule that this share of the lines breaks."""
+    return max(0.0, 1 - _EXCEPTION_WEIGHT * exceptions)
+
+
 def _choice_bits(chosen: int, among: int) -> float:
     """To say which so many of a number of things are."""
     return (math.lgamma(among + 1) - math.lgamma(chosen + 1) - math.lgamma(among - chosen + 1)) / math.log(2)
@@ -160,8 +165,8 @@ class _OfSymbols(Evidence):
 
         lines = self._lines[-1] + 1
         exceptions = len(np.unique(self._lines[~kept]))
-        trust = max(0, 1 - _EXCEPTION_WEIGHT * exceptions / lines)
-        return self._scale * float(trust * (saved - _exception_bits(exceptions, times @ (1 - masses))))
+        saved -= _exception_bits(exceptions, times @ (1 - masses))
+        return self._scale * trust(exceptions / lines) * float(saved)
 
 
 def _exception_bits(exceptions: int, by_chance: float) -> float:
