@@ -166,7 +166,9 @@ class _OfSymbols(Evidence):
         lines = self._lines[-1] + 1
         exceptions = len(np.unique(self._lines[~kept]))
         saved -= _exception_bits(exceptions, times @ (1 - masses))
-        return self._scale * trust(exceptions / lines) * float(saved)
+        # Damage would have broken each of the laws, so beside one that every line keeps, exceptions are likelier valid.
+        undamaged = any((trail.numbers != _BROKEN).all() for trail in trails)
+        return self._scale * trust((2 if undamaged else 1) * exceptions / lines) * float(saved)
 
 
 def _exception_bits(exceptions: int, by_chance: float) -> float:
