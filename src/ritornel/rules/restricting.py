@@ -7,12 +7,19 @@ import numpy as np
 from ritornel.core.corpus import Corpus
 from ritornel.core.predictor import Storable
 from ritornel.core.rule import Rule
+from ritornel.fitting.job import Job
+from ritornel.fitting.part import Part
 from ritornel.fitting.trial import Trial
 from ritornel.models.mixture.weights import fit_linear
 from ritornel.rules.evidence import line_numbers, mistakes, some_lines
 from ritornel.rules.predictor import UNRESTRICTED, RuledPredictor
 
 _SAMPLE = 20_000  # symbols, on which the leak is fitted
+
+
+def network_under(rule: Rule, network: Part, job: Job) -> Storable:
+    """The network, fitted and restricted."""
+    return restricted(rule, network.fit(job), job.training)
 
 
 def restricted(rule: Rule, predictor: Storable, training: Corpus) -> Storable:

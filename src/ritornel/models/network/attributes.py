@@ -99,6 +99,7 @@ class Attributes:
         self._values = [np.array([*column.values, np.inf]) for column in columns]
         self._of_numbers = {c.name for c in columns if c.scale and all(value < TEXT for value in c.values)}
         self.names = [column.name for column in columns] + [TIME] * bool(clock)
+        self.given = self.names  # those that the user's data has
         kinds: dict[str, Sequence[object]] = {column.name: ["", "?", *column.values] for column in columns}
         kinds |= {"hour": range(1 + 24), "weekday": range(1 + 7)} if clock else {}
         self.rows = [(name, value) for name, values in kinds.items() for value in values]  # of the table
