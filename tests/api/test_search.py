@@ -1,12 +1,8 @@
-import math
-import time
-
 import pandas as pd
 import pytest
 from helpers import NEW_SYLLABLES, SYLLABLES, random_lines
 
 import ritornel
-from ritornel.fitting.runner import Failure, run_jobs
 
 MIRRORED = [[*half, "|", *half[::-1]] for half in random_lines(SYLLABLES, count=300, longest=8)]
 
@@ -36,9 +32,3 @@ def test_only_what_was_left_open_varies():
     assert found == {"--model gru", "--model gru --relations repeat", "--model gru --relations rbp2"}
     with pytest.raises(ritornel.InputError, match="'steps'"):
         ritornel.train(table, steps=1, **options)
-
-
-def test_a_job_that_outlasts_the_deadline_is_stopped():
-    (result,) = run_jobs(lambda: time.sleep(600), [{}], workers=2, deadline=time.monotonic() + 0.2)
-    assert isinstance(result, Failure)
-    assert run_jobs(lambda: 1, [{}], workers=2, deadline=math.inf) == [1]

@@ -7,7 +7,9 @@ from pathlib import Path
 import numba
 import pytest
 
-from ritornel.jit.compile import _helpers_digest, kernel
+from ritornel import clock
+from ritornel.jit.compile import interpreted, kernel
+from ritornel.jit.compiler import _helpers_digest
 
 
 @pytest.fixture
@@ -28,7 +30,7 @@ def fresh_kernel():
 def loads_from_the_cache(number=21):
     doubled = fresh_kernel()
     assert doubled(number) == 2 * number
-    return bool(doubled.stats.cache_hits)
+    return bool(doubled.dispatcher.stats.cache_hits)
 
 
 def flip_a_bit(content):
@@ -56,7 +58,7 @@ def test_the_entry_of_another_signature_is_not_run(cache):
 
 def test_a_kernel_runs_where_its_cache_cannot_be_written(cache):
     doubled = fresh_kernel()
-    folder = Path(doubled.stats.cache_path)
+    folder = Path(doubled.dispatcher.stats.cache_path)
     shutil.rmtree(folder)
     folder.touch()
     assert doubled(21) == 42
@@ -72,3 +74,26 @@ def test_a_kernel_is_compiled_again_when_a_helper_beside_it_changes(cache):
         return runpy.run_path(str(caller), {"inner": runpy.run_path(str(helper))["inner"]}, __name__)["outer"]()
 
     assert [result_with(1), result_with(2)] == [1, 2]
+
+
+def test_an_interpreted_kernel_compiles_nothing(cache):
+    doubled = fresh_kernel()
+    with interpreted():
+        assert doubled(2**70) == 2**71  # which compiled code could not hold
+    assert not doubled.dispatcher.signatures
+
+
+def test_the_clock_of_deadlines_stands_still_while_a_kernel_compiles(cache):
+    readings = []
+
+    class Reader(numba.core.event.Listener):
+        def on_start(self, event):
+            readings.append(clock.now())
+
+        def on_end(self, event):
+            pass
+
+    with numba.core.event.install_listener("numba:run_pass", Reader()):
+        fresh_kernel()(21)
+    assert len(readings) > 1 and len(set(readings)) == 1
+    assert clock.now() > readings[0]

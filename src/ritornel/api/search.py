@@ -6,19 +6,19 @@ The rule comes first, and every entrant is restricted by it.
 import itertools
 import logging
 import math
-import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+from ritornel import clock
 from ritornel.core.family import Structure, families
 from ritornel.core.predictor import Storable
 from ritornel.core.rule import Rule
 from ritornel.errors import InputError
 from ritornel.fitting.job import INTERRUPTED, Job
 from ritornel.fitting.part import Part
-from ritornel.fitting.runner import Failure, run_jobs
+from ritornel.fitting.runner import run_jobs
 from ritornel.fitting.trial import Entry, Trial, simplest
 from ritornel.rules.chooser import find_rule
 from ritornel.rules.fit import reported
@@ -30,7 +30,6 @@ _FEWEST_LINES = 10
 _LEAST_SECONDS = 1.5  # for an entrant; in less it shows nothing, so the later ones are left out instead
 # Each stage's share of the time that is left when it begins. What the race leaves is for saving the model.
 _RACE, _RULE, _FIRST_ROUND, _SECOND_ROUND, _REFIT = 0.92, 0.2, 0.55, 0.4, 0.85
-_RULE_AT_MOST = 0.5  # its kernels may have to compile
 _log = logging.getLogger("ritornel")
 
 
@@ -79,12 +78,11 @@ class Race:
     def _rule(self, job: Job) -> Rule:
         for part in filter(_is_plain, self.entrants):
             search = replace(job.stage(share=_RULE), settings=dict(part.settings))
-            for rule in _run(find_rule, [{"job": search}], job.stage(share=_RULE_AT_MOST)):
+            for rule in _run(find_rule, [{"job": search}], job):
                 return reported(job, rule)
         return Rule([])
 
     def fit(self, job: Job) -> Storable:
-        """Whatever is still running at the deadline is dropped, since a kernel's compilation cannot be hurried."""
         if len(job.training) < _FEWEST_LINES and job.validation is None and not job.reading.continuous:
             raise InputError("--search holds out whole lines, and needs ten or more, or else --valid")
         job = replace(job.stage(share=_RACE), checkpoint=None)
@@ -124,19 +122,17 @@ def _ranked(candidates: list[Candidate]) -> list[Candidate]:
 
 
 def _run(function: Any, calls: list[dict[str, Any]], job: Job, threads: int = 0) -> list[Any]:
-    """The results that came in time. `threads` are those of each call; by default all."""
+    """No results if the time is up. `threads` are those of each call; by default all."""
     if job.out_of_time():
         return []
     threads = threads or job.threads
-    workers = job.threads if job.deadline < math.inf else job.threads // threads
-    results = run_jobs(function, calls, workers=workers, threads=threads, deadline=job.deadline, what="steps")
-    return [result for result in results if not isinstance(result, Failure)]
+    return run_jobs(function, calls, workers=job.threads // threads, threads=threads, what="steps")
 
 
 def _round(trial: Trial, parts: list[Part], rule: Rule, job: Job, share: float) -> list[Candidate]:
     trial = replace(trial, job=replace(trial.job, threads=1, checkpoint=None, deadline=job.stage(share=share).deadline))
     turns = max(1, math.ceil(len(parts) / job.threads))
-    seconds = max(_LEAST_SECONDS, (trial.job.deadline - time.monotonic()) / turns)
+    seconds = max(_LEAST_SECONDS, (trial.job.deadline - clock.now()) / turns)
     calls = [{"trial": trial, "part": part, "rule": rule, "seconds": seconds} for part in parts]
     return [candidate for candidate in _run(_enter, calls, job, threads=1) if candidate is not None]
 
@@ -145,7 +141,7 @@ def _enter(trial: Trial, part: Part, rule: Rule, seconds: float) -> Candidate | 
     if trial.job.out_of_time():
         return None
     part.structure.family.module("fit")  # its imports are not its own time
-    candidate = _entered(replace(trial, job=replace(trial.job, deadline=time.monotonic() + seconds)), part, rule)
+    candidate = _entered(replace(trial, job=replace(trial.job, deadline=clock.now() + seconds)), part, rule)
     if candidate.report.get("stopped") == INTERRUPTED:
         raise KeyboardInterrupt
     return candidate

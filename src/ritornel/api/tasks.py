@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
+from ritornel import clock
 from ritornel import lazy_pandas as pd
 from ritornel.api.parts import predictors, uninterrupted
 from ritornel.api.train import train
@@ -124,7 +125,7 @@ def _with_memory(
     settings = SearchSettings.parse(search_settings_for(task) | options)
     candidates = candidates_for(task, memory, changes)
 
-    started, deadline = time.process_time(), time.monotonic() + settings.time_limit
+    started, deadline = time.process_time(), clock.now() + settings.time_limit
     examples, short = _draw(task, settings, seed, _TRAINING)
     vocabulary = vocabulary_of(examples, task.open_vocabulary)
     training = of_examples(examples, short, vocabulary)

@@ -1,13 +1,13 @@
 """What every family is given to fit."""
 
 import math
-import time
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from ritornel import clock
 from ritornel.core.corpus import Corpus
 from ritornel.core.family import Structure
 from ritornel.core.predictor import Storable
@@ -24,13 +24,13 @@ class Conditions:
     """What the gradient loop needs to know of a job."""
 
     seed: int = 0
-    deadline: float = math.inf  # on the clock of time.monotonic
+    deadline: float = math.inf  # by `clock.now`
     checkpoint: Path | None = None
     resume: bool = False
     progress: bool = False  # whether to draw a progress bar
 
     def out_of_time(self) -> bool:
-        return time.monotonic() >= self.deadline
+        return clock.now() >= self.deadline
 
     def inputs(self) -> list[object]:
         """All but the settings and threads that decides the result, for `digest`."""
@@ -87,7 +87,7 @@ class Job(Conditions):
     def stage(self, name: str | None = None, share: float = 1.0) -> "Job":
         """The job for one part of the work, with a `share` of the time left, and a checkpoint of its own if named."""
         path = self.checkpoint and (self.checkpoint.with_suffix(f".{name}.safetensors") if name else self.checkpoint)
-        return replace(self, checkpoint=path, deadline=time.monotonic() + share * (self.deadline - time.monotonic()))
+        return replace(self, checkpoint=path, deadline=clock.now() + share * (self.deadline - clock.now()))
 
     def inputs(self) -> list[object]:
         corpora = (corpus for corpus in (self.training, self.validation) if corpus is not None)

@@ -6,7 +6,6 @@ import logging
 import math
 import signal
 import threading
-import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -14,6 +13,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ritornel import clock
 from ritornel.fitting import checkpoint
 from ritornel.fitting.digest import digest
 from ritornel.fitting.job import FINISHED, INTERRUPTED, NO_PROGRESS, TIME_LIMIT, Conditions, Job
@@ -104,7 +104,7 @@ class Run:
         self.learner, self.job, self.settings, self._path = learner, job, learner.settings, job.checkpoint
         self.standing, self.best = checkpoint.Standing(), checkpoint.copies(learner.weights)
         self._mean, self._latest_rate = copy.deepcopy(learner.weights) if learner.averaged else {}, 0.0
-        self.meter, self._started = Meter(job.progress, learner.title), time.monotonic()
+        self.meter, self._started = Meter(job.progress, learner.title), clock.now()
         self._save_at, self._hurried, self._asked_to_stop = self._started + _CHECKPOINT_EVERY, False, False
         if job.resume and self._path and self._path.exists():
             self.standing = checkpoint.load(self._path, self._name, self._arrays(), learner.migration)
@@ -133,10 +133,10 @@ class Run:
 
     def save(self) -> None:
         if self._path:
-            started, self.standing.adam_steps = time.monotonic(), self.learner.optimiser.steps
+            started, self.standing.adam_steps = clock.now(), self.learner.optimiser.steps
             saved = checkpoint.save(self._path, self._name, self.standing, self._arrays())
-            pause = _CHECKPOINT_EVERY * (max(1, _TIMES_ITS_COST * (time.monotonic() - started)) if saved else 60)
-            self._save_at = time.monotonic() + pause
+            pause = _CHECKPOINT_EVERY * (max(1, _TIMES_ITS_COST * (clock.now() - started)) if saved else 60)
+            self._save_at = clock.now() + pause
 
     @cached_property
     def _name(self) -> str:
@@ -201,7 +201,7 @@ class Run:
                 stale = not self._validate() and standing.updates - standing.progress_at >= self.settings.patience
                 if stale and not self._set_back():
                     return NO_PROGRESS
-            if self._asked_to_stop or time.monotonic() >= self._save_at:
+            if self._asked_to_stop or clock.now() >= self._save_at:
                 self.save()
             if self._asked_to_stop:
                 return INTERRUPTED
@@ -213,9 +213,9 @@ class Run:
     def _done(self) -> float:
         """The share of the schedule that is behind us. A run that the clock will cut short anneals by the clock."""
         planned = self.learner.done(self.standing)
-        clock = 2 * (time.monotonic() - self._started) / max(self.job.deadline - self._started, 1e-9) - 1
-        self._hurried |= clock > planned
-        return min(1.0, max(planned, clock))
+        by_clock = 2 * (clock.now() - self._started) / max(self.job.deadline - self._started, 1e-9) - 1
+        self._hurried |= by_clock > planned
+        return min(1.0, max(planned, by_clock))
 
     def _next_rate(self) -> float:
         self._latest_rate = self._rate()

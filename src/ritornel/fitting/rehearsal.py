@@ -4,11 +4,11 @@ A model that goes on from `--init` trains on them beside the new data, and so ke
 """
 
 import math
-import time
 from collections.abc import Mapping
 
 import numpy as np
 
+from ritornel import clock
 from ritornel.core.corpus import Corpus
 from ritornel.core.events import Events
 from ritornel.core.prediction import Prediction
@@ -48,14 +48,14 @@ def samples(
         symbols: About how many to draw.
         pools: Values of the attributes that the predictor knows. Other attributes take theirs from `new`, since a
             network would tell samples without attributes from real cases, and keep the old for the samples alone.
-        deadline: On the clock of `time.monotonic`. It cuts the set short, but never leaves it empty.
+        deadline: By `clock.now`. It cuts the set short, but never leaves it empty.
     """
     pools = _pools_of(new) | dict(pools or {})
     if predictor.labels:
         return _labelled_samples(predictor, new, pools, rng, symbols, deadline)
     symbols = min(symbols, _MOST_PROBABILITIES // len(predictor.vocabulary))
     parts = [_generated(predictor, new, pools, rng, symbols)]
-    while sum(len(part.ids) for part in parts) < symbols and time.monotonic() < deadline:
+    while sum(len(part.ids) for part in parts) < symbols and clock.now() < deadline:
         parts.append(_generated(predictor, new, pools, rng, symbols))
     return joined(*parts)
 
@@ -170,7 +170,7 @@ def _labelled_samples(
     ids = _mutated(np.ones(padding.shape, np.int64), 1.0, known, rng)
     probabilities = probabilities_of(ids)
     for _ in range(_ROUNDS):
-        if time.monotonic() >= deadline:
+        if clock.now() >= deadline:
             break
         proposal = _mutated(ids, _MUTATED, known, rng)
         proposed = probabilities_of(proposal)

@@ -7,14 +7,12 @@ cluster's, needs neither a shared disk nor a change here: wrap the call in `jobl
 import functools
 import json
 import logging
-import math
 import multiprocessing
 import os
 import threading
 import time
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -24,7 +22,7 @@ import numpy as np
 import safetensors.numpy
 from safetensors import SafetensorError, safe_open
 
-from ritornel import registry
+from ritornel import clock, registry
 from ritornel.checksum import checksum
 from ritornel.errors import InputError
 from ritornel.files import check_writable, make_folder, replacing
@@ -55,7 +53,6 @@ def run_jobs(
     workers: int = 1,
     threads: int = 1,
     keep_errors: bool = False,
-    deadline: float = math.inf,
     what: str = "jobs",
 ) -> list[Any]:
     """Return `function(**job, **shared)` for every job, in order.
@@ -68,8 +65,7 @@ def run_jobs(
     whatever in it affects a result. Stored results are JSON values with NumPy arrays anywhere inside; tuples come back
     as lists.
 
-    A job that raises ends the run, unless `keep_errors` asks for a `Failure` in its place. With several workers,
-    those that are not done by `deadline`, on the clock of `time.monotonic`, are stopped and are failures too.
+    A job that raises ends the run, unless `keep_errors` asks for a `Failure` in its place.
     """
     results: dict[int, Any] = {}
     paths: list[Path] = []
@@ -84,14 +80,14 @@ def run_jobs(
     waiting = [index for index in range(len(jobs)) if index not in results]
     if paths and waiting:
         check_writable(paths[waiting[0]])
-    timed = workers > 1 and deadline < math.inf  # only a job in another process can be stopped
-    workers = workers if timed else max(1, min(workers, len(waiting)))
+    workers = max(1, min(workers, len(waiting)))
     # Where psutil is installed, joblib takes a worker's import of PyTorch for a leak, and replaces it with no loss.
     warnings.filterwarnings("ignore", "A worker stopped while some jobs were given", UserWarning)
     parallel = joblib.Parallel(workers, return_as="generator_unordered", max_nbytes=None)
     run = functools.partial(_run, function, threads, keep_errors, (os.getpid(), registry.ADDED))
-    calls = (joblib.delayed(run)(index, {**jobs[index], **(shared or {})}) for index in waiting)
-    for index, result in _until(deadline, parallel, calls) if timed else parallel(calls):
+    calls = (joblib.delayed(run)(index, {**jobs[index], **(shared or {})}, clock.lag()) for index in waiting)
+    for index, result, lag in parallel(calls):
+        clock.set_lag(max(clock.lag(), lag))  # a worker's compiling is not counted here either
         if paths and not isinstance(result, Failure):
             text, arrays = _encode(result)
             _write(paths[index], text, arrays)
@@ -99,15 +95,7 @@ def run_jobs(
         results[index] = result
         if len(results) * 20 // len(jobs) > (len(results) - 1) * 20 // len(jobs):
             _log.info("%d of %d %s done", len(results), len(jobs), what)
-    return [results.get(index, Failure("out of time")) for index in range(len(jobs))]
-
-
-def _until(deadline: float, parallel: joblib.Parallel, calls: Iterator[Any]) -> Iterator[Any]:
-    with suppress(multiprocessing.TimeoutError):
-        parallel.timeout = deadline - time.monotonic()  # joblib's limit is on the wait for one result
-        for result in parallel(calls):
-            yield result
-            parallel.timeout = deadline - time.monotonic()
+    return [results[index] for index in range(len(jobs))]
 
 
 @functools.cache
@@ -132,16 +120,20 @@ def _run(
     caller: _Caller,
     index: int,
     arguments: dict[str, Any],
+    lag: float,
 ) -> Any:
     _end_with(caller[0])
+    if os.getpid() != caller[0]:
+        clock.set_lag(lag)
     registry.add(caller[1])
     try:
         with using_threads(threads):
-            return index, function(**arguments)
+            result = function(**arguments)
     except Exception as error:
         if not keep_errors:
             raise
-        return index, Failure(f"{type(error).__name__}: {error}")
+        result = Failure(f"{type(error).__name__}: {error}")
+    return index, result, clock.lag()
 
 
 def _stored_results(paths: Sequence[Path]) -> Iterator[tuple[int, Any]]:

@@ -1,124 +1,80 @@
-"""The decorator that every kernel uses: lazy compilation, a disk cache and one set of float flags."""
+"""The decorators of kernels. Numba is imported only when one is called, since that alone outlasts a small job."""
 
-import contextlib
 import functools
-import hashlib
-import logging
-import pickle
-from collections.abc import Callable
-from pathlib import Path
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
-
-import numba
-from numba.core import event, serialize
-from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
-
-from ritornel.errors import InputError
-from ritornel.files import replacing
 
 Function = Callable[..., Any]
 
-# Everything in fastmath=True except the assumption that NaN and infinity never occur.
-_FLOAT_FLAGS = {"reassoc", "contract", "arcp", "nsz"}
-# No kernel is called through a C pointer, and leaving out that wrapper shortens compiling.
-_OPTIONS = {"fastmath": _FLOAT_FLAGS, "error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
 
-_SHARED_FILES = "jit/compile.py", "jit/arithmetic.py", "jit/product.py", "nn/kernels/repeat.py"
-_SEAL_BYTES = hashlib.sha256().digest_size
+class _Mode(threading.local):
+    interpreted = False
 
 
-class _SealedEntries:
-    """A file for each signature of a kernel. Numba's own files have no checksum, and damaged code would be run."""
-
-    def __init__(self, stem: Path, source_stamp: object) -> None:
-        self.stem, self.source_stamp = stem, source_stamp
-
-    def _path(self, key: object) -> Path:
-        return Path(f"{self.stem}.{hashlib.sha256(repr(key).encode()).hexdigest()[:8]}.nbc")
-
-    def _seal(self, key: object, content: bytes) -> bytes:
-        return hashlib.sha256(repr((numba.__version__, self.source_stamp, key)).encode() + content).digest()
-
-    def load(self, key: object) -> Any:
-        try:
-            stored = self._path(key).read_bytes()
-        except OSError:
-            return None
-        seal, content = stored[:_SEAL_BYTES], stored[_SEAL_BYTES:]
-        return pickle.loads(content) if seal == self._seal(key, content) else None
-
-    def save(self, key: object, compiled: object) -> None:
-        content = serialize.dumps(compiled)
-        with replacing(self._path(key)) as draft:
-            draft.write_bytes(self._seal(key, content) + content)
+_mode = _Mode()
+_first_use = threading.Lock()
 
 
-class _QuickCache(FunctionCache):
-    """A cache whose faults cost only the time to compile again."""
+class Kernel:
+    """A function that Numba compiles on its first call."""
 
-    def __init__(self, function: Function) -> None:
-        super().__init__(function)
-        stem = Path(self.cache_path, self._impl.filename_base)
-        self._cache_file = _SealedEntries(stem, self._impl.locator.get_source_stamp())
+    def __init__(self, function: Function, is_cached: bool, options: dict[str, bool]) -> None:
+        functools.update_wrapper(self, function)
+        self._function = function
+        self._is_cached = is_cached
+        self._options = options
+        self._dispatcher: Any = None
 
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        with contextlib.suppress(OSError, InputError):
-            super().save_overload(signature, compiled)
+    @property
+    def dispatcher(self) -> Any:
+        from ritornel.jit import compiler
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        # Numba would first set up the whole compiler, which takes half a second and which loading does not use.
-        context.refresh = functools.partial(rtsys.initialize, context)
-        try:
-            return super().load_overload(signature, context)
-        finally:
-            del context.refresh
+        with _first_use:
+            if self._dispatcher is None:
+                make = compiler.cached if self._is_cached else compiler.uncached
+                self._dispatcher = make(self._function, self._options)
+        return self._dispatcher
 
+    @property
+    def _numba_type_(self) -> Any:
+        """What Numba asks for when another kernel calls this one."""
+        return self.dispatcher._numba_type_
 
-@functools.cache
-def _helpers_digest(folder: Path) -> str:
-    """A digest of the files whose compiled code a kernel in `folder` may call.
+    def __call__(self, *arguments: Any, **named: Any) -> Any:
+        if _mode.interpreted:
+            return self._function(*arguments, **named)
+        return (self._dispatcher or self.dispatcher)(*arguments, **named)
 
-    Numba's cache notices edits to a kernel's own file only, so this goes into the name of each cache entry.
-    """
-    package = Path(__file__).parents[1]
-    sources = [(package / name).read_bytes() for name in _SHARED_FILES]
-    for path in sorted(folder.glob("*.py")):
-        source = path.read_bytes()
-        if f"from {__name__} import".encode() in source:
-            sources.append(source)
-    return hashlib.sha256(b"".join(sources)).hexdigest()[:8]
+    def __reduce__(self) -> str:
+        """It goes to another process by its name, as a function does."""
+        return self._function.__name__
 
 
 def kernel(function: Function) -> Function:
-    """Compile `function` on its first call.
+    """Compile `function` on its first call, and keep the result on disk.
 
-    It may use the helpers and constants of `_SHARED_FILES`, and of the files of its own folder that have compiled code.
+    It may use the helpers and constants of the files that `compiler.py` lists, and of the files of its own folder that
+    have compiled code.
     """
-    function.__qualname__ += "_" + _helpers_digest(Path(function.__code__.co_filename).parent)
-    dispatcher = numba.njit(**_OPTIONS)(function)
-    with contextlib.suppress(RuntimeError):  # neither the install nor the user's cache folder can be written
-        dispatcher._cache = _QuickCache(function)
-    return dispatcher
+    return Kernel(function, is_cached=True, options={})
 
 
 def inline(function: Function) -> Function:
     """A small helper that is compiled into the kernels that call it."""
-    return numba.njit(forceinline=True, **_OPTIONS)(function)
+    return Kernel(function, is_cached=False, options={"forceinline": True})
 
 
-@functools.cache
-def _announce() -> None:
-    logging.getLogger("ritornel").info("Compiling kernels for this machine; later runs reuse them.")
+@contextmanager
+def interpreted(is_small: bool = True) -> Iterator[None]:
+    """In this thread, run kernels as plain Python: a hundred times slower, but with no wait for a compiler.
 
-
-class _Announcer(event.Listener):
-    def on_start(self, started: Any) -> None:
-        if started.data["dispatcher"].py_func.__module__.startswith("ritornel."):
-            _announce()
-
-    def on_end(self, ended: Any) -> None:
-        pass
-
-
-event.register("numba:compile", _Announcer())
+    Only for kernels without intrinsics and random numbers, whose whole numbers do not overflow.
+    """
+    before = _mode.interpreted
+    _mode.interpreted = before or is_small
+    try:
+        yield
+    finally:
+        _mode.interpreted = before

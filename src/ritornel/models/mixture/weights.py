@@ -1,8 +1,7 @@
 """Fitting the weights of linear and geometric mixtures, on plain arrays."""
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import softmax
+import scipy  # which loads `optimize` and `special` only when they are used
 
 # No component's weight falls to zero: the one that covers a symbol which the others rule out must stay.
 _LEAST_WEIGHT = 1e-6
@@ -46,11 +45,12 @@ def fit_geometric(log_probs: np.ndarray, targets: np.ndarray) -> np.ndarray:
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
         logits = np.where(possible, weights.astype(np.float32) @ features, -np.inf)
-        mixed = softmax(logits, axis=1)
+        mixed = scipy.special.softmax(logits, axis=1)
         log_normaliser = logits.max(axis=1) - np.log(mixed.max(axis=1))
         expected = (features @ mixed[:, :, None])[:, :, 0].mean(axis=0, dtype=np.float64)
         return log_normaliser.mean(dtype=np.float64) - observed @ weights, expected - observed
 
     count = log_probs.shape[1]
     bounds = [(_LEAST_WEIGHT, 2.0)] * count
-    return minimize(loss, np.full(count, 1 / count), jac=True, bounds=bounds, options={"ftol": 1e-6}).x
+    even = np.full(count, 1 / count)
+    return scipy.optimize.minimize(loss, even, jac=True, bounds=bounds, options={"ftol": 1e-6}).x

@@ -4,7 +4,6 @@ import copy
 import itertools
 import logging
 import math
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -12,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ritornel import clock
 from ritornel.fitting.job import INTERRUPTED, Conditions
 from ritornel.fitting.loop import Run
 from ritornel.jit.arithmetic import flushing_denormals
@@ -85,7 +85,7 @@ class RestartSearch:
         upcoming = itertools.cycle(candidates)
         if not self.attempts:
             self._attempt(next(upcoming))
-        while len(self.attempts) < restarts and time.monotonic() < self.deadline:
+        while len(self.attempts) < restarts and clock.now() < self.deadline:
             best = self.best
             if self.determined and best.marks.perfect:
                 break
@@ -121,7 +121,7 @@ class RestartSearch:
         marks = self.judge(candidate, network)  # even half trained, it may be the best so far
         if stopped == INTERRUPTED:
             raise KeyboardInterrupt
-        if time.monotonic() < self.deadline:
+        if clock.now() < self.deadline:
             self.after_restart()
         _log.log(
             logging.INFO if self.progress else logging.DEBUG,

@@ -1,11 +1,11 @@
 """Classes for the factorised softmax. Symbols that keep the same company share one, which makes it easy to predict."""
 
 import math
-import time
 
 import numpy as np
 from scipy import sparse
 
+from ritornel import clock
 from ritornel.core.corpus import Corpus
 from ritornel.data.vocabulary import END
 from ritornel.models.network.training import exchange
@@ -45,6 +45,6 @@ def find_classes(corpus: Corpus, count: int, sweeps: int, deadline: float = math
         # A class chosen on one or two occurrences would fit those and no others.
         movable, room = order[counts[order] >= 3], 3 * len(order) // count + 1
         for _ in range(sweeps):
-            if time.monotonic() < deadline:
+            if clock.now() < deadline:
                 exchange.sweep(classes, movable, _ALONE, room, tuple(neighbours), pairs, table)
     return classes
