@@ -13,13 +13,14 @@ from ritornel.api.arguments import Data, Symbols
 from ritornel.api.parts import Changes, Trained, members, predictors, reading_of
 from ritornel.core.predictor import Part
 from ritornel.data.arriving import bursts
+from ritornel.data.blocks import blocks
 from ritornel.data.decoding import Source
 from ritornel.data.notation import pitch_number
 from ritornel.data.reading import Reading, Record
 from ritornel.data.sources import Sources
 from ritornel.data.tables import cell_text
 from ritornel.errors import InputError
-from ritornel.scoring.engine import Request, Scored, Scorer, ScoresLines, blocks, score_together, warn_of_novelty
+from ritornel.scoring.engine import Request, Scored, Scorer, ScoresLines, score_together, warn_of_novelty
 from ritornel.scoring.idyom import idyom_tables
 from ritornel.scoring.labels import Classified, classify_records, label_table, whole_records
 from ritornel.scoring.spelling import speller_for

@@ -4,14 +4,19 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import count
+from functools import cached_property
+from itertools import chain, count
 
 import numpy as np
 
 from ritornel.data.attributes import unknown
+from ritornel.data.blocks import blocks
 from ritornel.data.reading import IN_MEMORY, Reading, Record, Row
 from ritornel.data.vocabulary import END, REMEMBERED, Vocabulary
 from ritornel.errors import InputError
+from ritornel.garbage import uncollected
+
+_LONG_STRETCH = 64  # symbols. From there on a slice for each stretch is quicker than an index for each symbol
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,12 @@ class Corpus:
     def lengths(self) -> np.ndarray:
         return np.diff(self.offsets)
 
+    @cached_property
+    def has_whole_lines(self) -> bool:
+        """Whether there are sequences, and each is one line with its end."""
+        ends = np.flatnonzero(self.ids == END)
+        return len(self) > 0 and np.array_equal(ends + 1, self.offsets[1:])
+
     def features_of(self, index: int) -> dict[str, np.ndarray]:
         return {name: values[self.offsets[index] : self.offsets[index + 1]] for name, values in self.features.items()}
 
@@ -67,7 +78,7 @@ class Corpus:
 
     def label_numbers(self, names: Sequence[str]) -> np.ndarray:
         places = {name: index for index, name in enumerate(names)}
-        return np.array([places[label] for label in self.labels or ()])
+        return np.array(list(map(places.__getitem__, self.labels or ())))
 
     def with_ends(self) -> "Corpus":
         """The same, with an end after each sequence even if the vocabulary predicts none."""
@@ -79,13 +90,14 @@ class Corpus:
 
     def select(self, indices: Sequence[int] | np.ndarray) -> "Corpus":
         chosen = np.asarray(indices, np.int64)
-        spans = [slice(0, 0), *map(slice, self.offsets[chosen], self.offsets[chosen + 1])]
+        starts = self.offsets[chosen]
+        lengths = self.offsets[chosen + 1] - starts
         return Corpus(
             self.vocabulary,
-            np.concatenate([self.ids[span] for span in spans]),
-            np.concatenate([[0], np.cumsum(self.lengths[chosen])]),
-            {name: np.concatenate([values[span] for span in spans]) for name, values in self.features.items()},
-            None if self.labels is None else [self.labels[index] for index in chosen],
+            _stretches(self.ids, starts, lengths),
+            np.concatenate([[0], np.cumsum(lengths)]),
+            {name: _stretches(values, starts, lengths) for name, values in self.features.items()},
+            None if self.labels is None else list(map(self.labels.__getitem__, chosen.tolist())),
             None if self.origins is None else self.origins[chosen],
             self.titles,
         )
@@ -117,35 +129,73 @@ class Corpus:
         return pieces.select(np.flatnonzero(~held)), pieces.select(np.flatnonzero(held))
 
 
+def _stretches(values: np.ndarray, starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Those of these `lengths` from these `starts`, joined."""
+    if lengths.sum() >= _LONG_STRETCH * len(lengths):
+        spans = zip(starts.tolist(), (starts + lengths).tolist(), strict=True)
+        return np.concatenate([values[:0], *(values[start:stop] for start, stop in spans)])
+    return values[_places(starts, lengths)]
+
+
+def _places(starts: Sequence[int] | np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """All the indices within stretches of these `lengths` from these `starts`."""
+    places = (starts - np.cumsum(lengths) + lengths).repeat(lengths)
+    places += np.arange(len(places))
+    return places
+
+
 class Tally:
     """Records read once into provisional ids, from which both a vocabulary and a corpus can be made."""
 
     def __init__(self, records: Iterable[Record], reading: Reading, end: bool) -> None:
-        numbering: dict[str, int] = defaultdict(count(1).__next__)
-        titles: dict[str, int] = defaultdict(count().__next__)
-        ids, starts, origins = array("i"), array("q"), array("q")
-        features: dict[str, tuple[list[int], list[np.ndarray]]] = defaultdict(lambda: ([], []))  # places and values
+        self._end = end
+        self._numbering: dict[str, int] = defaultdict(count(1).__next__)
         self._places = [("", 0)]  # the file and row where each symbol first stands
         self._labels: list[str] = []
-        self._end = end
-        for record in records:
-            if not record.follows:
-                starts.append(len(ids))
-                title, number = _origin(record)
-                origins.extend((titles[title], number))
-                self._labels += [] if record.label is None else [record.label]
-            for name, values in record.features.items():
-                features[name][0].append(len(ids))
-                features[name][1].append(values)
-            ids.extend(map(numbering.__getitem__, reading.fold(record.symbols)))
-            if end and record.ends:
-                ids.append(END)
-            self._places += [(record.source, record.row)] * (len(numbering) + 1 - len(self._places))
-        self._symbols = ["", *numbering]
+        titles: dict[str, int] = defaultdict(count().__next__)
+        ids = array("i")
+        starts = array("q")
+        origins = array("q")
+        features: dict[str, tuple[list[int], list[np.ndarray]]] = defaultdict(lambda: ([], []))  # places and values
+        with uncollected():
+            for block in blocks(records):
+                own_ids, own_starts = self._numbered(block, reading)
+                for record, start in zip(block, (own_starts + len(ids)).tolist(), strict=True):
+                    if not record.follows:
+                        starts.append(start)
+                        title, number = _origin(record)
+                        origins.append(titles[title])
+                        origins.append(number)
+                        if record.label is not None:
+                            self._labels.append(record.label)
+                    for name in record.features:
+                        features[name][0].append(start)
+                        features[name][1].append(record.features[name])
+                ids.frombytes(own_ids.tobytes())
+        self._symbols = ["", *self._numbering]
         self._origins = np.frombuffer(origins, np.int64).reshape(-1, 2), list(titles)
         self._ids = np.frombuffer(ids, np.int32)
-        self._offsets = np.array([*starts, len(ids)], np.int64)
+        self._offsets = np.append(np.frombuffer(starts, np.int64), len(ids))
         self._features = {name: laid_out(name, *pieces, len(ids)) for name, pieces in features.items()}
+
+    def _numbered(self, block: list[Record], reading: Reading) -> tuple[np.ndarray, np.ndarray]:
+        """The ids of these records with their ends, and where each record starts among them."""
+        written = [record.symbols for record in block]
+        symbols = reading.fold(list(chain.from_iterable(written)))
+        ids = np.fromiter(map(self._numbering.__getitem__, symbols), np.int32, len(symbols))
+        lengths = np.fromiter(map(len, written), np.int64, len(block))
+        stops = np.cumsum(lengths)
+
+        # Symbols are numbered as they first come, so each new one is the highest so far.
+        new_ids = np.arange(len(self._places), len(self._numbering) + 1)
+        if len(new_ids):
+            first_places = np.searchsorted(np.maximum.accumulate(ids), new_ids)
+            holders = np.searchsorted(stops, first_places, side="right").tolist()
+            self._places += [(block[index].source, block[index].row) for index in holders]
+
+        ends = np.array([self._end and record.ends for record in block])
+        lengths += ends
+        return np.insert(ids, stops[ends], END), np.cumsum(lengths) - lengths
 
     @property
     def distinct(self) -> int:
@@ -175,8 +225,8 @@ class Tally:
 
 def laid_out(feature: str, starts: Sequence[int], pieces: Sequence[np.ndarray], size: int) -> np.ndarray:
     """An array of `size` that has the pieces from their starts on, and is `unknown` elsewhere."""
-    values, lengths = np.full(size, unknown(feature)), np.array(list(map(len, pieces)))
-    values[np.arange(lengths.sum()) + (starts - np.cumsum(lengths) + lengths).repeat(lengths)] = np.concatenate(pieces)
+    values = np.full(size, unknown(feature))
+    values[_places(starts, np.array(list(map(len, pieces))))] = np.concatenate(pieces)
     return values
 
 

@@ -50,7 +50,9 @@ class Spelling:
 
     def bare(self, text: str) -> str:
         """The text without its sentence marks, unless the model has learned those as symbols."""
-        return text if not self.known or any(mark in self.known for mark in MARKS) else without_marks(text)
+        if ">" not in text or not self.known or any(mark in self.known for mark in MARKS):
+            return text
+        return without_marks(text)
 
     def detached(self, symbols: list[str], lowercase: bool) -> list[str]:
         """`symbols`, with each mark of punctuation that clings to a known word as a symbol of its own."""
@@ -74,6 +76,8 @@ class Spelling:
 
     def fold(self, symbols: list[str], lowercase: bool, straight: bool) -> list[str]:
         """`symbols` in lower case and with straight apostrophes, if so asked, or else as the model knows them."""
+        if not (lowercase or straight):
+            return symbols
         symbols = _folded(symbols, lowercase, False)
         forms, unfolded = _folded(symbols, False, straight), self.unfolded(lowercase, straight)
         if not unfolded and forms == symbols:

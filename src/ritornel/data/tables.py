@@ -1,8 +1,8 @@
 """Rows of any table become sequences: one for each row, or one for each group of rows."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice, repeat
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -51,6 +51,7 @@ _SPELLED_LIST = re.compile(
     r"""(\[|c?\()(np\.\w+\(.*|(['"]).*['"],?)[])]|\[ *-?\d[\d.]*([, ]+-?\d[\d.]*)+ *\]|\[\w+(, \w+)+\]""", re.DOTALL
 )
 _NAMES_OF_TEXT = ("text", "texts", "sentence", "sentences", "sequence", "sequences", "tokens", "symbols")
+_MOST_REMEMBERED = 10_000  # labels
 HEADER_SEARCH = 30  # rows; titles and notes may stand above the header
 FENCE = re.compile(r"\s*(```|~~~)[`~]* ?\w*\s*")  # Markdown's, round a table that was copied from a page or a chat
 
@@ -102,9 +103,10 @@ def name_cells(lines: Iterator[tuple[int, Sequence[Any]]], reading: Reading, sou
         warn("the rows above this header are not read", source, top[start][0])
 
     def body() -> Iterator[tuple[int, Sequence[Any]]]:
+        width = len(header)
         for line, cells in chain(top[start + 1 :], rest):
-            if len(cells) > len(header) and _holds_text(cells[len(header) :]):
-                cause = f"{len(cells)} cells, but the header has {len(header)}; is a separator inside a cell unquoted?"
+            if len(cells) > width and _holds_text(cells[width:]):
+                cause = f"{len(cells)} cells, but the header has {width}; is a separator inside a cell unquoted?"
                 raise InputError(cause, source, line)
             if not (fenced and _is_fence(cells)):
                 yield line, cells
@@ -114,7 +116,15 @@ def name_cells(lines: Iterator[tuple[int, Sequence[Any]]], reading: Reading, sou
         rows = stray_rows.data_rows(rows, header, places_of([reading.text, reading.symbol], header), source)
     if reading.symbol:
         return Grid(header, rows, source, None)
-    return (Row(zip(header, chain(cells, repeat("")), strict=False), source, line) for line, cells in rows)
+    return _keyed(rows, header, source)
+
+
+def _keyed(rows: Iterable[stray_rows.Line], header: list[str], source: str) -> Iterator[Row]:
+    width = len(header)
+    for line, cells in rows:
+        if len(cells) < width:
+            cells = [*cells, *[""] * (width - len(cells))]
+        yield Row(zip(header, cells), source, line)  # noqa: B905 - blank cells may follow, and a keyword is slow
 
 
 def _holds_text(cells: Sequence[Any]) -> bool:
@@ -153,7 +163,7 @@ def sequences(rows: Iterable[Row], reading: Reading, source: str) -> Iterator[Re
     if reading.symbol:
         records = cases_of(rows if isinstance(rows, Grid) else [first, *rest], reading, source)
     else:
-        records = map(_of_row, chain([first], rest), repeat(reading))
+        records = _of_rows(chain([first], rest), reading)
     for record in islice(records, HEADER_SEARCH):  # a column of lists shows in its first rows
         if text := _spelled_list(record, reading):
             _object_to_list(text, record, reading)
@@ -194,15 +204,58 @@ def _is_header_again(row: Row, text: object) -> bool:
     return isinstance(text, str) and text in row and stray_rows.is_header(list(row.values()), list(row))
 
 
-def _of_row(row: Row, reading: Reading) -> Record:
+def _of_rows(rows: Iterable[Row], reading: Reading) -> Iterator[Record]:
+    """A sequence for each row. A table may have millions, so columns and labels are looked into only once."""
     if reading.input:
-        return Record([], row.source, row.line, row.line, cells=[row])
+        yield from (Record([], row.source, row.line, row.line, cells=[row]) for row in rows)
+        return
+    split = reading.split
+    is_named = reading.text is not None
+    label_of_row = _label_reader(reading)
+    column: str | None = None
+    for row in rows:
+        source = row.source
+        line = row.line
+        if column is None or column not in row or not (is_named or len(row) == 1):
+            column = _text_column(row, reading)
+        value = row[column]
+        if row.frame is not None and len(row) > 1 and _is_header_again(row, value):
+            raise InputError("this row is the header again; leave it out", source, line)
+        if type(value) is str:
+            record = Record(split(value, source, line), source, line, line)
+            record.text = value
+        else:
+            record = Record(as_symbols(value, reading, source, line), source, line, line)
+            record.text = as_text(plain(value))
+        record.cells = [row]
+        record.label = label_of_row(row)
+        yield record
+
+
+def _text_column(row: Row, reading: Reading) -> str:
     if reading.text is None and len(row) != 1:
         choices = "name the text with --text COLUMN, or the events with --sequence COLUMN --symbol COLUMN"
         raise InputError(f"{choices}; the columns are: {', '.join(row)}", row.source)
-    value = cell(row, reading.text or next(iter(row)))
-    if row.frame is not None and len(row) > 1 and _is_header_again(row, value):
-        raise InputError("this row is the header again; leave it out", row.source, row.line)
-    symbols = as_symbols(value, reading, row.source, row.line)
-    label = label_of([row], reading)
-    return Record(symbols, row.source, row.line, row.line, cells=[row], label=label, text=as_text(value))
+    return find_column(reading.text or next(iter(row)), row, row.source, row.line)
+
+
+def _label_reader(reading: Reading) -> Callable[[Row], str | None]:
+    """`label_of` for single rows, which remembers what it has made of each text."""
+    named = reading.label
+    if named is None:
+        return lambda _: None
+    column = named
+    known: dict[str, str | None] = {}
+
+    def label_of_row(row: Row) -> str | None:
+        nonlocal column
+        if column not in row:
+            column = find_column(named, row, row.source, row.line)
+        written = row[column]
+        if type(written) is not str or len(known) > _MOST_REMEMBERED:
+            return label_of([row], reading)
+        if written not in known:
+            known[written] = label_of([row], reading)
+        return known[written]
+
+    return label_of_row

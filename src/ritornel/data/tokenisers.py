@@ -46,7 +46,8 @@ def tokeniser(name: str, lowercase: bool = False) -> Tokeniser:
         return lambda text: [match[0] for match in pattern.finditer(compose(text)) if match[0]]
     if name not in TOKENISERS:
         raise unknown_name("--tokens", name, [*TOKENISERS, "regex:PATTERN"])
-    return lambda text: TOKENISERS[name](compose(text))
+    cut = TOKENISERS[name]
+    return lambda text: cut(text if text.isascii() else compose(text))
 
 
 def compose(text: str) -> str:

@@ -17,6 +17,7 @@ from ritornel.core.predictor import Arrays, Part, Predictor, Tabulate
 from ritornel.core.speller import Speller
 from ritornel.core.states import State, picked, stacked
 from ritornel.data.attributes import COLUMN, TIME, unknown
+from ritornel.data.blocks import BLOCK, blocks
 from ritornel.data.reading import Reading, Record
 from ritornel.data.sources import Sources
 from ritornel.data.vocabulary import END, NEW_SYMBOL, NovelSymbols
@@ -24,7 +25,7 @@ from ritornel.garbage import uncollected
 from ritornel.scoring import figures
 from ritornel.scoring.spelling import speller_for, symbol_log_probs
 
-_BLOCK = 1 << 16  # symbols read at a time
+_BLOCK = BLOCK  # symbols scored at a time
 _POSITIONS = 4096  # in one call of the predictor
 _FEWEST_POSITIONS = 16  # in one call, however wide its distributions are
 _WINDOW = 256  # positions in one row of a call
@@ -317,24 +318,13 @@ def row_of(record: Record, index: int) -> int:
     return record.rows[min(index, len(record.rows) - 1)] if record.rows else record.row
 
 
-def blocks(records: Iterable[Record], most: float = math.inf) -> Iterator[list[Record]]:
-    block, size = [], 0
-    for record in records:
-        block.append(record)
-        size += len(record.symbols) + 1
-        if size >= min(most, _BLOCK):
-            yield block
-            block, size = [], 0
-    if block:
-        yield block
-
-
 def score_together(
     predictors: Sequence[Predictor], records: Iterable[Record], reading: Reading, request: Request
 ) -> Iterator[list[Scored]]:
     """Each block as every predictor scores it. The records are read once, so they may come from a pipe."""
     scorers = [Scorer(predictor, reading, request) for predictor in predictors]
-    for block in blocks(records, 8 * _CELLS / len(predictors[0].vocabulary) if request.distribution else math.inf):
+    most = 8 * _CELLS / len(predictors[0].vocabulary) if request.distribution else math.inf
+    for block in blocks(records, min(most, _BLOCK)):
         yield [scorer.score(block) for scorer in scorers]
 
 

@@ -57,16 +57,20 @@ def grid(lines: Iterator[str], separator: str, path: str, number: int = 1) -> It
 
     while line := ahead.pop(0) if ahead else next(lines, ""):
         plain = line.rstrip("\r\n")
-        cells, used = plain.split(separator) if plain else [], 1
+        cells = plain.split(separator) if plain else []
+        used = 1
         if '"' in plain:
             ahead.insert(0, line)
             try:
                 quoted = next(reader := csv.reader(upcoming(), delimiter=separator, strict=True))
                 if reader.line_num == 1 or not all(tabs and line.count("\t") + 1 == width > 1 for line in ahead[:2]):
-                    cells, used = quoted, reader.line_num
+                    cells = quoted
+                    used = reader.line_num
             except csv.Error as error:
                 if not tabs:
                     raise InputError(f"a quotation mark is unmatched or stray ({error})", path, number) from None
             del ahead[:used]
         yield number, cells
-        number, width = number + used, max(width, len(cells))
+        number += used
+        if len(cells) > width:
+            width = len(cells)
