@@ -23,10 +23,10 @@ def convert(
     from ritornel.api.model import load
     from ritornel.api.parts import members, reading_of
     from ritornel.data.decoding import plain_suffix
-    from ritornel.models.ngram import arpa_file
+    from ritornel.models.ngram import arpa_file, importer
     from ritornel.models.ngram.predictor import NgramPredictor
 
-    suffix, from_arpa = plain_suffix(output), arpa_file.recognises(source)
+    suffix, from_arpa = plain_suffix(output), importer.recognises(source)
     neutral = _NEUTRAL.fullmatch(suffix)
     to_model = suffix in (".model", ".safetensors") or (from_arpa and (neutral or suffix == ".bin"))
     if output.suffix.lower() != suffix if to_model else not (neutral or suffix == ".arpa"):

@@ -7,5 +7,5 @@ FAMILY = Family(
     {"ngram": f"{__name__}.predictor:NgramPredictor"},
     models=("ngram",),
     entrants=[{"model": "ngram"}],
-    importer="arpa_file",
+    importer="importer",
 )

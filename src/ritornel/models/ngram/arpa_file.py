@@ -11,17 +11,17 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from ritornel.data.decoding import COMPRESSORS, Source, open_binary, plain_suffix
+from ritornel.data.decoding import COMPRESSORS, Source, open_binary
 from ritornel.data.reading import Reading
 from ritornel.data.vocabulary import END, UNKNOWN_SYMBOL, Vocabulary
 from ritornel.errors import InputError
 from ritornel.files import replacing
 from ritornel.models.ngram import arpa
+from ritornel.models.ngram.importer import REMARK
 from ritornel.models.ngram.predictor import NgramPredictor
 from ritornel.models.ngram.table import NEVER
 from ritornel.options import Options
 
-_REMARK = b"# ritornel "
 _LONGEST_REMARK = 10**8  # bytes, as for the vocabulary in a model file
 
 
@@ -35,10 +35,10 @@ class _Remark(Options):
 def _remark(path: Source) -> _Remark:
     with open_binary(path) as stream:
         line = stream.readline(_LONGEST_REMARK)
-    if not line.startswith(_REMARK):
+    if not line.startswith(REMARK):
         return _Remark()
     try:
-        remark = _Remark.model_validate_json(line.removeprefix(_REMARK))
+        remark = _Remark.model_validate_json(line.removeprefix(REMARK))
         Reading.parse(remark.reading)
     except ValueError:
         raise InputError("the comment that says how text is read is damaged; delete the line", path, 1) from None
@@ -48,15 +48,6 @@ def _remark(path: Source) -> _Remark:
 def reading(path: Source) -> Reading:
     """How the model reads text: split at white space, unless the file says otherwise."""
     return Reading.parse({"tokens": "whitespace"} | _remark(path).reading)
-
-
-def recognises(path: Source) -> bool:
-    """Whether a file, compressed or not, is named as ARPA or has its `\\data\\` mark near the top."""
-    with open_binary(path) as stream:
-        top = stream.read(1 << 16)
-    if top[8:9] == b"{":  # the header of a model file, whose vocabulary may hold any word
-        return False
-    return plain_suffix(path) == ".arpa" or top.startswith(_REMARK) or b"\\data\\" in top.replace(b"\0", b"")
 
 
 def read(path: Source) -> NgramPredictor:
@@ -112,4 +103,4 @@ def _first_line(model: NgramPredictor, how: Reading) -> bytes:
         novel=has_novel_ngrams and UNKNOWN_SYMBOL not in vocabulary.ids,
         beside_unk=max(NEVER, float(table.log_prob[novel_row])) if unk_is_taken else None,
     )
-    return b"" if remark == _Remark() else _REMARK + remark.model_dump_json(exclude_defaults=True).encode() + b"\n"
+    return b"" if remark == _Remark() else REMARK + remark.model_dump_json(exclude_defaults=True).encode() + b"\n"
