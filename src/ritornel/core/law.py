@@ -110,6 +110,10 @@ class Law(ABC):
                 break
         return place
 
+    def broken_lines(self, lines: Corpus) -> np.ndarray | None:  # noqa: ARG002
+        """Whether each of these whole lines breaks it; or None, if it knows no quicker way than `step`."""
+        return None
+
     @abstractmethod
     def expected(self, place: Place) -> Expected:
         """Just the symbols that `step` takes."""

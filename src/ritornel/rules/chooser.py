@@ -230,7 +230,8 @@ def _exceptions(rule: Rule, corpus: Corpus) -> list[str]:
     """The sequences that the rule gets wrong: where each stands, and why."""
     notes: list[str] = []
     reasons: dict[Hashable, list[str]] = {}
-    for index in range(len(corpus)):
+    suspects = np.flatnonzero(mistakes(rule, corpus)).tolist() if corpus.has_whole_lines else range(len(corpus))
+    for index in suspects:
         key = rule.key(corpus, index)
         if key not in reasons:
             reasons[key] = _reasons(rule, corpus, index)

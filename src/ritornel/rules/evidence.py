@@ -27,7 +27,24 @@ _EXCEPTION_WEIGHT = 1.5
 _BROKEN = -1  # in place of what a law expects
 
 
-def breaks(rule: Rule, corpus: Corpus) -> np.ndarray:
+def broken_lines(rule: Rule, corpus: Corpus) -> np.ndarray:
+    """For each line, whether it breaks the rule."""
+    if not corpus.has_whole_lines:
+        return np.bincount(line_numbers(corpus), _breaks(rule, corpus)) > 0
+    broken = np.zeros(len(corpus), bool)
+    stepped = []
+    for law in rule.laws:
+        own = law.broken_lines(corpus)
+        if own is None:
+            stepped.append(law)
+        else:
+            broken |= own
+    if stepped:
+        broken |= np.logical_or.reduceat(_breaks(Rule(stepped), corpus), corpus.offsets[:-1])
+    return broken
+
+
+def _breaks(rule: Rule, corpus: Corpus) -> np.ndarray:
     """Beside the corpus's ids: whether each is the first of its line to break the rule."""
     known: dict[Hashable, list[bool]] = {}
     found: list[bool] = []
@@ -58,7 +75,7 @@ def some_lines(corpus: Corpus, symbols: int) -> Corpus:
 
 def mistakes(rule: Rule, corpus: Corpus) -> np.ndarray:
     """For each line, whether it breaks the rule; or with labels, whether the rule disagrees with its label."""
-    broken = np.bincount(line_numbers(corpus), breaks(rule, corpus)) > 0
+    broken = broken_lines(rule, corpus)
     if corpus.labels is None:
         return broken
     return broken == np.array([label == rule.valid_label for label in corpus.labels], bool)
@@ -102,7 +119,7 @@ class _OfLabels(Evidence):
         self._broken = cache(self._broken_by)
 
     def _broken_by(self, finding: Finding) -> np.ndarray:
-        return np.bincount(line_numbers(self._corpus), breaks(rule_of([finding]), self._corpus)) > 0
+        return broken_lines(rule_of([finding]), self._corpus)
 
     def bits(self, findings: Sequence[Finding]) -> float:
         if not findings:
