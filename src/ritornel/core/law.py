@@ -39,8 +39,9 @@ _MOST_LISTED = 8  # symbols in one phrase
 class Event(str):
     """A symbol of a log, with the cells that a law asked for, as numbers. To any other law it is just the symbol."""
 
-    __slots__ = ("attributes",)
+    __slots__ = ("attributes", "row")
     attributes: Mapping[str, float]
+    row: Mapping[str, Any]  # its cells as the user wrote them, for a reason to quote. Empty where they were not kept
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,7 @@ class Law(ABC):
     # have spaces, and may be a rule by its alphabet and lengths alone.
     reads_text: ClassVar[bool] = False
     counts_keep_to_it: ClassVar[bool] = True  # or else `counts` knows less than the law, and must be restricted
+    tells_facts: ClassVar[bool] = False  # whether it has `facts` for a network
 
     @property
     def suffices(self) -> bool:
@@ -117,6 +119,10 @@ class Law(ABC):
     @abstractmethod
     def expected(self, place: Place) -> Expected:
         """Just the symbols that `step` takes."""
+
+    def facts(self, place: Place) -> frozenset[str]:  # noqa: ARG002
+        """What it knows here, such as what is open and what is owed, as phrases from a limited set."""
+        return frozenset()
 
     @abstractmethod
     def demand(self, place: Place, symbol: Symbol) -> str:

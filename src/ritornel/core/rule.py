@@ -36,8 +36,10 @@ class Rule:
     def has_memory(self) -> bool:
         return any(law.has_memory for law in self.laws)
 
-    def as_events(self, symbols: Sequence[Symbol], features: Mapping[str, np.ndarray]) -> Sequence[Symbol]:
-        """The symbols, with those of the `features` beside them that a law reads."""
+    def as_events(
+        self, symbols: Sequence[Symbol], features: Mapping[str, np.ndarray], rows: Sequence[Mapping[str, Any]] = ()
+    ) -> Sequence[Symbol]:
+        """The symbols, with those of the `features` beside them that a law reads, and their `rows` if each has one."""
         read = {name: features[name].tolist() for law in self.laws for name in law.columns if name in features}
         if not read:
             return symbols
@@ -45,6 +47,7 @@ class Rule:
         for index, event in enumerate(events):
             if isinstance(event, Event):
                 event.attributes = {name: cells[index] for name, cells in read.items()}
+                event.row = rows[index] if len(rows) == len(symbols) else {}
         return events
 
     def sequence(self, corpus: Corpus, index: int) -> Sequence[Symbol]:

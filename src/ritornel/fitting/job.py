@@ -11,6 +11,7 @@ from ritornel import clock
 from ritornel.core.corpus import Corpus
 from ritornel.core.family import Structure
 from ritornel.core.predictor import Storable
+from ritornel.core.rule import Rule
 from ritornel.data.reading import Reading
 from ritornel.data.vocabulary import Vocabulary
 from ritornel.errors import InputError
@@ -47,6 +48,7 @@ class Job(Conditions):
     threads: int = 1
     device: str = "cpu"
     init: Storable | None = None  # a trained model to start from
+    rule: Rule | None = None  # whose facts are among the features of the data
     # The family's account, stored in the model file: "settings" (all that it used, enough to repeat the run)
     # and, where they apply, "curve", "valid_bits" and "stopped".
     report: dict[str, Any] = field(default_factory=dict)

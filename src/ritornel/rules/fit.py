@@ -20,7 +20,7 @@ from ritornel.rules.evidence import mistakes
 from ritornel.rules.machine.settings import MachineSettings
 from ritornel.rules.predictor import RuledPredictor
 from ritornel.rules.predictors import with_predictor
-from ritornel.rules.restricting import restricted
+from ritornel.rules.restricting import network_under
 
 _RULE_TIME = 0.4  # the share of a time limit that the search for a rule may spend
 # Rehearsed sequences show the search all the old paths. If the common ones came in proportion, rare old paths and a
@@ -57,7 +57,7 @@ def fit_with_rule(job: Job, network: Part | None) -> Storable:
     if network is None or predictor.counts_only:
         some = rehearsed.select(range(min(len(rehearsed), max(len(job.training), _REHEARSED_SEQUENCES))))
         return with_predictor(replace(job, training=in_equal_parts(job.training, some), init=None), rule, network)
-    return restricted(rule, replace(network, init=predictor).fit(job), job.training)
+    return network_under(rule, replace(network, init=predictor), job)
 
 
 def unruled(model: Storable) -> Storable:

@@ -24,7 +24,7 @@ from ritornel.models.automaton.merging import merged
 from ritornel.rules.classifier import RuleClassifier
 from ritornel.rules.evidence import mistakes
 from ritornel.rules.predictor import UNRESTRICTED, RuledPredictor
-from ritornel.rules.restricting import restricted, trial_under
+from ritornel.rules.restricting import network_under, restricted, trial_under
 
 _PROBE = Part(Structure("ppm"))
 _COUNTS, _AUTOMATON = "counts", "a probabilistic automaton"
@@ -66,7 +66,7 @@ class _Choice:
         """Only the network itself can show that it does no better than `plain`, which `finish` fits on all the data."""
         assert self.network is not None
         job = replace(self._trial.job.stage(share=_TRIAL_TIME), report={})
-        network = restricted(self.rule, self.network.fit(job), job.training)
+        network = network_under(self.rule, self.network, job)
         if job.report.get("stopped") == INTERRUPTED:
             self.job.report |= job.report
             return network
@@ -75,7 +75,7 @@ class _Choice:
     def _the_network(self) -> Storable:
         assert self.network is not None
         self._report(self.network.structure.flags)
-        return restricted(self.rule, self.network.fit(self.job), self.job.training)
+        return network_under(self.rule, self.network, self.job)
 
     def _report(self, kept: str) -> None:
         if kept in self._entries and len(self._entries) > 1:
