@@ -51,7 +51,7 @@ class NetworkPredictor(Storable):
         else:
             self.reference = resolve_name(f"{__package__}.reference:Reference")(vocabulary, design, own, learning)
         self._inputs = Inputs(vocabulary, design, memory)
-        self.attributes = [*TIMING_SOURCES * design.rhythm, *self._inputs.attributes.names]
+        self.attributes = [*TIMING_SOURCES * design.rhythm, *self._inputs.attributes.given]
         self.stackable = not (self.reference or design.memory or design.labels)
         self._heads = Heads(vocabulary, design, self.reference.weights if self.reference else own)
         self._encoder = self.reference or Encoder(design, own, self._heads.classes.slots)
