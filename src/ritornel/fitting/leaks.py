@@ -3,8 +3,8 @@
 import logging
 
 import numpy as np
-import pandas as pd
 
+from ritornel import lazy_pandas as pd
 from ritornel.core.corpus import Corpus
 from ritornel.data.attributes import COLUMN, TEXT, TIME
 
