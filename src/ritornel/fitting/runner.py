@@ -17,7 +17,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import joblib
 import numpy as np
 import safetensors.numpy
 from safetensors import SafetensorError, safe_open
@@ -80,6 +79,8 @@ def run_jobs(
     waiting = [index for index in range(len(jobs)) if index not in results]
     if paths and waiting:
         check_writable(paths[waiting[0]])
+    import joblib  # slow to import, and a single run has no use for it
+
     workers = max(1, min(workers, len(waiting)))
     # Where psutil is installed, joblib takes a worker's import of PyTorch for a leak, and replaces it with no loss.
     warnings.filterwarnings("ignore", "A worker stopped while some jobs were given", UserWarning)
