@@ -16,6 +16,7 @@ class Finished:
     lines: list[tuple[float, str]]  # standard output and error, each line with the seconds since the start
     seconds: float
     megabytes: float
+    processor_seconds: float
 
     def find(self, pattern: str) -> list[tuple[float, float]]:
         """When each number that the pattern's group matches was printed, and its value."""
@@ -27,9 +28,17 @@ class Finished:
 
 
 def run(
-    *command: object, threads: int = 1, folder: Path | None = None, until: str | None = None, piped: Path | None = None
+    *command: object,
+    threads: int = 1,
+    folder: Path | None = None,
+    until: str | None = None,
+    piped: Path | None = None,
+    may_fail: bool = False,
 ) -> Finished:
-    """Run a program to its end, or stop it at the first line that matches `until`. `piped` is its standard input."""
+    """Run a program to its end, or stop it at the first line that matches `until`. `piped` is its standard input.
+
+    One that `may_fail` may exit with status 1.
+    """
     pools = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), str(threads))
     started, lines, stopped = time.monotonic(), [], False
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
@@ -44,9 +53,11 @@ def run(
                 process.kill()
                 break
         _, status, usage = os.wait4(process.pid, 0)
-    if status and not stopped:
+    if status and not stopped and not (may_fail and os.waitstatus_to_exitcode(status) == 1):
         sys.exit(f"{' '.join(map(str, command))} failed:\n" + "\n".join(line for _, line in lines[-10:]))
-    return Finished(lines, time.monotonic() - started, usage.ru_maxrss * _RSS_UNIT / 1e6)
+    return Finished(
+        lines, time.monotonic() - started, usage.ru_maxrss * _RSS_UNIT / 1e6, usage.ru_utime + usage.ru_stime
+    )
 
 
 def ritornel(*arguments: object, threads: int = 1, piped: Path | None = None) -> Finished:
