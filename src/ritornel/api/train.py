@@ -2,15 +2,13 @@
 
 import logging
 import math
-import time
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from numba.core.event import install_timer
-
+from ritornel import clock
 from ritornel.api import choice as choosing
 from ritornel.api.arguments import Data, Setting
 from ritornel.api.model import Model
@@ -27,7 +25,7 @@ from ritornel.data.spelling import are_bare_words, is_unspaced_script
 from ritornel.data.vocabulary import END
 from ritornel.errors import InputError, unknown_name
 from ritornel.fitting.checkpoint import FINISHED_SEEDS, discard
-from ritornel.fitting.job import INTERRUPTED, TIME_LIMIT, Job
+from ritornel.fitting.job import INTERRUPTED, Job
 from ritornel.fitting.leaks import warn_of_leaks
 from ritornel.fitting.part import Part
 from ritornel.fitting.runner import run_jobs
@@ -93,7 +91,7 @@ def train(
         raise InputError("give --seed or --seeds, not both")
     if resume and checkpoint is None:
         raise InputError("resume needs the checkpoint folder of the unfinished run")
-    deadline = time.monotonic() + (time_limit or math.inf)
+    deadline = clock.now() + (time_limit or math.inf)
     numbers = parse_seeds([seed or 0] if seeds is None else seeds)
     given = {"model": model, "relations": relations, "memory": memory, **options}
     settled, reading = settled_options(given | {"config": config, "set": set, "init": init, "alphabet": alphabet})
@@ -157,7 +155,7 @@ def train(
 
 
 def _share_of(deadline: float) -> float:
-    now = time.monotonic()
+    now = clock.now()
     return now + _READING_TIME * (deadline - now)
 
 
@@ -194,8 +192,7 @@ def _fit(job: Job, folder: Path | None, race: Race | None = None) -> Member:
     job = replace(job, checkpoint=path, report=job.report | {"threads": job.threads})
     if job.resume and folder and not any(folder.glob(f"seed-{job.seed}.*")):
         _log.info(f"There is no checkpoint {path}; starting from the beginning.")
-    started, compiling = time.monotonic(), list[float]()
-    with using_threads(job.threads), install_timer("numba:compile", compiling.append):
+    with using_threads(job.threads):
         predictor = race.fit(job) if race else choosing.fit(job)
         if job.validation is not None and not ("valid_bits" in job.report or predictor.labels):
             job.report["valid_bits"] = predictor.bits(job.validation)  # nothing was chosen on it
@@ -204,15 +201,13 @@ def _fit(job: Job, folder: Path | None, race: Race | None = None) -> Member:
         _log.warning(
             "this model reads symbols alone; only a network reads a log's columns, and auto and ppm viewpoints"
         )
-    if job.report.get("stopped") == TIME_LIMIT and sum(compiling) > (time.monotonic() - started) / 4:
-        _log.warning("much of the time limit went on compiling kernels, which happens once; train again")
     return Member(predictor, job.seed, job.report)
 
 
 def _fit_seeds(job: Job, seeds: list[int], folder: Path | None) -> list[Member]:
     """Each seed runs on one thread, side by side with others, and has its share of the time limit."""
     workers = min(job.threads, len(seeds))
-    seconds = (job.deadline - time.monotonic()) / math.ceil(len(seeds) / workers)
+    seconds = (job.deadline - clock.now()) / math.ceil(len(seeds) / workers)
     results = run_jobs(
         _fit_seed,
         [{"seed": seed} for seed in seeds],
@@ -236,7 +231,7 @@ def _seeds_key(job: Job) -> list[Any]:
 
 
 def _fit_seed(seed: int, job: Job, folder: Path | None, seconds: float) -> tuple[Config, Arrays]:
-    member = _fit(replace(job, seed=seed, deadline=min(job.deadline, time.monotonic() + seconds)), folder)
+    member = _fit(replace(job, seed=seed, deadline=min(job.deadline, clock.now() + seconds)), folder)
     if member.report.get("stopped") == INTERRUPTED:
         raise KeyboardInterrupt
     return member.pack()
