@@ -7,13 +7,15 @@ import logging
 import os
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pkgutil import resolve_name
 from typing import Annotated
 
 import typer
 
 import ritornel
+from ritornel import progress
 from ritornel.cli.command import Command, Group, with_groups
 from ritornel.errors import InputError
 from ritornel.files import guarded
@@ -42,6 +44,7 @@ COMMANDS = {
     "info": "ritornel.cli.train:info",
     "demo": "ritornel.cli.demo:demo",
 }
+_CONVERSATIONS = "play", "teach", "--watch"  # in the school, these have the terminal to themselves
 _CLOSED_ON_WINDOWS = "win32", errno.EINVAL, None
 
 
@@ -81,6 +84,14 @@ def _fail(message: str, status: int) -> int:
     return status
 
 
+@contextmanager
+def _with_progress(arguments: Sequence[str]) -> Iterator[None]:
+    name = arguments[0] if arguments else ""
+    converses = name == "school" and any(word in arguments for word in _CONVERSATIONS)
+    with progress.shown(name in COMMANDS and not converses), progress.stage(name):
+        yield
+
+
 def run(arguments: Sequence[str]) -> int:
     """Run one command, and return its exit status: 0 done, 2 a mistake in the call or the input, 1 anything else."""
     logger, handler = logging.getLogger("ritornel"), _Messages()
@@ -89,7 +100,7 @@ def run(arguments: Sequence[str]) -> int:
     logger.setLevel(logging.INFO)
     try:
         app = application(arguments[:1]) if arguments and arguments[0] in COMMANDS else application()
-        with guarded():
+        with guarded(), _with_progress(arguments):
             status = app(list(arguments) or ["--help"], "ritornel", standalone_mode=False) or 0
         sys.stdout.flush()
         return _fail("interrupted", 1) if status == 130 else status

@@ -13,6 +13,7 @@ from itertools import chain
 from pathlib import Path
 from typing import IO
 
+from ritornel import progress
 from ritornel.data import tables
 from ritornel.data.decoding import NAME_ENCODING, STANDARD_INPUT
 from ritornel.data.faults import warn
@@ -90,7 +91,10 @@ def _lines(path: str, encoding: str | None) -> Iterator[tuple[int, list[str]]]:
     """Whole lines, with the first one's number. A pipe ends; a file is read again if it is emptied or replaced."""
     growing = path != STANDARD_INPUT and Path(path).is_file()
     while True:
-        with nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else Path(path).open("rb") as file:
+        with (
+            nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else Path(path).open("rb") as file,
+            progress.hidden(),
+        ):
             yield from _whole_lines(_texts(file, path, encoding, growing), path)
         if not growing:
             return

@@ -9,7 +9,7 @@ import sys
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import partial
 from itertools import chain, pairwise
 from pathlib import Path
@@ -17,6 +17,7 @@ from typing import Any, cast
 
 from xopen import isal_zlib, xopen, zstd
 
+from ritornel import progress
 from ritornel.data import limits
 from ritornel.errors import InputError
 from ritornel.files import check_input
@@ -61,6 +62,7 @@ def open_binary(path: Source) -> Iterator[io.BufferedReader]:
             if path != STANDARD_INPUT:
                 file = stack.enter_context(Path(path).open("rb"))
                 file.raw.name = ""  # xopen would trust it, and browsers decompress a download without renaming it
+            stack.enter_context(_reading(path, file))
             readable = file if hasattr(file, "peek") else io.BufferedReader(file)
             is_word = re.match(rb"BZh(?![1-9](1A|\x17))", readable.peek(6))  # xopen goes by those three letters
             stream = cast(io.BufferedReader, readable if is_word else xopen(readable, "rb", threads=0))
@@ -70,6 +72,24 @@ def open_binary(path: Source) -> Iterator[io.BufferedReader]:
     except _UNREADABLE as error:
         cause = getattr(error, "strerror", None) or f"the compressed data is damaged ({error})"
         raise InputError(f"cannot be read: {cause}", path) from None
+
+
+def _reading(path: Source, file: io.BufferedReader) -> AbstractContextManager[object]:
+    """The stage of progress. Most work keeps step with its reading, so the place in the file tells how far it is."""
+    if file.isatty():
+        return progress.hidden()
+    title = "standard input" if path == STANDARD_INPUT else Path(path).name
+    size = os.fstat(file.fileno()).st_size if progress.is_shown() and file.seekable() else 0
+    if not size:
+        return progress.stage(title)
+
+    def share() -> float:
+        try:
+            return file.raw.tell() / size
+        except ValueError:  # its reader has closed it
+            return 1.0
+
+    return progress.stage(title, share)
 
 
 def read_bytes(path: Source) -> bytes:

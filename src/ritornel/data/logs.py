@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from ritornel import progress
 from ritornel.data import stray_rows
 from ritornel.data.attributes import TIME, as_numbers, doubtful_thousand, feature_name, loosely
 from ritornel.data.cells import as_symbols, cell, cell_text, clean, column_names, filled, find_column, label_of, plain
@@ -196,7 +197,8 @@ def cases_of(rows: Sequence[Row], reading: Reading, source: str) -> Iterator[Rec
     symbols = list(chain.from_iterable(map(events.__getitem__, kinds[order].tolist())))
     places, features = list(map(lines.__getitem__, sounding)), {name: own[sounding] for name, own in features.items()}
     spans, all_sound = np.append(0, np.cumsum(sizes))[bounds].tolist(), sizes.all()
-    for (begin, end), own in zip(pairwise(bounds.tolist()), starmap(slice, pairwise(spans)), strict=True):
+    each_case = zip(pairwise(bounds.tolist()), starmap(slice, pairwise(spans)), strict=True)
+    for (begin, end), own in progress.counted(each_case, len(first_rows), "cases"):
         first = order[begin]
         name = ", ".join([texts[first] for texts in names])
         where = source if isinstance(rows, Grid) else rows[first].source
