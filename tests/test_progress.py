@@ -104,4 +104,4 @@ def test_the_words():
 
 def test_a_name_neither_wraps_nor_commands_the_terminal():
     line = described([Stage("\x1b[2J" + "記録" * 50, started=0)], 3, 40)
-    assert line == "\\x1b[2J" + "記録" * 6 + "記  3 s"
+    assert line == "\\x1b[2J" + "記録" * 7 + "  3 s"
