@@ -70,6 +70,8 @@ class Law(ABC):
     reads_text: ClassVar[bool] = False
     counts_keep_to_it: ClassVar[bool] = True  # or else `counts` knows less than the law, and must be restricted
     tells_facts: ClassVar[bool] = False  # whether it has `facts` for a network
+    # The share of its training lines that its finder saw to be cut short. So many more than usual may break it.
+    cut_short: float = 0
 
     @property
     def suffices(self) -> bool:

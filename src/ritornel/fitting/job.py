@@ -48,7 +48,7 @@ class Job(Conditions):
     threads: int = 1
     device: str = "cpu"
     init: Storable | None = None  # a trained model to start from
-    rule: Rule | None = None  # whose facts are among the features of the data
+    rule: Rule | None = None  # the laws found so far. For a network, their facts are among the features of the data
     # The family's account, stored in the model file: "settings" (all that it used, enough to repeat the run)
     # and, where they apply, "curve", "valid_bits" and "stopped".
     report: dict[str, Any] = field(default_factory=dict)

@@ -3,6 +3,7 @@
 A law is measured against this. So it earns nothing for knowing how common each symbol is, or how long lines are.
 """
 
+import math
 from dataclasses import dataclass
 from typing import Self
 
@@ -14,7 +15,17 @@ from ritornel.data.vocabulary import END
 TOO_SHORT, MAY_END, LONGEST = range(3)
 STAGES = 3
 
+_SIGNIFICANCE = 0.05  # for all the counts of one test together
 _HARDLY_ANY = 0.15  # of the lines: no more than may be damaged
+
+
+def any_in_excess(found: np.ndarray, expected: np.ndarray) -> bool:
+    """Whether any of these counts is higher than chance explains, by Chernoff's bound for Poisson's distribution."""
+    least_surprise = math.log(max(found.size, 1) / _SIGNIFICANCE)
+    is_higher = found > expected
+    found = found[is_higher]
+    expected = expected[is_higher]
+    return bool((found * np.log(found / expected) - found + expected > least_surprise).any())
 
 
 def positions(ids: np.ndarray, offsets: np.ndarray) -> np.ndarray:

@@ -15,7 +15,7 @@ from functools import cached_property
 from itertools import combinations
 
 import numpy as np
-from scipy.special import bdtrc
+import scipy  # which loads `special` only when it is used
 
 from ritornel.core.corpus import Corpus
 from ritornel.core.law import KINDS
@@ -26,6 +26,7 @@ from ritornel.fitting.rehearsal import in_equal_parts, joined
 from ritornel.fitting.trial import Split
 from ritornel.rules.evidence import Evidence, bits_beyond_any_text, evidence_in, mistakes, rule_of, trust
 from ritornel.rules.finding import Finding, finder
+from ritornel.rules.label_noise import only_labels_are_wrong
 
 _MOST_DAMAGED = 0.1  # of the sequences. A law that surely more of them break describes a habit
 _RARE_CASES = 0.03  # the share of new sequences that may have something rightful which training lacked
@@ -83,6 +84,7 @@ class _LawSearch:
     def __init__(self, job: Job, rehearsed: Corpus | None) -> None:
         self._job = job
         self._rehearsed = rehearsed
+        self._known = Rule([])
         self.split = Split.of(job)
         self.everything = self._with_rehearsed(job.training)
 
@@ -90,7 +92,8 @@ class _LawSearch:
         return corpus if self._rehearsed is None else in_equal_parts(corpus, self._rehearsed)
 
     def _find(self, kind: str, corpus: Corpus, start: Finding | None) -> Finding | None:
-        return finder(kind)(replace(self._job, training=self._with_rehearsed(corpus), validation=None), start)
+        job = replace(self._job, training=self._with_rehearsed(corpus), validation=None, rule=self._known)
+        return finder(kind)(job, start)
 
     @cached_property
     def _evidence(self) -> Evidence:
@@ -113,6 +116,8 @@ class _LawSearch:
             if self.chosen([candidate]):  # only a law that is worth keeping by itself may rule out others
                 wanted &= set(candidate.final.law.companions)
                 found = [own for own in found if own is candidate or own.final.law.kind in wanted]
+                if candidate.extrapolates:
+                    self._known = Rule([*self._known.laws, candidate.final.law])
                 if self._settles(candidate):
                     break
         return found
@@ -121,7 +126,7 @@ class _LawSearch:
         split = self.split
         training, held = split.training, split.held
         tested = self._find(kind, training, start)
-        if tested is None or _too_many(mistakes(rule_of([tested]), training), _MOST_DAMAGED):
+        if tested is None or _too_many(mistakes(rule_of([tested]), training), _MOST_DAMAGED + tested.law.cut_short):
             return None
         extrapolates = _holds(tested, training, split.longest)
         if not extrapolates:
@@ -147,8 +152,9 @@ class _LawSearch:
         """Whether no further law could add anything, which the law itself or labels may show."""
         if candidate.final.law.suffices:
             return True
-        labelled = self._job.structure.labelled
-        return labelled and candidate.extrapolates and not mistakes(rule_of([candidate.tested]), self.everything).any()
+        if not (self._job.structure.labelled and candidate.extrapolates):
+            return False
+        return only_labels_are_wrong(rule_of([candidate.tested]), self.everything)
 
 
 def _tested(rule: Rule, held: Corpus) -> HeldOut:
@@ -158,7 +164,7 @@ def _tested(rule: Rule, held: Corpus) -> HeldOut:
 
 def _too_many(wrong: np.ndarray, usual: float) -> bool:
     """Whether so many of the lines would hardly be `wrong`, if the `usual` share were."""
-    return bool(wrong.any() and bdtrc(wrong.sum() - 1, len(wrong), usual) < _SIGNIFICANCE)
+    return bool(wrong.any() and scipy.special.bdtrc(wrong.sum() - 1, len(wrong), usual) < _SIGNIFICANCE)
 
 
 def _holds(finding: Finding, training: Corpus, held: Corpus) -> bool:
@@ -168,7 +174,7 @@ def _holds(finding: Finding, training: Corpus, held: Corpus) -> bool:
     wrong = mistakes(rule, training)
     # Training may happen to have less than its share of the damage, so its rate is taken two standard errors higher.
     damaged = (wrong.sum() + 2 * math.sqrt(wrong.sum())) / len(wrong)
-    return not _too_many(mistakes(rule, held), min(damaged, _MOST_DAMAGED) + _RARE_CASES)
+    return not _too_many(mistakes(rule, held), min(damaged, _MOST_DAMAGED + finding.law.cut_short) + _RARE_CASES)
 
 
 def _price(job: Job) -> float:

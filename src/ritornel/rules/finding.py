@@ -5,6 +5,7 @@ The folder of a kind has a module `find.py`, with a function `find(job, start)`.
 is asked about all data, natural text included. Whether the law is kept is the chooser's business.
 
 `start` is None at first. Later it is what the finder found on a part of the same data, or what `--init` holds.
+`job.rule` has the laws of earlier kinds that are worth keeping and hold on longer lines. They may leave nothing.
 In a labelled corpus there are just two labels, and each sequence has its end.
 """
 

@@ -23,6 +23,8 @@ from ritornel.models.automaton import stochastic
 from ritornel.models.automaton.merging import merged
 from ritornel.rules.classifier import RuleClassifier
 from ritornel.rules.evidence import mistakes
+from ritornel.rules.headroom import leaves_headroom
+from ritornel.rules.label_noise import only_labels_are_wrong
 from ritornel.rules.predictor import UNRESTRICTED, RuledPredictor
 from ritornel.rules.restricting import network_under, restricted, trial_under
 
@@ -31,6 +33,10 @@ _COUNTS, _AUTOMATON = "counts", "a probabilistic automaton"
 _ENOUGH_FOR_AN_AUTOMATON = 3_000  # symbols
 # Symbols. An automaton then gains far more from all of the data than a trial shows, so any sure gain counts.
 _MUCH_DATA = 40_000
+# Shares of the counts' bits that a quick look must save, for any other predictor to be tried. In little data that could
+# only be the network, which first has to learn all that the counts know.
+_HEADROOM = 0.01
+_HEADROOM_IN_LITTLE_DATA = 0.15
 _SURE_GAIN = 1e-4  # a share of the bits; less is rounding
 _TRIAL_EFFORT = 0.1  # of the automaton's search
 _TRIAL_TIME = 0.3  # the share of a time limit that the network may spend on its trial
@@ -97,6 +103,8 @@ class _SymbolChoice(_Choice):
         counts = self._counts(self._trial.job.training) if self.rule.laws else None
         if counts is None and self.network is None:
             return self._plain(_AUTOMATON)
+        if counts is not None and not self._leaves_headroom(counts):
+            return self._plain(_COUNTS)
         automaton = None
         if self._automaton_may_pay():
             automaton = self._enter(_AUTOMATON, self._automaton(self._trial.job, _TRIAL_EFFORT))
@@ -110,6 +118,12 @@ class _SymbolChoice(_Choice):
         if automaton is None or not (automaton.beats(self._probe) or self._much_data) or self._probe.beats(automaton):
             return self._the_network()
         return self._against_the_network(automaton, lambda: self._plain(_AUTOMATON))
+
+    def _leaves_headroom(self, counts: Storable) -> bool:
+        if self._much_data and not self.rule.has_memory:
+            return True
+        is_little = len(self.job.training.ids) < _ENOUGH_FOR_AN_AUTOMATON
+        return leaves_headroom(counts, self._trial, _HEADROOM_IN_LITTLE_DATA if is_little else _HEADROOM)
 
     @property
     def _much_data(self) -> bool:
@@ -179,7 +193,7 @@ class _SymbolChoice(_Choice):
 class _LabelChoice(_Choice):
     def made(self) -> Storable:
         rule = self.rule
-        if rule.laws and not rule.exceptions and not rule.held_out.wrong:  # nothing can improve on that
+        if rule.laws and self._nothing_can_improve():
             return self._plain()
         if self.network is None or any(law.suffices for law in rule.laws):
             return self._plain()
@@ -187,6 +201,11 @@ class _LabelChoice(_Choice):
         if plain is None or not (rule.laws or self._enter(_COUNTS, plain).loss < _TELLING * self._entropy()):
             return self._the_network()
         return self._against_the_network(self._enter(_COUNTS, plain), self._plain)
+
+    def _nothing_can_improve(self) -> bool:
+        if not self.rule.exceptions:
+            return not self.rule.held_out.wrong
+        return only_labels_are_wrong(self.rule, self.job.training.with_ends())
 
     def _entropy(self) -> float:
         shares = np.bincount(self.job.training.label_numbers(self.job.labels())) / len(self.job.training)

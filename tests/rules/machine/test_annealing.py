@@ -8,19 +8,12 @@ import pytest
 from scipy.special import gammaln
 
 from ritornel.rules.machine.annealing import cost, layout, proposals, running
-from ritornel.rules.machine.annealing.layout import ANY, POP, PUSH
+from ritornel.rules.machine.annealing.layout import ANY, POP, PUSH, machine_of
 from ritornel.rules.machine.annealing.loop import anneal
 
 END, A, B = 0, 2, 3  # each symbol is its own class
 COUNTER = [(ANY, 1 << A, ANY, ANY, ANY, PUSH, 0), (ANY, 1 << B, ANY, ANY, 1, POP, 0)]
 BALANCED = [[A] * n + [B] * n + [END] for n in range(1, 9)]
-
-
-def machine_of(rules):
-    machine = np.zeros((1 + layout.MOST_RULES, layout.FIELDS), np.int64)
-    machine[0, layout.COUNT] = len(rules)
-    machine[1 : 1 + len(rules)] = np.reshape(rules, (-1, layout.FIELDS))
-    return machine
 
 
 def sample_of(strings, weights):

@@ -11,15 +11,13 @@ from ritornel.core.corpus import Corpus
 from ritornel.data.vocabulary import END
 from ritornel.rules.machine.annealing import (
     ANY,
-    COUNT,
-    FIELDS,
-    MOST_RULES,
     MOST_STATES,
     NAME,
     POP,
     PUSH,
     VIEWS,
-    rule_bits,
+    bits_of,
+    machine_of,
 )
 from ritornel.rules.machine.annealing.layout import NO_ACTION, SEES_NOTHING, SEES_TOP
 from ritornel.rules.machine.law import MachineLaw
@@ -51,10 +49,9 @@ def _law(corpus: Corpus, pairs: list[Pair]) -> MachineLaw:
     classes[np.ravel(pairs)] = NAME + 1 + np.arange(2 * len(pairs))
     openings, closings = classes[np.array(pairs)].T.tolist()
 
-    machine = np.zeros((1 + MOST_RULES, FIELDS), np.int64)
-    machine[0, COUNT] = 2
-    machine[1] = ANY, sum(1 << own for own in openings), ANY, ANY, ANY, PUSH, NO_ACTION
-    machine[2] = ANY, sum(1 << own for own in closings), ANY, ANY, ANY, POP, NO_ACTION
+    pushing = ANY, sum(1 << own for own in openings), ANY, ANY, ANY, PUSH, NO_ACTION
+    popping = ANY, sum(1 << own for own in closings), ANY, ANY, ANY, POP, NO_ACTION
+    machine = machine_of([pushing, popping])
     view = VIEWS.tolist().index([SEES_TOP, SEES_NOTHING, 0])
     transitions = Transitions(classes, machine[1:3], np.zeros(2, np.int64), np.full(MOST_STATES, view, np.int64))
 
@@ -66,4 +63,4 @@ def _law(corpus: Corpus, pairs: list[Pair]) -> MachineLaw:
         for top, closing in closing_of_top.items()
         for outcome in [*anywhere, closing]
     ]
-    return MachineLaw(corpus.vocabulary, transitions, np.sort(allowed), rule_bits(machine))
+    return MachineLaw(corpus.vocabulary, transitions, np.sort(allowed), bits_of(machine))

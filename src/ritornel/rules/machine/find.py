@@ -1,7 +1,9 @@
-"""The finder of machines: anneal, set the damaged sequences aside, and see what each context allows."""
+"""The finder of machines. Counting comes first, and annealing only where the known laws leave something to explain."""
 
 import math
+from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,13 +13,15 @@ from ritornel.fitting.job import TIME_LIMIT, Job
 from ritornel.rules.automaton.law import unfolded
 from ritornel.rules.evidence import evidence_in
 from ritornel.rules.finding import Finding
-from ritornel.rules.machine.annealing import NAME, rule_bits
+from ritornel.rules.machine.annealing import NAME, bits_of
 from ritornel.rules.machine.brackets import bracket_machine
 from ritornel.rules.machine.canonical import transitions_of
+from ritornel.rules.machine.construction import constructed
 from ritornel.rules.machine.law import MachineLaw
+from ritornel.rules.machine.leftover import leaves_nothing
 from ritornel.rules.machine.observations import Observations
 from ritornel.rules.machine.screening import may_have_a_machine
-from ritornel.rules.machine.search import MachineSearch
+from ritornel.rules.machine.search import Found, MachineSearch
 from ritornel.rules.machine.settings import MachineSettings
 
 _SMALL_ALPHABET = 12  # beyond it, a search whose first round shows nothing is given up
@@ -29,16 +33,49 @@ _CLEAN_ROUNDS = 2  # without the damaged sequences
 
 def find(job: Job, start: Finding | None) -> Finding | None:
     corpus = job.training
-    insists = job.structure.model == "machine"
-    if not (insists or start or may_have_a_machine(corpus)):
+    if not (_insists(job) or start or may_have_a_machine(corpus)):
         return None
+    if corpus.labels is None and corpus.has_whole_lines:
+        for law in _quick_machines(corpus, start, job.seed):
+            if law is not None and leaves_nothing(law, corpus):
+                return _plainest(law, None, job)
+        if start is None and job.rule and any(leaves_nothing(law, corpus) for law in job.rule.laws):
+            return None
+    return _annealed(job, start)
+
+
+def _insists(job: Job) -> bool:
+    return job.structure.model == "machine"
+
+
+def _quick_machines(corpus: Corpus, start: Finding | None, seed: int) -> Iterator[MachineLaw | None]:
+    if start and isinstance(start.law, MachineLaw) and start.law.vocabulary is corpus.vocabulary:
+        yield replace(start.law, allowed=Observations(start.law.transitions, corpus).allowed())
+    yield bracket_machine(corpus)
+    yield _constructed_law(corpus, seed)
+
+
+def _constructed_law(corpus: Corpus, seed: int) -> MachineLaw | None:
+    built = constructed(corpus, seed)
+    if built is None:
+        return None
+    law, rejected = _law_of(*built, corpus)
+    if rejected.any() and not rejected.all():  # some rules may be there for the damage alone
+        built = constructed(corpus.select(np.flatnonzero(~rejected)), seed) or built
+        law, _ = _law_of(*built, corpus)
+    return law
+
+
+def _annealed(job: Job, start: Finding | None) -> Finding | None:
+    """Anneal, set the damaged sequences aside, and see what each context allows."""
+    corpus = job.training
     settings = MachineSettings.parse(job.settings)
     earlier = start.law.transitions if start and isinstance(start.law, MachineLaw) else None
     rng = np.random.default_rng(job.seed)
     labels: list[str | None] = [start.valid_label] if start else [*job.labels()] or [None]
     searches = {label: MachineSearch(corpus, _labelled(corpus, label), rng, earlier) for label in labels}
     with ThreadPoolExecutor(job.threads) as pool:
-        if not (insists or start or len(corpus.vocabulary) <= _SMALL_ALPHABET):
+        if not (_insists(job) or start or len(corpus.vocabulary) <= _SMALL_ALPHABET):
             searches = {label: own for label, own in searches.items() if _first_round_pays(own, pool, job)}
             if not searches:
                 brackets = None if job.structure.labelled else bracket_machine(corpus)
@@ -49,15 +86,20 @@ def find(job: Job, start: Finding | None) -> Finding | None:
         label = min(searches, key=lambda label: searches[label].loss())
         rounds = settings.rounds if earlier is None else min(settings.rounds, _FURTHER_ROUNDS)
         _run(searches[label], pool, job, rounds, settings.patience)
-        law, rejected = _law_of(searches[label], corpus)
+        law, rejected = _polished_law(searches[label], corpus)
         brackets = bracket_machine(corpus) if label is None else None
         if brackets is not None and (rejected.any() or not _implies(law, brackets, corpus)):
             return Finding(brackets)
         if label is None and rejected.any() and not rejected.all():  # some rules may be there for the damage alone
             clean = MachineSearch(corpus.select(np.flatnonzero(~rejected)), None, rng, law.transitions)
             _run(clean, pool, job, _CLEAN_ROUNDS, patience=1)
-            law, _ = _law_of(clean, corpus)
-    # No memory where states will do. But an automaton knows only its own symbols, and forgets each line at its end.
+            law, _ = _polished_law(clean, corpus)
+    return _plainest(law, label, job)
+
+
+def _plainest(law: MachineLaw, label: str | None, job: Job) -> Finding:
+    """No memory where states will do. But an automaton knows only its own symbols, and forgets each line at its end."""
+    corpus = job.training
     if _has_open_names(law, corpus) or (job.reading.continuous and law.has_memory):
         return Finding(law, label)
     return Finding(unfolded(law, corpus.vocabulary, ends=END in corpus.ids) or law, label)
@@ -99,10 +141,15 @@ def _run(search: MachineSearch, pool: Executor, job: Job, rounds: int, patience:
         idle = 0 if next(progress) else idle + 1
 
 
-def _law_of(search: MachineSearch, corpus: Corpus) -> tuple[MachineLaw, np.ndarray]:
-    """The best machine as a law for `corpus`, and which sequences break it."""
-    _, machine, views = search.polished()
-    transitions = transitions_of(machine, search.classes, views)
+def _polished_law(search: MachineSearch, corpus: Corpus) -> tuple[MachineLaw, np.ndarray]:
+    return _law_of(search.polished(), search.classes, corpus, search.valid)
+
+
+def _law_of(
+    found: Found, classes: np.ndarray, corpus: Corpus, valid: np.ndarray | None = None
+) -> tuple[MachineLaw, np.ndarray]:
+    """A machine as a law for `corpus`, and which sequences break it."""
+    transitions = transitions_of(found.machine, classes, found.views)
     seen = Observations(transitions, corpus)
-    allowed = seen.allowed(search.valid)
-    return MachineLaw(corpus.vocabulary, transitions, allowed, rule_bits(machine)), seen.rejected(allowed)
+    allowed = seen.allowed(valid)
+    return MachineLaw(corpus.vocabulary, transitions, allowed, bits_of(found.machine)), seen.rejected(allowed)

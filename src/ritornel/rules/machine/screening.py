@@ -56,20 +56,24 @@ def _rest_are_names(ids: np.ndarray, lines: np.ndarray, syntax: np.ndarray) -> b
     width = ids.max() + 1
     places = np.flatnonzero(~np.isin(ids, [END, *syntax]))
     # A use is one name in one line.
-    uses, use_at, times = np.unique(lines[places] * width + ids[places], return_inverse=True, return_counts=True)
+    _, times = np.unique(lines[places] * width + ids[places], return_counts=True)
     if np.count_nonzero(times % 2) <= _UNPAIRED_NAMES * len(times):
         return True
-    if _are_words(ids, places, times):
-        return False
+    return not _are_words(ids, places, times) and are_interchangeable(ids, lines, places)
+
+
+def are_interchangeable(ids: np.ndarray, lines: np.ndarray, places: np.ndarray) -> bool:
+    """Whether the symbols at `places` keep no company of their own, so that each line might have been dealt others."""
+    width = ids.max() + 1
+    uses, use_at = np.unique(lines[places] * width + ids[places], return_inverse=True)
     pairs = np.union1d(places, places - 1).clip(0, len(ids) - 2)
+    once_a_line = len(np.unique((ids[pairs] * width + ids[pairs + 1]) * len(ids) + lines[pairs]))
 
     def recurrences(names: np.ndarray) -> int:
         """How often a pair of neighbours stands again in another line, if the uses have these names."""
         dealt = ids.copy()
         dealt[places] = names[use_at]
-        neighbours = dealt[pairs] * width + dealt[pairs + 1]
-        once_a_line = np.unique(neighbours * len(ids) + lines[pairs]) // len(ids)
-        return len(once_a_line) - len(np.unique(once_a_line))
+        return once_a_line - len(np.unique(dealt[pairs] * width + dealt[pairs + 1]))
 
     rng = np.random.default_rng(0)
     shuffled = [recurrences(rng.permutation(uses % width)) for _ in range(_SHUFFLES)]

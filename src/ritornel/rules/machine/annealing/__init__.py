@@ -7,7 +7,7 @@
 - `loop.py`: the Metropolis loop.
 """
 
-from ritornel.rules.machine.annealing.cost import CONCENTRATION, ERROR_BITS, STRAY_RATIO, STRAY_SHARE, rule_bits
+from ritornel.rules.machine.annealing.cost import CONCENTRATION, ERROR_BITS, STRAY_RATIO, STRAY_SHARE, bits_of
 from ritornel.rules.machine.annealing.layout import (
     ACTIONS,
     ANY,
@@ -29,6 +29,7 @@ from ritornel.rules.machine.annealing.layout import (
     TESTS,
     VIEWS,
     Sample,
+    machine_of,
 )
 from ritornel.rules.machine.annealing.loop import anneal
 
@@ -58,5 +59,6 @@ __all__ = [
     "VIEWS",
     "Sample",
     "anneal",
-    "rule_bits",
+    "bits_of",
+    "machine_of",
 ]

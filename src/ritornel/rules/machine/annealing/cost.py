@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from ritornel.jit.compile import inline, kernel
+from ritornel.jit.compile import inline, interpreted, kernel
 from ritornel.rules.machine.annealing.layout import (
     ACTIONS,
     ANY,
@@ -102,6 +102,12 @@ def rule_bits(machine: np.ndarray) -> float:
         used = int(uses_memory(machine, memory))
         bits += used * (_MEMORY_BITS + _QUEUE_BITS * machine[0, QUEUES + memory] + _SECOND_MEMORY_BITS * memory)
     return bits
+
+
+def bits_of(machine: np.ndarray) -> float:
+    """As `rule_bits`, for one machine, which is not worth compiling for."""
+    with interpreted():
+        return float(rule_bits(machine))
 
 
 @inline

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ritornel.jit.compile import inline
 
@@ -108,6 +109,15 @@ def workspace(sample: Sample) -> Workspace:
         least_bits=np.zeros(MOST_STATES),
         views=np.zeros(MOST_STATES, np.int64),
     )
+
+
+def machine_of(rules: ArrayLike) -> np.ndarray:
+    """With stacks, and no names but those that always are."""
+    rows = np.reshape(rules, (-1, FIELDS))
+    machine = np.zeros((1 + MOST_RULES, FIELDS), np.int64)
+    machine[0, COUNT] = len(rows)
+    machine[1 : 1 + len(rows)] = rows
+    return machine
 
 
 @inline

@@ -1,4 +1,4 @@
-"""Running a machine over a sample. `Wiring.follow` is the reference."""
+"""Running a machine over a sample. `Transitions.follow` is the reference."""
 
 import numpy as np
 
