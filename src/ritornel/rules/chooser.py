@@ -17,6 +17,7 @@ from itertools import combinations
 import numpy as np
 import scipy  # which loads `special` only when it is used
 
+from ritornel import progress
 from ritornel.core.corpus import Corpus
 from ritornel.core.law import KINDS
 from ritornel.core.rule import HeldOut, Rule
@@ -46,6 +47,7 @@ class _Candidate:
     overfit: float  # the share of the held-out sequences that it got wrong until it was shown them
 
 
+@progress.stage("looking for a rule")
 def find_rule(
     job: Job, earlier: Rule | None = None, rehearsed: Corpus | None = None, kinds: Iterable[str] = KINDS
 ) -> Rule:
@@ -109,7 +111,8 @@ class _LawSearch:
         found: list[_Candidate] = []
         wanted = set(kinds)
         for kind in kinds:
-            candidate = self._candidate(kind, starts.get(kind)) if kind in wanted else None
+            with progress.stage(kind):
+                candidate = self._candidate(kind, starts.get(kind)) if kind in wanted else None
             if candidate is None:
                 continue
             found.append(candidate)

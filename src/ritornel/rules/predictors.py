@@ -11,6 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ritornel import progress
 from ritornel.core.corpus import Corpus
 from ritornel.core.family import Structure
 from ritornel.core.predictor import Storable
@@ -44,6 +45,7 @@ _TELLING = 0.8  # the share of the labels' own entropy that a classifying automa
 _VALIDATION = 0.1  # of the data
 
 
+@progress.stage("probabilities")
 def with_predictor(job: Job, rule: Rule, network: Part | None) -> Storable:
     """The whole model. Without a `network`, the best of the plainer predictors is kept."""
     choice = _LabelChoice(job, rule, network) if job.structure.labelled else _SymbolChoice(job, rule, network)
