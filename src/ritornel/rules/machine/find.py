@@ -86,8 +86,10 @@ def _annealed(job: Job, start: Finding | None) -> Finding | None:
         label = min(searches, key=lambda label: searches[label].loss())
         rounds = settings.rounds if earlier is None else min(settings.rounds, _FURTHER_ROUNDS)
         _run(searches[label], pool, job, rounds, settings.patience)
-        law, rejected = _polished_law(searches[label], corpus)
         brackets = bracket_machine(corpus) if label is None else None
+        if _is_given_up(searches[label], job):
+            return None if brackets is None else Finding(brackets)
+        law, rejected = _polished_law(searches[label], corpus)
         if brackets is not None and (rejected.any() or not _implies(law, brackets, corpus)):
             return Finding(brackets)
         if label is None and rejected.any() and not rejected.all():  # some rules may be there for the damage alone
@@ -135,10 +137,24 @@ def _run(search: MachineSearch, pool: Executor, job: Job, rounds: int, patience:
     for _ in range(rounds):
         if idle >= 2 * patience or (idle >= patience and not search.too_loose()):
             return
+        if (idle and _is_complete(search)) or _is_given_up(search, job):
+            return
         if job.out_of_time():
             job.report["stopped"] = TIME_LIMIT
             return
         idle = 0 if next(progress) else idle + 1
+
+
+def _is_complete(search: MachineSearch) -> bool:
+    corpus = search.corpus
+    if search.valid is not None or not corpus.has_whole_lines:
+        return False
+    return leaves_nothing(_law_of(search.best, search.classes, corpus)[0], corpus)
+
+
+def _is_given_up(search: MachineSearch, job: Job) -> bool:
+    """Whoever sets the number of rounds wants them all."""
+    return "rounds" not in job.settings and search.sprawls() and not _is_complete(search)
 
 
 def _polished_law(search: MachineSearch, corpus: Corpus) -> tuple[MachineLaw, np.ndarray]:

@@ -40,6 +40,7 @@ class MachineSearch:
         """With labels, `valid` marks the sequences to accept."""
         self.corpus = corpus
         self.valid = valid
+        self.work = 0  # the symbols that the restarts have been given to read, step by step
         self._rng = rng
         self._has_start = start is not None
         sampler = Sampler(corpus, valid, rng, start)
@@ -75,6 +76,7 @@ class MachineSearch:
         size = sample.weights.clip(0) @ np.diff(sample.offsets)
         hottest = math.sqrt(size) * TUNING.heat * 2 ** self._rng.uniform(-1, 1)
         steps = int(TUNING.steps * min(TUNING.growth**round_number, TUNING.most_growth))
+        self.work += steps * (len(sample.ids) + len(self.judge.ids) // TUNING.judge_steps_divisor)
         return machine, sample, np.geomspace(hottest, TUNING.coldest, steps), int(self._rng.integers(_SEEDS))
 
     def _restart(self, machine: np.ndarray, sample: Sample, schedule: np.ndarray, seed: int) -> Found:
@@ -85,6 +87,11 @@ class MachineSearch:
     def loss(self) -> float:
         """The best machine's cost. With labels, only that of its rules and its mistakes."""
         return self.best.cost if self.valid is None else anneal(self.best.machine, self.judge, _NO_STEPS, 1, 0, 0)[0]
+
+    def sprawls(self) -> bool:
+        """Whether much work has led only to a long machine. That lists the habits of real data, and is no rule."""
+        is_long = self.best.machine[0, COUNT] > TUNING.many_rules
+        return bool(self.valid is None and is_long and self.work > TUNING.work_for_many_rules)
 
     def too_loose(self) -> bool:
         """Whether it wrongly accepts a few of many strings, so that a longer search may pay.

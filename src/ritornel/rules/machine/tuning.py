@@ -41,6 +41,10 @@ class Tuning:
     labelled_polish_steps: int = 800
     labelled_fit: float = 0.002  # the weight of the valid strings' bits in that polish: only enough to break ties
 
+    # A search without labels is given up if its machine has more than so many rules, after so many symbols were read.
+    many_rules: int = 7
+    work_for_many_rules: int = 120_000_000  # about two seconds
+
     # The test for a machine that is too loose.
     loose_test_strings: int = 2_000  # with fewer, it is not made
     hopelessly_loose: float = 0.3  # a share of the accepted strings, at which a longer search would not help
