@@ -23,6 +23,7 @@ class Kernel:
     def __init__(self, function: Function, is_cached: bool, options: dict[str, bool]) -> None:
         functools.update_wrapper(self, function)
         self._function = function
+        self.interpretation = function
         self._is_cached = is_cached
         self._options = options
         self._dispatcher: Any = None
@@ -44,7 +45,7 @@ class Kernel:
 
     def __call__(self, *arguments: Any, **named: Any) -> Any:
         if _mode.interpreted:
-            return self._function(*arguments, **named)
+            return self.interpretation(*arguments, **named)
         return (self._dispatcher or self.dispatcher)(*arguments, **named)
 
     def __reduce__(self) -> str:
@@ -64,6 +65,21 @@ def kernel(function: Function) -> Function:
 def inline(function: Function) -> Function:
     """A small helper that is compiled into the kernels that call it."""
     return Kernel(function, is_cached=False, options={"forceinline": True})
+
+
+def in_place_of(compiled: Function) -> Callable[[Function], Function]:
+    """Marks a kernel's reference, which works on whole arrays, as what `interpreted` runs for it."""
+
+    def mark(reference: Function) -> Function:
+        assert isinstance(compiled, Kernel)
+        compiled.interpretation = reference
+        return reference
+
+    return mark
+
+
+def is_interpreted() -> bool:
+    return _mode.interpreted
 
 
 @contextmanager
