@@ -72,6 +72,7 @@ class Law(ABC):
     tells_facts: ClassVar[bool] = False  # whether it has `facts` for a network
     # The share of its training lines that its finder saw to be cut short. So many more than usual may break it.
     cut_short: float = 0
+    bits_in_cells: float = 0  # that it saved in the `columns` of its training data, which `expected` cannot show
 
     @property
     def suffices(self) -> bool:

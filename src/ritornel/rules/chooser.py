@@ -119,8 +119,9 @@ class _LawSearch:
             if self.chosen([candidate]):  # only a law that is worth keeping by itself may rule out others
                 wanted &= set(candidate.final.law.companions)
                 found = [own for own in found if own is candidate or own.final.law.kind in wanted]
-                if candidate.extrapolates:
-                    self._known = Rule([*self._known.laws, candidate.final.law])
+                law = candidate.final.law
+                if candidate.extrapolates or law.compares_names or law.columns:  # later kinds must pass over names
+                    self._known = Rule([*self._known.laws, law])
                 if self._settles(candidate):
                     break
         return found
@@ -192,7 +193,7 @@ def _chosen(candidates: Sequence[_Candidate], evidence: Evidence, price: float) 
     def worth(some: Sequence[_Candidate]) -> float:
         if len({own.final.law.kind for own in some}) < len(some):  # one law of a kind says all that two could
             return -math.inf
-        bits = evidence.bits([own.final for own in some])
+        bits = evidence.bits([own.final for own in some]) + sum(own.final.law.bits_in_cells for own in some)
         if bits > 0:
             bits *= trust(sum(own.overfit for own in some))  # new data will have as many exceptions
             bits *= 1 if all(own.extrapolates for own in some) else _LENGTH_BOUND_DISCOUNT
