@@ -123,7 +123,7 @@ def process_diagram(flows: Sequence[Flow]) -> str:
         lines.append(f"{source} -> {target} [penwidth={width:.2f} {label}]")
     key = "An arrow counts how often one activity directly followed another in training."
     if any(flow.incidental for flow in flows):
-        key += " Activities that come in either order are not joined."
+        key += " Activities that come in either order are joined only by the commonest way into or out of one."
     if len(shown) < len(flows):
         share = sum(flow.fired for flow in shown) / occurrences.total()
         key += f" Shown are {len(nodes)} of {len(activities):,} activities, and {len(shown)} of {len(flows):,} arrows,"

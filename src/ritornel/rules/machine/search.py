@@ -10,6 +10,7 @@ import numpy as np
 
 from ritornel.core.corpus import Corpus
 from ritornel.rules.machine.annealing import (
+    COUNT,
     NAME,
     NAMES,
     QUEUES,
