@@ -99,6 +99,11 @@ class Law(ABC):
         """The kinds of law that may stand beside it. Where events interleave, most would only memorise their orders."""
         return KINDS
 
+    @property
+    def needs(self) -> Collection[str]:
+        """The kinds of law without which it must not stand, since it leaves part of the data to them."""
+        return ()
+
     @abstractmethod
     def start(self) -> Place:
         """The place before a sequence."""

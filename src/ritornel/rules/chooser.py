@@ -193,6 +193,8 @@ def _chosen(candidates: Sequence[_Candidate], evidence: Evidence, price: float) 
     def worth(some: Sequence[_Candidate]) -> float:
         if len({own.final.law.kind for own in some}) < len(some):  # one law of a kind says all that two could
             return -math.inf
+        if not {kind for own in some for kind in own.final.law.needs} <= {own.final.law.kind for own in some}:
+            return -math.inf
         bits = evidence.bits([own.final for own in some]) + sum(own.final.law.bits_in_cells for own in some)
         if bits > 0:
             bits *= trust(sum(own.overfit for own in some))  # new data will have as many exceptions
