@@ -29,7 +29,7 @@ from ritornel.scoring.engine import Request
 from ritornel.scoring.hypotheses import Hypotheses, beginning
 from ritornel.scoring.spelling import speller_for
 from ritornel.scoring.stream import Stream, as_features, trace
-from ritornel.scoring.tables import joined
+from ritornel.scoring.tables import as_frame, joined
 from ritornel.threads import using_threads
 
 
@@ -97,7 +97,7 @@ class Model(Trained):
             return joined(checking.tables(data))
         if not isinstance(data, str | PathLike):
             raise InputError("follow needs the path of a pipe or a file, or - for standard input")
-        return checking.following(data)
+        return (as_frame(part) for part in checking.following(data))
 
     def follow(
         self,
@@ -115,7 +115,8 @@ class Model(Trained):
             path: A pipe, `-` for standard input, or a file that grows, which is followed for ever.
             cases: How many to hold in memory. The longest idle of the others wait in a temporary file.
         """
-        return Scoring(self, reading).following(path, by, Request(detail=detail, spell=spell), cases)
+        parts = Scoring(self, reading).following(path, by, Request(detail=detail, spell=spell), cases)
+        return (as_frame(part) for part in parts)
 
     def evaluate(
         self,

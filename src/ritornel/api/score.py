@@ -25,7 +25,7 @@ from ritornel.scoring.idyom import idyom_tables
 from ritornel.scoring.labels import Classified, classify_records, label_table, whole_records
 from ritornel.scoring.spelling import speller_for
 from ritornel.scoring.stream import Stream, likeliest, likeliest_rest, probed, times
-from ritornel.scoring.tables import Tabulator, as_frame
+from ritornel.scoring.tables import Tabulator, aligned, as_frame
 from ritornel.threads import thread_count, using_threads
 
 
@@ -75,11 +75,12 @@ class Scoring:
             return first.line_totals(sources, self.reading, speller_for(first, self.reading, request.spell), tables)
         return tables(sources.read(self.reading))
 
-    def following(self, path: Source, by: str, request: Request, most: int) -> Iterator[pd.DataFrame]:
+    def following(self, path: Source, by: str, request: Request, most: int) -> Iterator[Part]:
         """A table for each burst of lines. They all have the columns of the first."""
         from ritornel.scoring.following import Cases  # which brings SQLite
 
-        reading, scorers, columns = self.reading, predictors(self.model, self.adapt), None
+        reading = self.reading
+        scorers = predictors(self.model, self.adapt)
         Sources(path), Tabulator(by, scorers[0].vocabulary)  # they refuse a mistake before any output is begun
         if Path(path).is_dir() or (reading.symbol and by == "sequence"):
             raise InputError("--follow answers each row of one file or pipe, and takes no folder or --by sequence")
@@ -87,15 +88,15 @@ class Scoring:
             (Cases(one, reading, request, most) if reading.symbol else Scorer(one, reading, request)) for one in scorers
         ]
 
-        def tables() -> Iterator[pd.DataFrame]:
+        def tables() -> Iterator[Part]:
             for records in bursts(os.fspath(path), reading):
                 for scorer, seed in zip(scores, self.seeds, strict=True):
                     tabulator = Tabulator("row" if reading.symbol else by, scorers[0].vocabulary, seed)
                     with using_threads(1):
                         scored = scorer.score(records)
-                    yield from map(as_frame, chain(tabulator.add(scored), tabulator.finish(by == "row")))
+                    yield from chain(tabulator.add(scored), tabulator.finish(by == "row"))
 
-        return (table.reindex(columns=(columns := table.columns if columns is None else columns)) for table in tables())
+        return aligned(tables())
 
     def classified(self, data: Data, reading: Reading) -> Iterator[list[Classified]]:
         classifiers = [member.predictor for member in members(self.model)]
@@ -107,7 +108,7 @@ class Scoring:
             for block in blocks(whole_records(Sources(data).read(reading))):
                 yield [classify_records(classifier, block, reading) for classifier in classifiers]
 
-    def label_tables(self, data: Data, distribution: bool) -> Iterator[pd.DataFrame]:
+    def label_tables(self, data: Data, distribution: bool) -> Iterator[Part]:
         block = None
         for block in self.classified(data, self.reading.model_copy(update={"label": None})):  # new data may have none
             yield from (label_table(own, distribution, seed) for own, seed in zip(block, self.seeds, strict=True))

@@ -119,8 +119,7 @@ def evaluate(
     threads: Threads = None,
 ) -> None:
     """Give totals: bits per symbol, perplexity, the share of novel symbols, and accuracy."""
-    import pandas as pd
-
+    from ritornel import lazy_pandas as pd
     from ritornel.api.model import load
     from ritornel.scoring.writers import write_table
 

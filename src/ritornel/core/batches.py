@@ -58,31 +58,75 @@ def make_batch(
 
     `before` has an entry for each row, if they carry on earlier ones.
     """
-    starts = before or [Before()]
     lengths = np.array([len(sequence) for sequence in sequences])
-    mask = np.arange(max(1, lengths.max())) < lengths[:, None]
-    targets = np.full(mask.shape, END, np.int64)
-    targets[mask] = np.concatenate(sequences)
+    times = np.arange(max(1, lengths.max()))
+    targets = np.full((len(lengths), len(times)), END, np.int64)
+    targets[times < lengths[:, None]] = np.concatenate(sequences)
+    padded = {}
+    for name in dict.fromkeys(name for named in features for name in named):
+        rows = [named.get(name, ()) for named in features]
+        padded[name] = np.full(targets.shape, unknown(name))
+        padded[name][times < np.array(list(map(len, rows)))[:, None]] = np.concatenate(rows)
+    return _with_inputs(targets, lengths, padded, vocabulary, before)
 
-    def delayed(values: np.ndarray, firsts: Sequence[float | np.floating] | np.ndarray) -> np.ndarray:
-        shifted = np.empty_like(values)
-        shifted[:, 0], shifted[:, 1:] = firsts, values[:, :-1]
-        return shifted
 
-    inputs, counts = delayed(targets, [start.symbol for start in starts]), [[start.novel_count] for start in starts]
+def cut_batch(
+    ids: np.ndarray,
+    starts: np.ndarray,
+    lengths: np.ndarray,
+    vocabulary: Vocabulary,
+    features: Mapping[str, np.ndarray],
+    before: Sequence[Before] = (),
+) -> Batch:
+    """As `make_batch`, for stretches of `ids` and of the `features` beside them. It makes no call for each row."""
+    times = np.arange(max(1, lengths.max()))
+    mask = times < lengths[:, None]
+    places = (starts[:, None] + times)[mask]
+
+    def padded(values: np.ndarray, blank: np.generic) -> np.ndarray:
+        rows = np.full(mask.shape, blank)
+        rows[mask] = values[places]
+        return rows
+
+    named = {name: padded(values, unknown(name)) for name, values in features.items()}
+    return _with_inputs(padded(ids, np.int64(END)), lengths, named, vocabulary, before)
+
+
+def _with_inputs(
+    targets: np.ndarray,
+    lengths: np.ndarray,
+    features: Mapping[str, np.ndarray],
+    vocabulary: Vocabulary,
+    before: Sequence[Before],
+) -> Batch:
+    """`targets` and their `features` are padded."""
+    starts = before or [Before()]
+    mask = np.arange(targets.shape[1]) < lengths[:, None]
+    inputs = _delayed(targets, [start.symbol for start in starts])
+    counts = [[start.novel_count] for start in starts]
     novel_count = np.maximum.accumulate(np.maximum(inputs - len(vocabulary) + 1, counts), axis=1)
-    known, seconds = {}, None
-    for name in dict.fromkeys(name for named in (*features, *(start.features for start in before)) for name in named):
-        rows, padded = [named.get(name, ()) for named in features], np.full(mask.shape, blank := unknown(name))
-        padded[np.arange(mask.shape[1]) < np.array(list(map(len, rows)))[:, None]] = np.concatenate(rows)
-        from_the_start = name.startswith(CASE) and not before
-        known[name] = delayed(padded, padded[:, 0] if from_the_start else [s.features.get(name, blank) for s in starts])
+    known = {}
+    seconds = None
+    for name in dict.fromkeys([*features, *(name for start in before for name in start.features)]):
+        blank = unknown(name)
+        padded = features[name] if name in features else np.full(mask.shape, blank)
+        if name.startswith(CASE) and not before:
+            known[name] = _delayed(padded, padded[:, 0])
+        else:
+            known[name] = _delayed(padded, [start.features.get(name, blank) for start in starts])
         if name == TIME:
             complete = (targets[np.arange(len(mask)), lengths - 1] == END) | (not vocabulary.end)
             last = np.where(complete, np.fmax.reduce(padded, 1), np.nan)
             seconds = np.dstack([padded - known[name], last[:, None] - known[name]]).clip(min=0)
             seconds[~mask] = np.nan
     return Batch(inputs, targets, mask, novel_count, known, mask.astype(np.float32), seconds)
+
+
+def _delayed(values: np.ndarray, firsts: Sequence[float | np.floating] | np.ndarray) -> np.ndarray:
+    shifted = np.empty_like(values)
+    shifted[:, 0] = firsts
+    shifted[:, 1:] = values[:, :-1]
+    return shifted
 
 
 def renumber(ids: np.ndarray, vocabulary: Vocabulary, hidden: np.ndarray | bool = False) -> np.ndarray:
@@ -97,11 +141,12 @@ def renumber(ids: np.ndarray, vocabulary: Vocabulary, hidden: np.ndarray | bool 
 
 def gather(corpus: Corpus, spans: np.ndarray, sequences: Sequence[np.ndarray] | None = None) -> Batch:
     """The batch of a corpus's `spans` [rows, 2] (start, stop); `sequences` replaces their ids."""
-    places = spans.tolist()
     if sequences is None:
-        sequences = [corpus.ids[start:stop] for start, stop in places]
-        if np.concatenate(sequences).max(initial=0) >= len(corpus.vocabulary):  # one look spares a call for each row
-            sequences = [renumber(own, corpus.vocabulary) for own in sequences]
+        batch = cut_batch(corpus.ids, spans[:, 0], spans[:, 1] - spans[:, 0], corpus.vocabulary, corpus.features)
+        if batch.targets.max() < len(corpus.vocabulary):
+            return batch
+        sequences = [renumber(corpus.ids[start:stop], corpus.vocabulary) for start, stop in spans.tolist()]
+    places = spans.tolist()
     features = [{name: values[start:stop] for name, values in corpus.features.items()} for start, stop in places]
     return make_batch(sequences, corpus.vocabulary, features)
 

@@ -223,7 +223,7 @@ class Tally:
         return Corpus(vocabulary, final[self._ids], self._offsets, self._features, self._labels or None, *self._origins)
 
 
-def laid_out(feature: str, starts: Sequence[int], pieces: Sequence[np.ndarray], size: int) -> np.ndarray:
+def laid_out(feature: str, starts: Sequence[int] | np.ndarray, pieces: Sequence[np.ndarray], size: int) -> np.ndarray:
     """An array of `size` that has the pieces from their starts on, and is `unknown` elsewhere."""
     values = np.full(size, unknown(feature))
     values[_places(starts, np.array(list(map(len, pieces))))] = np.concatenate(pieces)

@@ -6,17 +6,19 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
-from ritornel.core.batches import Batch, Before, group_by_length, make_batch
+from ritornel.core.batches import Batch, Before, cut_batch, group_by_length
+from ritornel.core.corpus import laid_out
 from ritornel.core.events import Events, novel_symbols
 from ritornel.core.prediction import Prediction
 from ritornel.core.predictor import Arrays, Part, Predictor, Tabulate
 from ritornel.core.speller import Speller
 from ritornel.core.states import State, picked, stacked
-from ritornel.data.attributes import COLUMN, TIME, unknown
+from ritornel.data.attributes import COLUMN, TIME
 from ritornel.data.blocks import BLOCK, blocks
 from ritornel.data.reading import Reading, Record
 from ritornel.data.sources import Sources
@@ -70,12 +72,9 @@ class Scored:
 
 @dataclass(slots=True)
 class Run:
-    """Consecutive records of one block that share a state."""
+    """What consecutive records that share a state hand on: within a block, and from one block to the next."""
 
     novel: NovelSymbols
-    start: int  # in the block's arrays
-    pieces: list[np.ndarray] = field(default_factory=list)
-    features: dict[str, list[np.ndarray]] = field(default_factory=dict)
     spellings: dict[int, str] = field(default_factory=dict)  # of its novel symbols, by id
     before: Before | None = None
     state: State = None
@@ -92,13 +91,17 @@ class ScoresLines(Protocol):
 
 
 class _Block(NamedTuple):
-    """Records as ids. `novel` and `shares` have an entry for each symbol and each end that is scored."""
+    """Records as ids. `ids`, `features`, `novel` and `shares` have an entry for each symbol and each scored end."""
 
-    runs: list[Run]
-    lengths: np.ndarray
-    offsets: np.ndarray
+    ids: np.ndarray
+    features: dict[str, np.ndarray]
     novel: np.ndarray
     shares: np.ndarray  # as `Speller.log_shares` gives them
+    lengths: np.ndarray  # of each record
+    offsets: np.ndarray
+    runs: list[Run]  # most have no novel symbols and carry nothing, and are `Scorer._plain`
+    run_starts: np.ndarray
+    run_lengths: np.ndarray
 
 
 class Scorer:
@@ -112,6 +115,7 @@ class Scorer:
         self.runs: list[Run] = []  # those of the latest block that may go on
         self._speller = None if predictor.labels else speller_for(predictor, reading, request.spell)
         self._offset = 0  # symbols so far in a line that comes in pieces
+        self._plain = self._new_run(None)
         self._judges = request.detail or request.credit
         has_factors = "+" in reading.predict and not predictor.labels
         self._factors = figures.factors_of(reading.predict, self.vocabulary) if has_factors else {}
@@ -119,17 +123,17 @@ class Scorer:
     def score(self, records: Sequence[Record], earlier: Sequence[Run | None] = ()) -> Scored:
         """`earlier` has for each record the run that it carries on, if any, where sequences are interleaved."""
         block = self._encode(records, earlier)
-        runs, lengths = block.runs, block.lengths
+        runs = block.runs
+        sizes = block.run_lengths
         values = self._empty_values(block)
-        sequences = [np.concatenate(run.pieces) for run in runs]
-        sizes = np.array([len(sequence) for sequence in sequences])
         positions = self._positions_a_call(runs)
         window = min(positions, self.predictor.online_window or _WINDOW)
 
         # A run whose state is carried in or out is never padded, which would spoil that state.
-        last_goes_on = not records[-1].ends or self.reading.continuous
+        last_goes_on = self._goes_on(records[-1])
         all_carried = bool(earlier) or self.predictor.online_window is not None
-        carried = np.array([all_carried or run.before is not None for run in runs])
+        carried = np.full(len(runs), all_carried)
+        carried[0] |= runs[0].before is not None
         carried[-1] |= last_goes_on
         stackable = bool(earlier) and self.predictor.stackable
         alike = defaultdict(list)
@@ -138,20 +142,24 @@ class Scorer:
         with uncollected() if self.predictor.counts_only else nullcontext():  # a machine's memory is a long chain
             for group in alike.values():
                 long = self.predictor.long_windows and len(group) == 1
-                state = self._run(block, group, sequences, positions if long else window, values)
-                self._carry([runs[index] for index in group], state)
+                state = self._run(block, np.array(group), positions if long else window, values)
+                self._carry(block, group, state)
             for fresh in group_by_length(np.where(carried, 0, sizes), positions, window):
-                self._run(block, fresh.tolist(), sequences, window, values)
+                self._run(block, fresh, window, values)
         if earlier:
             self.runs = runs
         else:
             self.runs = runs[-1:] if last_goes_on else []
 
+        lengths = block.lengths
         if self.request.unfinished and self.reading.continuous and self.vocabulary.end:
-            kept = np.concatenate(sequences) != END  # a stream needs its line ends as inputs all the same
+            kept = block.ids != END  # a stream needs its line ends as inputs all the same
             values = {name: column[kept] for name, column in values.items()}
             lengths = np.array([len(record.symbols) for record in records])
         return Scored(records, lengths, block.offsets, values)
+
+    def _goes_on(self, record: Record) -> bool:
+        return not record.ends or self.reading.continuous
 
     def _positions_a_call(self, runs: list[Run]) -> int:
         request = self.request
@@ -186,9 +194,11 @@ class Scorer:
         vocabulary = self.vocabulary
         with_end = vocabulary.end and (self.reading.continuous or not self.request.unfinished)
         with_end |= bool(self.predictor.labels)  # whose place is where a classifier reads the last symbol
-        symbols = self.reading.fold([symbol for record in records for symbol in record.symbols])
+        written = [record.symbols for record in records]
+        symbols = self.reading.fold(list(chain.from_iterable(written)))
         ends = np.array([with_end and record.ends for record in records])
-        lengths = np.array([len(record.symbols) for record in records]) + ends
+        sizes = np.fromiter(map(len, written), np.int64, len(written))
+        lengths = sizes + ends
         stops = np.cumsum(lengths)
         is_symbol = np.ones(stops[-1], bool)
         is_symbol[stops[ends] - 1] = False
@@ -200,36 +210,51 @@ class Scorer:
             outside = (ids < 0) | (ids == self._speller.stand_in)
             shares[outside] = self._speller.log_shares([symbols[at] for at in np.flatnonzero(outside[is_symbol])])
 
-        has_unknown = set(np.searchsorted(stops, np.flatnonzero(ids < 0), side="right").tolist())
-        runs: list[Run] = []
+        starts = stops - lengths
+        opens_run = np.array([bool(earlier) or not record.follows for record in records])
+        opens_run[0] = True
+        runs = self._runs(records, earlier, int(opens_run.sum()))
+        run_numbers = np.cumsum(opens_run) - 1
+        firsts = np.cumsum(sizes) - sizes  # among `symbols`
+        for index in np.unique(np.searchsorted(stops, np.flatnonzero(ids < 0), side="right")).tolist():
+            number = run_numbers[index]
+            if runs[number] is self._plain:
+                runs[number] = self._new_run(None)
+            own_symbols = symbols[firsts[index] : firsts[index] + sizes[index]]
+            self._number_unknown(ids[starts[index] : stops[index]], own_symbols, records[index], runs[number])
+
+        run_starts = starts[opens_run]
+        run_lengths = np.diff(run_starts, append=len(ids))
+        features = _features(records, starts, len(ids))
+        return _Block(ids, features, novel, shares, lengths, self._offsets(records), runs, run_starts, run_lengths)
+
+    def _runs(self, records: Sequence[Record], earlier: Sequence[Run | None], count: int) -> list[Run]:
+        """Those that may carry anything have a `Run` of their own."""
+        if earlier:
+            return [self._new_run(old) for old in earlier]
+        if self.predictor.online_window is None:
+            runs = [self._plain] * count
+        else:
+            runs = [self._new_run(None) for _ in range(count)]
+        if self._goes_on(records[-1]):
+            runs[-1] = self._new_run(None)
+        if records[0].follows and self.runs:
+            runs[0] = self._new_run(self.runs[-1])
+        return runs
+
+    def _offsets(self, records: Sequence[Record]) -> np.ndarray:
         offsets = []
-        read = 0  # of `symbols`
-        places = zip(records, (stops - lengths).tolist(), stops.tolist(), strict=True)
-        for index, (record, start, stop) in enumerate(places):
-            if earlier:
-                runs.append(self._new_run(earlier[index], start))
-            elif not record.follows:
-                runs.append(self._new_run(None, start))
-            elif not runs:
-                runs.append(self._new_run(self.runs[-1] if self.runs else None, start))
-            run, piece = runs[-1], ids[start:stop]
-            if index in has_unknown:
-                self._number_unknown(piece, symbols[read : read + len(record.symbols)], record, run)
-            run.pieces.append(piece)
-            for name, column in record.features.items():
-                whole = column if len(column) == len(piece) else np.append(column, unknown(name))
-                run.features.setdefault(name, []).append(whole)
+        for record in records:
             offsets.append(self._offset)
             self._offset = 0 if record.ends else self._offset + len(record.symbols)
-            read += len(record.symbols)
-        return _Block(runs, lengths, np.array(offsets), novel, shares)
+        return np.array(offsets)
 
-    def _new_run(self, old: Run | None, start: int) -> Run:
+    def _new_run(self, old: Run | None) -> Run:
         """One that carries on from `old`, or else begins a sequence."""
         if old is None:
-            return Run(novel_symbols(self.vocabulary, spelled=self.predictor.rule is not None), start)
+            return Run(novel_symbols(self.vocabulary, spelled=self.predictor.rule is not None))
         spellings = old.spellings if old.novel.lasting or not self.request.detail else old.novel.spellings()
-        return Run(old.novel, start, spellings=spellings, before=old.before, state=old.state)
+        return Run(old.novel, spellings, old.before, old.state)
 
     def _number_unknown(self, ids: np.ndarray, symbols: list[str], record: Record, run: Run) -> None:
         """Replace each -1 among a record's `ids`."""
@@ -241,43 +266,41 @@ class Scorer:
             if self.request.detail:
                 run.spellings[number] = symbols[place]
 
-    def _run(self, block: _Block, group: list[int], sequences: list[np.ndarray], window: int, values: Arrays) -> State:
+    def _run(self, block: _Block, group: np.ndarray, window: int, values: Arrays) -> State:
         """Fill in the `values` of a group of runs, side by side. Returns the state after them."""
         predictor = self.predictor
-        runs = [block.runs[index] for index in group]
-        features = [{name: np.concatenate(pieces) for name, pieces in run.features.items()} for run in runs]
+        runs = [block.runs[index] for index in group.tolist()]
         befores = [run.before for run in runs if run.before]
-        batch = make_batch([sequences[index] for index in group], self.vocabulary, features, befores)
+        starts = block.run_starts[group]
+        batch = cut_batch(block.ids, starts, block.run_lengths[group], self.vocabulary, block.features, befores)
         if not befores:
             state = predictor.initial_state(len(runs))
         else:
             state = stacked([run.state for run in runs]) if len(runs) > 1 else runs[0].state
-        starts = np.array([[run.start] for run in runs])
         for part in batch.windows(window):
             prediction, state = predictor(Events.of(part, [run.novel for run in runs]), state)
             if predictor.labels:
                 going_on = part.mask[:, 0]
-                values["labels"][np.array(group)[going_on]] = prediction.labels()[going_on]
+                values["labels"][group[going_on]] = prediction.labels()[going_on]
                 continue
-            places = np.where(part.mask, starts + np.arange(part.mask.shape[1]), 0)
+            places = np.where(part.mask, starts[:, None] + np.arange(part.mask.shape[1]), 0)
+            filled = places[part.mask]
             for name, found in self._figures(prediction, part, block.novel[places] > 0, block.shares[places]).items():
                 column = found[part.mask]
-                values[name][places[part.mask]] = (
-                    self._named(column, runs, part.mask) if name == "predicted" else column
-                )
+                values[name][filled] = self._named(column, runs, part.mask) if name == "predicted" else column
             if predictor.online_window is not None:
                 predictor.learn(prediction, part.targets)
             starts = starts + part.mask.shape[1]
         return state
 
-    def _carry(self, runs: list[Run], state: State) -> None:
-        """Leave in each run what the next block needs of it, and nothing else."""
-        for row, run in enumerate(runs):
-            last_id = int(np.concatenate(run.pieces)[-1])
-            last_features = {name: float(np.concatenate(pieces)[-1]) for name, pieces in run.features.items()}
-            run.before = Before(last_id, run.novel.count, last_features)
+    def _carry(self, block: _Block, group: list[int], state: State) -> None:
+        """Leave in each run what the next block needs of it."""
+        for row, index in enumerate(group):
+            run = block.runs[index]
+            last = block.run_starts[index] + block.run_lengths[index] - 1
+            last_features = {name: float(values[last]) for name, values in block.features.items()}
+            run.before = Before(int(block.ids[last]), run.novel.count, last_features)
             run.state = picked(state, [row]) if self.predictor.stackable else state
-            run.pieces, run.features = [], {}
 
     def _figures(self, prediction: Prediction, part: Batch, novel: np.ndarray, shares: np.ndarray) -> Arrays:
         """All that was requested, at each position [rows, time]."""
@@ -311,6 +334,15 @@ class Scorer:
             symbols[index] if 0 <= index < len(symbols) else runs[row].spellings.get(index, NEW_SYMBOL)
             for index, row in zip(ids.tolist(), rows, strict=True)
         ]
+
+
+def _features(records: Sequence[Record], starts: np.ndarray, size: int) -> dict[str, np.ndarray]:
+    """Beside the ids of the records, which begin at the `starts`."""
+    features = {}
+    for name in dict.fromkeys(chain.from_iterable([record.features for record in records])):
+        holders = [index for index, record in enumerate(records) if name in record.features]
+        features[name] = laid_out(name, starts[holders], [records[index].features[name] for index in holders], size)
+    return features
 
 
 def row_of(record: Record, index: int) -> int:

@@ -6,7 +6,6 @@
 import math
 
 import numpy as np
-import scipy  # which loads `special` only when it is used
 
 from ritornel.core.batches import Batch
 from ritornel.core.events import NOTHING, Outcomes
@@ -73,7 +72,7 @@ def of_factors(whole: np.ndarray, targets: np.ndarray, factors: Arrays, with_ent
         own = np.take_along_axis(masses, values.take(targets[..., None], mode="clip"), -1)[..., 0]
         found[f"{name}_surprisal"] = np.where(targets < len(values), -np.log2(own.clip(_LEAST_MASS, 1)), np.nan)
         if with_entropy:
-            found[f"{name}_entropy"] = scipy.special.entr(masses).sum(-1) / math.log(2)
+            found[f"{name}_entropy"] = 0.0 - (masses * np.log2(masses.clip(min=_LEAST_MASS))).sum(-1)
     return found
 
 

@@ -11,14 +11,13 @@ from typing import Any
 
 import numpy as np
 
-from ritornel import lazy_pandas as pd
 from ritornel.core.prediction import credit
-from ritornel.core.predictor import Predictor
+from ritornel.core.predictor import Part, Predictor
 from ritornel.data.reading import Reading, Record, as_given
 from ritornel.data.tables import cell_text
 from ritornel.errors import InputError
 from ritornel.scoring.engine import Request, Scorer
-from ritornel.scoring.tables import indexed, own_row, with_cells
+from ritornel.scoring.tables import Typed, indexed, own_row, with_cells
 
 _MOST_DENSE = 300  # labels; the confusion table of more leaves out its zeros
 
@@ -32,7 +31,7 @@ class Classified:
 
     @property
     def predicted(self) -> list[str]:
-        return [self.labels[index] for index in self.log_probabilities.argmax(1)]
+        return [self.labels[index] for index in self.log_probabilities.argmax(1).tolist()]
 
     def of_true_labels(self) -> tuple[np.ndarray, np.ndarray]:
         """Each record's surprisal in bits, infinite for a label that the model lacks, and its credit: 1/k in a tie."""
@@ -49,7 +48,9 @@ def whole_records(records: Iterable[Record]) -> Iterator[Record]:
     """Join the pieces in which very long lines are read."""
     earlier: list[str] = []
     for record in records:
-        if record.ends:
+        if record.ends and not (earlier or record.follows):
+            yield record
+        elif record.ends:
             yield replace(record, symbols=earlier + record.symbols, follows=False)
         earlier = [] if record.ends else earlier + record.symbols
 
@@ -60,12 +61,12 @@ def classify_records(classifier: Predictor, records: Sequence[Record], reading: 
     return Classified(records, list(classifier.labels), scored.values["labels"], novel)
 
 
-def label_table(classified: Classified, distribution: bool, seed: int | None = None) -> pd.DataFrame:
+def label_table(classified: Classified, distribution: bool, seed: int | None = None) -> Part:
     records, probabilities = classified.records, np.exp(classified.log_probabilities)
     columns = {
         "source": [record.source for record in records],
         "sequence": [record.name for record in records],
-        "predicted": pd.Series(map(as_given, classified.predicted), dtype=object),
+        "predicted": Typed(map(as_given, classified.predicted), object),
         "probability": probabilities.max(1),
     }
     if distribution:

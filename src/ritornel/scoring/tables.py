@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,7 +21,6 @@ SEQUENCE_COLUMNS = (
     *("surprisal", "mean_surprisal", "max_surprisal", "worst_row", "worst_symbol"),
 )
 _SEQUENCE_FIGURES = {name: float if "surprisal" in name else np.int64 for name in SEQUENCE_COLUMNS[2:-1]}
-_SUMMARISED = {"entropy", "time_surprisal", "breaks"}  # each gives a sequence further columns
 _NOTE_COLUMNS = ("bar", "onset", "duration")
 _FIGURES = ("surprisal", "novel", "time_surprisal", "entropy", "rank", "predicted")
 _FACTORS = tuple(f"{name}_{figure}" for name in ("pitch", "duration", "ioi") for figure in ("surprisal", "entropy"))
@@ -33,21 +32,33 @@ EXACT = "ritornel_exact"
 Cells = Sequence[Row | None]
 
 
-def with_cells(ours: Mapping[Any, Any], cells: Cells, seed: int | None, theirs_first: bool = False) -> pd.DataFrame:
-    """Our columns with the user's own, which come back untouched."""
+class Typed(list[Any]):
+    """A column with the pandas type that it is to have. Tables that are only written out then need no pandas."""
+
+    def __init__(self, values: Iterable[Any], dtype: object) -> None:
+        super().__init__(values)
+        self.dtype = dtype
+
+
+def with_cells(ours: Mapping[Any, Any], cells: Cells, seed: int | None, theirs_first: bool = False) -> Part:
+    """Our columns with the user's own, which come back untouched. It is a data frame only if some of those are."""
     ours = ours if seed is None else {"seed": np.full(len(cells), seed), **ours}
     typed = _typed_rows(cells)
+    theirs: dict[Any, Any]
     if typed is None:
-        names = dict.fromkeys(name for row in filter(None, cells) for name in row)
-        theirs = {name: pd.Series([row and row.get(name) for row in cells], dtype=object) for name in names}
+        names = dict.fromkeys(chain.from_iterable(filter(None, cells)))
+        theirs = {name: Typed([row and row.get(name) for row in cells], object) for name in names}
     else:
-        theirs = dict(typed.items())  # type: ignore[arg-type]
+        theirs = dict(typed.items())
     renamed: dict[Any, Any] = {}
     for name, column in ours.items():
         while name in theirs or name in renamed:
             name = f"ritornel_{name}"
         renamed[name] = column
-    table = pd.DataFrame(theirs | renamed if theirs_first else renamed | theirs)
+    columns = theirs | renamed if theirs_first else renamed | theirs
+    if typed is None and all(isinstance(column, list | np.ndarray) for column in columns.values()):
+        return columns
+    table = as_frame(columns)
     table.attrs[EXACT] = [] if typed is None else list(map(str, theirs))
     return table
 
@@ -73,8 +84,10 @@ def _typed_rows(cells: Cells) -> pd.DataFrame | None:
     return (table if all(cells) else _with_room_for_gaps(table, table.columns)).reindex(range(len(cells)))
 
 
-def indexed(table: pd.DataFrame, cells: Cells) -> pd.DataFrame:
+def indexed(table: Part, cells: Cells) -> Any:
     """A table with a row for each of the user's, under the index that those had, unless it merely counted them."""
+    if isinstance(table, dict):
+        return table
     runs = _runs(cells) if all(cells) else []
     if all(frame.index.names == [None] and frame.index.equals(pd.RangeIndex(len(frame))) for frame, *_ in runs):
         return table
@@ -97,7 +110,28 @@ def _stacked(frames: Sequence[pd.DataFrame], ignore_index: bool = False) -> pd.D
 
 
 def as_frame(part: Part) -> pd.DataFrame:
-    return pd.DataFrame(part, copy=False) if isinstance(part, dict) else part
+    if not isinstance(part, dict):
+        return part
+    columns = dict(part)
+    for name, column in part.items():
+        if isinstance(column, Typed):
+            columns[name] = pd.Series(column, dtype=column.dtype)  # type: ignore[call-overload]
+    return pd.DataFrame(columns, copy=False)
+
+
+def with_columns(part: Part, names: list[Any]) -> Part:
+    """With just these, in this order. One that it lacks is empty."""
+    if list(part) == names:
+        return part
+    return as_frame(part).reindex(columns=names)
+
+
+def aligned(parts: Iterable[Part]) -> Iterator[Part]:
+    """With the columns of the first."""
+    names: list[Any] = []
+    for part in parts:
+        names = names or list(part)
+        yield with_columns(part, names)
 
 
 def joined(frames: Iterable[Part]) -> pd.DataFrame:
@@ -122,15 +156,23 @@ def _inferred(column: pd.Series) -> pd.Series:
     return column if any(isinstance(value, int) and abs(value) > 2**53 for value in column) else typed
 
 
-def _symbol_columns(scored: Scored, vocabulary: Vocabulary) -> tuple[dict[str, Any], list[Row | None]]:
-    symbols: list[str] = []
+def _repeated(values: Sequence[Any], counts: np.ndarray) -> list[Any]:
+    return np.fromiter(values, object, len(values)).repeat(counts).tolist()
+
+
+def _places(records: Sequence[Record], lengths: np.ndarray) -> tuple[list[str], np.ndarray, list[Row | None]]:
+    """The source, the row and the table's row of each symbol, and of each end that is scored."""
+    if not any(record.rows for record in records):
+        return (
+            _repeated([record.source for record in records], lengths),
+            np.repeat([record.row for record in records], lengths),
+            _repeated([record.cells[0] if record.cells else None for record in records], lengths),
+        )
     sources: list[str] = []
     rows: list[int] = []
     cells: list[Row | None] = []
-    records, lengths = scored.records, scored.lengths
     for record, length in zip(records, lengths.tolist(), strict=True):
         end = length - len(record.symbols)
-        symbols += record.symbols + [END_SYMBOL] * end
         if record.rows and record.cells:
             own = record.cells[:]
             sources += [row.source for row in own] + [own[-1].source] * end
@@ -139,19 +181,32 @@ def _symbol_columns(scored: Scored, vocabulary: Vocabulary) -> tuple[dict[str, A
             sources += [record.source] * length
             cells += [record.cells[0] if record.cells else None] * length
         rows += record.rows + record.rows[-1:] * end if record.rows else [record.row] * length
-    owner = np.repeat(np.arange(len(records)), lengths)
+    return sources, np.array(rows, np.int64), cells
+
+
+def _symbol_columns(scored: Scored, vocabulary: Vocabulary) -> tuple[dict[str, Any], list[Row | None]]:
+    records, lengths = scored.records, scored.lengths
+    symbols: list[str] = []
+    for record, length in zip(records, lengths.tolist(), strict=True):
+        symbols += record.symbols
+        if length > len(record.symbols):
+            symbols.append(END_SYMBOL)
+    sources, rows, cells = _places(records, lengths)
+    sequences = [record.name for record in records]
+    are_numbers = set(map(type, sequences)) == {int}
     columns: dict[str, Any] = {
         "source": sources,
-        "row": np.array(rows, np.int64),
-        "sequence": [records[index].name for index in owner.tolist()],
-        "position": np.arange(len(owner)) + (scored.offsets - np.cumsum(lengths) + lengths)[owner] + 1,
+        "row": rows,
+        "sequence": np.repeat(sequences, lengths) if are_numbers else _repeated(sequences, lengths),
+        "position": np.arange(len(symbols)) + (scored.offsets - np.cumsum(lengths) + lengths).repeat(lengths) + 1,
         "symbol": symbols,
     }
     columns |= {name: scored.values[name] for name in _FIGURES + _FACTORS if name in scored.values}
     if "entropy" in scored.values:
         columns |= {name: scored.values[name] for name in ("usual_seconds", "breaks") if name in scored.values}
+    featured = set(chain.from_iterable(record.features for record in records))
     for name in _NOTE_COLUMNS:
-        if any(name in record.features for record in records):
+        if name in featured:
             known = [np.asarray(record.features.get(name, ()), float) for record in records]
             padded = [np.append(part, [np.nan] * (size - len(part))) for part, size in zip(known, lengths, strict=True)]
             columns[name] = pd.array(np.concatenate(padded), "Int64") if name == "bar" else np.concatenate(padded)
@@ -173,7 +228,7 @@ class Tabulator:
         self._line: _Line | None = None  # the totals of a line whose last piece is still to come
         self._novel, self._broke_at = 0, 0  # in that line
         self._sums = np.zeros((2, 3))  # and what its means are made of
-        self._events: list[pd.DataFrame] = []  # our columns for the rows of an event table
+        self._events: list[dict[str, Any]] = []  # our columns for the rows of an event table
         self._rows: list[Row] = []  # and those rows
 
     def add(self, scored: Scored) -> Iterator[Part]:
@@ -189,11 +244,16 @@ class Tabulator:
         else:
             yield self._sequences(scored)
 
-    def finish(self, theirs_first: bool = True) -> Iterator[pd.DataFrame]:
+    def finish(self, theirs_first: bool = True) -> Iterator[Part]:
         if self._events:
             order = np.argsort([row.place for row in self._rows])
-            ours, rows = _stacked(self._events).iloc[order].reset_index(drop=True), [self._rows[at] for at in order]
-            yield indexed(with_cells(dict(ours.items()), rows, self.seed, theirs_first), rows)
+            rows = _picked(self._rows, order)
+            if len(self._events) == 1:
+                ours = {name: _picked(column, order) for name, column in self._events[0].items()}
+            else:
+                stacked = _stacked([as_frame(part) for part in self._events])
+                ours = dict(stacked.iloc[order].reset_index(drop=True).items())  # type: ignore[arg-type]
+            yield indexed(with_cells(ours, rows, self.seed, theirs_first), rows)
 
     def _hold_events(self, scored: Scored) -> None:
         """Cases interleave in a log, so its rows can be put back in order only at the end."""
@@ -205,11 +265,20 @@ class Tabulator:
         if len(starts) < len(cells):
             columns, cells = _merged(columns, np.array(starts)), [cells[start] for start in starts]
         if any(cells):
-            self._events.append(pd.DataFrame(columns)[[row is not None for row in cells]])
+            events = np.flatnonzero([row is not None for row in cells])
+            self._events.append({name: _picked(column, events) for name, column in columns.items()})
             self._rows += filter(None, cells)
         if silent := [(record.name, row) for record in scored.records for row in record.silent]:
-            places = [{"source": row.source, "row": row.line, "sequence": name} for name, row in silent]
-            self._events.append(pd.DataFrame(places).assign(symbol="", surprisal=0.0, novel=0))
+            self._events.append(
+                {
+                    "source": [row.source for _, row in silent],
+                    "row": np.array([row.line for _, row in silent]),
+                    "sequence": [name for name, _ in silent],
+                    "symbol": [""] * len(silent),
+                    "surprisal": np.zeros(len(silent)),
+                    "novel": np.zeros(len(silent), np.int64),
+                }
+            )
             self._rows += [row for _, row in silent]
 
     def _sequences(self, scored: Scored) -> Part:
@@ -232,15 +301,13 @@ class Tabulator:
                 cells.append(own_row(record))
         columns: dict[str, Any] = {name: [line[at] for line in lines] for at, name in enumerate(SEQUENCE_COLUMNS)}
         columns |= {name: np.array(columns[name], kind) for name, kind in _SEQUENCE_FIGURES.items()}
-        if self.by == "sequence" and self.seed is None and not any(cells) and not scored.values.keys() & _SUMMARISED:
-            return columns
-        columns |= {"novel": pd.Series(novel, dtype=np.int64)} if self.by == "row" else {}
+        columns |= {"novel": np.array(novel, np.int64)} if self.by == "row" else {}
         columns |= self._means(scored) if "entropy" in scored.values else {}
         if "time_surprisal" in scored.values:
             peaks = _line_totals(np.nan_to_num(scored.values["time_surprisal"]), scored.lengths)[1]
-            columns["max_time_surprisal"] = pd.Series(peaks[[record.ends for record in scored.records]])
+            columns["max_time_surprisal"] = peaks[[record.ends for record in scored.records]]
         if "breaks" in scored.values:
-            columns["broke_at"] = pd.Series(list(self._first_breaks(scored)), dtype="Int64")
+            columns["broke_at"] = Typed(self._first_breaks(scored), "Int64")
         return indexed(with_cells(columns, cells, self.seed, theirs_first=self.by == "row"), cells)
 
     def _means(self, scored: Scored) -> dict[Any, pd.Series]:
@@ -262,6 +329,10 @@ class Tabulator:
             if record.ends:
                 yield self._broke_at or None
                 self._broke_at = 0
+
+
+def _picked(column: Any, places: np.ndarray) -> Any:
+    return list(map(column.__getitem__, places.tolist())) if isinstance(column, list) else column[places]
 
 
 def _is_case(record: Record) -> bool:

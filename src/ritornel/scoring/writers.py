@@ -6,11 +6,14 @@ import datetime
 import io
 import json
 import logging
+import math
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from pkgutil import resolve_name
+from types import NoneType
 from typing import Any, cast
 
 import numpy as np
@@ -21,7 +24,7 @@ from ritornel.data.decoding import COMPRESSORS, Source, plain_suffix
 from ritornel.data.tables import cell_text, plain
 from ritornel.errors import InputError, require_extra
 from ritornel.files import check_writable, replacing, write_live
-from ritornel.scoring.tables import EXACT, as_frame, joined
+from ritornel.scoring.tables import EXACT, Typed, joined, with_columns
 from ritornel.terminal import printable
 
 Frames = Iterable[Part]
@@ -35,6 +38,7 @@ BINARY_WRITERS = {
 _NEEDS = {".xlsx": "openpyxl", ".parquet": "pyarrow"}
 # A cell that only looks guarded is guarded too, because reading takes one apostrophe off.
 _FORMULA = re.compile(r"'*(?![-+][\d.,]*([eE][-+]?\d+)?\Z)[-+=@\t\r].", re.DOTALL)
+_CONSTANTS = {None: "", True: "true", False: "false"}
 _XLSX_ROWS, _XLSX_COLUMNS, _XLSX_CELL = 1_048_576, 16_384, 32_767
 _XLSX_WHOLE = 10**15  # a spreadsheet rounds whole numbers from here on, such as long ids
 # What XML cannot hold or would change, and an underscore that would be taken for the start of such an escape.
@@ -54,14 +58,14 @@ def check_output(path: Source | None, raw_cells: bool = False) -> None:
 
 
 def write_table(
-    table: pd.DataFrame | Frames, path: Source | None = None, *, raw_cells: bool = False, live: bool = False
+    table: Part | Frames, path: Source | None = None, *, raw_cells: bool = False, live: bool = False
 ) -> None:
     """Write in the format that the suffix names; TSV otherwise, and to standard output without a path.
 
     In a `.csv` file, a cell that a spreadsheet would run as a formula gets a leading apostrophe unless `raw_cells`.
     A `live` table is written in place, so that others can read each frame as it comes.
     """
-    parts = cast(Frames, [table] if hasattr(table, "columns") else table)  # isinstance would import pandas
+    parts = cast(Frames, [table] if isinstance(table, dict) or hasattr(table, "columns") else table)
     frames = _aligned(map(_unrounded, parts))
     if path is None or path == "-":
         for text in _delimited(frames, "\t", printable if sys.stdout.isatty() else None):
@@ -113,7 +117,7 @@ def _aligned(frames: Frames) -> Iterator[Part]:
         known = set(columns := columns or list(frame))
         if extra := [name for name in frame if name not in known]:
             raise InputError(f"the column {extra[0]!r} is missing from the first rows; score unlike tables separately")
-        yield frame if list(frame) == columns else as_frame(frame).reindex(columns=columns)
+        yield with_columns(frame, columns)
 
 
 def _neutralised(cell: str) -> str:
@@ -121,6 +125,8 @@ def _neutralised(cell: str) -> str:
 
 
 def _values(column: pd.Series | np.ndarray | list[Any]) -> list[Any]:
+    if isinstance(column, Typed) and float in set(map(type, column)):
+        return [None if isinstance(value, float) and math.isnan(value) else value for value in column]
     if isinstance(column, list):
         return column
     if isinstance(column, np.ndarray):
@@ -129,12 +135,26 @@ def _values(column: pd.Series | np.ndarray | list[Any]) -> list[Any]:
 
 
 def column_texts(column: pd.Series | np.ndarray | list[Any]) -> list[str]:
-    kind, values = "O" if isinstance(column, list) else column.dtype.kind, _values(column)
-    if kind in "iuf" and None not in values:  # one call formats them all
-        return (("%.8g " if kind == "f" else "%d ") * len(values) % tuple(values)).split()
+    kind = "O" if isinstance(column, list) else column.dtype.kind
+    if isinstance(column, np.ndarray) and kind == "i" and len(column):
+        lowest = int(column.min())
+        highest = int(column.max())
+        if highest - lowest < len(column):  # as rows and positions, each of which is then spelled only once
+            return np.array(list(map(str, range(lowest, highest + 1))), object)[column - lowest].tolist()
+    values = _values(column)
     if kind == "f":
+        with suppress(TypeError):  # unless there are gaps, one call formats them all
+            return ("%.8g " * len(values) % tuple(values)).split()
         return ["" if value is None else f"{value:.8g}" for value in values]
-    return [value if type(value) is str else as_text(value) for value in values]
+    with suppress(TypeError):
+        "".join(values)  # the quickest test that all are texts
+        return values
+    types = set(map(type, values))
+    if types <= {bool, NoneType}:
+        return list(map(_CONSTANTS.__getitem__, values))
+    if types <= {int, str, NoneType}:
+        return ["" if value is None else str(value) for value in values]
+    return list(map(as_text, values))
 
 
 def as_text(value: Any) -> str:
@@ -152,18 +172,25 @@ def _json(value: Any) -> str:
 
 def _delimited(frames: Frames, separator: str, guard: Callable[[str], str] | None) -> Iterator[str]:
     # Before Python 3.13, the csv module leaves a lone carriage return unquoted, and such a cell does not read back.
-    special = re.compile(f'["\r\n{separator}]')
+    marks = f'"\r\n{separator}'
+    special = re.compile(f"[{marks}]")
 
     def quoted(cells: list[str]) -> list[str]:
         cells = list(map(guard, cells)) if guard else cells
-        if not special.search("".join(cells)):
+        whole = "".join(cells)
+        if not any(mark in whole for mark in marks):  # many times quicker than a search
             return cells
         return ['"' + cell.replace('"', '""') + '"' if special.search(cell) else cell for cell in cells]
 
     for index, frame in enumerate(frames):
         header = separator.join(quoted([str(name) for name in frame])) + "\n" if index == 0 else ""
-        columns = [quoted(column_texts(column)) for _, column in frame.items()]
-        yield header + "".join(separator.join(row) + "\n" for row in zip(*columns, strict=True))
+        columns = [column_texts(own) if _is_figures(own) else quoted(column_texts(own)) for _, own in frame.items()]
+        yield header + "\n".join([*map(separator.join, zip(*columns, strict=True)), ""])
+
+
+def _is_figures(column: object) -> bool:
+    """Whole numbers, and floats without an infinity, need no guard and no quotes."""
+    return isinstance(column, np.ndarray) and column.dtype.kind in "iuf" and not np.isinf(column).any()
 
 
 def _rows(frame: Part) -> Iterator[tuple[Any, ...]]:
