@@ -1,7 +1,6 @@
 """One thread count for BLAS and, where a model has loaded it, for PyTorch."""
 
 import functools
-import importlib
 import os
 import sys
 from collections.abc import Iterator
@@ -13,14 +12,44 @@ from threadpoolctl import ThreadpoolController
 
 from ritornel.errors import InputError
 
+_BLAS_SETTING = "OPENBLAS_NUM_THREADS"
 _in_use: ContextVar[int | None] = ContextVar("threads", default=None)
 
 
 @functools.cache
-def _pools(of_kernels: bool = False) -> ThreadpoolController:
-    if of_kernels:  # their BLAS is SciPy's, which is slow to load, and must be loaded before it can be limited
-        importlib.import_module("scipy.linalg.cython_blas")
+def _found_pools(with_scipy: bool) -> ThreadpoolController:  # noqa: ARG001 - the cache's key
     return ThreadpoolController().select(user_api="blas")
+
+
+def _has_scipy() -> bool:
+    """Whether SciPy's own BLAS, which kernels use, has been loaded."""
+    return "scipy.linalg" in sys.modules or "scipy.special" in sys.modules
+
+
+def _pools() -> ThreadpoolController:
+    return _found_pools(_has_scipy())
+
+
+@contextmanager
+def _limiting_blas(threads: int) -> Iterator[None]:
+    """SciPy's BLAS is slow to load, and many jobs never need it. If this one does, it finds the limit as it loads."""
+    pools = _pools()
+    if _has_scipy():
+        with pools.limit(limits=threads):
+            yield
+        return
+    before = min((pool["num_threads"] for pool in pools.info()), default=_first_count())
+    setting = os.environ.get(_BLAS_SETTING)
+    os.environ[_BLAS_SETTING] = str(threads)
+    try:
+        pools.limit(limits=threads)
+        yield
+    finally:
+        _pools().limit(limits=before)
+        if setting is None:
+            os.environ.pop(_BLAS_SETTING, None)
+        else:
+            os.environ[_BLAS_SETTING] = setting
 
 
 @functools.cache
@@ -57,7 +86,7 @@ def using_threads(threads: int, blas: int = 1) -> Iterator[None]:
     outer = _in_use.get()
     _in_use.set(threads)
     try:
-        with _pools(blas != _first_count() or "scipy.linalg" in sys.modules).limit(limits=blas):
+        with _limiting_blas(blas):
             yield
     finally:
         _in_use.set(outer)
