@@ -72,7 +72,8 @@ class Scoring:
 
         totals_only = by == "sequence" and request == Request(spell=request.spell)
         if totals_only and not (others or self.adapt) and isinstance(first, ScoresLines):
-            return first.line_totals(sources, self.reading, speller_for(first, self.reading, request.spell), tables)
+            speller = speller_for(first, self.reading, request.spell)
+            return first.line_totals(sources, self.reading, speller, tables, thread_count(self.threads))
         return tables(sources.read(self.reading))
 
     def following(self, path: Source, by: str, request: Request, most: int) -> Iterator[Part]:

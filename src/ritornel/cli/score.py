@@ -80,9 +80,12 @@ def score(
     from ritornel.scoring.engine import Request
     from ritornel.scoring.sorting import ranked
     from ritornel.scoring.writers import check_output, write_table
+    from ritornel.threads import thread_count, using_threads
 
     check_output(output, raw_cells)
-    scoring = Scoring(load(model), reading, threads, adapt)
+    threads = thread_count(threads)
+    with using_threads(threads, blas=threads):  # they read an ARPA file too
+        scoring = Scoring(load(model), reading, threads, adapt)
     if log10 and spell is None and predictors(scoring.model)[0].foreign:
         spell = False  # these are the numbers that KenLM gives for the same ARPA file
     request = Request(unfinished, detail, distribution, spell=spell)

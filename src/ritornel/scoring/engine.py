@@ -85,7 +85,7 @@ class ScoresLines(Protocol):
     """A predictor that may have a quicker way to the tables with a row for each line."""
 
     def line_totals(
-        self, sources: Sources, reading: Reading, speller: Speller | None, general: Tabulate
+        self, sources: Sources, reading: Reading, speller: Speller | None, general: Tabulate, threads: int
     ) -> Iterator[Part]:
         """`general` makes those tables from records."""
 

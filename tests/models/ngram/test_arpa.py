@@ -51,6 +51,13 @@ def log10(model, sentences):
     )
 
 
+@pytest.fixture(params=["in Python", "by kernels, on threads"])
+def way_of_reading(request, monkeypatch):
+    if request.param != "in Python":
+        monkeypatch.setattr(arpa, "_SHORT", 0)
+        monkeypatch.setattr(arpa, "thread_count", lambda _: 3)
+
+
 def load_text(tmp_path, text, name="toy.lm"):
     (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
     return ritornel.load(tmp_path / name)
@@ -141,7 +148,7 @@ def test_an_imported_file_survives_saving_and_writing(tmp_path):
     ],
 )
 @pytest.mark.parametrize("block", [10, 10_000])
-def test_mistakes_are_named(tmp_path, monkeypatch, old, new, message, block):
+def test_mistakes_are_named(tmp_path, monkeypatch, old, new, message, block, way_of_reading):
     monkeypatch.setattr(arpa, "_BLOCK", block)
     with pytest.raises(ritornel.InputError, match=message):
         load_text(tmp_path, TOY.replace(old, new))
@@ -211,7 +218,7 @@ def backed_off(grams, history, word):
 
 
 @pytest.mark.parametrize("counts", [(12, 40, 90, 200), (3, 4, 5, 200), (0, 0, 30, 0)])
-def test_any_set_of_ngrams_in_any_order_follows_the_definition(tmp_path, monkeypatch, counts):
+def test_any_set_of_ngrams_in_any_order_follows_the_definition(tmp_path, monkeypatch, counts, way_of_reading):
     rng, words, block = np.random.default_rng(0), ["a", "b", "\\/", "d\x1c"], []
     orders = [[(word,) for word in ["<s>", "</s>", *words]]]
     for k, count in enumerate(counts, 1):

@@ -15,6 +15,11 @@ ODD = "a\xa0b\u2003cc\x1cb\r\n\n \t\nA CAFE\u0301 cafe\u0301 \u0130 z y z z\rq\x
 MARKED = "<s> a b </s>\n<S> <s> a </s> b"
 
 
+@pytest.fixture(autouse=True)
+def no_file_is_short(monkeypatch):
+    monkeypatch.setattr(sentences, "_SHORT", 0)
+
+
 def lines(count, words, seed):
     rng = np.random.default_rng(seed)
     return [" ".join(rng.choice(words, rng.integers(12), p=rng.dirichlet([1] * len(words)))) for _ in range(count)]
@@ -40,8 +45,10 @@ def test_it_gives_the_table_of_the_general_loop(options, words, spell, tmp_path,
     monkeypatch.setattr(sentences, "_STEPS", 100)
     with monkeypatch.context() as patch:
         patch.setattr(engine.Scorer, "score", lambda *_: pytest.fail("the general loop ran"))
-        fast = model.score(path, by="sequence", spell=spell)
-    monkeypatch.setattr(NgramPredictor, "line_totals", lambda _, sources, how, __, general: general(sources.read(how)))
+        fast = model.score(path, by="sequence", spell=spell, threads=2)
+    monkeypatch.setattr(
+        NgramPredictor, "line_totals", lambda _, sources, how, __, general, ___: general(sources.read(how))
+    )
     pd.testing.assert_frame_equal(fast, model.score(path, by="sequence", spell=spell), atol=1e-4)
 
 

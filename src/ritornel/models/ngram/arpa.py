@@ -5,16 +5,20 @@ import math
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 
-from ritornel.data.decoding import Source, read_blocks
+from ritornel.data.decoding import Source, open_binary, read_blocks
 from ritornel.data.tokenisers import compose
 from ritornel.errors import InputError
+from ritornel.jit.compile import interpreted
 from ritornel.models.ngram import word_kernels as kernels
+from ritornel.models.ngram.ahead import mapped_ahead
 from ritornel.models.ngram.table import NEVER, Listed, NgramTable, Order, assemble, enter
+from ritornel.threads import thread_count
 
 START, END, UNKNOWN = "<s>", "</s>", "<unk>"
 _LN_10 = float(np.log(10))
@@ -25,6 +29,7 @@ _SPACE = "▁"
 # A mark stands alone on its line: the preamble of the CMU toolkit quotes every one of them.
 _MARK = re.compile(rb"[ \t]*\\(data\\|end\\|\d+-grams:)[ \t]*\n")
 _BLOCK = 1 << 18  # characters that are read at a time
+_SHORT = 100_000  # bytes, which Python reads in about the time that it takes to load the kernels
 _LINES_A_BLOCK = 100_000  # that are written
 
 
@@ -108,7 +113,7 @@ def _entries(piece: _Piece, order: int, path: Source) -> _Entries:
     return _Entries(text, words.reshape(-1, 2), lines, weights.reshape(2, -1))
 
 
-def _sections(pieces: Iterable[_Piece], path: Source) -> Iterator[Iterator[_Entries]]:
+def _sections(pieces: Iterable[_Piece], path: Source, threads: int) -> Iterator[Iterator[_Entries]]:
     """The entries of each order, held against the counts that the header promises."""
     sections = groupby(pieces, lambda piece: piece.section)
     (_, header_line), header = next(sections)
@@ -119,8 +124,8 @@ def _sections(pieces: Iterable[_Piece], path: Source) -> Iterator[Iterator[_Entr
 
     def counted(own: Iterable[_Piece], order: int, line: int) -> Iterator[_Entries]:
         found = 0
-        for piece in own:
-            yield (entries := _entries(piece, order, path))
+        for entries in mapped_ahead(lambda piece: _entries(piece, order, path), own, threads):
+            yield entries
             found += len(entries.lines)
         if found != (count := declared.pop(order, 0)):
             raise InputError(f"the header promises {count} {order}-grams, but {found} follow", path, line)
@@ -158,16 +163,20 @@ def _unigrams(section: Iterable[_Entries]) -> tuple[list[str], str | None, Order
     return words, unknown if unknown in places else None, Order(rows, rows[:0], log_prob, backoff)
 
 
-def _ngrams(section: Iterable[_Entries], order: int, index: kernels.Index, path: Source) -> Iterator[Listed]:
+def _ngrams(entries: _Entries, order: int, index: kernels.Index, path: Source) -> Listed:
+    text, spans, lines, weights = entries
     start = len(index) - 1
-    for text, spans, lines, weights in section:
-        grams = index.look_up(text, spans).reshape(order, -1)
-        for at, k in np.argwhere(grams.T < 0)[:1] if grams.min(initial=0) < 0 else ():
-            word = kernels.cut(text, spans[[k * len(lines) + at]])[0].decode()
-            raise InputError(f"{word!r} is not among the 1-grams", path, int(lines[at]))
-        kept = (grams[1:] != start).all(axis=0) & grams[:-1].all(axis=0)
-        grams[0, grams[0] == start] = 0
-        yield grams.compress(kept, axis=1), _nats(weights[0][kept]), _nats(weights[1][kept])
+    grams = index.look_up(text, spans).reshape(order, -1)
+    if grams.min(initial=0) < 0:
+        at, k = np.argwhere(grams.T < 0)[0]
+        word = kernels.cut(text, spans[[k * len(lines) + at]])[0].decode()
+        raise InputError(f"{word!r} is not among the 1-grams", path, int(lines[at]))
+    kept = (grams[1:] != start).all(axis=0) & grams[:-1].all(axis=0)
+    grams[0, grams[0] == start] = 0
+    if not kept.all():
+        grams = grams.compress(kept, axis=1)
+        weights = weights.compress(kept, axis=1)
+    return grams, _nats(weights[0]), _nats(weights[1])
 
 
 def read_arpa(path: Source) -> Arpa:
@@ -176,13 +185,20 @@ def read_arpa(path: Source) -> Arpa:
     The unknown row has the probability of `<unk>`, which is also a word. Without one it has 1e-7, or that of the
     rarest word if this is less. N-grams that run across a sentence boundary can never be asked for, and are dropped.
     """
+    with open_binary(path) as stream:
+        is_short = len(stream.read(_SHORT)) < _SHORT
+    with interpreted(is_short), np.errstate(over="ignore"):  # hashing overflows by design
+        return _read(path, 1 if is_short else thread_count(None))
+
+
+def _read(path: Source, threads: int) -> Arpa:
     pieces = _pieces(path)
     try:
-        sections = _sections(pieces, path)
+        sections = _sections(pieces, path, threads)
         words, unknown, unigrams = _unigrams(next(sections))
         orders, index = [unigrams], kernels.Index(words)
         for order, section in enumerate(sections, 2):
-            enter(orders, order, _ngrams(section, order, index, path))
+            enter(orders, order, mapped_ahead(partial(_ngrams, order=order, index=index, path=path), section, threads))
     except InputError:
         deque(pieces, 0)  # if the file is cut short, that is the cause
         raise

@@ -7,8 +7,9 @@ dealing them out by the symbol before each puts the longer ones in order, in lin
 
 import numpy as np
 
-from ritornel.jit.arithmetic import Array
 from ritornel.jit.compile import kernel
+
+Array = np.ndarray
 
 
 @kernel

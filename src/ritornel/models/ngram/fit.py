@@ -8,9 +8,12 @@ from pydantic import Field, NonNegativeInt, field_validator
 from ritornel.core.family import Structure
 from ritornel.errors import InputError
 from ritornel.fitting.job import Job
+from ritornel.jit.compile import interpreted
 from ritornel.models.ngram.kneser_ney import estimate
 from ritornel.models.ngram.predictor import NgramPredictor
 from ritornel.options import Options
+
+_FEW_NGRAMS = 30_000  # which Python counts in about the time that it takes to load the kernels
 
 
 class Settings(Options):
@@ -38,13 +41,14 @@ def fit(job: Job) -> NgramPredictor:
     settings = settle(job)
     job.report["settings"] = settings.model_dump()
     vocabulary, corpus = job.vocabulary, job.training
-    table = estimate(
-        corpus.ids,
-        corpus.offsets,
-        len(vocabulary),
-        settings.order,
-        prune=settings.prune,
-        closed=vocabulary.closed,
-        has_end=vocabulary.end,
-    )
+    with interpreted(len(corpus.ids) * settings.order <= _FEW_NGRAMS):
+        table = estimate(
+            corpus.ids,
+            corpus.offsets,
+            len(vocabulary),
+            settings.order,
+            prune=settings.prune,
+            closed=vocabulary.closed,
+            has_end=vocabulary.end,
+        )
     return NgramPredictor(vocabulary, table)

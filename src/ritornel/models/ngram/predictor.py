@@ -1,6 +1,7 @@
 """A back-off n-gram table as a predictor, whether estimated here or read from an ARPA file."""
 
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from functools import cached_property
 from itertools import pairwise
 from typing import Self
@@ -17,9 +18,16 @@ from ritornel.core.states import State
 from ritornel.data.reading import Reading
 from ritornel.data.sources import Sources
 from ritornel.data.vocabulary import END, Vocabulary
+from ritornel.jit.compile import interpreted
 from ritornel.models.ngram import table_kernels as kernels
-from ritornel.models.ngram.sentences import SentenceScorer
+from ritornel.models.ngram.sentences import SentenceScorer, is_short
 from ritornel.models.ngram.table import NgramTable
+
+# A model does its first work in Python, about as much as it could do while the kernels were loaded. In microseconds:
+_FIRST_WORK = 200_000
+_WALK = 25  # for a symbol
+_LOOK_UP = 8
+_OUTCOME = 1  # of a whole distribution
 
 
 class NgramPredictor(Storable):
@@ -39,6 +47,12 @@ class NgramPredictor(Storable):
         self.table = table
         self.rows = (np.arange(len(vocabulary) + 1) if rows is None else rows).astype(np.int32)
         self.foreign = foreign
+        self._work = 0
+
+    def working(self, microseconds: int) -> AbstractContextManager[None]:
+        """Round a call of a kernel that would take so long in Python."""
+        self._work += microseconds
+        return interpreted(self._work <= _FIRST_WORK)
 
     def config(self) -> Config:
         return {"ngrams": np.diff(self.table.bounds()).tolist(), "as_written": self.foreign}
@@ -71,19 +85,20 @@ class NgramPredictor(Storable):
 
     def __call__(self, events: Events, state: State) -> tuple[Prediction, State]:
         rows = self.rows.take(events.ids, mode="clip")
-        contexts, scores = kernels.walk(self.table.plain(), rows, state)
+        with self.working(_WALK * rows.size):
+            contexts, scores = kernels.walk(self.table.plain(), rows, state)
         outcomes = Outcomes(self.vocabulary, events.novel_count)
         return _NgramPrediction(self, outcomes, rows, contexts, scores), contexts[:, -1].copy()
 
     def line_totals(
-        self, sources: Sources, reading: Reading, speller: Speller | None, general: Tabulate
+        self, sources: Sources, reading: Reading, speller: Speller | None, general: Tabulate, threads: int
     ) -> Iterator[Part]:
         plain = reading.tokens == "whitespace" and not (reading.continuous or reading.skip_bad or reading.phrases)
-        if plain and self.vocabulary.end and (path := sources.lone_text(reading)):
-            return SentenceScorer(self, (self.table, self.rows, self.log_shares), reading, speller, general).tables(
-                path
-            )
-        return general(sources.read(reading))
+        path = sources.lone_text(reading) if plain and self.vocabulary.end else None
+        if path is None or is_short(path):
+            return general(sources.read(reading))
+        parts = self.table, self.rows, self.log_shares
+        return SentenceScorer(self, parts, reading, speller, general).tables(path, threads)
 
     @cached_property
     def log_shares(self) -> np.ndarray:
@@ -120,7 +135,8 @@ class _NgramPrediction(Prediction):
         scores[:, :-1] = self._scores[:, 1:, None]
         open_[:, :-1] = rows[:, :-1] != self._inputs[:, 1:, None]
         places = np.flatnonzero(open_) // rows.shape[-1]
-        scores[open_] = kernels.look_up(self._model.table.plain(), self._contexts, places, rows[open_])
+        with self._model.working(_LOOK_UP * len(places)):
+            scores[open_] = kernels.look_up(self._model.table.plain(), self._contexts, places, rows[open_])
         scores += self._model.log_shares.take(candidates, mode="clip")
         return scores + self._log_share(candidates)
 
@@ -128,7 +144,8 @@ class _NgramPrediction(Prediction):
         model, size = self._model, len(self._model.vocabulary)
         whole = np.empty((*self._inputs.shape, self.outcomes.width), np.float32)
         flat = whole.reshape(self._inputs.size, -1)
-        kernels.distributions(model.table.plain(), self._contexts, *model.layout, flat)
+        with model.working(_OUTCOME * flat.size):
+            kernels.distributions(model.table.plain(), self._contexts, *model.layout, flat)
         # Only the novel symbols' row can be shared, among them and with a literal `<unk>`.
         shared = np.append(np.flatnonzero(model.rows[:-1] == model.rows[-1]), np.arange(size, self.outcomes.width))
         if len(shared):
@@ -145,7 +162,8 @@ class _NgramPrediction(Prediction):
         offsets[model.rows[known]] = model.log_shares[known]
         # Scores are rounded to float32, and the kernel's sums are not.
         slack = TIE + 1e-6
-        counts = kernels.count_rivals(model.table.plain(), self._contexts, offsets, own.ravel(), slack)
+        with model.working(_OUTCOME * targets.size * model.table.rows):
+            counts = kernels.count_rivals(model.table.plain(), self._contexts, offsets, own.ravel(), slack)
         ties = counts.reshape(targets.shape)
         novel = self.log_prob(np.stack([outcomes.new, outcomes.oldest], axis=-1))
         numbers = np.stack([np.ones_like(outcomes.new), outcomes.remembered], axis=-1)

@@ -4,9 +4,12 @@ An n-gram scores a word in less time than Python takes to make a string of it, s
 blocks go through kernels. The general scoring loop is the reference, and takes over wherever this does not apply.
 """
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
+from pathlib import Path
 
 import numpy as np
 
@@ -22,13 +25,19 @@ from ritornel.data.tokenisers import compose
 from ritornel.data.vocabulary import END_SYMBOL, NovelSymbols
 from ritornel.models.ngram import table_kernels as ngram
 from ritornel.models.ngram import word_kernels as words
+from ritornel.models.ngram.ahead import mapped_ahead
 from ritornel.models.ngram.table import NgramTable
 from ritornel.scoring.engine import warn_of_novelty
 from ritornel.scoring.tables import SEQUENCE_COLUMNS
 
 _BLOCK = 1 << 19  # characters
 _STEPS = 1 << 14  # words in a walk, whose arrays should stay in the cache
+_SHORT = 30_000  # bytes. The general loop is done with those before the kernels would be loaded
 _OTHER_SPACE = re.compile(r"[^\S\0-\x7f]")
+
+
+def is_short(path: str) -> bool:
+    return Path(path).is_file() and Path(path).stat().st_size < _SHORT
 
 
 class SentenceScorer:
@@ -51,18 +60,34 @@ class SentenceScorer:
         self._index = words.Index(["", *known])
         self._symbols = np.array([*self._vocabulary.symbols, None], object)
 
-    def tables(self, path: str) -> Iterator[Part]:
+    def tables(self, path: str, threads: int) -> Iterator[Part]:
         stretches = read_stretches(path, self._reading.encoding, _BLOCK)
-        for row, text, ended in stretches:
-            if not ended:  # a line too long to hold
-                yield from self._general(self._records(chain([(row, text, ended)], stretches), path))
-                return
-            yield from self._block(text, row, path)
+        too_long: list[Piece] = []  # the start of a line that is too long to hold
+
+        def whole_lines() -> Iterator[Piece]:
+            for row, text, ended in stretches:
+                if not ended:
+                    too_long.append((row, text, ended))
+                    return
+                yield row, text, ended
+
+        def scored(piece: Piece) -> tuple[Piece, Part | None]:
+            row, text, _ = piece
+            return piece, self._block(text, row, path)
+
+        for piece, table in mapped_ahead(scored, whole_lines(), threads):
+            if table is None:
+                yield from self._general(self._records([piece], path))
+            else:
+                yield table
+        if too_long:
+            yield from self._general(self._records(chain(too_long, stretches), path))
 
     def _records(self, stretches: Iterable[Piece], path: str) -> Iterator[Record]:
         return plain_text.records(in_lines(stretches), path, self._reading)
 
-    def _block(self, given: str, first_row: int, path: str, marked: bool = False) -> Iterator[Part]:
+    def _block(self, given: str, first_row: int, path: str, marked: bool = False) -> Part | None:
+        """None, where it takes the general loop."""
         text = given
         if "\r" in text:
             text = text.replace("\r\n", "\n").replace("\r", "\n")
@@ -71,18 +96,16 @@ class SentenceScorer:
         written, spans, stops = words.split(text.encode())
         data, folded, _ = words.split(text.lower().encode()) if self._reading.lowercase else (written, spans, stops)
         if (spans[:, 1] - spans[:, 0]).max() > LONGEST_SYMBOL:
-            yield from self._general(self._records([(first_row, given, True)], path))
-            return
+            return None
         ids = self._index.look_up(data, folded)
-        unknown = np.flatnonzero(ids < 0)
+        is_unknown = ids < 0
+        unknown = np.flatnonzero(is_unknown)
         spellings = words.cut(data, folded[unknown])
         if self._reading.bare_words and has_punctuation(b" ".join(spellings).decode()):
-            yield from self._general(self._records([(first_row, given, True)], path))
-            return
+            return None
         # Sentence marks are unknown words, and to look among those is quicker than to search the text.
         if not marked and b"s>" in b" ".join(spellings).lower():
-            yield from self._block(given, first_row, path, marked=True)
-            return
+            return self._block(given, first_row, path, marked=True)
         if first_row == 1 and len(unknown):
             sample = list(islice(self._records([(1, given, True)], path), 1000))
             warn_of_novelty(sample, self._predictor, self._reading)
@@ -96,10 +119,10 @@ class SentenceScorer:
         lengths, lines = np.diff(stops, prepend=0), np.arange(first_row, first_row + len(stops))
         total, highest, worst = np.empty(len(stops)), np.empty(len(stops)), np.empty_like(stops)
         words.line_totals(log_probs, stops, total, highest, worst)
-        spelled, respelled = self._symbols[ids[worst]], np.isin(worst, unknown) | self._reading.lowercase
+        spelled, respelled = self._symbols[ids[worst]], is_unknown[worst] | self._reading.lowercase
         spelled[respelled] = [word.decode() or END_SYMBOL for word in words.cut(written, spans[worst[respelled]])]
         columns = [path] * len(lines), lines, lengths, total, total / lengths, highest, lines, spelled
-        yield dict(zip(SEQUENCE_COLUMNS, columns, strict=True))
+        return dict(zip(SEQUENCE_COLUMNS, columns, strict=True))
 
     def _log_probs(self, ids: np.ndarray, unknown: np.ndarray, spellings: list[bytes], stops: np.ndarray) -> np.ndarray:
         """Of every word. Those at the places `unknown` have the `spellings`, and lines end at the `stops`."""

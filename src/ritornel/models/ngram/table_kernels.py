@@ -7,24 +7,25 @@ A context [depth] holds the nodes of the latest one, two, ... symbols, with -1 w
 `look_up` follows the equation, and is the reference of the others.
 """
 
+from bisect import bisect_left
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
-from ritornel.jit.arithmetic import Array
-from ritornel.jit.compile import inline, kernel
+from ritornel.jit.compile import in_place_of, inline, kernel
+from ritornel.jit.intrinsics import intrinsic
 
+Array = np.ndarray
 Table = tuple[Array, Array, Array, Array]
 _AT_ONCE = 256  # searches
 
 
-@intrinsic
+@intrinsic()
 def _prefetch(_context: Any, values: Any, _index: Any) -> Any:
     """Ask for `values[index]` without waiting for it. Any index is harmless."""
+    from llvmlite import ir
+    from numba import types
+    from numba.core import cgutils
 
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         place = builder.gep(context.make_array(values)(context, builder, arguments[0]).data, [arguments[1]])
@@ -38,7 +39,7 @@ def _prefetch(_context: Any, values: Any, _index: Any) -> Any:
 @inline
 def _find(symbol: Array, first_child: Array, backoff: Array, context: Array, wanted: Any) -> Any:
     """The longest n-gram made of the end of `context` and `wanted`, and the back-off weights paid to reach it."""
-    paid = 0.0
+    paid = np.float64(0)
     for node in context[::-1]:
         if node >= 0:
             low = np.int64(first_child[node])
@@ -96,6 +97,18 @@ def children(symbol: Array, first_child: Array, nodes: Array, wanted: Array) -> 
     return found
 
 
+@in_place_of(children)
+def children_one_by_one(symbol: Array, first_child: Array, nodes: Array, wanted: Array) -> Array:
+    found = np.full(len(nodes), -1, np.int32)
+    for i, (node, own) in enumerate(zip(nodes.tolist(), wanted.tolist(), strict=False)):
+        if node >= 0:
+            stop = first_child[node + 1]
+            place = bisect_left(symbol, own, first_child[node], stop)
+            if place < stop and symbol[place] == own:
+                found[i] = place
+    return found
+
+
 @kernel
 def walk(table: Table, rows: Array, start: Array) -> tuple[Array, Array]:
     """Feed `rows` [batch, time] from the contexts `start` [batch, depth], an order at a time. Row 0 restarts.
@@ -148,7 +161,7 @@ def distributions(table: Table, contexts: Array, columns: Array, unigrams: Array
     """
     symbol, first_child, log_prob, backoff = table
     for i in range(len(contexts)):
-        owed = 0.0
+        owed = np.float64(0)
         for node in contexts[i]:
             owed += backoff[node] if node >= 0 else 0.0
         for column in range(len(unigrams)):
@@ -171,7 +184,7 @@ def count_rivals(table: Table, contexts: Array, offsets: Array, levels: Array, t
     counts = np.zeros(len(contexts), np.int64)
     best_unigram = log_prob[: len(offsets)].max()
     for i in range(len(contexts)):
-        context, paid, least = contexts[i], 0.0, levels[i] - tie
+        context, paid, least = contexts[i], np.float64(0), levels[i] - tie
         for k in range(len(context) - 1, -2, -1):
             start = stop = 0
             if k < 0:

@@ -7,20 +7,21 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
 
-from ritornel.jit.arithmetic import Array
-from ritornel.jit.compile import inline, kernel
+from ritornel.jit.compile import in_place_of, inline, kernel
+from ritornel.jit.intrinsics import intrinsic
 
+Array = np.ndarray
 _PADDING = 8
 _WHITE_SPACE = bytes(code for code in range(33) if chr(code).isspace())
 _POWERS = np.array([float(10**exponent) for exponent in range(19)])
 _MASKS = np.frombuffer(b"".join((b"\xff" * count).ljust(8, b"\0") for count in range(9)), np.uint64)
 
 
-@intrinsic
+@intrinsic(lambda text, start: text[start : start + 8].view(np.uint64)[0])
 def _eight_bytes(_context: Any, text: Any, _start: Any) -> Any:
+    from numba import types
+
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         place = builder.gep(context.make_array(text)(context, builder, arguments[0]).data, [arguments[1]])
         return builder.load(builder.bitcast(place, context.get_value_type(types.uint64).as_pointer()), align=1)
@@ -139,6 +140,12 @@ def decimals(text: Array, spans: Array) -> Array:
         if plain and 0 < digits < len(_POWERS):
             values[i] = (-whole if negative else whole) / _POWERS[digits - before_point if before_point >= 0 else 0]
     return values
+
+
+@in_place_of(decimals)
+def _no_decimals(_text: Array, spans: Array) -> Array:
+    """It leaves them all to `float`."""
+    return np.where(spans[:, 0] < spans[:, 1], np.nan, 0.0)
 
 
 @kernel
