@@ -1,62 +1,68 @@
-"""The two experiments of `ritornel demo`, on input that every machine has."""
+"""The inputs of `ritornel demo`: real data that every machine with Ritornel has."""
 
-import itertools
+import importlib.metadata
+import json
+import os
 import random
-import sysconfig
-from collections.abc import Sequence
+import shutil
+import sys
 from pathlib import Path
+from types import FrameType
+from typing import Any
 
-import pandas as pd
+import babel.localedata
 
-import ritornel
-
-_NAMES = ["if", "for", "while", "try", "with", "case", "loop", "class"]
-_HELD_OUT = ("shlex.py", "bisect.py", "heapq.py", "textwrap.py")
-_SECONDS = 30  # for each model of the source code, should the machine be slow
-
-
-def blocks(rng: random.Random, count: int, names: Sequence[str]) -> list[str]:
-    """A line of `count` blocks, nested at random: `begin if begin for end for end if`."""
-    line, waiting = list[str](), list[str]()
-    while count or waiting:
-        if count and (not waiting or rng.random() < 0.7):
-            waiting.append(rng.choice(names))
-            line, count = [*line, "begin", waiting[-1]], count - 1
-        else:
-            line += ["end", waiting.pop()]
-    return line
+_PACKAGES = 40
+_METADATA = "name", "version", "summary", "requires_python", "requires_dist"
+_RUNS = 100
+_MOST_ENTRIES = 3  # in a folder
 
 
-def block_lines() -> tuple[list[list[str]], list[str]]:
-    """Twenty short lines, and one that is a hundred times as long as any of them and has only new names."""
+def locale_names() -> list[str]:
+    """Those of the Unicode CLDR, such as `en_GB`."""
+    return sorted(babel.localedata.locale_identifiers())
+
+
+def write_package_files(folder: Path) -> None:
+    """A JSON file for each of some installed packages, with a part of its metadata."""
+    packages = sorted(importlib.metadata.distributions(), key=lambda package: package.name)
+    for package in packages[:_PACKAGES]:
+        fields = {name: value for name, value in package.metadata.json.items() if name in _METADATA}
+        record = {"metadata": fields, "files": len(package.files or ())}
+        (folder / f"{package.name}.json").write_text(json.dumps(record, indent=2), "utf-8")
+
+
+def removal_traces(folder: Path) -> list[list[str]]:
+    """The system calls that `shutil.rmtree` makes, for each of many random trees of folders."""
     rng = random.Random(0)
-    short = [blocks(rng, count, _NAMES) for count in (1, 2, 3, 4, 5) * 4]
-    return short, blocks(rng, 500, [f"name{number}" for number in range(200)])
+    traces = []
+    for _ in range(_RUNS):
+        _plant_tree(folder / "tree", rng, depth=1)
+        traces.append(_calls_to_remove(folder / "tree"))
+    return traces
 
 
-def closed_rightly(model: ritornel.Model, line: list[str]) -> int:
-    """How many of the names after `end` it ranks first."""
-    stream, right = model.stream(), 0
-    for before, symbol in itertools.pairwise(["", *line]):
-        right += before == "end" and stream.predict(top=1).symbol[0] == symbol
-        stream.feed(symbol)
-    return right
+def _plant_tree(folder: Path, rng: random.Random, depth: int) -> None:
+    folder.mkdir()
+    for number in range(rng.randint(0, _MOST_ENTRIES)):
+        if rng.random() < 1 / (1 + depth):
+            _plant_tree(folder / str(number), rng, depth + 1)
+        else:
+            (folder / str(number)).touch()
 
 
-def library_files(size: int = 700_000) -> tuple[list[Path], list[Path]]:
-    """About `size` bytes of Python's standard library to train on, and other files of it to test on."""
-    folder = Path(sysconfig.get_path("stdlib"))
-    held_out = [folder / name for name in _HELD_OUT if (folder / name).is_file()]
-    files = [file for file in sorted(folder.glob("[a-z]*.py")) if file not in held_out]
-    files = [file for file in files if 4_000 < file.stat().st_size < 40_000]
-    if not files or not held_out:
-        raise ritornel.InputError("this Python has no source files, which the demo reads", folder)
-    totals = itertools.accumulate(file.stat().st_size for file in files)
-    return [file for file, total in zip(files, totals, strict=True) if total <= size], held_out
+def _calls_to_remove(tree: Path) -> list[str]:
+    calls = []
+    watched = os.open, os.scandir, os.unlink, os.rmdir, os.close
 
+    def note(_: FrameType, event: str, function: Any) -> None:
+        if event == "c_call" and function in watched:
+            calls.append(function.__name__)
 
-def score_source(training: list[Path], held_out: list[Path], relations: str) -> pd.DataFrame:
-    """Train on source code, each file as one stream, and score every symbol of the held-out files."""
-    options = {"tokens": r"regex:\w+|\S", "continuous": True, "hidden": 64, "epochs": 2, "min_count": 2}
-    model = ritornel.train(training, relations=relations, seed=1, time_limit=_SECONDS, progress=True, **options)  # type: ignore[arg-type]
-    return model.score(held_out, spell=False)
+    before = sys.getprofile()
+    sys.setprofile(note)
+    try:
+        shutil.rmtree(tree)
+    finally:
+        sys.setprofile(before)
+    return calls
