@@ -1,7 +1,5 @@
 """What `Model.apply` does, and `evaluate` and `crossval` for a program."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
@@ -9,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from ritornel import lazy_pandas as pd
 from ritornel.api.arguments import Data
 from ritornel.api.parts import Changes, Trained, members, reading_of
+from ritornel.core.predictor import Part
 from ritornel.data.reading import Reading, Record, Row
 from ritornel.data.sources import Sources
 from ritornel.data.tables import input_columns
@@ -19,10 +17,9 @@ from ritornel.errors import InputError
 from ritornel.garbage import uncollected
 from ritornel.rules.programs.advice import Advice
 from ritornel.rules.programs.cells import answered, target_values
-from ritornel.rules.programs.fit import Settings
+from ritornel.rules.programs.effort import NoProgramError
 from ritornel.rules.programs.predictor import Answers, ProgramModel
-from ritornel.rules.programs.search import NoProgramError
-from ritornel.scoring.tables import indexed, with_cells
+from ritornel.scoring.tables import Typed, indexed, with_cells
 
 _BLOCK = 20_000  # rows
 Outcome = dict[str, list[Any]]  # for each row: what is `predicted`, whether `unsure`, the `reason`, and whether `right`
@@ -48,7 +45,7 @@ def outcome(model: Trained, rows: Sequence[Row], reading: Reading) -> Outcome:
 
 
 def _added_columns(answers: Answers) -> Outcome:
-    return {"predicted": answers.cells, "unsure": list(map(bool, answers.reasons)), "reason": answers.reasons}
+    return {"predicted": answers.cells, "unsure": list(map(bool, answers.reasons)), "reason": answers.explained}
 
 
 def _program(model: Trained) -> ProgramModel:
@@ -58,12 +55,12 @@ def _program(model: Trained) -> ProgramModel:
     return program
 
 
-def table(result: Outcome, rows: Sequence[Row]) -> pd.DataFrame:
-    ours = {name: pd.Series(column, dtype=bool if name in _TRUTHS else object) for name, column in result.items()}
+def table(result: Outcome, rows: Sequence[Row]) -> Part:
+    ours = {name: Typed(column, bool if name in _TRUTHS else object) for name, column in result.items()}
     return indexed(with_cells(ours, rows, None, theirs_first=True), rows)
 
 
-def applied(model: Trained, data: Data, changes: Changes) -> Iterator[pd.DataFrame]:
+def applied(model: Trained, data: Data, changes: Changes) -> Iterator[Part]:
     """The table, a block at a time. At its end, a message says which row would be the most useful next example."""
     program = _program(model)
     reading = reading_of(model, changes)
@@ -97,6 +94,8 @@ def pair_totals(model: Trained, data: Data, changes: Changes) -> dict[str, Any]:
 
 def examples(sources: Sources, reading: Reading, options: dict[str, Any]) -> list[Record]:
     """The rows to cross-validate. Which blank targets count is settled here, in `options`, for all the folds."""
+    from ritornel.rules.programs.fit import Settings  # `apply` should not wait for the search to be imported
+
     blanks = Settings.parse({"blanks": (options["set"] | options).get("blanks", "auto")}).blanks
     options["blanks"] = "examples"
     rows = answered(list(rows_of(sources, reading)), reading.target or "", blanks)

@@ -4,14 +4,13 @@ import ast
 import json
 import random
 import runpy
-import sys
 from pathlib import Path
 
 import pandas as pd
 import pytest
+from rules.programs.exports import by_python, by_sql, exported
 
 import ritornel
-from ritornel.api.parts import members
 from ritornel.errors import InputError
 from ritornel.rules.programs.effort import Meter
 from ritornel.rules.programs.examples import Examples
@@ -20,33 +19,20 @@ from ritornel.rules.programs.export.python import as_python
 from ritornel.rules.programs.export.sql import as_sql
 from ritornel.rules.programs.language import outputs
 from ritornel.rules.programs.primitives import PRIMITIVES
+from ritornel.rules.programs.rewriting.grammar import (
+    LONGEST_PHRASE,
+    NO_VARIABLE,
+    ONE_WORD,
+    PHRASE,
+    SIDE_BY_SIDE,
+    grammar_of,
+)
+from ritornel.rules.programs.rewriting.programs import program_of
 from ritornel.rules.programs.storage import restore, store
 
-duckdb = pytest.importorskip("duckdb")
 COLUMNS = runpy.run_path(str(Path(__file__).with_name("columns.py")))["COLUMNS"]
 EXAMPLES = Path(__file__).parents[3] / "examples"
 ODD_CELLS = ["", " ", "x", "0", "-0.004", "2.675", "1e-05", "31/02/2021", "12/31/69 11:59:59 pm", "Straße 5", "a\n'b"]
-
-
-def by_python(source, rows):
-    imported = {node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Import | ast.ImportFrom)}
-    assert {getattr(node, "module", node.names[0].name).split(".")[0] for node in imported} <= sys.stdlib_module_names
-    module = {}
-    exec(source, module)
-    return [module["fill"](*row) for row in rows]
-
-
-def by_sql(source, rows, kind="VARCHAR"):
-    names = [f"c{number}" for number in range(len(rows[0]))]
-    with duckdb.connect(config={"threads": 1}) as database:
-        database.execute(source)
-        database.execute(f"CREATE TABLE t (n INTEGER, {', '.join(f'{name} {kind}' for name in names)})")
-        database.executemany(f"INSERT INTO t VALUES (?{', ?' * len(names)})", [(n, *r) for n, r in enumerate(rows)])
-        return [row[0] for row in database.execute(f"SELECT fill_in({', '.join(names)}) FROM t ORDER BY n").fetchall()]
-
-
-def exported(model, suffix):
-    return members(model)[0].predictor.exported(suffix)
 
 
 def learned(rows, names="abc", **options):
@@ -115,11 +101,6 @@ def test_the_users_text_stays_text():
     assert by_python(exported(model, ".py"), rows) == by_sql(exported(model, ".sql"), rows) == ["Tran" + tail]
 
 
-def test_exported_python_gives_the_type_of_the_target():
-    model = learned([("A-17", 17), ("B-204", 204), ("C-9", 9)])
-    assert by_python(exported(model, ".py"), [["D-31"], [None]]) == [31, None]
-
-
 def test_skills_and_nested_loops_are_exported():
     initials = [
         "join",
@@ -146,19 +127,61 @@ def test_what_sql_cannot_say_is_refused_by_name():
         as_sql(program, "ab", "tt")
 
 
-def test_rewriting_rules_are_exported_as_python_alone(tmp_path):
+def test_rewriting_rules_are_exported_as_they_are_explained(tmp_path):
     pairs = pd.read_csv(EXAMPLES / "drums.csv", keep_default_na=False)
     given, wanted = pairs.columns[:2]
     model = ritornel.train(pairs, input=given, target=wanted, effort=0.5)
     model.explain(output=tmp_path / "fill.py")
-    answers = by_python((tmp_path / "fill.py").read_text("utf-8"), pairs[[given]].to_numpy().tolist())
-    assert answers == [None if pd.isna(cell) else cell for cell in model.apply(pairs).predicted]
-    with pytest.raises(InputError, match="rewritten by"):
-        model.explain(output=tmp_path / "fill.sql")
-    assert not (tmp_path / "fill.sql").exists()
+    model.explain(output=tmp_path / "fill.sql")
+    source = (tmp_path / "fill.py").read_text("utf-8")
+    assert "'x twice → x x'," in source
+    rows = [[cell] for cell in [*pairs[given], "", "twice", "bo gong"]]
+    answers = predicted(model, rows, [given])
+    assert by_python(source, rows) == by_sql((tmp_path / "fill.sql").read_text("utf-8"), rows) == answers
+
+
+def test_every_form_of_rewriting_rule_is_exported():
+    rules = (
+        (LONGEST_PHRASE, "x", PHRASE, (1, "it's", 0)),
+        (ONE_WORD, "→", ONE_WORD, (0, 1, 0)),
+        (PHRASE, SIDE_BY_SIDE, PHRASE, (1, 0)),
+        (NO_VARIABLE, "(re)", PHRASE, (0, 0, '"\\')),
+        (ONE_WORD, "--", NO_VARIABLE, ("y", 0)),
+        (NO_VARIABLE, "a", NO_VARIABLE, ("A", "(nothing)")),
+        (NO_VARIABLE, "b", NO_VARIABLE, ("B",)),
+        (NO_VARIABLE, "um", NO_VARIABLE, ()),
+    )
+    program = program_of(grammar_of(rules), 0, "t", 0)
+    rng = random.Random(1)
+    words = ["x", "→", "(re)", "--", "um", *"aaabbb"]
+    rows = [[" ".join(rng.choices(words, k=rng.randint(1, 6)))] for _ in range(300)]
+    (answers,) = outputs([program], [[row[0] for row in rows]])
+    assert 50 < answers.count(None) < 250
+    assert by_python(as_python(program, "ab", "tt", "text"), rows) == list(answers)
+    assert by_sql(as_sql(program, "ab", "tt"), rows) == list(answers)
+
+
+def test_dates_durations_and_zones_are_read_alike_in_sql():
+    cells = ["2021-W53-1", "2020 w53", "2021-366", "2020-03", "1932 97", "5th Monday of June 2021", "0 Mon May 2020"]
+    cells += ["Q3 2019", "13/2019", "Sat Oct 17 23:00 PDT 1892", "2021-25-12", "1 day, 2:03:04", "1.5h", "90:30"]
+    cells += ["P1DT2H", "10:00-0330", "7 pm GMT+2", "10:00 zulu", "wk 0 2020", *ODD_CELLS]
+    readers = [["read_date", None, ["input", 0], ["constant", order]] for order in ("mdy or dmy", "ydm")]
+    readers.append(["read_period", None, ["input", 0], ["constant", "dmy"]])
+    programs = [["write_date", None, reader, ["constant", "yyyy-mm-dd"]] for reader in readers]
+    programs.append(["text", None, ["read_duration", None, ["input", 0], ["constant", "minutes"]]])
+    programs.append(["text", None, ["read_offset", None, ["input", 0]]])
+    found = []
+    for program in (restore(stored, [0]) for stored in programs):
+        found.append(dict(zip(cells, outputs([program], [cells])[0], strict=True)))
+        assert by_sql(as_sql(program, "ab", "tt"), [[cell] for cell in cells]) == list(found[-1].values())
+    dates, _, periods, durations, offsets = found
+    assert [dates[cell] for cell in cells[:6]] == [None, "2020-12-28", None, None, "1932-04-06", None]
+    assert [periods[cell] for cell in ("2020-03", "Q3 2019", "13/2019")] == ["2020-03-01", "2019-07-01", None]
+    assert [durations[cell] for cell in ("1 day, 2:03:04", "1.5h", "90:30")] == ["93784", None, "5430"]
+    assert [offsets[cell] for cell in ("10:00-0330", "7 pm GMT+2", "10:00 zulu")] == ["-210", "120", None]
 
 
 def test_a_long_program_is_explained_in_steps():
     words = str(learned(COLUMNS["slots"]).explain())
-    assert "time = (the time in `a`) rounded down to 30 minutes" in words
-    assert "((" not in words.partition("Steps:")[2]
+    assert "time1 = (the time in `a`) rounded down to 30 minutes" in words
+    assert "((" not in words

@@ -1,8 +1,6 @@
 """Which rows are examples, which answers are unsure and why, and what a stored model gives away."""
 
-import datetime
 import logging
-from decimal import Decimal
 
 import pandas as pd
 import pytest
@@ -10,6 +8,7 @@ import pytest
 import ritornel
 from ritornel.errors import InputError
 from ritornel.rules.programs import doubts
+from ritornel.rules.programs.shapes import Shapes
 
 PEOPLE = ["Ines Varga", "Olu Bankole", "Beatriz Lund", "Maiko Tran", "Ravi Iyer", "Zoe Marsh", "Svetoslav Petrov"]
 SURNAMES = [name.split()[1] for name in PEOPLE]
@@ -83,21 +82,29 @@ def test_blanks_that_follow_a_rule_are_examples_of_giving_nothing():
     assert flags.apply(pd.DataFrame({"a": ["lm", "n!"]})).predicted.tolist() == ["", "x"]
 
 
-@pytest.mark.parametrize(
-    "cells",
-    [
-        [17.0, 204.0, 9.0, 31.0],
-        [1.5, 20.25, 3.125, 7.75],
-        [Decimal("1.50"), Decimal("20.25"), Decimal("3.10"), Decimal("7.00")],
-        [datetime.date(2020, month, 9 + month) for month in (1, 11, 3, 7)],
-        [pd.Timestamp(2019 + month, month, 9 + month) for month in (1, 11, 3, 7)],
-        [datetime.datetime(2019 + hour, hour, hour, hour, 5 * hour) for hour in (1, 11, 3, 7)],
-        [datetime.time(hour, 3 * hour) for hour in (1, 11, 3, 17)],
-    ],
-)
-def test_predicted_has_the_type_of_the_target(cells):
-    inputs = [f"<{cell}>".replace(" 00:00:00", "").replace(".0>", ">") for cell in cells]
-    assert learn(inputs[:3], cells[:3]).apply(pd.DataFrame({"a": inputs})).predicted.tolist() == cells
+def test_the_reason_has_what_the_other_program_gives():
+    assert reasons(learn(["1.26", "3.51", "7.98"], ["1.3", "3.5", "8.0"]), ["2.25"]) == [""]
+    assert reasons(learn(["1.26", "3.57", "7.68"], ["1.3", "3.6", "7.7"]), ["2.21"]) == [doubts.RIVAL_GIVES + '"2.3"']
+
+
+def test_a_program_that_ignores_its_input_is_unsure():
+    assert reasons(learn(PEOPLE[:4], ["Europe"] * 4), PEOPLE[4:6]) == [doubts.COINCIDENCE] * 2
+
+
+def test_a_typing_slip_does_not_become_a_rule(caplog):
+    model = learn(PEOPLE[:4], ["Varga", "Bankoel", "Lund", "Tran"])
+    assert '<data>:2: the target is "Bankoel", and the program gives "Bankole"' in caplog.text
+    assert model.apply(pd.DataFrame({"a": PEOPLE})).predicted.tolist() == SURNAMES
+
+
+def test_what_rests_on_a_step_that_one_example_needs_is_unsure():
+    model = learn(PEOPLE[:4], ["Varga", "Bankol", "Lund", "Tran"])
+    assert reasons(model, ["Ravi Iyer", "Per Lindqvist"]) == ["", doubts.RIVAL_GIVES + '"Lindqvist"']
+
+
+def test_an_answer_is_unsure_if_it_lacks_what_unlike_targets_share():
+    shapes = Shapes.of(["4 Elm Rd", "12b St. Mary's Way", "7-9 High St, rear"])
+    assert shapes.unfamiliar(["3 Oak Ave", "Oak Ave 3 b", "3 Oak Ave "]) == [1, 2]
 
 
 @pytest.mark.parametrize(

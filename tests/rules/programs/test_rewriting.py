@@ -9,7 +9,7 @@ from ritornel.rules.programs.effort import Meter
 from ritornel.rules.programs.rewriting.evidence import Pair
 from ritornel.rules.programs.rewriting.grammar import NO_VARIABLE, PHRASE, Grammar, Rule
 from ritornel.rules.programs.rewriting.learning import learn
-from ritornel.rules.programs.rewriting.rivals import rivals
+from ritornel.rules.programs.rewriting.rivals import with_rivals
 from ritornel.rules.programs.rewriting.search import shortest_grammars
 from ritornel.rules.programs.rewriting.words import describe_rule, uses
 
@@ -69,8 +69,7 @@ def test_a_planted_language_is_recovered(seed):
 def test_what_fifteen_pairs_leave_open_is_disputed_by_a_rival(seed):
     language = Language(seed)
     learned = learn(pairs_of(language.lesson()))
-    best, *as_short = learned.grammars
-    others = rivals(best, as_short, learned.fitted, 8)
+    best, *others = with_rivals(learned.grammars, learned.fitted, 8)
     tests = language.pairs(100, 1, 3)
     sure = [(text, meaning) for text, meaning in tests if all(said(one, text) == said(best, text) for one in others)]
     assert len(sure) > 60
@@ -143,3 +142,21 @@ def test_many_long_rules_are_found_by_the_hasty_search():
     texts = [(f"{word} times{n}", f"{word.upper()} " * n) for word in "abc" for n in range(2, 11)]
     grammar = learn(pairs_of([("a", "A"), ("b", "B"), ("c", "C"), *texts])).grammars[0]
     assert said(grammar, "b times7 times10") == " ".join("B" * 70)
+
+
+def test_words_that_stand_in_the_same_places_bind_alike():
+    """No example shows whether `thrice` binds more tightly than `loud`, but many show it of `twice`."""
+    sounds = ["bo", "ka", "ti", "mu", "ra", "so"]
+    rules = [Rule(PHRASE, "then", PHRASE, (0, 1)), Rule(PHRASE, "twice", NO_VARIABLE, (0, 0))]
+    rules += [Rule(PHRASE, "thrice", NO_VARIABLE, (0, 0, 0)), Rule(NO_VARIABLE, "loud", PHRASE, ("!", 0))]
+    grammar = Grammar([*rules, *(Rule(NO_VARIABLE, sound, NO_VARIABLE, (sound.upper(),)) for sound in sounds)])
+    clauses = [f"{sound}{times}" for sound in sounds for times in ("", " twice", " thrice")]
+    clauses += [f"loud {sound}{times}" for sound in sounds for times in ("", " twice")]
+    texts = [*clauses, *(f"{first} then {second}" for first in clauses for second in clauses)]
+
+    def answers(texts):
+        pairs = pairs_of([(text, said(grammar, text)) for text in texts])
+        return {said(one, "loud bo thrice") for one in with_rivals(learn(pairs).grammars, pairs, 8)}
+
+    assert answers(texts) == {"! BO ! BO ! BO"}
+    assert answers(texts[:30] + texts[30::41]) == {"! BO ! BO ! BO", "! BO BO BO"}

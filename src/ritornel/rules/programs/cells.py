@@ -29,6 +29,17 @@ _FROM_TEXT: dict[CellType, Callable[[str], Any]] = {
     "datetime": datetime.datetime.fromisoformat,
     "time": datetime.time.fromisoformat,
 }
+TYPE_NAMES: dict[CellType, str] = {
+    "text": "text",
+    "whole": "a whole number",
+    "float": "a number",
+    "decimal": "a decimal",
+    "truth": "true or false",
+    "date": "a date",
+    "day": "a date",
+    "datetime": "a date with a time",
+    "time": "a time",
+}
 _FLOAT_DIGITS = 15  # what lies beyond them is the noise of binary arithmetic, as in 0.30000000000000004
 
 

@@ -18,10 +18,14 @@ SKILL = 2
 
 BRANCH = 3  # beside its test
 LONE_BRANCH = 3  # more, if either side rests on a single example
+FALLBACK = 2  # another program, for the rows to which the first does not apply
+LONE_FALLBACK = 2  # more, if either rests on a single example
 TEST = 1  # an equality, a membership, or the joining of two tests
 NEGATION = 0.5
 
 EXCEPTION = 14  # setting an example aside as a slip
+TYPO = 5  # the same, for a text that nearly is what the program gives
+TYPO_PER_CHARACTER = 1.5  # that is missing, added or different
 
 #: These often fit a few texts by chance, and are seldom what someone wants who fills in a column of texts.
 UNLIKELY_FOR_TEXTS = frozenset(

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from ritornel.rules.programs import conditions, inverses, loops
+from ritornel.rules.programs import conditions, fallbacks, inverses, loops
 from ritornel.rules.programs.effort import SpentError
 from ritornel.rules.programs.enumeration import Bank
-from ritornel.rules.programs.language import Column, Program
+from ritornel.rules.programs.language import Column, Program, add_twin
 from ritornel.rules.programs.settings import SETTINGS
 from ritornel.rules.programs.specification import Specification
 
@@ -45,6 +45,7 @@ class Goal(Specification):
     def _strategies(self, peel: bool, whole: bool) -> Iterator[Iterator[Program]]:
         if self.plain and whole:
             yield conditions.cases(self)
+            yield fallbacks.fallbacks(self)
         if peel and self.kind == "t":  # a text often has fixed words round it
             yield inverses.middles(self)
         if self.plain:
@@ -62,6 +63,8 @@ class Goal(Specification):
     def consider(self, program: Program) -> None:
         """Keep it as the best so far or, if it is nearly as cheap, as a twin of that."""
         if program.cost < self.bound:
+            if self.best:
+                add_twin(program, self.best, SETTINGS.wide_twin_margin)
             self.best = program
             self.bound = program.cost
         elif self.best and program.cost <= self.bound + 1 and program is not self.best:

@@ -8,23 +8,25 @@ from ritornel.options import Options
 from ritornel.rules.programs.examples import Examples
 from ritornel.rules.programs.language import Column, Program, branches
 from ritornel.rules.programs.settings import SETTINGS
-from ritornel.rules.programs.shapes import Detail, Shapes
+from ritornel.rules.programs.shapes import Detail, Shapes, Trait
 
 SET_ASIDE = "this example was set aside as a slip"
 BLANK_INPUT = "the input is blank"
 NO_ANSWER = "the program does not apply"
 UNLIKE_INPUTS = "the input is unlike every example"
 UNLIKE_TARGETS = "the answer is unlike every target"
-DISPUTED = "another program fits the examples as well, and gives something else"
-COINCIDENCE = "the examples are too few to rule out a coincidence"
+RIVAL_GIVES = "another program fits the examples as well, and gives "
+DISPUTED = RIVAL_GIVES + "something else"
+COINCIDENCE = "the examples are too few or too alike to rule out a coincidence"
 
-_READERS = "read_date", "read_month", "read_time", "read_number"
+_READERS = "read_date", "read_month", "read_period", "read_time", "read_duration", "read_number"
+_INPUT_TRAITS: tuple[Trait, ...] = "start", "digits"  # inputs vary more than targets, in ways that do not matter
 #: A checksum this short is shared by countless texts, so it does not give a row away.
 _CHECKSUM_VALUES = 1 << 24
 #: A program is trusted if it costs at most so much, and this share of spelling out the targets.
 _TRUSTED_COST = 6
 _TRUSTED_SHARE = 0.4
-_FEWEST_FOR_CONSTANT = 3  # examples
+_ACCIDENTS = frozenset({"repeat", "remainder", "position", "sort", "rotate", "shared", "others", "distinct", "groups"})
 _EXAMPLES_PER_CONDITION = 5
 
 
@@ -53,7 +55,10 @@ class Grounds(Options):
         # A program that reads dates or numbers does not depend on how many digits they have.
         finest: Detail = "layout" if any(part.operation in _READERS for part in program.parts()) else "lengths"
         return cls(
-            inputs={str(number): Shapes.of(fitted.inputs[number], finest) for number in inputs_read(program, examples)},
+            inputs={
+                str(number): Shapes.of(fitted.inputs[number], finest, _INPUT_TRAITS)
+                for number in inputs_read(program, examples)
+            },
             targets=Shapes.of(fitted.targets, finest),
             slips=slips,
             coincidence=may_be_a_coincidence(program, fitted),
@@ -98,19 +103,31 @@ def inputs_read(program: Program, examples: Examples) -> list[int]:
     return [number for number in numbers if number in names] or numbers
 
 
-def _lists_cases(part: Program) -> bool:
-    """A table or a list of values can be made to fit any few examples."""
-    return part.operation == "lookup" or (part.operation == "contains" and part.arguments[0].operation == "constant")
+def _fits_anything(part: Program) -> bool:
+    """A table, a list of values, or a number that a text merely happens to give, can be made to fit a few examples."""
+    if part.operation == "contains":
+        return part.arguments[0].operation == "constant"
+    if part.operation == "lookup":  # a table of the search's own has no cost
+        return part.arguments[1].cost > 0
+    return part.operation in _ACCIDENTS
+
+
+def _other_than_padding(program: Program) -> Iterator[Program]:
+    if program.operation == "repeat" and program.arguments[1].operation == "subtract":
+        return
+    yield program
+    for argument in program.arguments:
+        yield from _other_than_padding(argument)
 
 
 def may_be_a_coincidence(program: Program, examples: Examples) -> bool:
     """Among very many programs, a long one can be found for almost any few examples."""
     if len(set(zip(*examples.inputs, strict=True))) < 2:
         return True
-    if program.operation == "constant":  # every further example confirms it
-        return len(examples) < _FEWEST_FOR_CONSTANT
+    if program.operation == "constant":  # as the first rows of any sorted table would suggest
+        return True
     few_texts = len(examples) < SETTINGS.fewest_for_table and examples.kinds[-1] == "t"
-    if few_texts and any(map(_lists_cases, program.parts())):
+    if few_texts and any(map(_fits_anything, _other_than_padding(program))):
         return True
     # Conditions inside a program can patch up one item after another.
     inner_conditions = sum(part.operation == "if" for _, then in branches(program) for part in then.parts())

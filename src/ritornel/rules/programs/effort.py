@@ -1,8 +1,14 @@
 """The search is bounded by steps and not by time, so that it ends alike on every machine."""
 
 import math
-import time
 from dataclasses import dataclass
+
+from ritornel import clock
+from ritornel.errors import InputError
+
+
+class NoProgramError(InputError):
+    """Nothing that fits the examples was found with the effort allowed."""
 
 
 class SpentError(Exception):
@@ -19,5 +25,5 @@ class Meter:
 
     def spend(self, work: float) -> None:
         self.spent += work
-        if self.spent > self.most or time.monotonic() > self.deadline:
+        if self.spent > self.most or clock.now() > self.deadline:
             raise SpentError

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from functools import cached_property
 
 from ritornel.rules.programs import costs
@@ -12,7 +13,6 @@ from ritornel.rules.programs.language import Column, Program, Run, outputs, spel
 from ritornel.rules.programs.leaves import constants, edits, text_leaves
 from ritornel.rules.programs.operators import Skill
 from ritornel.rules.programs.primitives.limits import Value
-from ritornel.rules.programs.proposals import proposals
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,14 @@ class Examples:
         (found,) = outputs([program], self.inputs)
         return [row for row, target in enumerate(self.targets) if found[row] != target]
 
+    def slips_cost(self, program: Program, missed: Sequence[int]) -> float:
+        """Of setting aside these rows, which it gets wrong."""
+        if self.kinds[-1] != "t" or not missed:
+            return costs.EXCEPTION * len(missed)
+        slips = self.only(missed)
+        (answers,) = outputs([program], slips.inputs)
+        return sum(map(_slip_cost, answers, slips.targets))
+
     def _word_of_one_row(self, token: Value) -> bool:
         """Such a word only seems to recur, since the target copies it from the input."""
         if not isinstance(token, str) or not token.isalnum():
@@ -63,4 +71,16 @@ class Examples:
         run = Run(sample.inputs.__getitem__, len(rows))
         if self.kinds[-1] != "t" or not texts:
             return Bank(run, leaves, skills, meter)
+        from ritornel.rules.programs.proposals import proposals  # with Babel, too slow to import for `apply`
+
         return Bank(run, leaves, skills, meter, proposals(texts, sample.targets), costs.UNLIKELY_FOR_TEXTS)
+
+
+def _slip_cost(answer: Value, target: str) -> float:
+    if not isinstance(answer, str):
+        return costs.EXCEPTION
+    alike = sum(block.size for block in SequenceMatcher(None, answer, target).get_matching_blocks())
+    edits = max(len(answer), len(target)) - alike
+    if edits > alike:
+        return costs.EXCEPTION
+    return min(costs.EXCEPTION, costs.TYPO + costs.TYPO_PER_CHARACTER * edits)

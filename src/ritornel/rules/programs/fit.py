@@ -1,7 +1,6 @@
 """From a table's rows to the shortest program that fits them."""
 
 import logging
-import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import PurePath
@@ -9,6 +8,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from ritornel import clock, progress
 from ritornel.core.family import Structure
 from ritornel.data.reading import Row
 from ritornel.data.tables import cell, find_column, input_columns
@@ -16,14 +16,17 @@ from ritornel.errors import InputError
 from ritornel.fitting.job import FINISHED, TIME_LIMIT, Job
 from ritornel.options import Options
 from ritornel.rules.mealy.programs import machine_in, mealy_programs, transition_uses
-from ritornel.rules.programs.cells import answered, cell_type, is_blank, kind_of, target_values, values
-from ritornel.rules.programs.doubts import Grounds, may_be_a_coincidence
+from ritornel.rules.programs.cells import answered, as_cells, cell_type, is_blank, kind_of, target_values, values
+from ritornel.rules.programs.doubts import Grounds, inputs_read, may_be_a_coincidence
 from ritornel.rules.programs.effort import Meter
 from ritornel.rules.programs.examples import Examples
 from ritornel.rules.programs.language import Column, Program, branches, outputs
 from ritornel.rules.programs.operators import Skill
 from ritornel.rules.programs.predictor import MOST_SKILLS, ProgramModel, Stored
+from ritornel.rules.programs.preferences import in_either_order
+from ritornel.rules.programs.primitives.limits import Value
 from ritornel.rules.programs.refusal import refusal
+from ritornel.rules.programs.rewriting.grammar import phrase_of
 from ritornel.rules.programs.rewriting.programs import grammar_in, rewriting_programs, rule_uses
 from ritornel.rules.programs.rivals import with_rivals
 from ritornel.rules.programs.search import shortest
@@ -35,6 +38,7 @@ _LONGEST_EXAMPLE = 2000  # characters or items in a cell
 _MOST_INPUTS = 20
 _MOST_UNFILLED = 200  # rows on which rivals are compared
 _MOST_WARNINGS = 10
+_MOST_ITEMS_QUOTED = 5  # of a longer target, only the first item that differs is quoted
 #: By the kind of the target. Longer searches still find rules for lists, but for texts hardly any but coincidences.
 _DEFAULT_EFFORT = {"t": 7, "[t": 18, "[n": 18}
 _EFFORT_BESIDE_RULES = 0.25  # once rules or a machine fit, only a short program can beat them, and that is found soon
@@ -56,6 +60,7 @@ def settle(job: Job) -> Settings:
     return Settings.parse(job.settings)
 
 
+@progress.stage("looking for a program")
 def fit(job: Job) -> ProgramModel:
     settings = settle(job)
     table = job.training.pairs
@@ -67,9 +72,7 @@ def fit(job: Job) -> ProgramModel:
         rows, programs = learner.with_or_without_blanks(rows, filled)
     else:
         programs = learner.programs(rows)
-    if len(rows) < len(table):
-        _log.info(f"Left out {len(table) - len(rows):,} row(s) with nothing in {columns[-1]!r}.")
-    late = time.monotonic() > job.deadline
+    late = clock.now() > job.deadline
     examples = learner.examples(rows)
     if not programs:
         raise refusal(examples, rows, late)
@@ -91,8 +94,14 @@ def fit(job: Job) -> ProgramModel:
         "set_aside": set_aside,
         # Rewriting rules and machines are meant for phrases that are longer than any example.
         "grounds": Grounds.of(programs[0], examples, by_shape=not (grammar_in(programs[0]) or machine_in(programs[0]))),
+        "needs": _needs(programs[0], examples),
     }
-    return ProgramModel(Stored.parse(stored))
+    model = ProgramModel(Stored.parse(stored))
+    for line in model.in_brief():
+        _log.info(line)
+    if len(rows) < len(table):
+        _log.info(f"{len(table) - len(rows):,} row(s) have nothing in {columns[-1]!r}; `apply` fills them in.")
+    return model
 
 
 def _columns(job: Job) -> list[str]:
@@ -147,7 +156,11 @@ class _Learner:
         self.steps += meter.spent
         if program is None or (rules and rules[0].cost < program.cost):
             return rules
-        return with_rivals(program, examples, self._unfilled())
+        programs = with_rivals(program, examples, self._unfilled(), self._as_cells)
+        return in_either_order(programs, examples)
+
+    def _as_cells(self, answers: Column) -> Column:
+        return as_cells(answers, "t", self.cell_type) if self.kinds[-1] == "t" else answers
 
     def with_or_without_blanks(self, rows: list[Row], filled: list[Row]) -> tuple[list[Row], list[Program]]:
         """The examples and their programs. Blanks among the filled rows may be examples of giving nothing.
@@ -173,12 +186,30 @@ def _set_aside(program: Program, examples: Examples, rows: Sequence[Row]) -> lis
     (answers,) = outputs([program], examples.inputs)
     missed = examples.missed(program)
     for number in missed[:_MOST_WARNINGS]:
-        given = "nothing" if answers[number] is None else quoted(answers[number])
-        _log.warning(
-            f"{rows[number].source}:{rows[number].line}: the target is {quoted(examples.targets[number])}, "
-            f"and the program gives {given}; this example is set aside"
-        )
+        mismatch = _mismatch(examples.targets[number], answers[number])
+        _log.warning(f"{rows[number].source}:{rows[number].line}: {mismatch}; this example is set aside")
     return [f"{PurePath(rows[number].source).name}:{rows[number].line}" for number in missed]
+
+
+def _mismatch(target: Value, answer: Value) -> str:
+    if answer is None:
+        return f"the target is {quoted(target)}, and the program gives nothing"
+    wanted, given = phrase_of(target), phrase_of(answer)
+    if len(wanted) == len(given) > _MOST_ITEMS_QUOTED:
+        for place, (one, other) in enumerate(zip(wanted, given, strict=True), 1):
+            if one != other:
+                return f"item {place} of the target is {quoted(one)}, and the program gives {quoted(other)}"
+    return f"the target is {quoted(target)}, and the program gives {quoted(answer)}"
+
+
+def _needs(program: Program, examples: Examples) -> list[int]:
+    """The inputs that it reads, if it would make something of an empty row though no example asks for that."""
+    if set(examples.kinds) != {"t"}:
+        return []
+    read = inputs_read(program, examples)
+    shown = any(not any(cells) for cells in zip(*(examples.inputs[number] for number in read), strict=True))
+    ((answer,),) = outputs([program], [[""] for _ in examples.inputs])
+    return read if answer and not shown else []
 
 
 def _fired(program: Program, examples: Examples) -> list[int]:

@@ -123,6 +123,6 @@ def tables(goal: Specification) -> Iterator[Program]:
             table = dict(zip(keys, goal.given, strict=True))
             if len(table) <= most and None not in table and list(map(table.get, keys)) == goal.given:
                 cost = len(table) + spelling_cost(table.values())  # the keys are in the examples
-                if len(goal.targets) < SETTINGS.fewest_for_table:
-                    cost += costs.LONE_BRANCH
+                if len(goal.targets) < SETTINGS.fewest_for_table and key.operation != "input":
+                    cost += costs.BRANCH + costs.LONE_BRANCH
                 yield call("lookup", costs.LOOKUP, key, Program("table", (), table, cost))

@@ -1,6 +1,7 @@
 """A program as a model: with its rivals, the skills that it was given, and what it made of its examples."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Literal, NamedTuple, NoReturn, Self
 
 from pydantic import Field
@@ -12,21 +13,24 @@ from ritornel.data.vocabulary import Vocabulary
 from ritornel.errors import InputError
 from ritornel.options import Options
 from ritornel.rules.mealy.programs import machine_in, mealy_explanation
-from ritornel.rules.programs.cells import KINDS, CellType, as_cells, values
-from ritornel.rules.programs.doubts import Grounds
-from ritornel.rules.programs.export.python import as_python
-from ritornel.rules.programs.export.sql import as_sql
+from ritornel.rules.programs.cells import KINDS, TYPE_NAMES, CellType, as_cells, values
+from ritornel.rules.programs.doubts import DISPUTED, RIVAL_GIVES, Grounds
 from ritornel.rules.programs.language import MOST_STEPS, Column, Program, TooLongError, branches, shared_parts
 from ritornel.rules.programs.operators import Skill
+from ritornel.rules.programs.preferences import blank_for_blank
 from ritornel.rules.programs.primitives import PRIMITIVES
-from ritornel.rules.programs.rewriting.programs import remarks, rule_sentences
+from ritornel.rules.programs.rewriting.programs import remarks, rule_sentences, unknown_words
 from ritornel.rules.programs.rivals import MOST_RIVALS, Panel, difference
 from ritornel.rules.programs.steps import in_steps
 from ritornel.rules.programs.storage import restore
-from ritornel.rules.programs.wording import describe
+from ritornel.rules.programs.wording import describe, shortly
 
 MOST_SKILLS = 200
 _RIVALS_SHOWN = 3
+_MOST_BRIEF_LINES = 8
+_COINCIDENCE = "The examples are too few or too alike to rule out a coincidence, so every row is unsure."
+_LONGEST_ALTERNATIVE = 120  # characters; a longer one cannot be taken in at a glance
+_ELIDED = "..."  # stands for a part that a rival has too
 Kinds = list[Literal["t", "[n", "[t"]]  # of each input, and then of the result
 
 
@@ -42,6 +46,7 @@ class Stored(Options):
         fired: For each of the program's branches, the examples that it got right.
         set_aside: Where each example stands that it did not.
         grounds: For doubting an answer.
+        needs: The inputs of which one must hold something, or else the answer is empty whatever the program gives.
     """
 
     columns: list[str]
@@ -52,15 +57,20 @@ class Stored(Options):
     fired: list[int]
     set_aside: list[str]
     grounds: Grounds = Field(default_factory=Grounds)
+    needs: tuple[int, ...] = ()
 
 
 class Answers(NamedTuple):
-    """For some rows: the inputs, what the program gives, that as cells, and why each is unsure, if it is."""
+    """For some rows: the inputs, what the program gives, that as cells, and why each is unsure, if it is.
+
+    `reasons` are the few sentences of `doubts`, and `explained` the same with what is particular to the row.
+    """
 
     inputs: list[Column]
     values: Column
     cells: list[Any]
     reasons: list[str]
+    explained: list[str]
 
 
 class ProgramModel(Storable):
@@ -77,10 +87,11 @@ class ProgramModel(Storable):
         ]
         best = self.programs[0]
         rules = len(rule_sentences(best) or machine_in(best) or list(branches(best)))
-        shaped = stored.grounds.inputs.keys() <= set(map(str, inputs))
+        shaped = {*stored.grounds.inputs, *map(str, stored.needs)} <= set(map(str, inputs))
         if len(stored.columns) != len(stored.kinds) or len(stored.fired) != rules or not shaped:
             raise ValueError("its program does not fit its columns")
-        self._panel = Panel(self.programs)
+        self._answering = blank_for_blank(best, stored.needs) if stored.needs else best
+        self._panel = Panel(self._answering, self.programs)
 
     def initial_state(self, *_: object, **__: object) -> NoReturn:
         raise InputError("this model is a program, and gives no probabilities; use apply, evaluate or explain")
@@ -112,7 +123,24 @@ class ProgramModel(Storable):
         cells = as_cells(found, gives, self.stored.cell_type)
         if self.stored.cell_type != "text":  # an answer that is not of the target's type is none
             found = [None if value and held is None else value for value, held in zip(found, cells, strict=True)]
-        return Answers(inputs, found, cells, self.stored.grounds.reasons(inputs, found, disputed))
+        reasons = self.stored.grounds.reasons(inputs, found, disputed)
+        explained = list(reasons)
+        for number, other in disputed.items():
+            if reasons[number] == DISPUTED:
+                explained[number] = RIVAL_GIVES + shortly(other)
+        for number, word in unknown_words(self.programs[0], inputs, found).items():
+            explained[number] = f"no example has the word {shortly(word)}"
+        return Answers(inputs, found, cells, reasons, explained)
+
+    def in_brief(self) -> list[str]:
+        """The lines in which `train` says what it found."""
+        explanation = self.explain()
+        steps = [line for line in explanation.summary if line.startswith("  ")]
+        lines = [*steps, *(f"  {rule.words}" for rule in explanation.rules)]
+        if len(lines) > _MOST_BRIEF_LINES:
+            lines[_MOST_BRIEF_LINES:] = [f"  and {len(lines) - _MOST_BRIEF_LINES} more; `explain` shows all"]
+        doubt = [_COINCIDENCE] if self.stored.grounds.coincidence else []
+        return [explanation.summary[0], *lines, *doubt]
 
     def explain(self) -> Explanation:
         stored = self.stored
@@ -128,12 +156,13 @@ class ProgramModel(Storable):
                 self.kind, summary, list(map(Clause, sentences, stored.fired)), uncovered=stored.set_aside
             )
         names: dict[Any, str] = dict(enumerate(f"`{column}`" for column in stored.columns[:-1]))
+        holds = TYPE_NAMES[stored.cell_type] if stored.kinds[-1] == "t" else KINDS[stored.kinds[-1]]
         summary = [
-            f"A program that makes {target} ({KINDS[stored.kinds[-1]]}) from {', '.join(names.values())}, "
+            f"A program that makes {target} ({holds}) from {', '.join(names.values())}, "
             f"learned from {sum(stored.fired):,} example(s)."
         ]
         if stored.grounds.coincidence:
-            summary.append("They are too few to rule out a coincidence, so every row is unsure.")
+            summary.append(_COINCIDENCE)
         summary += _alternatives(self.programs, names)
         steps, result = in_steps(program)
         names |= {name: name for name in steps}
@@ -146,11 +175,15 @@ class ProgramModel(Storable):
         return Explanation(self.kind, summary, rules, uncovered=stored.set_aside)
 
     def exported(self, suffix: str) -> str:
+        # Only an export needs these, and they are slow to import.
+        from ritornel.rules.programs.export.python import as_python
+        from ritornel.rules.programs.export.sql import as_sql
+
         stored = self.stored
         if suffix == ".py":
-            return as_python(self.programs[0], stored.columns, stored.kinds, stored.cell_type)
+            return as_python(self._answering, stored.columns, stored.kinds, stored.cell_type)
         if suffix == ".sql":
-            return as_sql(self.programs[0], stored.columns, stored.kinds)
+            return as_sql(self._answering, stored.columns, stored.kinds, stored.cell_type)
         raise InputError(f"a program cannot be written as {suffix}; write .py or .sql")
 
 
@@ -160,10 +193,18 @@ def _alternatives(programs: Sequence[Program], names: Mapping[Any, str]) -> list
     sentences = []
     for rival in rivals[:_RIVALS_SHOWN]:
         own, other = difference(program, rival, within=PRIMITIVES)
-        sentences.append(
-            f"In place of {describe(own, names, nested=True)}, this would fit too: {describe(other, names)}"
-        )
-    return sentences
+        # What both have below their top is left out, unless it is a single term.
+        common = {part for part in set(own.parts()) & set(other.parts()) if part.arguments}
+        before, after = (describe(_elided(part, common), {**names, _ELIDED: _ELIDED}) for part in (own, other))
+        if after != _ELIDED and max(len(before), len(after)) <= _LONGEST_ALTERNATIVE:
+            sentences.append(f"The examples allow this: {before}; but also this: {after}")
+    return list(dict.fromkeys(sentences))
+
+
+def _elided(part: Program, common: set[Program]) -> Program:
+    if part in common:
+        return Program("input", (), _ELIDED)
+    return replace(part, arguments=tuple(_elided(argument, common) for argument in part.arguments))
 
 
 def _migrated(config: Config) -> Mapping[str, Any]:

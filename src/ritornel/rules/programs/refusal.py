@@ -5,14 +5,12 @@ from collections.abc import Sequence
 from ritornel.data.reading import Row
 from ritornel.errors import InputError
 from ritornel.rules.programs.deduction import Goal
-from ritornel.rules.programs.effort import Meter
+from ritornel.rules.programs.effort import Meter, NoProgramError
 from ritornel.rules.programs.examples import Examples
 from ritornel.rules.programs.primitives.limits import Value
-from ritornel.rules.programs.search import NoProgramError, first_sample
+from ritornel.rules.programs.search import first_sample
 from ritornel.rules.programs.settings import SETTINGS
-from ritornel.rules.programs.wording import quoted
-
-_LONGEST_QUOTE = 60  # characters or items
+from ritornel.rules.programs.wording import shortly
 
 
 def refusal(examples: Examples, rows: Sequence[Row], late: bool) -> InputError:
@@ -27,8 +25,8 @@ def refusal(examples: Examples, rows: Sequence[Row], late: bool) -> InputError:
             return NoProgramError(f"{opening}: {cause}", rows[number].source, rows[number].line)
     number, part = _unmade(examples)
     target = examples.targets[number]
-    what = f"the target {_short(target)}" if part == target else f"the {_short(part)} in the target {_short(target)}"
-    remedy = "check the examples for slips, add simpler ones, or raise --set effort"
+    what = f"the target {shortly(target)}" if part == target else f"the {shortly(part)} in the target {shortly(target)}"
+    remedy = "check the examples for slips, show each case twice, or raise --set effort"
     return NoProgramError(f"{opening}: it could not make {what}; {remedy}", rows[number].source, rows[number].line)
 
 
@@ -40,7 +38,3 @@ def _unmade(examples: Examples) -> tuple[int, Value]:
     _, rest = goal.pieces.walk(targets, goal.rows, goal.bound)
     _, middle = goal.pieces.walk(rest or targets, goal.rows, goal.bound, backwards=True)
     return max(zip(sample, middle or targets, strict=True), key=lambda pair: len(pair[1]))
-
-
-def _short(value: Value) -> str:
-    return quoted(value[:_LONGEST_QUOTE]) + ("..." if len(value) > _LONGEST_QUOTE else "")

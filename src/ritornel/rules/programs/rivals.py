@@ -2,7 +2,7 @@
 
 import random
 import re
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
@@ -16,32 +16,72 @@ MOST_RIVALS = 12
 _MOST_VARIANTS = 200
 _RENUMBERINGS = 150  # probes with other numbers, over all the examples
 _CHANGED_PARTS = 12  # of each example
+_TRIMMINGS = frozenset({"take", "drop", "before", "after", "trim", "without", "replace", "others", "distinct", "keep"})
 _NUMBER = re.compile(r"[0-9]+")
 
 
-def with_rivals(program: Program, examples: Examples, unfilled: Sequence[Column]) -> list[Program]:
+def with_rivals(
+    program: Program, examples: Examples, unfilled: Sequence[Column], as_cells: Callable[[Column], Column] = tuple
+) -> list[Program]:
     """The best program, and then those that fit the same examples but differ from it, and each other, on other inputs.
 
     The rows that are yet to be filled in help twice: a rival that differs on them is sure to be kept, and a variant
-    takes the lead if it applies to more of them.
+    takes the lead if it applies to more of them. Answers are compared `as_cells` of the target's type.
     """
     missed = examples.missed(program)
     probes = [
         [*rest, *_probes(column[: SETTINGS.sample])] for rest, column in zip(unfilled, examples.inputs, strict=True)
     ]
-    by_behaviour: dict[Column, Program] = {}
-    for variant in islice(_variants(program), _MOST_VARIANTS):
-        with suppress(TooLongError):
-            behaviour = tuple(outputs([variant], probes)[0])
-            if behaviour not in by_behaviour and examples.missed(variant) == missed:
-                by_behaviour[behaviour] = variant
-    if not by_behaviour:
+
+    def behaviours(variants: Iterable[Program], is_fit: Callable[[list[int]], bool]) -> dict[Column, Program]:
+        found: dict[Column, Program] = {}
+        for variant in islice(variants, _MOST_VARIANTS):
+            with suppress(TooLongError):
+                if is_fit(examples.missed(variant)):
+                    found.setdefault(tuple(as_cells(outputs([variant], probes)[0])), variant)
+        return found
+
+    fitting = behaviours(_variants(program), missed.__eq__)
+    if not fitting:
         return [program]
     real = len(unfilled[0])
-    best = min(by_behaviour, key=lambda behaviour: behaviour[:real].count(None))
-    others = [behaviour for behaviour in by_behaviour if _disputed(best, behaviour)]
-    others.sort(key=lambda behaviour: not _disputed(best[:real], behaviour[:real]))
-    return [by_behaviour[behaviour] for behaviour in (best, *others[:MOST_RIVALS])]
+    best = min(fitting, key=lambda behaviour: behaviour[:real].count(None))
+    # A condition or a step that only one example needs may be no more than an excuse for a slip.
+    simpler = _with_a_step_less(fitting[best], _TRIMMINGS if len(examples) >= SETTINGS.fewest_to_doubt else ())
+    candidates = behaviours(simpler, lambda rows: len(rows) <= len(missed) + 1) | fitting
+    others = [behaviour for behaviour in candidates if _disputed(best, behaviour)]
+    return [candidates[behaviour] for behaviour in (best, *_widest(best, others, real))]
+
+
+def _widest(best: Column, others: list[Column], real: int) -> list[Column]:
+    """Those that between them dispute the most rows, of which the first are `real` and count for more."""
+    disputes = {other: set(_disputed(best, other)) for other in others}
+    chosen: list[Column] = []
+    covered: set[int] = set()
+
+    def gain(other: Column) -> tuple[int, int]:
+        new = disputes[other] - covered
+        return sum(row < real for row in new), len(new)
+
+    while disputes and len(chosen) < MOST_RIVALS:
+        chosen.append(max(disputes, key=gain))
+        covered |= disputes.pop(chosen[-1])
+    return chosen
+
+
+def _with_a_step_less(program: Program, steps: Container[str]) -> Iterator[Program]:
+    """Without one condition, or one of these `steps`."""
+    if program.operation == "if":
+        yield from program.arguments[1:]
+    elif program.operation in steps:
+        yield program.arguments[0]
+    for place, argument in enumerate(program.arguments):
+        for other in _with_a_step_less(argument, steps):
+            yield _with_argument(program, place, other)
+
+
+def _with_argument(program: Program, place: int, argument: Program) -> Program:
+    return replace(program, arguments=(*program.arguments[:place], argument, *program.arguments[place + 1 :]))
 
 
 def _disputed(own: Column, other: Column) -> list[int]:
@@ -97,22 +137,29 @@ def _variants(program: Program) -> Iterator[Program]:
         yield from twin.twins
     for place, argument in enumerate(program.arguments):
         for other in islice(_variants(argument), 1, None):
-            yield replace(program, arguments=(*program.arguments[:place], other, *program.arguments[place + 1 :]))
+            yield _with_argument(program, place, other)
 
 
 class Panel:
     """Runs a program beside its rivals, computing once whatever they share."""
 
-    def __init__(self, programs: Sequence[Program]) -> None:
-        self._program, *rivals = shared_parts(programs)
+    def __init__(self, answering: Program, programs: Sequence[Program]) -> None:
+        """`answering` is the first of the `programs`, or has it as a part."""
+        self._program, best, *rivals = shared_parts([answering, *programs])
+        self._rivals = rivals
         # Two concatenations that differ in one piece give the same just where those pieces do.
-        self._differences = [part for rival in rivals for part in difference(self._program, rival, ["concat"])]
+        self._differences = [part for rival in rivals for part in difference(best, rival, ["concat"])]
 
-    def run(self, inputs: Sequence[Column]) -> tuple[Column, set[int]]:
-        """The program's answers, and the rows on which a rival gives another."""
+    def run(self, inputs: Sequence[Column]) -> tuple[Column, dict[int, Value]]:
+        """The program's answers; and for the rows on which a rival gives another, that one."""
         answers, *parts = outputs([self._program, *self._differences], inputs)
-        pairs = zip(parts[::2], parts[1::2], strict=True)
-        return answers, {row for own, other in pairs for row in _disputed(own, other)}
+        disputes: dict[int, Value] = {}
+        for rival, own, other in zip(self._rivals, parts[::2], parts[1::2], strict=True):
+            rows = [row for row in _disputed(own, other) if row not in disputes]
+            if rows:
+                (whole,) = outputs([rival], [[column[row] for row in rows] for column in inputs])
+                disputes |= {row: value for row, value in zip(rows, whole, strict=True) if value is not None}
+        return answers, disputes
 
 
 def difference(program: Program, rival: Program, within: Container[str]) -> tuple[Program, Program]:

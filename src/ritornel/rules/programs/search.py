@@ -2,24 +2,18 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 
-from ritornel.errors import InputError
 from ritornel.garbage import uncollected
 from ritornel.rules.programs import costs
-from ritornel.rules.programs.concatenation import concat
 from ritornel.rules.programs.deduction import deduce
 from ritornel.rules.programs.effort import Meter, SpentError
 from ritornel.rules.programs.examples import Examples
-from ritornel.rules.programs.language import Column, Program, TooLongError, call, constant, outputs
+from ritornel.rules.programs.language import Column, Program, TooLongError, add_twin, constant, outputs
 from ritornel.rules.programs.operators import Skill
+from ritornel.rules.programs.preferences import blank_for_blank, gentler
 from ritornel.rules.programs.settings import SETTINGS
 
 _STEPS_PER_CHECK = 10  # of a program against one example
-
-
-class NoProgramError(InputError):
-    """Nothing fits the examples."""
 
 
 @uncollected()
@@ -32,9 +26,7 @@ def shortest(examples: Examples, skills: tuple[Skill, ...], meter: Meter) -> Pro
     program = _search(examples.only(filled), skills, meter)
     if program is None or outputs([program], [[""] for _ in examples.inputs])[0][0] == "":
         return program
-    cells = concat([Program("input", (), number) for number in range(len(examples.inputs))])
-    nothing = constant("", cost=0)
-    return call("if", 0, call("equal", 0, cells, nothing), nothing, program)
+    return blank_for_blank(program, range(len(examples.inputs)))
 
 
 def _search(examples: Examples, skills: tuple[Skill, ...], meter: Meter) -> Program | None:
@@ -42,18 +34,7 @@ def _search(examples: Examples, skills: tuple[Skill, ...], meter: Meter) -> Prog
     with suppress(SpentError, TooLongError):
         while not search.finished():
             search.run_round()
-    if search.best is None or not any(part.operation == "words" for part in search.best.parts()):
-        return search.best
-    # Where no example cuts a word at a hyphen or an apostrophe, it is likelier to stay whole.
-    gentler = _with_whole_words(search.best)
-    return gentler if examples.missed(gentler) == examples.missed(search.best) else search.best
-
-
-def _with_whole_words(program: Program) -> Program:
-    changed = replace(program, arguments=tuple(map(_with_whole_words, program.arguments)))
-    if program.operation == "words":
-        return replace(changed, operation="whole_words", twins=(program, *program.twins))
-    return changed
+    return gentler(search.best, examples) if search.best else None
 
 
 def first_sample(count: int) -> list[int]:
@@ -76,10 +57,14 @@ class _IterativeDeepening:
         self.idle_rounds = 0
         self.best: Program | None = None
         self.bound = SETTINGS.slack + SETTINGS.evidence_share * examples.evidence  # then the best's cost, with slips
+        labels = dict.fromkeys(examples.targets)
         if count == 1:
             self.bound = SETTINGS.slack + SETTINGS.only_constant * examples.evidence
-        elif len(set(examples.targets)) == 1:
+        elif len(labels) == 1:
             self.bound = max(self.bound, constant(examples.targets[0]).cost + 1)
+        elif len(labels) == 2 < count:  # two labels have to be spelled out, so only the test that parts them is bounded
+            self.bound = max(self.bound, SETTINGS.slack + sum(constant(label).cost for label in labels))
+        self.dearest_credible = self.bound
 
     def finished(self) -> bool:
         if self.bound <= self.bank.level + 1:  # every cheaper program has been tried
@@ -108,15 +93,21 @@ class _IterativeDeepening:
         yield targets, 0
         if self.most_slips and self.effort < SETTINGS.slip_effort:
             folds = SETTINGS.slip_folds
+            least = costs.TYPO + costs.TYPO_PER_CHARACTER if self.examples.kinds[-1] == "t" else costs.EXCEPTION
             for fold in range(folds):
-                yield tuple(None if n % folds == fold else target for n, target in enumerate(targets)), costs.EXCEPTION
+                yield tuple(None if n % folds == fold else target for n, target in enumerate(targets)), least
 
     def _judge(self, program: Program) -> list[int]:
         """Keep it if it is the best so far on all the examples. Gives the rows that it misses."""
         missed = self.examples.missed(program)
         self.meter.spent += _STEPS_PER_CHECK * len(self.examples)
-        cost = program.cost + costs.EXCEPTION * len(missed)
-        if len(missed) <= self.most_slips and cost < self.bound:
+        if len(missed) > self.most_slips:
+            return missed
+        cost = program.cost + self.examples.slips_cost(program, missed)
+        # A typo's low cost decides between programs, and does not make any more credible.
+        if cost < self.bound and program.cost + costs.EXCEPTION * len(missed) < self.dearest_credible:
+            if self.best:
+                add_twin(program, self.best, SETTINGS.wide_twin_margin)
             self.best = program
             self.bound = cost
             self.idle_rounds = 0

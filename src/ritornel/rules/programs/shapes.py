@@ -3,13 +3,14 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Literal, Self
 
 from ritornel.options import Options
 from ritornel.rules.programs.language import Column
 
 Detail = Literal["lengths", "layout", "punctuation", "characters"]
+Trait = Literal["start", "end", "spaces", "digits"]
 
 _MOST_UNSEEN = 0.1  # the share of cells whose shape may be expected to be new, by the Good-Turing estimate
 _MOST_SHAPES = 200
@@ -64,14 +65,24 @@ _SHAPE: dict[Detail, Callable[[str], str]] = {
 }
 
 
+#: What cells of different shapes may still have in common, from the outline.
+_TRAITS: dict[Trait, Callable[[str], str]] = {
+    "start": lambda outline: outline[:1],
+    "end": lambda outline: outline[-1:],
+    "spaces": lambda outline: str(outline.count(" ")),
+    "digits": lambda outline: str("9" in outline),
+}
+
+
 class Shapes(Options):
-    """The shapes of a column's examples, in the finest detail at which they recur."""
+    """The shapes of a column's examples, in the finest detail at which they recur, and the traits that all share."""
 
     detail: Detail
     seen: list[str]
+    traits: dict[Trait, str] = {}  # noqa: RUF012 - pydantic copies it
 
     @classmethod
-    def of(cls, column: Column, finest: Detail = "lengths") -> Self:
+    def of(cls, column: Column, finest: Detail = "lengths", kept: Iterable[Trait] = tuple(_TRAITS)) -> Self:
         details = list(_SHAPE)
         cells = outlines(column)
         for detail in details[details.index(finest) :]:
@@ -79,15 +90,20 @@ class Shapes(Options):
             lone = list(counts.values()).count(1)
             if len(counts) <= _MOST_SHAPES and (lone <= _MOST_UNSEEN * len(cells) or len(counts) == 1):
                 break
-        return cls(detail=detail, seen=sorted(counts))
+        values = {name: {_TRAITS[name](cell) for cell in cells if cell} for name in kept}
+        traits = {name: own.pop() for name, own in values.items() if len(own) == 1}
+        return cls(detail=detail, seen=sorted(counts), traits=traits)
 
     def unfamiliar(self, column: Column) -> list[int]:
         """The rows whose cell has none of these shapes."""
         cells = outlines(column)
-        strange = {outline for outline in set(cells) if not self._covers(_SHAPE[self.detail](outline))}
+        strange = {outline for outline in set(cells) if not self._covers(outline)}
         return [row for row, outline in enumerate(cells) if outline in strange] if strange else []
 
-    def _covers(self, shape: str) -> bool:
+    def _covers(self, outline: str) -> bool:
+        if outline and any(_TRAITS[name](outline) != value for name, value in self.traits.items()):
+            return False
+        shape = _SHAPE[self.detail](outline)
         if self.detail == "characters" and shape:
             return set(shape) <= set("".join(self.seen))
         return shape in self.seen

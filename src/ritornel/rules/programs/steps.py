@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Container
 from dataclasses import replace
+from itertools import count
 
 from ritornel.rules.programs.language import Program, branches, shared_parts
 from ritornel.rules.programs.primitives import LOOPS
@@ -11,14 +12,14 @@ _DEEPEST = 2  # levels of parentheses in a step
 _FLAT = "concat", "as_decimal"  # they add no level
 #: What a step is called, by the operation that it ends with.
 _NOUNS = {
-    "date": "read_date read_month add_days add_months first_day last_day",
-    "time": "read_time add_minutes round_time time_between",
+    "date": "read_date read_month read_period add_days add_months first_day last_day",
+    "time": "read_time read_duration add_minutes round_time time_between",
     "number": "read_number as_decimal plus minus times over magnitude round_number number length count position sum "
-    "product max min add subtract multiply divide remainder days_between months_between",
+    "product max min add subtract multiply divide remainder days_between months_between as_whole read_offset",
     "text": "write_date write_time write_number punctuate with_currency bracket_negative numeral_in pad text upper "
-    "lower capitalise proper squeeze strip_accents translate",
-    "parts": "words whole_words letters capitals digits split runs groups chunks list range each",
-    "test": "equal greater contains and not",
+    "lower capitalise proper squeeze strip_accents translate ordinal with_sign ending_in strip_spaces",
+    "parts": "words whole_words letters capitals digits split runs groups chunks list range each shaped laid_out",
+    "test": "equal greater at_least contains and not",
 }
 _NOUN_OF = {operation: noun for noun, operations in _NOUNS.items() for operation in operations.split()}
 
@@ -67,7 +68,9 @@ class _Splitter:
         worth_a_name = self._uses[part] > 1 or (_depth(shallow) >= _DEEPEST and part.operation != "concat")
         if not part.arguments or not worth_a_name or _loops_read(shallow):
             return shallow
-        name = unused_name(_NOUN_OF.get(part.operation, "part"), self)
+        noun = _NOUN_OF.get(part.operation, "part")
+        # The number sets a name apart from the words of a sentence.
+        name = next(f"{noun}{number}" for number in count(1) if f"{noun}{number}" not in self)
         self.steps[name] = shallow
         self._named[part] = Program("input", (), name)
         return self._named[part]

@@ -10,6 +10,15 @@ from ritornel.rules.programs.primitives.limits import Value
 from ritornel.rules.programs.rewriting.words import describe_rules
 
 _MOST_ENTRIES = 12  # of a table
+_LONGEST_QUOTE = 60  # characters or items
+#: The fields of a date's pattern that a spreadsheet does not have.
+_RARE_FIELDS = {
+    "w": "the ISO week",
+    "gggg": "its year",
+    "q": "the quarter",
+    "j": "the day of the year",
+    "u": "the weekday from 1 to 7",
+}
 
 #: Plainer words for a primitive whose last argument is as given; "-" is for any other negative number.
 _PHRASES = {
@@ -28,17 +37,24 @@ _PHRASES = {
     ("add_months", "-"): "{0} - {1} months",
     ("add_minutes", "-"): "{0} - {1} minutes",
     ("plus", "-"): "{0} - {1}",
-    ("read_date", "mdy"): "the date in {0}, month before day",
-    ("read_date", "dmy"): "the date in {0}, day before month",
-    ("read_date", "ymd"): "the date in {0}, year first",
     ("read_number", "."): "the number in {0}",
     ("read_number", ","): "the number in {0}, with a decimal comma",
     ("numeral_in", "."): "the numeral in {0}",
     ("numeral_in", ","): "the numeral in {0}, with a decimal comma",
 }
+_ORDERS = {
+    "mdy": "month before day",
+    "dmy": "day before month",
+    "ymd": "year first",
+    "ydm": "year first and month last",
+    "dmy or mdy": "day before month if in doubt",
+}
+_PHRASES |= {("read_date", order): "the date in {0}, " + words for order, words in _ORDERS.items()}
+_PHRASES |= {("read_period", order): "the month and year in {0}, " + words for order, words in _ORDERS.items()}
+_PHRASES |= {("read_date", "mdy or dmy"): "the date in {0}", ("read_period", "mdy or dmy"): "the month and year in {0}"}
 #: The constants of these are numerals or words of the sentence, and have no quotation marks.
 _UNQUOTED = {"plus", "minus", "times", "over", "round_number", "round_time", "first_day", "last_day"}
-_UNQUOTED |= {"read_date", "read_number", "numeral_in"}
+_UNQUOTED |= {"read_date", "read_period", "read_duration", "read_number", "numeral_in", "at_least", "beside"}
 _LOOP_INPUTS = {
     "item": "{}",
     "place": "the place of {}",
@@ -67,6 +83,10 @@ def describe(program: Program, names: Mapping[Any, str], nested: bool = False) -
 
 def quoted(value: Value) -> str:
     return json.dumps(value, ensure_ascii=False)
+
+
+def shortly(value: Value) -> str:
+    return quoted(value[:_LONGEST_QUOTE]) + ("..." if len(value) > _LONGEST_QUOTE else "")
 
 
 def _table(table: dict[Value, Value]) -> str:
@@ -108,6 +128,9 @@ def _primitive(program: Program, names: Mapping[Any, str]) -> str:
     if operation == "rewrite":
         shown[-1] = describe_rules(program.arguments[-1].parameter)
     plainer = _PHRASES.get((operation, shown[-1])) or _PHRASES.get((operation, shown[-1][:1]))
+    if operation == "write_date":
+        legend = [f"{field} is {meaning}" for field, meaning in _RARE_FIELDS.items() if field in shown[-1]]
+        plainer = ", where ".join(["{0} written as {1}", " and ".join(legend)]) if legend else None
     if plainer:
         return plainer.format(*shown[:-1], shown[-1].removeprefix("-"))
     return PRIMITIVES[operation].words.format(*shown)

@@ -5,7 +5,7 @@ Where DuckDB would treat a rare character otherwise than Python does, the macro 
 
 import re
 
-from ritornel.rules.programs.primitives import dates, decimals
+from ritornel.rules.programs.primitives import dates, decimals, times
 from ritornel.rules.programs.primitives.limits import MOST_TIMES
 
 PREFIX = "rt_"
@@ -28,17 +28,83 @@ def _groups(text: str, pattern: re.Pattern[str]) -> str:
     return f"regexp_extract({text}, {_pattern(pattern)}, {[f'g{n + 1}' for n in range(pattern.groups)]})"
 
 
-def _let(name: str, value: str, body: str) -> str:
+def let(name: str, value: str, body: str) -> str:
+    """A macro's argument is written out again wherever it is used, and this computes it once."""
     return f"list_transform([{value}], lambda {name}: {body})[1]"
+
+
+def _order(fixed: str | None) -> str:
+    if fixed == dates.YEAR_FIRST:
+        return "CASE ordered WHEN 'ydm' THEN ordered ELSE 'ymd' END"
+    return literal(fixed) if fixed else "ordered"
 
 
 def _read_date() -> str:
     readings = [
-        _let("g", _groups("clean", layout), f"rt_date_of([g.g1, g.g2, g.g3], {literal(order) if order else 'ordered'})")
+        let("g", _groups("clean", layout), f"rt_date_of([g.g1, g.g2, g.g3], {_order(order)})")
         for layout, order in dates.DATE_LAYOUTS
     ]
+    readings.append("rt_date_by_fields(clean)")
     clean = f"regexp_replace(lower(t), {_pattern(dates.CLOCK)}, ' ', 'g')"
-    return _let("clean", clean, "coalesce(\n    " + ",\n    ".join(readings) + ")")
+    return let("clean", clean, "coalesce(\n    " + ",\n    ".join(readings) + ")")
+
+
+def _field(pattern: re.Pattern[str], text: str = "t") -> str:
+    """The first group of the first match, or NULL."""
+    return f"nullif(regexp_extract({text}, {_pattern(pattern)}, 1), '')"
+
+
+def _number(pattern: re.Pattern[str], text: str = "t") -> str:
+    return f"try_cast({_field(pattern, text)} AS BIGINT)"
+
+
+def _date_by_fields() -> str:
+    fields = {
+        "yy": _number(dates.YEAR_FIELD),
+        "mm": f"rt_month_number({_field(dates.MONTH_FIELD)})",
+        "named": f"list_position({list(dates.WEEKDAY_NUMBERS)}, {_field(dates.WEEKDAY_FIELD)})",
+        "nth": _number(dates.SHORT_FIELD),
+        "counted": _groups("t", dates.YEAR_AND_DAY),
+        "weekly": _groups("t", dates.WEEK_FIELD),
+        "adjacent": _groups("t", dates.MONTH_AND_DAY),
+    }
+    cases = f"""CASE
+    WHEN f.counted.g1 <> '' THEN rt_day_of_year(f.counted.g1::INTEGER, (f.counted.g2 || f.counted.g3)::INTEGER)
+    WHEN f.weekly.g1 <> '' THEN rt_day_of_week(f.yy, f.weekly.g1::INTEGER,
+      coalesce(f.named, try_cast(f.weekly.g2 AS INTEGER), 1))
+    WHEN f.adjacent.g1 <> '' THEN try(make_date(f.yy, rt_month_number(f.adjacent.g1), f.adjacent.g2::INTEGER))
+    WHEN f.named > 0 AND f.nth <= {dates.MOST_WEEKDAYS} THEN
+      try(make_date(f.yy, f.mm, (f.named - isodow(make_date(f.yy, f.mm, 1)) + 7) % 7 + 7 * f.nth - 6))
+    ELSE try(make_date(f.yy, f.mm, f.nth)) END"""
+    return let("f", "{" + ",\n    ".join(f"{name}: {value}" for name, value in fields.items()) + "}", cases)
+
+
+def _read_period() -> str:
+    quarter = _number(dates.QUARTER_FIELD, "lower(t)")
+    month = f"coalesce(3 * {quarter} - 2, "
+    month += f"rt_month_number({_field(dates.MONTH_FIELD, 'lower(t)')}))"
+    partial = (
+        f"CASE WHEN g.g1 || g.g4 <> '' AND {quarter} IS NULL\n"
+        "    THEN try(make_date((g.g1 || g.g4)::INTEGER, (g.g2 || g.g3)::INTEGER, 1))\n"
+        f"    ELSE make_date({_number(dates.YEAR_FIELD)}, {month}, 1) END"
+    )
+    whole = "rt_first_day(rt_read_date(t, ordered), 'month')"
+    return f"coalesce({whole}, {let('g', _groups('lower(t)', dates.YEAR_AND_MONTH), partial)})"
+
+
+def _read_duration() -> str:
+    counts = {seconds: f"{seconds} * {_number(pattern, 'lower(t)')}" for seconds, pattern in times.UNITS.items()}
+    cases = f"""CASE
+    WHEN g.g1 <> '' THEN coalesce({counts[times.DAY]}, 0) + ('0' || g.g3)::BIGINT
+      + (60 * g.g1::BIGINT + g.g2::BIGINT) * CASE WHEN g.g3 <> '' OR unit = 'hours' THEN 60 ELSE 1 END
+    WHEN NOT regexp_matches(t, {_pattern(times.FRACTION)}) THEN list_sum([{", ".join(counts.values())}])::BIGINT END"""
+    return let("g", _groups("t", times.STOPWATCH), cases)
+
+
+def _read_offset() -> str:
+    named = f"{list(times.ZONES.values())}[list_position({list(times.ZONES)}, {_field(times.ZONE, 'lower(t)')})]"
+    numbered = "(g.g1 || '1')::INTEGER * (60 * g.g2::INTEGER + ('0' || g.g3)::INTEGER)"
+    return let("g", _groups("lower(t)", times.OFFSET), f"CASE WHEN g.g1 <> '' THEN {numbered}\n    ELSE {named} END")
 
 
 def _by_point(body: str) -> str:
@@ -46,12 +112,13 @@ def _by_point(body: str) -> str:
     cases = []
     for point, pattern in decimals.NUMBERS.items():
         own = body.replace("{marks}", literal(decimals.GROUP_MARKS[point]))
-        cases.append(f"WHEN '{point}' THEN " + _let("g", _groups("t", pattern), f"CASE WHEN g.g2 <> '' THEN {own} END"))
+        cases.append(f"WHEN '{point}' THEN " + let("g", _groups("t", pattern), f"CASE WHEN g.g2 <> '' THEN {own} END"))
     return "CASE point\n    " + "\n    ".join(cases) + " END"
 
 
 _UNEVEN_CAPITALS = r"[ŉǰΐΰևẖ-ẚǄ-ǌǱ-ǳ\x{10d0}-\x{10ff}\x{1f50}-\x{1fff}ﬀ-ﬗ]"
-_LETTER_RUN = r"[\pL\p{Nl}\p{No}]+"
+LETTER = r"[\pL\p{Nl}\p{No}]"
+_LETTER_RUN = LETTER + "+"
 _RUNS = rf"regexp_extract_all(t, '{_LETTER_RUN}|[^\pL\p{{Nl}}\p{{No}}]+')"
 
 #: By signature. A macro for texts alone, beside one for lists, ends in `_text`.
@@ -79,12 +146,12 @@ MACROS = {
     "others(s, other)": "CASE WHEN other IS NOT NULL THEN "
     "list_filter(s, lambda one: NOT list_contains(other, one)) END",
     "places(s, mark)": "list_filter(range(1, len(s) + 1), lambda place: s[place] = mark)",
-    "trim(s, mark)": _let(
+    "trim(s, mark)": let(
         "kept",
         "list_filter(range(1, len(s) + 1), lambda place: s[place] IS DISTINCT FROM mark)",
         "rt_slice(s, kept[1] - 1, kept[-1])",
     ),
-    "split(s, mark)": _let(
+    "split(s, mark)": let(
         "cuts",
         "[0] || rt_places(s, mark) || [len(s) + 1]",
         "list_transform(cuts[2:], lambda cut, nth: rt_slice(s, cuts[nth], cut - 1))",
@@ -92,13 +159,13 @@ MACROS = {
     "split_text(t, mark)": "CASE WHEN mark <> '' THEN string_split(t, mark) END",
     "before(s, mark, nth)": "coalesce(s[1 : rt_places(s, mark)[nth] - 1], s)",
     "after(s, mark, nth)": "coalesce(s[rt_places(s, mark)[nth] + 1 :], s[1:0])",
-    "before_text(t, mark, nth)": _let(
+    "before_text(t, mark, nth)": let(
         "cut",
         "rt_split_text(t, mark)",
         "CASE WHEN abs(nth) >= len(cut) THEN t ELSE rt_join(CASE WHEN nth > 0 THEN rt_take(cut, nth) "
         "ELSE rt_drop(cut, nth) END, mark) END",
     ),
-    "after_text(t, mark, nth)": _let(
+    "after_text(t, mark, nth)": let(
         "cut",
         "rt_split_text(t, mark)",
         "CASE WHEN abs(nth) >= len(cut) THEN '' ELSE rt_join(CASE WHEN nth > 0 THEN rt_drop(cut, nth) "
@@ -119,7 +186,7 @@ MACROS = {
     "contains_text(t, mark)": "contains(t, mark)",
     "list(one)": "CASE WHEN one IS NOT NULL THEN [one] END",
     "range(low, high)": f"CASE WHEN high - low < {MOST_TIMES} THEN range(low::BIGINT, high::BIGINT + 1) END",
-    "runs(s)": _let(
+    "runs(s)": let(
         "starts",
         "list_filter(range(1, len(s) + 1), lambda place: place = 1 OR s[place] <> s[place - 1])",
         "list_transform(starts, lambda opening, nth: s[opening : coalesce(starts[nth + 1] - 1, len(s))])",
@@ -133,9 +200,10 @@ MACROS = {
     "join(texts, mark)": "rt_drop(rt_glued(list_transform(texts, lambda piece: mark || piece)), len(mark))",
     "join_lists(lists, mark)": "CASE WHEN mark IS NOT NULL THEN "
     "flatten(list_transform(lists, lambda piece: [mark] || piece))[2:] END",
-    "longest(s)": _let("sizes", "list_transform(s, lambda one: len(one))", "s[list_position(sizes, list_max(sizes))]"),
-    "shortest(s)": _let("sizes", "list_transform(s, lambda one: len(one))", "s[list_position(sizes, list_min(sizes))]"),
+    "longest(s)": let("sizes", "list_transform(s, lambda one: len(one))", "s[list_position(sizes, list_max(sizes))]"),
+    "shortest(s)": let("sizes", "list_transform(s, lambda one: len(one))", "s[list_position(sizes, list_min(sizes))]"),
     # Texts
+    "phrase(t)": r"regexp_extract_all(t, '[^\s\pZ\x{b}\x{1c}-\x{1f}\x{85}]+')",
     "words(t)": r"regexp_extract_all(t, '[\pL\pN]+')",
     "whole_words(t)": r"regexp_extract_all(t, '[\pL\pN\pM]+(?:[''’-][\pL\pN\pM]+)*')",
     "letters(t)": f"regexp_extract_all(t, '{_LETTER_RUN}')",
@@ -152,11 +220,35 @@ MACROS = {
     "strip_accents(t)": r"CASE WHEN regexp_matches(t, '[^\x{0}-\x{52f}\x{1e00}-\x{20cf}]') "
     "THEN error('no exact removal of accents for ' || t) ELSE strip_accents(t) END",
     "pad(t, width)": "repeat(' ', width - len(t)) || t",
+    "ending_in(t, mark)": "CASE WHEN ends_with(t, mark) THEN t ELSE t || mark END",
+    "span(found, gaps, nth)": "CASE WHEN nth BETWEEN 1 AND len(found) THEN "
+    "[len(rt_glued(gaps[:nth] || found[:nth - 1])), len(rt_glued(gaps[:nth] || found[:nth]))] END",
+    "run(t, pattern, nth)": let(
+        "found",
+        "regexp_extract_all(t, pattern)",
+        "rt_span(found, regexp_split_to_array(t, pattern), CASE WHEN nth > 0 THEN nth ELSE len(found) + nth + 1 END)",
+    ),
+    "cut_at(t, side, ends)": "CASE side WHEN 'before' THEN t[:ends[1]] WHEN 'after' THEN t[ends[2] + 1:] "
+    "WHEN 'from' THEN t[ends[1] + 1:] ELSE t[:ends[2]] END",
+    "beside(t, side, nth, characters)": let(
+        "own",
+        "t",
+        let(
+            "ends",
+            f"rt_run(own, CASE characters WHEN 'digits' THEN '\\p{{Nd}}+' ELSE '{_LETTER_RUN}' END, nth)",
+            "rt_cut_at(own, side, ends)",
+        ),
+    ),
+    "strip_spaces(t)": "regexp_replace(t, '^ +| +$', '', 'g')",
+    "matches(t, any_length, exact)": "list_filter(regexp_extract_all(t, any_length), "
+    "lambda found: regexp_full_match(found, exact))",
     "lookup(sought, known)": "known[sought]",
     # Whole numbers
     "number(t)": r"CASE WHEN regexp_matches(t, '[^\P{Nd}0-9]') THEN error('no exact number for ' || t) "
     r"WHEN regexp_full_match(t, '[\s\pZ]*[-+]?[0-9]+(_[0-9]+)*[\s\pZ]*') "
     r"THEN regexp_replace(t, '[\s\pZ_]', '', 'g')::HUGEINT END",
+    "whole_number(t)": "CASE WHEN regexp_full_match(t, '[-+]?[0-9]+[.][0-9]+') THEN error('no whole number: ' || t) "
+    "ELSE rt_number(t) END",
     "text(n)": "n::VARCHAR",
     "sum(s)": "list_sum([0] || s)",
     "product(s)": "list_reduce([1::HUGEINT] || s, lambda so_far, one: so_far * one)",
@@ -172,14 +264,20 @@ MACROS = {
     "year_number(t)": f"try_cast(t AS INTEGER) + CASE WHEN len(t) > 2 THEN 0 "
     f"WHEN try_cast(t AS INTEGER) < {dates.CENTURY_PIVOT} THEN 2000 ELSE 1900 END",
     "dated(day)": "CASE WHEN year(day) BETWEEN 1 AND 9999 THEN day::DATE END",
-    "date_of(three, ordered)": "rt_dated(try(make_date(rt_year_number(three[instr(ordered, 'y')]), "
+    "date_in_order(three, ordered)": "rt_dated(try(make_date(rt_year_number(three[instr(ordered, 'y')]), "
     "rt_month_number(three[instr(ordered, 'm')]), try_cast(three[instr(ordered, 'd')] AS INTEGER))))",
+    "date_of(three, ordered)": "coalesce(rt_date_in_order(three, ordered[:3]), rt_date_in_order(three, ordered[-3:]))",
+    "day_of_year(yy, nth)": "CASE WHEN nth BETWEEN 1 AND dayofyear(make_date(yy, 12, 31)) "
+    "THEN make_date(yy, 1, 1) + (nth - 1) END",
+    "day_of_week(yy, nth, named)": "CASE WHEN nth BETWEEN 1 AND weekofyear(make_date(yy, 12, 28)) "
+    "THEN date_trunc('week', make_date(yy, 1, 4))::DATE + (7 * nth + named - 8)::INTEGER END",
+    "date_by_fields(t)": _date_by_fields(),
     "read_date(t, ordered)": _read_date(),
-    "read_month(t)": _let(
-        "g", _groups("lower(t)", dates.MONTH_ALONE), "rt_date_of(['2000', g.g1 || g.g2, '1'], 'ymd')"
-    ),
-    "ordinal(n)": "n || CASE WHEN n BETWEEN 11 AND 13 THEN 'th' ELSE coalesce(['st', 'nd', 'rd'][n % 10], 'th') END",
-    "add_days(day, n)": "rt_dated(day + n::INTEGER)",
+    "read_period(t, ordered)": _read_period(),
+    "read_month(t)": let("g", _groups("lower(t)", dates.MONTH_ALONE), "rt_date_of(['2000', g.g1 || g.g2, '1'], 'ymd')"),
+    "ordinal(n)": "n || CASE WHEN rt_remainder(n, 100) BETWEEN 11 AND 13 THEN 'th' "
+    "ELSE coalesce(['st', 'nd', 'rd'][rt_remainder(n, 10)::INTEGER], 'th') END",
+    "add_days(day, n)": "rt_dated(try(day + n::INTEGER))",
     "add_months(day, n)": "rt_dated(day + to_months(n::INTEGER))",
     "first_day(day, period)": "rt_dated(date_trunc(period, day))",
     "last_day(day, period)": "rt_dated(date_trunc(period, day) + ('1 ' || period)::INTERVAL - INTERVAL 1 DAY)",
@@ -188,12 +286,15 @@ MACROS = {
     # Times, as seconds
     "clock(hh, mm, ss, half)": "CASE WHEN hh <= CASE WHEN half = '' THEN 23 ELSE 12 END AND mm < 60 AND ss < 60 THEN "
     "CASE half WHEN '' THEN hh WHEN 'a' THEN hh % 12 ELSE hh % 12 + 12 END * 3600 + mm * 60 + ss END",
-    "read_time(t)": _let(
+    "read_time(t)": let(
         "g",
-        _groups("lower(t)", dates.TIME),
+        _groups("lower(t)", times.TIME),
         "rt_clock(try_cast(g.g1 || g.g5 AS INTEGER), ('0' || g.g2)::INTEGER, ('0' || g.g3)::INTEGER, g.g4 || g.g6)",
     ),
-    "timestamp(ss)": "TIMESTAMP '2000-01-01' + to_seconds(ss::BIGINT)",
+    "read_duration(t, unit)": _read_duration(),
+    "read_offset(t)": _read_offset(),
+    "timestamp(ss)": "TIMESTAMP '2000-01-01' + to_seconds((ss % 86400)::BIGINT)",
+    "counted(ss, unit, width)": "CASE WHEN ss >= 0 THEN rt_zeros((ss // unit)::VARCHAR, width) || (ss // unit) END",
     "add_minutes(ss, n)": "ss + 60 * n",
     "round_time(ss, way, n)": "60 * n * rt_divide(ss + CASE way WHEN 'down' THEN 0 WHEN 'off' THEN 30 * n "
     "ELSE 60 * n - 1 END, 60 * n)",
@@ -209,6 +310,8 @@ MACROS = {
         "rt_fraction(replace(g.g1, '−', '-') || translate(g.g2, point || {marks}, '.'), "
         "coalesce(try_cast(g.g3 AS INTEGER), 0))"
     ),
+    "as_whole(a)": "sign(a.n) * ((2 * abs(a.n) + a.d) // (2 * a.d))",
+    "at_least(a, b)": "a.n * b.d >= b.n * a.d",
     "plus(a, b)": "{n: a.n * b.d + b.n * a.d, d: a.d * b.d}",
     "minus(a, b)": "{n: a.n * b.d - b.n * a.d, d: a.d * b.d}",
     "times(a, b)": "{n: a.n * b.n, d: a.d * b.d}",
@@ -217,7 +320,7 @@ MACROS = {
     "rounds_away(way, negative, steps, rest, size)": "CASE way WHEN 'off' THEN 2 * rest >= size "
     "WHEN 'toward zero' THEN false WHEN 'away from zero' THEN rest > 0 WHEN 'down' THEN negative AND rest > 0 "
     "WHEN 'up' THEN NOT negative AND rest > 0 ELSE 2 * rest + steps % 2 > size END",
-    "round_number(a, way, step)": _let(
+    "round_number(a, way, step)": let(
         "q",
         "rt_over(a, step)",
         "{n: sign(q.n) * step.n * (abs(q.n) // q.d + "
@@ -226,21 +329,22 @@ MACROS = {
     "zeros(t, width)": "repeat('0', width - len(t))",
     "numeral(negative, units, part, pattern)": "CASE WHEN negative THEN '-' ELSE '' END || "
     "rt_zeros(units, len(split_part(pattern, '.', 1))) || units || "
-    "rtrim('.' || part || rt_zeros(part, len(split_part(pattern, '.', 2))), '.')",
-    "write_number(a, pattern)": _let(
+    "rtrim('.' || part || replace(substr(split_part(pattern, '.', 2), len(part) + 1), '?', ' '), '.')",
+    "write_number(a, pattern)": let(
         "x",
         "a",
         "CASE WHEN rtrim(x.d::VARCHAR, '0') <> '1' THEN error('no exact decimals for a quotient') ELSE rt_numeral("
         "x.n < 0, (abs(x.n) // x.d)::VARCHAR, "
         "rtrim(substr((x.d + abs(x.n) % x.d)::VARCHAR, 2), '0'), pattern) END",
     ),
-    "punctuate(t, example)": _let(
+    "punctuate(t, example)": let(
         "g",
         "regexp_extract(t, '(-?)([0-9]*?)([0-9]{1,3})(?:[.]([0-9]+))?$', ['minus', 'front', 'back', 'part'])",
         "g.minus || rt_join(rt_chunks(g.front, CASE WHEN starts_with(example, '12') THEN -2 ELSE -3 END) || [g.back], "
         "replace(example[-6], '4', '')) || CASE WHEN g.part = '' THEN '' ELSE example[-2] || g.part END",
     ),
     "with_currency(t, symbol)": "CASE WHEN starts_with(t, '-') THEN '-' || symbol || t[2:] ELSE symbol || t END",
+    "with_sign(t)": "CASE WHEN starts_with(t, '-') THEN t ELSE '+' || t END",
     "bracket_negative(t)": "CASE WHEN starts_with(t, '-') THEN '(' || t[2:] || ')' ELSE t END",
 }
 
@@ -248,6 +352,7 @@ MACROS = {
 DATE_FORMATS = {"yyyy": "%Y", "yy": "%y", "mmmm": "%B", "mmm": "%b", "mm": "%m", "m": "%-m", "dddd": "%A", "ddd": "%a"}
 DATE_FORMATS |= {"dd": "%d", "d": "%-d", "ww": "%V", "gggg": "%G", "jjj": "%j", "j": "%-j", "u": "%u"}
 DATE_EXPRESSIONS = {"dth": "rt_ordinal(day({}))", "q": "quarter({})::VARCHAR", "w": "weekofyear({})::VARCHAR"}
+DATE_EXPRESSIONS |= {"Qq": "'Q' || quarter({})"}
 TIME_FORMATS = {
     "HH": "%H",
     "H": "%-H",
@@ -258,6 +363,13 @@ TIME_FORMATS = {
     "ss": "%S",
     "s": "%-S",
     "AM": "%p",
+}
+TIME_EXPRESSIONS = {
+    "[d]": "rt_counted({}, 86400, 1)",
+    "[hh]": "rt_counted({}, 3600, 2)",
+    "[h]": "rt_counted({}, 3600, 1)",
+    "[mm]": "rt_counted({}, 60, 2)",
+    "[m]": "rt_counted({}, 60, 1)",
 }
 
 _SIGNATURES = {signature.partition("(")[0]: signature for signature in MACROS}

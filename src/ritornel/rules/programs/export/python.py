@@ -15,7 +15,8 @@ from ritornel.rules.programs.export.bundle import Bundle
 from ritornel.rules.programs.export.names import identifiers
 from ritornel.rules.programs.language import Program, branches
 from ritornel.rules.programs.primitives import LOOPS, PRIMITIVES
-from ritornel.rules.programs.rewriting.programs import rule_sentences
+from ritornel.rules.programs.rewriting.grammar import grammar_of
+from ritornel.rules.programs.rewriting.words import describe_rule, how_to_read, read_rules
 from ritornel.rules.programs.steps import in_steps, unused_name
 
 _INDENT = "    "
@@ -40,6 +41,7 @@ class _Module:
         self._decorator = self._bundle.add(runtime.blank_on_fault)
         self._called: set[str] = set()
         self._own: dict[str, str] = {}  # the source of skills, long constants and wrapped built-ins, by name
+        self._leading: dict[str, str] = {}  # rewriting rules, which a reader wants first
         self._skills: dict[Program, str] = {}
 
     def names(self) -> set[str]:
@@ -48,12 +50,11 @@ class _Module:
     def source(self, fill: str) -> str:
         imports = sorted(self._bundle.imports, key=lambda line: (line.startswith("from"), line))
         helpers = [*self._bundle.sources(self._decorator, self._called), *self._own.values()]
-        return "\n\n\n".join([_HEADING + "\n\n" + "\n".join(imports), fill, *helpers]) + "\n"
+        return "\n\n\n".join([_HEADING + "\n\n" + "\n".join(imports), *self._leading.values(), fill, *helpers]) + "\n"
 
     def fill(self, program: Program, columns: Sequence[str], kinds: Sequence[str], cell_type: CellType) -> str:
         parameters = identifiers(columns[:-1], self._reserved)
         opening = [f"# Makes {columns[-1]!r} from {', '.join(map(repr, columns[:-1]))}."]
-        opening += [f"# {repr(sentence)[1:-1]}" for sentence in rule_sentences(program)]  # repr escapes line breaks
         for name, kind in zip(parameters, kinds, strict=False):
             if kind == "[n":
                 opening.append(f"{name} = tuple(map(int, {name}))")
@@ -91,6 +92,9 @@ class _Module:
             return names[part.parameter]
         if operation in ("constant", "table"):
             return self._literal(part.parameter)
+        if operation == "rewrite" and part.arguments[1].operation == "constant":
+            phrase = self._expression(part.arguments[0], names)
+            return f"{self._primitive(operation)}({phrase}, {self._rules(part.arguments[1].parameter)})"
         arguments = [
             self._expression(one, names) for one in (in_turn(part) if operation == "concat" else part.arguments)
         ]
@@ -109,6 +113,13 @@ class _Module:
         name = unused_name("TABLE", self._own)
         self._own[name] = f"{name} = (\n{textwrap.indent(pprint.pformat(value, sort_dicts=False), _INDENT)}\n)"
         return name
+
+    def _rules(self, rules: tuple[tuple, ...]) -> str:
+        grammar = grammar_of(rules)
+        name = unused_name("RULES", self._leading)
+        sentences = [f"{_INDENT}{describe_rule(rule)!r}," for rule in grammar.rules]
+        self._leading[name] = "\n".join([f"# {how_to_read(grammar)}", f"{name} = [", *sentences, "]"])
+        return f"{self._bundle.add(read_rules)}(*{name})"
 
     def _primitive(self, operation: str) -> str:
         function = runtime.concat if operation == "concat" else PRIMITIVES[operation].function

@@ -5,14 +5,18 @@ from itertools import count, groupby
 from typing import Any, NamedTuple
 
 from ritornel.errors import InputError
+from ritornel.rules.programs.cells import CellType
 from ritornel.rules.programs.concatenation import in_turn
 from ritornel.rules.programs.export import macros
 from ritornel.rules.programs.export.macros import PREFIX, literal
 from ritornel.rules.programs.export.names import identifiers
+from ritornel.rules.programs.export.rewriting import rewritten
 from ritornel.rules.programs.language import Program, item_kind
 from ritornel.rules.programs.primitives import LOOPS, PRIMITIVES
-from ritornel.rules.programs.primitives.dates import pattern_parts
+from ritornel.rules.programs.primitives.dates import DATE_FIELDS, pattern_parts
 from ritornel.rules.programs.primitives.limits import Value
+from ritornel.rules.programs.primitives.texts import shape_patterns
+from ritornel.rules.programs.primitives.times import TIME_FIELDS
 from ritornel.rules.programs.steps import in_steps
 
 #: What each primitive gives. `same` is the kind of its first argument, `item` that of its items, and `list` a list of
@@ -23,17 +27,27 @@ _GIVES = {
     "list": "list split runs groups chunks range",
     "[t": "words whole_words letters capitals digits",
     "t": "upper lower capitalise proper translate squeeze strip_accents pad text numeral_in write_number punctuate "
-    "with_currency bracket_negative",
+    "with_currency bracket_negative with_sign ordinal ending_in beside strip_spaces",
     "n": "length count position number sum product max min add subtract multiply divide remainder days_between "
-    "months_between read_time add_minutes round_time time_between",
-    "b": "contains",
-    "date": "read_date read_month add_days add_months first_day last_day",
+    "months_between read_time add_minutes round_time time_between read_duration read_offset as_whole",
+    "b": "contains at_least",
+    "date": "read_date read_month read_period add_days add_months first_day last_day",
     "decimal": "read_number as_decimal plus minus times over magnitude round_number",
 }
 _RESULTS = {operation: kind for kind, operations in _GIVES.items() for operation in operations.split()}
 #: These have macros for lists only, so a text goes in as its characters.
 _ON_CHARACTERS = "trim", "shared", "others", "distinct", "reverse", "sort", "repeat", "runs", "groups", "join"
 _NUMERAL_ARGUMENTS = {"plus": (0, 1), "minus": (0, 1), "times": (0, 1), "over": (0, 1), "round_number": (2,)}
+_NUMERAL_ARGUMENTS |= {"at_least": (1,)}
+_SQL_TYPES: dict[CellType, str] = {
+    "float": "DOUBLE",
+    "decimal": "DECIMAL(38, 12)",
+    "truth": "BOOLEAN",
+    "date": "DATE",
+    "day": "TIMESTAMP",
+    "datetime": "TIMESTAMP",
+    "time": "TIME",
+}
 _SYNTAX = {
     "equal": "({0} IS NOT DISTINCT FROM {1})",
     "greater": "({0} > {1})",
@@ -47,7 +61,7 @@ class _Typed(NamedTuple):
     kind: str
 
 
-def as_sql(program: Program, columns: Sequence[str], kinds: Sequence[str]) -> str:
+def as_sql(program: Program, columns: Sequence[str], kinds: Sequence[str], cell_type: CellType = "text") -> str:
     """`columns` and `kinds` are those of the inputs, and then of the target."""
     names = identifiers(columns[:-1], ())
     # No word of SQL and no variable of a macro ends as these do.
@@ -65,10 +79,15 @@ def as_sql(program: Program, columns: Sequence[str], kinds: Sequence[str]) -> st
         tables.append(f"step{number + 1} AS (SELECT *, {sql} AS {name}_ FROM step{number})")
         known[name] = _Typed(f"{name}_", kind)
     query = "  WITH\n    " + ",\n    ".join(tables)
-    query += f"\n  SELECT {translator.translate(result, known).sql}\n  FROM step{len(steps)}"
+    answer = translator.translate(result, known).sql
+    if kinds[-1] == "t" and cell_type != "text":
+        answer = (
+            f"try_cast({answer} AS {_SQL_TYPES[cell_type]})" if cell_type != "whole" else _call("whole_number", answer)
+        )
+    query += f"\n  SELECT {answer}\n  FROM step{len(steps)}"
     heading = (
         f"-- Written by Ritornel, for DuckDB. `fill_in`, at the end, makes {columns[-1]!r}, or else NULL.\n"
-        f"-- Its arguments are {', '.join(map(repr, columns[:-1]))}. Numbers and dates go in and come out as text:\n"
+        f"-- Its arguments are {', '.join(map(repr, columns[:-1]))}. Numbers and dates are read as their text:\n"
         f"--   SELECT *, fill_in({', '.join(names)}) FROM read_csv('table.csv', all_varchar = true);"
     )
     macro = f"CREATE OR REPLACE MACRO fill_in({', '.join(parameters)}) AS (\n{query}\n);"
@@ -126,6 +145,10 @@ class _Translator:
             return _table(part.parameter)
         if operation in LOOPS:
             return self._loop(part, known)
+        if operation == "rewrite" and part.arguments[1].operation == "constant":
+            phrase, kind = self.translate(part.arguments[0], known)
+            words = _call("phrase", phrase) if kind == "t" else phrase
+            return _Typed(rewritten(words, part.arguments[1].parameter), "[t")
         given = [self.translate(one, known) for one in (in_turn(part) if operation == "concat" else part.arguments)]
         if operation == "skill":
             return self.translate(part.parameter, dict(enumerate(given)))
@@ -133,6 +156,12 @@ class _Translator:
             return _Typed("(" + " || ".join(one.sql for one in given) + ")", _widest(given))
         if operation == "if":
             return _Typed("CASE WHEN {} THEN {} ELSE {} END".format(*(one.sql for one in given)), _widest(given[1:]))
+        if operation == "either":
+            return _Typed(f"coalesce({given[0].sql}, {given[1].sql})", _widest(given))
+        if operation in ("shaped", "laid_out") and part.arguments[1].operation == "constant":
+            any_length, exact = shape_patterns(part.arguments[1].parameter, macros.LETTER)
+            patterns = any_length, exact if operation == "shaped" else any_length
+            return _Typed(_call("matches", given[0].sql, *map(literal, patterns)), "[t")
         if operation in _SYNTAX:
             return _Typed(_SYNTAX[operation].format(*(one.sql for one in given)), "b")
         if operation == "lookup":
@@ -192,12 +221,14 @@ def _primitive(operation: str, given: Sequence[_Typed]) -> _Typed:
 def _written(value: str, pattern: str, of_date: bool) -> str:
     """`strftime` for each stretch of the pattern that it can write."""
     formats = macros.DATE_FORMATS if of_date else macros.TIME_FORMATS
+    expressions = macros.DATE_EXPRESSIONS if of_date else macros.TIME_EXPRESSIONS
+    fields = tuple(DATE_FIELDS if of_date else TIME_FIELDS)
     moment = value if of_date else _call("timestamp", value)
     pieces = []
-    for computed, parts in groupby(filter(None, pattern_parts(pattern, of_date)), macros.DATE_EXPRESSIONS.__contains__):
+    for computed, parts in groupby(filter(None, pattern_parts(pattern, fields)), expressions.__contains__):
         stretch = list(parts)
         if computed:
-            pieces += [macros.DATE_EXPRESSIONS[field].format(value) for field in stretch]
+            pieces += [expressions[field].format(value) for field in stretch]
         else:
             spelled = "".join(formats.get(part, part.replace("%", "%%")) for part in stretch)
             pieces.append(f"strftime({moment}, {literal(spelled)})")

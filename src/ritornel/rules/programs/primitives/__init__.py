@@ -3,12 +3,13 @@
 Stored programs name primitives, so none may be removed or change its meaning.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import NamedTuple
 
 from ritornel.rules.mealy.machine import transduce
-from ritornel.rules.programs.primitives import arithmetic, dates, decimals, sequences, texts
+from ritornel.rules.programs.primitives import arithmetic, dates, decimals, sequences, texts, times
 from ritornel.rules.programs.primitives.limits import Value
 from ritornel.rules.programs.rewriting.grammar import rewrite
 
@@ -129,8 +130,14 @@ PRIMITIVES = {
     # `proposals` builds these.
     "translate": Primitive(texts.translate, "{0} translated by {1}"),
     "pad": Primitive(texts.pad, "{0} after spaces that fill a width of {1}"),
+    "shaped": Primitive(texts.shaped, "the parts of {0} that look like {1}"),
+    "laid_out": Primitive(texts.laid_out, "the parts of {0} that look like {1}, of any length"),
+    "beside": Primitive(texts.beside, "{0} {1} run {2} of {3}"),
+    "unescape": Primitive(texts.unescape, "{0} with HTML's entities as characters"),
+    "ordinal": Primitive(texts.ordinal, "{0} as an ordinal"),
     "read_date": Primitive(dates.read_date, "the date in {0}, in the order {1}"),
     "read_month": Primitive(dates.read_month, "the month in {0}"),
+    "read_period": Primitive(dates.read_period, "the month and year in {0}, in the order {1}"),
     "write_date": Primitive(dates.write_date, "{0} written as {1}"),
     "add_days": Primitive(dates.add_days, "{0} + {1} days"),
     "add_months": Primitive(dates.add_months, "{0} + {1} months"),
@@ -138,14 +145,18 @@ PRIMITIVES = {
     "last_day": Primitive(dates.last_day, "the last day of the {1} of {0}"),
     "days_between": Primitive(dates.days_between, "the days from {0} to {1}"),
     "months_between": Primitive(dates.months_between, "the whole months from {0} to {1}"),
-    "read_time": Primitive(dates.read_time, "the time in {0}"),
-    "write_time": Primitive(dates.write_time, "{0} written as {1}"),
-    "add_minutes": Primitive(dates.add_minutes, "{0} + {1} minutes"),
-    "round_time": Primitive(dates.round_time, "{0} rounded {1} to {2} minutes"),
-    "time_between": Primitive(dates.time_between, "the time from {0} to {1}"),
+    "read_time": Primitive(times.read_time, "the time in {0}"),
+    "read_duration": Primitive(times.read_duration, "the duration in {0}, {1} first"),
+    "read_offset": Primitive(times.read_offset, "the minutes by which {0} is ahead of UTC"),
+    "write_time": Primitive(times.write_time, "{0} written as {1}"),
+    "add_minutes": Primitive(times.add_minutes, "{0} + {1} minutes"),
+    "round_time": Primitive(times.round_time, "{0} rounded {1} to {2} minutes"),
+    "time_between": Primitive(times.time_between, "the time from {0} to {1}"),
     "numeral_in": Primitive(decimals.numeral_in, "the numeral in {0}, with {1} as its point"),
     "read_number": Primitive(decimals.read_number, "the number in {0}, with {1} as its point"),
     "as_decimal": Primitive(decimals.as_decimal, "{0}"),
+    "as_whole": Primitive(decimals.as_whole, "{0} as a whole number"),
+    "at_least": Primitive(decimals.at_least, "{0} is at least {1}"),
     "plus": Primitive(decimals.plus, "{0} + {1}"),
     "minus": Primitive(decimals.minus, "{0} - {1}"),
     "times": Primitive(decimals.times, "{0} * {1}"),
@@ -155,17 +166,32 @@ PRIMITIVES = {
     "write_number": Primitive(decimals.write_number, "{0} written as {1}"),
     "punctuate": Primitive(decimals.punctuate, "{0} punctuated like {1}"),
     "with_currency": Primitive(decimals.with_currency, "{0} with {1} before its digits"),
+    "with_sign": Primitive(decimals.with_sign, "{0}, with a plus unless negative"),
     "bracket_negative": Primitive(decimals.bracket_negative, "{0}, in brackets if negative"),
     # Deduction builds these.
+    "ending_in": Primitive(texts.ending_in, "{0} with {1} at its end, if it has none"),
+    "strip_spaces": Primitive(texts.strip_spaces, "{0}, trimmed"),
     "and": Primitive(arithmetic.both, "{0} and {1}"),
     "not": Primitive(operator.not_, "not {0}"),
     "if": Primitive(arithmetic.choose, "if {0} then {1}, otherwise {2}"),
+    "either": Primitive(arithmetic.either, "{0}, or else {1}"),
     "lookup": Primitive(arithmetic.lookup, "{0} looked up in {1}"),
     # The search of `rewriting` builds this.
     "rewrite": Primitive(rewrite, "{0} rewritten by {1}"),
     "transduce": Primitive(transduce, "the outputs for {0} of the Mealy machine {1}"),
-    # Only stored programs have these.
+    # The finder of function laws offers these as skills.
+    "power": Primitive(arithmetic.power, "{0} to the power of {1}"),
+    "root": Primitive(math.isqrt, "the square root of {0}, rounded down"),
+    "gcd": Primitive(math.gcd, "the greatest common divisor of {0} and {1}"),
+    "lcm": Primitive(math.lcm, "the least common multiple of {0} and {1}"),
+    "distance": Primitive(arithmetic.distance, "the difference between {0} and {1}"),
+    "larger": Primitive(max, "the greater of {0} and {1}"),
+    "smaller": Primitive(min, "the lesser of {0} and {1}"),
+    "bits_and": Primitive(operator.and_, "{0} AND {1}, bit by bit"),
+    "bits_or": Primitive(operator.or_, "{0} OR {1}, bit by bit"),
+    "bits_xor": Primitive(operator.xor, "{0} XOR {1}, bit by bit"),
     "weave": Primitive(sequences.weave, "{0} and {1}, an item of each in turn"),
+    # Only stored programs have this.
     "made_of": Primitive(texts.made_of, "{0} is made of {1}"),
 }
 

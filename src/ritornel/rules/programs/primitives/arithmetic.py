@@ -14,6 +14,15 @@ def product(numbers: tuple[int, ...]) -> int:
     return functools.reduce(multiply, numbers, 1)
 
 
+def power(base: int, exponent: int) -> int | None:
+    within((abs(base).bit_length() - 1) * exponent, LARGEST.bit_length())
+    return base**exponent if exponent >= 0 else None
+
+
+def distance(first: int, second: int) -> int:
+    return abs(first - second)
+
+
 def remainder(number: int, divisor: int) -> int:
     return divmod(number, divisor)[1]  # % would format a text
 
@@ -29,6 +38,10 @@ def both(first: Value, second: Value) -> Value:
 
 def choose(test: Value, yes: Value, no: Value) -> Value:
     return yes if test else no
+
+
+def either(first: Value, second: Value) -> Value:
+    return second if first is None else first
 
 
 def lookup(key: Value, table: dict[Value, Value]) -> Value:

@@ -1,4 +1,4 @@
-"""Primitives on dates, and on times of day, which are seconds since midnight.
+"""Primitives on dates.
 
 The regular expressions have no look-arounds, so that the same ones serve in exported SQL.
 """
@@ -9,6 +9,8 @@ import functools
 import re
 from collections.abc import Callable
 from typing import Any
+
+from ritornel.rules.programs.primitives.texts import ordinal
 
 # The calendar module's names follow the process's locale, and a stored program must not.
 MONTHS = (
@@ -27,13 +29,11 @@ MONTHS = (
 )
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 MONTH_NUMBERS = {name[:3].lower(): number for number, name in enumerate(MONTHS, 1)}
+WEEKDAY_NUMBERS = {name[:3].lower(): number for number, name in enumerate(WEEKDAYS, 1)}
 CENTURY_PIVOT = 69  # as in POSIX, a year of two digits is from 1969 to 2068
-MINUTE = 60
-HOUR = 3600
-DAY = 86_400
 
-_START = "(?:^|[^0-9])"
-_END = "(?:$|[^0-9])"
+NUMBER_START = "(?:^|[^0-9])"
+NUMBER_END = "(?:$|[^0-9])"
 _MARK = "[^0-9a-z:]{1,3}"
 _GAP = "[^0-9a-z]{0,3}(?:of |the |de )?"
 _SHORT = "([0-9]{1,2})"
@@ -41,36 +41,84 @@ _DAY = "([0-9]{1,2})(?:st|nd|rd|th|er)?"
 _YEAR = "([0-9]{4}|[0-9]{2})"
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|tember|t|ober|ember)?"
 
+YEAR_FIRST = "year first"  # and then the month, unless the program gives the order "ydm"
 #: The ways of writing a date, with the order of its year, month and day. None is for the order that the program gives.
 DATE_LAYOUTS = (
-    (re.compile(f"{_START}([0-9]{{4}}){_MARK}{_SHORT}{_MARK}{_SHORT}{_END}"), "ymd"),
-    (re.compile(f"{_START}{_SHORT}{_MARK}{_SHORT}{_MARK}{_YEAR}{_END}"), None),
-    (re.compile(f"{_START}([0-9]{{4}}){_GAP}{_MONTH}{_GAP}{_SHORT}{_END}"), "ymd"),
-    (re.compile(f"{_START}{_DAY}{_GAP}{_MONTH}{_GAP}{_YEAR}{_END}"), "dmy"),
-    (re.compile(f"(?:^|[^a-z]){_MONTH}{_GAP}{_DAY}{_MARK}{_YEAR}{_END}"), "mdy"),
-    (re.compile(f"{_START}([12][0-9]{{3}})([0-9]{{2}})([0-9]{{2}}){_END}"), "ymd"),
-    (re.compile(f"{_START}([0-9]{{2}})([0-9]{{2}})([0-9]{{4}}|[0-9]{{2}}){_END}"), None),
+    (re.compile(f"{NUMBER_START}([0-9]{{4}}){_MARK}{_SHORT}{_MARK}{_SHORT}{NUMBER_END}"), YEAR_FIRST),
+    (re.compile(f"{NUMBER_START}{_SHORT}{_MARK}{_SHORT}{_MARK}{_YEAR}{NUMBER_END}"), None),
+    (re.compile(f"{NUMBER_START}([0-9]{{4}}){_GAP}{_MONTH}{_GAP}{_SHORT}{NUMBER_END}"), "ymd"),
+    (re.compile(f"{NUMBER_START}{_DAY}{_GAP}{_MONTH}{_GAP}{_YEAR}{NUMBER_END}"), "dmy"),
+    (re.compile(f"(?:^|[^a-z]){_MONTH}{_GAP}{_DAY}{_MARK}{_YEAR}{NUMBER_END}"), "mdy"),
+    (re.compile(f"{NUMBER_START}([12][0-9]{{3}})([0-9]{{2}})([0-9]{{2}}){NUMBER_END}"), "ymd"),
+    (re.compile(f"{NUMBER_START}([0-9]{{2}})([0-9]{{2}})([0-9]{{4}}|[0-9]{{2}}){NUMBER_END}"), None),
 )
 MONTH_ALONE = re.compile(f"(?:^|[^a-z]){_MONTH}(?:$|[^a-z])|^ *([0-9]{{1,2}})[ \n]*$")
-CLOCK = re.compile(f"{_START}[0-9]{{1,2}}:[0-9]{{1,2}}(?::[0-9]{{1,2}}(?:[.][0-9]+)?)?")
-#: Hours, minutes, seconds and the half of the day; or hours and the half alone.
-TIME = re.compile(
-    f"{_START}(?:{_SHORT}:{_SHORT}(?::{_SHORT}(?:[.][0-9]+)?)?(?:[ \xa0\u202f]?([ap])[.]?m(?:$|[^a-z])|{_END})"
-    f"|{_SHORT}[ \xa0\u202f]?([ap])[.]?m(?:$|[^a-z]))"
-)
+CLOCK = re.compile(f"{NUMBER_START}[0-9]{{1,2}}:[0-9]{{1,2}}(?::[0-9]{{1,2}}(?:[.][0-9]+)?)?")
+
+# The fields of a date, for one that has them in some other order.
+YEAR_FIELD = re.compile(f"{NUMBER_START}([12][0-9]{{3}}){NUMBER_END}")
+MONTH_FIELD = re.compile(f"(?:^|[^a-z]){_MONTH}(?:$|[^a-z])")
+MONTH_AND_DAY = re.compile(f"(?:^|[^a-z]){_MONTH}{_GAP}{_SHORT}{NUMBER_END}")
+WEEKDAY_FIELD = re.compile(f"(?:^|[^a-z])({'|'.join(WEEKDAY_NUMBERS)})(?:s|r|rs|(?:s|nes|rs|ur)?day)?(?:$|[^a-z])")
+WEEK_FIELD = re.compile(f"(?:^|[^a-z])(?:week|wk|[ck]?w)[^0-9a-z]{{0,2}}{_SHORT}(?:-?([1-7]))?{NUMBER_END}")
+QUARTER_FIELD = re.compile(f"(?:^|[^a-z])q(?:uarter|tr)? ?([1-4]){NUMBER_END}")
+SHORT_FIELD = re.compile(f"{NUMBER_START}{_SHORT}{NUMBER_END}")
+#: A day of the year has three digits, or else stands after a space and is too large for a month.
+YEAR_AND_DAY = re.compile("^ *([12][0-9]{3})(?:[-/. ]?([0-9]{3})| (1[3-9]|[2-9][0-9])) *$")
+#: With no other digits, or it would be a whole date that cannot be read.
+YEAR_AND_MONTH = re.compile("^[^0-9]*(?:([12][0-9]{3})[-/. m]([0-9]{1,2})|([0-9]{1,2})[-/. ]([12][0-9]{3}))[^0-9]*$")
+MOST_WEEKDAYS = 5  # of one name in a month
 
 
 def read_date(text: str, order: str) -> datetime.date | None:
-    """The date that the text has. `order`, such as "dmy", is for one that could be read in several ways."""
+    """The date that the text has. `order`, such as "dmy", is for one that could be read in several ways.
+
+    Under "dmy or mdy", the second order is for a date that cannot be read in the first.
+    """
     text = text.lower()
     if ":" in text:
         text = CLOCK.sub(" ", text)
     for layout, fixed_order in DATE_LAYOUTS:
         found = layout.search(text)
-        date = _date_of(found.groups(), fixed_order or order) if found else None
-        if date:
-            return date
-    return None
+        if found:
+            own = fixed_order or order
+            if own == YEAR_FIRST:
+                own = "ydm" if order == "ydm" else "ymd"
+            date = _date_of(found.groups(), own[:3]) or _date_of(found.groups(), own[-3:])
+            if date:
+                return date
+    try:
+        return _date_by_fields(text)
+    except (ValueError, KeyError):
+        return None
+
+
+def _field(pattern: re.Pattern[str], text: str) -> str:
+    found = pattern.search(text)
+    return found[1] if found else ""
+
+
+def _date_by_fields(text: str) -> datetime.date | None:
+    """Such as 2021-097, 2021-W05-3, "Wednesday of week 5, 2021" or "2nd Monday of May 2021"."""
+    counted = YEAR_AND_DAY.search(text)
+    if counted:
+        year = int(counted[1])
+        date = add_days(datetime.date(year, 1, 1), int(counted[2] or counted[3]) - 1)
+        return date if date.year == year else None
+    year = int(_field(YEAR_FIELD, text))
+    weekday = WEEKDAY_NUMBERS.get(_field(WEEKDAY_FIELD, text))
+    week = WEEK_FIELD.search(text)
+    if week:
+        return datetime.date.fromisocalendar(year, int(week[1]), weekday or int(week[2] or 1))
+    adjacent = MONTH_AND_DAY.search(text)
+    if adjacent:
+        return datetime.date(year, MONTH_NUMBERS[adjacent[1]], int(adjacent[2]))
+    month = MONTH_NUMBERS[_field(MONTH_FIELD, text)]
+    number = int(_field(SHORT_FIELD, text))
+    if weekday and number <= MOST_WEEKDAYS:
+        first = 1 + (weekday - datetime.date(year, month, 1).isoweekday()) % 7
+        return datetime.date(year, month, first + 7 * (number - 1))
+    return datetime.date(year, month, number)
 
 
 def _date_of(parts: tuple[str, ...], order: str) -> datetime.date | None:
@@ -93,24 +141,18 @@ def read_month(text: str) -> datetime.date | None:
     return datetime.date(2000, MONTH_NUMBERS[found[1]] if found[1] else int(found[2]), 1)
 
 
-def read_time(text: str) -> int | None:
-    """The first time of day in the text, as seconds since midnight."""
-    found = TIME.search(text.lower())
-    if not found:
-        return None
-    hours = int(found[1] or found[5])
-    minutes = int(found[2] or 0)
-    seconds = int(found[3] or 0)
-    half = found[4] or found[6]
-    if hours > (12 if half else 23) or minutes > 59 or seconds > 59:
-        return None
-    if half:
-        hours = hours % 12 + (12 if half == "p" else 0)
-    return hours * HOUR + minutes * MINUTE + seconds
-
-
-def _ordinal_suffix(day: int) -> str:
-    return "th" if 11 <= day <= 13 else {1: "st", 2: "nd", 3: "rd"}.get(day % 10, "th")
+def read_period(text: str, order: str) -> datetime.date | None:
+    """The first day of the month in the text, which may name only a year with its month or quarter."""
+    date = read_date(text, order)
+    if date:
+        return date.replace(day=1)
+    text = text.lower()
+    quarter = _field(QUARTER_FIELD, text)
+    numbers = YEAR_AND_MONTH.search(text)
+    if numbers and not quarter:
+        return datetime.date(int(numbers[1] or numbers[4]), int(numbers[2] or numbers[3]), 1)
+    month = 3 * int(quarter) - 2 if quarter else MONTH_NUMBERS[_field(MONTH_FIELD, text)]
+    return datetime.date(int(_field(YEAR_FIELD, text)), month, 1)
 
 
 #: What the letters in a date's pattern stand for, much as in a spreadsheet. Weeks are those of ISO 8601.
@@ -124,8 +166,9 @@ DATE_FIELDS: dict[str, Callable[[datetime.date], str]] = {
     "dddd": lambda date: WEEKDAYS[date.weekday()],
     "ddd": lambda date: WEEKDAYS[date.weekday()][:3],
     "dd": lambda date: f"{date.day:02}",
-    "dth": lambda date: f"{date.day}{_ordinal_suffix(date.day)}",
+    "dth": lambda date: ordinal(date.day),
     "d": lambda date: str(date.day),
+    "Qq": lambda date: f"Q{(date.month + 2) // 3}",
     "q": lambda date: str((date.month + 2) // 3),
     "ww": lambda date: f"{date.isocalendar().week:02}",
     "w": lambda date: str(date.isocalendar().week),
@@ -134,36 +177,20 @@ DATE_FIELDS: dict[str, Callable[[datetime.date], str]] = {
     "j": lambda date: str(date.timetuple().tm_yday),
     "u": lambda date: str(date.isoweekday()),
 }
-#: The same for a time. H is the hour of 24, and h that of 12.
-TIME_FIELDS: dict[str, Callable[[int], str]] = {
-    "HH": lambda time: f"{time // HOUR % 24:02}",
-    "H": lambda time: str(time // HOUR % 24),
-    "hh": lambda time: f"{time // HOUR % 12 or 12:02}",
-    "h": lambda time: str(time // HOUR % 12 or 12),
-    "mm": lambda time: f"{time // MINUTE % 60:02}",
-    "m": lambda time: str(time // MINUTE % 60),
-    "ss": lambda time: f"{time % 60:02}",
-    "s": lambda time: str(time % 60),
-    "AM": lambda time: "AM" if time % DAY < 12 * HOUR else "PM",
-}
 
 
 @functools.lru_cache(maxsize=256)
-def pattern_parts(pattern: str, of_date: bool) -> list[str]:
+def pattern_parts(pattern: str, fields: tuple[str, ...]) -> list[str]:
     """Marks and fields in turn, beginning and ending with marks that may be empty."""
-    return re.split(f"({'|'.join(DATE_FIELDS if of_date else TIME_FIELDS)})", pattern)
+    return re.split(f"({'|'.join(map(re.escape, fields))})", pattern)
 
 
-def _written(value: object, parts: list[str], fields: dict[str, Callable[[Any], str]]) -> str:
-    return "".join([fields[part](value) if part in fields else part for part in parts])
+def written(value: object, pattern: str, fields: dict[str, Callable[[Any], str]]) -> str:
+    return "".join([fields[part](value) if part in fields else part for part in pattern_parts(pattern, tuple(fields))])
 
 
 def write_date(date: datetime.date, pattern: str) -> str:
-    return _written(date, pattern_parts(pattern, True), DATE_FIELDS)
-
-
-def write_time(time: int, pattern: str) -> str:
-    return _written(time, pattern_parts(pattern, False), TIME_FIELDS)
+    return written(date, pattern, DATE_FIELDS)
 
 
 def add_days(date: datetime.date, days: int) -> datetime.date:
@@ -200,18 +227,3 @@ def months_between(first: datetime.date, second: datetime.date) -> int:
     """Those that are complete, as in an age."""
     months = (second.year - first.year) * 12 + second.month - first.month
     return months - 1 if second.day < first.day else months
-
-
-def add_minutes(time: int, minutes: int) -> int:
-    return time + minutes * MINUTE
-
-
-def round_time(time: int, way: str, minutes: int) -> int:
-    step = minutes * MINUTE
-    head_start = {"down": 0, "off": step // 2, "up": step - 1}[way]
-    return (time + head_start) // step * step
-
-
-def time_between(first: int, second: int) -> int:
-    """Past midnight, if the second is the earlier."""
-    return (second - first) % DAY

@@ -58,6 +58,16 @@ def as_decimal(whole: int) -> Decimal:
     return Decimal(whole)
 
 
+def as_whole(number: Decimal) -> int:
+    """The nearest."""
+    within(number.adjusted(), _LONGEST_NUMERAL)
+    return int(number.to_integral_value(decimal.ROUND_HALF_UP))
+
+
+def at_least(first: Decimal, second: Decimal | str) -> bool:
+    return first >= Decimal(second)
+
+
 def plus(first: Decimal, second: Decimal | str) -> Decimal:
     return _EXACT.add(first, Decimal(second))
 
@@ -84,11 +94,14 @@ def round_number(number: Decimal, way: str, step: str) -> Decimal:
 
 
 def write_number(number: Decimal, pattern: str) -> str:
-    """With at least the digits that a pattern such as "00.00" has on either side of the point. It never rounds."""
+    """With at least the digits that a pattern such as "00.00" has on either side of the point. It never rounds.
+
+    As in a spreadsheet, a "?" after the point is a digit or else a space.
+    """
     least_whole, _, least_fraction = pattern.partition(".")
     within(abs(number.adjusted()))
     whole, _, fraction = format(number.copy_abs(), "f").partition(".")
-    fraction = fraction.rstrip("0").ljust(len(least_fraction), "0")
+    fraction = fraction.rstrip("0").ljust(least_fraction.count("0"), "0").ljust(len(least_fraction))
     sign = "-" if number < 0 else ""
     return sign + whole.zfill(len(least_whole)) + ("." + fraction if fraction else "")
 
@@ -108,6 +121,10 @@ def punctuate(numeral: str, sample: str) -> str:
 def with_currency(numeral: str, symbol: str) -> str:
     """The symbol stands between the sign and the digits, as in -$5."""
     return "-" + symbol + numeral[1:] if numeral.startswith("-") else symbol + numeral
+
+
+def with_sign(numeral: str) -> str:
+    return numeral if numeral.startswith("-") else "+" + numeral
 
 
 def bracket_negative(numeral: str) -> str:

@@ -9,7 +9,7 @@ FAULTS = (TypeError, ValueError, LookupError, ArithmeticError, AttributeError)
 
 LONGEST = 100_000  # items or characters in a value that a primitive makes longer
 MOST_TIMES = 1000  # of a repetition, and items in a range
-LARGEST = 10**60  # of a product
+LARGEST = 10**4000  # of a product or a power. Python writes no number of over 4,300 digits
 
 
 def within(size: int, most: int = LONGEST) -> int:

@@ -1,5 +1,7 @@
 """Primitives on texts alone."""
 
+import functools
+import html
 import re
 import unicodedata
 
@@ -9,6 +11,7 @@ _LETTERS_AND_DIGITS = re.compile(r"[^\W_]+")
 _WHOLE_WORDS = re.compile(r"[^\W_]+(?:['’-][^\W_]+)*")
 _LETTERS = re.compile(r"[^\W\d_]+")
 _DIGITS = re.compile(r"\d+")
+RUNS = {"digits": _DIGITS, "letters": _LETTERS}
 _SPACES = re.compile("[ \t\r\n\xa0]+")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 
@@ -51,8 +54,65 @@ def squeeze(text: str) -> str:
     return _SPACES.sub(" ", text).strip(" ")
 
 
+def strip_spaces(text: str) -> str:
+    return text.strip(" ")
+
+
+def unescape(text: str) -> str:
+    return html.unescape(text)
+
+
 def pad(text: str, width: int) -> str:
     return text.rjust(within(width))
+
+
+def ending_in(text: str, mark: str) -> str:
+    return text.removesuffix(mark) + mark
+
+
+def ordinal(number: int) -> str:
+    suffix = "th" if 11 <= number % 100 <= 13 else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
+    return f"{number:d}{suffix}"
+
+
+def shape_patterns(shape: str, letter: str) -> tuple[str, str]:
+    """The pattern for runs of any length, and that for just this shape, with the pattern for a `letter` given.
+
+    In a shape, 9 is a digit, A a capital from A to Z, and a any run of letters. A mark stands for itself.
+    """
+    runs = {"9": "[0-9]+", "a": f"{letter}+"}
+    exact = {"9": "[0-9]", "A": "[A-Z]", "a": f"{letter}+"}
+    layout = re.sub(r"([9a])\1+", r"\1", shape.replace("A", "a"))
+    if re.search("a[aA]|Aa", shape):
+        raise ValueError(shape)  # matching would try every way to divide a word
+    return (
+        "".join(runs.get(part) or re.escape(part) for part in layout),
+        "".join(exact.get(part) or re.escape(part) for part in shape),
+    )
+
+
+@functools.lru_cache(maxsize=256)
+def _compiled_shape(shape: str) -> list[re.Pattern[str]]:
+    return [re.compile(pattern) for pattern in shape_patterns(shape, r"[^\W\d_]")]
+
+
+def laid_out(text: str, shape: str) -> tuple[str, ...]:
+    """The parts with the shape's marks, and with runs of letters and of digits where it has them."""
+    any_length, _ = _compiled_shape(shape)
+    return tuple(any_length.findall(text))
+
+
+def shaped(text: str, shape: str) -> tuple[str, ...]:
+    """The parts that also have as many digits and capitals as the shape."""
+    _, exact = _compiled_shape(shape)
+    return tuple(filter(exact.fullmatch, laid_out(text, shape)))
+
+
+def beside(text: str, side: str, occurrence: int, characters: str) -> str:
+    """What lies "before", "after", "from" or "through" a run of "digits" or of "letters"."""
+    runs = list(RUNS[characters].finditer(text))
+    start, end = runs[occurrence - 1 if occurrence > 0 else occurrence].span()
+    return {"before": text[:start], "after": text[end:], "from": text[start:], "through": text[:end]}[side]
 
 
 def proper(text: str) -> str:

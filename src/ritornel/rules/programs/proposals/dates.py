@@ -5,23 +5,34 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import permutations
 
-from ritornel.rules.programs.language import Found, Run
-from ritornel.rules.programs.primitives.dates import DAY, months_between, read_date
+from ritornel.rules.programs.language import Found, Run, constant
+from ritornel.rules.programs.primitives.dates import months_between, read_date
+from ritornel.rules.programs.primitives.times import DAY
 from ritornel.rules.programs.proposals import languages
 from ritornel.rules.programs.proposals.patterns import SPELLINGS, Field, Writer
-from ritornel.rules.programs.proposals.pieces import CHANGE, READING, TIE, UNUSUAL, Targets, distinct, read, step
+from ritornel.rules.programs.proposals.pieces import (
+    CHANGE,
+    READING,
+    TIE,
+    UNHEARD_OF,
+    UNUSUAL,
+    Targets,
+    distinct,
+    read,
+    step,
+)
 
 _MONTH_FIELDS = {
     "mmmm": Field("month", 0.4),
     "mmm": Field("month", 0.4),
     "mm": Field("month", 0.4),
     "m": Field("month", 0.4),
+    "Qq": Field("quarter", 0.4),
     "q": Field("quarter", 1),
 }
-_FIELDS = _MONTH_FIELDS | {
-    "yyyy": Field("year", 0.4),
-    "yy": Field("year", 0.5),
-    "gggg": Field("year", 2),
+_PERIOD_FIELDS = _MONTH_FIELDS | {"yyyy": Field("year", 0.4), "yy": Field("year", 0.5)}
+_FIELDS = _PERIOD_FIELDS | {
+    "gggg": Field("year", 2.2),
     "dd": Field("day", 0.4),
     "d": Field("day", 0.4),
     "dth": Field("day", 0.5),
@@ -33,17 +44,52 @@ _FIELDS = _MONTH_FIELDS | {
     "jjj": Field("day of the year", 2),
     "j": Field("day of the year", 2),
 }
+_MIXED = 3  # the cost of two orders in one column
 _SHIFT = 3.5  # the cost of a number of days or months that was read off a target
+#: The days from which numbers count: those of a spreadsheet, and the seconds of Unix.
+SPREADSHEET_EPOCH = "1899-12-30"
+UNIX_EPOCH = "1970-01-01"
+#: The usual numerals of each, and how many of them make a day.
+_COUNTS = (
+    (re.compile("[1-6][0-9]{4}(?:[.][0-9]+)?"), SPREADSHEET_EPOCH, 1),
+    (re.compile("[0-9]{8,10}(?:[.][0-9]+)?"), UNIX_EPOCH, DAY),
+    (re.compile("[0-9]{11,13}"), UNIX_EPOCH, 1000 * DAY),
+)
+_FISCAL_SHIFTS = -3, 3, 6, -6, 9, -9, -1  # months, for years that begin in April, October, July or February
 _MOST_DATES = 4  # in a row
 _MOST_COLUMNS = 5  # among which a year, a month and a day are sought
 
 
-def dates_in(texts: Sequence[Found]) -> list[Found]:
+def dates_in(texts: Sequence[Found], reader: str = "read_date") -> list[Found]:
     """Read in each order that fits. Month first is the likelier, except between full stops."""
     dotted = any(re.search(r"[0-9]\.[0-9]+\.[0-9]", cell or "") for column, _ in texts for cell in column)
-    orders = {"mdy": TIE if dotted else 0, "dmy": 0 if dotted else TIE, "ymd": 2 * UNUSUAL}
-    found = [date for order, cost in orders.items() for date in read("read_date", READING + cost, texts, order)]
+    orders = {"mdy": TIE if dotted else 0, "dmy": 0 if dotted else TIE, "ymd": 2 * UNUSUAL, "ydm": 4 * UNUSUAL}
+    found = [date for order, cost in orders.items() for date in read(reader, READING + cost, texts, order)]
+    found += [date for text in texts for date in _in_mixed_orders(reader, text)]
     return sorted(distinct(found), key=lambda date: date[0].count(None))[: len(orders) * _MOST_DATES]
+
+
+def _in_mixed_orders(reader: str, text: Found) -> Iterator[Found]:
+    """Where dates from several sources share a column, the mark between their numbers may tell their order."""
+    marks = {mark for cell in text[0] for mark in re.findall(r"\b[0-9]{1,2}([-/.])[0-9]{1,2}\1", cell or "")}
+    for mark in sorted(marks) if len(marks) > 1 else ():
+        test = step("contains", -text[1].cost, text, mark)
+        for with_mark, without in permutations(["mdy", "dmy"]):
+            yield step(reader, READING + _MIXED, text, step("if", 0, test, with_mark, without))
+
+
+def epoch(day: str, rows: int) -> Found:
+    return step("read_date", 0, ((day,) * rows, constant(day, cost=0)), "ymd")
+
+
+def _counted(texts: Sequence[Found]) -> Iterator[Found]:
+    """Numbers as the days or seconds since an epoch."""
+    for text in texts:
+        for numeral, day, per_day in _COUNTS:
+            if any(text[0]) and all(numeral.fullmatch(cell) for cell in text[0] if cell):
+                whole = step("number", CHANGE, step("before", 0, text, ".", 1))
+                days = step("divide", 0, whole, per_day) if per_day > 1 else whole
+                yield step("add_days", READING, epoch(day, len(text[0])), days)
 
 
 def date_pieces(
@@ -52,25 +98,47 @@ def date_pieces(
     """`times` are the pieces that were found for times of day."""
     english = [*inputs, *(translated for text in inputs for translated in languages.into_english(text))]
     dates = dates_in([*english, *texts]) or dates_in(list(_assembled(inputs)))
+    periods = dates_in([*english, *texts], "read_period")
+    months = distinct(read("read_month", READING + UNUSUAL, [*english, *texts]))
+    counted = list(_counted(texts))
+    if not (dates or periods or months or counted):
+        return
     spellings = [*SPELLINGS, *languages.spellings(targets.column)]
     writer = Writer("write_date", _FIELDS, _style, targets, spellings)
     for date in dates:
-        changed = [date, *_carried(date, inputs, times)]
-        for row in targets.leads(date[0]):
-            for wanted in _dates_shown(targets.column[row]):
-                changed += _changes(date, row, wanted)
-        for value in distinct(changed):
-            yield from writer.pieces(value)
-    if not any(None not in column for column, _ in dates):
-        months = Writer("write_date", _MONTH_FIELDS, _style, targets, spellings)
-        for month in distinct(read("read_month", READING + UNUSUAL, [*english, *texts])):
-            yield from months.pieces(month)
+        yield from _changed_pieces(date, list(_carried(date, inputs, times, targets)), writer, targets)
+    for date in counted:
+        yield from writer.pieces(date)
+    # What shows no day can be read from more cells, so that is preferred.
+    period_writer = Writer("write_date", _PERIOD_FIELDS, lambda names: _style(names) - TIE / 2, targets, spellings)
+    whole_dates = any(None not in column for column, _ in dates)
+    for period in periods:
+        yield from period_writer.pieces(period)
+        if not whole_dates:
+            yield from _changed_pieces(period, [], writer, targets)
+    if not whole_dates:
+        month_writer = Writer("write_date", _MONTH_FIELDS, _style, targets, spellings)
+        for month in months:
+            yield from month_writer.pieces(month)
+
+
+def _changed_pieces(date: Found, carried: list[Found], writer: Writer, targets: Targets) -> Iterator[Found]:
+    changed = [date, *carried]
+    for row in targets.leads(date[0]):
+        for wanted in _dates_shown(targets.column[row]):
+            changed += _changes(date, row, wanted)
+    if targets.enough(re.search("Q[1-4]|FY", target) for target in targets.column):
+        changed += [step("add_months", _SHIFT, date, months) for months in _FISCAL_SHIFTS]
+    for value in distinct(changed):
+        yield from writer.pieces(value)
 
 
 def _style(names: Sequence[str]) -> float:
     """Where no example shows it: day and month are padded alike, and only when they stand with other numbers."""
     unpadded = {"d", "m", "w", "j"} & set(names)
     padded = {"dd", "mm", "ww", "jjj"} & set(names)
+    if unpadded and list(names[:2]) == ["yyyy", "mm"]:
+        return UNHEARD_OF
     if padded and unpadded:
         return 2 * TIE
     numeric = len(names) > 1 and ("m" in names or "mm" in names)
@@ -88,14 +156,15 @@ def _assembled(inputs: Sequence[Found]) -> Iterator[Found]:
             yield step("concat", 0, step("concat", 0, whole, "-"), day)
 
 
-def _carried(date: Found, inputs: Sequence[Found], times: Sequence[Found]) -> Iterator[Found]:
+def _carried(date: Found, inputs: Sequence[Found], times: Sequence[Found], targets: Targets) -> Iterator[Found]:
     """Where the targets have a time that was changed, that may carry the date past midnight, which is preferred."""
-    if not times:
+    clocks = [time for time in times if any(part.operation == "read_time" for part in time[1].parts())]
+    if not clocks:
         return
-    _, likeliest = max(times, key=lambda time: (max(len(text or "") for text in time[0]), -time[1].cost))
+    _, likeliest = max(clocks, key=lambda time: (targets.covered(time[0]), -time[1].cost))
     writing = next(part for part in likeliest.parts() if part.operation == "write_time")
     time = writing.arguments[0]
-    if time.operation in ("add_minutes", "round_time"):
+    if time.operation in ("add_minutes", "round_time", "subtract"):
         seconds = Run({text.parameter: column for column, text in inputs}.__getitem__, len(date[0]))(time)
         days = step("divide", -time.cost, (seconds, time), DAY)
         yield step("add_days", -READING, date, days)
@@ -116,4 +185,8 @@ def _changes(date: Found, row: int, wanted: datetime.date) -> Iterator[Found]:
     changes.append(step("add_months", _SHIFT, date, months_between(own.replace(day=1), wanted)))
     for period in "week", "month", "quarter", "year":
         changes += [step(edge, CHANGE, date, period) for edge in ("first_day", "last_day")]
+    # A week may also begin on Sunday, or end on Friday.
+    week_from_sunday = step("first_day", CHANGE, step("add_days", UNUSUAL, date, 1), "week")
+    changes += [step("add_days", 0, week_from_sunday, days) for days in (-1, 5)]
+    changes.append(step("add_days", UNUSUAL, step("first_day", CHANGE, date, "week"), 4))
     yield from (change for change in changes if change[0][row] == wanted)

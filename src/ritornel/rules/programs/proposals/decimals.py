@@ -7,34 +7,42 @@ from decimal import Context, Decimal
 from itertools import combinations, pairwise, permutations
 
 from ritornel.rules.programs.language import Found, Program, spelling_cost
-from ritornel.rules.programs.primitives.dates import HOUR, MINUTE
-from ritornel.rules.programs.primitives.decimals import GROUP_MARKS, minus, over, round_number
-from ritornel.rules.programs.proposals.dates import dates_in
+from ritornel.rules.programs.primitives.decimals import GROUP_MARKS, minus, over, round_number, times
+from ritornel.rules.programs.primitives.times import DAY, HOUR, MINUTE
+from ritornel.rules.programs.proposals.bands import bands
+from ritornel.rules.programs.proposals.dates import SPREADSHEET_EPOCH, UNIX_EPOCH, dates_in, epoch
 from ritornel.rules.programs.proposals.numerals import Numerals
 from ritornel.rules.programs.proposals.pieces import CHANGE, READING, TIE, UNUSUAL, Targets, distinct, read, step
-from ritornel.rules.programs.proposals.times import times_in
+from ritornel.rules.programs.proposals.times import durations_in, times_in
+from ritornel.rules.programs.proposals.units import conversions, multiplied
 
 _MOST_NUMBERS = 16  # in a row
 _MOST_PAIRED = 6  # of them, that arithmetic on two is tried on
 _MOST_TRIPLED = 4
 _STEP_DIGITS = {"1": 0, "5": 0.5, "25": 1.8, "2": 1.8}  # a step is one of these times a power of ten; with their costs
+_OTHER_STEP = 3  # the cost of any other, such as a dozen
 _WAYS = {"off": 0, "toward zero": 0.4, "away from zero": 0.4, "down": 0.5, "up": 0.5, "off, halves to even,": 2}
 _FINEST_QUOTIENT = "0.0000000001"
 _FACTOR_DIGITS = 5  # the most significant digits of a constant factor
+_LINEAR_DIGITS = 3  # the same, beside an offset
 _CONSTANT = 2.5  # the cost of a factor or an offset that was read off a target, beside its spelling
 _AS_WRITTEN = 1.6  # the cost of a cell's number as it stands: less than its first word, which would lose the sign
 
 
 def decimal_pieces(texts: Sequence[Found], targets: Targets) -> Iterator[Found]:
     numerals = Numerals(targets)
+    points = _points(texts)
+    numbers = _numbers(texts, points)
+    for number in numbers[:_MOST_PAIRED]:
+        yield from bands(number, targets.column, bare=len(numbers) == 1)
     if not any(numerals.values):
         return
-    points = _points(texts)
     for point, cost in points.items():
         yield from (text for text in read("numeral_in", _AS_WRITTEN + cost, texts, point) if targets.have(text[0]))
-    numbers = _numbers(texts, points)
     for number in numbers:
+        yield from numerals.zero_padded(number)
         yield from _ranges(number, numerals, targets)
+        yield from _with_an_ending(number, numerals)
         for scaled in distinct([*_scaled(number, numerals, targets), step("magnitude", 2 * CHANGE, number)]):
             yield from _rounded(scaled, numerals, targets, any_step=True)
         for changed in distinct(_with_constants(number, numerals, targets)):
@@ -57,7 +65,8 @@ def _numbers(texts: Sequence[Found], points: dict[str, float]) -> list[Found]:
     bracketed = [text for text in texts if any(re.fullmatch(r" *\(.*\) *", cell or "") for cell in text[0])]
     losses = [step("replace", UNUSUAL, text, "(", "-") for text in bracketed]
     found = [read("read_number", READING + cost, [*texts, *losses], point) for point, cost in points.items()]
-    return distinct(number for numbers in found for number in numbers)[:_MOST_NUMBERS]
+    numbers = distinct(number for numbers in found for number in numbers)[:_MOST_NUMBERS]
+    return [*numbers, *multiplied(texts)]
 
 
 def _combinations(numbers: Sequence[Found]) -> Iterator[Found]:
@@ -73,6 +82,7 @@ def _combinations(numbers: Sequence[Found]) -> Iterator[Found]:
         pairs = [step(name, CHANGE, first, second) for name in ("plus", "times", "minus")]
         pairs.append(step("minus", CHANGE, second, first))
         yield from pairs
+        yield step("over", UNUSUAL, pairs[0], "2")  # their mean
         others = [third for third in numbers if third is not first and third is not second]
         for third in others if len(numbers) <= _MOST_TRIPLED else ():
             for name in "plus", "minus", "times", "over":
@@ -82,22 +92,42 @@ def _combinations(numbers: Sequence[Found]) -> Iterator[Found]:
         for number in numbers[1:]:
             total = step("plus", 0, total, number)
         yield total
+        yield step("over", CHANGE, total, str(len(numbers)))
 
 
 def _differences(texts: Sequence[Found]) -> Iterator[Found]:
     """The days, months and years between two dates, and the minutes and hours between two times."""
     wholes = []
-    for first, second in permutations(dates_in(texts), 2):
+    dates = dates_in(texts)
+    for first, second in permutations(dates, 2):
         if first[1].arguments[0] is not second[1].arguments[0]:
             days = step("days_between", CHANGE, first, second)
             months = step("months_between", CHANGE + UNUSUAL, first, second)
             wholes += [days, step("add", CHANGE, days, 1), step("divide", CHANGE, days, 7)]
             wholes += [months, step("divide", UNUSUAL, months, 12)]
-    yield from (step("as_decimal", 0, whole) for whole in wholes)
-    times = times_in(texts)
-    for seconds in [*times, *(step("time_between", CHANGE, *pair) for pair in permutations(times, 2))]:
+    clocks = times_in(texts)
+    for date in dates[:_MOST_TRIPLED]:
+        wholes.append(step("days_between", 2 * CHANGE, epoch(SPREADSHEET_EPOCH, len(date[0])), date))
+    yield from (step("as_decimal", 0, whole) for whole in [*wholes, *_unix_times(dates, clocks)])
+    spans = [step("time_between", CHANGE, *pair) for pair in permutations(clocks, 2)]
+    for seconds in distinct([*clocks, *spans, *durations_in(texts), *_elapsed(dates, clocks)]):
         exact = step("as_decimal", CHANGE, seconds)
         yield from (exact, step("over", 0, exact, str(MINUTE)), step("over", 0, exact, str(HOUR)))
+
+
+def _unix_times(dates: Sequence[Found], clocks: Sequence[Found]) -> Iterator[Found]:
+    """Of each date, at the time that stands with it if there is one."""
+    for date in dates[:_MOST_TRIPLED]:
+        midnight = step("multiply", 0, step("days_between", CHANGE, epoch(UNIX_EPOCH, len(date[0])), date), DAY)
+        own = [time for time in clocks if time[1].arguments[0] is date[1].arguments[0]]
+        yield step("add", -own[0][1].cost, midnight, own[0]) if own else midnight
+
+
+def _elapsed(dates: Sequence[Found], clocks: Sequence[Found]) -> Iterator[Found]:
+    """The seconds between two dates with their times."""
+    moments = list(_unix_times(dates, clocks)) if len(clocks) > 1 else []
+    for first, second in permutations(moments, 2):
+        yield step("subtract", -CHANGE, second, first)
 
 
 def _wanted(number: Found, numerals: Numerals, targets: Targets) -> Iterator[tuple[Decimal, Decimal]]:
@@ -130,6 +160,29 @@ def _with_constants(number: Found, numerals: Numerals, targets: Targets) -> Iter
         if value != (0 if name == "plus" else 1):
             cost = _CONSTANT + spelling_cost(_significant(value)) + (UNUSUAL if name == "over" else 0)
             yield step(name, cost, number, _plain(value))
+    yield from _linear(number, numerals)
+    yield from conversions(number)
+
+
+def _linear(number: Found, numerals: Numerals) -> Iterator[Found]:
+    """With both a factor and an offset, as between degrees Celsius and Fahrenheit. Two rows fix them."""
+    pairs = zip(number[0], numerals.values, strict=True)
+    points = sorted({own: shown[0] for own, shown in pairs if own is not None and shown}.items())
+    if len(points) <= 2:
+        return
+    (low, low_wanted), *_, (high, high_wanted) = points
+    if low_wanted == high_wanted:
+        return
+    slope = over(minus(high_wanted, low_wanted), minus(high, low))
+    for digits in range(1, _LINEAR_DIGITS + 1):
+        factor = Context(digits).plus(slope)
+        offset = minus(low_wanted, times(low, factor)).to_integral_value()
+        cost = 2 * _CONSTANT + spelling_cost(_significant(factor) + _significant(offset))
+        yield step("plus", cost, step("times", 0, number, _plain(factor)), _plain(offset))
+        divisor = Context(digits).divide(1, slope)
+        offset = minus(times(low_wanted, divisor), low).to_integral_value()
+        cost = 2 * _CONSTANT + spelling_cost(_significant(divisor) + _significant(offset))
+        yield step("over", cost, step("plus", 0, number, _plain(offset)), _plain(divisor))
 
 
 def _rounded(number: Found, numerals: Numerals, targets: Targets, any_step: bool) -> Iterator[Found]:
@@ -146,13 +199,32 @@ def _rounded(number: Found, numerals: Numerals, targets: Targets, any_step: bool
     exact = step("round_number", 0, number, "off", _FINEST_QUOTIENT) if _may_be_endless(number[1]) else number
     found = [exact]
     for way, size in sorted(roundings):
-        cost = CHANGE + _WAYS[way] + _STEP_DIGITS[_significant(size)]
+        cost = CHANGE + _WAYS[way] + _STEP_DIGITS.get(_significant(size), _OTHER_STEP)
         cost -= TIE * math.log10(size / min(numerals.units))  # the coarser the step, the less it fits by chance
         if way == "off" and size in numerals.fixed_units and numerals.shown(exact[0]) and not _copied(number, size):
             cost = -TIE  # a column of prices should not gain a third decimal, though no example needed rounding
         found.append(step("round_number", cost, number, way, _plain(size)))
     for value in distinct(one for one in found if numerals.shown(one[0])):
         yield from numerals.pieces(value)
+
+
+def _with_an_ending(number: Found, numerals: Numerals) -> Iterator[Found]:
+    """Rounded to numbers that all end alike, as prices do in .99."""
+    firsts = {shown[0] for shown in numerals.values if shown}
+    for size in (Decimal(10**power) for power in range(3)) if len(firsts) > 2 else ():
+        endings = {minus(value, round_number(value, "down", _plain(size))) for value in firsts}
+        if len(endings) > 1 or endings == {0}:
+            continue
+        ending = endings.pop()
+        cost = _CONSTANT + spelling_cost(_significant(ending))
+        yield from numerals.pieces(
+            step("plus", cost, step("round_number", 0, number, "down", _plain(size)), _plain(ending))
+        )
+        for way in "off", "up", "down":
+            rounded = step(
+                "round_number", TIE + _WAYS[way], step("minus", 0, number, _plain(ending)), way, _plain(size)
+            )
+            yield from numerals.pieces(step("plus", cost, rounded, _plain(ending)))
 
 
 def _copied(number: Found, unit: Decimal) -> bool:
@@ -176,26 +248,31 @@ def _steps(wanted: Decimal, numerals: Numerals) -> list[Decimal]:
     finest = min(numerals.units).adjusted()
     powers = range(finest, max(wanted.adjusted(), finest) + 1)
     sizes = [Decimal(digit).scaleb(power) for power in powers for digit in _STEP_DIGITS]
+    sizes += numerals.common_steps
     return [size for size in sizes if round_number(wanted, "down", _plain(size)) == wanted]
 
 
 def _ranges(number: Found, numerals: Numerals, targets: Targets) -> Iterator[Found]:
-    """Such as 10-20, 10-19 or 11-20, for any width."""
+    """Such as 10-20, 10-19, 11-20 or 15-24, for any width."""
     unit = min(numerals.units)
-    widths = set()
+    ends = set()
     for row in targets.leads(number[0]):
         shown = [value for value in numerals.values[row] if value >= 0]
-        widths |= {upper - lower for lower, upper in [*pairwise(shown), *zip(shown, shown[2:], strict=False)]}
-    for width in sorted(width for width in widths if width > 0):
+        ends |= {*pairwise(shown), *zip(shown, shown[2:], strict=False)}
+    bounds = []
+    for width in sorted({upper - lower for lower, upper in ends if upper > lower}):
         for size in width, width + unit:
             start = step("round_number", UNUSUAL, number, "down", _plain(size))
             end = step("round_number", 2 * UNUSUAL, number, "up", _plain(size))
-            for lower, upper in (
-                (start, step("plus", 0, start, _plain(width))),
-                (step("minus", 0, end, _plain(width)), end),
-            ):
-                for first, last in zip(numerals.pieces(lower), numerals.pieces(upper), strict=False):
-                    yield from targets.ranges(first, last)
+            bounds += [(start, width), (step("minus", 0, end, _plain(width)), width)]
+            offsets = {minus(low, round_number(low, "down", _plain(size))) for low, high in ends if high - low == width}
+            for offset in sorted(offsets - {0}):
+                early = step("round_number", _CONSTANT, step("minus", 0, number, _plain(offset)), "down", _plain(size))
+                bounds.append((step("plus", 0, early, _plain(offset)), width))
+    for lower, width in bounds:
+        upper = step("plus", 0, lower, _plain(width))
+        for first, last in zip(numerals.pieces(lower), numerals.pieces(upper), strict=False):
+            yield from targets.ranges(first, last)
 
 
 def _plain(value: Decimal) -> str:

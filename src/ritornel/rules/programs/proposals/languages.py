@@ -1,5 +1,6 @@
 """The names of months and days in other languages, from Babel. A program keeps its own copy of those that it uses."""
 
+import re
 from collections.abc import Iterator
 from functools import cache, partial
 
@@ -13,6 +14,7 @@ from ritornel.rules.programs.proposals.pieces import UNUSUAL, step
 
 #: The languages that write these names as single words.
 _LANGUAGES = "de", "fr", "es", "pt", "it", "nl", "sv", "da", "nb", "fi", "pl", "cs", "ro", "hu", "tr", "id", "ru", "uk"
+_SHORTEST_NAME = 2
 _ENGLISH = {form.lower() for name in (*MONTHS, *WEEKDAYS) for form in (name, name[:3])}
 
 
@@ -39,12 +41,14 @@ def _names(language: str, short: bool) -> dict[str, str]:
 
 
 def _foreign_words(column: Column) -> set[str]:
-    return {word for cell in column for word in letters(cell.lower())} - _ENGLISH
+    return {word for cell in column for word in letters(cell.lower()) if len(word) >= _SHORTEST_NAME} - _ENGLISH
 
 
 def into_english(text: Found) -> Iterator[Found]:
     """For each language in which most cells name a month."""
-    foreign = _foreign_words(text[0])
+    # Babel takes a while to load each language, so names and prose are not looked up.
+    may_be_dates = all(re.search("[0-9]", cell) or len(letters(cell)) <= 1 for cell in text[0])
+    foreign = _foreign_words(text[0]) if may_be_dates else set()
     for language in _LANGUAGES if foreign else ():
         table = _months(language)
         naming = sum(not table.keys().isdisjoint(letters(cell.lower())) for cell in text[0])

@@ -1,5 +1,6 @@
 """The numbers that the targets have, and the formats in which they are written."""
 
+import math
 import re
 from collections.abc import Iterator
 from decimal import Decimal
@@ -10,10 +11,13 @@ from ritornel.rules.programs.proposals.pieces import TIE, UNUSUAL, Targets, dist
 
 _MOST_NUMBERS = 6  # of a target
 _LONGEST = 24  # characters of a numeral
+_WIDEST_PART = 8  # digits
 _WRITING = 0.7  # the cost, beside that of the options
 _OPTION = 0.3
 _GROUPED = re.compile(r"[0-9]([,.' ’\xa0\u202f])[0-9]{3}(?![0-9])")
 _PADDED = re.compile(r" +[^ ]*[0-9]")
+_ALIGNED = re.compile(r"[0-9][.]([0-9]* +)$")
+_ORDINAL = re.compile(r"[0-9](?:st|nd|rd|th)\b")
 _CURRENCY = re.compile(r"([$€£¥₹])[0-9]")
 
 
@@ -24,6 +28,7 @@ class Numerals:
         values: For each target, its numbers in order, under each decimal point that it may have.
         units: One, and one in the last decimal place of the longest numerals.
         fixed_units: That unit, if all the numerals have the same number of decimals, and some.
+        common_steps: The greatest whole number that divides the first number of every target, if several differ.
     """
 
     def __init__(self, targets: Targets) -> None:
@@ -38,6 +43,9 @@ class Numerals:
         self.fixed_units: set[Decimal] = set()
         for point in self._points:
             self._read(point)
+        firsts = {shown[0] for shown in self.values if shown}
+        whole = len(firsts) > 2 and all(value == value.to_integral_value() for value in firsts)
+        self.common_steps = [Decimal(math.gcd(*map(int, firsts)))] if whole else []
 
     def _read(self, point: str) -> None:
         decimals = set()
@@ -66,7 +74,22 @@ class Numerals:
         padded = [step("pad", UNUSUAL, text, width) for text in texts for width in self._padded_widths]
         return texts + [text for text in padded if self._targets.have(text[0])]
 
+    def zero_padded(self, number: Found) -> Iterator[Found]:
+        """A whole number that fills its part of a longer run of digits, as in a code of several parts."""
+        if any(value is not None and (value < 0 or value != value.to_integral_value()) for value in number[0]):
+            return
+        if self.shown(number[0]) or not re.search("0[0-9]", self._text):
+            return
+        for width in range(2, _WIDEST_PART + 1):
+            text = step("write_number", _WRITING + _OPTION + UNUSUAL, number, "0" * width)
+            if self._targets.have(text[0]):
+                yield text
+
     def _formats(self, number: Found) -> Iterator[Found]:
+        if _ORDINAL.search(self._text):
+            yield step("ordinal", _WRITING, step("as_whole", 0, number))
+        for places in sorted({len(found[1]) for found in map(_ALIGNED.search, self._targets.column) if found}):
+            yield step("write_number", _WRITING + 2 * UNUSUAL, number, "0." + "?" * places)
         for width in sorted(self._widths):
             for decimals in sorted(self._decimals):
                 pattern = "0" * width + ("." + "0" * decimals if decimals else "")
@@ -78,6 +101,8 @@ class Numerals:
                     for symbol in sorted(set(_CURRENCY.findall(self._text))):
                         signed.append(step("with_currency", _OPTION, punctuated, symbol))
                     yield from signed
+                    if "+" in self._text:
+                        yield from (step("with_sign", _OPTION, text) for text in signed)
                     if "(" in self._text:
                         yield from (step("bracket_negative", UNUSUAL, text) for text in signed)
 

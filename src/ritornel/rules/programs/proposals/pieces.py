@@ -9,6 +9,7 @@ from ritornel.rules.programs.primitives import PRIMITIVES
 READING = 1  # the cost of reading a text as a date, a time or a number
 CHANGE = 1.5  # of rounding or shifting it, or combining it with another
 UNUSUAL = 0.5  # more for a less common choice
+UNHEARD_OF = 1.7  # more for one that is too rare to be a rival
 TIE = 0.05  # more, only to decide between equals
 _FIELD = 2  # of one field of a cell
 _FIELD_MARKS = " ", ",", ";", "|", "\t", "/", ":", "-", "x", " - ", " to "
@@ -82,6 +83,10 @@ class Targets:
 
     def have(self, texts: Column) -> bool:
         return self.enough(text and text in target for text, target in zip(texts, self.column, strict=True))
+
+    def covered(self, texts: Column) -> int:
+        """How many of the targets' characters they account for."""
+        return sum(len(text) for text, target in zip(texts, self.column, strict=True) if text and text in target)
 
     def ranges(self, lower: Found, upper: Found) -> Iterator[Found]:
         """The two with what stands between them in the targets. The upper end follows from the lower, and is free."""

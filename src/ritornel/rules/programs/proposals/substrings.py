@@ -1,4 +1,4 @@
-"""Stretches that a target copies from an input, found again by what stands on either side of them, as in Flash Fill.
+"""Stretches that a target copies from an input, found again by their surroundings, shape or place, as in Flash Fill.
 
 Enumeration would reach these too, but in a long cell only after very many others.
 """
@@ -8,24 +8,39 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 
 from ritornel.rules.programs.language import Found
+from ritornel.rules.programs.primitives.texts import RUNS
 from ritornel.rules.programs.proposals.patterns import SPELLINGS
-from ritornel.rules.programs.proposals.pieces import UNUSUAL, Targets, step
+from ritornel.rules.programs.proposals.pieces import TIE, UNUSUAL, Targets, step
 
 _TOKEN = re.compile(r"[^\W_]+|[\W_]")
+_ENTITY = re.compile("&#?[a-zA-Z0-9]+;")
 _CUT = 1.8  # the cost of cutting at the first or the last occurrence of a mark: a little less than taking a word
+_RUN = 2.4  # the same at a run of digits or letters: a little more than at a space
+_WITH_MARKS = 1  # more, for what stops short of the run, and so takes in the marks beside it
 _FURTHER = 0.25  # more for each further occurrence, and for each further token of the mark
 _LONGEST_MARK = 3  # tokens
 _MOST_STRETCHES = 8
+_SHAPE = 2.9  # the cost of the first part that has a shape: more than one cut, and less than two
+_LONGEST_SHAPE = 12  # runs and marks
+_POSITION = 2.5  # the cost of counting characters from one end of a code of fixed length
+_SHORTEST_COUNTED = 2  # characters; a single one is too often there by chance
 
 
 def substring_pieces(text: Found, targets: Targets) -> Iterator[Found]:
+    if any(_ENTITY.search(cell) for cell in text[0]):
+        yield step("unescape", _CUT, text)
     for row in targets.leads(text[0])[:1]:
         cell = text[0][row]
         for start, end in _copied(cell, targets.column[row]):
-            for piece in *_as_word(text, row, cell[start:end]), *_cut_out(text, row, start, end):
+            for piece in (
+                *_as_word(text, row, cell[start:end]),
+                *_by_shape(text, cell[start:end]),
+                *_cut_out(text, row, start, end),
+            ):
                 if piece[0][row] == cell[start:end]:
                     spelled = (spelling(piece) for spelling in SPELLINGS)
                     yield from [own for own in spelled if targets.have(own[0])][:1]
+        yield from (piece for piece in _by_position(text, row, targets.column[row]) if targets.have(piece[0]))
 
 
 def _copied(cell: str, target: str) -> list[tuple[int, int]]:
@@ -52,6 +67,42 @@ def _as_word(text: Found, row: int, stretch: str) -> Iterator[Found]:
         yield step("item", 1 + UNUSUAL * (abs(place) - 1), words, place)
 
 
+def _by_shape(text: Found, stretch: str) -> Iterator[Found]:
+    """As the first or last part that looks like it. Words alone have no shape to speak of."""
+    exact = re.sub("[0-9]", "9", re.sub(r"[^\W\d_]+", _letters_shape, stretch))
+    layout = re.sub(r"([9a])\1+", r"\1", exact.replace("A", "a"))
+    if len(layout) > _LONGEST_SHAPE or stretch != stretch.strip(" ,;"):
+        return
+    options = [("laid_out", layout, 0.0)] if "9" in layout and len(layout) > 1 else []
+    if "9" in exact or "AA" in exact:
+        options.append(("shaped", exact, _FURTHER))
+    for name, shape, cost in options:
+        parts = step(name, _SHAPE + cost, text, shape)
+        for place, further in (1, 0), (-1, TIE), (2, 2 * UNUSUAL):
+            yield step("item", further, parts, place)
+
+
+def _letters_shape(run: re.Match[str]) -> str:
+    return "A" * len(run[0]) if re.fullmatch("[A-Z]+", run[0]) else "a"
+
+
+def _by_position(text: Found, row: int, target: str) -> Iterator[Found]:
+    """The target's words and numbers, where they are parts of a code that is as long in every row."""
+    cell = text[0][row]
+    if len({len(other) for other in text[0] if other}) > 1 or len(set(text[0])) < 2:
+        return
+    for word in dict.fromkeys(re.findall(r"[^\W_]+", target)[:_MOST_STRETCHES]):
+        if len(word) < _SHORTEST_COUNTED or word in _TOKEN.findall(cell):
+            continue
+        for start in (place for place in range(len(cell)) if cell.startswith(word, place)):
+            if start == 0:
+                yield step("take", _POSITION, text, len(word))
+            elif start + len(word) == len(cell):
+                yield step("take", _POSITION, text, -len(word))
+            else:
+                yield step("take", _POSITION, step("drop", UNUSUAL, text, start), len(word))
+
+
 def _cut_out(text: Found, row: int, start: int, end: int) -> Iterator[Found]:
     """Either end is cut first, and the other is counted from it."""
     cell = text[0][row]
@@ -69,7 +120,9 @@ def _cuts(side: str, text: Found, row: int, place: int, marks: list[str]) -> Ite
     """What lies on one `side` of a mark that touches this place in the row. With no marks, the text ends there."""
     if not marks:
         yield text
+        return
     cell = text[0][row]
+    yield from _at_runs(side, text, cell, place)
     for mark in marks:
         # A word is a landmark only if it recurs in every row, and a mark if most do.
         absent = [other for other in text[0] if other and mark not in other]
@@ -81,6 +134,21 @@ def _cuts(side: str, text: Found, row: int, place: int, marks: list[str]) -> Ite
         for occurrence in skipped + 1, skipped - cell.count(mark):
             if occurrence:
                 yield step(side, _cost(mark, occurrence), text, mark, occurrence)
+
+
+def _at_runs(side: str, text: Found, cell: str, place: int) -> Iterator[Found]:
+    """The same, where a run of digits or of letters begins or ends there."""
+    at_start, at_end = ("from", "after") if side == "after" else ("before", "through")
+    for characters, pattern in RUNS.items():
+        spans = [run.span() for run in pattern.finditer(cell)]
+        for index, (start, end) in enumerate(spans):
+            if place not in (start, end):
+                continue
+            way = at_start if place == start else at_end
+            cost = _RUN if way in ("from", "through") else _RUN + _WITH_MARKS
+            for occurrence in index + 1, index - len(spans):
+                further = _FURTHER * (abs(occurrence) - 1) + (UNUSUAL if occurrence < -1 else 0)
+                yield step("beside", cost + further, text, way, occurrence, characters)
 
 
 def _cost(mark: str, occurrence: int) -> float:

@@ -1,13 +1,23 @@
-"""Times of day in the targets: as they came, rounded, shifted, as a range, or as the time between two."""
+"""Times and durations in the targets: as they came, rounded, shifted, as a range, or as the time between two."""
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise, permutations
+from itertools import combinations, pairwise, permutations
 
 from ritornel.rules.programs.language import Found
-from ritornel.rules.programs.primitives.dates import DAY, HOUR, MINUTE, TIME, read_time
+from ritornel.rules.programs.primitives.times import DAY, HOUR, MINUTE, TIME, read_time
 from ritornel.rules.programs.proposals.patterns import Field, Writer
-from ritornel.rules.programs.proposals.pieces import CHANGE, READING, TIE, UNUSUAL, Targets, distinct, read, step
+from ritornel.rules.programs.proposals.pieces import (
+    CHANGE,
+    READING,
+    TIE,
+    UNHEARD_OF,
+    UNUSUAL,
+    Targets,
+    distinct,
+    read,
+    step,
+)
 
 _FIELDS = {
     "HH": Field("hour", 0.4),
@@ -20,11 +30,30 @@ _FIELDS = {
     "s": Field("second", 0.6),
     "AM": Field("half", 0.2),
 }
+_DURATION_FIELDS = {name: _FIELDS[name] for name in ("mm", "m", "ss", "s")} | {
+    "[d]": Field("day", 0.6),
+    "[h]": Field("hour", 0.4),
+    "[hh]": Field("hour", 0.4),
+    "HH": Field("hour", 0.6),
+    "H": Field("hour", 0.6),
+    "[m]": Field("minute", 0.5),
+    "[mm]": Field("minute", 0.5),
+}
+_HOURS, _MINUTES, _SECONDS = ("HH", "H"), ("mm", "m"), ("ss", "s")
+_LESSER_FIELDS = *_HOURS, *_MINUTES, *_SECONDS
+#: What may follow the first field of a duration.
+_IN_TURN = {"[d]": (_HOURS, _MINUTES, _SECONDS), "[h]": (_MINUTES, _SECONDS), "[m]": (_SECONDS,)}
+_IN_TURN |= {"[hh]": _IN_TURN["[h]"], "[mm]": _IN_TURN["[m]"]}
+#: What a target has if it shows a time or a duration.
+_SHOWS_A_TIME = re.compile(r"[0-9]:[0-9]{2}|[0-9] ?(?:[ap]m|h|hrs?|hours?|m|mins?|minutes?)(?![a-z])", re.IGNORECASE)
+_BARE_CLOCK = "([0-9]{1,2})(?:[:.h]?([0-5][0-9]))?"
+_BARE_RANGE = re.compile(f"(?<![0-9:]){_BARE_CLOCK} ?(?:[-–]|to|and) ?{_BARE_CLOCK}(?![0-9:])")
 _STEPS = 60, 30, 15, 10, 5, 1, 20, 6, 120, 180, 240, 360  # minutes, the likeliest first
 _ROUNDING = 1.7  # its cost: too much for a rival to the plain hour, which many roundings give by chance
 _STEP_RANK = 0.05  # the cost of each place in that list
 _SHIFT = 3  # the cost of a number of minutes that was read off a target
 _COLON = 3  # the cost of taking bare digits for a time
+_DURATION = 2  # the cost of reading a duration: too much for a rival to a time of day
 _GAPS = 0, 1, 60  # minutes from the end of one range to the start of the next
 _MOST_TIMES = 4  # in a row
 
@@ -35,6 +64,27 @@ def times_in(texts: Sequence[Found]) -> list[Found]:
     return read("read_time", READING, [*texts, *clocks])[:_MOST_TIMES]
 
 
+def durations_in(texts: Sequence[Found]) -> list[Found]:
+    in_hours = read("read_duration", READING + _DURATION, texts, "hours")
+    in_minutes = read("read_duration", READING + _DURATION + UNUSUAL, texts, "minutes")
+    return distinct([*in_hours, *in_minutes])[:_MOST_TIMES]
+
+
+def _counted(texts: Sequence[Found]) -> Iterator[Found]:
+    """Bare numbers as so many seconds, minutes, hours, days or milliseconds. A Unix time is one of these."""
+    bare = [text for text in texts if all(re.fullmatch("[0-9]+(?:[.][0-9]+)?|", cell or "") for cell in text[0])]
+    for number in read("read_number", READING, bare, ".")[:_MOST_TIMES]:
+        yield step("as_whole", CHANGE, number)
+        for seconds in MINUTE, HOUR, DAY:
+            yield step("as_whole", CHANGE, step("times", TIE, number, str(seconds)))
+        yield step("divide", UNUSUAL, step("as_whole", CHANGE, number), 1000)
+
+
+def _in_utc(time: Found, texts: Sequence[Found]) -> Iterator[Found]:
+    for offset in read("read_offset", 0, texts):
+        yield step("subtract", UNUSUAL, time, step("multiply", -offset[1].cost, offset, MINUTE))
+
+
 def _with_colon(text: Found) -> Found:
     """Such as 9:30 for 930. The text is only paid for once."""
     hours = step("concat", 0, step("drop", 0, text, -2), ":")
@@ -42,29 +92,77 @@ def _with_colon(text: Found) -> Found:
 
 
 def time_pieces(texts: Sequence[Found], targets: Targets) -> Iterator[Found]:
-    writer = Writer("write_time", _FIELDS, _style, targets)
+    clock = Writer("write_time", _FIELDS, _style, targets)
+    stopwatch = Writer("write_time", _DURATION_FIELDS, _duration_style, targets)
     times = times_in(texts)
     spans = [step("time_between", CHANGE, *pair) for pair in permutations(times, 2)]
-    for time in times + spans:
-        changed = [time]
-        for row in targets.leads(time[0]):
-            shown = _times_shown(targets.column[row])
-            for wanted in shown:
-                changed += _changes(time, row, wanted)
-            for lower, upper in pairwise(shown):
-                width = (upper - lower) % DAY // MINUTE
-                for gap in _GAPS if width else ():
-                    yield from _ranges(_range_start(time, lower, width + gap), width, writer, targets)
-        for value in distinct(changed):
-            yield from writer.pieces(value)
+    zoned = [moved for time in times for moved in _in_utc(time, texts)]
+    for time in times + spans + zoned:
+        yield from _changed_pieces(time, clock, targets)
+    if not targets.enough(map(_SHOWS_A_TIME.search, targets.column)):
+        return
+    durations = durations_in(texts)
+    for duration in durations:
+        yield from _changed_pieces(duration, stopwatch, targets)
+    sums = [step("add", CHANGE, *pair) for pair in combinations(durations, 2)]
+    for seconds in distinct([*sums, *_counted(texts)]):
+        pieces = [*stopwatch.pieces(seconds), *clock.pieces(seconds)]
+        yield from (piece for piece in pieces if _pattern(piece) not in _LESSER_FIELDS)
+        yield from _in_words(pieces, targets)
+
+
+def _in_words(pieces: Sequence[Found], targets: Targets) -> Iterator[Found]:
+    """Such as 2h 15m, of its fields. Alone, the minutes of a number of any unit would fit too much by chance."""
+    lone = {_pattern(piece): piece for piece in pieces}
+    for largest, lesser in _IN_TURN.items():
+        wholes = [lone[largest]] if largest in lone else []
+        for names in lesser:
+            fields = [lone[name] for name in names if name in lone]
+            wholes = [joined for whole in wholes for field in fields for joined in targets.ranges(whole, field)]
+            yield from wholes
+
+
+def _changed_pieces(time: Found, writer: Writer, targets: Targets) -> Iterator[Found]:
+    changed = [time]
+    for row in targets.leads(time[0]):
+        shown = _times_shown(targets.column[row])
+        for wanted in shown:
+            changed += _changes(time, row, wanted)
+        for lower, upper in dict.fromkeys([*pairwise(shown), *_bare_ranges(targets.column[row], time[0][row])]):
+            width = (upper - lower) % DAY // MINUTE
+            for gap in _GAPS if width else ():
+                yield from _ranges(_range_start(time, lower, width + gap), width, writer, targets)
+    for value in distinct(changed):
+        yield from writer.pieces(value)
+
+
+def _bare_ranges(target: str, time: int) -> Iterator[tuple[int, int]]:
+    """The ends of a range round this time that do not each read as a time, such as 6-8, 6-8 pm or 1800-1830."""
+    for found in _BARE_RANGE.finditer(target):
+        lower = int(found[1]) * HOUR + int(found[2] or 0) * MINUTE
+        upper = int(found[3]) * HOUR + int(found[4] or 0) * MINUTE
+        width = (upper - lower) % (12 * HOUR)
+        for start in lower, lower + 12 * HOUR:
+            if (time - start) % DAY <= width + HOUR:
+                yield start % DAY, (start + width) % DAY
+
+
+def _duration_style(names: Sequence[str]) -> float:
+    """Only the first field of a duration goes on counting, and each further one is of the next unit, in two digits."""
+    usual = [
+        padded for padded, _ in _IN_TURN.get(names[0], (_MINUTES, _SECONDS) if names[0] in _HOURS else (_SECONDS,))
+    ]
+    return 0 if list(names[1:]) == usual[: len(names) - 1] else UNHEARD_OF
 
 
 def _style(names: Sequence[str]) -> float:
-    """AM and PM go with the clock of 12 hours, and an hour alone is a plain number."""
+    """AM and PM go with the clock of 12 hours, a clock's minutes have two digits, and an hour alone is a number."""
     if "AM" in names and ("H" in names or "HH" in names):
-        return 3 * UNUSUAL
+        return UNHEARD_OF
+    if {"m", "s"} & set(names[1:]) or (len(names) > 1 and "ss" in names and not {"m", "mm"} & set(names)):
+        return UNHEARD_OF
     if "AM" not in names and ("h" in names or "hh" in names):
-        return UNUSUAL
+        return UNUSUAL if names[0] == "h" else UNHEARD_OF
     return TIE if list(names) == ["HH"] else 0
 
 
@@ -110,7 +208,7 @@ def _ranges(start: Found, width: int, writer: Writer, targets: Targets) -> Itera
     ends = list(writer.pieces(step("add_minutes", 0, start, width)))
     for first in writer.pieces(start):
         for last in ends:
-            if _pattern(first) == _pattern(last):
+            if _pattern(first) in (_pattern(last), _pattern(last).removesuffix("AM").rstrip()):
                 yield from targets.ranges(first, last)
 
 

@@ -7,6 +7,7 @@ They are the interpretation grammars of Lake, Linzen and Baroni (2019), with at 
 - `precedence.py`: an order of the rules that divides phrases as the examples need.
 - `search.py`: the search for the shortest rules that fit some pairs.
 - `learning.py`: which pairs the search reads, what is a slip, and whether the rules are worth having.
+- `classes.py`: words that the examples use alike, and so bind alike.
 - `rivals.py`: other orders of the rules that fit as well.
 - `words.py`: the rules as people read them.
 - `programs.py`: the rules as a program.

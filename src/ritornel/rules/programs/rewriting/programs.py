@@ -7,7 +7,7 @@ from ritornel.rules.programs.language import Column, Program, call, constant, sp
 from ritornel.rules.programs.rewriting.evidence import Pair
 from ritornel.rules.programs.rewriting.grammar import Grammar, Rule, grammar_of, phrase_of
 from ritornel.rules.programs.rewriting.learning import learn
-from ritornel.rules.programs.rewriting.rivals import probes, rivals
+from ritornel.rules.programs.rewriting.rivals import probes, with_rivals
 from ritornel.rules.programs.rewriting.search import cost_of
 from ritornel.rules.programs.rewriting.words import describe_rule, how_to_read, uses
 
@@ -30,7 +30,7 @@ def rewriting_programs(
         targets: The column to be made.
         kinds: That of each input, and then that of the targets.
         earlier: A program learned before, and its rivals. If it rewrites, its rules are kept where they can be.
-        deadline: The time, by `time.monotonic`, at which to stop.
+        deadline: The time, by `clock.now`, at which to stop.
     """
     target_kind = kinds[-1]
     if target_kind not in _WORD_KINDS:
@@ -53,8 +53,7 @@ def rewriting_programs(
             cost = program_cost(learned.grammars[0].rules)
         else:
             continue
-        best, *as_short = learned.grammars
-        grammars = [best, *rivals(best, as_short, fitted, _MOST_RIVALS)]
+        grammars = with_rivals(learned.grammars, fitted, _MOST_RIVALS)
         return [program_of(grammar, number, target_kind, cost) for grammar in grammars]
     return []
 
@@ -103,6 +102,17 @@ def rule_uses(program: Program, inputs: Sequence[Column]) -> list[int]:
     grammar = grammar_of(rules)
     counts = uses(grammar, map(phrase_of, inputs[column]))
     return [counts[rule] for rule in grammar.rules]
+
+
+def unknown_words(program: Program, inputs: Sequence[Column], answers: Column) -> dict[int, str]:
+    """For each row that has no answer for want of a word's rule, that word."""
+    step = _rewriting_step(program)
+    if step is None:
+        return {}
+    column, rules = (part.parameter for part in step.arguments)
+    known = {rule.word for rule in grammar_of(rules).rules}
+    unanswered = (row for row, answer in enumerate(answers) if answer is None)
+    return {row: word for row in unanswered for word in reversed(phrase_of(inputs[column][row])) if word not in known}
 
 
 def rule_sentences(program: Program) -> list[str]:

@@ -1,8 +1,10 @@
 """Other orders of the rules that fit the examples as well. A phrase on which they disagree is unsure."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import product
 
+from ritornel.rules.programs.rewriting.classes import kindred_words, times_parted
 from ritornel.rules.programs.rewriting.evidence import Pair
 from ritornel.rules.programs.rewriting.grammar import LONGEST_PHRASE, PHRASE, SIDE_BY_SIDE, Grammar, Rule, Words
 
@@ -41,12 +43,25 @@ def _reorderings(grammar: Grammar) -> Iterator[Grammar]:
                 yield Grammar((*others[:new_place], rule, *others[new_place:]))
 
 
-def rivals(best: Grammar, as_short: Sequence[Grammar], pairs: Sequence[Pair], most: int) -> list[Grammar]:
-    """A few grammars that fit `pairs`, and between them dispute as many phrases as they can."""
+def with_rivals(shortest: Sequence[Grammar], pairs: Sequence[Pair], most: int) -> list[Grammar]:
+    """The likeliest grammar, and a few that also fit `pairs` and between them dispute as many phrases as they can.
+
+    Words of one class bind alike, so a grammar that parts them more often than it must is no rival.
+    """
+    best, *as_short = shortest
+    kindred = kindred_words(best, pairs)
     phrases = probes(best)
+    partings = partial(times_parted, kindred, phrases)
+    if partings(best):
+        better = sorted((other for other in _reorderings(best) if partings(other) < partings(best)), key=partings)
+        best = next((other for other in better if _fits(other, pairs)), best)
+    fewest = partings(best)
     disputes: dict[Grammar, set[Words]] = {}
     for other in (*as_short, *_reorderings(best)):
-        disputes[other] = {phrase for phrase in phrases if other.meaning(phrase) not in (None, best.meaning(phrase))}
+        if partings(other) <= fewest:
+            disputes[other] = {
+                phrase for phrase in phrases if other.meaning(phrase) not in (None, best.meaning(phrase))
+            }
 
     chosen: list[Grammar] = []
     disputed: set[Words] = set()
@@ -55,7 +70,11 @@ def rivals(best: Grammar, as_short: Sequence[Grammar], pairs: Sequence[Pair], mo
         own = disputes.pop(widest)
         if own <= disputed:
             break
-        if all(widest.meaning(phrase) == meaning for phrase, meaning in pairs):
+        if _fits(widest, pairs):
             chosen.append(widest)
             disputed |= own
-    return chosen
+    return [best, *chosen]
+
+
+def _fits(grammar: Grammar, pairs: Sequence[Pair]) -> bool:
+    return all(grammar.meaning(phrase) == meaning for phrase, meaning in pairs)

@@ -1,13 +1,16 @@
 """Rewriting rules as people read them."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
 
 from ritornel.rules.programs.rewriting.grammar import (
     LONGEST_PHRASE,
     NO_VARIABLE,
     ONE_WORD,
+    PHRASE,
     SIDE_BY_SIDE,
     Grammar,
     Rule,
@@ -17,6 +20,8 @@ from ritornel.rules.programs.rewriting.grammar import (
 _PHRASE_NAMES = "x", "y"
 _WORD_NAMES = "u", "v"
 _ARROW = "→"
+_NOTHING = "(nothing)"
+_LONGEST = " (x is as long as it can be)"
 
 
 def _shown(word: str) -> str:
@@ -35,8 +40,30 @@ def describe_rule(rule: Rule) -> str:
     if rule.word != SIDE_BY_SIDE:
         pattern.insert(0 if rule.before == NO_VARIABLE else 1, _shown(rule.word))
     result = [names[item] if isinstance(item, int) else _shown(item) for item in rule.template]
-    remark = " (x is as long as it can be)" if rule.before == LONGEST_PHRASE else ""
-    return f"{' '.join(pattern)} {_ARROW} {' '.join(result) or '(nothing)'}{remark}"
+    remark = _LONGEST if rule.before == LONGEST_PHRASE else ""
+    return f"{' '.join(pattern)} {_ARROW} {' '.join(result) or _NOTHING}{remark}"
+
+
+@lru_cache(maxsize=32)
+def read_rules(*sentences: str) -> tuple[Rule, ...]:
+    """The rules that `describe_rule` words so."""
+    return tuple(map(_read_rule, sentences))
+
+
+def _read_rule(sentence: str) -> Rule:
+    tokens = re.findall(r'"(?:[^"\\]|\\.)*"|\S+', sentence.removesuffix(_LONGEST))
+    pattern = tokens[: tokens.index(_ARROW)]
+    result = tokens[len(pattern) + 1 :]
+    names = [token for token in pattern if token in (*_PHRASE_NAMES, *_WORD_NAMES)]
+    reaches = dict.fromkeys(_PHRASE_NAMES, PHRASE) | dict.fromkeys(_WORD_NAMES, ONE_WORD)
+    before = LONGEST_PHRASE if sentence.endswith(_LONGEST) else reaches.get(pattern[0], NO_VARIABLE)
+    word = next((_read_word(token) for token in pattern if token not in names), SIDE_BY_SIDE)
+    template = [names.index(token) if token in names else _read_word(token) for token in result if token != _NOTHING]
+    return Rule(before, word, reaches.get(pattern[-1], NO_VARIABLE), tuple(template))
+
+
+def _read_word(token: str) -> str:
+    return json.loads(token) if token.startswith('"') else token
 
 
 def describe_rules(rules: tuple[tuple, ...]) -> str:

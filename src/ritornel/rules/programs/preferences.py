@@ -1,0 +1,121 @@
+"""Where the examples leave it open, what people are likelier to want than the shortest program gives."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import partial
+
+from ritornel.rules.programs.concatenation import concat, in_turn
+from ritornel.rules.programs.effort import Meter
+from ritornel.rules.programs.examples import Examples
+from ritornel.rules.programs.language import Program, call, constant
+from ritornel.rules.programs.settings import SETTINGS
+
+_Change = Callable[[Program], Program]  # of one part
+_DEAREST_NUMBER = 5  # enough to read a number, round it and write it
+_CUTS = "before", "after"
+_OTHER_ORDER = {"mdy": "dmy", "dmy": "mdy"}
+_CLOSING_MARKS = frozenset(")]}>/\\.;%")
+
+
+def gentler(program: Program, examples: Examples) -> Program:
+    """With each of these changes that no example speaks against."""
+    if program.operation == "constant":
+        return _computed(program, examples)
+    for change in partial(_everywhere, _whole_words), partial(_everywhere, _closed_once), _trimmed, _spaced_once:
+        changed = change(program)
+        if changed is not program and examples.missed(changed) == examples.missed(program):
+            program = changed
+    return program
+
+
+def in_either_order(programs: list[Program], examples: Examples) -> list[Program]:
+    """If the examples do not show whether the day comes first, a date that has only one reading is read so."""
+    best = programs[0]
+    swapped = _everywhere(_with_order("{other}"), best)
+    if swapped is best or examples.missed(swapped) != examples.missed(best):
+        return programs
+    lenient = [_everywhere(_with_order("{own} or {other}"), program) for program in programs]
+    return [one for one in lenient if examples.missed(one) == examples.missed(best)] or programs
+
+
+def blank_for_blank(program: Program, inputs: Iterable[int]) -> Program:
+    """It gives an empty text where all these inputs are empty."""
+    cells = concat([Program("input", (), number) for number in inputs])
+    nothing = constant("", cost=0)
+    return call("if", 0, call("equal", 0, cells, nothing), nothing, program)
+
+
+def _everywhere(change: _Change, program: Program) -> Program:
+    """The very same object, if no part changes."""
+    arguments = tuple(_everywhere(change, argument) for argument in program.arguments)
+    return change(program if arguments == program.arguments else replace(program, arguments=arguments))
+
+
+def _computed(program: Program, examples: Examples) -> Program:
+    """A constant with its number made from the input. The first rows of a sorted table often share a decade."""
+    number = re.search("[0-9]+", program.parameter) if examples.kinds[-1] == "t" else None
+    if not number or not int(number[0]) or examples.missed(program):
+        return program
+    sample = examples.only(range(min(len(examples), SETTINGS.sample)))
+    proposed = sample.bank(list(range(len(sample))), (), Meter()).proposed
+    pieces = [piece for column, piece in proposed if set(column) == {number[0]} and piece.cost <= _DEAREST_NUMBER]
+    if not pieces:
+        return program
+    before, after = program.parameter[: number.start()], program.parameter[number.end() :]
+    parts = [constant(before), min(pieces, key=lambda piece: piece.cost), constant(after)]
+    computed = replace(concat([part for part in parts if part.parameter != ""]), twins=(program,))
+    return program if examples.missed(computed) else computed
+
+
+def _whole_words(part: Program) -> Program:
+    """A word is likelier to keep its hyphens and apostrophes than to be cut at them."""
+    if part.operation != "words":
+        return part
+    return replace(part, operation="whole_words", twins=(part, *part.twins))
+
+
+def _closed_once(part: Program) -> Program:
+    """A closing mark is added to a cell so that it has one, and not so that it has two."""
+    if part.operation != "concat":
+        return part
+    text, mark = part.arguments
+    if text.operation != "input" or mark.operation != "constant" or mark.parameter not in _CLOSING_MARKS:
+        return part
+    return replace(part, operation="ending_in", twins=(part, *part.twins))
+
+
+def _trimmed(program: Program) -> Program:
+    """A field that is cut out at some mark is wanted without the spaces that stray round the mark."""
+    if program.operation == "concat":
+        arguments = tuple(map(_trimmed, program.arguments))
+        return program if arguments == program.arguments else replace(program, arguments=arguments)
+    if program.operation not in (*_CUTS, "beside", "item"):
+        return program
+    marks = [part.arguments[1].parameter for part in program.parts() if part.operation in (*_CUTS, "split")]
+    if not marks or " " in marks or not all(isinstance(mark, str) for mark in marks):
+        return program
+    return Program("strip_spaces", (program,), cost=program.cost, twins=(program,))
+
+
+def _spaced_once(program: Program) -> Program:
+    """Where three or more cells are joined by spaces, an empty one should not leave two."""
+    parts = in_turn(program)
+    cells = sum(part.operation == "input" for part in parts)
+    spaces = sum(part.operation == "constant" and part.parameter == " " for part in parts)
+    if cells <= 2 or spaces < 2:
+        return program
+    return Program("squeeze", (program,), cost=program.cost)
+
+
+def _with_order(template: str) -> _Change:
+    def change(part: Program) -> Program:
+        if part.operation not in ("read_date", "read_period"):
+            return part
+        text, order = part.arguments
+        if order.parameter not in _OTHER_ORDER:
+            return part
+        changed = template.format(own=order.parameter, other=_OTHER_ORDER[order.parameter])
+        return replace(part, arguments=(text, constant(changed, cost=0)))
+
+    return change
