@@ -1,11 +1,13 @@
 """A rule run over batches of ids, as predictors are."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ritornel.core.events import Events, Outcomes, SpelledSymbols
+from ritornel.core.facts import FACTS, packed
 from ritornel.core.law import Expected, Symbol, spelled
 from ritornel.core.rule import Places, Rule
 from ritornel.data.vocabulary import END, Vocabulary
@@ -55,6 +57,7 @@ class Monitor:
         self.vocabulary = vocabulary
         self._columns: dict[Symbol, int] = {END: END}
         self._columns.update(vocabulary.ids.items())
+        self._read = {column for law in rule.laws for column in law.columns}
         self._cache: dict[Expected, _Parts] = {}
 
     def initial_state(self, batch: int) -> np.ndarray:
@@ -65,7 +68,8 @@ class Monitor:
         state = state.copy()
         for row, length in enumerate(events.mask.sum(1).tolist()):
             trail = Trail(events.ids[row, :length], events.novel[row] if events.novel else None)
-            symbols = self.symbols(trail.inputs, trail.novel)
+            cells = {name: values[row, :length] for name, values in events.attributes.items() if name in self._read}
+            symbols = self.rule.as_events(self.symbols(trail.inputs, trail.novel), cells)
             if symbols and state[row] == _BEFORE_START:
                 state[row] = self.rule.start()
                 trail.append(state[row])
@@ -77,6 +81,13 @@ class Monitor:
                 state[row] = trail[-1]
             trails.append(trail)
         return trails, state
+
+    def with_facts(self, events: Events, trails: Sequence[Trail]) -> Events:
+        """The same events, with what the laws know after each among their attributes."""
+        features = np.zeros((len(FACTS), *events.ids.shape), np.float32)
+        for row, trail in enumerate(trails):
+            features[:, row, : len(trail)] = packed(self.rule, trail, trail.inputs).T
+        return replace(events, attributes={**events.attributes, **dict(zip(FACTS, features, strict=True))})
 
     def symbols(self, ids: np.ndarray, novel: SpelledSymbols | None) -> list[Symbol]:
         """As a law reads them: spelled, wherever the spelling is known."""
@@ -95,9 +106,10 @@ class Monitor:
         return allowed
 
     def _allowed(self, trail: Trail, candidates: np.ndarray) -> np.ndarray:
-        """Where a candidate is the next input, its step has been taken already."""
+        """Where a candidate is the next input, its step has been taken already; but with its cells, which no candidate has."""
         allowed = ~np.array([*trail.broke[1:], False])
-        untried = np.flatnonzero(np.append(candidates[:-1] != trail.inputs[1:], True))
+        is_untried = np.append(candidates[:-1] != trail.inputs[1:], True)
+        untried = np.flatnonzero(is_untried | ~allowed if self._read else is_untried)
         for time, symbol in zip(untried.tolist(), self.symbols(candidates[untried], trail.novel), strict=True):
             places = trail[time]
             allowed[time] = places is None or self.rule.step(places, symbol) is not None

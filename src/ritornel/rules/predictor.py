@@ -3,6 +3,7 @@
     p(x) = (1 - leak) * p(x | x is allowed) + leak * p(x)
 
 The leak keeps the score of a sequence that breaks the rule finite. After a break, the rest of the line is unrestricted.
+A network is also told what the laws know, as it is told attributes.
 """
 
 import math
@@ -16,6 +17,7 @@ import numpy as np
 from ritornel.core.durations import Durations
 from ritornel.core.events import Events
 from ritornel.core.explanation import Explanation
+from ritornel.core.facts import has_facts
 from ritornel.core.family import predictor_class
 from ritornel.core.logarithms import log_add, log_softmax
 from ritornel.core.prediction import DensePrediction, Prediction
@@ -42,7 +44,9 @@ class RuledPredictor(Storable):
         self.leak = leak
         self.monitor = Monitor(rule, predictor.vocabulary)
         self.labels = predictor.labels
-        self.attributes = predictor.attributes
+        read_by_laws = [column for law in rule.laws for column in law.columns]
+        self.attributes = list(dict.fromkeys([*predictor.attributes, *read_by_laws]))
+        self.tells_facts = has_facts(rule) and not (predictor.counts_only or predictor.labels)
         self.online_window = predictor.online_window
         self.long_windows = predictor.long_windows
         self.stackable = predictor.stackable
@@ -88,6 +92,8 @@ class RuledPredictor(Storable):
     def trace(self, events: Events, inputs: list[str]) -> Trace:
         ends = self.vocabulary.end or bool(self.labels)
         own = self.rule.trace(self.monitor.symbols(events.ids[0, 1:], next(iter(events.novel), None)), inputs, ends)
+        if self.tells_facts:
+            events = self.monitor.with_facts(events, self.monitor.follow(events, self.monitor.initial_state(1))[0])
         inner = self.predictor.trace(events, inputs)
         return replace(own, hidden=inner.hidden, votes=inner.votes, memory=inner.memory)
 
@@ -96,6 +102,8 @@ class RuledPredictor(Storable):
 
     def __call__(self, events: Events, state: State) -> tuple[Prediction, State]:
         trails, places = self.monitor.follow(events, state[0])
+        if self.tells_facts:
+            events = self.monitor.with_facts(events, trails)
         free, inner = self.predictor(events, state[1])
         return RestrictedPrediction(self, trails, free), (places, inner)
 

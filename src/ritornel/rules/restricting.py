@@ -5,8 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from ritornel.core.corpus import Corpus
+from ritornel.core.facts import with_facts
 from ritornel.core.predictor import Storable
 from ritornel.core.rule import Rule
+from ritornel.fitting.checkpoint import resumes_earlier_release
 from ritornel.fitting.job import Job
 from ritornel.fitting.part import Part
 from ritornel.fitting.trial import Trial
@@ -18,8 +20,12 @@ _SAMPLE = 20_000  # symbols, on which the leak is fitted
 
 
 def network_under(rule: Rule, network: Part, job: Job) -> Storable:
-    """The network, fitted and restricted."""
-    return restricted(rule, network.fit(job), job.training)
+    """The network, fitted and restricted. One that predicts symbols also reads what the laws know."""
+    told = job
+    if not (job.structure.labelled or resumes_earlier_release(job)):
+        validation = job.validation and with_facts(job.validation, rule)
+        told = replace(job, training=with_facts(job.training, rule), validation=validation, rule=rule)
+    return restricted(rule, network.fit(told), job.training)
 
 
 def restricted(rule: Rule, predictor: Storable, training: Corpus) -> Storable:
@@ -30,7 +36,8 @@ def restricted(rule: Rule, predictor: Storable, training: Corpus) -> Storable:
         return RuledPredictor(rule, predictor, UNRESTRICTED)
     sample = some_lines(training, _SAMPLE)
     confined = RuledPredictor(rule, predictor, leak=0)
-    probabilities = 2 ** -np.column_stack([predictor.surprisals(sample), confined.surprisals(sample)])
+    free = RuledPredictor(rule, predictor, UNRESTRICTED) if confined.tells_facts else predictor
+    probabilities = 2 ** -np.column_stack([free.surprisals(sample), confined.surprisals(sample)])
     # New data breaks a rule more often than its training data does, so those breaks are added.
     lines = line_numbers(training)[-1] + 1
     unseen_rate = rule.held_out.wrong / max(rule.held_out.sequences, 1) - len(rule.exceptions) / lines

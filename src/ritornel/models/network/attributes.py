@@ -3,6 +3,8 @@
 Nothing has to say what kind a column is, since it is read in three ways at once. A common value has a row of its own.
 A number, or a date's distance from its event, fills a scale from the left. And any value is compared with the case's
 first and latest ones, which works as well for values that training never had.
+
+What the laws of a rule know is one more column, whose numbers are the flags of `core/facts.py`.
 """
 
 import logging
@@ -16,6 +18,7 @@ from ritornel.core.batches import Batch
 from ritornel.core.corpus import Corpus
 from ritornel.core.durations import bin_edges
 from ritornel.core.events import Events
+from ritornel.core.facts import FACTS, flags
 from ritornel.data.attributes import CASE, COLUMN, TEXT, TIME
 from ritornel.options import Options
 
@@ -25,6 +28,8 @@ _STEPS = 8  # of a scale
 _HOUR, _DAY, _YEAR = 3600, 86400, 365 * 86400
 _FEWEST_CASES, _MOST_VALUES = 4, 5000  # for a value to have a row
 _RELABELLED, _WITHHELD = 0.15, 0.06  # shares of the rows of a batch
+_BROKEN = 0.1  # the share of the rows in which the facts stop at some point, as they do where a case breaks the rule
+_FACTS = FACTS[0]  # the name of their column
 
 _Rising = AfterValidator(sorted)
 
@@ -72,6 +77,8 @@ class Clock(Options):
 def described(corpus: Corpus, earlier: Sequence[Column] = (), clock: Clock | None = None) -> dict[str, Any]:
     """A design's `columns` and `clock`. Earlier ones keep their places and scales, and gain the new values."""
     found = {name: Column.of(name, corpus) for name in corpus.features if name.startswith(COLUMN) and name != TIME}
+    if _FACTS in corpus.features:
+        found[_FACTS] = Column(name=_FACTS)
     values = (sorted({*own.values, *found.pop(own.name, own).values}) for own in earlier)
     columns = [own.model_copy(update={"values": more}) for own, more in zip(earlier, values, strict=True)]
     return {
@@ -99,7 +106,7 @@ class Attributes:
         self._values = [np.array([*column.values, np.inf]) for column in columns]
         self._of_numbers = {c.name for c in columns if c.scale and all(value < TEXT for value in c.values)}
         self.names = [column.name for column in columns] + [TIME] * bool(clock)
-        self.given = self.names  # those that the user's data has
+        self.given = [name for name in self.names if name != _FACTS]  # those that the user's data has
         kinds: dict[str, Sequence[object]] = {column.name: ["", "?", *column.values] for column in columns}
         kinds |= {"hour": range(1 + 24), "weekday": range(1 + 7)} if clock else {}
         self.rows = [(name, value) for name, values in kinds.items() for value in values]  # of the table
@@ -126,6 +133,11 @@ class Attributes:
         earlier = whole[:, steps[:, None] + np.arange(1, 1 + _COMPARED)]
         rows, numbers = [], [np.empty((*missing.shape, 0))]
         for index, (column, known) in enumerate(zip(self._columns, self._values, strict=True)):
+            if column.name == _FACTS:
+                facts = flags(events.attributes, missing.shape)
+                rows.append(np.where(facts.any(-1), _UNKNOWN, _GAP))
+                numbers.append(facts)
+                continue
             values = now[..., index]
             self._check_numbers(column.name, values)
             place = np.searchsorted(known[:-1], values)
@@ -147,6 +159,8 @@ class Attributes:
 
 def disguise(batch: Batch, rng: np.random.Generator) -> None:
     """Train for what scoring will meet: values that are novel, and events whose cells or times are not known."""
+    if _FACTS in batch.features:
+        _withhold_facts(batch, rng)
     if not (named := {name: values for name, values in batch.features.items() if name.startswith(COLUMN)}):
         return
     rows, time = batch.mask.shape
@@ -157,3 +171,13 @@ def disguise(batch: Batch, rng: np.random.Generator) -> None:
         if name != TIME:  # the next number has no row, but the same size and equals
             chosen = rng.random(rows) < _RELABELLED
             values[chosen] = np.nextafter(values[chosen], np.inf)
+
+
+def _withhold_facts(batch: Batch, rng: np.random.Generator) -> None:
+    """A novel symbol breaks most rules, though not a law of names. So it ends the facts in half of the rows."""
+    rows, time = batch.mask.shape
+    is_late = np.arange(time) >= rng.random((rows, 1)) * batch.mask.sum(1, keepdims=True)
+    withheld = is_late & (rng.random((rows, 1)) < _BROKEN)
+    withheld |= (batch.novel_count > 0) & (rng.random((rows, 1)) < 0.5)
+    for name in batch.features.keys() & FACTS:
+        batch.features[name][withheld] = 0

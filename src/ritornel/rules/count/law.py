@@ -16,17 +16,20 @@ from ritornel.rules.cases import ONLY_KNOWN, counts_after, listed
 from ritornel.rules.count.sentences import Counts, Equality, Lead, Sentence, Times
 
 _MOST_CACHED = 10_000  # places, with what each expects
+_FAR = 3  # a network is told no more of a balance than that it is this far off, so that longer cases look familiar
 
 
 @dataclass(frozen=True, eq=False)
 class CountLaw(Law):
     kind = "count"
     counts_keep_to_it = False
+    tells_facts = True
 
     activities: Sequence[str]  # no other symbol may occur
     sentences: Sequence[Sentence]
     description_bits: float
     uses: Sequence[int] = ()  # for each sentence, the training cases that have one of its activities
+    cut_short: float = 0  # for the chooser alone, so it is not stored
 
     @property
     def has_memory(self) -> bool:
@@ -73,6 +76,10 @@ class CountLaw(Law):
     @cached_property
     def _expected(self) -> dict[tuple[int, ...], Expected]:
         return {}
+
+    def facts(self, place: Counts) -> frozenset[str]:
+        balances = ((sentence.activities, sentence.balance(place)) for sentence in self.sentences)
+        return frozenset(f"{named}: {max(-_FAR, min(balance, _FAR))}" for named, balance in balances)
 
     def demand(self, place: Counts, symbol: Symbol) -> str:
         sentence = self._broken(place, symbol) if symbol in self._concerning else None

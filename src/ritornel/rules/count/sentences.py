@@ -22,6 +22,10 @@ class Times:
     def activities(self) -> list[str]:
         return [self.activity]
 
+    def balance(self, counts: Counts) -> int:
+        """How many more may or must come."""
+        return max(self.allowed[-1] - counts[self.activity], 0)
+
     def forbids(self, counts: Counts, symbol: Symbol) -> bool:
         count = counts[self.activity]
         if symbol == END:
@@ -51,8 +55,12 @@ class Equality:
     def activities(self) -> list[str]:
         return sorted(self.factors, key=lambda activity: self.factors[activity] < 0)
 
+    def balance(self, counts: Counts) -> int:
+        """By how much the sum exceeds the total."""
+        return sum(factor * counts[own] for own, factor in self.factors.items()) - self.total
+
     def forbids(self, counts: Counts, symbol: Symbol) -> bool:
-        return symbol == END and sum(factor * counts[own] for own, factor in self.factors.items()) != self.total
+        return symbol == END and self.balance(counts) != 0
 
     def __str__(self) -> str:
         left = {activity: factor for activity, factor in self.factors.items() if factor > 0}
@@ -81,8 +89,12 @@ class Lead:
     def activities(self) -> list[str]:
         return [self.follower, self.leader]
 
+    def balance(self, counts: Counts) -> int:
+        """How far the leader is ahead."""
+        return counts[self.leader] - counts[self.follower]
+
     def forbids(self, counts: Counts, symbol: Symbol) -> bool:
-        return symbol == self.follower and counts[self.follower] == counts[self.leader]
+        return symbol == self.follower and self.balance(counts) == 0
 
     def __str__(self) -> str:
         return f"At no point are there more {quoted(self.follower)} than {quoted(self.leader)}"

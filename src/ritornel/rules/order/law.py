@@ -34,11 +34,13 @@ class _Effect(NamedTuple):
 class OrderLaw(Law):
     kind = "order"
     counts_keep_to_it = False
+    tells_facts = True
 
     activities: Sequence[str]  # no other symbol may occur
     bans: Sequence[Ban]
     description_bits: float
     is_concurrent: bool = False  # for the chooser alone, so it is not stored
+    cut_short: float = 0  # likewise
     # How often one symbol directly followed another in the training cases that keep it. END is also the start.
     follows: Mapping[tuple[Symbol, Symbol], int] = field(default_factory=dict)
 
@@ -85,11 +87,26 @@ class OrderLaw(Law):
 
         return expected
 
+    def facts(self, place: int) -> frozenset[str]:
+        return self._facts(self._in_force(place))
+
+    @cached_property
+    def _facts(self) -> Callable[[int], frozenset[str]]:
+        @lru_cache(_MOST_CACHED)
+        def facts(in_force: int) -> frozenset[str]:
+            allowed = [f"may come: {symbol}" for symbol in self._expected(in_force).symbols]
+            debts = self._bans_in(in_force & self._effects[END].breaks)
+            return frozenset([*allowed, *(f"owed: {activity}" for ban in debts for activity in ban.until)])
+
+        return facts
+
+    def _bans_in(self, bits: int) -> list[Ban]:
+        return [ban for number, ban in enumerate(self.bans) if bits & (1 << number)]
+
     def demand(self, place: int, symbol: Symbol) -> str:
         if symbol not in self._effects:
             return ONLY_KNOWN
-        bits = self._in_force(place) & self._effects[symbol].breaks
-        broken = [ban for number, ban in enumerate(self.bans) if bits & (1 << number)]
+        broken = self._bans_in(self._in_force(place) & self._effects[symbol].breaks)
         return words([max(broken, key=lambda ban: ban.worth)])
 
     @property
