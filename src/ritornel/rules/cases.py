@@ -1,10 +1,11 @@
 """Data as the finders of traces see it: whole cases, each a line of activities, and how often each occurred."""
 
+import logging
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, compress
+from itertools import chain, compress, takewhile
 from typing import Self
 
 import numpy as np
@@ -28,6 +29,13 @@ MOST_DAMAGED = 0.2  # of the cases. A tenth may be, and a small sample may have 
 # A larger log is sampled, since the search holds a bit for each event and each pair of activities.
 _MOST_EVENTS = 500_000
 _MOST_CELLS = 2_000_000_000
+# Words of prose are far more, and new ones keep coming, so nothing is said of the limit there.
+_MOST_SYMBOLS_OF_A_LOG = 2_000
+_SETTLED = 0.01  # the share of the events whose activity occurs once
+_TOO_MANY = (
+    f"laws of order and of counts are sought among at most {MOST_ACTIVITIES} activities, and laws for each name among"
+    " as many verbs. This data has more: merge some, or keep ids and values in columns of their own"
+)
 _BLOCK = 250  # lines
 # Fewer make a formal language, of which an automaton or a machine says all.
 _FEWEST_ACTIVITIES = 3
@@ -40,23 +48,25 @@ class Cases:
     activities: Sequence[str]  # the commonest first. Lines hold indices into this
     lines: Sequence[Line]  # all different
     weights: np.ndarray  # how often each line occurred
+    unbound: Sequence[str] = ()  # rare activities past the limit. The lines leave them out, and no law binds them
+    cut_short: float = 0  # the share of the cases that seemed to be, and were left out
 
     @classmethod
     def of(cls, corpus: Corpus) -> Self | None:
         """None unless nearly all lines are made of a limited set of activities."""
         frequencies = corpus.counts()[:-1]
         frequencies[END] = 0
-        commonest = np.argsort(-frequencies, kind="stable")[: min(np.count_nonzero(frequencies), MOST_ACTIVITIES)]
-        if len(commonest) < _FEWEST_ACTIVITIES:
+        ranked = np.argsort(-frequencies, kind="stable")[: np.count_nonzero(frequencies)]
+        commonest = ranked[:MOST_ACTIVITIES]
+        if len(commonest) < _FEWEST_ACTIVITIES or not _within_the_limit(corpus):
             return None
         corpus = some_lines(corpus, min(_MOST_EVENTS, _MOST_CELLS // len(commonest) ** 2))
-        has_others = np.logical_or.reduceat(~np.isin(corpus.ids, [END, *commonest]), corpus.offsets[:-1])
-        if has_others.mean() > MOST_DAMAGED:
-            return None
         numbers = {symbol: number for number, symbol in enumerate(commonest.tolist())}
-        times = Counter(tuple(corpus[index][:-1].tolist()) for index in np.flatnonzero(~has_others).tolist())
-        lines = [tuple(map(numbers.__getitem__, line)) for line in times]
-        return cls([corpus.vocabulary.symbols[symbol] for symbol in commonest], lines, np.array(list(times.values())))
+        times = Counter[Line]()
+        for index in range(len(corpus)):
+            times[tuple(numbers[symbol] for symbol in corpus[index].tolist() if symbol in numbers)] += 1
+        names = [corpus.vocabulary.symbols[symbol] for symbol in ranked]
+        return cls(names[:MOST_ACTIVITIES], list(times), np.array(list(times.values())), names[MOST_ACTIVITIES:])
 
     @property
     def total(self) -> int:
@@ -66,7 +76,8 @@ class Cases:
         return replace(self, lines=list(compress(self.lines, kept)), weights=self.weights[kept])
 
     def occurring(self) -> list[str]:
-        return [self.activities[number] for number in sorted(set(chain.from_iterable(self.lines)))]
+        in_lines = sorted(set(chain.from_iterable(self.lines)))
+        return [*(self.activities[number] for number in in_lines), *self.unbound]
 
     def counted(self, lines: Sequence[Line]) -> np.ndarray:
         """[lines, activities]: how often each line has each."""
@@ -92,6 +103,31 @@ class Cases:
         return repeats > _MOST_REPEATS_OF_A_LETTER or not all(map(str.isalpha, self.activities))
 
 
+def _within_the_limit(corpus: Corpus) -> bool:
+    """Whether most lines have only the commonest activities."""
+    frequencies = corpus.counts()
+    frequencies[[END, -1]] = 0
+    is_other = np.ones(len(frequencies), bool)
+    is_other[np.argsort(-frequencies, kind="stable")[:MOST_ACTIVITIES]] = False
+    is_other[END] = False
+    is_other[-1] = True
+    has_others = np.logical_or.reduceat(is_other[corpus.ids.clip(max=len(frequencies) - 1)], corpus.offsets[:-1])
+    return bool(has_others.mean() <= MOST_DAMAGED)
+
+
+def say_if_too_many_activities(job: Job) -> None:
+    """Once, and only of data that looks like a log."""
+    corpus = job.training
+    if "limit" in job.report or not is_whole_cases(job) or len(corpus.vocabulary) <= MOST_ACTIVITIES:
+        return
+    frequencies = corpus.counts()
+    is_settled = np.count_nonzero(frequencies == 1) < _SETTLED * len(corpus.ids)
+    are_activities = job.reading.tokens != "chars" and is_settled and len(frequencies) <= _MOST_SYMBOLS_OF_A_LOG
+    if (job.reading.symbol or are_activities) and not _within_the_limit(corpus):
+        job.report["limit"] = _TOO_MANY
+        logging.getLogger("ritornel").warning(_TOO_MANY)
+
+
 def events_of(lines: Sequence[Line]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For each event: the index of its line, its position there, and its activity."""
     lengths = np.array([len(line) for line in lines], int)
@@ -111,24 +147,32 @@ def bits_saved(occurrences: float, chances: float, banned: np.ndarray | float) -
     return occurrences * np.log2(chances / np.maximum(chances - banned, occurrences))
 
 
-def from_valid_cases(job: Job, law_of: Callable[[Corpus], Law | None]) -> Finding | None:
-    """A finder, made from one that needs valid cases alone. Of two labels, the valid one is that which errs less."""
+def is_whole_cases(job: Job) -> bool:
+    """Whether there are enough, each with its end. How a case ends is most of what these laws say."""
     corpus = job.training
-    if job.reading.continuous or job.out_of_time() or len(corpus) < FEWEST_CASES or not corpus.lengths.all():
-        return None
-    if (corpus.ids[corpus.offsets[1:] - 1] != END).any():  # how a case ends is most of what these laws say
+    if job.reading.continuous or len(corpus) < FEWEST_CASES or not corpus.lengths.all():
+        return False
+    return bool((corpus.ids[corpus.offsets[1:] - 1] == END).all())
+
+
+def from_valid_cases(job: Job, laws_of: Callable[[Corpus], Iterable[Law | None]]) -> Finding | None:
+    """A finder, made from one that needs valid cases alone, and offers laws with the likeliest first, up to a None.
+
+    Labels choose among those laws. Of two labels, the valid one is that which errs less.
+    """
+    corpus = job.training
+    if job.out_of_time() or not is_whole_cases(job):
         return None
     if corpus.labels is None:
-        law = law_of(corpus)
+        law = next(iter(laws_of(corpus)), None)
         return Finding(law) if law else None
 
     conventional = conventionally_valid(job.labels(), job.reading.label)
     findings = []
     for label in [conventional] if conventional else job.labels():
         own = corpus.select([index for index, given in enumerate(corpus.labels) if given == label])
-        law = law_of(own) if len(own) >= FEWEST_CASES else None
-        if law:
-            findings.append(Finding(law, label))
+        if len(own) >= FEWEST_CASES:
+            findings += [Finding(law, label) for law in takewhile(bool, laws_of(own)) if law]
     findings.sort(key=lambda own: -own.law.bits)  # where both labels would do, that with more to say
     return min(findings, key=lambda own: mistakes(Rule([own.law], own.valid_label), corpus).sum(), default=None)
 

@@ -4,19 +4,27 @@ Damage is blind: it breaks every law now and then, each as often as a slip happe
 breaks a few would-be laws and leaves all the others whole. So slips are made on purpose, to see how fragile each
 would-be law is, and the breaks in the data then tell how common each kind of slip is there. A case is taken for damaged
 if it breaks a law that is broken no more often than those slips explain.
+
+A real log has rare habits of every sort, and some of them look like slips. So a little damage is believed only where
+the other cases are regular.
 """
 
 import math
 import random
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
-from scipy.special import gammaln, pdtr, pdtrc, xlogy
+import scipy  # which loads `special` only when it is used
 
+from ritornel.core.corpus import Corpus
 from ritornel.rules.cases import MOST_DAMAGED, Cases, Line, events_of
 from ritornel.rules.count.tables import overtaken, overtakes, relations, typical_rows, with_ones
 
-_MISCOUNTS = ("drop", "insert", "repeat", "cut short")
+_CUTS = ("cut short", "lose the end")
+_MISCOUNTS = ("drop", "insert", "repeat", *_CUTS)
+_LOST_AT_THE_END = 3  # events, at most
+_MOST_CUT = 0.2  # of the cases. So many may be set aside beside the damaged ones, since a log has cases still open
 _SLIPS = (*_MISCOUNTS, "swap")
 _DAMAGED = 0.1  # at most this share of the cases is set aside, and two standard deviations for the luck of a sample
 _MOST_SLIPS = 0.15  # of the cases, beside those that are cut short
@@ -32,9 +40,40 @@ _MARGIN = 1.5  # real slips are never quite like those that are tried
 _SPARED = 1e-6  # the chance that real slips spare a law, as where a first event is never lost
 _GAP = 0.25  # a law is broken at most this share as often as by chance
 _SIGNIFICANCE = 0.1  # at which a law is broken too often for slips
+_LITTLE_DAMAGE = 0.035  # of the cases. More is not taken for habits
+_RARE = 0.005  # the share of the cases that have a rare habit
+_FEWEST_WITH_HABITS = 10  # cases. Fewer may be damage that went unnoticed
 
 
-def undamaged(cases: Cases) -> Cases:
+def selections(corpus: Corpus) -> Iterator[Cases]:
+    """The cases that a law may have to allow: the undamaged ones; or else all, as labels may show."""
+    cases = Cases.of(corpus)
+    if cases is None or cases.are_spellings():
+        return
+    kept = _undamaged(cases)
+    suspects = cases.total - kept.total
+    if 0 < suspects <= _LITTLE_DAMAGE * cases.total and _with_rare_habits(kept) >= max(suspects, _FEWEST_WITH_HABITS):
+        kept = cases
+    yield _without_strays(kept)
+    if kept.total < cases.total:
+        yield cases
+
+
+def _with_rare_habits(cases: Cases) -> int:
+    """How many cases have more of one activity than of another, where hardly any other case has.
+
+    Rare orders do not count, since concurrent activities have plenty in the most regular process.
+    """
+
+    def outnumbers(lines: Sequence[Line]) -> np.ndarray:
+        counts = cases.counted(lines)
+        return counts[:, :, None] > counts[:, None, :]
+
+    is_rare = cases.times(outnumbers) <= _RARE * cases.total
+    return int(cases.times(lambda lines: outnumbers(lines)[:, is_rare].sum(1) > 0))
+
+
+def _undamaged(cases: Cases) -> Cases:
     laws = _WouldBeLaws(cases)
     rng = random.Random(0)
     sample = Cases(cases.activities, rng.choices(cases.lines, cases.weights.tolist(), k=_TRIALS), np.ones(_TRIALS, int))
@@ -45,7 +84,7 @@ def undamaged(cases: Cases) -> Cases:
 
     def without_suspects(some: Cases, broken: np.ndarray, by_slips: np.ndarray) -> Cases:
         is_law = (broken > 0) & (broken <= most_broken)
-        is_law[is_law] = pdtrc(broken[is_law] - 1, _MARGIN * by_slips[is_law]) > _SIGNIFICANCE
+        is_law[is_law] = scipy.special.pdtrc(broken[is_law] - 1, _MARGIN * by_slips[is_law]) > _SIGNIFICANCE
         blame = by_slips[is_law] / broken[is_law]
         suspicion = np.concatenate([laws.broken_by(lines)[:, is_law] @ blame for lines, _ in some.in_blocks()])
         worst_first = np.argsort(-suspicion, kind="stable")
@@ -57,7 +96,11 @@ def undamaged(cases: Cases) -> Cases:
     rates = np.array(
         [_likeliest_rate(broken, fragility[slip], cases.total, _DOUBT.get(slip, 1)) for slip in _MISCOUNTS]
     )
-    rates[:-1] *= _MOST_SLIPS / max(rates[:-1].sum(), _MOST_SLIPS)  # each was credited with the others' breaks too
+    is_cut = np.isin(_MISCOUNTS, _CUTS)
+    for own, most in (is_cut, _MOST_CUT), (~is_cut, _MOST_SLIPS):  # each was credited with the others' breaks too
+        rates[own] *= most / max(rates[own].sum(), most)
+    cut_short = float(rates[is_cut].sum())
+    most_removed += cut_short * cases.total
     by_slips = rates @ [fragility[slip] for slip in _MISCOUNTS]
     # A ban can be widened to let one odd case pass, but an equality would be lost. So one slip is always allowed for.
     one_slip = np.mean(list(fragility.values()), axis=0) / cases.total
@@ -71,7 +114,7 @@ def undamaged(cases: Cases) -> Cases:
     unswapped = without_suspects(kept, broken, rate * fragility["swap"])
     if unswapped.total <= (1 - _SOUND) * cases.total:
         kept = unswapped
-    return _without_strays(_with_rare_paths(cases, kept))
+    return replace(_with_rare_paths(cases, kept), cut_short=cut_short)
 
 
 class _WouldBeLaws:
@@ -138,6 +181,8 @@ def _slipped(line: Line, slip: str, activities: int, rng: random.Random) -> Line
         return line[: at + 1] + line[at:]
     if slip == "swap":
         return line[:at] + line[at : at + 2][::-1] + line[at + 2 :]
+    if slip == "lose the end":
+        return line[: max(1, len(line) - rng.randint(1, _LOST_AT_THE_END))]
     return line[:at]
 
 
@@ -151,9 +196,9 @@ def _likeliest_rate(broken: np.ndarray, fragility: np.ndarray, total: int, doubt
     """A law is as likely true and broken by slips alone, as false and broken any number of times on a log scale."""
     times = broken[fragility > 0]
     means = np.outer(_RATES, fragility[fragility > 0])
-    if_true = np.exp(xlogy(times, means) - means - gammaln(times + 1))
+    if_true = np.exp(scipy.special.xlogy(times, means) - means - scipy.special.gammaln(times + 1))
     if_false = np.where(times > 0, doubt / (np.maximum(times, 1) * np.log(2 * total)), 1 / total)
-    if_false = if_false * np.maximum(pdtr(times, means / _MARGIN), _SPARED)  # slips break a false law too
+    if_false = if_false * np.maximum(scipy.special.pdtr(times, means / _MARGIN), _SPARED)  # slips break a false law too
     return float(_RATES[np.log(if_true + if_false).sum(1).argmax()])
 
 

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from scipy.special import entr
 
 from ritornel.core.corpus import Corpus
 from ritornel.fitting.job import Job
@@ -12,7 +11,7 @@ from ritornel.rules.cases import Cases, bits_saved, events_of, from_valid_cases,
 from ritornel.rules.count.law import CountLaw
 from ritornel.rules.count.sentences import Equality, Lead, Sentence, Times
 from ritornel.rules.count.tables import counts_before, overtaken, relations, with_ones
-from ritornel.rules.damage import undamaged
+from ritornel.rules.damage import selections
 from ritornel.rules.finding import Finding
 
 _TERM_BITS = 4  # for a sentence's form or a factor, beside the choice of the activity
@@ -23,14 +22,10 @@ _LEAST_COVERED = 0.1  # of the events. A law about fewer, such as the brackets i
 
 
 def find(job: Job, start: Finding | None) -> Finding | None:  # noqa: ARG001 - counting has no use for a start
-    return from_valid_cases(job, _law_of)
+    return from_valid_cases(job, lambda corpus: (count_law(cases, corpus) for cases in selections(corpus)))
 
 
-def _law_of(corpus: Corpus) -> CountLaw | None:
-    cases = Cases.of(corpus)
-    if cases is None or cases.are_spellings():
-        return None
-    cases = undamaged(cases)
+def count_law(cases: Cases, corpus: Corpus) -> CountLaw | None:
     counts = cases.counted(cases.lines)
     equalities = list(_equalities(cases, counts))
     times = list(_times(cases, counts, equalities))
@@ -40,19 +35,22 @@ def _law_of(corpus: Corpus) -> CountLaw | None:
     if events[[activity in named for activity in cases.activities]].sum() < _LEAST_COVERED * events.sum():
         return None
     bits = price_of([_bits(len(sentence.activities), cases) for sentence in sentences], corpus)
-    return CountLaw(cases.occurring(), sentences, bits)
+    return CountLaw(cases.occurring(), sentences, bits, cut_short=cases.cut_short)
 
 
 def _bits(terms: int, cases: Cases) -> float:
     return terms * (math.log2(len(cases.activities)) + _TERM_BITS)
 
 
+def _entropy(counts: np.ndarray) -> float:
+    shares = counts[counts > 0] / counts.sum()
+    return float(-shares @ np.log2(shares))
+
+
 def _equalities(cases: Cases, counts: np.ndarray) -> Iterator[Equality]:
     witnessed = np.flatnonzero(cases.weights @ (counts > 0) >= _FEWEST_WITNESSES)
     table = with_ones(counts[:, witnessed])
-    entropies = np.array(
-        [entr(np.bincount(column, cases.weights) / cases.total).sum() / math.log(2) for column in table.T]
-    )
+    entropies = np.array([_entropy(np.bincount(column, cases.weights)) for column in table.T])
     for factors in relations(table):
         terms = np.flatnonzero(factors[:-1])
         if len(terms) < 2:

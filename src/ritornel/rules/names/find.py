@@ -21,7 +21,7 @@ _IN_TURN = 0.93  # if this share of the events take the latest name, or the earl
 
 
 def find(job: Job, start: Finding | None) -> Finding | None:  # noqa: ARG001 - slicing has no use for a start
-    return from_valid_cases(job, _best_law)
+    return from_valid_cases(job, lambda corpus: [_best_law(corpus)])
 
 
 def _best_law(corpus: Corpus) -> NamesLaw | None:

@@ -5,7 +5,6 @@ begin and end a life. So those are settled first, and a verb that may be repeate
 """
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
 
 from ritornel.core.law import Symbol
 from ritornel.data.vocabulary import END, Vocabulary
@@ -48,7 +47,16 @@ def _states(is_usual: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """After each verb; 0 is the start. A verb that may be repeated shares the state of those that it follows."""
     within_life = is_usual & ~is_usual[END]
     within_life[END] = within_life[:, END] = False
-    loops = connected_components(within_life, connection="strong")[1]
-    repeats = within_life.diagonal() | (np.bincount(loops)[loops] > 1) | (counts < _RARE)
+    repeats = _reachable(within_life).diagonal() | (counts < _RARE)
     ends = is_usual[:, END]
-    return connected_components(within_life & repeats & (ends[:, None] == ends), directed=False)[1]
+    shares = within_life & repeats & (ends[:, None] == ends)
+    first_of_its_state = _reachable(shares | shares.T | np.eye(len(shares), dtype=bool)).argmax(1)
+    return np.unique(first_of_its_state, return_inverse=True)[1]
+
+
+def _reachable(steps: np.ndarray) -> np.ndarray:
+    """The transitive closure, by Warshall's algorithm."""
+    reachable = steps.copy()
+    for between in range(len(steps)):
+        reachable |= np.outer(reachable[:, between], reachable[between])
+    return reachable

@@ -9,12 +9,12 @@ from ritornel.core.corpus import Corpus
 from ritornel.core.law import Symbol
 from ritornel.data.vocabulary import END
 from ritornel.fitting.job import Job
-from ritornel.rules.cases import Cases, Line, from_valid_cases, price_of
-from ritornel.rules.damage import undamaged
+from ritornel.rules.cases import Cases, Line, from_valid_cases, price_of, say_if_too_many_activities
+from ritornel.rules.damage import selections
 from ritornel.rules.finding import Finding
 from ritornel.rules.order.bans import Ban
 from ritornel.rules.order.law import OrderLaw
-from ritornel.rules.order.search import BanSearch
+from ritornel.rules.order.trust import trusted_bans
 
 _ENOUGH_CASES = 1_000  # beyond them, copies of a case are thinned out, since they would only slow the search
 _LEAST_SAVED = 0.03  # bits an event. Bans that save less are accidents of spelling or grammar, and no process
@@ -27,20 +27,16 @@ _SWAPPED = 0.03  # the share of neighbours that also come in the other order
 
 
 def find(job: Job, start: Finding | None) -> Finding | None:  # noqa: ARG001 - the search has no use for a start
-    return from_valid_cases(job, _law_of)
+    say_if_too_many_activities(job)
+    return from_valid_cases(job, lambda corpus: (order_law(cases, corpus) for cases in selections(corpus)))
 
 
-def _law_of(corpus: Corpus) -> OrderLaw | None:
-    cases = Cases.of(corpus)
-    if cases is None or cases.are_spellings():
-        return None
-    cases = undamaged(cases)
+def order_law(cases: Cases, corpus: Corpus) -> OrderLaw | None:
     share = min(_ENOUGH_CASES / cases.total, 1)
     copies = np.repeat(np.arange(len(cases.lines)), np.ceil(cases.weights * share).astype(int))
     lines = [cases.lines[index] for index in copies.tolist()]
     activities = cases.activities
-    search = BanSearch(lines, len(activities))
-    found = [ban for symbol in range(len(activities) + 1) for ban in search.bans_on(symbol)]
+    found = trusted_bans(lines, len(activities))
     saved = sum(ban.worth - ban.price for ban in found) / max(sum(map(len, lines)), 1)
     if saved <= _LEAST_SAVED:
         return None
@@ -52,7 +48,8 @@ def _law_of(corpus: Corpus) -> OrderLaw | None:
         bans.append(Ban(imposers[ban.after], symbols[ban.banned], until, ban.anywhere, ban.worth))
     naming = math.log2(len(symbols))
     bits = price_of([naming + ban.price for ban in found], corpus)
-    return OrderLaw(cases.occurring(), bans, bits, saved > _PROCESS_SAVES and _is_concurrent(cases))
+    is_concurrent = saved > _PROCESS_SAVES and _is_concurrent(cases)
+    return OrderLaw(cases.occurring(), bans, bits, is_concurrent, cases.cut_short)
 
 
 def _is_concurrent(cases: Cases) -> bool:

@@ -17,9 +17,13 @@ from ritornel.rules.cases import Line, bits_saved, events_of
 # The prices, in bits. The plainest forms are true so often in processes that little evidence will do.
 _ONCE_PRICE = 0.5  # at most once
 _CHOICE_PRICE = 0.5  # never both
-_PAIR_PRICE = 10.0  # any other ban between two activities: chance would have broken it seven times
+PAIR_PRICE = 10.0  # any other ban between two activities: chance would have broken it seven times
 _FURTHER_PRICE = 20.0  # for each further activity: among so many combinations, some hold by chance
 _ANYWHERE_PRICE = 8.0  # more, for a ban that an earlier activity lifts too
+# Concurrent activities that seldom meet may never happen to change places. Each time that one came directly before the
+# other, they could as well have, so a ban on their order costs more unless they were neighbours often enough.
+_SELDOM_NEIGHBOURS = 5  # times
+_DISTANT_PRICE = 40.0
 _MOST_WORK = 6e9  # moments times triples of activities, a few seconds. Beyond it, few wider bans are sought
 _MOST_LIFTERS = 6
 _LIFTER_MOMENTS = 3  # added to those that a lifter gives up, so that one which mends a single break does not look free
@@ -57,13 +61,21 @@ class BanSearch:
         self._seen = [_packed(own >= 0) for own in latest]
         self._since = [[_packed(own > other) for other in latest[:-1]] for own in latest]  # and the other not after it
 
-    def bans_on(self, banned: int) -> list[Found]:
+    def bans(self, plain_only: bool = False) -> list[Found]:
+        """With `plain_only`, none that costs more than a ban between two activities."""
+        return [ban for banned in range(self._edge + 1) for ban in self._bans_on(banned, plain_only)]
+
+    def holds(self, ban: Found) -> bool:
+        """Of a ban that was found in other lines."""
+        return not self._ban(ban.after, ban.banned, ban.until, ban.anywhere).moments & self._due[ban.banned]
+
+    def _bans_on(self, banned: int, plain_only: bool) -> list[Found]:
         """Bans between two symbols are tried first, since they are the easiest to read."""
         chosen: list[Found] = []
         if self._due[banned]:
             self._choose(chosen, banned, list(self._plain(banned)))
-            free = self._free(chosen)
-            self._choose(chosen, banned, list(self._wider(banned, free)))
+            wider = self._wider(banned, self._free(chosen))
+            self._choose(chosen, banned, [ban for ban in wider if ban.price <= PAIR_PRICE or not plain_only])
         for ban in sorted(chosen, key=lambda ban: ban.worth):
             others = [other for other in chosen if other is not ban]
             if not ban.moments & self._free(others):
@@ -105,10 +117,22 @@ class BanSearch:
             return _ONCE_PRICE
         if not until and self._never_both(after, banned):
             return _CHOICE_PRICE
+        if self._orders_distant_activities(after, banned, until):
+            return PAIR_PRICE + _DISTANT_PRICE
         if all(self._never_both(*pair) for pair in combinations(until, 2)):  # alternatives are as good as one
             until = until[:1]
         named = len({after, banned, *until} - {self._edge})
-        return _PAIR_PRICE + _FURTHER_PRICE * max(named - 2, 0)
+        return PAIR_PRICE + _FURTHER_PRICE * max(named - 2, 0)
+
+    def _orders_distant_activities(self, after: int, banned: int, until: tuple[int, ...]) -> bool:
+        if not until:
+            earlier, later = banned, after
+        elif after == self._edge and len(until) == 1 and banned != self._edge:
+            earlier, later = until[0], banned
+        else:
+            return False
+        directly_after = self._due[earlier] >> 1
+        return (directly_after & self._due[later]).bit_count() < _SELDOM_NEIGHBOURS
 
     def _never_both(self, one: int, other: int) -> bool:
         return not (self._seen[one] & self._due[other] or self._seen[other] & self._due[one])
@@ -148,7 +172,7 @@ class BanSearch:
         until: list[int] = []
         while in_force & due:
             broken = in_force & due
-            if len(until) == _MOST_LIFTERS or self._saved(banned, free, [in_force & ~broken])[0] <= _PAIR_PRICE:
+            if len(until) == _MOST_LIFTERS or self._saved(banned, free, [in_force & ~broken])[0] <= PAIR_PRICE:
                 return ()
             ratios = {}
             for lifter, moments in unlifted.items():
