@@ -11,7 +11,14 @@ from tracing import damaged, file_events, finding, flat, found, keeps, reason
 
 import ritornel
 from ritornel.cli.main import run
+from ritornel.core.corpus import Tally
+from ritornel.core.family import Structure
 from ritornel.core.law import spelled
+from ritornel.data.reading import Reading
+from ritornel.data.sources import Sources
+from ritornel.fitting.job import Job
+from ritornel.rules.chooser import find_rule
+from ritornel.rules.finding import finder
 from ritornel.rules.names.law import NamesLaw
 
 
@@ -55,14 +62,16 @@ def test_each_break_has_its_reason():
         "“x” of symbol 2 (and 1 more) must still get “close”, but the sequence ends after 8 symbols."
     )
     assert reason(law, "open x open y close x close x") == (
-        "“close” needs “x” to have had “open” and no “close” since, but symbol 8 is “x”."
+        "“x” had “close” at symbol 6 and gets no “close” after that, but symbol 8 is “x”."
     )
     assert (
-        reason(law, "read x") == "“read” needs a name to have had “open” and no “close” since, but symbol 1 is “read”."
+        reason(law, "open x read y") == "“read” needs “y” to have had “open” and no “close” since, but symbol 4 is “y”."
     )
-    assert (
-        reason(law, "open x open x") == "“x” has had “open” (symbol 2) and cannot get “open” now, but symbol 4 is “x”."
+    assert reason(law, "open x close x read x") == (
+        "“read” needs a name that has had “open” and no “close” since, and there is none"
+        " (“x” had “close” at symbol 4), but symbol 5 is “read”."
     )
+    assert reason(law, "open x open x") == "“x” of symbol 2 must get “close” before any “open”, but symbol 4 is “x”."
     assert reason(law, "open close") == "A name follows “open”, but symbol 2 is “close”."
     assert reason(law, "seek x") == "Only “open” or the end may come here, but symbol 1 is “seek”."
 
@@ -98,8 +107,16 @@ def test_labels():
     assert label == "kept" and keeps(law, "open x open y close x close y")
 
 
-def test_it_expects_what_it_takes_and_is_stored_whole():
+@pytest.mark.parametrize("are_calls", [False, True])
+def test_it_expects_what_it_takes_and_is_stored_whole(are_calls):
     lines = list(map(flat, traces(0)))
+    if are_calls:
+        rng = random.Random(0)
+        lines = [
+            flat((*event, str(rng.randrange(99))) if event[0] == "read" else event for event in system_calls(rng))
+            for _ in range(100)
+        ]
+        lines = [[symbol for symbol in line if symbol != "-1"] for line in lines]
     corpus = corpus_of(lines)
     law = found("names", lines)
     config = json.loads(json.dumps(law.config()))
@@ -111,7 +128,7 @@ def test_it_expects_what_it_takes_and_is_stored_whole():
             assert (other in restored.expected(place)) == (law.step(place, other) is not None)
         place = restored.step(place, symbol)
     with pytest.raises(ValueError, match="law of names"):
-        NamesLaw.restore(corpus.vocabulary, config | {"others": ["novel"]})
+        NamesLaw.restore(corpus.vocabulary, config | {"syntax": {"others": ["novel"]}})
 
 
 def test_plain_training_finds_it_and_generates_inside_it():
@@ -141,8 +158,110 @@ def table_of(cases):
 
 
 def test_the_name_may_stand_in_a_column():
-    model = ritornel.train(table_of(traces(2)), sequence="case", symbol="call", attributes="file", threads=1)
+    model = ritornel.train(table_of(traces(2)), sequence="case", symbol="call", attributes="file", model="machine")
     checked = model.check(table_of(SHORT))
     assert checked.valid.tolist() == [is_sound(events, False) for events in SHORT]
     leak = model.check(table_of([[("open", "a"), ("open", "b"), ("close", "a")]]))
-    assert leak.reason[0].startswith("The “file” of symbol 2 must still get “close”")
+    assert leak.reason[0].endswith("of symbol 2 must still get “close”, but the sequence ends after 3 symbols.")
+
+    both = [("open", "a"), ("open", "b"), ("close", "a")]
+    ends = model.score(table_of([both, [*both, ("close", "b")]])).groupby("sequence").surprisal.last().tolist()
+    assert ends[0] > 8 > 3 > ends[1]
+    assert all(sample.count("open") == sample.count("close") for sample in model.generate(count=20, seed=0))
+
+
+def rule_of(lines):
+    return find_rule(Job(Structure(), {}, corpus_of(lines)), kinds=["names", "order", "count"])
+
+
+def system_calls(rng):
+    """A descriptor is the lowest that is free, 1 is open from the start, and a call that fails returns -1."""
+    events = [("stat", "1")]
+    opened = []
+    for _ in range(rng.randint(10, 30)):
+        action = rng.choice(["open", "fail", "read", "close", "print", "map"])
+        if action == "open" and len(opened) < 3:
+            opened.append(min({"3", "4", "5"} - set(opened)))
+            events += [("open", opened[-1])] + [("stat", opened[-1])] * rng.randint(0, 2)
+        elif action in ("read", "close") and opened:
+            name = rng.choice(opened)
+            events.append((action, name))
+            opened = [own for own in opened if action == "read" or own != name]
+        else:
+            events.append({"fail": ("open", "-1"), "print": ("write", "1")}.get(action, ("map",)))
+    return [*events, *(("close", name) for name in opened), ("close", "1")]
+
+
+FAULTY_CALLS = ["open 3", "open 3 close 3 close 3", "read 3", "open 3 close 3 write 3", "open 3 open 3 close 3"]
+
+
+def test_standard_streams_and_failed_calls_have_no_life():
+    rng = random.Random(0)
+    law = found("names", [flat(system_calls(rng)) for _ in range(100)])
+    assert sorted(law.syntax.standing) == ["-1", "1"]
+    assert keeps(law, "write 1 open -1 open 70 map write 70 close 70 write 1")
+    assert not any(keeps(law, line) for line in FAULTY_CALLS)
+
+
+def test_a_failed_call_may_have_no_name():
+    rng = random.Random(0)
+    law = found("names", [[own for own in flat(system_calls(rng)) if own != "-1"] for _ in range(100)])
+    assert keeps(law, "open open 70 open read 70 close 70 open")
+    assert not any(keeps(law, line) for line in FAULTY_CALLS)
+
+
+def test_arguments_may_follow_a_name():
+    rng = random.Random(0)
+    lines = [
+        flat((verb, name, str(rng.randrange(5000))) if verb == "read" else (verb, name) for verb, name in events)
+        for events in traces(0)
+    ]
+    law = found("names", lines)
+    assert "After “read” and its name may come 1 argument, of any value." in law.explain().summary
+    assert keeps(law, "open x read x 123456 read x x read x close x")
+    assert not any(keeps(law, line) for line in ["open x read y 1 close x", "open x read x 1 2 close x"])
+
+
+@pytest.mark.parametrize("share", [0, 0.1])
+def test_a_lock_may_be_reentrant(share):
+    rng = random.Random(0)
+    lines = []
+    for _ in range(100):
+        held, events = [], []
+        while len(events) < 10 or held:
+            if len(events) < 10 and (not held or rng.random() < 0.5):
+                held.append(rng.choice(["m1", "m2", "m3", "m4", "m5"]))
+                events.append(("lock", held[-1]))
+            else:
+                events.append(("unlock", held.pop(rng.randrange(len(held)))))
+        lines.append(flat(events))
+    law = found("names", damaged(lines, share, seed=0))
+    assert law.explain().rules[1].words.endswith("must then get “unlock” once for each “lock”.")
+    assert [keeps(law, "lock x " * 50 + "unlock x " * times) for times in (49, 50, 51)] == [False, True, False]
+
+
+def test_symbols_without_a_name_keep_laws_of_their_own():
+    rng = random.Random(0)
+    lines = [["login", *flat(events), *rng.choice([["commit"], ["abort"]]), "logout"] for events in traces(0)]
+    rule = rule_of(lines)
+    assert [law.kind for law in rule.laws] == ["names", "order"]
+
+    def is_valid(line):
+        return all(keeps(law, line) for law in rule.laws)
+
+    assert is_valid(["login", *flat(file_events(rng, range(1, 101), most_open=1000)), "commit", "logout"])
+    for line in "open x login close x commit logout", "login open x close x logout", "login open x commit logout":
+        assert not is_valid(line)
+
+
+def test_the_stage_of_an_activity_is_no_name():
+    rng = random.Random(0)
+    rows = []
+    for case in range(100):
+        rows.append((case, "register", "complete"))
+        for task in "analyse", rng.choice(["repair", "replace"]), "test":
+            rows += [(case, task, "start"), (case, task, "complete")]
+        rows.append((case, "archive", "complete"))
+    reading = Reading(sequence="case", symbol="task", attributes=("stage",))
+    tally = Tally(Sources(pd.DataFrame(rows, columns=["case", "task", "stage"])).read(reading), reading, end=True)
+    assert finder("names")(Job(Structure(), {}, tally.corpus(tally.vocabulary())), None) is None

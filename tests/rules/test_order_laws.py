@@ -160,3 +160,47 @@ def test_a_concurrent_process_keeps_its_order_beside_its_counts():
     lines = [interleaved(rng, [line[1:-1], ["sign"] * rng.choice([0, 3])]) for line in orders(0, count=400)]
     rule = find_rule(Job(Structure(), {}, corpus_of([["order", *line, "ship"] for line in lines])))
     assert [law.kind for law in rule.laws] == ["order", "count"]
+
+
+def test_cases_that_lost_their_last_events_are_no_endings():
+    rng = random.Random(0)
+    lines = [[*line, "invoice", "pay", "file"] for line in orders(0, count=600)]
+    cut = [line[: -rng.randint(1, 3)] for line in lines[:120]]
+    rule = find_rule(Job(Structure(), {}, corpus_of(cut + lines[120:])), kinds=["order"])
+    assert [keeps(rule.laws[0], line) for line in (lines[0], *cut)] == [True] + [False] * 120
+
+
+def test_an_optional_last_step_is_no_damage():
+    lines = [[*line, "invoice", "pay"] + ["survey"] * (number % 7 > 0) for number, line in enumerate(orders(0, 600))]
+    law = found("order", lines)
+    assert all(keeps(law, line) for line in lines)
+
+
+def test_among_many_rare_habits_one_more_is_no_damage():
+    rng = random.Random(0)
+    lines = orders(0, count=1500)
+    for number, line in enumerate(lines[:60]):
+        at = rng.randrange(1, len(line))
+        line[at:at] = [f"escalate{number % 12}", f"settle{number % 12}"]
+    for line in lines[60:68]:
+        line.append("ship")
+    law = found("order", lines)
+    assert all(keeps(law, line) for line in lines)
+    assert not keeps(law, "order mail pack pick bill cash ship")
+
+
+def test_rare_activities_past_the_limit_may_come_anywhere():
+    lines = orders(0, count=2000)
+    for number, line in enumerate(lines[:300]):
+        line.insert(1, f"rare{number % 150}")
+    law = found("order", lines)
+    assert all(keeps(law, line) for line in lines)
+    assert not keeps(law, "order mail pack pick bill cash ship") and not keeps(law, [*lines[-1], "novel"])
+
+
+@pytest.mark.parametrize(("activities", "warnings"), [(300, 1), (100, 0), (100_000, 0)])
+def test_too_many_activities_are_named_as_the_cause_but_not_in_prose(activities, warnings, caplog):
+    rng = random.Random(0)
+    lines = [[f"task{rng.randrange(activities)}" for _ in range(20)] for _ in range(200)]
+    find_rule(Job(Structure(), {}, corpus_of(lines)), kinds=["order", "count"])
+    assert caplog.text.count("at most 128 activities") == warnings

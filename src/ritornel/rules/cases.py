@@ -3,15 +3,15 @@
 import logging
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, compress, takewhile
-from typing import Self
+from typing import Protocol, Self, runtime_checkable
 
 import numpy as np
 
 from ritornel.core.corpus import Corpus
-from ritornel.core.law import Law
+from ritornel.core.law import Expected, Law, Symbol
 from ritornel.core.rule import Rule
 from ritornel.data.vocabulary import END
 from ritornel.fitting.job import Job
@@ -43,6 +43,19 @@ _FEWEST_ACTIVITIES = 3
 _MOST_REPEATS_OF_A_LETTER = 1.5
 
 
+@runtime_checkable
+class KnowsNames(Protocol):
+    """A law that tells activities from the names beside them."""
+
+    @property
+    def verbs(self) -> Collection[str]:
+        """The activities that take a name."""
+
+    @property
+    def keywords(self) -> Collection[Symbol]:
+        """All activities."""
+
+
 @dataclass(frozen=True)
 class Cases:
     activities: Sequence[str]  # the commonest first. Lines hold indices into this
@@ -50,15 +63,21 @@ class Cases:
     weights: np.ndarray  # how often each line occurred
     unbound: Sequence[str] = ()  # rare activities past the limit. The lines leave them out, and no law binds them
     cut_short: float = 0  # the share of the cases that seemed to be, and were left out
+    verbs: Collection[str] = ()  # those that a law for each name governs. The lines leave the names out
 
     @classmethod
-    def of(cls, corpus: Corpus) -> Self | None:
-        """None unless nearly all lines are made of a limited set of activities."""
+    def of(cls, corpus: Corpus, known: Rule | None = None) -> Self | None:
+        """None unless nearly all lines are made of a limited set of activities. `known` has the laws found so far."""
+        naming = _law_of_names(known)
         frequencies = corpus.counts()[:-1]
         frequencies[END] = 0
+        if naming:
+            if all(symbol == END or symbol in naming.verbs for symbol in naming.keywords):
+                return None
+            frequencies[[symbol not in naming.keywords for symbol in corpus.vocabulary.symbols]] = 0
         ranked = np.argsort(-frequencies, kind="stable")[: np.count_nonzero(frequencies)]
         commonest = ranked[:MOST_ACTIVITIES]
-        if len(commonest) < _FEWEST_ACTIVITIES or not _within_the_limit(corpus):
+        if len(commonest) < _FEWEST_ACTIVITIES or not (naming or _within_the_limit(corpus)):
             return None
         corpus = some_lines(corpus, min(_MOST_EVENTS, _MOST_CELLS // len(commonest) ** 2))
         numbers = {symbol: number for number, symbol in enumerate(commonest.tolist())}
@@ -66,7 +85,12 @@ class Cases:
         for index in range(len(corpus)):
             times[tuple(numbers[symbol] for symbol in corpus[index].tolist() if symbol in numbers)] += 1
         names = [corpus.vocabulary.symbols[symbol] for symbol in ranked]
-        return cls(names[:MOST_ACTIVITIES], list(times), np.array(list(times.values())), names[MOST_ACTIVITIES:])
+        cases = cls(names[:MOST_ACTIVITIES], list(times), np.array(list(times.values())), names[MOST_ACTIVITIES:])
+        return replace(cases, verbs=naming.verbs) if naming else cases
+
+    def are_left_to_names(self, activities: Iterable[Symbol | None]) -> bool:
+        """Whether all are verbs. A law of those alone would repeat the law for each name, or bound their number."""
+        return bool(self.verbs) and all(own in self.verbs for own in activities if isinstance(own, str))
 
     @property
     def total(self) -> int:
@@ -103,6 +127,10 @@ class Cases:
         return repeats > _MOST_REPEATS_OF_A_LETTER or not all(map(str.isalpha, self.activities))
 
 
+def _law_of_names(rule: Rule | None) -> KnowsNames | None:
+    return next((law for law in (rule.laws if rule else ()) if isinstance(law, KnowsNames)), None)
+
+
 def _within_the_limit(corpus: Corpus) -> bool:
     """Whether most lines have only the commonest activities."""
     frequencies = corpus.counts()
@@ -118,7 +146,12 @@ def _within_the_limit(corpus: Corpus) -> bool:
 def say_if_too_many_activities(job: Job) -> None:
     """Once, and only of data that looks like a log."""
     corpus = job.training
-    if "limit" in job.report or not is_whole_cases(job) or len(corpus.vocabulary) <= MOST_ACTIVITIES:
+    if (
+        "limit" in job.report
+        or _law_of_names(job.rule)
+        or not is_whole_cases(job)
+        or len(corpus.vocabulary) <= MOST_ACTIVITIES
+    ):
         return
     frequencies = corpus.counts()
     is_settled = np.count_nonzero(frequencies == 1) < _SETTLED * len(corpus.ids)
@@ -180,6 +213,19 @@ def from_valid_cases(job: Job, laws_of: Callable[[Corpus], Iterable[Law | None]]
 def price_of(sentence_bits: Sequence[float], corpus: Corpus) -> float:
     """Of a law. Its sentences are chosen without a look at the invalid cases, so labels pay only for their number."""
     return float(sum(sentence_bits)) if corpus.labels is None else max(sentence_bits) + math.log2(len(sentence_bits))
+
+
+def of_other_symbols(activities: Sequence[str], ignores_others: bool) -> str:
+    """A sentence of a law's summary."""
+    if ignores_others:
+        return "They take no notice of names."
+    return f"There are {len(activities):,} activities, and any other breaks the law."
+
+
+def allowing(allowed: frozenset[Symbol], activities: Sequence[str], ignores_others: bool) -> Expected:
+    """These of a law's activities and the end; and any other symbol, if it ignores those."""
+    own: frozenset[Symbol] = frozenset([*activities, END])
+    return Expected(own - allowed, all_but=True) if ignores_others else Expected(allowed)
 
 
 def counts_after(corpus: Corpus, symbols: Sequence[str], description_bits: float) -> Automaton:

@@ -18,6 +18,7 @@ import numpy as np
 import scipy  # which loads `special` only when it is used
 
 from ritornel.core.corpus import Corpus
+from ritornel.core.rule import Rule
 from ritornel.rules.cases import MOST_DAMAGED, Cases, Line, events_of
 from ritornel.rules.count.tables import overtaken, overtakes, relations, typical_rows, with_ones
 
@@ -35,24 +36,26 @@ _STRAYS = 0.001  # the share of the cases that may be given up to keep their act
 # Rare options and rework also add events, so a law that such slips might have broken is this much likelier false.
 _DOUBT = {"insert": 5, "repeat": 5}
 _TRIALS = 1_000  # of each kind of slip
+_TRIALS_PER_CASE = 3  # at most: a slip that is rarer than that explains no break
 _RATES = np.array([0, 0.001, 0.003, 0.01, 0.02, 0.04, 0.07, 0.1, 0.15, 0.2])  # the shares of damaged cases to compare
 _MARGIN = 1.5  # real slips are never quite like those that are tried
 _SPARED = 1e-6  # the chance that real slips spare a law, as where a first event is never lost
 _GAP = 0.25  # a law is broken at most this share as often as by chance
 _SIGNIFICANCE = 0.1  # at which a law is broken too often for slips
-_LITTLE_DAMAGE = 0.035  # of the cases. More is not taken for habits
+_SUSPECTS_PER_HABIT = 3  # damage is believed once it has this many cases for each that has a rare habit
+_KEEPS_COMING = 3  # cases
 _RARE = 0.005  # the share of the cases that have a rare habit
 _FEWEST_WITH_HABITS = 10  # cases. Fewer may be damage that went unnoticed
 
 
-def selections(corpus: Corpus) -> Iterator[Cases]:
+def selections(corpus: Corpus, known: Rule | None) -> Iterator[Cases]:
     """The cases that a law may have to allow: the undamaged ones; or else all, as labels may show."""
-    cases = Cases.of(corpus)
+    cases = Cases.of(corpus, known)
     if cases is None or cases.are_spellings():
         return
     kept = _undamaged(cases)
     suspects = cases.total - kept.total
-    if 0 < suspects <= _LITTLE_DAMAGE * cases.total and _with_rare_habits(kept) >= max(suspects, _FEWEST_WITH_HABITS):
+    if suspects and _with_rare_habits(kept) >= max(suspects / _SUSPECTS_PER_HABIT, _FEWEST_WITH_HABITS):
         kept = cases
     yield _without_strays(kept)
     if kept.total < cases.total:
@@ -76,9 +79,14 @@ def _with_rare_habits(cases: Cases) -> int:
 def _undamaged(cases: Cases) -> Cases:
     laws = _WouldBeLaws(cases)
     rng = random.Random(0)
-    sample = Cases(cases.activities, rng.choices(cases.lines, cases.weights.tolist(), k=_TRIALS), np.ones(_TRIALS, int))
-    scale = cases.total / _TRIALS
-    fragility = {slip: scale * _newly_broken(sample, laws, slip, rng) for slip in _SLIPS}
+    trials = min(_TRIALS, _TRIALS_PER_CASE * cases.total)
+    sample = Cases(cases.activities, rng.choices(cases.lines, cases.weights.tolist(), k=trials), np.ones(trials, int))
+    scale = cases.total / trials
+    finished = _finished(sample)
+    fragility = {}
+    for slip in _SLIPS:
+        victims = finished if slip in _CUTS else sample
+        fragility[slip] = cases.total / victims.total * _newly_broken(victims, laws, slip, rng)
     most_removed = _DAMAGED * cases.total + 2 * math.sqrt(_DAMAGED * (1 - _DAMAGED) * cases.total)
     most_broken = np.minimum(MOST_DAMAGED * cases.total, _GAP * scale * _by_chance(sample, rng).times(laws.broken_by))
 
@@ -160,6 +168,14 @@ class _WouldBeLaws:
         return np.hstack([comes_after, comes_without, is_not_followed, outnumbers]).reshape(len(lines), -1)
 
 
+def _finished(sample: Cases) -> Cases:
+    """The cases whose last activity is the last more often than cuts explain, if any is. No case is cut twice."""
+    ends = np.array([line[-1] if line else 0 for line in sample.lines])
+    holders = np.count_nonzero(sample.counted(sample.lines), axis=0)
+    is_an_ending = np.bincount(ends, minlength=len(holders)) > _MOST_CUT / 2 * holders
+    return sample.only(is_an_ending[ends]) if is_an_ending[ends].any() else sample
+
+
 def _newly_broken(sample: Cases, laws: _WouldBeLaws, slip: str, rng: random.Random) -> np.ndarray:
     """For each law, how many more lines would break it if every line had one such slip."""
 
@@ -209,12 +225,12 @@ def _with_other_orders(cases: Cases, kept: Cases) -> Cases:
 
 
 def _with_rare_paths(cases: Cases, kept: Cases) -> Cases:
-    """A slip brings in one stray activity at most. Several that recur, and that no kept case has, are a path."""
+    """An activity that no kept case has is a path if it keeps coming, or comes with another: a slip brings in one."""
     holds = cases.counted(cases.lines) > 0
     kept_lines = set(kept.lines)
     is_kept = np.array([line in kept_lines for line in cases.lines])
-    is_lost = ~holds[is_kept].any(0) & (cases.weights @ holds > 1)
-    return cases.only(is_kept | (holds[:, is_lost].sum(1) > 1))
+    lost = (cases.weights @ holds) * ~holds[is_kept].any(0)
+    return cases.only(is_kept | (holds[:, lost > 1].sum(1) > 1) | holds[:, lost >= _KEEPS_COMING].any(1))
 
 
 def _without_strays(cases: Cases) -> Cases:

@@ -106,7 +106,7 @@ class Monitor:
         return allowed
 
     def _allowed(self, trail: Trail, candidates: np.ndarray) -> np.ndarray:
-        """Where a candidate is the next input, its step has been taken already; but with its cells, which no candidate has."""
+        """Where a candidate is the next input, its step has been taken already, though with cells that it lacks."""
         allowed = ~np.array([*trail.broke[1:], False])
         is_untried = np.append(candidates[:-1] != trail.inputs[1:], True)
         untried = np.flatnonzero(is_untried | ~allowed if self._read else is_untried)

@@ -22,7 +22,7 @@ _LEAST_COVERED = 0.1  # of the events. A law about fewer, such as the brackets i
 
 
 def find(job: Job, start: Finding | None) -> Finding | None:  # noqa: ARG001 - counting has no use for a start
-    return from_valid_cases(job, lambda corpus: (count_law(cases, corpus) for cases in selections(corpus)))
+    return from_valid_cases(job, lambda corpus: (count_law(cases, corpus) for cases in selections(corpus, job.rule)))
 
 
 def count_law(cases: Cases, corpus: Corpus) -> CountLaw | None:
@@ -30,12 +30,13 @@ def count_law(cases: Cases, corpus: Corpus) -> CountLaw | None:
     equalities = list(_equalities(cases, counts))
     times = list(_times(cases, counts, equalities))
     sentences: list[Sentence] = [*equalities, *times, *_leads(cases, counts)]
+    sentences = [own for own in sentences if not cases.are_left_to_names(own.activities)]
     named = {activity for sentence in sentences for activity in sentence.activities}
     events = cases.weights @ counts
     if events[[activity in named for activity in cases.activities]].sum() < _LEAST_COVERED * events.sum():
         return None
     bits = price_of([_bits(len(sentence.activities), cases) for sentence in sentences], corpus)
-    return CountLaw(cases.occurring(), sentences, bits, cut_short=cases.cut_short)
+    return CountLaw(cases.occurring(), sentences, bits, bool(cases.verbs), cut_short=cases.cut_short)
 
 
 def _bits(terms: int, cases: Cases) -> float:

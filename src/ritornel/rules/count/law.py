@@ -1,6 +1,6 @@
 """Sentences about how often activities occur, as one law. Its place is the count of each activity that they name."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -12,7 +12,7 @@ from ritornel.core.explanation import Clause, Explanation
 from ritornel.core.law import Expected, Law, Symbol, counted
 from ritornel.core.predictor import Storable
 from ritornel.data.vocabulary import END, Vocabulary
-from ritornel.rules.cases import ONLY_KNOWN, counts_after, listed
+from ritornel.rules.cases import ONLY_KNOWN, allowing, counts_after, listed, of_other_symbols
 from ritornel.rules.count.sentences import Counts, Equality, Lead, Sentence, Times
 
 _MOST_CACHED = 10_000  # places, with what each expects
@@ -25,9 +25,10 @@ class CountLaw(Law):
     counts_keep_to_it = False
     tells_facts = True
 
-    activities: Sequence[str]  # no other symbol may occur
+    activities: Sequence[str]
     sentences: Sequence[Sentence]
     description_bits: float
+    ignores_others: bool = False  # beside a law for each name. Otherwise no other symbol may occur
     uses: Sequence[int] = ()  # for each sentence, the training cases that have one of its activities
     cut_short: float = 0  # for the chooser alone, so it is not stored
 
@@ -35,6 +36,10 @@ class CountLaw(Law):
     def has_memory(self) -> bool:
         bounded = {own.activity for own in self.sentences if isinstance(own, Times) and own.bounded}
         return any(not isinstance(own, Times) and bounded.isdisjoint(own.activities) for own in self.sentences)
+
+    @property
+    def needs(self) -> Collection[str]:
+        return ["names"] if self.ignores_others else []
 
     @cached_property
     def _concerning(self) -> Mapping[Symbol, Sequence[Sentence]]:
@@ -59,7 +64,9 @@ class CountLaw(Law):
         return None
 
     def step(self, place: Counts, symbol: Symbol) -> Counts | None:
-        if symbol not in self._concerning or self._broken(place, symbol):
+        if symbol not in self._concerning:
+            return place if self.ignores_others else None
+        if self._broken(place, symbol):
             return None
         if not isinstance(symbol, str):
             return self.start()
@@ -70,7 +77,8 @@ class CountLaw(Law):
         if counts not in self._expected:
             if len(self._expected) > _MOST_CACHED:
                 self._expected.clear()
-            self._expected[counts] = Expected(frozenset(s for s in self._concerning if not self._broken(place, s)))
+            allowed = frozenset(symbol for symbol in self._concerning if not self._broken(place, symbol))
+            self._expected[counts] = allowing(allowed, self.activities, self.ignores_others)
         return self._expected[counts]
 
     @cached_property
@@ -103,7 +111,7 @@ class CountLaw(Law):
     def explain(self) -> Explanation:
         summary = [
             f"{counted(len(self.sentences), 'rule')} on how often activities occur in a sequence.",
-            f"There are {len(self.activities):,} activities, and any other breaks the law.",
+            of_other_symbols(self.activities, self.ignores_others),
         ]
         uses = self.uses or [0] * len(self.sentences)
         return Explanation(self.kind, summary, [Clause(f"{s}.", n) for s, n in zip(self.sentences, uses, strict=True)])
@@ -113,6 +121,7 @@ class CountLaw(Law):
             "activities": list(self.activities),
             "sentences": [{"form": type(own).__name__.lower()} | asdict(own) for own in self.sentences],
             "bits": self.bits,
+            "ignores_others": self.ignores_others,
             "uses": list(self.uses),
         }
 
@@ -124,7 +133,7 @@ class CountLaw(Law):
         named = {activity for sentence in sentences for activity in sentence.activities}
         if not named <= set(activities) <= vocabulary.ids.keys() or len(uses) not in (0, len(sentences)):
             raise ValueError("its count law does not fit its activities")
-        return cls(activities, sentences, float(config["bits"]), uses)
+        return cls(activities, sentences, float(config["bits"]), bool(config["ignores_others"]), uses)
 
 
 def _restored(stored: dict[str, Any]) -> Sentence:

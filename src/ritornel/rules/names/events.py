@@ -1,36 +1,45 @@
 """Reading a corpus as events, each a verb with a name: the next symbol, or the cell of a column."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from ritornel.core.corpus import Corpus
-from ritornel.data.attributes import CASE, COLUMN, TIME
+from ritornel.data.attributes import CASE, COLUMN, TIME, feature_name
+from ritornel.data.formats.xes import STANDARD
 from ritornel.data.vocabulary import END
-from ritornel.rules.cases import MOST_DAMAGED
+from ritornel.rules.cases import MOST_ACTIVITIES, MOST_DAMAGED
 
-MOST_VERBS = 64
 _SEEDS = 8  # the commonest symbols, each of which is tried as a verb
 _GROWING = (0.25, 0.3, 0.3, 0.5)  # in each round, the share of a symbol's neighbours that gives it its role
 _SCREENED = 30_000  # symbols
-_FEWEST_NAMES = 2
-_NAMED = 0.9  # of a verb's events have a cell in the column
+FEWEST_NAMES = 2
+_NAMED = 0.2  # of a verb's events have a cell in the column
+_OFTEN_NAMELESS = 0.1  # the share of a verb's lines in which it lacks a name, as a failed call does; less is damage
+_MOST_ARGUMENTS = 6
+_ALWAYS = 0.9  # of a verb's events have its arguments
+_FEWEST_VALUES = 5  # of an argument. Fewer are read as symbols without a name, which may come anywhere
+_NO_NAMES = {TIME, *map(feature_name, STANDARD)}  # a log has these without being asked, and they never identify a thing
 
 
 class NamedEvents(NamedTuple):
     lines: np.ndarray
     verbs: np.ndarray  # ids
-    names: np.ndarray  # numbers that are equal for equal names
-    others: np.ndarray  # the ids of the symbols that take no name
+    names: np.ndarray  # ids; or a column's cells
+    others: np.ndarray  # the ids of the symbols that may come without a name
     column: str | None
+    arguments: Mapping[int, int]  # how many further symbols follow the name, for the verbs that have any
+
+    def only(self, kept: np.ndarray) -> Self:
+        return self._replace(lines=self.lines[kept], verbs=self.verbs[kept], names=self.names[kept])
 
 
 def readings(corpus: Corpus) -> Iterator[NamedEvents]:
     """Each way in which it might hold names."""
     lines = np.repeat(np.arange(len(corpus)), corpus.lengths)
     for column, cells in corpus.features.items():
-        if column.startswith(COLUMN) and column != TIME and not column.startswith(CASE):
+        if column.startswith(COLUMN) and column not in _NO_NAMES and not column.startswith(CASE):
             yield from _in_column(corpus, lines, column, cells)
     if _roles(corpus.ids[:_SCREENED], lines[:_SCREENED]) is not None:
         yield from _after_verbs(corpus, lines)
@@ -39,12 +48,21 @@ def readings(corpus: Corpus) -> Iterator[NamedEvents]:
 def _in_column(corpus: Corpus, lines: np.ndarray, column: str, cells: np.ndarray) -> Iterator[NamedEvents]:
     ids = corpus.ids
     counts = np.bincount(ids)
-    is_verb = np.bincount(ids, ~np.isnan(cells)) > _NAMED * counts
-    if 2 <= is_verb.sum() <= MOST_VERBS and len(counts) <= len(corpus.vocabulary):
-        has_gap = np.bincount(lines, is_verb[ids] & np.isnan(cells)) > 0
-        kept = is_verb[ids] & ~has_gap[lines]
-        others = np.setdiff1d(np.flatnonzero((counts > 0) & ~is_verb), [END])
-        yield NamedEvents(lines[kept], ids[kept], np.unique(cells[kept], return_inverse=True)[1], others, column)
+    is_named = ~np.isnan(cells)
+    is_verb = np.bincount(ids, is_named) > _NAMED * counts
+    if 2 <= is_verb.sum() <= MOST_ACTIVITIES and len(counts) <= len(corpus.vocabulary):
+        needs_a_name = is_verb & ~_often(ids, lines, ~is_named)
+        has_gap = np.bincount(lines, needs_a_name[ids] & ~is_named) > 0
+        others = np.setdiff1d(np.flatnonzero((counts > 0) & ~needs_a_name), [END])
+        yield NamedEvents(lines, ids, cells, others, column, {}).only(is_verb[ids] & is_named & ~has_gap[lines])
+
+
+def _often(ids: np.ndarray, lines: np.ndarray, flags: np.ndarray) -> np.ndarray:
+    """For each id, whether many of the lines that have it have it with a flag."""
+    size = ids.max() + 1
+    pairs = lines * size + ids
+    flagged, holders = (np.bincount(np.unique(own) % size, minlength=size) for own in (pairs[flags], pairs))
+    return (flagged > _OFTEN_NAMELESS * holders) & (flagged > 2)
 
 
 def _after_verbs(corpus: Corpus, lines: np.ndarray) -> Iterator[NamedEvents]:
@@ -52,12 +70,12 @@ def _after_verbs(corpus: Corpus, lines: np.ndarray) -> Iterator[NamedEvents]:
     roles = _roles(ids, lines)
     if roles is None:
         return
-    is_sound = ~_malformed(ids, lines, roles)[lines]
-    places = np.flatnonzero(roles.verbs[ids] & is_sound)
-    counts = np.bincount(ids[is_sound], minlength=len(roles.verbs))
-    others = np.setdiff1d(np.flatnonzero((counts > 0) & ~roles.verbs & ~roles.names), [END])
-    if len(others) <= MOST_VERBS and np.append(ids[places], others).max() < len(corpus.vocabulary):
-        yield NamedEvents(lines[places], ids[places], ids[places + 1], others, None)
+    parse = _Parse.of(ids, lines, roles)
+    is_sound = ~parse.malformed[lines]
+    places = np.flatnonzero(parse.is_named & is_sound)
+    others = np.setdiff1d(ids[parse.stands_alone & is_sound], [END])
+    if len(others) <= MOST_ACTIVITIES and np.append(ids[places], others).max() < len(corpus.vocabulary):
+        yield NamedEvents(lines[places], ids[places], ids[places + 1], others, None, parse.arguments)
 
 
 class _Roles(NamedTuple):
@@ -65,6 +83,43 @@ class _Roles(NamedTuple):
 
     verbs: np.ndarray
     names: np.ndarray
+
+
+class _Parse(NamedTuple):
+    is_named: np.ndarray  # for each place, whether it has a verb that a name follows
+    stands_alone: np.ndarray  # and whether it has neither that, nor a name, nor an argument
+    arguments: Mapping[int, int]
+    malformed: np.ndarray  # for each line, whether it has a name without a verb, or lacks a name that is needed
+
+    @classmethod
+    def of(cls, ids: np.ndarray, lines: np.ndarray, roles: _Roles) -> Self:
+        is_named = roles.verbs[ids] & roles.names[np.roll(ids, -1)]
+        stands_alone = ~is_named & ~np.roll(is_named, 1)
+        arguments = {}
+        is_value = ~roles.verbs[ids] & (ids != END)
+        for verb in np.flatnonzero(roles.verbs).tolist():
+            slots = _argument_slots(ids, is_value, np.flatnonzero(is_named & (ids == verb)) + 1)
+            if slots:
+                arguments[verb] = len(slots)
+                stands_alone[np.concatenate(slots)] = False
+        needs_a_name = roles.verbs & ~_often(ids, lines, stands_alone)
+        is_stray = stands_alone & (roles.names | needs_a_name)[ids]
+        return cls(is_named, stands_alone, arguments, np.bincount(lines, is_stray) > 0)
+
+
+def _argument_slots(ids: np.ndarray, is_value: np.ndarray, names: np.ndarray) -> list[np.ndarray]:
+    """The places of one verb's first arguments, of its second ones, and so on, from the places of its names."""
+    slots: list[np.ndarray] = []
+    places = names
+    while len(slots) < _MOST_ARGUMENTS:
+        places = places[places + 1 < len(ids)] + 1
+        places = places[is_value[places]]
+        if len(places) <= _ALWAYS * len(names):
+            break
+        slots.append(places)
+    while slots and len(np.unique(ids[slots[-1]])) < _FEWEST_VALUES:
+        slots.pop()
+    return slots
 
 
 def _roles(ids: np.ndarray, lines: np.ndarray) -> _Roles | None:
@@ -78,8 +133,9 @@ def _roles(ids: np.ndarray, lines: np.ndarray) -> _Roles | None:
             continue
         grown = _grown(ids, is_first_use, seed)
         joined = _Roles(found.verbs | grown.verbs, found.names | grown.names)
-        fits = 2 <= grown.verbs.sum() <= MOST_VERBS and grown.names.sum() >= _FEWEST_NAMES
-        if fits and not (joined.verbs & joined.names).any() and _malformed(ids, lines, joined).mean() <= MOST_DAMAGED:
+        fits = 2 <= grown.verbs.sum() <= MOST_ACTIVITIES and grown.names.sum() >= FEWEST_NAMES
+        fits &= not (joined.verbs & joined.names).any()
+        if fits and _Parse.of(ids, lines, joined).malformed.mean() <= MOST_DAMAGED:
             found = joined
     return found if found.verbs.any() else None
 
@@ -92,14 +148,12 @@ def _grown(ids: np.ndarray, is_first_use: np.ndarray, seed: int) -> _Roles:
     for share in _GROWING:
         names = (np.bincount(ids, is_first_use & verbs[np.roll(ids, 1)]) > share * first_uses) & ~verbs
         names[END] = False
-        verbs = (np.bincount(ids, names[np.roll(ids, -1)]) > share * counts) & ~names
+        is_before_a_name = names[np.roll(ids, -1)]
+        introductions = np.bincount(ids, is_before_a_name & np.roll(is_first_use, -1))
+        opens = introductions > share * introductions.sum()  # even if it often fails, and then has no name
+        verbs = ((np.bincount(ids, is_before_a_name) > share * counts) | opens) & ~names
         verbs[END] = False
     # Damage may have taken a rare name's first verb.
     names |= np.bincount(ids, verbs[np.roll(ids, 1)]) >= 0.5 * counts.clip(1)
     names[END] = False
     return _Roles(verbs & ~names, names)
-
-
-def _malformed(ids: np.ndarray, lines: np.ndarray, roles: _Roles) -> np.ndarray:
-    """For each line, whether it has a verb without a name, or a name without a verb."""
-    return np.bincount(lines, roles.verbs[np.roll(ids, 1)] != roles.names[ids]) > 0

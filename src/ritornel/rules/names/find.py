@@ -1,5 +1,7 @@
 """The finder of laws for each name: slice the lines by name, and see what life the slices have in common."""
 
+import math
+
 import numpy as np
 
 from ritornel.core.corpus import Corpus
@@ -8,16 +10,19 @@ from ritornel.fitting.job import Job
 from ritornel.rules.automaton.law import AutomatonLaw
 from ritornel.rules.cases import from_valid_cases
 from ritornel.rules.finding import Finding
-from ritornel.rules.names.events import NamedEvents, readings
+from ritornel.rules.names.events import FEWEST_NAMES, NamedEvents, readings
 from ritornel.rules.names.law import NamesLaw
 from ritornel.rules.names.life import life, usual_steps
+from ritornel.rules.names.slices import Slices, nested_events, standing_names
+from ritornel.rules.names.syntax import Syntax
 
 _MOST_STATES = 8  # a larger automaton has learned the habits of some names, and not the law of all
-# Once the names of each line are shuffled, unusual steps must be this many times as common, and this share more.
+# Once the names of each line are shuffled, unusual steps must be this many times as common, and so many more a slice.
 _CHANCE_FACTOR = 3
-_CHANCE_SHARE = 0.02
+_CHANCE_SHARE = 0.04
 _ENOUGH_CHOICES = 5_000
 _IN_TURN = 0.93  # if this share of the events take the latest name, or the earliest, the names do not interleave freely
+_OFTEN_IN_TURN = 0.1  # of the events. Where names overlap less often, their turns are an accident
 
 
 def find(job: Job, start: Finding | None) -> Finding | None:  # noqa: ARG001 - slicing has no use for a start
@@ -34,30 +39,47 @@ def _law_of(events: NamedEvents, vocabulary: Vocabulary) -> NamesLaw | None:
     ids, numbers = np.unique(events.verbs, return_inverse=True)
     verbs = Vocabulary([vocabulary.symbols[verb] for verb in ids])
     events = events._replace(verbs=numbers + 1)
-    slices = _slices(events, verbs)
-    follows = _follows(slices)
-    is_usual = usual_steps(follows)
-    begins = is_usual[END]
-    if not _names_matter(events, slices, begins, is_usual[:, END]):
+    standing = standing_names(Slices.of(events))
+    events = events.only(~np.isin(events.names, standing))
+    if len(np.unique(events.names)) < FEWEST_NAMES:
         return None
+
+    slices, reentrant = _outermost(Slices.of(events))
+    follows = _follows(slices.corpus(verbs))
+    is_usual = usual_steps(follows)
+    saved = _bits_in_names(events, slices, verbs, is_usual)
+    if not saved:
+        return None
+    begins = is_usual[END]
     ends = is_usual[:, END] & ~begins
-    interleaves = not _come_in_turn(events, begins, ends)
-    if not (interleaves or events.column) and (begins | ends)[1:].all():
+    in_turn = 0 if events.column else _share_in_turn(events, begins, ends)
+    if in_turn and (begins | ends)[1:].all():
         return None  # a stack or a queue says more
-    arcs = life(follows, verbs)
+    arcs = life(follows, verbs, reentrant)
     if not 1 < len(arcs) <= _MOST_STATES:
         return None
-    others = [vocabulary.symbols[other] for other in events.others]
-    return NamesLaw(AutomatonLaw(verbs, arcs).tallied(slices), others, events.column, interleaves)
+
+    symbols = vocabulary.symbols
+    syntax = Syntax(
+        others=[symbols[other] for other in events.others],
+        column=events.column,
+        standing=standing.tolist() if events.column else [symbols[name] for name in standing if name < len(symbols)],
+        arguments={symbols[verb]: count for verb, count in events.arguments.items() if verb in ids},
+    )
+    each = AutomatonLaw(verbs, arcs).tallied(slices.corpus(verbs))
+    may_nest = in_turn >= _OFTEN_IN_TURN
+    return NamesLaw(each, syntax, [verbs.symbols[verb] for verb in reentrant], may_nest, saved if events.column else 0)
 
 
-def _slices(events: NamedEvents, verbs: Vocabulary) -> Corpus:
-    """A sequence for each name in each line."""
-    keys = events.lines * (events.names.max() + 1) + events.names
-    order = np.argsort(keys, kind="stable")
-    stops = np.flatnonzero(np.diff(keys[order], append=-1)) + 1
-    offsets = np.append(0, stops + np.arange(1, len(stops) + 1))
-    return Corpus(verbs, np.insert(events.verbs[order], stops, END).astype(np.int32), offsets)
+def _outermost(slices: Slices) -> tuple[Slices, list[int]]:
+    """Without the lives that a name has inside its own; and the verbs that begin those."""
+    reentrant = []
+    for opener in slices.openers():
+        is_nested = nested_events(slices, opener)
+        if is_nested.any():
+            reentrant.append(opener)
+            slices = Slices.of(slices.events.only(~is_nested))
+    return slices, reentrant
 
 
 def _follows(slices: Corpus) -> np.ndarray:
@@ -65,24 +87,35 @@ def _follows(slices: Corpus) -> np.ndarray:
     return np.bincount(np.roll(slices.ids, 1) * width + slices.ids, minlength=width**2).reshape(width, width)
 
 
-def _names_matter(events: NamedEvents, slices: Corpus, begins: np.ndarray, ends: np.ndarray) -> bool:
-    """Whether verbs wait for others of the same name, and not merely for others in the same line."""
+def _bits_in_names(events: NamedEvents, slices: Slices, verbs: Vocabulary, is_usual: np.ndarray) -> float:
+    """The evidence that verbs wait for others of the same name, and not merely for others in the same line; or 0.
 
-    def unusual_share(own: Corpus) -> float:
-        follows = _follows(own)
-        return float(follows[END, ~begins].sum() + follows[~ends, END].sum()) / (2 * len(own))
+    Shuffled names put steps out of place where lives begin and end. Chance avoids n of those once in e ** n times.
+    """
+    begins, ends = is_usual[END].copy(), is_usual[:, END].copy()
+    begins[END] = ends[END] = True
+    only_begins = begins & ~ends & ~is_usual[~ends].any(0)
+    only_ends = ends & ~begins & ~is_usual[:, ~begins].any(1)
+    only_begins[END] = only_ends[END] = True
+    is_out_of_place = np.outer(only_ends, ~begins) | np.outer(~ends, only_begins)
+
+    def out_of_place(own: Slices) -> int:
+        return int(_follows(own.corpus(verbs))[is_out_of_place].sum())
 
     within_lines = np.lexsort((np.random.default_rng(0).random(len(events.lines)), events.lines))
-    shuffled = _slices(events._replace(names=events.names[within_lines]), slices.vocabulary)
-    return unusual_share(shuffled) > _CHANCE_FACTOR * unusual_share(slices) + _CHANCE_SHARE
+    shuffled = Slices.of(events._replace(names=events.names[within_lines]))
+    by_chance = out_of_place(shuffled) * len(slices.firsts) / len(shuffled.firsts)
+    beyond_damage = by_chance - _CHANCE_FACTOR * out_of_place(slices)
+    return beyond_damage * math.log2(math.e) if beyond_damage > _CHANCE_SHARE * len(slices.firsts) else 0
 
 
-def _come_in_turn(events: NamedEvents, begins: np.ndarray, ends: np.ndarray) -> bool:
-    """Whether, of several names that have begun, a verb nearly always takes the latest; or the earliest."""
-    choices = latest = earliest = 0
+def _share_in_turn(events: NamedEvents, begins: np.ndarray, ends: np.ndarray) -> float:
+    """If, of several names that have begun, verbs nearly always take the latest, or the earliest: how often they do."""
+    seen = choices = latest = earliest = 0
     begun: list[int] = []  # a name may begin again inside itself, as nested blocks do
     previous_line = -1
     for line, verb, name in zip(events.lines.tolist(), events.verbs.tolist(), events.names.tolist(), strict=True):
+        seen += 1
         if line != previous_line:
             begun = []
             previous_line = line
@@ -97,4 +130,4 @@ def _come_in_turn(events: NamedEvents, begins: np.ndarray, ends: np.ndarray) -> 
                 del begun[-1 if name == begun[-1] else begun.index(name)]
         if choices == _ENOUGH_CHOICES:
             break
-    return choices > 0 and max(latest, earliest) >= _IN_TURN * choices
+    return choices / seen if max(latest, earliest) >= _IN_TURN * choices else 0

@@ -11,31 +11,43 @@ from typing import Any, NamedTuple, Self
 
 from ritornel.core.corpus import Corpus
 from ritornel.core.explanation import Clause, Explanation
-from ritornel.core.law import Event, Expected, Law, Symbol, either, quoted
+from ritornel.core.law import Expected, Law, Symbol, either, quoted
 from ritornel.core.predictor import Storable
-from ritornel.data.attributes import COLUMN, TEXT
 from ritornel.data.vocabulary import END, Vocabulary
 from ritornel.rules.automaton.law import AutomatonLaw
 from ritornel.rules.cases import ONLY_KNOWN, counts_after, listed
 from ritornel.rules.names import words
 from ritornel.rules.names.ledger import Entries, Ledger, Name
+from ritornel.rules.names.syntax import Syntax
+
+_MANY = 4  # a network is told no more of the names in a state than that they are so many
+
+
+class _Ending(NamedTuple):
+    name: Name
+    verb: Symbol
+    position: int
 
 
 class _Place(NamedTuple):
-    entries: Entries | None  # None once the names are unknown, as those of a column are to a predictor
+    entries: Entries | None  # None once the names are unknown, as after a gap in their column
     length: int = 0
     verb: Symbol | None = None  # which waits for its name
+    arguments: int = 0  # how many may still follow the latest name
+    ending: _Ending | None = None  # of the latest life to end, which a reason may need
 
 
 @dataclass(frozen=True, eq=False)
 class NamesLaw(Law):
     kind = "names"
     counts_keep_to_it = False
+    tells_facts = True
 
     each: AutomatonLaw  # of one name's verbs
-    others: Sequence[str]  # symbols that have no name, and may come at any time
-    column: str | None = None  # the feature that holds the names, if they do not follow their verbs
-    interleaves: bool = False  # in no fixed order. For the chooser alone, so it is not stored
+    syntax: Syntax
+    reentrant: Sequence[str] = ()  # verbs that a name may get again before its life ends, and must then end once more
+    may_nest: bool = False  # the names come in turn, as in a stack. For the chooser alone, so it is not stored
+    bits_in_cells: float = 0  # likewise
 
     @property
     def has_memory(self) -> bool:
@@ -43,138 +55,169 @@ class NamesLaw(Law):
 
     @property
     def compares_names(self) -> bool:
-        return self.column is None
+        return self.syntax.column is None
 
     @property
     def columns(self) -> Collection[str]:
-        return [self.column] if self.column else []
+        return [self.syntax.column] if self.syntax.column else []
 
     @property
     def companions(self) -> Collection[str]:
-        return () if self.interleaves or self.column else super().companions
+        """An automaton would take the names for activities."""
+        return [self.kind, "order", "count", *(["machine"] if self.may_nest else [])]
 
     @cached_property
-    def _ledger(self) -> Ledger:
-        return Ledger(self.each.arcs)
-
-    @cached_property
-    def _verbs(self) -> Mapping[str, None]:
+    def verbs(self) -> Mapping[str, None]:
         return dict.fromkeys(verb for own in self.each.arcs for verb in own if isinstance(verb, str))
 
     @cached_property
-    def _keywords(self) -> frozenset[Symbol]:
-        return frozenset([*self._verbs, *self.others, END])
+    def keywords(self) -> frozenset[Symbol]:
+        """All symbols but names and arguments."""
+        return frozenset([*self.verbs, *self.syntax.others, END])
+
+    @cached_property
+    def _ledger(self) -> Ledger:
+        return Ledger(self.each.arcs, self.reentrant)
+
+    @cached_property
+    def _others(self) -> frozenset[Symbol]:
+        return frozenset(self.syntax.others)
 
     def start(self) -> _Place:
         return _Place(self._ledger.empty())
 
     def step(self, place: _Place, symbol: Symbol) -> _Place | None:
-        if place.verb is not None:
-            return None if symbol in self._keywords else self._entered(place, place.verb, symbol)
+        if place.verb is not None and symbol not in self.keywords:
+            return self._entered(place, place.verb, symbol)
+        if place.arguments and symbol not in self.verbs and symbol != END:
+            return place._replace(length=place.length + 1, arguments=place.arguments - 1)
         if not self._may_come(place, symbol):
             return None
         if symbol == END:
             return self.start()
-        entries, length, _ = place
-        if symbol not in self._verbs:
-            return _Place(entries, length + 1)
-        if self.column is None:
-            return _Place(entries, length + 1, symbol)
-        name = self._name_in(symbol)
-        return _Place(None) if name is None or entries is None else self._entered(place, symbol, name)
+        passed = _Place(place.entries, place.length + 1, ending=place.ending)
+        if symbol not in self.verbs or place.entries is None:
+            return passed
+        if self.syntax.column is None:
+            return passed._replace(verb=symbol)
+
+        name = self.syntax.name_in(symbol)
+        if name is None:  # no column, as in a sample that is being drawn
+            taker = self._ledger.some_taker(place.entries, symbol, passed.length)
+            return self._entered(place, symbol, taker) or passed
+        if math.isnan(name):
+            return passed if symbol in self._others else _Place(None)
+        return self._entered(place, symbol, name)
 
     def _may_come(self, place: _Place, symbol: Symbol) -> bool:
-        if place.entries is not None and (symbol in self._verbs or symbol == END):
-            return self._ledger.is_possible(place.entries, symbol)
-        return symbol in self._keywords
-
-    def _name_in(self, symbol: Symbol) -> float | None:
-        name = symbol.attributes.get(str(self.column), math.nan) if isinstance(symbol, Event) else math.nan
-        return None if math.isnan(name) else name
+        """Of a keyword, whatever its name."""
+        if place.verb is not None and place.verb not in self._others:
+            return False
+        if symbol in self._others or symbol not in self.keywords or place.entries is None:
+            return symbol in self.keywords
+        return bool(symbol != END and self.syntax.standing) or self._ledger.is_possible(place.entries, symbol)
 
     def _entered(self, place: _Place, verb: Symbol, name: Name) -> _Place | None:
         assert place.entries is not None
-        entries = self._ledger.after(place.entries, verb, name, place.length + 1)
-        return None if entries is None else _Place(entries, place.length + 1)
+        position = place.length + 1
+        entries = place.entries if name in self.syntax.standing else None
+        entries = entries or self._ledger.after(place.entries, verb, name, position)
+        if entries is None:
+            return None
+        ending = place.ending
+        if entries is not place.entries and END in self.each.arcs[self._ledger.state_of(entries, name)]:
+            ending = _Ending(name, verb, position)
+        return _Place(entries, position, None, self.syntax.arguments.get(str(verb), 0), ending)
 
     def expected(self, place: _Place) -> Expected:
+        keywords = frozenset(symbol for symbol in self.keywords if self._may_come(place, symbol))
+        if place.arguments:
+            return Expected(self.keywords - keywords, all_but=True)
         if place.verb is None or place.entries is None:
-            return Expected(frozenset(symbol for symbol in self._keywords if self._may_come(place, symbol)))
+            return Expected(keywords)
         names: frozenset[Any] = frozenset(self._ledger.exceptions(place.entries, place.verb))
         if place.verb in self.each.arcs[0]:
-            return Expected(names | self._keywords, all_but=True)
-        return Expected(names)
+            return Expected(names | (self.keywords - keywords), all_but=True)
+        return Expected(names | keywords | {name for name in self.syntax.standing if isinstance(name, str)})
+
+    def facts(self, place: _Place) -> frozenset[str]:
+        counts = enumerate(map(len, place.entries or ()))
+        return frozenset(f"names in state {state}: {min(count, _MANY)}" for state, count in counts)
 
     def demand(self, place: _Place, symbol: Symbol) -> str:
-        if place.verb is not None and symbol in self._keywords:
+        if symbol in self.keywords and place.verb is not None and place.verb not in self._others:
             return f"A name follows {quoted(place.verb)}"
-        if place.entries is None or (place.verb is None and symbol not in self._keywords):
-            return ONLY_KNOWN if self.column else f"Only {self._choices(place)} may come here"
-        arcs = self.each.arcs
-        if place.verb is None and symbol == END:
+        if place.entries is None or (place.verb is None and symbol not in self.keywords):
+            return ONLY_KNOWN if self.syntax.column else f"Only {self._choices(place)} may come here"
+        if symbol == END:
             first, *others = self._ledger.unfinished(place.entries)
             more = f" (and {len(others):,} more)" if others else ""
-            owed = words.leading_from(arcs, first.state)
-            return f"{_capital(self._called(first.name))} of symbol {first.position:,}{more} must still get {owed}"
+            owed = words.leading_from(self.each.arcs, first.state)
+            return f"{self._subject(first.name)} of symbol {first.position:,}{more} must still get {owed}"
+        if symbol not in self.keywords and place.verb is not None:
+            return self._demand_of_a_name(place, place.verb, symbol)
+        return self._demand_of_a_name(place, symbol, self.syntax.name_in(symbol))
 
-        verb = symbol if place.verb is None else place.verb
-        name = self._name_in(symbol) if place.verb is None else symbol
-        state = 0 if name is None else self._ledger.state_of(place.entries, name)
+    def _demand_of_a_name(self, place: _Place, verb: Symbol, name: Name | None) -> str:
+        """The name is None where it has yet to come, and none could take the verb."""
+        assert place.entries is not None
+        arcs = self.each.arcs
+        ending = place.ending
+        no_more = f"and gets no {quoted(verb)} after that"
+        if ending and name == ending.name and verb not in arcs[0]:
+            return f"{self._subject(name)} had {quoted(ending.verb)} at symbol {ending.position:,} {no_more}"
+        state = self._ledger.state_of(place.entries, name)
         if state:
-            position = place.entries[state][name]
-            since = f"has had {words.leading_to(arcs, state)} (symbol {position:,})"
-            return f"{_capital(self._called(name))} {since} and cannot get {quoted(verb)} now"
-        takers = [words.leading_to(arcs, state) for state, own in enumerate(arcs) if verb in own]
-        closers = words.leading_to(arcs, 0)
-        not_since = f" and no {closers} since" if closers else ""
-        subject = "a name" if name is None else self._called(name)
-        return f"{quoted(verb)} needs {subject} to have had {listed(dict.fromkeys(takers), 'or')}{not_since}"
+            position = place.entries[state][name].position
+            if END in arcs[state]:
+                return f"{self._subject(name)} had {words.leading_to(arcs, state)} at symbol {position:,} {no_more}"
+            owed = words.leading_from(arcs, state)
+            return f"{self._subject(name)} of symbol {position:,} must get {owed} before any {quoted(verb)}"
+
+        takers = [state for state, own in enumerate(arcs) if verb in own]
+        needed = listed(dict.fromkeys(words.leading_to(arcs, state) for state in takers), "or")
+        enders = listed(dict.fromkeys(words.leading_from(arcs, state) for state in takers), "or")
+        having = f"had {needed} and no {enders} since" if enders else f"had {needed}"
+        if name is not None and not (isinstance(name, float) and math.isnan(name)):
+            return f"{quoted(verb)} needs {self.syntax.called(name)} to have {having}"
+        demand = f"{quoted(verb)} needs a name that has {having}, and there is none"
+        if ending is None:
+            return demand
+        return f"{demand} ({self.syntax.called(ending.name)} had {quoted(ending.verb)} at symbol {ending.position:,})"
 
     def _choices(self, place: _Place) -> str:
-        keywords: list[Symbol] = [*self._verbs, *self.others, END]
+        keywords: dict[Symbol, None] = dict.fromkeys([*self.verbs, *self.syntax.others, END])
         return either(quoted(symbol) for symbol in keywords if self._may_come(place, symbol))
 
-    def _called(self, name: Any) -> str:
-        """A column's text is known only by its digest."""
-        if self.column is None:
-            return quoted(name)
-        column = quoted(self.column.removeprefix(COLUMN))
-        return f"{column} {name:.15g}" if abs(name) < TEXT else f"the {column}"
+    def _subject(self, name: Name) -> str:
+        called = self.syntax.called(name)
+        return called[0].upper() + called[1:]
 
     @property
     def bits(self) -> float:
-        return self.each.bits + len(self.others) * math.log2(len(self._keywords))
+        named = len(self.syntax.others) + len(self.syntax.standing) + len(self.syntax.arguments)
+        return self.each.bits + named * math.log2(len(self.keywords))
 
     def counts(self, corpus: Corpus) -> Storable:
-        return counts_after(corpus, [*self._verbs, *self.others], self.bits)
+        return counts_after(corpus, list(dict.fromkeys([*self.verbs, *self.syntax.others])), self.bits)
 
     def explain(self) -> Explanation:
-        where = (
-            f"stands in the column {quoted(self.column.removeprefix(COLUMN))}" if self.column else "follows its verb"
-        )
         summary = [
             "Each name keeps the rules below on its own, and the events of different names may interleave.",
-            f"The name {where}, and may be one that training never had.",
+            *self.syntax.sentences(),
         ]
-        if self.others:
-            summary.append(f"Without a name, and at any time, may come {words.any_of(self.others)}.")
         arcs = self.each.arcs
         uses = [sum(self.each.uses.get((state, verb), 0) for verb in own) for state, own in enumerate(arcs)]
-        rules = [Clause(f"{words.sentence(arcs, state)}.", uses[state]) for state in range(len(arcs))]
+        rules = [Clause(f"{words.sentence(arcs, state, self.reentrant)}.", uses[state]) for state in range(len(arcs))]
         return Explanation(self.kind, summary, rules)
 
     def config(self) -> dict[str, Any]:
-        return {"each": self.each.config(), "others": list(self.others), "column": self.column}
+        return {"each": self.each.config(), "syntax": self.syntax.model_dump(), "reentrant": list(self.reentrant)}
 
     @classmethod
     def restore(cls, vocabulary: Vocabulary, config: dict[str, Any]) -> Self:
-        each = AutomatonLaw.restore(vocabulary, config["each"])
-        others = list(config["others"])
-        column = config["column"]
-        if END not in each.arcs[0] or not set(others) <= vocabulary.ids.keys() or not isinstance(column, str | None):
+        law = cls(AutomatonLaw.restore(vocabulary, config["each"]), Syntax(**config["syntax"]), config["reentrant"])
+        is_known = set(law.syntax.others) <= vocabulary.ids.keys() and set(law.reentrant) <= law.verbs.keys()
+        if END not in law.each.arcs[0] or not is_known:
             raise ValueError("its law of names is damaged")
-        return cls(each, others, column)
-
-
-def _capital(text: str) -> str:
-    return text[0].upper() + text[1:]
+        return law

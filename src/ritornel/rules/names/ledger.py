@@ -1,6 +1,6 @@
 """Where each name stands in the automaton that all names keep."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Collection, Hashable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,9 +11,16 @@ from ritornel.data.vocabulary import END
 from ritornel.rules.automaton.minimal import Arcs
 
 Name = Hashable
-# For each state, its names, each with the position of the event that took it there. Any name that is in none is in
-# state 0, which is final. The maps are persistent: a step takes no longer when there are many names.
-Entries = tuple["HashTrieMap[Name, int]", ...]
+
+
+class Entry(NamedTuple):
+    position: int  # of the event that took the name to its state
+    depth: int = 0  # how many lives it has begun inside its own, and not ended
+
+
+# For each state, its names. Any name that is in none is in state 0, which is final. The maps are persistent: a step
+# takes no longer when there are many names.
+Entries = tuple["HashTrieMap[Name, Entry]", ...]
 
 
 class Waiting(NamedTuple):
@@ -25,6 +32,7 @@ class Waiting(NamedTuple):
 @dataclass(frozen=True)
 class Ledger:
     arcs: Arcs
+    reentrant: Collection[Symbol]  # verbs that may begin a life inside another of the same name
 
     def empty(self) -> Entries:
         return tuple(HashTrieMap() for _ in self.arcs)
@@ -41,12 +49,21 @@ class Ledger:
         target = self.arcs[source].get(verb)
         if target is None:
             return None
-        if target == source:
+        if target == source and verb not in self.reentrant:
             return entries
+
+        earlier = entries[source].get(name, Entry(position))
+        if target == source:
+            entry = earlier._replace(depth=earlier.depth + 1)
+        elif earlier.depth and END in self.arcs[target]:
+            target = source
+            entry = earlier._replace(depth=earlier.depth - 1)
+        else:
+            entry = Entry(position, earlier.depth)
         changed = list(entries)
         changed[source] = entries[source].discard(name)
         if target:
-            changed[target] = entries[target].insert(name, position)
+            changed[target] = changed[target].insert(name, entry)
         return tuple(changed)
 
     def is_possible(self, entries: Entries, verb: Symbol) -> bool:
@@ -55,6 +72,11 @@ class Ledger:
         takes = (verb in self.arcs[state] for state in states)
         return all(takes) if verb == END else any(takes)
 
+    def some_taker(self, entries: Entries, verb: Symbol, position: int) -> Name:
+        """A name that takes the verb now, if any does: a new one, or else the earliest."""
+        takers = self._waiting(entries, [state for state, own in enumerate(self.arcs) if verb in own])
+        return takers[0].name if takers and verb not in self.arcs[0] else ("unnamed", position)
+
     def exceptions(self, entries: Entries, verb: Symbol) -> Iterator[Name]:
         """The names that differ from a new one in whether they take the verb."""
         for own, names in zip(self.arcs, entries, strict=True):
@@ -62,7 +84,9 @@ class Ledger:
                 yield from names.keys()
 
     def unfinished(self, entries: Entries) -> list[Waiting]:
-        """The earliest first."""
-        states = [state for state, own in enumerate(self.arcs) if END not in own]
-        waiting = [Waiting(position, name, state) for state in states for name, position in entries[state].items()]
+        return self._waiting(entries, [state for state, own in enumerate(self.arcs) if END not in own])
+
+    def _waiting(self, entries: Entries, states: Collection[int]) -> list[Waiting]:
+        """The names in these states, the earliest first."""
+        waiting = [Waiting(entry.position, name, state) for state in states for name, entry in entries[state].items()]
         return sorted(waiting, key=lambda own: own.position)

@@ -4,6 +4,8 @@ Merging states by their frequencies would keep the habits of some programs, and 
 begin and end a life. So those are settled first, and a verb that may be repeated is taken to change nothing.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ritornel.core.law import Symbol
@@ -11,6 +13,7 @@ from ritornel.data.vocabulary import END, Vocabulary
 from ritornel.rules.automaton.minimal import Arcs, minimised
 
 _USUAL = 0.08  # a step is no damage if it has this share of the steps from its source, or of those to its target
+_NEAR_CHANCE = 0.5  # nor if it has this share of the steps that chance would bring
 _RARE = 10  # events. A verb that has fewer has not shown that it cannot be repeated
 _REUSES = 3  # in damaged data, so many show that a name may begin again
 
@@ -18,14 +21,15 @@ _REUSES = 3  # in damaged data, so many show that a name may begin again
 def usual_steps(follows: np.ndarray) -> np.ndarray:
     """`follows` counts each verb directly after each, for one name. END also stands for the start."""
     fewer = np.minimum.outer(follows.sum(1), follows.sum(0))
-    is_usual = follows >= np.maximum(_USUAL * fewer, 2)
+    by_chance = np.outer(follows.sum(1), follows.sum(0)) / follows.sum()
+    is_usual = follows >= np.minimum(_USUAL * fewer, _NEAR_CHANCE * by_chance).clip(min=2)
     verbs = np.arange(len(follows))
     is_usual[verbs, follows.argmax(1)] = True
     is_usual[follows.argmax(0), verbs] = True
     return is_usual & (follows > 0)
 
 
-def life(follows: np.ndarray, verbs: Vocabulary) -> Arcs:
+def life(follows: np.ndarray, verbs: Vocabulary, reentrant: Sequence[int] = ()) -> Arcs:
     """Its start is final, since a name need not occur at all."""
     is_usual = usual_steps(follows)
     begins = is_usual[END].copy()
@@ -40,6 +44,13 @@ def life(follows: np.ndarray, verbs: Vocabulary) -> Arcs:
     is_usual[np.ix_(reuses >= (_REUSES if is_damaged else 1), begins)] = True
     for source, target in np.argwhere(is_usual).tolist():
         arcs[states[source]][symbols[target]] = int(states[target])
+    # A verb that only standing names have had is taken for one more use.
+    uses = [symbols[verb] for verb in np.flatnonzero(follows.sum(0) == 0)]
+    for state, own in enumerate(arcs):
+        if END not in own and own:
+            own.update(dict.fromkeys(uses, state))
+    for verb in reentrant:
+        arcs[states[verb]][symbols[verb]] = int(states[verb])
     return minimised(arcs)
 
 

@@ -1,6 +1,6 @@
 """The automaton of a name, in sentences."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from ritornel.core.law import Symbol, quoted
 from ritornel.data.vocabulary import END
@@ -22,7 +22,7 @@ def leading_from(arcs: Arcs, state: int) -> str:
     return any_of(verb for verb, target in arcs[state].items() if target != state and verb != END)
 
 
-def sentence(arcs: Arcs, state: int) -> str:
+def sentence(arcs: Arcs, state: int, reentrant: Collection[str]) -> str:
     """What a name in this state may and must do."""
     verbs = [verb for verb in arcs[state] if verb != END]
     if state == 0:
@@ -35,5 +35,7 @@ def sentence(arcs: Arcs, state: int) -> str:
         return f"{after} may only get {any_of(verbs)}"
     staying = any_of(verb for verb in verbs if arcs[state][verb] == state)
     if staying:
-        return f"{after} may get {staying} any number of times, and must then get {leading_from(arcs, state)}"
+        nesting = any_of(verb for verb in verbs if verb in reentrant)
+        leaving = leading_from(arcs, state) + (f" once for each {nesting}" if nesting else "")
+        return f"{after} may get {staying} any number of times, and must then get {leaving}"
     return f"{after} must get {leading_from(arcs, state)}"

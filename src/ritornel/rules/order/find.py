@@ -28,7 +28,7 @@ _SWAPPED = 0.03  # the share of neighbours that also come in the other order
 
 def find(job: Job, start: Finding | None) -> Finding | None:  # noqa: ARG001 - the search has no use for a start
     say_if_too_many_activities(job)
-    return from_valid_cases(job, lambda corpus: (order_law(cases, corpus) for cases in selections(corpus)))
+    return from_valid_cases(job, lambda corpus: (order_law(cases, corpus) for cases in selections(corpus, job.rule)))
 
 
 def order_law(cases: Cases, corpus: Corpus) -> OrderLaw | None:
@@ -36,11 +36,12 @@ def order_law(cases: Cases, corpus: Corpus) -> OrderLaw | None:
     copies = np.repeat(np.arange(len(cases.lines)), np.ceil(cases.weights * share).astype(int))
     lines = [cases.lines[index] for index in copies.tolist()]
     activities = cases.activities
+    imposers: list[str | None] = [*activities, None]
     found = trusted_bans(lines, len(activities))
+    found = [ban for ban in found if not cases.are_left_to_names(imposers[own] for own in ban.symbols)]
     saved = sum(ban.worth - ban.price for ban in found) / max(sum(map(len, lines)), 1)
     if saved <= _LEAST_SAVED:
         return None
-    imposers: list[str | None] = [*activities, None]
     symbols: list[Symbol] = [*activities, END]
     bans = []
     for ban in found:
@@ -48,8 +49,8 @@ def order_law(cases: Cases, corpus: Corpus) -> OrderLaw | None:
         bans.append(Ban(imposers[ban.after], symbols[ban.banned], until, ban.anywhere, ban.worth))
     naming = math.log2(len(symbols))
     bits = price_of([naming + ban.price for ban in found], corpus)
-    is_concurrent = saved > _PROCESS_SAVES and _is_concurrent(cases)
-    return OrderLaw(cases.occurring(), bans, bits, is_concurrent, cases.cut_short)
+    is_concurrent = not cases.verbs and saved > _PROCESS_SAVES and _is_concurrent(cases)
+    return OrderLaw(cases.occurring(), bans, bits, bool(cases.verbs), is_concurrent, cases.cut_short)
 
 
 def _is_concurrent(cases: Cases) -> bool:

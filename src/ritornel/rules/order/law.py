@@ -12,10 +12,11 @@ from typing import Any, NamedTuple, Self
 
 from ritornel.core.corpus import Corpus
 from ritornel.core.explanation import Clause, Explanation, Flow
-from ritornel.core.law import Expected, Law, Symbol, counted, spelled
+from ritornel.core.law import Expected, Symbol, counted, spelled
 from ritornel.core.predictor import Storable
+from ritornel.core.remembered_steps import FiniteLaw
 from ritornel.data.vocabulary import END, Vocabulary
-from ritornel.rules.cases import ONLY_KNOWN, counts_after
+from ritornel.rules.cases import ONLY_KNOWN, allowing, counts_after, of_other_symbols
 from ritornel.rules.order.bans import Ban, Group, grouped, words
 
 _LEADING = 20  # sentences that an explanation shows
@@ -31,14 +32,15 @@ class _Effect(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class OrderLaw(Law):
+class OrderLaw(FiniteLaw):
     kind = "order"
     counts_keep_to_it = False
     tells_facts = True
 
-    activities: Sequence[str]  # no other symbol may occur
+    activities: Sequence[str]
     bans: Sequence[Ban]
     description_bits: float
+    ignores_others: bool = False  # beside a law for each name. Otherwise no other symbol may occur
     is_concurrent: bool = False  # for the chooser alone, so it is not stored
     cut_short: float = 0  # likewise
     # How often one symbol directly followed another in the training cases that keep it. END is also the start.
@@ -47,6 +49,10 @@ class OrderLaw(Law):
     @property
     def companions(self) -> Collection[str]:
         return (self.kind, "count") if self.is_concurrent else super().companions
+
+    @property
+    def needs(self) -> Collection[str]:
+        return ["names"] if self.ignores_others else []
 
     @cached_property
     def _effects(self) -> Mapping[Symbol, _Effect]:
@@ -72,7 +78,9 @@ class OrderLaw(Law):
 
     def step(self, place: int, symbol: Symbol) -> int | None:
         effect = self._effects.get(symbol)
-        if effect is None or self._in_force(place) & effect.breaks:
+        if effect is None:
+            return place if self.ignores_others else None
+        if self._in_force(place) & effect.breaks:
             return None
         return (place & ~effect.lifts) | effect.imposes
 
@@ -83,9 +91,12 @@ class OrderLaw(Law):
     def _expected(self) -> Callable[[int], Expected]:
         @lru_cache(_MOST_CACHED)
         def expected(in_force: int) -> Expected:
-            return Expected(frozenset(symbol for symbol, own in self._effects.items() if not in_force & own.breaks))
+            return allowing(self._allowed(in_force), self.activities, self.ignores_others)
 
         return expected
+
+    def _allowed(self, in_force: int) -> frozenset[Symbol]:
+        return frozenset(symbol for symbol, own in self._effects.items() if not in_force & own.breaks)
 
     def facts(self, place: int) -> frozenset[str]:
         return self._facts(self._in_force(place))
@@ -94,7 +105,7 @@ class OrderLaw(Law):
     def _facts(self) -> Callable[[int], frozenset[str]]:
         @lru_cache(_MOST_CACHED)
         def facts(in_force: int) -> frozenset[str]:
-            allowed = [f"may come: {symbol}" for symbol in self._expected(in_force).symbols]
+            allowed = [f"may come: {symbol}" for symbol in self._allowed(in_force)]
             debts = self._bans_in(in_force & self._effects[END].breaks)
             return frozenset([*allowed, *(f"owed: {activity}" for ban in debts for activity in ban.until)])
 
@@ -118,7 +129,8 @@ class OrderLaw(Law):
         lines = (tuple(spelled(corpus[index], corpus.vocabulary)) for index in range(len(corpus)))
         for line, times in Counter(lines).items():
             if self._keeps(line):
-                for step in zip((END, *line), line, strict=False):
+                activities = [symbol for symbol in line if symbol in self._effects]
+                for step in zip((END, *activities), activities, strict=False):
                     follows[step] += times
         return replace(self, follows=follows)
 
@@ -148,7 +160,7 @@ class OrderLaw(Law):
         summary = [
             f"{counted(len(clauses), 'rule')} on the order of activities, of which those that say most come first.",
             "“After” and “followed by” hold at any distance.",
-            f"There are {len(self.activities):,} activities, and any other breaks the law.",
+            of_other_symbols(self.activities, self.ignores_others),
         ]
         once = {ban.banned for ban in self.bans if ban.banned == ban.after and not ban.until}
         flows = []
@@ -163,6 +175,7 @@ class OrderLaw(Law):
             "activities": list(self.activities),
             "bans": [[ban.after, ban.banned, list(ban.until), ban.anywhere, ban.worth] for ban in self.bans],
             "bits": self.bits,
+            "ignores_others": self.ignores_others,
             "follows": [[*step, times] for step, times in self.follows.items()],
         }
 
@@ -178,7 +191,7 @@ class OrderLaw(Law):
         named.update(*follows)
         if not (named <= {*activities, END} and set(activities) <= vocabulary.ids.keys()):
             raise ValueError("its order law does not fit its activities")
-        return cls(activities, bans, float(config["bits"]), follows=follows)
+        return cls(activities, bans, float(config["bits"]), bool(config["ignores_others"]), follows=follows)
 
 
 def _activity(symbol: Symbol) -> str | None:

@@ -40,6 +40,10 @@ class Found(NamedTuple):
     price: float
     worth: float = 0.0
 
+    @property
+    def symbols(self) -> tuple[int, ...]:
+        return self.after, self.banned, *self.until
+
 
 def _packed(flags: np.ndarray) -> int:
     return int.from_bytes(np.packbits(flags).tobytes())

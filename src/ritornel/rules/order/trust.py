@@ -7,7 +7,7 @@ and people improvise, many do not, and an intricate ban is only a patch around t
 from collections.abc import Sequence
 
 from ritornel.rules.cases import Line
-from ritornel.rules.order.search import PAIR_PRICE, BanSearch, Found
+from ritornel.rules.order.search import BanSearch, Found
 
 _WELL_SUPPORTED = 60  # bits that a ban saves
 _UNRULY = 0.08  # the share of the halves' well-supported bans that the other half breaks
