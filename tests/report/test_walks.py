@@ -70,6 +70,7 @@ def test_the_page_has_the_rule_and_says_why_a_sequence_breaks_it(machine, tmp_pa
     page = html.unescape((tmp_path / "a.html").read_text("utf-8"))
     assert "The rule is exact" in page and "Sequences that break it: 1" in page
     assert "but the sequence ends after 1 symbol." in page
+    assert "<a> <mark></s></mark>" in page
 
 
 def test_a_classifier_ends_in_its_label_and_breaks_no_rule(remainders, tmp_path):

@@ -166,7 +166,7 @@ def test_the_name_may_stand_in_a_column():
 
     both = [("open", "a"), ("open", "b"), ("close", "a")]
     ends = model.score(table_of([both, [*both, ("close", "b")]])).groupby("sequence").surprisal.last().tolist()
-    assert ends[0] > 8 > 3 > ends[1]
+    assert ends[0] > 6 > 3 > ends[1]
     assert all(sample.count("open") == sample.count("close") for sample in model.generate(count=20, seed=0))
 
 

@@ -2,7 +2,7 @@
 
 import heapq
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -11,23 +11,24 @@ import jinja2
 import numpy as np
 import pandas as pd
 
+from ritornel.api import diagram
 from ritornel.api.explain import leading, rule_words
 from ritornel.api.model import Model
 from ritornel.api.parts import members, reading_of
 from ritornel.api.score import Scoring
-from ritornel.core.predictor import Predictor
 from ritornel.data.reading import Reading, Record
 from ritornel.data.sources import Data, Sources
 from ritornel.data.vocabulary import END_SYMBOL
 from ritornel.report import plots
+from ritornel.report.breaks import Breaks
 from ritornel.report.cases import Cases
-from ritornel.report.walks import walks
-from ritornel.rules.check import Checker, Verdict
+from ritornel.report.walks import inline_svg, walks
 from ritornel.scoring.engine import Request, Scored
 from ritornel.scoring.labels import whole_records
 from ritornel.scoring.totals import Totals
 from ritornel.terminal import printable
 
+_BETWEEN_EVENTS = " \N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} "  # since an activity may have spaces
 _SHOWN = 4000  # symbols of running text
 _FOLLOWED = 50  # sequences, among which a few are chosen to be followed through a machine
 _LONGEST, _WORST, _ROLLS, _TRACED = 400, 10, 3, 40
@@ -74,22 +75,6 @@ class _Sample:
         self.worst = heapq.nlargest(_WORST, self.worst + [x for x in lines if x.record.symbols], lambda x: x.mean)
 
 
-class _Breaks:
-    """How many sequences break the rule, and the first few with their reasons."""
-
-    def __init__(self, predictor: Predictor, reading: Reading) -> None:
-        ends = predictor.vocabulary.end or bool(predictor.labels)
-        self._checker = predictor.rule and Checker(predictor.rule, reading, ends)
-        self.count = 0
-        self.first: list[Verdict] = []
-
-    def add(self, records: Iterable[Record]) -> None:
-        verdicts = self._checker.verdicts(records) if self._checker else ()
-        broken = [verdict for verdict in verdicts if verdict.broke_at is not None]
-        self.count += len(broken)
-        self.first += broken[: _WORST - len(self.first)]
-
-
 def render(model: Model, name: str, data: Data, threads: int | None, changes: dict[str, Any]) -> str:
     """The page for the model's first member."""
     model = Model(members(model)[:1], reading_of(model))
@@ -97,9 +82,11 @@ def render(model: Model, name: str, data: Data, threads: int | None, changes: di
     machine = leading((predictor := members(model)[0].predictor).explain())
     templates = jinja2.Environment(loader=jinja2.PackageLoader("ritornel.report", "."), autoescape=True)
     page = partial(templates.get_template("page.html.jinja").render, name=name, data=str(sources))
-    breaks = _Breaks(predictor, reading)
+    breaks = Breaks(predictor, reading)
+    page = partial(page, joint=" " * (reading.tokens != "chars"))
     if predictor.rule:
-        page = partial(page, rule=rule_words(members(model)[0]), breaks=breaks)
+        process = machine.flows and inline_svg(diagram.process_diagram(machine.flows))
+        page = partial(page, rule=rule_words(members(model)[0]), breaks=breaks, process=process)
     if predictor.labels and (machine.states or predictor.rule):  # it has no surprisals to show
         records = list(whole_records(sources.read(reading.model_copy(update={"label": None}))))
         breaks.add(records)
@@ -107,6 +94,8 @@ def render(model: Model, name: str, data: Data, threads: int | None, changes: di
     for (scored,) in Scoring(model, changes, threads).blocks(sources, Request(credit=True)):
         sample.add(scored)
         breaks.add(scored.records)
+    if sample.cases.counts:
+        page = partial(page, joint=_BETWEEN_EVENTS)
     totals = sample.totals.result()
     ceiling = max(2, math.ceil(np.quantile(np.concatenate([[0], *(line.surprisal for line in sample.first)]), 0.98)))
 
@@ -131,9 +120,6 @@ def render(model: Model, name: str, data: Data, threads: int | None, changes: di
         variants=len(sample.cases.counts),
         worst=list(map(shown, sample.worst)),
         everything=len(sample.first) >= totals["sequences"],
-        joint=" \N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} "
-        if sample.cases.counts
-        else " " * (reading.tokens != "chars"),
         key=[(bits, plots.colour(bits, ceiling)) for bits in np.linspace(0, ceiling, 5)],
         pictures=_pictures(model, reading, sample.first, ceiling),
     )

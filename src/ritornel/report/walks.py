@@ -36,9 +36,13 @@ def walks(model: Model, machine: Explanation, records: Sequence[Record]) -> Walk
         if len(chosen) < _FIRST + _BROKEN * any(step.broke for step in steps):
             chosen.append((record, steps))
     links = [step.link for _, steps in chosen for step in steps]
-    svg = diagram.drawn(diagram.state_diagram(machine, links), "svg").decode()
-    svg = re.sub(r' xmlns(:xlink)?="[^"]*"|<title>.*?</title>', "", svg[svg.index("<svg") :])
+    svg = inline_svg(diagram.state_diagram(machine, links))
     return Walks(svg, chosen, sorted({name for a, b in links for name in (f"s{a}-{b}", f"s{b}")}))
+
+
+def inline_svg(graph: str) -> str:
+    svg = diagram.drawn(graph, "svg").decode()
+    return re.sub(r' xmlns(:xlink)?="[^"]*"|<title>.*?</title>', "", svg[svg.index("<svg") :])
 
 
 def _steps(model: Model, machine: Explanation, record: Record) -> Iterator[Step]:
