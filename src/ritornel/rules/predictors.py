@@ -20,6 +20,7 @@ from ritornel.errors import InputError
 from ritornel.fitting.job import FINISHED, INTERRUPTED, Job
 from ritornel.fitting.part import Part
 from ritornel.fitting.trial import Entry, Split, Trial, told_the_lengths
+from ritornel.jit.compile import interpreted
 from ritornel.models.automaton import stochastic
 from ritornel.models.automaton.merging import merged
 from ritornel.rules.classifier import RuleClassifier
@@ -38,6 +39,7 @@ _MUCH_DATA = 40_000
 # only be the network, which first has to learn all that the counts know.
 _HEADROOM = 0.01
 _HEADROOM_IN_LITTLE_DATA = 0.15
+_INTERPRETED_CELLS = 20_000  # symbols times vocabulary, up to which PPM is done before Numba would have started
 _SURE_GAIN = 1e-4  # a share of the bits; less is rounding
 _TRIAL_EFFORT = 0.1  # of the automaton's search
 _TRIAL_TIME = 0.3  # the share of a time limit that the network may spend on its trial
@@ -98,34 +100,51 @@ class _Choice:
 
 class _SymbolChoice(_Choice):
     def made(self) -> Storable:
-        if self.network and (self.job.training.features or self.job.structure.melodic):  # which nothing else reads
+        if self.network and self._only_a_network_reads_it():
             return self._the_network()
         if any(law.suffices for law in self.rule.laws):
             return self._plain(_COUNTS)
-        counts = self._counts(self._trial.job.training) if self.rule.laws else None
-        if counts is None and self.network is None:
-            return self._plain(_AUTOMATON)
-        if counts is not None and not self._leaves_headroom(counts):
+        counts = self._counts(self._trial.job.training)
+        if counts is not None and self._counts_will_do(counts):
             return self._plain(_COUNTS)
-        automaton = None
-        if self._automaton_may_pay():
-            automaton = self._enter(_AUTOMATON, self._automaton(self._trial.job, _TRIAL_EFFORT))
-        if counts is not None:
-            rivals = [automaton, self._probe if self.network else None]
-            entry = self._enter(_COUNTS, counts)
-            if not any(self._knows_more(rival, entry) for rival in rivals if rival is not None):
-                return self._plain(_COUNTS)
         if self.network is None:
             return self._plain(_AUTOMATON)
-        if automaton is None or not (automaton.beats(self._probe) or self._much_data) or self._probe.beats(automaton):
-            return self._the_network()
-        return self._against_the_network(automaton, lambda: self._plain(_AUTOMATON))
+        if self._tried_automaton is not None and self._may_match_the_network(self._tried_automaton):
+            return self._against_the_network(self._tried_automaton, lambda: self._plain(_AUTOMATON))
+        return self._the_network()
+
+    def _only_a_network_reads_it(self) -> bool:
+        read_by_laws = {name for law in self.rule.laws for name in law.columns}
+        return self.job.structure.melodic or bool(self.job.training.features.keys() - read_by_laws)
+
+    def _counts_will_do(self, counts: Storable) -> bool:
+        if not self._leaves_headroom(counts):
+            return True
+        training = self.job.training
+        with interpreted(len(training.ids) * len(training.vocabulary) < _INTERPRETED_CELLS and self._little_data):
+            rivals = [self._tried_automaton, self._probe if self.network else None]
+            entry = self._enter(_COUNTS, counts)
+            return not any(self._knows_more(rival, entry) for rival in rivals if rival is not None)
+
+    def _may_match_the_network(self, automaton: Entry) -> bool:
+        if self._much_data:
+            return not self._probe.beats(automaton)
+        return automaton.beats(self._probe)
+
+    @cached_property
+    def _tried_automaton(self) -> Entry | None:
+        if not self._automaton_may_pay():
+            return None
+        return self._enter(_AUTOMATON, self._automaton(self._trial.job, _TRIAL_EFFORT))
 
     def _leaves_headroom(self, counts: Storable) -> bool:
         if self._much_data and not self.rule.has_memory:
             return True
-        is_little = len(self.job.training.ids) < _ENOUGH_FOR_AN_AUTOMATON
-        return leaves_headroom(counts, self._trial, _HEADROOM_IN_LITTLE_DATA if is_little else _HEADROOM)
+        return leaves_headroom(counts, self._trial, _HEADROOM_IN_LITTLE_DATA if self._little_data else _HEADROOM)
+
+    @property
+    def _little_data(self) -> bool:
+        return len(self.job.training.ids) < _ENOUGH_FOR_AN_AUTOMATON
 
     @property
     def _much_data(self) -> bool:
@@ -155,7 +174,7 @@ class _SymbolChoice(_Choice):
 
     def _automaton_may_pay(self) -> bool:
         job = self.job
-        if len(job.training.ids) < _ENOUGH_FOR_AN_AUTOMATON or not stochastic.suits(job.training):
+        if self._little_data or not stochastic.suits(job.training):
             return False
         return stochastic.comes_near(self._trial.job, self._trial.held, self._free_probe_bits())
 

@@ -129,7 +129,6 @@ def _redraw_field(machine: np.ndarray, row: int, field: int, situation: np.ndarr
 @inline
 def _cut_names(machine: np.ndarray, classes: int) -> None:
     """Make names of all classes from one on. Classes are numbered from the commonest, and names are the rarer."""
-    _below(classes)  # unused, but the machine that a seed gives depends on the number of draws
     first = max(NAME, _below(classes))
     machine[0, NAMES] = (1 << classes) - (1 << first)
 
