@@ -17,6 +17,7 @@ import typer
 import ritornel
 from ritornel import progress
 from ritornel.cli.command import Command, Group, with_groups
+from ritornel.data import layout
 from ritornel.errors import InputError
 from ritornel.files import guarded
 from ritornel.terminal import printable
@@ -100,7 +101,7 @@ def run(arguments: Sequence[str]) -> int:
     logger.setLevel(logging.INFO)
     try:
         app = application(arguments[:1]) if arguments and arguments[0] in COMMANDS else application()
-        with guarded(), _with_progress(arguments):
+        with guarded(), layout.remembering(), _with_progress(arguments):
             status = app(list(arguments) or ["--help"], "ritornel", standalone_mode=False) or 0
         sys.stdout.flush()
         return _fail("interrupted", 1) if status == 130 else status

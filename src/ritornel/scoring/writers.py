@@ -11,6 +11,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from itertools import chain, islice
 from pathlib import Path
 from pkgutil import resolve_name
 from types import NoneType
@@ -20,6 +21,7 @@ import numpy as np
 
 from ritornel import lazy_pandas as pd
 from ritornel.core.predictor import Part
+from ritornel.data import layout
 from ritornel.data.decoding import COMPRESSORS, Source, plain_suffix
 from ritornel.data.tables import cell_text, plain
 from ritornel.errors import InputError, require_extra
@@ -95,9 +97,18 @@ def _as_format(frames: Frames, suffix: str, raw_cells: bool) -> Iterator[str]:
     elif suffix == ".json":
         yield "[\n" + ",\n".join(_json_rows(frames)) + "\n]\n"
     elif suffix == ".csv":
-        yield from _delimited(frames, ",", None if raw_cells else _neutralised)
+        rest = iter(frames)
+        first = list(islice(rest, 1))
+        yield from _delimited(chain(first, rest), _csv_separator(first), None if raw_cells else _neutralised)
     else:
         yield from _delimited(frames, "\t", None)
+
+
+def _csv_separator(frames: list[Part]) -> str:
+    """Semicolons, if the data had them. But a spreadsheet that expects those would misread our decimal points."""
+    columns = (column for frame in frames for _, column in frame.items() if not isinstance(column, list))
+    has_decimals = any(column.dtype.kind == "f" for column in columns)
+    return ";" if layout.current().separators == {";"} and not has_decimals else ","
 
 
 def _unrounded(frame: Part) -> Part:
@@ -212,6 +223,16 @@ def _fits_worksheet(value: Any) -> bool:
     return value is None or isinstance(value, float) or (isinstance(value, int) and abs(value) < _XLSX_WHOLE)
 
 
+def _number_format(name: str, column: pd.Series) -> str | None:
+    """That which the column had in the user's worksheet; or for days without times, one that shows none."""
+    own = layout.current().number_format(name)
+    if own not in (None, "General"):
+        return own
+    values = [value for value in _values(column) if value is not None and not isinstance(value, str)]
+    are_days = all(isinstance(value, datetime.datetime) and value.time() == datetime.time() for value in values)
+    return "yyyy-mm-dd" if values and are_days else None
+
+
 def _write_xlsx(table: pd.DataFrame, path: Path) -> None:
     openpyxl = require_extra("openpyxl", "tables")
     if len(table) >= _XLSX_ROWS:
@@ -219,10 +240,12 @@ def _write_xlsx(table: pd.DataFrame, path: Path) -> None:
     if len(table.columns) > _XLSX_COLUMNS:
         raise InputError(f"{len(table.columns):,} columns do not fit a worksheet; write .csv or .tsv")
     book = openpyxl.Workbook()
+    formats = [_number_format(str(name), column) for name, column in table.items()]
     for number, row in enumerate([tuple(table.columns), *_rows(_unrounded(table))], 1):
         for place, value in enumerate(row, 1):
             if _fits_worksheet(value):
-                book.active.cell(number, place, value)
+                cell = book.active.cell(number, place, value)
+                cell.number_format = formats[place - 1] or cell.number_format
                 continue
             if len(text := as_text(value)) > _XLSX_CELL:
                 raise InputError(f"a cell of {len(text):,} characters does not fit a worksheet; write .csv or .tsv")

@@ -5,14 +5,14 @@ import re
 from collections.abc import Iterator
 from itertools import chain, islice
 
-from ritornel.data import tables
+from ritornel.data import layout, tables
 from ritornel.data.decoding import plain_suffix, read_lines
 from ritornel.data.limits import LONGEST_LINE
 from ritornel.data.reading import Reading, Record
 from ritornel.errors import InputError
 
 # Ritornel's own CSV has one of these columns, and an apostrophe before each cell that a spreadsheet would run.
-_OUR_COLUMN = re.compile(r"(^|,)(ritornel_)*(surprisal|predicted|probability|broke_at|hypothesis)(,|\s*$)")
+_OUR_COLUMN = re.compile(r"(^|[,;])(ritornel_)*(surprisal|predicted|probability|broke_at|hypothesis)([,;]|\s*$)")
 _GUARD = re.compile(r"^'(?='*(?![-+][\d.,]*([eE][-+]?\d+)?\Z)[-+=@\t\r].)", re.DOTALL)
 
 
@@ -24,6 +24,7 @@ def read(path: str, reading: Reading) -> Iterator[Record]:
         separator, top[0] = declared[1], "\n"
     else:
         separator = separator_of(top, reading, path)
+    layout.current().separators.add(separator)
     rows = grid(chain(top, lines), separator, path)
     if plain_suffix(path) == ".csv" and _OUR_COLUMN.search(top[0]):
         rows = ((line, [_GUARD.sub("", cell) for cell in cells]) for line, cells in rows)

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
 
-from ritornel.data import tables
+from ritornel.data import layout, tables
 from ritornel.data.decoding import open_archive, read_bytes
 from ritornel.data.faults import unreadable, warn
 from ritornel.data.reading import Reading, Record, Row
@@ -22,6 +22,7 @@ _ESCAPE = re.compile("_x(00[01][0-9A-F]|005F|FFF[EF])_")
 # openpyxl gives the same None for a formula without a value as for an empty cell. XlsxWriter saves 0 in its place.
 _FORMULA = rb'<c r="([A-Z]+)(\d+)"(?![^>]*t="str")[^>]*><f\b[^>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v>%b</v>)?</c>'
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d+):[A-Z]+(\d+)"')  # openpyxl's quick reader leaves these out
+_FORMATTED_ROWS = 200  # from which the number formats of the columns are taken
 _TO_BE_CALCULATED = b'fullCalcOnLoad="1"'
 _PADDING = r"0(?:\\?[- ]?0)+"  # a number format such as 00000 or 000-0000
 
@@ -42,6 +43,7 @@ def read(path: str, reading: Reading) -> Iterator[Record]:
             rows = list(tables.name_cells(lines, reading, source))
             if rows:
                 _check_formulas(archive, sheet, rows[0], reading)
+                _note_number_formats(sheet, rows[0])
                 found.append(tables.sequences(rows, reading, source))
     return chain.from_iterable(found) if found else tables.sequences([], reading, path)
 
@@ -62,6 +64,14 @@ def _sheets_of_data(sheets: list[Any], reading: Reading, path: str) -> list[Any]
     if left := [repr(sheet.title) for sheet in filled if sheet not in chosen]:
         warn(f"left out the sheet(s) that are hidden or lack the columns: {', '.join(left)}", path)
     return chosen
+
+
+def _note_number_formats(sheet: Any, first: Row) -> None:
+    formats = layout.current().number_formats
+    for row in sheet.iter_rows(min_row=first.line, max_row=first.line + _FORMATTED_ROWS):
+        for column, cell in zip(first, row, strict=False):
+            if cell.value is not None and not isinstance(cell.value, str):
+                formats[column].add(cell.number_format)
 
 
 def _part(archive: zipfile.ZipFile, name: str) -> bytes:
@@ -118,10 +128,10 @@ def _as_shown(cell: Any) -> Any:
     """A code such as 02134 is the text that the sheet shows."""
     if type(cell.value) is not int or cell.value < 0 or not re.fullmatch(_PADDING, cell.number_format):
         return cell.value
-    layout = cell.number_format.replace("\\", "")
-    digits = str(cell.value).zfill(layout.count("0"))
-    surplus = len(digits) - layout.count("0")
-    return digits[:surplus] + layout.replace("0", "{}").format(*digits[surplus:])
+    shape = cell.number_format.replace("\\", "")
+    digits = str(cell.value).zfill(shape.count("0"))
+    surplus = len(digits) - shape.count("0")
+    return digits[:surplus] + shape.replace("0", "{}").format(*digits[surplus:])
 
 
 def _unescaped(text: str) -> str:
