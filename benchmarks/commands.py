@@ -48,7 +48,7 @@ RECIPES = {
 class Job:
     name: str
     command: str  # after `ritornel`. `< FILE` at its end is its standard input
-    python: str = ""  # its twin, after `from ritornel import *`
+    python: str = ""  # its twin, after `ritornel.`
     peers: dict[str, str] = field(default_factory=dict)  # a program's path, or a function of command_peers.py
     is_small: bool = False  # and so it is timed cold too
 
@@ -98,7 +98,7 @@ BLOCKS = "{examples}/blocks.txt"
 JOBS = [
     Job("help", "--help"),
     training("train README", BLOCKS, **SMALL),
-    Job("explain README", "explain blocks.model", "print(load('blocks.model').explain())", **SMALL),
+    Job("explain README", "explain blocks.model", "load('blocks.model').explain()", **SMALL),
     using("check README", "check", "blocks.model", BLOCKS, **SMALL),
     using("score README", "score", "blocks.model", BLOCKS, **SMALL),
     using("evaluate README", "evaluate", "blocks.model", BLOCKS, **SMALL),
@@ -186,7 +186,7 @@ class Bench:
         if job.is_small and not self._options.quick:
             _report(job, "cold", self._timed(job.command, "cold", is_cold=True))
         if job.python and not self._options.quick:
-            program = shlex.quote(f"from ritornel import *; {job.python}")
+            program = shlex.quote(f"import ritornel; ritornel.{job.python}")
             _report(job, "Python", self._timed(f"{sys.executable} -c {program}", "python"))
         for name, command in job.peers.items():
             if self._has(command):

@@ -5,7 +5,8 @@ import pytest
 from helpers import random_lines
 
 import ritornel
-from ritornel.models.ngram import fit, predictor
+from ritornel.jit import first_work
+from ritornel.models.ngram import fit
 from ritornel.models.ngram.ahead import mapped_ahead
 
 WORDS = ["a", "b", "c", "d", "e"]
@@ -17,7 +18,7 @@ def test_python_and_the_kernels_agree(options, monkeypatch):
 
     def results(limit):
         monkeypatch.setattr(fit, "_FEW_NGRAMS", limit)
-        monkeypatch.setattr(predictor, "_FIRST_WORK", limit)
+        monkeypatch.setattr(first_work, "_MICROSECONDS", limit)
         model = ritornel.train(random_lines(WORDS, count=60), model="ngram", **options)
         return model.score(probes, detail=True, distribution=True), model.evaluate(probes)
 

@@ -1,7 +1,6 @@
 """A back-off n-gram table as a predictor, whether estimated here or read from an ARPA file."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager
 from functools import cached_property
 from itertools import pairwise
 from typing import Self
@@ -18,13 +17,12 @@ from ritornel.core.states import State
 from ritornel.data.reading import Reading
 from ritornel.data.sources import Sources
 from ritornel.data.vocabulary import END, Vocabulary
-from ritornel.jit.compile import interpreted
+from ritornel.jit.first_work import FirstWork
 from ritornel.models.ngram import table_kernels as kernels
 from ritornel.models.ngram.sentences import SentenceScorer, is_short
 from ritornel.models.ngram.table import NgramTable
 
-# A model does its first work in Python, about as much as it could do while the kernels were loaded. In microseconds:
-_FIRST_WORK = 200_000
+# What the kernels take as Python, in microseconds.
 _WALK = 25  # for a symbol
 _LOOK_UP = 8
 _OUTCOME = 1  # of a whole distribution
@@ -47,12 +45,7 @@ class NgramPredictor(Storable):
         self.table = table
         self.rows = (np.arange(len(vocabulary) + 1) if rows is None else rows).astype(np.int32)
         self.foreign = foreign
-        self._work = 0
-
-    def working(self, microseconds: int) -> AbstractContextManager[None]:
-        """Round a call of a kernel that would take so long in Python."""
-        self._work += microseconds
-        return interpreted(self._work <= _FIRST_WORK)
+        self.first_work = FirstWork()
 
     def config(self) -> Config:
         return {"ngrams": np.diff(self.table.bounds()).tolist(), "as_written": self.foreign}
@@ -85,7 +78,7 @@ class NgramPredictor(Storable):
 
     def __call__(self, events: Events, state: State) -> tuple[Prediction, State]:
         rows = self.rows.take(events.ids, mode="clip")
-        with self.working(_WALK * rows.size):
+        with self.first_work.taking(_WALK * rows.size):
             contexts, scores = kernels.walk(self.table.plain(), rows, state)
         outcomes = Outcomes(self.vocabulary, events.novel_count)
         return _NgramPrediction(self, outcomes, rows, contexts, scores), contexts[:, -1].copy()
@@ -135,7 +128,7 @@ class _NgramPrediction(Prediction):
         scores[:, :-1] = self._scores[:, 1:, None]
         open_[:, :-1] = rows[:, :-1] != self._inputs[:, 1:, None]
         places = np.flatnonzero(open_) // rows.shape[-1]
-        with self._model.working(_LOOK_UP * len(places)):
+        with self._model.first_work.taking(_LOOK_UP * len(places)):
             scores[open_] = kernels.look_up(self._model.table.plain(), self._contexts, places, rows[open_])
         scores += self._model.log_shares.take(candidates, mode="clip")
         return scores + self._log_share(candidates)
@@ -144,7 +137,7 @@ class _NgramPrediction(Prediction):
         model, size = self._model, len(self._model.vocabulary)
         whole = np.empty((*self._inputs.shape, self.outcomes.width), np.float32)
         flat = whole.reshape(self._inputs.size, -1)
-        with model.working(_OUTCOME * flat.size):
+        with model.first_work.taking(_OUTCOME * flat.size):
             kernels.distributions(model.table.plain(), self._contexts, *model.layout, flat)
         # Only the novel symbols' row can be shared, among them and with a literal `<unk>`.
         shared = np.append(np.flatnonzero(model.rows[:-1] == model.rows[-1]), np.arange(size, self.outcomes.width))
@@ -162,7 +155,7 @@ class _NgramPrediction(Prediction):
         offsets[model.rows[known]] = model.log_shares[known]
         # Scores are rounded to float32, and the kernel's sums are not.
         slack = TIE + 1e-6
-        with model.working(_OUTCOME * targets.size * model.table.rows):
+        with model.first_work.taking(_OUTCOME * targets.size * model.table.rows):
             counts = kernels.count_rivals(model.table.plain(), self._contexts, offsets, own.ravel(), slack)
         ties = counts.reshape(targets.shape)
         novel = self.log_prob(np.stack([outcomes.new, outcomes.oldest], axis=-1))
