@@ -12,7 +12,7 @@ from ritornel.rules.automaton.climbing import Budget
 from ritornel.rules.automaton.factors import Factor, product
 from ritornel.rules.automaton.labelled import language_from_labels, more_orderly_label
 from ritornel.rules.automaton.law import AutomatonLaw
-from ritornel.rules.automaton.tables import SINK, START, Acceptor, Lines
+from ritornel.rules.automaton.tables import SINK, START, Acceptor, Lines, whole_lines
 from ritornel.rules.automaton.unlabelled import language_of
 from ritornel.rules.finding import Finding, conventionally_valid
 
@@ -37,7 +37,7 @@ def find(job: Job, start: Finding | None) -> Finding | None:
 def _from_lines(job: Job, corpus: Corpus) -> Finding | None:
     if too_varied(corpus):
         return None
-    lines = _whole_lines(corpus)
+    lines = whole_lines(corpus)
     acceptor = language_of(lines, Budget(job, _CLIMBING_STEPS))
     if acceptor is None:
         return None
@@ -77,11 +77,3 @@ def _from_labels(job: Job, start: Finding | None) -> Finding | None:
     acceptor = language_from_labels(job, label, earlier)
     arcs = acceptor.arcs(vocabulary) if acceptor else None
     return Finding(AutomatonLaw(vocabulary, arcs), label) if arcs else None
-
-
-def _whole_lines(corpus: Corpus) -> Corpus:
-    """A sequence for each line, since a continuous stream has many, and may stop within one."""
-    cuts = np.union1d(corpus.offsets, np.flatnonzero(corpus.ids == END) + 1)
-    pieces = Corpus(corpus.vocabulary, corpus.ids, cuts)
-    is_whole = corpus.ids[cuts[1:] - 1] == END
-    return pieces if is_whole.all() else pieces.select(np.flatnonzero(is_whole))

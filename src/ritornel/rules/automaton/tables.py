@@ -142,6 +142,15 @@ def each_line(corpus: Corpus) -> Iterator[list[int]]:
         yield (corpus[index][:-1] - 1).tolist()
 
 
+def whole_lines(corpus: Corpus) -> Corpus:
+    """A sequence for each line, since a continuous stream has many, and may stop within one."""
+    if corpus.has_whole_lines:
+        return corpus
+    cuts = np.union1d(corpus.offsets, np.flatnonzero(corpus.ids == END) + 1)
+    pieces = Corpus(corpus.vocabulary, corpus.ids, cuts)
+    return pieces.select(np.flatnonzero(corpus.ids[cuts[1:] - 1] == END))
+
+
 def sampled(corpus: Corpus, most_symbols: int, longest_line: int) -> Corpus:
     """Random lines, as many as fit. A run takes a call into NumPy for each time, so very long ones are left out."""
     short = np.flatnonzero(corpus.lengths <= longest_line)

@@ -1,0 +1,268 @@
+"""Which function it is. The program search runs on a few lines, some of which may be damaged, and many lines judge.
+
+A glance at the cheapest programs comes first, for each way to read the lines. Only if that fails, and the answers show
+that they depend on the questions, does deduction look further.
+"""
+
+import math
+import random
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from itertools import combinations, islice, permutations, product
+from operator import eq
+from typing import Any, NamedTuple
+
+from ritornel.garbage import uncollected
+from ritornel.rules.function.answer import Answer
+from ritornel.rules.function.layout import FEWEST_QUESTIONS, Fields, Line, Marks, cut_all
+from ritornel.rules.function.operands import Fixed, Operand
+from ritornel.rules.function.readings import answer_readings, question_readings
+from ritornel.rules.function.relation import are_related
+from ritornel.rules.programs import costs
+from ritornel.rules.programs.deduction import deduce
+from ritornel.rules.programs.effort import Meter, SpentError
+from ritornel.rules.programs.enumeration import Bank
+from ritornel.rules.programs.language import Column, Program, Run, TooLongError, call, constant, outputs
+from ritornel.rules.programs.leaves import Leaf, constants
+
+MOST_MISSED = 0.2  # of the lines. A tenth may be damaged, and a small sample may have more than its share
+
+_SAMPLE = 16  # lines that the search reads
+_LEAST_RIGHT = 0.65  # of those, for a program to be judged on all
+_LUCK = 1.3  # times the fewest lines that any function misses
+_MOST_JUDGED = 8  # programs, for each reading
+_MIDDLING = range(5, 41)  # symbols. Longer lines slow the search down, and shorter ones tell little
+_MOST_ALIKE = _SAMPLE // 2  # lines with one answer
+
+# Efforts, in the steps of the program search.
+_GLANCE = 4_000
+_EFFORT_GROWTH = 3
+_EFFORTS = [8_000 * _EFFORT_GROWTH**rounds for rounds in range(4)]
+_MOST_STEPS = 5_000_000
+_MOST_OPERANDS = 4  # among more, one would often seem related by chance, and deduction would not get far
+_DEAREST = 40  # program
+# Deduction must meet all its targets, so each round also asks for a few random halves, in the hope that one is clean.
+_HALVES = 3
+
+_ROWS_PER_MODULUS = 4  # their differences seldom have a greater common divisor than the modulus
+_REMAINDER_COST = 3
+_READY_MADE_COST = 3
+_OF_TWO_NUMBERS = "gcd", "lcm", "distance", "larger", "smaller", "bits_and", "bits_or", "bits_xor"
+
+
+class Function(NamedTuple):
+    marks: Marks
+    operands: Sequence[Operand]
+    program: Program
+    answer: Answer
+    missed: int  # of the lines that judged it
+
+    @property
+    def only_moves_a_list(self) -> bool:
+        """As a queue or a stack does, which a user who asks for a machine should get."""
+        operations = {part.operation for part in self.program.parts()}
+        return self.answer.kind != "n" and operations <= {"input", "reverse"}
+
+
+@uncollected()
+def best_function(lines: Sequence[Line], layouts: Sequence[Marks], deadline: float) -> Function | None:
+    """The `lines` are in a random order. The first layout with a function is kept, since the later ones are looser."""
+    meter = Meter(_MOST_STEPS, deadline)
+    searches: list[_Search] = []
+    found: list[Function] = []
+    with suppress(SpentError, TooLongError):
+        for marks in layouts:
+            for search in _searches(lines, marks, meter) if not found else ():
+                searches.append(search)
+                found += search.glance()
+                if any(not function.missed for function in found):
+                    break
+        found = found or _by_deduction(searches)
+    return _plainest(found) if found else None
+
+
+def _by_deduction(searches: Sequence["_Search"]) -> list[Function]:
+    """The first program that fits may be a clumsy one, so its search gets one more round to find a cheaper."""
+    for effort, search in product(_EFFORTS, searches):
+        found = search.deduced(effort, _DEAREST)
+        if found:
+            with suppress(SpentError):
+                found += search.deduced(_EFFORT_GROWTH * effort, found[0].program.cost)
+            return found
+    return []
+
+
+def _plainest(functions: Sequence[Function]) -> Function:
+    """A reading or a program that explains a few more lines has only been lucky with the damage."""
+    fewest = min(function.missed for function in functions)
+    near = (function for function in functions if function.missed <= _LUCK * fewest)
+    return min(near, key=lambda function: function.program.cost)
+
+
+def _searches(lines: Sequence[Line], marks: Marks, meter: Meter) -> Iterator["_Search"]:
+    rows = _telling_first(cut_all(lines, marks))
+    *columns, answers = zip(*rows, strict=True)
+    for operands in question_readings(columns):
+        search = _Search(marks, operands, rows, len(lines), meter)
+        if search.has_enough_lines:
+            search.answers += answer_readings(answers, operands)
+            yield search
+
+
+def values_of(operands: Sequence[Operand], fields: Fields) -> list[Any] | None:
+    """The inputs of the program, unless one cannot be read."""
+    try:
+        return [own.value(field) for own, field in zip(operands, fields, strict=False) if not isinstance(own, Fixed)]
+    except ValueError:
+        return None
+
+
+class _Search:
+    """For one way to read the questions."""
+
+    def __init__(self, marks: Marks, operands: Sequence[Operand], rows: list[Fields], lines: int, meter: Meter) -> None:
+        self.answers: list[Answer] = []
+        self._marks = marks
+        self._operands = operands
+        self._lines = lines
+        self._meter = meter
+        self._kinds = [operand.kind for operand in operands if not isinstance(operand, Fixed)]
+        read = [(values_of(operands, fields), fields) for fields in rows]
+        self._inputs = list(zip(*(values for values, _ in read if values), strict=True))
+        self._answer_fields = [fields[-1] for values, fields in read if values]
+        self._targets: dict[Answer, Column] = {}
+
+    @property
+    def has_enough_lines(self) -> bool:
+        return len(self._answer_fields) >= max((1 - MOST_MISSED) * self._lines, FEWEST_QUESTIONS)
+
+    def _targets_of(self, answer: Answer) -> Column:
+        if answer not in self._targets:
+            self._targets[answer] = tuple(map(answer.value, self._answer_fields))
+        return self._targets[answer]
+
+    @cached_property
+    def _bank(self) -> Bank:
+        sample = [column[:_SAMPLE] for column in self._inputs]
+        inputs = [(kind, Program("input", (), number, costs.INPUT)) for number, kind in enumerate(self._kinds)]
+        shown = [(answer.kind, self._answer_fields[:_SAMPLE]) for answer in self.answers if answer.kind == "[t"]
+        recurring = constants([*zip(self._kinds, sample, strict=True), *shown])
+        run = Run(sample.__getitem__, len(sample[0]))
+        return Bank(run, [*inputs, *recurring, *_ready_made(inputs)], meter=self._meter)
+
+    def glance(self) -> list[Function]:
+        found: list[Function] = []
+        for answer in self.answers:
+            found += self._enumerated(answer, _GLANCE)
+            if found and not found[-1].missed:
+                break
+        return found
+
+    def _enumerated(self, answer: Answer, effort: int) -> list[Function]:
+        found: list[Function] = []
+        targets = tuple(map(answer.value, self._answer_fields[:_SAMPLE]))
+        for program in islice(_nearly_right(self._bank.cheapest(answer.kind, effort), targets), _MOST_JUDGED):
+            found += self._judged(program, answer)
+            if found and not found[-1].missed:
+                break
+        return found
+
+    def deduced(self, effort: int, bound: float) -> list[Function]:
+        """Of the programs that cost less than `bound`."""
+        rng = random.Random(effort)
+        for answer in self._related_answers:
+            found = self._enumerated(answer, effort)
+            if found:
+                return found
+            targets = self._targets_of(answer)[:_SAMPLE]
+            rows = range(len(targets))
+            for wanted in [rows, *(rng.sample(rows, len(rows) // 2) for _ in range(_HALVES))]:
+                some = tuple(target if row in wanted else None for row, target in enumerate(targets))
+                program = deduce(self._bank, answer.kind, some, effort, bound)
+                self._meter.spend(0)  # raises SpentError if deduction stopped for want of steps
+                found = self._judged(program, answer) if program else []
+                if found:
+                    return found
+        return []
+
+    @cached_property
+    def _related_answers(self) -> list[Answer]:
+        if len(self._inputs) > _MOST_OPERANDS:
+            return []
+        return [answer for answer in self.answers if are_related(self._inputs, self._targets_of(answer))]
+
+    def _judged(self, program: Program, answer: Answer) -> list[Function]:
+        """It is a function of interest if it misses few lines, and what it reads has many values."""
+        plainer = _with_plain_lists(program)
+        given, given_by_plainer = outputs([program, plainer], self._inputs)
+        if given == given_by_plainer:
+            program = plainer
+        targets = self._targets_of(answer)
+        right = [row for row, value in enumerate(given) if value is not None and value == targets[row]]
+        missed = self._lines - len(right)
+        columns = [self._inputs[number] for number in inputs_read(program)]
+        read = {tuple(column[row] for column in columns) for row in right}
+        if missed > MOST_MISSED * self._lines or len(read) < FEWEST_QUESTIONS:
+            return []
+        return [Function(self._marks, self._operands, program, answer, missed)]
+
+
+def inputs_read(program: Program) -> set[int]:
+    return {part.parameter for part in program.parts() if part.operation == "input" and isinstance(part.parameter, int)}
+
+
+def _telling_first(rows: Sequence[Fields]) -> list[Fields]:
+    """New lines of a middling length come first. An answer that most lines have fills only half of the sample."""
+    seen: set[tuple[Line, ...]] = set()
+    times_given = Counter[Line]()
+    ranks = []
+    for fields in rows:
+        is_middling = sum(map(len, fields)) in _MIDDLING
+        times_given[fields[-1]] += 1
+        ranks.append((tuple(fields) in seen, not is_middling, times_given[fields[-1]] > _MOST_ALIKE))
+        seen.add(tuple(fields))
+    return [rows[index] for index in sorted(range(len(rows)), key=ranks.__getitem__)]
+
+
+def _with_plain_lists(program: Program) -> Program:
+    """Enumeration finds it cheaper to take the words of a symbol than to make a list of it, but `a-b` has two."""
+    operation = "list" if program.operation in ("words", "digits") else program.operation
+    return replace(program, operation=operation, arguments=tuple(map(_with_plain_lists, program.arguments)))
+
+
+def _ready_made(inputs: Sequence[Leaf]) -> Iterator[Leaf]:
+    """Steps that are worth trying on the operands, and would slow enumeration down if it tried them on everything."""
+    numbers = [program for kind, program in inputs if kind == "n"][:_MOST_OPERANDS]
+    for number in numbers:
+        yield "n", call("root", _READY_MADE_COST, number)
+        yield "n", call("power", _READY_MADE_COST, constant(2, cost=1), number)
+    for pair in combinations(numbers, 2):
+        yield from (("n", call(name, _READY_MADE_COST, *pair)) for name in _OF_TWO_NUMBERS)
+    for pair in permutations(numbers, 2):
+        yield "n", call("power", _READY_MADE_COST, *pair)
+    for (kind, first), (other_kind, second) in combinations(inputs[:_MOST_OPERANDS], 2):
+        if kind == other_kind != "n":
+            yield kind, call("weave", _READY_MADE_COST, first, second)
+
+
+def _nearly_right(candidates: Iterator[tuple[Column, Program]], targets: Column) -> Iterator[Program]:
+    """Those that give most of the targets, as they are or modulo some number."""
+    needed = _LEAST_RIGHT * len(targets)
+    has_numbers = any(isinstance(target, int) for target in targets)
+    for column, program in candidates:
+        if sum(map(eq, column, targets)) >= needed:
+            yield program
+        for modulus in _moduli(column, targets) if has_numbers else ():
+            remainders = (None if value is None else value % modulus for value in column)
+            if sum(map(eq, remainders, targets)) >= needed:
+                yield call("remainder", _REMAINDER_COST, program, constant(modulus))
+
+
+def _moduli(column: Column, targets: Column) -> set[int]:
+    """A modulus divides each difference between a value and its target. Damage spoils only some groups of them."""
+    differences = [value - target for value, target in zip(column, targets, strict=True) if None not in (value, target)]
+    starts = range(0, len(differences), _ROWS_PER_MODULUS)
+    return {math.gcd(*differences[start : start + _ROWS_PER_MODULUS]) for start in starts} - {0, 1}
