@@ -24,6 +24,9 @@ HERE = Path(__file__).resolve().parent
 LABELLED, LABELLED_IN_PYTHON = "--text text --label label", "text='text', label='label'"
 EVENTS, EVENTS_IN_PYTHON = "--sequence case --symbol activity", "sequence='case', symbol='activity'"
 PAIRS, PAIRS_IN_PYTHON = "--input name,born --target badge", "input='name,born', target='badge'"
+PEER_SECONDS = 90  # of processor time, at which a peer is stopped
+PEER_GIGABYTES = 8
+LONG_ENOUGH = 3  # seconds, beyond which a run is not repeated
 PACKAGES = {"rpni": "aalpy", "rexpy": "tdda", "regex": "re", "lark": "lark", "skeleton": "pm4py"}
 
 # The commands that make the models which jobs read.
@@ -114,7 +117,7 @@ JOBS = [
     training(
         "train parity FLaRe", "flare-0.tsv", LABELLED, LABELLED_IN_PYTHON, peers={"AALpy": "rpni flare-0.tsv"}, **SMALL
     ),
-    parity(10_000),
+    parity(100_000),
     parity(1_000_000),
     using("check parity 200000", "check", "parity.model", "parity-200000.tsv"),
     using("classify parity 200000", "classify", "parity.model", "parity-200000.tsv"),
@@ -190,7 +193,7 @@ class Bench:
             _report(job, "Python", self._timed(f"{sys.executable} -c {program}", "python"))
         for name, command in job.peers.items():
             if self._has(command):
-                _report(job, name, self._timed(command, f"{job.name}.{name}"), ours)
+                _report(job, name, self._timed(command, f"{job.name}.{name}", is_peer=True), ours)
                 if job.name.startswith("log10"):
                     self._compare_scores(job.name)
 
@@ -202,20 +205,27 @@ class Bench:
         place = self._places.get(folder.strip("{}"))
         return place is not None and (place / name).exists()
 
-    def _timed(self, command: str, name: str, is_cold: bool = False) -> Finished:
+    def _timed(self, command: str, name: str, is_cold: bool = False, is_peer: bool = False) -> Finished:
         """The quickest of the repeats. Standard output goes to a file."""
         self._make_inputs(command)
-        runs = []
+        runs: list[Finished] = []
         for _ in range(1 if is_cold else self._options.repeats):
             with tempfile.TemporaryDirectory() as scratch:
-                line = self._spelled_out(command.format(scratch=scratch, **self._places))
-                cache = f"export NUMBA_CACHE_DIR={scratch};" if is_cold else ""
-                script = f"exec >{shlex.quote(name)}.out; {cache} exec {line}"
-                may_fail = command.startswith("check")  # if it finds an invalid sequence
-                runs.append(
-                    run("sh", "-c", script, threads=self._options.threads, folder=self._work, may_fail=may_fail)
-                )
-        return min(runs, key=lambda done: done.seconds)
+                steps = [f"exec >{shlex.quote(name)}.out"]
+                if is_cold:
+                    steps.append(f"export NUMBA_CACHE_DIR={scratch}")
+                if is_peer:
+                    steps += [f"ulimit -t {PEER_SECONDS}", f"ulimit -d {PEER_GIGABYTES * 10**6}", "ulimit -c 0"]
+                steps.append(f"exec {self._spelled_out(command.format(scratch=scratch, **self._places))}")
+                threads = self._options.threads
+                runs.append(run("sh", "-c", "; ".join(steps), threads=threads, folder=self._work, may_fail=True))
+            if runs[-1].seconds > LONG_ENOUGH:
+                break
+        done = min(runs, key=lambda own: own.seconds)
+        found_invalid = command.startswith("check") and done.status == 1
+        if done.status and not (is_peer or found_invalid):
+            sys.exit(f"{command} failed:\n" + "\n".join(line for _, line in done.lines[-10:]))
+        return done
 
     def _spelled_out(self, command: str) -> str:
         program = command.split()[0]
@@ -244,6 +254,8 @@ def _report(job: Job, program: str, done: Finished, ours: Finished | None = None
     figures = [f"{done.seconds:.2f}", f"{done.processor_seconds:.2f}", f"{done.megabytes:.0f}"]
     if ours:
         figures += [f"{done.seconds / ours.seconds:.2f}", f"{done.processor_seconds / ours.processor_seconds:.2f}"]
+        if done.status:
+            figures.append("unfinished")
     print(job.name, program, *figures, sep="\t", flush=True)
 
 

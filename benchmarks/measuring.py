@@ -17,6 +17,7 @@ class Finished:
     seconds: float
     megabytes: float
     processor_seconds: float
+    status: int
 
     def find(self, pattern: str) -> list[tuple[float, float]]:
         """When each number that the pattern's group matches was printed, and its value."""
@@ -37,7 +38,7 @@ def run(
 ) -> Finished:
     """Run a program to its end, or stop it at the first line that matches `until`. `piped` is its standard input.
 
-    One that `may_fail` may exit with status 1.
+    A failure ends the benchmark, unless the program `may_fail`.
     """
     pools = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), str(threads))
     started, lines, stopped = time.monotonic(), [], False
@@ -53,11 +54,11 @@ def run(
                 process.kill()
                 break
         _, status, usage = os.wait4(process.pid, 0)
-    if status and not stopped and not (may_fail and os.waitstatus_to_exitcode(status) == 1):
+    if status and not stopped and not may_fail:
         sys.exit(f"{' '.join(map(str, command))} failed:\n" + "\n".join(line for _, line in lines[-10:]))
-    return Finished(
-        lines, time.monotonic() - started, usage.ru_maxrss * _RSS_UNIT / 1e6, usage.ru_utime + usage.ru_stime
-    )
+    seconds = time.monotonic() - started
+    megabytes = usage.ru_maxrss * _RSS_UNIT / 1e6
+    return Finished(lines, seconds, megabytes, usage.ru_utime + usage.ru_stime, os.waitstatus_to_exitcode(status))
 
 
 def ritornel(*arguments: object, threads: int = 1, piped: Path | None = None) -> Finished:
