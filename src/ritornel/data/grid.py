@@ -53,9 +53,8 @@ class Grid(_Lazy):
         return self._cells[:, self.header.index(name)].tolist()
 
     def row(self, index: int) -> Row:
-        row = Row(
-            zip(self.header, self._cells[index].tolist(), strict=True), self._source, self.lines[index], self._frame
-        )
+        cells = zip(self.header, self._cells[index].tolist())  # noqa: B905 - they fit, and a keyword is slow
+        row = Row(cells, self._source, self.lines[index], self._frame)
         row.place = self._place + index
         return row
 

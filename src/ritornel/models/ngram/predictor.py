@@ -26,6 +26,7 @@ from ritornel.models.ngram.table import NgramTable
 _WALK = 25  # for a symbol
 _LOOK_UP = 8
 _OUTCOME = 1  # of a whole distribution
+_RIVALS_SKIPPED = 10  # for each that is looked at, since a likelier one is mostly found at once
 
 
 class NgramPredictor(Storable):
@@ -155,7 +156,7 @@ class _NgramPrediction(Prediction):
         offsets[model.rows[known]] = model.log_shares[known]
         # Scores are rounded to float32, and the kernel's sums are not.
         slack = TIE + 1e-6
-        with model.first_work.taking(_OUTCOME * targets.size * model.table.rows):
+        with model.first_work.taking(_OUTCOME * targets.size * model.table.rows // _RIVALS_SKIPPED):
             counts = kernels.count_rivals(model.table.plain(), self._contexts, offsets, own.ravel(), slack)
         ties = counts.reshape(targets.shape)
         novel = self.log_prob(np.stack([outcomes.new, outcomes.oldest], axis=-1))
