@@ -211,8 +211,9 @@ def from_valid_cases(job: Job, laws_of: Callable[[Corpus], Iterable[Law | None]]
 
 
 def price_of(sentence_bits: Sequence[float], corpus: Corpus) -> float:
-    """Of a law. Its sentences are chosen without a look at the invalid cases, so labels pay only for their number."""
-    return float(sum(sentence_bits)) if corpus.labels is None else max(sentence_bits) + math.log2(len(sentence_bits))
+    """Of a law. Its sentences are chosen without the invalid cases, so labels pay for one and their number."""
+    total = float(sum(sentence_bits))
+    return total if corpus.labels is None else total / len(sentence_bits) + math.log2(len(sentence_bits))
 
 
 def of_other_symbols(activities: Sequence[str], ignores_others: bool) -> str:

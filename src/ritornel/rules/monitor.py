@@ -2,18 +2,30 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
 from ritornel.core.events import Events, Outcomes, SpelledSymbols
 from ritornel.core.facts import FACTS, packed
-from ritornel.core.law import Expected, Symbol, spelled
+from ritornel.core.law import Expected, Place, Symbol, spelled
 from ritornel.core.rule import Places, Rule
 from ritornel.data.vocabulary import END, Vocabulary
 
 _BEFORE_START = "before the start"  # in a state: the next input is the start mark, which is no symbol
 _CACHED_CELLS = 1 << 24  # in the masks that are kept for reuse
+
+
+@runtime_checkable
+class RunsUpDebts(Protocol):
+    """A law under which a sequence may wander ever farther from being able to end."""
+
+    def debt(self, place: Place) -> int:
+        """About how many symbols it needs before the end."""
+
+
+def runs_up_debts(rule: Rule | None) -> bool:
+    return rule is not None and any(isinstance(law, RunsUpDebts) for law in rule.laws)
 
 
 class Trail(list[Places | None]):
@@ -131,6 +143,21 @@ class Monitor:
                         novel = slice(size, size + len(remembered) + 1)
                         allowed[row, time, novel] &= parts.novel(remembered, trail.novel)
         return allowed
+
+    def debts(self, trails: Sequence[Trail], outcomes: Outcomes) -> np.ndarray:
+        """For every column of a whole distribution, what the laws are owed after it; -1 for the end."""
+        owing = [(index, law) for index, law in enumerate(self.rule.laws) if isinstance(law, RunsUpDebts)]
+        ids = np.broadcast_to(outcomes.ids(), (*outcomes.new.shape, outcomes.width))
+        debts = np.zeros(ids.shape)
+        for row, time, column in np.argwhere(self.masks(trails, outcomes)).tolist():
+            trail = trails[row]
+            places = trail[time] if time < len(trail) else None
+            (symbol,) = self.symbols(ids[row, time, column, None], trail.novel)
+            after = places and self.rule.step(places, symbol)
+            if after:
+                debts[row, time, column] = sum(law.debt(after[index]) for index, law in owing)
+        debts[..., END] = -1
+        return debts
 
     def _parts(self, expected: Expected) -> _Parts:
         if expected not in self._cache:

@@ -6,6 +6,7 @@ The leak keeps the score of a sequence that breaks the rule finite. After a brea
 A network is also told what the laws know, as it is told attributes.
 """
 
+import copy
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -34,6 +35,7 @@ UNRESTRICTED = 1.0  # the leak of a predictor that keeps to the rule by itself, 
 class RuledPredictor(Storable):
     stored_as = "ruled"
     rule: Rule
+    haste = 0.0  # in a sample, the nats by which a symbol is less likely for each symbol that is owed after it
 
     def __init__(self, rule: Rule, predictor: Predictor, leak: float) -> None:
         super().__init__(predictor.vocabulary)
@@ -61,6 +63,12 @@ class RuledPredictor(Storable):
         """The predictor. Only a copy that goes on learning cannot be stored."""
         assert isinstance(self.predictor, Storable)
         return self.predictor
+
+    def hurried(self, haste: float) -> Self:
+        """The same, but that its samples make for the end."""
+        twin = copy.copy(self)
+        twin.haste = haste
+        return twin
 
     def config(self) -> Config:
         predictor = {"kind": self.stored.stored_as or self.kind, "config": self.stored.config()}
@@ -124,6 +132,7 @@ class RestrictedPrediction(Prediction):
         self.hidden = free.hidden
         self._monitor = model.monitor
         self._leak = model.leak
+        self._haste = model.haste
         self._trails = trails
 
     @cached_property
@@ -154,7 +163,10 @@ class RestrictedPrediction(Prediction):
 
     def sample(self, rng: np.random.Generator, temperature: float = 1.0) -> np.ndarray:
         """Nothing leaks here."""
-        return DensePrediction(self.outcomes, self._confined).sample(rng, temperature)
+        log_probs = self._confined
+        if self._haste:
+            log_probs = log_softmax(log_probs - self._haste * self._monitor.debts(self._trails, self.outcomes))
+        return DensePrediction(self.outcomes, log_probs).sample(rng, temperature)
 
     def labels(self) -> np.ndarray:
         return self.free.labels()

@@ -89,6 +89,9 @@ class CountLaw(Law):
         balances = ((sentence.activities, sentence.balance(place)) for sentence in self.sentences)
         return frozenset(f"{named}: {max(-_FAR, min(balance, _FAR))}" for named, balance in balances)
 
+    def debt(self, place: Counts) -> int:
+        return sum(abs(own.balance(place)) for own in self.sentences if own.forbids(place, END))
+
     def demand(self, place: Counts, symbol: Symbol) -> str:
         sentence = self._broken(place, symbol) if symbol in self._concerning else None
         if sentence is None:

@@ -144,6 +144,17 @@ class NamesLaw(Law):
         counts = enumerate(map(len, place.entries or ()))
         return frozenset(f"names in state {state}: {min(count, _MANY)}" for state, count in counts)
 
+    def debt(self, place: _Place) -> int:
+        """A verb that waits for its name counts as what it will do."""
+        if place.entries is None:
+            return 0
+        arcs = self.each.arcs
+        unfinished = sum(len(names) for own, names in zip(arcs, place.entries, strict=True) if END not in own)
+        targets = [own[place.verb] for own in arcs if place.verb in own]
+        begins = place.verb in arcs[0] and END not in arcs[targets[0]]
+        ends = place.verb not in arcs[0] and any(END in arcs[target] for target in targets)
+        return unfinished + int(begins) - int(ends)
+
     def demand(self, place: _Place, symbol: Symbol) -> str:
         if symbol in self.keywords and place.verb is not None and place.verb not in self._others:
             return f"A name follows {quoted(place.verb)}"

@@ -111,6 +111,9 @@ class OrderLaw(FiniteLaw):
 
         return facts
 
+    def debt(self, place: int) -> int:
+        return (self._in_force(place) & self._effects[END].breaks).bit_count()
+
     def _bans_in(self, bits: int) -> list[Ban]:
         return [ban for number, ban in enumerate(self.bans) if bits & (1 << number)]
 
