@@ -15,8 +15,6 @@ from ritornel.core.law import Expected, Law, Symbol
 from ritornel.core.rule import Rule
 from ritornel.data.vocabulary import END
 from ritornel.fitting.job import Job
-from ritornel.models.automaton.predictor import Automaton
-from ritornel.rules.chance import positions
 from ritornel.rules.evidence import mistakes, some_lines
 from ritornel.rules.finding import Finding, conventionally_valid
 
@@ -227,20 +225,3 @@ def allowing(allowed: frozenset[Symbol], activities: Sequence[str], ignores_othe
     """These of a law's activities and the end; and any other symbol, if it ignores those."""
     own: frozenset[Symbol] = frozenset([*activities, END])
     return Expected(own - allowed, all_but=True) if ignores_others else Expected(allowed)
-
-
-def counts_after(corpus: Corpus, symbols: Sequence[str], description_bits: float) -> Automaton:
-    """Counts what follows the start, what follows each of `symbols`, and what follows any other symbol."""
-    vocabulary = corpus.vocabulary
-    size = len(vocabulary)
-    state_after = np.full(size + 1, len(symbols) + 1)
-    state_after[END] = 0
-    state_after[vocabulary.look_up(symbols)] = np.arange(1, len(symbols) + 1)
-    rows = corpus.ids.clip(max=size)
-    targets = state_after[rows]
-    sources = np.where(positions(corpus.ids, corpus.offsets) == 0, 0, np.roll(targets, 1))
-    steps, counts = np.unique(sources * (size + 1) + rows, return_counts=True)
-    sources, rows = np.divmod(steps, size + 1)
-    arcs = np.stack([rows, sources, state_after[rows]], axis=1).astype(np.int32)
-    start = np.eye(1, len(symbols) + 2, dtype=np.float32)[0]
-    return Automaton(vocabulary, arcs, counts.astype(np.float32), start, description_bits)

@@ -12,7 +12,8 @@ from ritornel.core.explanation import Clause, Explanation
 from ritornel.core.law import Expected, Law, Symbol, counted
 from ritornel.core.predictor import Storable
 from ritornel.data.vocabulary import END, Vocabulary
-from ritornel.rules.cases import ONLY_KNOWN, allowing, counts_after, listed, of_other_symbols
+from ritornel.rules.bigrams import bigrams
+from ritornel.rules.cases import ONLY_KNOWN, allowing, listed, of_other_symbols
 from ritornel.rules.count.sentences import Counts, Equality, Lead, Sentence, Times
 
 _MOST_CACHED = 10_000  # places, with what each expects
@@ -109,7 +110,7 @@ class CountLaw(Law):
         return replace(self, uses=[len(np.unique(owners[np.isin(corpus.ids, ids)])) for ids in named])
 
     def counts(self, corpus: Corpus) -> Storable:
-        return counts_after(corpus, self.activities, self.bits)
+        return bigrams(corpus, self.activities, self)
 
     def explain(self) -> Explanation:
         summary = [

@@ -15,7 +15,8 @@ from ritornel.core.law import Expected, Law, Symbol, either, quoted
 from ritornel.core.predictor import Storable
 from ritornel.data.vocabulary import END, Vocabulary
 from ritornel.rules.automaton.law import AutomatonLaw
-from ritornel.rules.cases import ONLY_KNOWN, counts_after, listed
+from ritornel.rules.bigrams import bigrams
+from ritornel.rules.cases import ONLY_KNOWN, listed
 from ritornel.rules.names import words
 from ritornel.rules.names.ledger import Entries, Ledger, Name
 from ritornel.rules.names.syntax import Syntax
@@ -210,7 +211,7 @@ class NamesLaw(Law):
         return self.each.bits + named * math.log2(len(self.keywords))
 
     def counts(self, corpus: Corpus) -> Storable:
-        return counts_after(corpus, list(dict.fromkeys([*self.verbs, *self.syntax.others])), self.bits)
+        return bigrams(corpus, list(dict.fromkeys([*self.verbs, *self.syntax.others])), self)
 
     def explain(self) -> Explanation:
         summary = [

@@ -16,7 +16,8 @@ from ritornel.core.law import Expected, Symbol, counted, spelled
 from ritornel.core.predictor import Storable
 from ritornel.core.remembered_steps import FiniteLaw
 from ritornel.data.vocabulary import END, Vocabulary
-from ritornel.rules.cases import ONLY_KNOWN, allowing, counts_after, of_other_symbols
+from ritornel.rules.bigrams import bigrams
+from ritornel.rules.cases import ONLY_KNOWN, allowing, of_other_symbols
 from ritornel.rules.order.bans import Ban, Group, grouped, words
 
 _LEADING = 20  # sentences that an explanation shows
@@ -147,7 +148,7 @@ class OrderLaw(FiniteLaw):
         return True
 
     def counts(self, corpus: Corpus) -> Storable:
-        return counts_after(corpus, self.activities, self.bits)
+        return bigrams(corpus, self.activities, self)
 
     def explain(self) -> Explanation:
         occurrences = Counter[Symbol]()
