@@ -37,6 +37,7 @@ def network(log: pd.DataFrame, attributes: list[str], fold: str) -> dict[str, fl
         "right": 100 * right,
         "days": totals["remaining_seconds_error"] / DAY,
         "covered": 100 * totals["remaining_coverage"],
+        "rejected": 100 * (1 - model.check(test).valid.mean()) if "No rule" not in model.info()["rule"] else 0,
     }
 
 

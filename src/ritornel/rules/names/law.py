@@ -151,6 +151,8 @@ class NamesLaw(Law):
             return 0
         arcs = self.each.arcs
         unfinished = sum(len(names) for own, names in zip(arcs, place.entries, strict=True) if END not in own)
+        if place.verb is None:
+            return unfinished
         targets = [own[place.verb] for own in arcs if place.verb in own]
         begins = place.verb in arcs[0] and END not in arcs[targets[0]]
         ends = place.verb not in arcs[0] and any(END in arcs[target] for target in targets)
