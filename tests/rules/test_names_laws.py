@@ -265,3 +265,14 @@ def test_the_stage_of_an_activity_is_no_name():
     reading = Reading(sequence="case", symbol="task", attributes=("stage",))
     tally = Tally(Sources(pd.DataFrame(rows, columns=["case", "task", "stage"])).read(reading), reading, end=True)
     assert finder("names")(Job(Structure(), {}, tally.corpus(tally.vocabulary())), None) is None
+
+
+def test_a_rare_or_single_use_gets_no_state_of_its_own():
+    rng = random.Random(0)
+    lines = list(map(flat, traces(0, count=200)))
+    for line in lines[:12]:
+        line[2:2] = ["copy", line[1]] * 40
+    for line in lines[12:60]:
+        line[2:2] = ["connect", line[1], *rng.choice([[], ["read", line[1]]])]
+    law = found("names", lines)
+    assert keeps(law, "open x read x connect x copy x write x close x") and len(law.explain().rules) == 3

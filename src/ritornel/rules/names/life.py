@@ -20,7 +20,9 @@ _REUSES = 3  # in damaged data, so many show that a name may begin again
 
 def usual_steps(follows: np.ndarray) -> np.ndarray:
     """`follows` counts each verb directly after each, for one name. END also stands for the start."""
-    fewer = np.minimum.outer(follows.sum(1), follows.sum(0))
+    changes = follows - np.diag(follows.diagonal())  # long runs of a verb must not make the way to it look rare
+    fewer = np.minimum.outer(changes.sum(1), changes.sum(0))
+    np.fill_diagonal(fewer, follows.sum(0))
     by_chance = np.outer(follows.sum(1), follows.sum(0)) / follows.sum()
     is_usual = follows >= np.minimum(_USUAL * fewer, _NEAR_CHANCE * by_chance).clip(min=2)
     verbs = np.arange(len(follows))
@@ -62,7 +64,15 @@ def _states(is_usual: np.ndarray, counts: np.ndarray) -> np.ndarray:
     ends = is_usual[:, END]
     shares = within_life & repeats & (ends[:, None] == ends)
     first_of_its_state = _reachable(shares | shares.T | np.eye(len(shares), dtype=bool)).argmax(1)
-    return np.unique(first_of_its_state, return_inverse=True)[1]
+    states = np.unique(first_of_its_state, return_inverse=True)[1]
+
+    # So does a verb that may be left out among such uses. Its own state would only say that it came last.
+    for verb in np.flatnonzero(~repeats & ~ends & ~is_usual[END]).tolist():
+        before = np.isin(states, states[within_life[:, verb]])
+        is_a_use = len(set(states[before])) == 1 and shares[before].any()
+        if is_a_use and not (within_life[verb] & ~within_life[before].any(0)).any():
+            states[verb] = states[before][0]
+    return states
 
 
 def _reachable(steps: np.ndarray) -> np.ndarray:
