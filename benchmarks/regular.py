@@ -58,7 +58,7 @@ class Language(NamedTuple):
         return cls(Vocabulary(symbols, False, True), Acceptor.of(arcs, symbols))
 
     def complement(self) -> "Language":
-        return self._replace(acceptor=self.acceptor._replace(is_final=~self.acceptor.is_final))
+        return self._replace(acceptor=self.acceptor.complement())
 
     def corpus(self, lines: Sequence[Line], labels: list[str] | None = None) -> Corpus:
         rows = [[*(column + 1 for column in line), END] for line in lines]

@@ -21,6 +21,7 @@ RULES = {
     "counting": ["counting.txt"],
     "pattern": ["shipments.csv", "--text", "order"],
     "grammar": ["menus", "--per-file"],
+    "laws": ["orders.csv", "--sequence", "order", "--symbol", "activity"],
 }
 
 

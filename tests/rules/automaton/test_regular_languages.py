@@ -155,7 +155,7 @@ def test_a_rare_step_that_recurs_is_no_damage():
 
 
 def test_words_with_labels_get_no_automaton_and_no_long_search(monkeypatch):
-    monkeypatch.delattr(labelled.FactorSearch, "improved")
+    monkeypatch.delattr(labelled.FactorSearch, "corrected")
     rng = random.Random(0)
     syllables = [
         "".join([*rng.sample("bcdfghjklmnprstvwz", rng.randint(1, 2)), rng.choice("aeiouy")]) for _ in range(400)

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from ritornel.jit.arithmetic import Array, f32
 from ritornel.jit.compile import inline, kernel
 
 # The columns of a piece: where it starts and stops in `rows`, its weight, and the row by which it leaves state 0.
@@ -27,7 +26,15 @@ _DROPPED_BITS = 21  # leaves a place in the first half of the table
 
 
 @kernel
-def follow(rows: Array, before: Array, start: Array, bounds: Array, arcs: Array, shares: Array, stray: Array) -> Array:
+def follow(
+    rows: np.ndarray,
+    before: np.ndarray,
+    start: np.ndarray,
+    bounds: np.ndarray,
+    arcs: np.ndarray,
+    shares: np.ndarray,
+    stray: np.ndarray,
+) -> np.ndarray:
     """The beliefs [batch, time, states] after each of `rows`, where an end starts anew and padding is negative.
 
     Row x has `arcs[bounds[x]:bounds[x + 1]]`, each a source and a target. An arc's two `shares` are of its source's
@@ -40,8 +47,8 @@ def follow(rows: Array, before: Array, start: Array, bounds: Array, arcs: Array,
         for time in range(rows.shape[1]):
             row = rows[line, time]
             new = beliefs[line, time]
-            strayed = f32(0)
-            total = f32(0)
+            strayed = np.float32(0)
+            total = np.float32(0)
             if row > _END:
                 for state in range(states):
                     strayed += old[state] * stray[row, state]
@@ -51,7 +58,7 @@ def follow(rows: Array, before: Array, start: Array, bounds: Array, arcs: Array,
                     total += moved
             for state in range(states):
                 if total > 0:
-                    new[state] = new[state] / total if new[state] > f32(_LEAST_BELIEF) * total else f32(0)
+                    new[state] = new[state] / total if new[state] > np.float32(_LEAST_BELIEF) * total else np.float32(0)
                 elif row == _END:
                     new[state] = start[state]
                 elif row < _END or strayed > 0:  # padding, or a symbol that has no arc from any state
@@ -61,13 +68,15 @@ def follow(rows: Array, before: Array, start: Array, bounds: Array, arcs: Array,
 
 
 @inline
-def _row_at(rows: Array, piece: Array, time: int) -> np.uint32:
+def _row_at(rows: np.ndarray, piece: np.ndarray, time: int) -> np.uint32:
     """A piece reads its entry row, and then its symbols. An unsigned index spares Numba's check for a negative one."""
     return np.uint32(piece[PIECE_ENTRY] if time == 0 else rows[piece[PIECE_START] + time - 1])
 
 
 @kernel
-def expect(table: Array, rows: Array, pieces: Array, flow: Array, rounding: float, seed: int) -> Array:
+def expect(
+    table: np.ndarray, rows: np.ndarray, pieces: np.ndarray, flow: np.ndarray, rounding: float, seed: int
+) -> np.ndarray:
     """The E step: the log probability of each piece under `table` [rows, source, target], by forward-backward.
 
     `flow`, unless it is empty, gains what, times `table`, is the expected use of each arc. A belief under `rounding` is
@@ -108,12 +117,12 @@ def expect(table: Array, rows: Array, pieces: Array, flow: Array, rounding: floa
                         + belief_2 * table[row, source_2, target]
                         + belief_3 * table[row, source_3, target]
                     )
-            total = f32(0)
+            total = np.float32(0)
             for target in range(states):
                 total += ahead[target]
             log_probabilities[index] += np.log(total)
 
-            threshold = f32(rounding) * total
+            threshold = np.float32(rounding) * total
             seed = (seed * _MULTIPLIER + _INCREMENT) % _MODULUS
             survivors = np.uint64(0)
             for target in range(states):
@@ -145,7 +154,7 @@ def expect(table: Array, rows: Array, pieces: Array, flow: Array, rounding: floa
             for place in range(alive_counts[time]):
                 source = alive[time, place]
                 belief = beliefs[time, place]
-                future = f32(0)
+                future = np.float32(0)
                 for target in range(states):
                     future += table[row, source, target] * ahead[target]
                 behind[source] = future * scales[time, place]
@@ -157,7 +166,7 @@ def expect(table: Array, rows: Array, pieces: Array, flow: Array, rounding: floa
 
 @kernel
 def maximise(
-    counts: Array, flow: Array, table: Array, step: float, discount: float, tying: float, prior: float
+    counts: np.ndarray, flow: np.ndarray, table: np.ndarray, step: float, discount: float, tying: float, prior: float
 ) -> None:
     """The M step: `counts` move a `step` towards `flow` times `table`, `flow` is emptied, and `table` follows.
 
@@ -166,17 +175,17 @@ def maximise(
     Markov model. `prior` counts are spread over everything.
     """
     rows, states, _ = table.shape
-    cut = f32(discount) + f32(_LEAST_DISCOUNT)
+    cut = np.float32(discount) + np.float32(_LEAST_DISCOUNT)
     by_target = np.empty(states, np.float32)
     by_row = np.empty(rows, np.float32)
     for source in range(states):
         by_target[:] = 0
         for row in range(rows):
-            total = f32(0)
+            total = np.float32(0)
             for target in range(states):
                 old = counts[row, source, target]
                 use = flow[row, source, target] * table[row, source, target]
-                new = max(old + f32(step) * (use - old), f32(_LEAST_ENTRY))
+                new = max(old + np.float32(step) * (use - old), np.float32(_LEAST_ENTRY))
                 counts[row, source, target] = new
                 flow[row, source, target] = 0
                 total += new
@@ -187,17 +196,17 @@ def maximise(
         own_tying = tying if source > 0 else 0.0
         by_target[0] = 0
         by_target *= by_target / (by_target + cut)
-        by_target *= f32(own_tying) / (by_target.sum() + f32(_LEAST_TOTAL))
-        by_target[1:] += f32(prior / states)
+        by_target *= np.float32(own_tying) / (by_target.sum() + np.float32(_LEAST_TOTAL))
+        by_target[1:] += np.float32(prior / states)
 
         # The probability of each row.
         by_row *= by_row / (by_row + cut)
-        by_row += f32(prior / rows)
+        by_row += np.float32(prior / rows)
         by_row /= by_row.sum()
 
         table[_END, source, 0] = by_row[_END]  # an end leads to state 0, and nothing else does
         for row in range(_END + 1, rows):
-            total = f32(0)
+            total = np.float32(0)
             for target in range(states):
                 count = counts[row, source, target]
                 smoothed = count * count / (count + cut) + by_target[target]
@@ -205,5 +214,5 @@ def maximise(
                 total += smoothed
             scale = by_row[row] / total
             for target in range(states):
-                table[row, source, target] = table[row, source, target] * scale + f32(_LEAST_ENTRY)
+                table[row, source, target] = table[row, source, target] * scale + np.float32(_LEAST_ENTRY)
             table[row, source, 0] = 0

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import gammaln
+import scipy
 
 from ritornel.core.corpus import Corpus
 from ritornel.data.vocabulary import END
@@ -134,7 +134,7 @@ def _attempt(sample: Sample, settings: _Settings, most_states: int) -> np.ndarra
     outcomes_and_visits = np.column_stack([counts[:, :CHOICE], counts.sum(1, dtype=np.int32)])
 
     priors = np.array([[settings.prior], [settings.prior * sample.outcome_count]])
-    log_gammas = gammaln(np.arange(len(path) + 1) + priors) - gammaln(priors)
+    log_gammas = scipy.special.gammaln(np.arange(len(path) + 1) + priors) - scipy.special.gammaln(priors)
     steps = settings.steps_per_symbol * (len(path) + _SPARE_SYMBOLS)
     most_pairs = steps // (_PAIR_OVERHEAD + sample.symbol_count)
     red = np.zeros(most_states, np.int32)

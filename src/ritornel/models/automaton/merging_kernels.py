@@ -8,7 +8,6 @@ import math
 
 import numpy as np
 
-from ritornel.jit.arithmetic import Array
 from ritornel.jit.compile import inline, kernel
 
 _END = 0  # the symbol that closes a sequence
@@ -27,7 +26,7 @@ _LEAST_SAVING = 1e-6  # bits; anything smaller is rounding
 
 
 @kernel
-def walk(targets: Array, rows: Array, grow: bool) -> Array:
+def walk(targets: np.ndarray, rows: np.ndarray, grow: bool) -> np.ndarray:
     """The state in which each symbol is read. With `grow`, a missing arc gets a new state: that makes a prefix tree."""
     path = np.empty(len(rows), np.int32)
     state = newest = _START
@@ -45,7 +44,9 @@ def walk(targets: Array, rows: Array, grow: bool) -> Array:
 
 
 @kernel
-def _fold(tree: Array, counts: Array, gammas: Array, pairs: Array, trial: bool) -> tuple[float, int]:
+def _fold(
+    tree: np.ndarray, counts: np.ndarray, gammas: np.ndarray, pairs: np.ndarray, trial: bool
+) -> tuple[float, int]:
     """Fold the subtree `pairs[0, 1]` into `pairs[0, 0]`. Gives the evidence for it, or _REFUSED, and the pairs visited.
 
     `pairs` is the queue of nodes to be joined. A pair's evidence is the log Bayes factor of one Dirichlet distribution
@@ -104,7 +105,9 @@ def _fold(tree: Array, counts: Array, gammas: Array, pairs: Array, trial: bool) 
 
 
 @inline
-def _heaviest_blue(tree: Array, counts: Array, red: Array, is_red: Array, ceiling: float) -> tuple[float, int, int]:
+def _heaviest_blue(
+    tree: np.ndarray, counts: np.ndarray, red: np.ndarray, is_red: np.ndarray, ceiling: float
+) -> tuple[float, int, int]:
     """The weight of the heaviest blue node below `ceiling`, and the red state and the symbol that lead to it.
 
     A node's weight is its visits, and a fraction that puts the earlier of two equals first.
@@ -126,7 +129,7 @@ def _heaviest_blue(tree: Array, counts: Array, red: Array, is_red: Array, ceilin
 
 
 @kernel
-def merge(tree: Array, counts: Array, gammas: Array, states: Array, window: int, work: int) -> int:
+def merge(tree: np.ndarray, counts: np.ndarray, gammas: np.ndarray, states: np.ndarray, window: int, work: int) -> int:
     """Blue-fringe merging (Lang, Pearlmutter and Price 1998), in place.
 
     Red nodes are the states kept, and blue nodes their other children. Of the `window` most visited blue nodes, one
@@ -181,7 +184,7 @@ def merge(tree: Array, counts: Array, gammas: Array, states: Array, window: int,
 
 
 @kernel
-def _sequence_bits(targets: Array, costs: Array, rows: Array, outcomes: Array, place: int) -> float:
+def _sequence_bits(targets: np.ndarray, costs: np.ndarray, rows: np.ndarray, outcomes: np.ndarray, place: int) -> float:
     """The cost of the sequence that starts at `place`."""
     state = _START
     bits = 0.0
@@ -195,7 +198,13 @@ def _sequence_bits(targets: Array, costs: Array, rows: Array, outcomes: Array, p
 
 @kernel
 def redirect(
-    targets: Array, costs: Array, rows: Array, outcomes: Array, starts: Array, cells: Array, rewards: Array
+    targets: np.ndarray,
+    costs: np.ndarray,
+    rows: np.ndarray,
+    outcomes: np.ndarray,
+    starts: np.ndarray,
+    cells: np.ndarray,
+    rewards: np.ndarray,
 ) -> None:
     """Point the flat `cells` of `targets` at the state that saves most bits on the sequences at `starts`, if any does.
 

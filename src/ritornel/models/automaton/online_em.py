@@ -12,7 +12,6 @@ import numpy as np
 from ritornel.core.corpus import Corpus
 from ritornel.data.vocabulary import END
 from ritornel.fitting.job import Job
-from ritornel.jit.arithmetic import flushing_denormals
 from ritornel.models.automaton.kernels import PIECE_WEIGHT, expect, maximise
 from ritornel.models.automaton.predictor import Automaton
 
@@ -131,6 +130,8 @@ class OnlineEM:
         flow = np.zeros_like(counts)
         table = np.zeros_like(counts)
         tying = float(style.tying)
+        from ritornel.jit.arithmetic import flushing_denormals  # which imports Numba, and most jobs never come here
+
         with flushing_denormals():
             maximise(counts, flow, table, 0.0, 0.0, 0.0, _LAST_PRIOR)  # only fills the table
             for step, (size, discount, rounding) in enumerate(self._schedule(style, first_step_size, steps)):

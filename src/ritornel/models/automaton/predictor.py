@@ -15,6 +15,7 @@ from ritornel.core.predictor import Arrays, Config, Storable
 from ritornel.core.trace import Trace
 from ritornel.data.reading import Label, as_given
 from ritornel.data.vocabulary import Vocabulary
+from ritornel.jit.first_work import FirstWork
 from ritornel.models.automaton import explaining
 from ritornel.models.automaton.kernels import follow
 from ritornel.models.automaton.smoothing import UNSEEN_COUNT, smoothed
@@ -41,6 +42,7 @@ class Automaton(Storable):
     uncovered: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
+        self._first_work = FirstWork()
         member_starts = np.flatnonzero(self.start)
         self.states = int(member_starts[1]) if len(member_starts) > 1 else len(self.start)  # of the first member
         self.probabilities, self._graph = smoothed(
@@ -73,7 +75,7 @@ class Automaton(Storable):
 
     def __call__(self, events: Events, state: np.ndarray) -> tuple[Prediction, np.ndarray]:
         rows = np.where(events.mask, np.minimum(events.ids, len(self.vocabulary)), NOTHING)
-        beliefs = follow(rows, state, self.start, *self._graph)
+        beliefs = self._beliefs(rows, state)
         last = beliefs[:, -1].copy()
         outcomes = Outcomes(self.vocabulary, events.novel_count)
         prediction: Prediction
@@ -84,6 +86,11 @@ class Automaton(Storable):
         prediction.hidden = beliefs
         return prediction, last
 
+    def _beliefs(self, rows: np.ndarray, state: np.ndarray) -> np.ndarray:
+        steps = len(self.start) + len(self.arcs) // len(self.vocabulary)  # for a symbol, each about a microsecond
+        with self._first_work.taking(rows.size * steps):
+            return follow(rows, state, self.start, *self._graph)
+
     def _label_probabilities(self, beliefs: np.ndarray) -> np.ndarray:
         is_inside = beliefs.any(1, keepdims=True)
         counts = np.where(is_inside, beliefs @ self.endings[:-1], self.endings[-1]) + UNSEEN_COUNT
@@ -91,7 +98,7 @@ class Automaton(Storable):
 
     def trace(self, events: Events, inputs: list[str]) -> Trace:
         rows = np.minimum(events.ids, len(self.vocabulary))
-        beliefs = follow(rows, self.initial_state(1), self.start, *self._graph)
+        beliefs = self._beliefs(rows, self.initial_state(1))
         return explaining.trace(self, rows[0], beliefs[0, :, : self.states], inputs)
 
     def explain(self) -> Explanation:

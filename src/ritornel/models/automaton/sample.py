@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.special import gammaln
+import scipy
 
 from ritornel.data.vocabulary import END
 from ritornel.models.automaton.merging_kernels import walk
@@ -78,8 +78,8 @@ class Sample:
         """The outcomes cost their Dirichlet-multinomial likelihood."""
         outcomes = counts[:, :CHOICE]
         total_prior = PRIOR * self.outcome_count
-        of_totals = (gammaln(outcomes.sum(1) + total_prior) - gammaln(total_prior)).sum()
-        of_outcomes = (gammaln(outcomes + PRIOR) - gammaln(PRIOR)).sum()
+        of_totals = (scipy.special.gammaln(outcomes.sum(1) + total_prior) - scipy.special.gammaln(total_prior)).sum()
+        of_outcomes = (scipy.special.gammaln(outcomes + PRIOR) - scipy.special.gammaln(PRIOR)).sum()
         return float((of_totals - of_outcomes) / math.log(2) + np.count_nonzero(targets) * arc_bits(targets))
 
     def unigram_bits(self) -> float:

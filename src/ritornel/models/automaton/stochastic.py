@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
-from scipy.special import softmax
+import scipy
 
 from ritornel.core.corpus import Corpus
 from ritornel.fitting.job import TIME_LIMIT, Job
@@ -106,7 +106,7 @@ def _mixture(training: Corpus, members: list[Member]) -> Automaton:
     """`members` come best first."""
     best = members[0]
     temperature = _NOISE_PER_PARAMETER * best.parameters + 1
-    weights = softmax([-member.cost() / temperature for member in members])
+    weights = scipy.special.softmax([-member.cost() / temperature for member in members])
     arcs = []
     arc_counts = []
     start: list[float] = []

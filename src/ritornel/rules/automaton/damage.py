@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from itertools import chain
 
 import numpy as np
-from scipy.special import bdtrc
+import scipy
 
 from ritornel.core.corpus import Corpus
 from ritornel.rules.automaton.support_objective import MOST_DAMAGED
@@ -52,7 +52,7 @@ def damaged(corpus: Corpus, acceptor: Acceptor) -> tuple[np.ndarray, np.ndarray]
     damage = set()
     for place, count in counts.items():
         share = min(_LEEWAY * shares.get(place, 1 / _TRIALS), 1)
-        if bdtrc(count - 1, counts.total(), share) > _SIGNIFICANCE / len(counts) ** 2:
+        if scipy.special.bdtrc(count - 1, counts.total(), share) > _SIGNIFICANCE / len(counts) ** 2:
             damage.add(place)
     is_damaged = np.array([place in damage for place in breaks])
     is_variety = is_damaged.sum() < (1 - _VARIETY_SHARE) * is_rejected.sum()

@@ -14,6 +14,10 @@ _LEAST_EXPECTED = 14  # uses of an arc that did not come. By chance that is as r
 _DAMAGE_SHARE = 0.04  # of those, which may have come all the same
 
 
+def is_absent(steps: np.ndarray, expected: np.ndarray) -> np.ndarray:
+    return (expected >= _LEAST_EXPECTED) & (steps <= _DAMAGE_SHARE * expected)
+
+
 def with_a_dependency(acceptor: Acceptor, objective: SupportObjective) -> Acceptor | None:
     """The acceptor that also keeps the best attested one; or None."""
     table = acceptor.table
@@ -24,9 +28,9 @@ def with_a_dependency(acceptor: Acceptor, objective: SupportObjective) -> Accept
         visits = steps.sum(2, keepdims=True)
         shares = steps.sum(0) / visits.sum(0).clip(min=1)
         expected = np.where(table == SINK, 0, visits * shares)
-        is_absent = (expected >= _LEAST_EXPECTED) & (steps <= _DAMAGE_SHARE * expected)
-        evidence = expected[is_absent].sum()
+        is_cut = is_absent(steps, expected)
+        evidence = expected[is_cut].sum()
         if evidence > best_evidence:
             best_evidence = evidence
-            best = np.where(is_absent.reshape(candidate.shape), SINK, candidate)
+            best = np.where(is_cut.reshape(candidate.shape), SINK, candidate)
     return None if best is None else Acceptor(best, np.tile(acceptor.is_final, 2))

@@ -1,10 +1,10 @@
 """The length of an automaton's description, in two codes: one for few arcs, and one for many that are much alike."""
 
 import math
+from functools import cache
 from typing import Any
 
 import numpy as np
-from scipy.special import gammaln
 
 from ritornel.rules.automaton.tables import SINK, START, reachable
 
@@ -13,12 +13,18 @@ _USUAL_ARC_BITS = 1  # for an arc that goes where one would guess
 _OTHER_ARC_BITS = 2  # to say that it does not, before its target is named
 
 
+@cache
+def _choice_bits(symbols: int) -> np.ndarray:
+    """For each number, to say which so many of the symbols are."""
+    return np.array([math.log2(math.comb(symbols, chosen)) for chosen in range(symbols + 1)])
+
+
 def state_bits(degree: Any, symbols: int, states: Any) -> Any:
     """In the sparse code: how many arcs a state has, for which of the symbols, and to which of the states.
 
     The states are numbered as a walk meets them, so the arc that first reaches each need not name it.
     """
-    which_symbols = (gammaln(symbols + 1) - gammaln(degree + 1) - gammaln(symbols - degree + 1)) / math.log(2)
+    which_symbols = _choice_bits(symbols)[degree]
     targets = degree + (degree - 1) * np.log2(states)
     return _STATE_BITS + math.log2(symbols + 1) + which_symbols + targets
 

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from ritornel.core.corpus import Corpus
-from ritornel.data.vocabulary import END
+from ritornel.data.vocabulary import END, Vocabulary
 from ritornel.fitting.job import Job
 from ritornel.models.automaton.merging import MOST_SYMBOLS, too_varied
 from ritornel.rules.automaton.climbing import Budget
@@ -16,7 +16,7 @@ from ritornel.rules.automaton.tables import SINK, START, Acceptor, Lines, whole_
 from ritornel.rules.automaton.unlabelled import language_of
 from ritornel.rules.finding import Finding, conventionally_valid
 
-_CLIMBING_STEPS = 3e8  # about a second
+_CLIMBING_STEPS = 5e8  # one or two seconds
 # A large automaton with many arcs that were taken only once is a list of the cases so far, and new ones will break it.
 _LARGE = 24  # states
 _UNSETTLED_SHARE = 0.05  # of its arcs
@@ -31,14 +31,20 @@ def find(job: Job, start: Finding | None) -> Finding | None:
     has_novel_symbols = (corpus.ids >= len(corpus.vocabulary)).any()
     if has_novel_symbols or not 1 < len(corpus.vocabulary) <= MOST_SYMBOLS or END not in corpus.ids:
         return None
-    return _from_labels(job, start) if job.structure.labelled else _from_lines(job, corpus)
+    return _from_labels(job, start) if job.structure.labelled else _from_lines(job, corpus, start)
 
 
-def _from_lines(job: Job, corpus: Corpus) -> Finding | None:
+def _acceptor_of(start: Finding | None, vocabulary: Vocabulary) -> Acceptor | None:
+    if start is None or not isinstance(start.law, AutomatonLaw):
+        return None
+    return Acceptor.of(start.law.arcs, vocabulary.symbols[1:])
+
+
+def _from_lines(job: Job, corpus: Corpus, start: Finding | None) -> Finding | None:
     if too_varied(corpus):
         return None
     lines = whole_lines(corpus)
-    acceptor = language_of(lines, Budget(job, _CLIMBING_STEPS))
+    acceptor = language_of(lines, Budget(job, _CLIMBING_STEPS), _acceptor_of(start, corpus.vocabulary))
     if acceptor is None:
         return None
     acceptor = _with_its_lengths(acceptor, lines) if corpus.vocabulary.end else acceptor.ending_anywhere()
@@ -71,9 +77,6 @@ def _from_labels(job: Job, start: Finding | None) -> Finding | None:
     vocabulary = job.vocabulary
     label = start.valid_label if start else None
     label = label or conventionally_valid(job.labels(), job.reading.label) or more_orderly_label(job.training)
-    earlier = None
-    if start is not None and isinstance(start.law, AutomatonLaw):
-        earlier = Acceptor.of(start.law.arcs, vocabulary.symbols[1:])
-    acceptor = language_from_labels(job, label, earlier)
+    acceptor = language_from_labels(job, label, _acceptor_of(start, vocabulary))
     arcs = acceptor.arcs(vocabulary) if acceptor else None
     return Finding(AutomatonLaw(vocabulary, arcs), label) if arcs else None

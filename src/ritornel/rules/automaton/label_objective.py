@@ -10,12 +10,11 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.special import betaln, xlogy
 
 from ritornel.core.corpus import Corpus
 from ritornel.rules.automaton.climbing import Objective, View
 from ritornel.rules.automaton.description import column_groups, grouped_bits
-from ritornel.rules.automaton.tables import START, Acceptor, Lines, reachable, restricted
+from ritornel.rules.automaton.tables import START, Acceptor, Lines, reachable, restricted, symbol_counts
 
 _PRIOR = 0.3  # the count that each label has beforehand
 _LENIENT_PRICE = 0.5  # of a bit of description, so that a step which pays only with the next one is taken
@@ -70,7 +69,7 @@ class LabelObjective(Objective):
     def _lenient_bits(self, counts: np.ndarray, by_chance: np.ndarray) -> np.ndarray:
         shares = counts / (counts.sum(1, keepdims=True) + _PRIOR)
         state_by_chance = by_chance[:, :, None] + 1 / self.weights.sum()
-        rarity = xlogy(counts, shares / state_by_chance).sum((1, 2)) / math.log(2)
+        rarity = (counts * np.log2(np.where(counts > 0, shares / state_by_chance, 1))).sum((1, 2))
         return _sequence_bits(counts[..., 0], counts[..., 1]).sum(1) - RARITY_WEIGHT * rarity
 
     def _ending_by_chance(self, tables: np.ndarray, groups: np.ndarray) -> np.ndarray:
@@ -121,10 +120,7 @@ class LabelObjective(Objective):
 
     @cached_property
     def _symbol_counts(self) -> np.ndarray:
-        """[lines, symbols]."""
-        counts = np.zeros((len(self.corpus), len(self.corpus.vocabulary)))
-        np.add.at(counts, (np.repeat(np.arange(len(counts)), self.corpus.lengths), self.corpus.ids), 1)
-        return counts[:, 1:]
+        return symbol_counts(self.corpus)
 
     def _telling(self, table: np.ndarray) -> np.ndarray:
         """How well the number of each symbol in a line goes with its residual."""
@@ -164,4 +160,13 @@ def mistake_bits(mistakes: np.ndarray, lines: float) -> np.ndarray:
 
 def _sequence_bits(zeros: np.ndarray, ones: np.ndarray) -> np.ndarray:
     """Of a sequence of so many of each, whose odds are not known beforehand."""
-    return (betaln(_PRIOR, _PRIOR) - betaln(zeros + _PRIOR, ones + _PRIOR)) / math.log(2)
+    beforehand = 2 * math.lgamma(_PRIOR) - math.lgamma(2 * _PRIOR)
+    afterwards = _log_gamma(zeros + _PRIOR) + _log_gamma(ones + _PRIOR) - _log_gamma(zeros + ones + 2 * _PRIOR)
+    return (beforehand - afterwards) / math.log(2)
+
+
+def _log_gamma(values: np.ndarray) -> np.ndarray:
+    """Stirling's series two steps on, good to 0.0003. SciPy's takes longer to import than a small search takes."""
+    later = values + 2
+    series = (later - 0.5) * np.log(later) - later + math.log(2 * math.pi) / 2 + 1 / (12 * later)
+    return series - np.log(values * (values + 1))

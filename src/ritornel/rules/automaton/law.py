@@ -13,21 +13,21 @@ from ritornel.core.events import NOTHING
 from ritornel.core.explanation import Arrow, Clause, Explanation
 from ritornel.core.law import Expected, Law, Symbol, counted, either, quoted, spelled
 from ritornel.core.predictor import Storable
+from ritornel.core.remembered_steps import FiniteLaw, walk
 from ritornel.core.trace import Trace
 from ritornel.data.vocabulary import END, Vocabulary
 from ritornel.models.automaton.predictor import Automaton
 from ritornel.rules.automaton.description import shortest_bits
 from ritornel.rules.automaton.expression import short_expression
 from ritornel.rules.automaton.minimal import Arcs, minimised
-from ritornel.rules.automaton.tables import SINK, START, Acceptor, Lines
+from ritornel.rules.automaton.tables import Acceptor
 from ritornel.rules.export.regular import exported_automaton
 
 _MOST_UNFOLDED = 200  # places of another law; one that has more is taken to have no bound
-_SIDE_BY_SIDE = 32  # lines, on average over time. With fewer, NumPy's calls take longer than Python's steps
 
 
 @dataclass(frozen=True, eq=False)
-class AutomatonLaw(Law):
+class AutomatonLaw(FiniteLaw):
     """It starts in state 0. A state is final if it has an arc for END, which leads back to the start."""
 
     kind = "automaton"
@@ -41,18 +41,6 @@ class AutomatonLaw(Law):
 
     def step(self, place: int, symbol: Symbol) -> int | None:
         return self.arcs[place].get(symbol)
-
-    def broken_lines(self, lines: Corpus) -> np.ndarray | None:
-        acceptor = self._acceptor_for(lines)
-        return None if acceptor is None else ~acceptor.accepts(Lines(lines))
-
-    def _acceptor_for(self, corpus: Corpus) -> Acceptor | None:
-        """As a table, if the corpus is best run on one."""
-        if not corpus.has_whole_lines or len(corpus.ids) < _SIDE_BY_SIDE * corpus.lengths.max():
-            return None
-        if corpus.ids.max() >= len(corpus.vocabulary):  # a novel symbol has no column
-            return None
-        return Acceptor.of(self.arcs, corpus.vocabulary.symbols[1:])
 
     def expected(self, place: int) -> Expected:
         return self._expected[place]
@@ -74,10 +62,12 @@ class AutomatonLaw(Law):
 
     def _uses(self, corpus: Corpus) -> Counter[tuple[int, Symbol]]:
         """Each line counts up to its first break."""
-        acceptor = self._acceptor_for(corpus)
-        if acceptor is not None:
-            return _uses_in_table(acceptor, corpus)
         uses = Counter[tuple[int, Symbol]]()
+        walked = walk(self.start(), self.step, corpus)
+        if walked is not None:
+            for (source, _, index), times in walked.steps(corpus).items():
+                uses[source, END if index == END else corpus.vocabulary.symbols[index]] += times
+            return uses
         for text, times in Counter(corpus[index].tobytes() for index in range(len(corpus))).items():
             state: int | None = 0
             for symbol in spelled(np.frombuffer(text, corpus.ids.dtype), corpus.vocabulary):
@@ -190,17 +180,3 @@ def unfolded(law: Law, vocabulary: Vocabulary, ends: bool) -> AutomatonLaw | Non
             return None
     minimal = minimised(arcs)
     return AutomatonLaw(vocabulary, minimal) if minimal else None
-
-
-def _uses_in_table(acceptor: Acceptor, lines: Corpus) -> Counter[tuple[int, Symbol]]:
-    table = acceptor.table
-    cells = [np.zeros((0, 1), np.intp)]
-    last_states = Lines(lines).run(table[None], np.arange(table.shape[1]), cells)
-    taken = np.bincount(np.concatenate(cells).ravel(), minlength=table.size).reshape(table.shape)
-    ended = np.bincount(last_states.ravel(), minlength=len(table))
-    uses = Counter[tuple[int, Symbol]]()
-    for state, column in np.argwhere((taken > 0) & (table != SINK)).tolist():
-        uses[state - START, lines.vocabulary.symbols[column + 1]] = int(taken[state, column])
-    for state in np.flatnonzero((ended > 0) & acceptor.is_final).tolist():
-        uses[state - START, END] = int(ended[state])
-    return uses

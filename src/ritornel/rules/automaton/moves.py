@@ -13,10 +13,10 @@ from ritornel.rules.automaton.tables import SINK, START
 Tables = Iterator[np.ndarray]
 
 _MOST_STATES = 64  # that a product may have
-_MODULI = range(2, 8)  # of the counters that are tried
-_FEW_COLUMNS = 4  # among so few, one symbol may count up and another down
+MODULI = range(2, 8)  # of the counters that are tried
+_FEW_COLUMNS = 8  # among so few, one symbol may count up and another down
 _MOST_WORDS = 400  # of one length, that are tried
-_LONGEST_WORD = 6
+LONGEST_WORD = 6
 
 
 def rewirings(table: np.ndarray, is_open: np.ndarray) -> Tables:
@@ -68,7 +68,7 @@ def flags(table: np.ndarray, is_open: np.ndarray) -> Tables:
 def counters(table: np.ndarray, is_open: np.ndarray) -> Tables:
     """A copy of the states for each remainder of a count. No series of splits that each gain leads to these."""
     for increments in _increments(is_open):
-        for modulus in _MODULI:
+        for modulus in MODULI:
             if modulus * len(table) <= _MOST_STATES:
                 yield _product(table, (np.arange(modulus)[:, None, None] + increments) % modulus)
 
@@ -78,24 +78,30 @@ def detectors(table: np.ndarray, is_open: np.ndarray) -> Tables:
     if len(table) > START + 1:
         return
     columns = np.flatnonzero(is_open[START]).tolist()
-    for length in range(2, _LONGEST_WORD + 1):
+    for length in range(2, LONGEST_WORD + 1):
         if len(columns) ** length > _MOST_WORDS:
             return
         for word in product(columns, repeat=length):
-            yield _detector(word, table.shape[1], with_gaps=True)
-            yield _detector(word, table.shape[1], with_gaps=False)
+            yield detector(word, table.shape[1], with_gaps=True)
+            yield detector(word, table.shape[1], with_gaps=False)
 
 
-def _detector(word: tuple[int, ...], width: int, with_gaps: bool) -> np.ndarray:
-    """A state for each part of the word that has been seen. Without gaps, it is Knuth, Morris and Pratt's."""
-    table = np.repeat(np.arange(START + len(word) + 1)[:, None], width, axis=1)
-    fallback = START
-    for state, column in enumerate(word, START):
+def detector(word: tuple[int, ...], width: int, with_gaps: bool, times: int = 1) -> np.ndarray:
+    """A state for each part of the word that has been seen, and each time; the last is reached after so many `times`.
+
+    Without gaps, it is Knuth, Morris and Pratt's automaton.
+    """
+    parts = np.repeat(np.arange(len(word))[:, None], width, axis=1)
+    fallback = 0
+    for part, column in enumerate(word):
         if not with_gaps:
-            table[state] = table[fallback]
-            fallback = table[fallback, column]
-        table[state, column] = state + 1
-    return table
+            parts[part] = parts[fallback]
+            fallback = parts[fallback, column]
+        parts[part, column] = part + 1
+    parts[parts == len(word)] += fallback  # the next time may overlap this one
+    last = START + times * len(word)
+    table = np.vstack([START + time * len(word) + parts for time in range(times)]).clip(max=last)
+    return np.vstack([np.full(width, SINK), table, np.full(width, last)])
 
 
 def _sets_of_arcs(table: np.ndarray, is_open: np.ndarray) -> Tables:

@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import gammaln, xlogy
+import scipy
 
 from ritornel.core.corpus import Corpus
 from ritornel.data.vocabulary import END
@@ -33,6 +33,7 @@ _PRIOR = 2  # the symbols that a lenient state is taken to have seen beforehand
 _LENIENT_PRICE = 0.6  # of a bit of description
 _STEP_WORK = 3  # counting a step takes twice as long as taking it
 _CELL_WORK = 20  # steps that take as long as pricing one cell of a table
+_TABLE_WORK = 4_000  # and as making one
 
 
 class Counts(NamedTuple):
@@ -50,6 +51,29 @@ class SupportObjective(Objective):
     @cached_property
     def lines(self) -> Lines:
         return Lines(self.corpus)
+
+    @cached_property
+    def _distinct(self) -> tuple[Lines, np.ndarray]:
+        """Each line once, and in their order how often it comes."""
+        firsts: dict[bytes, int] = {}
+        same = [firsts.setdefault(self.corpus[index].tobytes(), index) for index in range(len(self.corpus))]
+        indices, times = np.unique(same, return_counts=True)
+        lines = Lines(self.corpus.select(indices))
+        return lines, times[lines.order].astype(float)
+
+    @property
+    def distinct_symbols(self) -> int:
+        """Those of its distinct lines."""
+        lines, _ = self._distinct
+        return int(lines.lengths.sum()) + len(lines)
+
+    @cached_property
+    def _step_weights(self) -> tuple[np.ndarray, np.ndarray]:
+        """For each step, as `Lines` lays them out: how often it is taken, and the ends that are usual in its place."""
+        lines, times = self._distinct
+        sizes = [len(columns) for columns in lines.columns]
+        taken = np.concatenate([times[:0], *(times[:size] for size in sizes)])
+        return taken, taken * np.repeat(self._hazards[:-1], sizes)
 
     @cached_property
     def _frequencies(self) -> np.ndarray:
@@ -73,21 +97,24 @@ class SupportObjective(Objective):
 
     def counts(self, tables: np.ndarray) -> Counts:
         count, states, width = tables.shape
+        lines, times = self._distinct
         cells = [np.zeros((0, count), np.intp)]
-        last_states = self.lines.run(tables, np.arange(width), cells) + states * np.arange(count)
+        last_states = lines.run(tables, np.arange(width), cells) + states * np.arange(count)
         read = np.concatenate(cells).ravel()
-        hazards_on_the_way = np.repeat(self._hazards[:-1], [own.size for own in cells[1:]])
-        hazards_at_ends = np.repeat(self._hazards[self.lines.lengths], count)
+        taken, usual_ends_on_the_way = self._step_weights
+        hazards_at_ends = self._hazards[lines.lengths]
 
-        def by_last_state(weights: np.ndarray | None) -> np.ndarray:
-            return np.bincount(last_states.ravel(), weights, count * states).reshape(count, states)
+        def by_cell(weights: np.ndarray) -> np.ndarray:
+            return np.bincount(read, weights.repeat(count), tables.size).reshape(tables.shape)
 
-        usual_ends = np.bincount(read, hazards_on_the_way, tables.size).reshape(tables.shape).sum(2)
+        def by_last_state(weights: np.ndarray) -> np.ndarray:
+            return np.bincount(last_states.ravel(), weights.repeat(count), count * states).reshape(count, states)
+
         return Counts(
-            steps=np.bincount(read, minlength=tables.size).reshape(tables.shape),
-            ends=by_last_state(None),
-            usual_ends=usual_ends + by_last_state(hazards_at_ends),
-            end_nats=by_last_state(-np.log(hazards_at_ends)),
+            steps=by_cell(taken),
+            ends=by_last_state(times),
+            usual_ends=by_cell(usual_ends_on_the_way).sum(2) + by_last_state(times * hazards_at_ends),
+            end_nats=by_last_state(-times * np.log(hazards_at_ends)),
         )
 
     def bits(self, tables: np.ndarray, groups: np.ndarray) -> np.ndarray:  # noqa: ARG002 - each symbol is a group
@@ -111,13 +138,13 @@ class SupportObjective(Objective):
         steps = counts.steps.sum(2) * is_inside
         allowed_steps = (counts.steps * is_arc).sum(2)
         masses = is_arc @ self._frequencies
-        nats = xlogy(allowed_steps, masses).sum(1)
+        nats = scipy.special.xlogy(allowed_steps, masses).sum(1)
 
         # Ends are a Poisson process, whose rate in the final states is a multiple of the usual one.
         may_end = is_final & is_arc.any(2)
         must_end = is_final & ~may_end
         ends = counts.ends.sum(1, where=may_end)
-        nats += ends - xlogy(ends, _rate(counts, may_end))
+        nats += ends - scipy.special.xlogy(ends, _rate(counts, may_end))
         nats -= counts.end_nats.sum(1, where=must_end)
         nats += counts.usual_ends[:, SINK]
 
@@ -131,13 +158,13 @@ class SupportObjective(Objective):
     def _lenient_bits(self, counts: Counts) -> np.ndarray:
         """With a Dirichlet prior on each state's symbols, and an exponential one on its rate of ends."""
         priors = _PRIOR * self._frequencies
-        of_symbols = (gammaln(counts.steps + priors) - gammaln(priors)).sum(2)
-        of_symbols -= gammaln(counts.steps.sum(2) + _PRIOR) - gammaln(_PRIOR)
-        of_ends = gammaln(counts.ends + 1) - (counts.ends + 1) * np.log(counts.usual_ends + 1)
+        of_symbols = (scipy.special.gammaln(counts.steps + priors) - scipy.special.gammaln(priors)).sum(2)
+        of_symbols -= scipy.special.gammaln(counts.steps.sum(2) + _PRIOR) - scipy.special.gammaln(_PRIOR)
+        of_ends = scipy.special.gammaln(counts.ends + 1) - (counts.ends + 1) * np.log(counts.usual_ends + 1)
         return -(of_symbols + of_ends).sum(1) / math.log(2)
 
     def work(self, tables: np.ndarray) -> int:
-        return _STEP_WORK * self.lines.work(len(tables)) + _CELL_WORK * tables.size
+        return _STEP_WORK * self._distinct[0].work(len(tables)) + _CELL_WORK * tables.size + _TABLE_WORK * len(tables)
 
     def view(self, table: np.ndarray) -> View:
         is_used = self.counts(table[None]).steps[0] > 0

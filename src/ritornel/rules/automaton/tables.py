@@ -40,6 +40,21 @@ class Acceptor(NamedTuple):
     def accepts(self, lines: "Lines") -> np.ndarray:
         return self.is_final[lines.last_states(self.table)]
 
+    def complement(self) -> "Acceptor":
+        return self._replace(is_final=~self.is_final)
+
+    def reduced(self) -> "Acceptor":
+        """With one state for all that accept the same, by Moore's refinement. The sink and the start stay apart."""
+        blocks = np.where(np.arange(len(self.table)) == SINK, SINK, START + self.is_final)
+        while True:
+            numbers: dict[bytes, int] = {}
+            behaviours = np.column_stack([blocks, blocks[self.table]])
+            refined = np.array([numbers.setdefault(own.tobytes(), len(numbers)) for own in behaviours])
+            if len(numbers) == len(np.unique(blocks)):
+                firsts = np.unique(refined, return_index=True)[1]
+                return Acceptor(refined[self.table[firsts]], self.is_final[firsts])
+            blocks = refined
+
     def ending_anywhere(self) -> "Acceptor":
         return self._replace(is_final=np.arange(len(self.table)) != SINK)
 
@@ -142,6 +157,13 @@ def each_line(corpus: Corpus) -> Iterator[list[int]]:
         yield (corpus[index][:-1] - 1).tolist()
 
 
+def symbol_counts(lines: Corpus) -> np.ndarray:
+    """[lines, columns]."""
+    size = len(lines.vocabulary)
+    cells = np.repeat(np.arange(len(lines)) * size, lines.lengths) + lines.ids
+    return np.bincount(cells, minlength=len(lines) * size).reshape(-1, size)[:, 1:]
+
+
 def whole_lines(corpus: Corpus) -> Corpus:
     """A sequence for each line, since a continuous stream has many, and may stop within one."""
     if corpus.has_whole_lines:
@@ -151,9 +173,9 @@ def whole_lines(corpus: Corpus) -> Corpus:
     return pieces.select(np.flatnonzero(corpus.ids[cuts[1:] - 1] == END))
 
 
-def sampled(corpus: Corpus, most_symbols: int, longest_line: int) -> Corpus:
+def sampled(corpus: Corpus, most_symbols: float, longest_line: float = np.inf) -> Corpus:
     """Random lines, as many as fit. A run takes a call into NumPy for each time, so very long ones are left out."""
     short = np.flatnonzero(corpus.lengths <= longest_line)
     shuffled = np.random.default_rng(0).permutation(short)
     fitting = shuffled[np.cumsum(corpus.lengths[shuffled]) <= most_symbols]
-    return corpus.select(np.sort(fitting))
+    return corpus if len(fitting) == len(corpus) else corpus.select(np.sort(fitting))

@@ -14,8 +14,9 @@ from ritornel.data.vocabulary import END
 from ritornel.models.automaton.merging import merged
 from ritornel.rules.automaton.climbing import LEAST_SAVING, Budget, grown, pruned
 from ritornel.rules.automaton.damage import damaged
-from ritornel.rules.automaton.dependencies import with_a_dependency
+from ritornel.rules.automaton.dependencies import is_absent, with_a_dependency
 from ritornel.rules.automaton.description import shortest_bits
+from ritornel.rules.automaton.loosening import loosened
 from ritornel.rules.automaton.support import SupportMerging, best_merging
 from ritornel.rules.automaton.support_objective import SupportObjective
 from ritornel.rules.automaton.tables import SINK, START, Acceptor, each_line, sampled, single_state
@@ -24,8 +25,12 @@ from ritornel.rules.chance import positions
 _CONTEXTS = (1, 2, 3)  # merging starts from the automata that remember so many symbols
 _MOST_STATES = 150  # in such a start
 _ENOUGH_FOR_ALERGIA = 20_000  # symbols. It needs many, and its kernels must be compiled, which a small job is spared
+MOST_MERGED = 300_000  # symbols that a kernel is given. Its time grows faster than they do, and nothing can stop it
 _CLIMBING_SYMBOLS = 6_000  # are enough for an automaton that hill climbing can find
 _LONGEST_CLIMBED = 300  # line
+# Few distinct lines can pay only for a small automaton. A long climb would list them, as if a^n b^n were finite.
+_LEAST_STEPS = 2e7
+_STEPS_PER_SYMBOL = 1e5  # of the distinct lines
 _COMMON_DAMAGE = 0.03  # of the lines
 _RARE_ARC = 0.04  # of its state's visits
 _MOST_DEPENDENCIES = 3
@@ -39,15 +44,16 @@ _RESTARTS = 4
 _RANDOM_STATES = 5
 
 
-def language_of(lines: Corpus, budget: Budget) -> Acceptor | None:
-    """`lines` are whole, and have only known symbols."""
+def language_of(lines: Corpus, budget: Budget, earlier: Acceptor | None = None) -> Acceptor | None:
+    """`lines` are whole, and have only known symbols. `earlier` is a rival from a part of them."""
     objective = SupportObjective(lines, strict=True)
+    budget.steps = min(budget.steps, _LEAST_STEPS + _STEPS_PER_SYMBOL * objective.distinct_symbols)
     by_merging = _by_merging(lines, objective)
     starts = [(lines, single_state(len(lines.vocabulary) - 1))]
     if by_merging is not None and len(by_merging.table) <= _MOST_CLIMBED_STATES:
         undamaged = lines.select(np.flatnonzero(by_merging.accepts(objective.lines)))
         starts.insert(0, (undamaged, by_merging.table))
-    candidates = [by_merging]
+    candidates = [by_merging, earlier and _completed(lines, earlier)]
     for own_lines, start in starts:
         sample = sampled(own_lines, _CLIMBING_SYMBOLS, _LONGEST_CLIMBED)
         if len(sample):
@@ -59,7 +65,27 @@ def language_of(lines: Corpus, budget: Budget) -> Acceptor | None:
         return shortest_bits(acceptor.table) + objective.bits_given(acceptor)
 
     best = min(filter(None, candidates), key=bits, default=None)
-    return best and _with_dependencies(lines, _without_further_damage(objective, best))
+    if best is None:
+        return None
+    return _with_dependencies(lines, loosened(_without_further_damage(objective, best), objective))
+
+
+def is_too_loose(acceptor: Acceptor, lines: Corpus) -> bool:
+    """Whether the `lines`, which it accepts, never take one of its arcs, or never after some pair of symbols."""
+    table = acceptor.without_dead_ends().table
+    states = _path(lines, table)
+    assert states is not None
+    size = len(lines.vocabulary)
+    by_state = np.bincount(states * size + lines.ids, minlength=len(table) * size).reshape(-1, size)
+    is_visited = by_state.any(1)
+    if ((by_state == 0) & np.column_stack([acceptor.is_final, table != SINK]))[is_visited].any():
+        return True
+    is_inner = positions(lines.ids, lines.offsets) >= 2  # that no line is shorter says little of the language
+    contexts, numbers = np.unique((_last_symbols(lines, 2) * len(table) + states)[is_inner], return_inverse=True)
+    by_context = np.bincount(numbers * size + lines.ids[is_inner], minlength=len(contexts) * size).reshape(-1, size)
+    usual = by_state[contexts % len(table)]
+    expected = by_context.sum(1, keepdims=True) * usual / usual.sum(1, keepdims=True)
+    return bool(is_absent(by_context, expected).any())
 
 
 def _without_further_damage(objective: SupportObjective, acceptor: Acceptor) -> Acceptor:
@@ -71,10 +97,14 @@ def _without_further_damage(objective: SupportObjective, acceptor: Acceptor) -> 
     steps = counts.steps[0]
     visits = steps.sum(1) + counts.ends[0]
     cut = acceptor._replace(table=np.where(steps < _RARE_ARC * visits[:, None], SINK, acceptor.table))
-    is_rejected, is_damaged = damaged(lines, cut)
-    if (is_rejected & ~is_damaged).any():
+    if not _rejects_only_damage(lines, cut):
         return acceptor
     return _completed(lines, cut) or acceptor
+
+
+def _rejects_only_damage(lines: Corpus, acceptor: Acceptor) -> bool:
+    is_rejected, is_damaged = damaged(lines, acceptor)
+    return not (is_rejected & ~is_damaged).any()
 
 
 def _with_dependencies(lines: Corpus, acceptor: Acceptor) -> Acceptor:
@@ -85,10 +115,7 @@ def _with_dependencies(lines: Corpus, acceptor: Acceptor) -> Acceptor:
     objective = SupportObjective(sample, strict=True)
     for _ in range(_MOST_DEPENDENCIES):
         tighter = with_a_dependency(acceptor, objective)
-        if tighter is None:
-            break
-        is_rejected, is_damaged = damaged(lines, tighter)
-        if (is_rejected & ~is_damaged).any():
+        if tighter is None or not _rejects_only_damage(lines, tighter):
             break
         acceptor = Acceptor.of(tighter.arcs(lines.vocabulary), lines.vocabulary.symbols[1:])
     return acceptor
@@ -154,7 +181,7 @@ def _finer_paths(lines: Corpus) -> Iterator[np.ndarray]:
         path = _last_symbols(lines, length)
         if length == 1 or path.max() < _MOST_STATES:
             yield path
-    by_frequencies = merged(lines) if len(lines.ids) >= _ENOUGH_FOR_ALERGIA else None
+    by_frequencies = merged(sampled(lines, MOST_MERGED)) if len(lines.ids) >= _ENOUGH_FOR_ALERGIA else None
     if by_frequencies is not None:
         table = np.full((START + by_frequencies.states, len(lines.vocabulary) - 1), SINK)
         rows, sources, targets = by_frequencies.arcs[by_frequencies.arcs[:, 0] != END].T

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 
-from scipy.special import bdtrc
+import scipy
 
 from ritornel.rules.mealy.machine import Machine, Trace, Transition, paths, state_count
 from ritornel.rules.mealy.merging import Merging, disagreement, prefix_tree
@@ -72,7 +72,7 @@ def learn(traces: Sequence[Trace], deadline: float = math.inf) -> Learned | None
     unusual, repeats = disagreement(prefix_tree(traces, {}))
     items = Counter(item for trace in traces for item in trace.inputs)
     most_states = min(_MOST_STATES, items.total() // max(_LEAST_USES * len(items), 1))
-    if most_states < 2 or bdtrc(unusual - 1, repeats, _MOST_WRONG) < _SIGNIFICANCE:
+    if most_states < 2 or scipy.special.bdtrc(unusual - 1, repeats, _MOST_WRONG) < _SIGNIFICANCE:
         return None
     search = _Search(traces, deadline)
     attempts = [search.merged(noise, (), most_states) for noise in _NOISES if noise or not unusual]

@@ -10,7 +10,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from scipy.special import bdtrc
+import scipy
 
 from ritornel.rules.mealy.machine import Item, Machine, Trace, Transition
 
@@ -186,7 +186,7 @@ class Merging:
 
     def _are_too_many(self, conflicts: int, compared: int) -> bool:
         """Either of two outputs may be the wrong one."""
-        return bool(bdtrc(conflicts - 1, compared, min(2 * _LEEWAY * self._noise, 1)) < _SIGNIFICANCE)
+        return bool(scipy.special.bdtrc(conflicts - 1, compared, min(2 * _LEEWAY * self._noise, 1)) < _SIGNIFICANCE)
 
     def _differ(self, arc: Arc, arrived: Arc) -> bool:
         """Whether the less used has some unusual output more often than the other, and noise, explain."""
@@ -194,7 +194,7 @@ class Merging:
         for output, times in less.outputs.items():
             if output != more.usual:
                 rate = more.outputs.get(output, 0) / more.uses + self._noise / self._other_outputs
-                if bdtrc(times - 1, less.uses, min(_LEEWAY * rate, 1)) < _SIGNIFICANCE:
+                if scipy.special.bdtrc(times - 1, less.uses, min(_LEEWAY * rate, 1)) < _SIGNIFICANCE:
                     return True
         return False
 

@@ -1,0 +1,61 @@
+"""Joining states that the data does not really tell apart.
+
+The search measures what a state lacks against chance. So a symbol that is merely rare somewhere can buy a state: split
+the visits in two, and one half may never show it. Here the halves are measured against each other.
+"""
+
+from itertools import combinations
+
+import numpy as np
+
+from ritornel.rules.automaton.support_objective import SupportObjective
+from ritornel.rules.automaton.tables import SINK, START, Acceptor
+
+# Steps or ends that did not come. Chance does that once in e to the so many, and the search tries about as many splits.
+_TELLING = 7
+_MOST_STATES = 32
+
+
+def loosened(acceptor: Acceptor, objective: SupportObjective) -> Acceptor:
+    """It takes all that `acceptor` does. The `objective` has the lines."""
+    while START + 1 < len(acceptor.table) <= _MOST_STATES:
+        counts = objective.counts(acceptor.table[None])
+        is_allowed = np.column_stack([acceptor.is_final, acceptor.table != SINK])
+        observed = np.column_stack([counts.ends[0], counts.steps[0]]) * is_allowed
+        chances = np.tile(observed.sum(1, keepdims=True), observed.shape[1])
+        chances[:, 0] = counts.usual_ends[0]  # an end is only as likely as the lengths of the lines make it
+        pairs = combinations(range(START, len(acceptor.table)), 2)
+        joinings = [_joined(acceptor.table, *pair) for pair in pairs]
+        absences = [_absences(classes, observed, chances, is_allowed) for classes in joinings]
+        if min(absences) >= _TELLING:
+            break
+        acceptor = _quotient(acceptor, joinings[np.argmin(absences)])
+    return acceptor
+
+
+def _joined(table: np.ndarray, first: int, second: int) -> np.ndarray:
+    """The class of each state, if these two are one and the automaton stays deterministic."""
+    targets = table.tolist()
+    classes = list(range(len(table)))
+    pairs = [(first, second)]
+    for one, other in pairs:  # which grows
+        kept, gone = sorted([classes[one], classes[other]])
+        if kept == gone:
+            continue
+        classes = [kept if own == gone else own for own in classes]
+        pairs += (pair for pair in zip(targets[kept], targets[gone], strict=True) if SINK not in pair)
+        targets[kept] = list(map(max, targets[kept], targets[gone]))
+    return np.unique(classes, return_inverse=True)[1]
+
+
+def _absences(classes: np.ndarray, observed: np.ndarray, chances: np.ndarray, is_allowed: np.ndarray) -> float:
+    """How many of the steps and ends that states forbid would have come, at the rates of their classes."""
+    is_together = classes[:, None] == classes
+    rates = (is_together @ observed) / (is_together @ (chances * is_allowed)).clip(min=1e-9)
+    return float((rates * chances)[~is_allowed].sum())
+
+
+def _quotient(acceptor: Acceptor, classes: np.ndarray) -> Acceptor:
+    table = np.full((classes.max() + 1, acceptor.table.shape[1]), SINK)
+    np.maximum.at(table, classes, classes[acceptor.table])
+    return Acceptor(table, np.bincount(classes, acceptor.is_final) > 0)
