@@ -12,7 +12,7 @@ from tracing import damaged, found, keeps, reason
 
 from ritornel.core.law import spelled
 from ritornel.rules.count.law import CountLaw
-from ritornel.rules.count.sentences import Equality, Times
+from ritornel.rules.count.sentences import Equality, Lead, Times
 from ritornel.rules.count.tables import relations
 
 ACTIVITIES = ["asked", "sent", "lost", "copied", "noted"]
@@ -68,6 +68,17 @@ def test_never_more_closed_than_opened():
     assert [rule.words for rule in law.explain().rules] == ["At no point are there more “close” than “open”."]
     assert keeps(law, ["open"] * 50 + ["close"] * 50)
     assert not keeps(law, ["open", "close", "close", "open"])
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [Times("a", [0, 2], True), Times("a", [0, 2], False), Equality({"a": 2, "b": -1}, 1), Lead("a", "b")],
+)
+@pytest.mark.parametrize("ignores_others", [False, True])
+def test_many_lines_are_judged_as_one_is(sentence, ignores_others):
+    lines = [list(line) for length in range(6) for line in itertools.product("abc", repeat=length)]
+    law = CountLaw(["a", "b"], [sentence], 0, ignores_others)
+    assert law.broken_lines(corpus_of(lines)).tolist() == [not keeps(law, line) for line in lines]
 
 
 def test_a_rare_path_is_no_damage():

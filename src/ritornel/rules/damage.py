@@ -13,6 +13,7 @@ import math
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 import scipy  # which loads `special` only when it is used
@@ -53,13 +54,20 @@ def selections(corpus: Corpus, known: Rule | None) -> Iterator[Cases]:
     cases = Cases.of(corpus, known)
     if cases is None or cases.are_spellings():
         return
+    kept = _normal(tuple(cases.activities), tuple(cases.lines), tuple(cases.weights.tolist()))
+    yield _without_strays(replace(kept, unbound=cases.unbound, verbs=cases.verbs))
+    if kept.total < cases.total:
+        yield cases
+
+
+@lru_cache(3)  # the finders of order and of counts are each shown the same three parts of the data
+def _normal(activities: tuple[str, ...], lines: tuple[Line, ...], weights: tuple[int, ...]) -> Cases:
+    cases = Cases(activities, lines, np.array(weights))
     kept = _undamaged(cases)
     suspects = cases.total - kept.total
     if suspects and _with_rare_habits(kept) >= max(suspects / _SUSPECTS_PER_HABIT, _FEWEST_WITH_HABITS):
-        kept = cases
-    yield _without_strays(kept)
-    if kept.total < cases.total:
-        yield cases
+        return cases
+    return kept
 
 
 def _with_rare_habits(cases: Cases) -> int:

@@ -73,6 +73,18 @@ class CountLaw(Law):
             return self.start()
         return {**place, symbol: place[symbol] + 1} if symbol in place else place
 
+    def broken_lines(self, lines: Corpus) -> np.ndarray | None:
+        if not set(self.activities) <= lines.vocabulary.ids.keys():
+            return None
+        starts = lines.offsets[:-1]
+        ids = dict(zip(self.activities, lines.vocabulary.look_up(self.activities).tolist(), strict=True))
+        broken = np.zeros(len(lines), bool)
+        if not self.ignores_others:
+            broken |= np.logical_or.reduceat(~np.isin(lines.ids, [END, *ids.values()]), starts)
+        for sentence in self.sentences:
+            broken |= sentence.broken_by({own: lines.ids == ids[own] for own in sentence.activities}, starts)
+        return broken
+
     def expected(self, place: Counts) -> Expected:
         counts = tuple(place.values())
         if counts not in self._expected:

@@ -3,11 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from ritornel.core.law import Symbol, quoted
 from ritornel.data.vocabulary import END
 from ritornel.rules.cases import listed
 
 Counts = Mapping[str, int]
+Places = Mapping[str, np.ndarray]  # of each activity, as flags beside the symbols of many lines
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,11 @@ class Times:
         if symbol == END:
             return count < self.allowed[-1] and count not in self.allowed
         return self.bounded and symbol == self.activity and count == self.allowed[-1]
+
+    def broken_by(self, places: Places, starts: np.ndarray) -> np.ndarray:
+        """For each line, whether it `forbids` any of its symbols."""
+        counts = np.add.reduceat(places[self.activity], starts, dtype=int)
+        return ~np.isin(counts if self.bounded else counts.clip(max=self.allowed[-1]), self.allowed)
 
     def __str__(self) -> str:
         *fewer, most = self.allowed
@@ -61,6 +69,10 @@ class Equality:
 
     def forbids(self, counts: Counts, symbol: Symbol) -> bool:
         return symbol == END and self.balance(counts) != 0
+
+    def broken_by(self, places: Places, starts: np.ndarray) -> np.ndarray:
+        terms = np.sum([factor * places[own] for own, factor in self.factors.items()], axis=0)
+        return np.add.reduceat(terms, starts) != self.total
 
     def __str__(self) -> str:
         left = {activity: factor for activity, factor in self.factors.items() if factor > 0}
@@ -95,6 +107,11 @@ class Lead:
 
     def forbids(self, counts: Counts, symbol: Symbol) -> bool:
         return symbol == self.follower and self.balance(counts) == 0
+
+    def broken_by(self, places: Places, starts: np.ndarray) -> np.ndarray:
+        steps = places[self.leader].astype(int) - places[self.follower]
+        leads = np.cumsum(steps)
+        return np.minimum.reduceat(leads, starts) < (leads - steps)[starts]
 
     def __str__(self) -> str:
         return f"At no point are there more {quoted(self.follower)} than {quoted(self.leader)}"
