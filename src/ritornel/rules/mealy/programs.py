@@ -8,13 +8,14 @@ from itertools import chain
 from ritornel.core.explanation import Arrow, Clause, Explanation
 from ritornel.core.law import counted
 from ritornel.rules.mealy.learning import learn
-from ritornel.rules.mealy.machine import Items, Machine, Trace, Transition, items_of, paths, state_count
+from ritornel.rules.mealy.machine import Items, Machine, Trace, Transition, items_of, paths, state_count, transduce
 from ritornel.rules.mealy.rivals import rivals
 from ritornel.rules.programs.language import Column, Program, call, constant
 
 _FEWEST_TRACES = 20  # that differ; some machine fits any few
 _UNEVEN_SHARE = 0.05  # of the rows, whose two lists may differ in length by a slip
 _BITS_PER_COST = 2
+_HELD_ONE_IN = 10  # rows
 
 
 def mealy_programs(
@@ -22,8 +23,7 @@ def mealy_programs(
 ) -> list[Program]:
     """A machine that gives an item of the target for each item of one of the inputs, and then its rivals; or none."""
     for number, column in enumerate(inputs):
-        rows = map(Trace, map(items_of, column), map(items_of, targets))
-        traces = [trace for trace in rows if len(trace.inputs) == len(trace.outputs)]
+        traces = _traces(column, targets)
         if len(set(traces)) < _FEWEST_TRACES or len(traces) < (1 - _UNEVEN_SHARE) * len(targets):
             continue
         learned = learn(traces, deadline)
@@ -32,6 +32,12 @@ def mealy_programs(
         machines = [learned.machine, *rivals(learned.machine, traces)]
         return [_program_of(machine, number, kinds[-1], learned.bits / _BITS_PER_COST) for machine in machines]
     return []
+
+
+def _traces(column: Column, targets: Column) -> list[Trace]:
+    """The rows that have an output for each input."""
+    rows = map(Trace, map(items_of, column), map(items_of, targets))
+    return [trace for trace in rows if len(trace.inputs) == len(trace.outputs)]
 
 
 def _program_of(machine: Machine, column: int, target_kind: str, cost: float) -> Program:
@@ -44,6 +50,27 @@ def _transducing_step(program: Program) -> Program | None:
     step = program.arguments[0] if program.operation == "join" else program
     is_plain = [part.operation for part in step.arguments] == ["input", "constant"]
     return step if step.operation == "transduce" and is_plain else None
+
+
+def input_number(program: Program) -> int:
+    """Of the column that its machine reads."""
+    step = _transducing_step(program)
+    assert step is not None
+    return step.arguments[0].parameter
+
+
+def mealy_headline(program: Program, inputs: Sequence[Column], targets: Column, deadline: float = math.inf) -> str:
+    """How far its machine can be trusted. For that, one is learned again without some of the rows."""
+    traces = _traces(inputs[input_number(program)], targets)
+    held = traces[::_HELD_ONE_IN]
+    learned = learn([trace for index, trace in enumerate(traces) if index % _HELD_ONE_IN], deadline)
+    if learned is None:
+        return "The machine is doubtful: without a tenth of the rows, none was found."
+    wrong = sum(transduce(trace.inputs, learned.machine) != trace.outputs for trace in held)
+    tested = counted(len(held), "held-out row")
+    if wrong:
+        return f"The machine is approximate: it failed on {wrong:,} of {tested} ({100 * wrong / len(held):.3g}%)."
+    return f"The machine is exact on {tested}."
 
 
 def machine_in(program: Program) -> Machine:
