@@ -149,3 +149,14 @@ def test_operators_are_applied_in_their_order(order, value):
 def test_a_malformed_expression_has_no_value(tokens):
     with pytest.raises(ValueError):
         value_of(tokens, "usual")
+
+
+def test_many_numbers_are_sorted_as_numbers_and_not_as_names():
+    law = law_of(lines_of(of_a_list(lambda items: sorted(items, key=int), list(map(str, range(50))))))
+    assert verdicts(law, ["-3", "700", "-4", "#", "-4", "-3", "700"], "x#x") == [True, False]
+
+
+def test_marks_that_stand_together_are_quoted_together():
+    law = law_of(lines_of(LANGUAGES["sum with spaces"]))
+    assert law.explain().summary[1] == "A sequence is x, “ + ”, y, “ =” and the answer."
+    assert "which is “42”. Here" in law.demand(law.after_all(law.start(), "12 + 30 = 4"), "3")

@@ -15,7 +15,7 @@ from ritornel.rules.evidence import broken_lines
 from ritornel.rules.function.answer import Answer, following
 from ritornel.rules.function.counts import counts_by_context
 from ritornel.rules.function.layout import Line, cut
-from ritornel.rules.function.numerals import PADDING, Spelling
+from ritornel.rules.function.numerals import BLANK, PADDING, Spelling
 from ritornel.rules.function.operands import Fixed, restored_operand, stored_operand
 from ritornel.rules.function.shape import Context, Shape
 from ritornel.rules.programs.language import Program, Run, TooLongError
@@ -125,7 +125,7 @@ class FunctionLaw(Law):
         if place.fault:
             return f"{opening}. There is none, since {place.fault}, so nothing may follow"
         needed = either(map(quoted, following(place.spelling, place.done)))
-        return f"{opening}, which is {_shown(place.spelling)}. Here that needs {needed}"
+        return f"{opening}, which is {_shown(place.spelling, self.answer)}. Here that needs {needed}"
 
     @cached_property
     def _names(self) -> list[str]:
@@ -140,8 +140,14 @@ class FunctionLaw(Law):
 
     @cached_property
     def _layout_words(self) -> str:
-        parts = [part for pair in zip(self._names, map(quoted, self.shape.marks), strict=True) for part in pair if part]
-        return f"{', '.join(parts)} and the answer"
+        parts = []
+        marks: list[str] = []  # since the last operand
+        for name, mark in zip(self._names, self.shape.marks, strict=True):
+            if name:
+                parts += [_in_one_piece(marks), name] if marks else [name]
+                marks = []
+            marks.append(mark)
+        return f"{', '.join([*parts, _in_one_piece(marks)])} and the answer"
 
     def explain(self) -> Explanation:
         marker = quoted(self.shape.marks[-1])
@@ -203,9 +209,13 @@ def _in_order(read: _Read) -> Line:
     return tuple(reversed(symbols))
 
 
-def _shown(spelling: Sequence[Symbol | None]) -> str:
+def _in_one_piece(marks: Sequence[str]) -> str:
+    return quoted(("" if all(len(mark) == 1 for mark in marks) else " ").join(marks))
+
+
+def _shown(spelling: Sequence[Symbol | None], answer: Answer) -> str:
     symbols = [own if isinstance(own, str) else "…" for own in spelling[:-1] if own is not PADDING]
-    if not symbols:
-        return "empty"
-    joint = "" if all(len(symbol) == 1 for symbol in symbols) else " "
-    return quoted(joint.join(symbols[:_MOST_SHOWN] + ["…"] * (len(symbols) > _MOST_SHOWN)))
+    if len(symbols) > _MOST_SHOWN:
+        symbols[_MOST_SHOWN:] = ["…"]
+    is_text = answer.numerals.base is not None or BLANK in symbols
+    return quoted(("" if is_text else " ").join(symbols).strip()) if symbols else "empty"

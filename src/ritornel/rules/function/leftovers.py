@@ -7,11 +7,12 @@ from dataclasses import replace
 from itertools import chain, pairwise
 
 from ritornel.rules.function.law import FunctionLaw
-from ritornel.rules.function.layout import Fields, Line, usual
+from ritornel.rules.function.layout import Fields, Line
 from ritornel.rules.function.operands import Fixed
 from ritornel.rules.function.search import inputs_read
 
 _ENOUGH = 1_000  # lines
+_NEARLY_ALL = 0.97  # of the lines. Of the numbers below a power of ten, nine in ten have one length
 _COMMON_ITEMS = 20  # whose pairs are looked at
 _SURELY_SEEN = 10  # a pair of neighbours that chance would have brought so often is forbidden if it never came
 _STANDARD_ERRORS = 4  # by which neighbours must depend on each other, for that to be a habit
@@ -34,7 +35,9 @@ def with_leftovers(
             continue
         inputs += 1
         column = [fields[number] for fields in rows]
-        has_fixed_lengths |= (usual(list(map(len, column))) or 0) > 1
+        length, lines = Counter(map(len, column)).most_common(1)[0]
+        if length > 1 and lines >= _NEARLY_ALL * len(column):
+            has_fixed_lengths = True
         if operand.kind != "n":
             lists.append(list(map(operand.value, column)))
 

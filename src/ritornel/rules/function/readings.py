@@ -25,7 +25,9 @@ def question_readings(columns: Sequence[Column]) -> Iterator[list[Operand]]:
     if not varying:
         return
     with_numbers = [column for column in varying if 2 * sum(any(map(is_integer, own)) for own in column) > len(column)]
-    for numerals in [None, *_spellings(with_numbers)]:
+    spellings = list(_spellings(with_numbers))
+    are_quantities = sum(map(is_integer, set(chain.from_iterable(chain(*with_numbers))))) > _DECIMAL  # and not names
+    for numerals in [*spellings, None] if are_quantities else [None, *spellings]:
         options = [_operands(column, numerals) for column in columns]
         if numerals is None or any(own[0].numerals for own in options):
             for rank in range(max(map(len, options))):
