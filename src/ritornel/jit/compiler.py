@@ -32,14 +32,14 @@ _SEAL_BYTES = hashlib.sha256().digest_size
 class _SealedEntries:
     """A file for each signature of a kernel. Numba's own files have no checksum, and damaged code would be run."""
 
-    def __init__(self, stem: Path, source_stamp: object) -> None:
-        self.stem, self.source_stamp = stem, source_stamp
+    def __init__(self, stem: Path) -> None:
+        self.stem = stem
 
     def _path(self, key: object) -> Path:
         return Path(f"{self.stem}.{hashlib.sha256(repr(key).encode()).hexdigest()[:8]}.nbc")
 
     def _seal(self, key: object, content: bytes) -> bytes:
-        return hashlib.sha256(repr((numba.__version__, self.source_stamp, key)).encode() + content).digest()
+        return hashlib.sha256(repr((numba.__version__, key)).encode() + content).digest()
 
     def load(self, key: object) -> Any:
         try:
@@ -60,8 +60,7 @@ class _QuickCache(FunctionCache):
 
     def __init__(self, function: Function) -> None:
         super().__init__(function)
-        stem = Path(self.cache_path, self._impl.filename_base)
-        self._cache_file = _SealedEntries(stem, self._impl.locator.get_source_stamp())
+        self._cache_file = _SealedEntries(Path(self.cache_path, self._impl.filename_base))
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with contextlib.suppress(OSError, InputError):
@@ -80,7 +79,8 @@ class _QuickCache(FunctionCache):
 def _helpers_digest(folder: Path) -> str:
     """A digest of the files whose compiled code a kernel in `folder` may call.
 
-    Numba's cache notices edits to a kernel's own file only, so this goes into the name of each cache entry.
+    Numba's cache goes by the date of a kernel's own file, which misses edits to the others and changes with every
+    installation. This goes into the name of each cache entry instead.
     """
     package = Path(__file__).parents[1]
     sources = [(package / name).read_bytes() for name in _SHARED_FILES]
