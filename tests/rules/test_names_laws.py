@@ -103,7 +103,7 @@ def test_a_stack_is_left_to_a_machine_and_random_names_have_no_law():
 
 def test_labels():
     good = list(map(flat, traces(0)))
-    law, label = finding("names", good + [line[:-2] for line in good], ["kept"] * 100 + ["leak"] * 100)
+    law, label, *_ = finding("names", good + [line[:-2] for line in good], ["kept"] * 100 + ["leak"] * 100)
     assert label == "kept" and keeps(law, "open x open y close x close y")
 
 

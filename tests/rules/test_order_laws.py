@@ -113,7 +113,7 @@ def test_labels_need_not_say_which_is_valid():
     rng = random.Random(0)
     good = orders(0)
     bad = [rng.sample(line[1:], len(line) - 1) for line in orders(1)]
-    law, label = finding("order", good + bad, ["y2"] * len(good) + ["y1"] * len(bad))
+    law, label, *_ = finding("order", good + bad, ["y2"] * len(good) + ["y1"] * len(bad))
     assert label == "y2" and all(keeps(law, line) for line in orders(2))
 
 

@@ -70,9 +70,6 @@ class Law(ABC):
     reads_text: ClassVar[bool] = False
     counts_keep_to_it: ClassVar[bool] = True  # or else `counts` knows less than the law, and must be restricted
     tells_facts: ClassVar[bool] = False  # whether it has `facts` for a network
-    # The share of its training lines that its finder saw to be cut short. So many more than usual may break it.
-    cut_short: float = 0
-    bits_in_cells: float = 0  # that it saved in the `columns` of its training data, which `expected` cannot show
 
     @property
     def suffices(self) -> bool:
@@ -92,16 +89,6 @@ class Law(ABC):
     @property
     def columns(self) -> Collection[str]:
         """The features that it reads. Wherever they are known, a symbol comes to it as an `Event`."""
-        return ()
-
-    @property
-    def companions(self) -> Collection[str]:
-        """The kinds of law that may stand beside it. Where events interleave, most would only memorise their orders."""
-        return KINDS
-
-    @property
-    def needs(self) -> Collection[str]:
-        """The kinds of law without which it must not stand, since it leaves part of the data to them."""
         return ()
 
     @abstractmethod

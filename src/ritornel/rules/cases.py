@@ -90,6 +90,10 @@ class Cases:
         """Whether all are verbs. A law of those alone would repeat the law for each name, or bound their number."""
         return bool(self.verbs) and all(own in self.verbs for own in activities if isinstance(own, str))
 
+    def finding(self, law: Law) -> Finding:
+        """Of a law that was found in these cases."""
+        return Finding(law, needs=("names",) if self.verbs else (), cut_short=self.cut_short)
+
     @property
     def total(self) -> int:
         return int(self.weights.sum())
@@ -186,7 +190,7 @@ def is_whole_cases(job: Job) -> bool:
     return bool((corpus.ids[corpus.offsets[1:] - 1] == END).all())
 
 
-def from_valid_cases(job: Job, laws_of: Callable[[Corpus], Iterable[Law | None]]) -> Finding | None:
+def from_valid_cases(job: Job, found_in: Callable[[Corpus], Iterable[Finding | None]]) -> Finding | None:
     """A finder, made from one that needs valid cases alone, and offers laws with the likeliest first, up to a None.
 
     Labels choose among those laws. Of two labels, the valid one is that which errs less.
@@ -195,15 +199,14 @@ def from_valid_cases(job: Job, laws_of: Callable[[Corpus], Iterable[Law | None]]
     if job.out_of_time() or not is_whole_cases(job):
         return None
     if corpus.labels is None:
-        law = next(iter(laws_of(corpus)), None)
-        return Finding(law) if law else None
+        return next(iter(found_in(corpus)), None)
 
     conventional = conventionally_valid(job.labels(), job.reading.label)
     findings = []
     for label in [conventional] if conventional else job.labels():
         own = corpus.select([index for index, given in enumerate(corpus.labels) if given == label])
         if len(own) >= FEWEST_CASES:
-            findings += [Finding(law, label) for law in takewhile(bool, laws_of(own)) if law]
+            findings += [found._replace(valid_label=label) for found in takewhile(bool, found_in(own)) if found]
     findings.sort(key=lambda own: -own.law.bits)  # where both labels would do, that with more to say
     return min(findings, key=lambda own: mistakes(Rule([own.law], own.valid_label), corpus).sum(), default=None)
 

@@ -117,7 +117,7 @@ class _LawSearch:
                 continue
             found.append(candidate)
             if self.chosen([candidate]):  # only a law that is worth keeping by itself may rule out others
-                wanted &= set(candidate.final.law.companions)
+                wanted &= set(candidate.final.companions)
                 found = [own for own in found if own is candidate or own.final.law.kind in wanted]
                 law = candidate.final.law
                 if candidate.extrapolates or law.compares_names or law.columns:  # later kinds must pass over names
@@ -130,7 +130,7 @@ class _LawSearch:
         split = self.split
         training, held = split.training, split.held
         tested = self._find(kind, training, start)
-        if tested is None or _too_many(mistakes(rule_of([tested]), training), _MOST_DAMAGED + tested.law.cut_short):
+        if tested is None or _too_many(mistakes(rule_of([tested]), training), _MOST_DAMAGED + tested.cut_short):
             return None
         extrapolates = _holds(tested, training, split.longest)
         if not extrapolates:
@@ -178,7 +178,7 @@ def _holds(finding: Finding, training: Corpus, held: Corpus) -> bool:
     wrong = mistakes(rule, training)
     # Training may happen to have less than its share of the damage, so its rate is taken two standard errors higher.
     damaged = (wrong.sum() + 2 * math.sqrt(wrong.sum())) / len(wrong)
-    return not _too_many(mistakes(rule, held), min(damaged, _MOST_DAMAGED + finding.law.cut_short) + _RARE_CASES)
+    return not _too_many(mistakes(rule, held), min(damaged, _MOST_DAMAGED + finding.cut_short) + _RARE_CASES)
 
 
 def _price(job: Job) -> float:
@@ -193,9 +193,9 @@ def _chosen(candidates: Sequence[_Candidate], evidence: Evidence, price: float) 
     def worth(some: Sequence[_Candidate]) -> float:
         if len({own.final.law.kind for own in some}) < len(some):  # one law of a kind says all that two could
             return -math.inf
-        if not {kind for own in some for kind in own.final.law.needs} <= {own.final.law.kind for own in some}:
+        if not {kind for own in some for kind in own.final.needs} <= {own.final.law.kind for own in some}:
             return -math.inf
-        bits = evidence.bits([own.final for own in some]) + sum(own.final.law.bits_in_cells for own in some)
+        bits = evidence.bits([own.final for own in some]) + sum(own.final.bits_in_cells for own in some)
         if bits > 0:
             bits *= trust(sum(own.overfit for own in some))  # new data will have as many exceptions
             bits *= 1 if all(own.extrapolates for own in some) else _LENGTH_BOUND_DISCOUNT

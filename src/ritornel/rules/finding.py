@@ -13,7 +13,7 @@ from collections.abc import Callable, Sequence
 from pkgutil import resolve_name
 from typing import NamedTuple
 
-from ritornel.core.law import Law
+from ritornel.core.law import KINDS, Law
 from ritornel.fitting.job import Job
 
 # Labels that say yes, and names of a column in which yes means that a sequence is bad.
@@ -23,8 +23,15 @@ _BAD_COLUMNS = ("anomal", "abnormal", "odd", "outlier", "invalid", "bad", "error
 
 
 class Finding(NamedTuple):
+    """A law, and what its finder saw that bears on the choice. Only the law and the label are stored."""
+
     law: Law
     valid_label: str | None = None  # with labels, that of the sequences that keep the law
+    # The kinds of law that may stand beside it. Where events interleave, most would only memorise their orders.
+    companions: tuple[str, ...] = tuple(KINDS)
+    needs: tuple[str, ...] = ()  # the kinds without which it must not stand, since it leaves part of the data to them
+    cut_short: float = 0  # the share of the lines that seem to stop early. So many more than usual may break it
+    bits_in_cells: float = 0  # that it saves in the law's `columns`, which the symbols alone do not show
 
 
 def finder(kind: str) -> Callable[[Job, Finding | None], Finding | None]:

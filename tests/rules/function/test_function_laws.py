@@ -80,12 +80,12 @@ def test_it_leaves_to_other_kinds_what_the_questions_still_hide():
     assert law_of(lines_of(LANGUAGES["copy"])).suffices
     runs = [["a"] * n + ["b"] * n + ["#"] + ["c"] * n for n in range(1, 15)] * 5
     law = law_of(runs)
-    assert not law.suffices and "machine" in law.companions
+    assert not law.suffices and not law.has_free_operands
     habitual = [
         [own for item in line for own in [item] * (1 if item == "#" else 2)] for line in lines_of(LANGUAGES["copy"])
     ]
     law = law_of(habitual)
-    assert not law.suffices and "machine" not in law.companions
+    assert not law.suffices and law.has_free_operands
 
 
 @pytest.mark.parametrize("name", ["ternary product, lowest first", "numbers as words", "reversal", "sorted numbers"])

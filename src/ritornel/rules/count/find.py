@@ -22,10 +22,10 @@ _LEAST_COVERED = 0.1  # of the events. A law about fewer, such as the brackets i
 
 
 def find(job: Job, start: Finding | None) -> Finding | None:  # noqa: ARG001 - counting has no use for a start
-    return from_valid_cases(job, lambda corpus: (count_law(cases, corpus) for cases in selections(corpus, job.rule)))
+    return from_valid_cases(job, lambda corpus: (_found_in(cases, corpus) for cases in selections(corpus, job.rule)))
 
 
-def count_law(cases: Cases, corpus: Corpus) -> CountLaw | None:
+def _found_in(cases: Cases, corpus: Corpus) -> Finding | None:
     counts = cases.counted(cases.lines)
     equalities = list(_equalities(cases, counts))
     times = list(_times(cases, counts, equalities))
@@ -36,7 +36,7 @@ def count_law(cases: Cases, corpus: Corpus) -> CountLaw | None:
     if events[[activity in named for activity in cases.activities]].sum() < _LEAST_COVERED * events.sum():
         return None
     bits = price_of([_bits(len(sentence.activities), cases) for sentence in sentences], corpus)
-    return CountLaw(cases.occurring(), sentences, bits, bool(cases.verbs), cut_short=cases.cut_short)
+    return cases.finding(CountLaw(cases.occurring(), sentences, bits, ignores_others=bool(cases.verbs)))
 
 
 def _bits(terms: int, cases: Cases) -> float:

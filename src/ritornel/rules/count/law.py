@@ -1,6 +1,6 @@
 """Sentences about how often activities occur, as one law. Its place is the count of each activity that they name."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -31,16 +31,11 @@ class CountLaw(Law):
     description_bits: float
     ignores_others: bool = False  # beside a law for each name. Otherwise no other symbol may occur
     uses: Sequence[int] = ()  # for each sentence, the training cases that have one of its activities
-    cut_short: float = 0  # for the chooser alone, so it is not stored
 
     @property
     def has_memory(self) -> bool:
         bounded = {own.activity for own in self.sentences if isinstance(own, Times) and own.bounded}
         return any(not isinstance(own, Times) and bounded.isdisjoint(own.activities) for own in self.sentences)
-
-    @property
-    def needs(self) -> Collection[str]:
-        return ["names"] if self.ignores_others else []
 
     @cached_property
     def _concerning(self) -> Mapping[Symbol, Sequence[Sentence]]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ritornel.core.corpus import Corpus
-from ritornel.core.law import spelled
+from ritornel.core.law import KINDS, spelled
 from ritornel.fitting.job import Job
 from ritornel.rules.automaton.tables import whole_lines
 from ritornel.rules.finding import Finding, conventionally_valid
@@ -37,7 +37,8 @@ def find(job: Job, start: Finding | None) -> Finding | None:
         function = best_function(searched, possible, job.deadline)
         if function is not None and not (job.structure.model == "machine" and function.only_moves_a_list):
             invalid = _distinct(_lines(corpus, order[~is_valid]))
-            return Finding(law_of(function, lines, invalid, len(corpus.vocabulary)), label)
+            law = law_of(function, lines, invalid, len(corpus.vocabulary))
+            return Finding(law, label, companions=(law.kind, "pattern") if law.has_free_operands else tuple(KINDS))
     return None
 
 

@@ -1,13 +1,13 @@
 """The law that what follows a marker is a function of what precedes it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 from ritornel.core.corpus import Corpus
 from ritornel.core.explanation import Clause, Explanation
-from ritornel.core.law import KINDS, Expected, Law, Symbol, either, quoted
+from ritornel.core.law import Expected, Law, Symbol, either, quoted
 from ritornel.core.predictor import Storable
 from ritornel.core.rule import Rule
 from ritornel.data.vocabulary import END, Vocabulary
@@ -58,10 +58,6 @@ class FunctionLaw(Law):
     @property
     def suffices(self) -> bool:
         return self.has_random_operands
-
-    @property
-    def companions(self) -> Collection[str]:
-        return (self.kind, "pattern") if self.has_free_operands else KINDS
 
     @property
     def has_memory(self) -> bool:

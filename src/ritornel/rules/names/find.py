@@ -26,16 +26,16 @@ _OFTEN_IN_TURN = 0.1  # of the events. Where names overlap less often, their tur
 
 
 def find(job: Job, start: Finding | None) -> Finding | None:  # noqa: ARG001 - slicing has no use for a start
-    return from_valid_cases(job, lambda corpus: [_best_law(corpus)])
+    return from_valid_cases(job, lambda corpus: [_first_finding(corpus)])
 
 
-def _best_law(corpus: Corpus) -> NamesLaw | None:
+def _first_finding(corpus: Corpus) -> Finding | None:
     """Of several columns that hold names, the first."""
-    laws = (_law_of(events, corpus.vocabulary) for events in readings(corpus) if len(events.verbs))
-    return next(filter(None, laws), None)
+    findings = (_found_in(events, corpus.vocabulary) for events in readings(corpus) if len(events.verbs))
+    return next(filter(None, findings), None)
 
 
-def _law_of(events: NamedEvents, vocabulary: Vocabulary) -> NamesLaw | None:
+def _found_in(events: NamedEvents, vocabulary: Vocabulary) -> Finding | None:
     ids, numbers = np.unique(events.verbs, return_inverse=True)
     verbs = Vocabulary([vocabulary.symbols[verb] for verb in ids])
     events = events._replace(verbs=numbers + 1)
@@ -67,8 +67,10 @@ def _law_of(events: NamedEvents, vocabulary: Vocabulary) -> NamesLaw | None:
         arguments={symbols[verb]: count for verb, count in events.arguments.items() if verb in ids},
     )
     each = AutomatonLaw(verbs, arcs).tallied(slices.corpus(verbs))
-    may_nest = in_turn >= _OFTEN_IN_TURN
-    return NamesLaw(each, syntax, [verbs.symbols[verb] for verb in reentrant], may_nest, saved if events.column else 0)
+    law = NamesLaw(each, syntax, [verbs.symbols[verb] for verb in reentrant])
+    # An automaton would take the names for activities. Names that come in turn may also nest, as a machine can say.
+    companions = ("names", "order", "count", *(["machine"] if in_turn >= _OFTEN_IN_TURN else []))
+    return Finding(law, companions=companions, bits_in_cells=saved if events.column else 0)
 
 
 def _outermost(slices: Slices) -> tuple[Slices, list[int]]:

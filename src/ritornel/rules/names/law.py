@@ -47,8 +47,6 @@ class NamesLaw(Law):
     each: AutomatonLaw  # of one name's verbs
     syntax: Syntax
     reentrant: Sequence[str] = ()  # verbs that a name may get again before its life ends, and must then end once more
-    may_nest: bool = False  # the names come in turn, as in a stack. For the chooser alone, so it is not stored
-    bits_in_cells: float = 0  # likewise
 
     @property
     def has_memory(self) -> bool:
@@ -61,11 +59,6 @@ class NamesLaw(Law):
     @property
     def columns(self) -> Collection[str]:
         return [self.syntax.column] if self.syntax.column else []
-
-    @property
-    def companions(self) -> Collection[str]:
-        """An automaton would take the names for activities."""
-        return [self.kind, "order", "count", *(["machine"] if self.may_nest else [])]
 
     @cached_property
     def verbs(self) -> Mapping[str, None]:

@@ -28,10 +28,10 @@ _SWAPPED = 0.03  # the share of neighbours that also come in the other order
 
 def find(job: Job, start: Finding | None) -> Finding | None:  # noqa: ARG001 - the search has no use for a start
     say_if_too_many_activities(job)
-    return from_valid_cases(job, lambda corpus: (order_law(cases, corpus) for cases in selections(corpus, job.rule)))
+    return from_valid_cases(job, lambda corpus: (_found_in(cases, corpus) for cases in selections(corpus, job.rule)))
 
 
-def order_law(cases: Cases, corpus: Corpus) -> OrderLaw | None:
+def _found_in(cases: Cases, corpus: Corpus) -> Finding | None:
     share = min(_ENOUGH_CASES / cases.total, 1)
     copies = np.repeat(np.arange(len(cases.lines)), np.ceil(cases.weights * share).astype(int))
     lines = [cases.lines[index] for index in copies.tolist()]
@@ -49,8 +49,9 @@ def order_law(cases: Cases, corpus: Corpus) -> OrderLaw | None:
         bans.append(Ban(imposers[ban.after], symbols[ban.banned], until, ban.anywhere, ban.worth))
     naming = math.log2(len(symbols))
     bits = price_of([naming + ban.price for ban in found], corpus)
+    finding = cases.finding(OrderLaw(cases.occurring(), bans, bits, ignores_others=bool(cases.verbs)))
     is_concurrent = not cases.verbs and saved > _PROCESS_SAVES and _is_concurrent(cases)
-    return OrderLaw(cases.occurring(), bans, bits, bool(cases.verbs), is_concurrent, cases.cut_short)
+    return finding._replace(companions=("order", "count")) if is_concurrent else finding
 
 
 def _is_concurrent(cases: Cases) -> bool:

@@ -5,7 +5,7 @@ that it has been imposed, and not lifted since. The high bit says that it has no
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple, Self
@@ -42,18 +42,8 @@ class OrderLaw(FiniteLaw):
     bans: Sequence[Ban]
     description_bits: float
     ignores_others: bool = False  # beside a law for each name. Otherwise no other symbol may occur
-    is_concurrent: bool = False  # for the chooser alone, so it is not stored
-    cut_short: float = 0  # likewise
     # How often one symbol directly followed another in the training cases that keep it. END is also the start.
     follows: Mapping[tuple[Symbol, Symbol], int] = field(default_factory=dict)
-
-    @property
-    def companions(self) -> Collection[str]:
-        return (self.kind, "count") if self.is_concurrent else super().companions
-
-    @property
-    def needs(self) -> Collection[str]:
-        return ["names"] if self.ignores_others else []
 
     @cached_property
     def _effects(self) -> Mapping[Symbol, _Effect]:
