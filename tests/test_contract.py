@@ -54,6 +54,8 @@ OPTIONS = {
     "machine": {"model": "machine", "rounds": 1},
     "machine, forgetful, no end": {"model": "machine", "rounds": 1, "remembered": 2, "no_end": True},
     "machine, closed": {"model": "machine", "rounds": 1, "closed": True, "alphabet": [*KNOWN, "<unk>"]},
+    "function": {},
+    "function, forgetful, no end": {"remembered": 2, "no_end": True},
 }
 MIXTURES = {"mixture": {"cache": ["ngram", "neural"]}, "geometric mixture": {"geometric": True}}
 NAMES = [*OPTIONS, *MIXTURES, "restricted network", "automaton"]
@@ -72,7 +74,8 @@ def fresh(name):
     if name == "automaton":
         corpus = corpus_of(DATA)
         return ritornel.Model(stochastic.fitted(Job(Structure(), {}, corpus), corpus, effort=0))
-    return ritornel.train(MIRRORED if "machine" in name else DATA, seed=3, threads=1, **OPTIONS[name])
+    has_a_rule = name.startswith(("machine", "function"))
+    return ritornel.train(MIRRORED if has_a_rule else DATA, seed=3, threads=1, **OPTIONS[name])
 
 
 trained = functools.cache(fresh)

@@ -79,6 +79,8 @@ def figures(model, name=None):
         return [number for row in model.apply(pd.DataFrame({"given": [[9, 4, 7], [5]]})).predicted for number in row]
     if name == "grammar":
         return model.score([list("[[70,8]]"), list("[1,]")]).surprisal.tolist()[:12]
+    if name == "function":
+        return model.score([list("60+62=122"), list("6+4=11")]).surprisal.tolist()
     if name == "log":
         return model.score(LOG)[["surprisal", "time_surprisal"]][:6].fillna(0).to_numpy().ravel().tolist()
     return model.score(TUNES if name in MELODY_RECIPES else PROBES, spell=False).surprisal.tolist()[:12]
@@ -165,6 +167,7 @@ def record():
     models["restricted"] = ritornel.Model(restricted(predictor_of(models["machine"]).rule, network, corpus))
     models["pattern"] = ritornel.train([list(f"ID-{n * 7919 % 10_000:04}") for n in range(60)], tokens="chars")
     models |= trace_models()
+    models["function"] = ritornel.train([list(f"{x}+{y}={x + y}") for x in range(0, 200, 19) for y in range(0, 30, 7)])
     nested = ["[" * (n % 4) + ",".join(map(str, range(n, n + n % 3 + 1))) + "]" * (n % 4) for n in range(60)]
     models["grammar"] = ritornel.train(list(map(list, nested)), tokens="chars")
     models["regular"] = ritornel.train([["60", "62"] * n for n in range(1, 30)], threads=1)

@@ -19,6 +19,7 @@ from ritornel.errors import InputError, unknown_name
 # The kinds of law, the plainest and cheapest first. Each is a folder of `rules/`, whose `law.py` has the class named
 # here, and whose `find.py` has its finder (see `rules/finding.py`). Model files store the names.
 KINDS = {
+    "function": "FunctionLaw",  # it gives up at once without a marker, and other kinds would memorise its answers
     "grammar": "GrammarLaw",  # it asks for brackets that nest, which no pattern can say
     "pattern": "PatternLaw",
     "names": "NamesLaw",
