@@ -10,10 +10,13 @@ import pytest
 from helpers import corpus_of
 from tracing import damaged, found, keeps, reason
 
+import ritornel
 from ritornel.core.law import spelled
+from ritornel.core.rule import Rule
 from ritornel.rules.count.law import CountLaw
 from ritornel.rules.count.sentences import Equality, Lead, Times
 from ritornel.rules.count.tables import relations
+from ritornel.rules.restricting import restricted
 
 ACTIVITIES = ["asked", "sent", "lost", "copied", "noted"]
 
@@ -140,3 +143,15 @@ def test_it_expects_what_it_takes_and_is_stored_whole():
     for own in broken, config | {"activities": ["asked"]}:
         with pytest.raises(ValueError, match="count law"):
             CountLaw.restore(corpus.vocabulary, own)
+
+
+def test_samples_end_where_many_counts_must_balance():
+    rng = random.Random(0)
+    pairs = [(f"take{number}", f"give{number}") for number in range(5)]
+    lines = [[own for pair in pairs for own in pair * rng.randint(1, 3)] for _ in range(80)]
+    lines = [rng.sample(line, len(line)) for line in lines]
+    law, corpus = found("count", lines), corpus_of(lines)
+    model = ritornel.Model(restricted(Rule([law]), law.counts(corpus), corpus))
+    samples = model.generate(count=10, length=30, seed=0)
+    assert model.check(samples).valid.all()
+    assert len(set(map(tuple, samples))) == 10 and min(map(len, samples)) >= 10

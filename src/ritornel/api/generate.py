@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, runtime_checkable
@@ -15,10 +15,12 @@ from ritornel.data.reading import Reading, Record
 from ritornel.errors import InputError
 from ritornel.files import make_folder, replacing
 from ritornel.rules.check import Checker
+from ritornel.rules.monitor import runs_up_debts
 from ritornel.rules.predictor import RuledPredictor
 from ritornel.scoring.stream import Stream, continuation
 
 _TRIES = 50  # for a sample that keeps the rule
+_HASTE_PER_TRY = 0.25  # nats for each symbol that is owed. Haste bends the probabilities, so it grows slowly
 _LENGTH = 100  # symbols
 _TEXT_LENGTH = 20_000  # characters, since a file, a line of a log or a nested text must be able to end
 _log = logging.getLogger("ritornel")
@@ -76,17 +78,26 @@ class Sampler:
         """A whole sequence; or failing that, the beginning of one."""
         beginning = self.prefix.symbols
         inner = self.predictor.predictor if isinstance(self.predictor, RuledPredictor) else None
-        for _ in range(_TRIES if temperature else 1):
+        for stream in self._tries(start) if temperature else [start]:
             if isinstance(inner, Draws):
                 prefix = self.prefix.symbols
                 symbols = prefix + inner.drawn(self.reading.fold(prefix), self.length, temperature, rng)
             else:
-                symbols = self._drawn(start, temperature, rng)
+                symbols = self._drawn(stream, temperature, rng)
             if not self._fault(symbols, self.predictor.vocabulary.end):
                 return symbols
             if not self._fault(symbols, ends=False):
                 beginning = symbols
         return beginning
+
+    def _tries(self, start: Stream) -> Iterator[Stream]:
+        """Under counts that must balance, a sample may seldom be able to end. So each try makes more for the end."""
+        predictor = self.predictor
+        for failed in range(_TRIES):
+            if failed and isinstance(predictor, RuledPredictor) and runs_up_debts(predictor.rule):
+                yield Stream(predictor.hurried(failed * _HASTE_PER_TRY), self.reading, self.prefix)
+            else:
+                yield start
 
     def _drawn(self, start: Stream, temperature: float, rng: np.random.Generator) -> list[str]:
         attributes = (self.attributes[step] if step < len(self.attributes) else {} for step in range(self.length))
