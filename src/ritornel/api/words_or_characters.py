@@ -12,6 +12,7 @@ from itertools import chain, islice
 
 import numpy as np
 
+from ritornel.core.brackets import CLOSERS
 from ritornel.core.corpus import Tally
 from ritornel.core.family import Structure
 from ritornel.core.law import KINDS, law_class
@@ -32,6 +33,7 @@ _LONE_SHARE = 0.05  # of the words, which come only once
 _MANY_NUMBERS = 20  # distinct words with digits, which are more likely quantities than symbols
 _ONE_SHAPE = 0.9  # the share of the lines that must then have the same number of words
 _CODE_SHARE = 0.2  # of the lines, which must have a clinging bracket
+_FEWEST_KEYWORDS = 3
 _BRACKET = re.compile(r"[][(){}<>]")
 _ENCLOSED_WORD = re.compile(r"[\[({<]/?\w*[])}>]|[<>=-]+")
 _SHORT_VALUE = 3  # words. Lines with fewer on average are names, such as those of towns, and not sequences
@@ -46,7 +48,7 @@ def needs_characters(sample: Sequence[Record], reading: Reading, deadline: float
     lines = [str(record.text).split() for record in sample]
     if len(lines) < _FEWEST_LINES:
         return False
-    is_code = _is_code(lines)
+    is_code = _is_code(lines) or _has_blocks(lines)
     has_values = (_has_open_words(lines) or _has_numeric_fields(lines)) and not _repeats_names(lines)
     if not (is_code or has_values):
         return False
@@ -56,7 +58,8 @@ def needs_characters(sample: Sequence[Record], reading: Reading, deadline: float
     as_characters = reading.updated(_AS_CHARACTERS)
     kinds_of_text = [kind for kind in KINDS if law_class(kind).reads_text]
     of_characters = _rule(sample, as_characters, kinds_of_text, deadline)
-    if not of_characters.laws or _failed(of_characters) > _MOST_FAILED:
+    is_shaky = _failed(of_characters) > _MOST_FAILED and not any(law.suffices for law in of_characters.laws)
+    if not of_characters.laws or is_shaky:
         return False
     are_names = sum(map(len, lines)) < _SHORT_VALUE * len(lines) and _has_open_words(lines)
     if not are_names and _only_spells_words(of_characters, lines, as_characters):
@@ -87,6 +90,13 @@ def _is_code(lines: Lines) -> bool:
     if all(counts[word] > 1 for word in clinging):  # they are an alphabet, such as (0 and )0
         return False
     return sum(not clinging.isdisjoint(line) for line in lines) >= _CODE_SHARE * len(lines)
+
+
+def _has_blocks(lines: Lines) -> bool:
+    """Whether brackets stand alone among keywords, as in `twice [ left ]`. Among letters they are an alphabet."""
+    keywords = {word for word in chain.from_iterable(lines) if len(word) > 1 and word.isalpha()}
+    with_blocks = sum(any(opener in line and closer in line for opener, closer in CLOSERS.items()) for line in lines)
+    return len(keywords) >= _FEWEST_KEYWORDS and with_blocks >= _CODE_SHARE * len(lines)
 
 
 def _repeats_names(lines: Lines) -> bool:

@@ -3,6 +3,7 @@
 import csv
 import logging
 import os
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
@@ -23,6 +24,7 @@ from ritornel.files import check_input
 Data = Any  # a path, a DataFrame, a sequence of symbols inside a list, a Record, or a list of any of these
 
 _MARKUP = ("HTML", "XML", "JSON", "JSON Lines")  # on which models of characters are often trained
+_DOCUMENT = re.compile(r'(<[?!][^>]*>\s*)*<([\w:.-]++).*(</\2>|/>)|\[.*\]|\{.*\}|".*"|[\w.+-]+')
 _TEXT = FORMATS["text"]
 
 
@@ -201,9 +203,18 @@ def _format(path: str, reading: Reading) -> Format | str:
         grid = (next(csv.reader([line], delimiter=separator)) for line in lines for separator in ",\t;|")
         if name == "JSON Lines" or any(tables.header_score(row, reading) for row in grid if len(row) >= fewest):
             return FORMATS["jsonl" if name == "JSON Lines" else "delimited"]
+    if name in _MARKUP and suffix in _TEXT.suffixes and not reading.columns_named and _has_a_document_per_line(start):
+        return _TEXT
     if name is not None and (name, suffix) != ("XML", ".xml"):
         return FORMATS.get(name.lower(), name)
     return _TEXT if reading.as_text else FORMATS["delimited"] if reading.columns_named and format is _TEXT else format
+
+
+def _has_a_document_per_line(start: str) -> bool:
+    """The last line of a file's start may be cut short."""
+    lines = [line.strip() for line in start.split("\n")[:-1] if line.strip()]
+    whole = [bool(_DOCUMENT.fullmatch(line)) for line in lines]
+    return len(lines) > 1 and whole[0] and 2 * sum(whole) > len(lines)
 
 
 def _checked(item: Any) -> Any:

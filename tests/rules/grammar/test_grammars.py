@@ -205,7 +205,7 @@ def test_a_stored_model_scores_alike_and_quotes_no_stretch_of_its_files(menus, t
     [["name", "absent"], ["series", "a", ["name", "start"], "b"], ["repeat", ["repeat", "a", 9999, 9999], 99, 99]],
 )
 def test_a_damaged_grammar_is_refused(rule):
-    syntax = {"rules": [["start", rule]], "tokens": [], "brackets": [], "usual": {}}
+    syntax = {"rules": [["start", rule]], "tokens": [], "brackets": []}
     with pytest.raises(ValueError, match="its grammar"):
         GrammarLaw.restore(None, {"syntax": syntax, "lowercase": False})
 
@@ -231,7 +231,9 @@ def test_a_rich_language_keeps_its_frame():
 
     law = law_of([sheet() for _ in range(40)])
     assert all(keeps(law, sheet()) for _ in range(50))
-    assert not any(keeps(law, text) for text in ["a { b c; }", "a { b: c; d }", "a { b: c; ", "a { : c; }"])
+    assert not any(
+        keeps(law, text) for text in ["just some words", "a { b c; }", "a { b: c; d }", "a { b: c; ", "a { : c; }"]
+    )
 
 
 @pytest.mark.parametrize(
@@ -247,6 +249,99 @@ def test_a_rich_language_keeps_its_frame():
 def test_flat_values_get_no_grammar(line):
     rng = random.Random(0)
     assert learned_syntax([line(rng) for _ in range(100)]) is None
+
+
+def option(rng):
+    return rng.choice(["-v", f"-n {rng.randint(1, 99)}", f"--out {name(rng)}", f"--tag x{rng.randint(0, 999)}"])
+
+
+def command(rng):
+    return " ".join([rng.choice(["push", "pull"]), *(option(rng) for _ in range(rng.randint(1, 6))), name(rng) + ".db"])
+
+
+def formula(rng, depth=0):
+    """Only what stands in brackets is ever subtracted."""
+    kinds = [name(rng)[:2], str(rng.randint(1, 99)), "pi", *([None] if depth < 3 else [])]
+    operands = [own or f"({formula(rng, depth + 1)})" for own in rng.choices(kinds, k=rng.randint(1, 4))]
+    return "".join(operand + rng.choice("*/+-" if depth else "*/+") for operand in operands)[:-1]
+
+
+def statement(rng, depth=0):
+    """With no space after a keyword."""
+    simple = f"{rng.choice('abcdefghijklmn')}={rng.randint(0, 99)};"
+    if depth > 3 or rng.random() < 0.3:
+        return simple
+    inner = statement(rng, depth + 1)
+    return rng.choice(["loop" + inner, "loop" + simple, "{" + inner + statement(rng, depth + 1) + "}"])
+
+
+def page(rng, depth=0):
+    tag = rng.choice(["div", "p", "em"])
+    nests = [depth < 3 and rng.random() < 0.3 for _ in range(rng.randint(1, 5))]
+    parts = [page(rng, depth + 1) if own else rng.choice(["<br>", "<br>hi"]) for own in nests]
+    return f"<{tag}>{''.join(parts)}</{tag}>"
+
+
+def trained_on_lines(make, folder, count=100):
+    rng = random.Random(0)
+    lines = [make(rng) for _ in range(count)]
+    (folder / "lines.txt").write_text("\n".join(lines) + "\n")
+    return ritornel.train(folder / "lines.txt", threads=1), lines
+
+
+@pytest.mark.parametrize(
+    ("make", "valid", "invalid"),
+    [
+        (command, ["pull -v -v --tag x0 a.db"], ["pull -n a.db", "push --tag 7 a.db", "-v a.db"]),
+        (formula, ["a-b", "a*b-1", "((pi))"], ["a+*b", "()", "a-"]),
+        (statement, ["looplooploopz=1;"], ["loop", "ab=1;", "{a=1;loop}"]),
+        (page, ["<p>" + "<br>" * 50 + "</p>"], ["<p><em>hi</p>", "<p>hi</em>"]),
+    ],
+)
+def test_lines_get_a_grammar_that_takes_new_ones(make, valid, invalid, tmp_path):
+    model, _ = trained_on_lines(make, tmp_path)
+    assert model.explain()["kind"] == "grammar"
+    rng = random.Random(1)
+    texts = [*(make(rng) for _ in range(100)), *valid]
+    assert list(itertools.compress(texts, ~model.check(list(map(list, texts))).valid)) == []
+    assert not model.check(list(map(list, invalid))).valid.any()
+
+
+def test_samples_of_lines_are_new_and_keep_to_more_than_the_rule_says(tmp_path):
+    model, lines = trained_on_lines(command, tmp_path)
+    model.save(tmp_path / "model")
+    samples = ["".join(sample) for sample in ritornel.load(tmp_path / "model").generate(count=60, seed=0)]
+    usual = r"pu(sh|ll)( -v| -n [1-9][0-9]?| --out [a-z]{3,7}| --tag x[0-9]{1,3})+ [a-z]{3,7}\.db"
+    assert [sample for sample in samples if not re.fullmatch(usual, sample)] == []
+    assert len(set(samples) - set(lines)) == 60
+    stored = json.dumps(predictor_of(model).config())
+    assert not any(line.split()[-1][:-3] in stored for line in lines if len(line.split()[-1]) > 8)
+
+
+@pytest.mark.parametrize("make", [lambda rng: json.dumps(json_value(rng)), lambda rng: element(rng).replace("\n", "")])
+def test_a_text_file_may_have_a_document_on_each_line(make, tmp_path):
+    model, lines = trained_on_lines(make, tmp_path, count=60)
+    assert model.explain()["kind"] == "grammar"
+    (tmp_path / "new.txt").write_text(f"{lines[0]}\n{lines[1]}\n{max(lines, key=len)[:-1]}\n")
+    assert model.check(tmp_path / "new.txt").valid.tolist() == [True, True, False]
+
+
+def test_the_habits_of_arrays_are_no_law_and_only_the_own_quote_is_escaped():
+    rng = random.Random(0)
+
+    def file():
+        lists = [[prose(rng) + '"'] * rng.randint(0, 4), [{"a": 1}] * rng.randint(1, 3), [[1]], [1, 2]]
+        return json.dumps({name(rng): rng.choice([*lists, 7, "s", {}]) for _ in range(9)}, indent=2)
+
+    law = law_of([file() for _ in range(40)])
+    assert all(keeps(law, text) for text in ['{"a":[[1,2],[3]]}', '[1,"x",{}]', '["\\n"]'])
+    assert not keeps(law, """["it\\'s"]""")
+
+
+def test_a_declaration_keeps_to_its_settings(xml):
+    good = ['<?xml version="1.1" standalone="no"?><a/>', "<?any thing?><a/><?more?>"]
+    bad = ['<?xml version="1>0"?><a/>', '<?xml version SYSTEM "1.0"?><a/>', '<a b="<"/>', "<a/><b/>"]
+    assert xml.check(list(map(list, good + bad))).valid.tolist() == [True] * len(good) + [False] * len(bad)
 
 
 def test_several_keywords_may_share_a_closer():

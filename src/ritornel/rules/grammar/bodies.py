@@ -1,78 +1,140 @@
 """The automata of all bodies, over the grammar's own symbols."""
 
 import string
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 
 from ritornel.rules.export.expressions import START, Name, Text
-from ritornel.rules.grammar import widening
-from ritornel.rules.grammar.classes import Classes, is_mark, is_operand, symbol_classes
-from ritornel.rules.grammar.edges import Automaton, Edge
-from ritornel.rules.grammar.enclosures import COMMENT, STRING, TEXT
-from ritornel.rules.grammar.frames import framed, with_own_kind
-from ritornel.rules.grammar.merging import STOP, merged_automaton
-from ritornel.rules.grammar.nesting import CONTENT, Body, Element, Forest, Shapes
-from ritornel.rules.grammar.tokens import NUMBER, WORD, Symbol, Tokens
+from ritornel.rules.grammar.classes import Classes, damped, is_mark, is_operand, is_separator
+from ritornel.rules.grammar.edges import Automata, Automaton, Edge
+from ritornel.rules.grammar.enclosures import COMMENT, STRING
+from ritornel.rules.grammar.frames import framed, with_own_endings, with_own_kind
+from ritornel.rules.grammar.joint import Joint
+from ritornel.rules.grammar.markup import Markup, elements_of, open_markup
+from ritornel.rules.grammar.merging import STOP, Arcs, Bodies
+from ritornel.rules.grammar.nesting import Body, Bracket, Element, Forest, Shapes
+from ritornel.rules.grammar.tokens import Symbol, Tokens
 
+# How many times an automaton's bits count, at least. Files have habits that are no laws.
+_LOOSENESS_OF_LINES, _LOOSENESS_OF_FILES, _LOOSENESS_OF_FRAMES = 2, 4, 24
+_SURELY_ABSENT = 15  # times that a literal must have been expected in a bracket, to be left out of its class there
 # If this share of the files take an edge of their own in one body, the language is too rich to be learned in detail
-# from so few. Only frames are then kept, from automata whose bits count so many times.
-_UNRULY, _LOOSENESS = 0.08, 24
-_USUAL_TAG = 0.5  # the share of the files that must have a kind of declaration, for its inside to be a law
+# from so few. Only frames are then kept.
+_UNRULY = 0.08
+_COMMA = Text(",")
 
 
-def automata_of(forest: Forest, tokens: Tokens) -> dict[tuple[Name, int], Automaton]:
+def automata_of(forest: Forest, classes: Classes, tokens: Tokens, markup: Markup) -> Automata:
     """For each key of the bodies."""
     bodies = forest.bodies()
-    examples = len(forest.examples)
-    classes = symbol_classes(bodies, forest.shapes)
     by_key = defaultdict(list)
     for body in bodies:
         by_key[body.key].append(body)
-    automata = {key: _automaton(own, classes, forest.shapes, looseness=1) for key, own in by_key.items()}
+    numbers = {symbol: number for number, group in enumerate(classes, STOP + 1) for symbol in group}
+    operands = [number for number, group in enumerate(classes, STOP + 1) if is_operand(group)]
+    kinds = [_numbered(own, numbers) for own in by_key.values()]
+    overall = _weights(bodies)
+    joint = Joint(kinds, operands, [number for symbol, number in numbers.items() if is_separator(symbol)])
 
-    novel = {key: _novel_examples(automaton) for key, automaton in automata.items()}
-    frames = {}
-    if tokens.free_layout and max(novel.values()) > _UNRULY * examples:
-        anything = _any_token(classes, forest.shapes, tokens)
-        for key, own in by_key.items():
-            is_rare = 2 * len({body.example for body in own}) < examples
+    def automata() -> Automata:
+        found = {}
+        for (key, own), kind, arcs in zip(by_key.items(), kinds, joint.automata(tokens.free_layout), strict=True):
+            present = _weights(own)
+            members = [_members(group, present, overall) for group in classes]
+            found[key] = _automaton(arcs, members, own, kind.strings, forest.shapes)
+        return found
+
+    if not tokens.free_layout:
+        joint.simplify(_LOOSENESS_OF_LINES)
+        return automata()
+    novel = {key: _novel_examples(automaton) for key, automaton in automata().items()}
+    joint.loosen(_LOOSENESS_OF_FILES)
+    detailed = automata()
+    for key, own in by_key.items():
+        if _are_lists(own):
+            detailed[key] = _as_a_list(detailed[key], detailed)
+    examples = len(forest.examples)
+    anything = _any_token(classes, forest.shapes, tokens)
+    if elements_of(forest):
+        open_markup(detailed, forest, markup, anything)
+    elif max(novel.values()) > _UNRULY * examples:
+        joint.loosen(_LOOSENESS_OF_FRAMES)
+        for key, loose in automata().items():
+            is_rare = 2 * len({body.example for body in by_key[key]}) < examples
             if is_rare or novel[key] > 1:
-                frame = framed(_automaton(own, classes, forest.shapes, _LOOSENESS), anything, examples)
-                frames[key] = with_own_kind(frame, own, forest.shapes)
-    automata |= frames
-
-    edges = [edge for key in automata if key not in frames for edge in automata[key].edges.values()]
-    if tokens.free_layout:
-        widening.widen_outermost(automata[Name(START), 0].edges.values(), edges, forest.shapes)
-    else:
-        widening.narrow(edges)
-    widening.widen(edges, forest.shapes, tokens.free_layout)
-    widening.open_keywords(edges)
-    if tokens.free_layout:
-        _open_markup(automata, forest, _any_token(classes, forest.shapes, tokens))
-    return automata
+                detailed[key] = with_own_kind(framed(loose, anything, examples), by_key[key], forest.shapes)
+        outermost = Name(START), 0
+        detailed[outermost] = with_own_endings(detailed[outermost], by_key[outermost])
+    _open_outermost(detailed, forest.shapes)
+    return detailed
 
 
-def _open_markup(automata: dict[tuple[Name, int], Automaton], forest: Forest, anything: Sequence[Symbol]) -> None:
-    """The order of an element's content is a habit. So are the words of declarations, and all of the rarer ones."""
-    elements = [rule for rule, shape in forest.shapes.items() if isinstance(shape, Element)]
-    for key, automaton in automata.items():
-        rule, part = key
-        edges = list(automaton.edges.values())
-        if part == CONTENT and edges:
-            symbols = [symbol for edge in edges for symbol in edge.symbols]
-            if all(isinstance(symbol, Name) for symbol in symbols):
-                automata[key] = Automaton({(0, 0): Edge(symbols)}, final=[0])
-        elif rule in forest.declarations:
-            for edge in edges:
-                if any(isinstance(symbol, Text) and not is_mark(symbol) for symbol in edge.symbols):
-                    edge.other_words = True
-            if len({example for edge in edges for _, example in edge.uses}) < _USUAL_TAG * len(forest.examples):
-                run = 1 + max(state for pair in [(0, 0), *automaton.edges] for state in pair)
-                inside = [own for own in anything if own != Name(TEXT) and own not in elements]
-                automaton.edges[0, run] = Edge([WORD])
-                automaton.edges[run, run] = Edge([*inside, WORD, NUMBER])
-                automaton.final.append(run)
+def _numbered(bodies: Sequence[Body], numbers: Mapping[Symbol, int]) -> Bodies:
+    return Bodies([[numbers[item.symbol] for item in body.items] for body in bodies], [body.example for body in bodies])
+
+
+def _weights(bodies: Sequence[Body]) -> dict[Symbol, float]:
+    weights: dict[Symbol, float] = defaultdict(float)
+    for (symbol, _), times in Counter((item.symbol, body.example) for body in bodies for item in body.items).items():
+        weights[symbol] += damped(times)
+    return dict(weights)
+
+
+def _members(group: Sequence[Symbol], present: Mapping[Symbol, float], overall: Mapping[Symbol, float]) -> list[Symbol]:
+    """Those of a class that one kind of bracket may hold."""
+    share = sum(present.get(symbol, 0) for symbol in group) / sum(overall[symbol] for symbol in group)
+    return [own for own in group if own in present or is_operand(group) or share * overall[own] < _SURELY_ABSENT]
+
+
+def _automaton(
+    arcs: Arcs, members: Classes, bodies: Sequence[Body], strings: Sequence[Sequence[int]], shapes: Shapes
+) -> Automaton:
+    edges: dict[tuple[int, int], Edge] = defaultdict(Edge)
+    for state, own in arcs.items():
+        for number, target in own.items():
+            if number != STOP:
+                edges[state, target].symbols += members[number - STOP - 1]
+    for body, numbered in zip(bodies, strings, strict=True):
+        state = 0
+        after_word = isinstance(shapes.get(body.rule), Element) and body.part == 0  # attributes follow a name
+        for item, number in zip(body.items, numbered, strict=True):
+            target = arcs[state][number]
+            edge = edges[state, target]
+            edge.uses[item.symbol, body.example] += 1
+            edge.parts_words |= after_word and item.is_wordlike
+            edge.touches |= not item.spaced
+            after_word = item.is_wordlike
+            state = target
+    return Automaton(dict(edges), [state for state, own in arcs.items() if STOP in own])
+
+
+def _are_lists(bodies: Sequence[Body]) -> bool:
+    """Of operands with commas between them."""
+    filled = [[item.symbol for item in body.items] for body in bodies if body.items]
+    for symbols in filled:
+        if len(symbols) % 2 == 0 or set(symbols[1::2]) - {_COMMA} or any(map(is_mark, symbols[::2])):
+            return False
+    return any(len(symbols) > 1 for symbols in filled)
+
+
+def _as_a_list(automaton: Automaton, automata: Automata) -> Automaton:
+    """That the lists in some files hold one kind of thing, or so many, is a habit."""
+    items = {symbol: None for edge in automaton.edges.values() for symbol in edge.symbols if symbol != _COMMA}
+    for edge in [edge for other in automata.values() for edge in other.edges.values()]:
+        if len(items.keys() & edge.symbols) > 1:
+            items |= {symbol: None for symbol in edge.symbols if not is_mark(symbol)}
+    edges = {(0, 1): Edge([*items]), (1, 2): Edge([_COMMA]), (2, 1): Edge([*items])}
+    return Automaton(edges, final=[0, 1])
+
+
+def _open_outermost(automata: Automata, shapes: Shapes) -> None:
+    """Where a file is one bracket, few files show all that it may be. It may be whatever stands for that further in."""
+    outermost, *others = automata[Name(START), 0].edges.values()
+    used = {symbol for symbol, _ in outermost.uses}
+    if not others and all(isinstance(own, Name) and isinstance(shapes.get(own), Bracket) for own in used):
+        for edge in [edge for automaton in automata.values() for edge in automaton.edges.values()]:
+            if used <= set(edge.symbols):
+                outermost.symbols += [symbol for symbol in edge.symbols if symbol not in outermost.symbols]
 
 
 def _novel_examples(automaton: Automaton) -> int:
@@ -87,28 +149,3 @@ def _any_token(classes: Classes, shapes: Shapes, tokens: Tokens) -> list[Symbol]
     delimiters |= {mark for shape in shapes.values() for mark in (shape.opener[0], shape.closer[-1])}
     symbols = [*(symbol for group in classes for symbol in group), *map(Text, string.punctuation.replace("_", ""))]
     return [symbol for symbol in symbols if not (isinstance(symbol, Text) and symbol.text in delimiters)]
-
-
-def _automaton(bodies: Sequence[Body], classes: Classes, shapes: Shapes, looseness: float) -> Automaton:
-    numbers = {symbol: number for number, group in enumerate(classes, STOP + 1) for symbol in group}
-    operands = [number for number, group in enumerate(classes, STOP + 1) if is_operand(group)]
-    strings = [[numbers[item.symbol] for item in body.items] for body in bodies]
-    arcs = merged_automaton(strings, [body.example for body in bodies], operands, looseness)
-
-    edges: dict[tuple[int, int], Edge] = defaultdict(Edge)
-    for state, own in arcs.items():
-        for number, target in own.items():
-            if number != STOP:
-                edges[state, target].symbols += classes[number - STOP - 1]
-    for body, numbered in zip(bodies, strings, strict=True):
-        state = 0
-        after_word = isinstance(shapes.get(body.rule), Element) and body.part == 0  # attributes follow a name
-        for item, number in zip(body.items, numbered, strict=True):
-            target = arcs[state][number]
-            edge = edges[state, target]
-            edge.uses[item.symbol, body.example] += 1
-            edge.parts_words |= after_word and item.is_wordlike
-            edge.touches |= not item.spaced
-            after_word = item.is_wordlike
-            state = target
-    return Automaton(dict(edges), [state for state, own in arcs.items() if STOP in own])

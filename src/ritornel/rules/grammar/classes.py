@@ -14,7 +14,7 @@ from ritornel.rules.grammar.tokens import SPACE, Item, Symbol
 Classes = Sequence[Sequence[Symbol]]
 
 _NEIGHBOUR_BITS = 4.0  # to say that one class may follow another
-_RARE = 8  # uses. The automata can tell by themselves where a commoner literal stands
+_SEPARATORS = ("", ",", ";")  # which stand between operands as operators do, but only in some brackets
 _HARDLY = 0.1  # a mark is missing from one use of a bracket if it is so many times as common as in another
 _SURELY_MISSING = 10  # examples in which a mark would have shown, for its absence to set a use of a bracket apart
 
@@ -24,7 +24,7 @@ def damped(times: int) -> float:
     return math.log2(1 + times)
 
 
-def symbol_classes(bodies: Sequence[Body], shapes: Shapes) -> list[list[Symbol]]:
+def symbol_classes(bodies: Sequence[Body], shapes: Shapes, free_layout: bool) -> list[list[Symbol]]:
     """Joins two classes at a time, while that shortens the list of which may follow which, and the data under it."""
     uses = Counter[tuple[Hashable, Hashable, int]]()
     for body in bodies:
@@ -35,11 +35,10 @@ def symbol_classes(bodies: Sequence[Body], shapes: Shapes) -> list[list[Symbol]]
     counts = np.zeros((len(members), len(members)))
     for (first, second, _), times in uses.items():
         counts[numbers[first], numbers[second]] += damped(times)
-    rare = {own for own, number in numbers.items() if counts[number].sum() < _RARE}
 
     while True:
         are_symbols = np.array(list(map(_are_symbols, members)))
-        may_join = np.triu(np.outer(are_symbols, are_symbols), 1) & ~_unlike(members, rare, shapes)
+        may_join = np.triu(np.outer(are_symbols, are_symbols), 1) & ~_unlike(members, shapes, free_layout)
         savings = np.where(may_join, _savings(counts), 0)
         kept, gone = np.unravel_index(savings.argmax(), savings.shape)
         if savings[kept, gone] <= 0:
@@ -63,12 +62,21 @@ def is_mark(symbol: Hashable) -> bool:
     return isinstance(symbol, Text) and not any(map(str.isalnum, symbol.text))
 
 
-def _unlike(members: Sequence[Sequence[Hashable]], rare: set[Hashable], shapes: Shapes) -> np.ndarray:
-    """A mark never stands for an operand. Common literals stay apart, and so do the rules of one bracket."""
+def is_keyword(symbol: Hashable) -> bool:
+    return isinstance(symbol, Text) and not is_mark(symbol)
+
+
+def is_separator(symbol: Hashable) -> bool:
+    return isinstance(symbol, Text) and symbol.text.strip() in _SEPARATORS
+
+
+def _unlike(members: Sequence[Sequence[Hashable]], shapes: Shapes, free_layout: bool) -> np.ndarray:
+    """A mark never stands for an operand, nor in files for a keyword. Separators and a bracket's rules stay apart."""
     operands = np.array([is_operand(group) for group in members])
     marks = np.array([any(map(is_mark, group)) for group in members])
-    common = ~operands & np.array([not rare.issuperset(group) for group in members])
-    unlike = np.outer(operands, marks) | np.outer(marks, operands) | np.outer(common, common)
+    separators = np.array([is_separator(group[0]) for group in members])
+    apart = ~marks if free_layout else operands
+    unlike = np.outer(apart, marks) | np.outer(marks, apart) | separators | separators[:, None]
     for shape in set(shapes.values()):
         holders = np.array(
             [any(shapes.get(own) == shape for own in group if isinstance(own, Name)) for group in members]
@@ -107,8 +115,10 @@ def split_brackets(forest: Forest, classes: Classes, free_layout: bool) -> None:
                 uses[item.symbol][before, nests].append((body.example, item))
             if item.symbol != SPACE:
                 before = class_of[item.symbol]
+    # Lists in files may well have one item or none by habit.
+    marks = {own: class_of[own] for own in class_of if is_mark(own) and not (free_layout and own == Text(","))}
     for rule, by_context in uses.items():
-        groups = _joined_unless_unlike(list(by_context.values()), class_of)
+        groups = _joined_unless_unlike(list(by_context.values()), marks)
         for group in sorted(groups, key=len, reverse=True)[1:]:
             own_rule = forest.new_rule(forest.shapes[rule])
             for _, item in group:
@@ -116,16 +126,17 @@ def split_brackets(forest: Forest, classes: Classes, free_layout: bool) -> None:
 
 
 def _joined_unless_unlike(
-    groups: list[list[tuple[int, Item]]], class_of: dict[Symbol, int]
+    groups: list[list[tuple[int, Item]]], marks: dict[Symbol, int]
 ) -> list[list[tuple[int, Item]]]:
     def shares(group: list[tuple[int, Item]]) -> dict[int, float]:
         """Of its brackets, how many hold each class of marks."""
-        held = ({class_of[own.symbol] for own in item.bodies[0] if is_mark(own.symbol)} for _, item in group)
+        held = ({marks[own.symbol] for own in item.bodies[0] if own.symbol in marks} for _, item in group)
         return {mark: times / len(group) for mark, times in Counter(mark for own in held for mark in own).items()}
 
     while len(groups) > 1:
         held = [shares(group) for group in groups]
-        sizes = [sum(map(damped, Counter(example for example, _ in group).values())) for group in groups]
+        filled = [Counter(example for example, item in group if item.bodies[0]) for group in groups]
+        sizes = [sum(map(damped, examples.values())) or 1 for examples in filled]
         missing = np.zeros((len(groups), len(groups)))
         for one, other in np.ndindex(missing.shape):
             share = max(

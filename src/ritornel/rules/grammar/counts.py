@@ -22,9 +22,10 @@ from ritornel.core.logarithms import log
 from ritornel.core.prediction import DensePrediction, Prediction
 from ritornel.core.predictor import Arrays, Config, Storable
 from ritornel.data.vocabulary import END, Vocabulary
-from ritornel.rules.export.expressions import Name, Text
+from ritornel.rules.export.expressions import Characters, Name, Text
 from ritornel.rules.grammar.classes import damped
-from ritornel.rules.grammar.recogniser import UNKNOWN, Node, Recogniser, Threads, may_end
+from ritornel.rules.grammar.habits import Habits
+from ritornel.rules.grammar.recogniser import UNKNOWN, Node, Read, Recogniser, Threads, may_end
 from ritornel.rules.grammar.syntax import GAP, OPENING, Syntax
 from ritornel.rules.grammar.tokens import WORD
 
@@ -82,8 +83,16 @@ class GrammarCounts(Storable):
     kind = "grammar"
     counts_only = grows = stackable = True
 
-    def __init__(self, vocabulary: Vocabulary, recogniser: Recogniser, counts: np.ndarray, weights: np.ndarray) -> None:
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        recogniser: Recogniser,
+        counts: np.ndarray,
+        weights: np.ndarray,
+        habits: Habits | None = None,
+    ) -> None:
         super().__init__(vocabulary)
+        self._habits = habits
         if counts.shape != (len(weights), 2) or weights.ndim != 1 or not (np.isfinite(weights) & (weights > 0)).all():
             raise ValueError("its counts are not a table")
         self._recogniser = recogniser
@@ -96,11 +105,12 @@ class GrammarCounts(Storable):
         self._columns: dict[Symbol, int] = {END: END}
         self._columns.update(vocabulary.ids.items())
         self._moves: dict[Nodes, _Moves] = {}
+        self._members: dict[Characters, list[int]] = {}
         self._spellings: dict[Hashable, np.ndarray] = {}
         self._cache: dict[Hashable, np.ndarray] = {}
 
     @classmethod
-    def of(cls, recogniser: Recogniser, corpus: Corpus) -> Self:
+    def of(cls, recogniser: Recogniser, corpus: Corpus, habits: Habits | None) -> Self:
         blank = cls(corpus.vocabulary, recogniser, np.zeros((0, 2), np.int64), np.zeros(0, np.float32))
         examples = [blank._steps_in(corpus[index]) for index in range(min(len(corpus), _MOST_EXAMPLES))]
         trust = blank._trust(examples)
@@ -121,7 +131,7 @@ class GrammarCounts(Storable):
                 for context in contexts:
                     weights[context, blank._character_keys[column]] += trust[token, column] * damped(times)
         counts = np.array(list(weights), np.int64).reshape(-1, 2)
-        return cls(corpus.vocabulary, recogniser, counts, np.array(list(weights.values()), np.float32))
+        return cls(corpus.vocabulary, recogniser, counts, np.array(list(weights.values()), np.float32), habits)
 
     def _trust(self, examples: Sequence[dict[_Step, int]]) -> dict[Hashable, float]:
         """How much each move counts in its place, and each character in its token."""
@@ -177,8 +187,11 @@ class GrammarCounts(Storable):
                 _key(*sorted({state for node in nodes for state in node.states})), [0], [_key(END)], [None], [""]
             )
             numbers: dict[tuple[int, ...], int] = {}
-            for character in self._characters[1:]:
-                readers = [read for read in reads if character in read.characters]
+            by_column: list[list[Read]] = [[] for _ in self._characters]
+            for read in reads:
+                for column in self._columns_in(read.characters):
+                    by_column[column].append(read)
+            for readers in by_column[1:]:
                 targets = tuple(sorted({read.target for read in readers}))
                 if targets not in numbers:
                     numbers[targets] = len(moves.keys)
@@ -190,15 +203,23 @@ class GrammarCounts(Storable):
             self._moves[nodes] = moves
         return self._moves[nodes]
 
+    def _columns_in(self, characters: Characters) -> list[int]:
+        if characters not in self._members:
+            listed = enumerate(self._characters[1:], 1)
+            self._members[characters] = [column for column, character in listed if character in characters]
+        return self._members[characters]
+
     def config(self) -> Config:
-        return {"syntax": self._recogniser.syntax.config()}
+        return {"syntax": self._recogniser.syntax.config(), "habits": self._habits and self._habits.config()}
 
     def arrays(self) -> Arrays:
         return self._arrays
 
     @classmethod
     def restore(cls, vocabulary: Vocabulary, config: Config, arrays: Arrays) -> Self:
-        return cls(vocabulary, Recogniser(Syntax.restore(config["syntax"])), arrays["counts"], arrays["weights"])
+        recogniser = Recogniser(Syntax.restore(config["syntax"]))
+        habits = Habits.restore(config["habits"]) if config.get("habits") else None
+        return cls(vocabulary, recogniser, arrays["counts"], arrays["weights"], habits)
 
     def initial_state(self, batch: int) -> np.ndarray:
         return np.full(batch, None, object)
@@ -222,6 +243,8 @@ class GrammarCounts(Storable):
 
     def drawn(self, prefix: Sequence[str], length: int, temperature: float, rng: np.random.Generator) -> list[str]:
         """A sample's further characters. A whole file has too many to draw them through a `Stream`."""
+        if self._habits is not None and temperature == 1 and not prefix:
+            return list(self._habits.drawn(length, rng))[:length]
         unknown = len(self.vocabulary)
         columns = [END, *(self.vocabulary.ids.get(character, unknown) for character in prefix)]
         place: _Place = None

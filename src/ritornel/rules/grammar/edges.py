@@ -1,9 +1,9 @@
 """The automaton of a body, with what the examples did on each of its edges."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass, field
 
-from ritornel.rules.grammar.classes import damped
+from ritornel.rules.export.expressions import Name
 from ritornel.rules.grammar.tokens import Symbol
 
 
@@ -15,13 +15,6 @@ class Edge:
     uses: Counter[tuple[Symbol, int]] = field(default_factory=Counter)  # by symbol and example
     parts_words: bool = False  # it has stood between two words or numbers, ...
     touches: bool = False  # ... and it has come without a blank before it
-    other_words: bool = False  # any name may stand for its keywords, which are listed as the usual ones
-
-    def weights(self) -> dict[Symbol, float]:
-        weights: dict[Symbol, float] = defaultdict(float)
-        for (symbol, _), times in self.uses.items():
-            weights[symbol] += damped(times)
-        return dict(weights)
 
 
 @dataclass
@@ -30,3 +23,6 @@ class Automaton:
 
     edges: dict[tuple[int, int], Edge]
     final: list[int]
+
+
+Automata = dict[tuple[Name, int], Automaton]  # by the key of the bodies

@@ -19,6 +19,7 @@ QUOTES = "\"'`"
 _MIRRORS = CLOSERS | {closer: opener for opener, closer in CLOSERS.items()}
 _STAND_INS = {STRING: "s", COMMENT: "", TEXT: "t"}  # in an outline, where every word is `a`
 _FAULT = 5  # an example with an unbalanced bracket counts as much as so many kinds of neighbours
+_QUOTED = 4  # kinds of neighbours that a string may add, as it does where it holds just a word
 _PROSE = 0.3  # the share of words that follow a word. English has 0.7, and attributes or selectors under 0.2
 _PLAIN_GAIN = 25  # kinds of neighbours, from which a block is taken for a comment even if it is not prose
 _ORNATE = 6  # marks in its two delimiters, likewise
@@ -71,14 +72,21 @@ def find_enclosures(texts: Sequence[str]) -> list[Enclosure]:
             if candidate.opener not in remaining or any(own.opener == candidate.opener for own in chosen):
                 continue
             rest, held = _without(outlines, chosen, candidate)
-            gain = disorder - _disorder(rest)
+            gain = disorder - _disorder(rest) + (_QUOTED if candidate.kind == STRING else 0)
             if gain > best_gain and _is_credible(candidate, gain, outside, rest, held):
                 best = candidate, rest
                 best_gain = gain
         if best is None:
+            chosen += [own for own in candidates if own not in chosen and _is_between_tags(own, texts)]
             return in_order([_with_whole_opener(own, texts) for own in chosen])
         chosen.append(best[0])
         outside = best[1]
+
+
+def _is_between_tags(candidate: Enclosure, texts: Sequence[str]) -> bool:
+    """Files that end with a closing tag may hold text, even if these have none."""
+    closing_tag = re.compile(rf"\n.*{re.escape(candidate.closer)}/\w\S*{re.escape(candidate.opener)}\s*\Z")
+    return candidate.kind == TEXT and 2 * sum(bool(closing_tag.search(text)) for text in texts) > len(texts)
 
 
 def _outline(text: str) -> str:

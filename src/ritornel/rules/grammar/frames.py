@@ -6,7 +6,8 @@ A style sheet's block is names, colons and semicolons in a fixed order, whatever
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from ritornel.rules.export.expressions import Name
+from ritornel.rules.export.expressions import Name, Text
+from ritornel.rules.grammar.classes import is_separator
 from ritornel.rules.grammar.edges import Automaton, Edge
 from ritornel.rules.grammar.nesting import Body, Shapes
 from ritornel.rules.grammar.tokens import Symbol
@@ -41,14 +42,28 @@ def framed(automaton: Automaton, tokens: Sequence[Symbol], examples: int) -> Aut
         ends_runs = targets and targets[run] <= (1 - _NEARLY_ALWAYS) * targets.total()
         for target in targets if ends_runs else [run]:
             edges[run, target].symbols.append(symbol)
+    if 0 in frame and (run, 0) in edges:  # what ends a statement may end an empty one
+        edges[0, 0].symbols += filter(is_separator, edges[run, 0].symbols)
     final = {state if state in frame else run for state in automaton.final}
-    return Automaton(dict(edges), sorted(final))
+    return Automaton({pair: edge for pair, edge in edges.items() if edge.symbols}, sorted(final))
 
 
 def _is_of_the_frame(uses: set[tuple[Symbol, int]], examples: int) -> bool:
     holders = Counter(symbol for symbol, _ in uses)
     visitors = {example for _, example in uses}
     return len(visitors) >= _WELL_KNOWN * examples and sum(times > 1 for times in holders.values()) <= _NARROW
+
+
+def with_own_endings(automaton: Automaton, files: Sequence[Body]) -> Automaton:
+    """If it is a run of any tokens, and every file ends with a bracket or a separator, new files must too."""
+    last = [body.items[-1] for body in files if body.items]
+    if automaton.edges.keys() != {(0, 0)} or not all(item.bodies or is_separator(item.symbol) for item in last):
+        return automaton
+    symbols = automaton.edges[0, 0].symbols
+    endings = [own for own in symbols if own == Text(";") or any(item.symbol == own for item in last)]
+    others = [own for own in symbols if own not in endings]
+    edges = {(source, 0): Edge(endings) for source in (0, 1)} | {(source, 1): Edge(others) for source in (0, 1)}
+    return Automaton(edges, final=[0])
 
 
 def with_own_kind(automaton: Automaton, bodies: Sequence[Body], shapes: Shapes) -> Automaton:

@@ -23,7 +23,11 @@ _MOST_KEYWORDS = 60  # in one context
 # Where layout is fixed, a word that this share of the examples has stays a keyword even among names, as `if (` does
 # beside calls. But if under this share of its uses are there, they are a name that happens to be spelled like it.
 _VERY_FREQUENT, _STRAY_USES = 0.1, 0.1
+_OPERAND = 0.8  # it is a name all the same if this share of its uses are among names, and before a mark or the end
 _MANY_LETTERS = 10  # so many words of one letter are variables
+_USES_OF_A_LETTER = 5  # examples on average, for the letters of a context to be keywords
+_DOUBLED = 0.1  # the share of a mark's uses that are twice in a row, if that is another token
+_BY_CHANCE = 2  # characters. A name of no more may well come twice
 _LONGEST_KEYWORD = 24  # characters
 
 _BEFORE, _AFTER = -1, 1
@@ -87,10 +91,17 @@ def _closed_contexts(uses: Sequence[_Use], free_layout: bool, examples: int) -> 
     for context, pairs in seen.items():
         holders = Counter(word for word, _ in pairs)
         never = _never_keywords(holders)
+        letters = [word for word in holders if len(word) == 1]
+        if sum(holders[letter] for letter in letters) < _USES_OF_A_LETTER * len(letters):
+            never.update(letters)
         novel = sum(times if word in never else times == 1 for word, times in holders.items())
         is_settled = novel <= _NOVEL_USES * len(pairs) and not (free_layout and novel > _NOVEL_FILES * examples)
         if is_settled and len(pairs) >= _FEWEST_USES and len(holders) <= _MOST_KEYWORDS:
-            closed[context] = holders.keys() - never
+            words = holders.keys() - never
+            recurring = {word for word in words if holders[word] > 1}
+            # A few keywords may be common where names stand too. The lone words are then most of the different ones.
+            has_names = 2 * len(recurring) < len(holders) and not free_layout
+            closed[context] = {word for word in recurring if len(word) > _BY_CHANCE} if has_names else words
     return closed
 
 
@@ -104,7 +115,9 @@ def _demote_names(uses: Sequence[_Use], free_layout: bool, very_frequent: set[st
     names = []
     for word, own in by_word.items():
         among_names = [use for use in own if of_names.issuperset(use.contexts(free_layout))]
-        if word not in very_frequent or len(among_names) < _STRAY_USES * len(own):
+        is_an_operand = sum(not use.after or is_mark(use.after.symbol) for use in among_names) > _OPERAND * len(own)
+        is_stray = len(word) <= _BY_CHANCE and len(among_names) < _STRAY_USES * len(own)
+        if word not in very_frequent or is_an_operand or is_stray:
             names += among_names
     for use in names:
         use.item.symbol = WORD
@@ -138,17 +151,18 @@ def _join_between_spaces(items: list[Item]) -> None:
 
 
 def _join_doubles(bodies: Sequence[Body]) -> None:
-    """A mark that also comes three times in a row is an operator that can be repeated."""
-    runs = defaultdict(set)
+    """A mark that seldom comes twice in a row, or also three times, is an operator that can be repeated."""
+    runs: dict[Symbol, Counter[int]] = defaultdict(Counter)
     for body in bodies:
         length = 0
         for before, item in zip([None, *body.items], body.items, strict=False):
             length = length + 1 if before and _is_repeat(before, item) else 1
-            runs[item.symbol].add(length)
+            runs[item.symbol][length] += 1
+    doubled = {symbol for symbol, times in runs.items() if max(times) == 2 and times[2] >= _DOUBLED * times[1]}
     for body in bodies:
         joined: list[Item] = []
         for item in body.items:
-            if joined and _is_repeat(joined[-1], item) and max(runs[item.symbol]) == 2:
+            if joined and _is_repeat(joined[-1], item) and item.symbol in doubled:
                 _respell(joined[-1], item.text * 2)
             else:
                 joined.append(item)
@@ -161,20 +175,17 @@ def _is_repeat(before: Item, item: Item) -> bool:
 
 def _always_spaced(bodies: Sequence[Body], side: int) -> set[Symbol]:
     """The literals that always have a space on that side."""
-    spaced = Counter[Symbol]()
-    unspaced: set[Symbol] = {SPACE}
+    spaced = Counter[str]()
+    unspaced = {SPACE.text}
     for body in bodies:
         for place, item in enumerate(body.items):
-            if _is_space(body.items, place + side):
-                spaced[item.symbol] += 1
+            if not isinstance(item.symbol, Text):
+                continue
+            if 0 <= place + side < len(body.items) and body.items[place + side].text == SPACE.text:
+                spaced[item.text] += 1
             else:
-                unspaced.add(item.symbol)
-    always = spaced.keys() - unspaced
-    return {own for own in always if isinstance(own, Text) and spaced[own] >= _FEWEST_EXAMPLES}
-
-
-def _is_space(items: Sequence[Item], place: int) -> bool:
-    return 0 <= place < len(items) and items[place].symbol == SPACE
+                unspaced.add(item.text)
+    return {Text(text) for text in spaced.keys() - unspaced if spaced[text] >= _FEWEST_EXAMPLES}
 
 
 def _join_spaces(bodies: Sequence[Body], takers: set[Symbol], sides: Sequence[int]) -> None:
@@ -190,6 +201,17 @@ def _join_spaces(bodies: Sequence[Body], takers: set[Symbol], sides: Sequence[in
                     taken.add(place + side)
                     _respell(item, f"{item.text} " if side == _AFTER else f" {item.text}")
             body.items[:] = [item for place, item in enumerate(body.items) if place not in taken]
+
+
+def drop_spaces(forest: Forest) -> None:
+    """From bodies, literals and the delimiters of brackets."""
+    for body in forest.bodies():
+        body.items[:] = [item for item in body.items if item.symbol != SPACE]
+        for item in body.items:
+            if isinstance(item.symbol, Text):
+                _respell(item, item.text.strip(" "))
+    for rule, shape in forest.shapes.items():
+        forest.shapes[rule] = shape._replace(opener=shape.opener.strip(" "), closer=shape.closer.strip(" "))
 
 
 def _respell(item: Item, text: str) -> None:

@@ -15,6 +15,7 @@ from ritornel.rules.export.gbnf import gbnf
 from ritornel.rules.export.lark import lark
 from ritornel.rules.grammar import wording
 from ritornel.rules.grammar.counts import GrammarCounts
+from ritornel.rules.grammar.learning import MOST_IN_LINES, learned_habits, sampled_texts
 from ritornel.rules.grammar.recogniser import Recogniser, Threads
 from ritornel.rules.grammar.syntax import CLOSING, Syntax, leaves
 
@@ -37,7 +38,7 @@ class GrammarLaw(Law):
 
     @property
     def has_memory(self) -> bool:
-        return True
+        return bool(self.syntax.brackets)
 
     def start(self) -> Threads:
         return self.recogniser.start
@@ -59,12 +60,14 @@ class GrammarLaw(Law):
         return _SYMBOL_BITS * sum(len(list(leaves(body))) for body in self.syntax.rules.values())
 
     def counts(self, corpus: Corpus) -> Storable:
-        return GrammarCounts.of(self.recogniser, corpus)
+        return GrammarCounts.of(self.recogniser, corpus, learned_habits(sampled_texts(corpus, MOST_IN_LINES)))
 
     def explain(self) -> Explanation:
         return Explanation(self.kind, wording.sentences(self.syntax) + wording.rule_lines(self.syntax))
 
     def exported(self, suffix: str) -> str:
+        if suffix not in _NOTATIONS and not self.syntax.brackets:
+            raise InputError(f"a grammar is not written as {suffix}; write .lark or .gbnf")
         if suffix not in _NOTATIONS:
             raise InputError(f"brackets that nest cannot be said exactly as {suffix}; write .lark or .gbnf")
         if CLOSING.name in self.syntax.rules:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import permutations, takewhile
 from typing import NamedTuple
@@ -17,7 +17,7 @@ CONTENT = 1  # the part of an element that follows its attributes
 
 _NEARLY_ALL = 0.8  # of the examples that have a bracket, the share in which it must balance. The rest are damaged
 _FEWEST_EXAMPLES = 4  # that must show a pair of keywords, or of tags
-_SHORTEST_SPAN = 1.5  # tokens between keywords that never nest, on average. An automaton remembers as many by itself
+_FEWEST_NESTED = 2  # pairs within others, to show that they nest
 _MOST_PAIRS = 12
 _MOST_LITERALS = 80  # among which pairs are sought
 _TITLES = {"(": "parentheses", "[": "brackets", "{": "braces", "<": "angles"}
@@ -155,18 +155,29 @@ def nest_by_names(forest: Forest) -> None:
     for start, end in permutations(common, 2):
         if start.rule != end.rule or start.trailing or end.trailing or len(start.leading) >= len(end.leading):
             continue
+        void = _void_names(names[start].values(), names[end].values())
         users = names[start].keys() | names[end].keys()
-        if sum(names[start].get(own) == names[end].get(own) for own in users) >= _NEARLY_ALL * len(users):
+        opened = {own: Counter({name: n for name, n in names[start][own].items() if name not in void}) for own in users}
+        if sum(opened[own] == names[end].get(own, Counter()) for own in users) >= _NEARLY_ALL * len(users):
             empty = [tag for tag in names if tag[:2] == start[:2] and tag.trailing]
-            _make_elements(forest, start, end, max(empty, key=lambda tag: len(names[tag]), default=None))
+            _make_elements(forest, start, end, max(empty, key=lambda tag: len(names[tag]), default=None), void)
             return
 
 
-def _make_elements(forest: Forest, start: _Tag, end: _Tag, empty: _Tag | None) -> None:
+def _void_names(starts: Iterable[Counter[str]], ends: Iterable[Counter[str]]) -> list[str]:
+    """Those that several examples open and none closes, as `br` in HTML."""
+    holders = Counter(name for names in starts for name in names)
+    closed = {name for names in ends for name in names}
+    void = [name for name, times in holders.items() if times > 1 and name not in closed]
+    return void if len(void) < len(closed) else []
+
+
+def _make_elements(forest: Forest, start: _Tag, end: _Tag, empty: _Tag | None, void: Sequence[str]) -> None:
     assert isinstance(start.rule, Name)
     opener, closer = forest.shapes[start.rule][:2]
     empty_closer = None if empty is None else empty.trailing + closer
     element = forest.new_rule(Element(opener + start.leading, closer, opener + end.leading, empty_closer))
+    void_rules = {name: forest.new_rule(Bracket(opener + start.leading + name, closer)) for name in void}
 
     def with_elements(items: list[Item]) -> list[Item] | None:
         levels: list[list[Item]] = [[]]
@@ -175,6 +186,9 @@ def _make_elements(forest: Forest, start: _Tag, end: _Tag, empty: _Tag | None) -
             tag, name = _as_tag(item) or (None, "")
             if tag is None or tag not in (start, end, empty):
                 levels[-1].append(item)
+            elif tag == start and name in void:
+                attributes = item.bodies[0][len(tag.leading) + 1 :]
+                levels[-1].append(Item(void_rules[name], spaced=item.spaced, bodies=[attributes]))
             elif tag == end:
                 if not open_names or open_names.pop() != name:
                     return None
@@ -204,7 +218,7 @@ def _make_elements(forest: Forest, start: _Tag, end: _Tag, empty: _Tag | None) -
 
 
 def nest_by_keywords(forest: Forest) -> None:
-    """Makes brackets of literals that balance in every body, such as `begin` and `end`, the widest first."""
+    """Makes brackets of literals that nest and balance in every body, such as `begin` and `end`, the widest first."""
     for _ in range(_MOST_PAIRS):
         bodies = forest.bodies()
         found = _widest_pair(bodies)
@@ -238,9 +252,8 @@ def _widest_pair(bodies: Sequence[Body]) -> tuple[list[Text], Text] | None:
         for openings in opening_sets(ids, offsets, closing, words if closing in words else range(len(literals))):
             depths, _ = depths_within(ids, offsets, openings, closing)
             span = int(depths.sum())
-            is_long = span > (_SHORTEST_SPAN + 1) * np.count_nonzero(ids == closing)
-            nests = depths.max() > 1
-            if span > widest_span and (nests or (is_long and closing in words)):
+            nests = np.count_nonzero(depths[np.isin(ids, openings)] > 1) >= _FEWEST_NESTED
+            if nests and span > widest_span:
                 widest = [literals[opening] for opening in openings], closer
                 widest_span = span
     return widest

@@ -170,8 +170,6 @@ class Recogniser:
             self._inlined[key] = self._added(entry)
             is_token = rule.name in self.syntax.tokens and rule != GAP
             entry.targets.append(self._built(self.syntax.rules[rule.name], target, rule if is_token else token))
-            for usual in self.syntax.usual.get(rule.name, ()):
-                entry.targets.append(self._built(usual, self._added(_Fork([target])), rule))
             if is_token:
                 self._mark_first(self._inlined[key])
         return self._inlined[key]
@@ -276,7 +274,7 @@ class Recogniser:
         elif node.comparing and name:
             return
         if move.opens:
-            depth = 1 if stack is None else stack[2] + 1
+            depth = _depth(stack) + 1
             if depth > DEEPEST:
                 raise InputError(f"brackets nest over {DEEPEST:,} deep, which is the limit")
             stack = node, name, depth, stack
@@ -307,7 +305,13 @@ class Recogniser:
                 joined[key] = self._node(node.states | joined[key][0].states, node.comparing), stack, name
             else:
                 joined[key] = node, stack, name
-        return tuple(joined.values())[:_MOST_THREADS]
+        if len(joined) > _MOST_THREADS:  # the readings that leave fewest brackets open are the likeliest
+            return tuple(sorted(joined.values(), key=lambda thread: _depth(thread[1]))[:_MOST_THREADS])
+        return tuple(joined.values())
+
+
+def _depth(stack: Stack) -> int:
+    return 0 if stack is None else stack[2]
 
 
 def _at(node: Node, threads: Threads) -> Threads:

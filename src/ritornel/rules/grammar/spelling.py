@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 
 from ritornel.rules.export.expressions import NOTHING, Characters, Expression, Name, Text, choice, repeat, series
-from ritornel.rules.grammar.enclosures import COMMENT, ESCAPE, QUOTES, TEXT, Enclosure
+from ritornel.rules.grammar.enclosures import COMMENT, ESCAPE, STRING, TEXT, Enclosure
 from ritornel.rules.grammar.syntax import LAST_COMMENT
 from ritornel.rules.grammar.tokens import BLANKS
 
@@ -20,42 +20,50 @@ _BEYOND_ASCII = Characters.within([(0x80, sys.maxunicode)])
 _CONTROLS = Characters.within([(0, 0x1F)])
 _LETTERS = Characters.of(string.ascii_letters + "_") | _BEYOND_ASCII
 _REST_OF_LINE = repeat(~Characters.of("\n"))
-_MANY_CHARACTERS = 6  # of one range, from which all of it is allowed
+_MANY_CHARACTERS = 6  # of one range, from which ranges are allowed
 _MANY_MARKS = 4  # different ones in a kind of string, from which it may hold anything
 _MANY_EXAMPLES = 10  # that must go without something common, for that to be a law
 _MANY_NUMBERS = 20  # of several digits, likewise
 # Where a backslash escapes anything, it is taken to escape all that it customarily does: delimiters, control
 # characters and codes. Each is too rare for a few dozen files to show.
-_CUSTOMARY = QUOTES + ESCAPE + "/bfnrt"
+_CUSTOMARY = ESCAPE + "/bfnrt"
 _CUSTOMARY_CODE = r"\u0000"
-_PLAINEST_ESCAPES = r"\\[\\\"'nu]"  # without these, or with any that is not customary, it may escape anything
+# Without these, with any that is not customary, or where there is a choice of quotes, it may escape anything.
+_PLAINEST_ESCAPES = r"\\[\\\"'nu]"
 _CODE_LENGTHS = (8, 4, 2)  # hexadecimal digits after an escape's letter
 _FEWEST_REFERENCES = 3
 _MOST_REFERENCES = 12  # that are listed
 
 
 def _class_of(characters: Collection[str]) -> Characters:
-    """These, and all of each range that they have much of."""
+    """These, and all of their ranges, if they have much of one."""
     seen = Characters.of(characters)
-    for whole in (string.ascii_lowercase, string.ascii_uppercase, string.digits):
-        if len(seen & Characters.of(whole)) >= _MANY_CHARACTERS:
-            seen |= Characters.of(whole)
+    ranges = list(map(Characters.of, (string.ascii_lowercase, string.ascii_uppercase, string.digits)))
+    if any(len(seen & whole) >= _MANY_CHARACTERS for whole in ranges):
+        for whole in ranges:
+            if seen & whole:
+                seen |= whole
     return seen | _BEYOND_ASCII if seen & _BEYOND_ASCII else seen
 
 
+def free_word(words: Collection[str], joiners: str) -> tuple[Characters, Characters]:
+    """Its first character, and its later ones. People write files, and may call a thing anything."""
+    return _LETTERS | Characters.of(word[0] for word in words), _LETTERS | _DIGIT | Characters.of(joiners)
+
+
 def word_spelling(words: Collection[str], free_layout: bool, joiners: str) -> Expression:
-    """People write files, and may call a thing anything."""
     first = {word[0] for word in words}
     later = {character for word in words for character in word[1:]}
     if free_layout:
-        return series(_LETTERS | Characters.of(first), repeat(_LETTERS | _DIGIT | Characters.of(joiners)))
+        initial, rest = free_word(words, joiners)
+        return series(initial, repeat(rest))
     if not later:
         return _class_of(first)
     rest = _class_of(first | later)
     if rest & _DIGIT:
         rest |= _DIGIT
-    initial = rest - _DIGIT
-    for kind in map(Characters.of, (string.ascii_lowercase, string.ascii_uppercase, "_")):
+    initial = rest
+    for kind in map(Characters.of, (string.ascii_lowercase, string.ascii_uppercase, string.digits, "_")):
         if not kind & Characters.of(first):
             initial -= kind
     return repeat(rest, 1) if initial == rest else series(initial, repeat(rest))
@@ -72,7 +80,7 @@ def number_spelling(numbers: Collection[str], free_layout: bool) -> Expression:
     several = [number for number in numbers if re.match("-?[0-9]{2}", number)]
     if not several and len(numbers) >= _MANY_NUMBERS and not free_layout:
         whole = _class_of({number.lstrip("-")[0] for number in numbers} - {"."} or "0")
-    elif len(several) >= _MANY_NUMBERS and not has("^-?0[0-9]"):
+    elif (free_layout or len(several) >= _MANY_NUMBERS) and not has("^-?0[0-9]"):
         whole = choice(Text("0"), series(_DIGIT - Characters.of("0"), repeat(_DIGIT)))
     fraction = series(Text("."), digits)
     body = series(whole, choice(NOTHING, fraction)) if free_layout or has(r"[0-9]\.") else whole
@@ -88,6 +96,7 @@ def enclosure_spellings(enclosed: Mapping[Enclosure, Contents], free_layout: boo
     quoted = [text for own, contents in enclosed.items() if own.kind != COMMENT for _, text in contents]
     tag_openers = "".join(own.closer for own in enclosed if own.kind == TEXT)
     reference_mark, reference = _references(quoted) if tag_openers else ("", NOTHING)
+    quotes = "".join(own.closer for own in enclosed if own.kind == STRING)
     seen = Characters.of({character for text in quoted for character in text})
     plain = ~(_CONTROLS | Characters.of(tag_openers)) | seen
     if tag_openers:
@@ -109,35 +118,39 @@ def enclosure_spellings(enclosed: Mapping[Enclosure, Contents], free_layout: boo
             first = choice(inner - Characters.of(BLANKS), *specials)
             spelling = series(first, repeat(choice(inner, *specials, *comments)))
         else:
-            spelling = _string(enclosure, plain, specials, quoted)
+            spelling = _string(enclosure, plain, specials, quoted, quotes)
         spellings.setdefault(enclosure.kind, []).append(spelling)
     return {kind: choice(*options) for kind, options in spellings.items()}
 
 
-def _string(enclosure: Enclosure, plain: Characters, specials: list[Expression], quoted: Sequence[str]) -> Expression:
+def _string(
+    enclosure: Enclosure, plain: Characters, specials: list[Expression], quoted: Sequence[str], quotes: str
+) -> Expression:
+    """The `quotes` are those of all kinds of string."""
     quote = enclosure.closer[0]
     plain -= Characters.of(quote + ESCAPE if enclosure.escapes else quote)
     units = [plain] if plain else []
-    unit = choice(*units, *specials, *([_escape(quoted)] if enclosure.escapes else []))
+    unit = choice(*units, *specials, *([_escape(quoted, quotes)] if enclosure.escapes else []))
     fewer_quotes = repeat(Text(quote), 0, len(enclosure.closer) - 1)
     return series(Text(enclosure.opener), repeat(series(fewer_quotes, unit)), Text(enclosure.closer))
 
 
-def _escape(quoted: Sequence[str]) -> Expression:
+def _escape(quoted: Sequence[str], quotes: str) -> Expression:
     """A backslash and what may follow it: a character, or a letter and a code of a fixed length."""
     sequels: dict[str, list[str]] = {}
     for text in [*quoted, _CUSTOMARY_CODE]:
         for follower, sequel in re.findall(r"\\(.)(?=([0-9a-fA-F]*))", text, re.DOTALL):
             sequels.setdefault(follower, []).append(sequel)
     options: list[Expression] = []
-    singles = set(_CUSTOMARY)
+    singles = {*_CUSTOMARY, *quotes}
     for follower, own in sorted(sequels.items()):
         length = next((length for length in _CODE_LENGTHS if length <= min(map(len, own))), 0)
         if length and follower.isalpha() and follower not in singles:
             options.append(series(Text(follower), repeat(Characters.of(string.hexdigits), length, length)))
         else:
             singles.add(follower)
-    if singles != set(_CUSTOMARY) or not re.search(_PLAINEST_ESCAPES, "".join(quoted)):
+    is_strict = len(quotes) == 1 and singles == {*_CUSTOMARY, quotes}
+    if not (is_strict and re.search(_PLAINEST_ESCAPES, "".join(quoted))):
         return series(Text(ESCAPE), ~Characters(()))
     return series(Text(ESCAPE), choice(Characters.of(singles), *options))
 

@@ -1,6 +1,6 @@
 """A learned grammar, and its stored form."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -20,24 +20,21 @@ class Syntax:
     rules: Grammar
     tokens: Sequence[str]  # the rules that spell tokens
     brackets: Sequence[str]  # those that may stand within themselves. Each begins with its opening literal
-    usual: Mapping[str, Sequence[Expression]]  # for a token, some of its spellings, which are counted by themselves
 
     def config(self) -> dict[str, Any]:
         return {
             "rules": [[name, stored(body)] for name, body in self.rules.items()],
             "tokens": list(self.tokens),
             "brackets": list(self.brackets),
-            "usual": {token: list(map(stored, spellings)) for token, spellings in self.usual.items()},
         }
 
     @classmethod
     def restore(cls, config: dict[str, Any]) -> Self:
         rules = {str(name): restored(body) for name, body in config["rules"]}
-        usual = {token: list(map(restored, spellings)) for token, spellings in config["usual"].items()}
         named = {own.name for body in rules.values() for own in leaves(body) if isinstance(own, Name)}
-        if not named.union(config["tokens"], config["brackets"], usual) <= rules.keys():
+        if not named.union(config["tokens"], config["brackets"]) <= rules.keys():
             raise ValueError("its grammar names a rule that it lacks")
-        return cls(rules, config["tokens"], config["brackets"], usual)
+        return cls(rules, config["tokens"], config["brackets"])
 
 
 def leaves(expression: Expression) -> Iterator[Text | Characters | Name]:

@@ -1,12 +1,13 @@
 """Cutting examples into words, numbers, marks and enclosures."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ritornel.rules.export.expressions import Name, Text
 from ritornel.rules.grammar.enclosures import COMMENT, TEXT, Enclosure, find_enclosures
+from ritornel.rules.grammar.words import word_pattern
 
 Symbol = Text | Name  # of a grammar: a literal, or the name of a kind of token or of a bracket's rule
 
@@ -18,7 +19,9 @@ _LAID_OUT = 0.3  # the share of the examples that must have line breaks or runs 
 # Marks that may be part of a word, if this share of their occurrences is inside one. A hyphen is also a minus sign.
 _JOINERS = {"-": 0.5, ".": 0.95, ":": 0.95}
 # A minus sign is a number's own unless it follows an operand.
-_NUMBER = r"(?:(?<![\w)\]}])-)?(?:[0-9]+(?:\.[0-9]+)?|(?<![\w)\]}.])\.[0-9]+)(?:[eE][-+]?[0-9]+(?!\w))?"
+_SIGN = r"(?:(?<![\w)\]}])-)?"
+_MINUS_AS_A_PREFIX = re.compile(r"(?<![\w)\]}-])-[(\[$]")  # which may then stand before any operand
+_NUMBER = r"(?:[0-9]+(?:\.[0-9]+)?|(?<![\w)\]}.])\.[0-9]+)(?:[eE][-+]?[0-9]+(?!\w))?"
 
 
 @dataclass(slots=True, eq=False)
@@ -51,12 +54,13 @@ def tokenised(texts: Sequence[str]) -> Tokens:
     free_layout = laid_out >= _LAID_OUT * len(texts) or any(own.kind == COMMENT for own in enclosures)
     is_markup = any(own.kind == TEXT for own in enclosures)  # whose tags have no operators
     joiners = "".join(_JOINERS) if is_markup else _joiners(outside) if free_layout else ""
-    word = _word_pattern(joiners)
+    word = _word_pattern(joiners) if free_layout or is_markup else word_pattern(outside)
     blank = f"[{BLANKS}]+" if free_layout else f"[{BLANKS}]"
-    kinds = f"(?P<number>{_NUMBER})|(?P<word>{word})|(?P<blank>{blank})|(?P<mark>.)"
+    number = _NUMBER if not free_layout and any(map(_MINUS_AS_A_PREFIX.search, outside)) else _SIGN + _NUMBER
+    kinds = f"(?P<word>{word})|(?P<number>{number})|(?P<blank>{blank})|(?P<mark>.)"
     lexer = re.compile("|".join([*patterns, kinds]), re.DOTALL)
 
-    tokens = Tokens([], free_layout, joiners, defaultdict(list))
+    tokens = Tokens([], free_layout, joiners, {own: [] for own in enclosures})
     for example, text in enumerate(texts):
         items: list[Item] = []
         for match in lexer.finditer(text):

@@ -4,11 +4,13 @@ from ritornel.core.law import counted, either, quoted
 from ritornel.rules.export.expressions import Characters, Expression, Name, Repeat, Series, Text
 from ritornel.rules.export.notation import Notation, in_quotes, visible
 from ritornel.rules.grammar.enclosures import COMMENT
+from ritornel.rules.grammar.markup import ASIDE, OTHER_WORD
 from ritornel.rules.grammar.recogniser import Threads, may_end
 from ritornel.rules.grammar.syntax import BLANK, CLOSING, GAP, LAST_COMMENT, OPENING, Syntax
 
 _FEW_LETTERS = 80  # of ASCII. A class that has more is better said by what it lacks
 _TOKEN_NAMES = {"text": "text", OPENING.name: "a name", CLOSING.name: "a name"}
+_TOKEN_NAMES |= {OTHER_WORD.name: "a name", ASIDE.name: "text"}
 
 
 class _Readable(Notation):
@@ -55,13 +57,15 @@ def _bare(expression: Expression) -> Expression:
 def rule_lines(syntax: Syntax) -> list[str]:
     notation = _Readable(syntax)
     hidden = (GAP.name, BLANK.name, CLOSING.name, LAST_COMMENT.name)
-    shown = {name: body for name, body in syntax.rules.items() if name not in hidden}
-    return [f"{notation.name(name)}: {notation.written(body)}" for name, body in shown.items()]
+    shown = {name: notation.written(body) for name, body in syntax.rules.items() if name not in hidden}
+    if OTHER_WORD.name in shown:  # which is spelled a letter at a time
+        shown[OTHER_WORD.name] = "any name but the keywords above"
+    return [f"{notation.name(name)}: {body}" for name, body in shown.items()]
 
 
 def sentences(syntax: Syntax) -> list[str]:
     kinds = counted(len(syntax.brackets), "kind")
-    found = [f"A grammar of nested text, with {kinds} of bracket."]
+    found = [f"A grammar of nested text, with {kinds} of bracket." if syntax.brackets else "A grammar of commands."]
     if GAP.name in syntax.rules:
         skipped = "Spaces, line breaks and comments" if COMMENT in syntax.rules else "Spaces and line breaks"
         found.append(f"{skipped} may stand between tokens.")
@@ -90,7 +94,7 @@ def demand(threads: Threads) -> str:
 def _token_words(token: Text | Name) -> str:
     if isinstance(token, Text):
         return quoted(token.text.strip() or token.text)
-    return _TOKEN_NAMES.get(token.name, f"a {token.name}")
+    return _TOKEN_NAMES.get(token.name, f"a {token.name.replace('_', ' ')}")
 
 
 def _rest_words(token: Text | Name) -> str:

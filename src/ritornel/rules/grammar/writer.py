@@ -1,19 +1,19 @@
 """Writing the brackets, their automata and the tokens as the rules of one grammar."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from ritornel.rules.export.expressions import NOTHING, START, Characters, Expression, Name, Text, choice, repeat, series
 from ritornel.rules.grammar.classes import is_mark, is_operand
-from ritornel.rules.grammar.edges import Automaton, Edge
+from ritornel.rules.grammar.edges import Automata, Automaton, Edge
 from ritornel.rules.grammar.elimination import ENTRY, EXIT, eliminated
-from ritornel.rules.grammar.enclosures import COMMENT
+from ritornel.rules.grammar.enclosures import COMMENT, TEXT
+from ritornel.rules.grammar.markup import ASIDE, OTHER_WORD, Markup, elements_of, other_words
 from ritornel.rules.grammar.nesting import Bracket, Element, Forest
 from ritornel.rules.grammar.phrases import replaced, with_phrases
-from ritornel.rules.grammar.spelling import enclosure_spellings, number_spelling, word_spelling
+from ritornel.rules.grammar.spelling import enclosure_spellings, free_word, number_spelling, word_spelling
 from ritornel.rules.grammar.syntax import BLANK, CLOSING, GAP, LAST_COMMENT, OPENING, Syntax, leaves
 from ritornel.rules.grammar.tokens import BLANKS, NUMBER, WORD, Symbol, Tokens
-from ritornel.rules.grammar.usual import usual_spellings
 
 _SMALLEST_NAMED = 3  # symbols in a choice that gets a rule of its own
 _ATTRIBUTES, _CONTENT = "attributes", "content"
@@ -22,23 +22,23 @@ _ATTRIBUTES, _CONTENT = "attributes", "content"
 class Writer:
     """Where layout is free, a gap follows each token. That after a bracket belongs to the rule around it."""
 
-    def __init__(self, forest: Forest, tokens: Tokens, automata: Mapping[tuple[Name, int], Automaton]) -> None:
+    def __init__(self, forest: Forest, tokens: Tokens, markup: Markup, has_gaps: bool) -> None:
         self._forest = forest
         self._tokens = tokens
-        self._automata = automata
-        self._elements = [rule for rule, shape in forest.shapes.items() if isinstance(shape, Element)]
-        self._gap = GAP if tokens.free_layout else NOTHING
+        self._markup = markup
+        self._elements = elements_of(forest)
+        self._gap = GAP if has_gaps else NOTHING
         self._choices: dict[tuple[Symbol, ...], Name] = {}
 
-    def syntax(self) -> Syntax:
+    def syntax(self, automata: Automata) -> Syntax:
         bodies: dict[str, Expression] = {}
-        for (rule, part), automaton in self._automata.items():
+        for (rule, part), automaton in automata.items():
             title = (_ATTRIBUTES, _CONTENT)[part] if rule in self._elements else rule.name
             bodies |= self._body(automaton, title)
         bodies = with_phrases(bodies)
 
         rules = {START: series(self._gap, bodies.pop(START))}
-        brackets = {rule.name: shape for rule, shape in self._forest.shapes.items() if (rule, 0) in self._automata}
+        brackets = {rule.name: shape for rule, shape in self._forest.shapes.items() if (rule, 0) in automata}
         for name, shape in brackets.items():
             rules[name] = self._element(shape) if isinstance(shape, Element) else self._bracket(shape, bodies.pop(name))
         rules |= bodies
@@ -46,8 +46,7 @@ class Writer:
         spellings = self._spellings({leaf for body in rules.values() for leaf in leaves(body)})
         if LAST_COMMENT.name in spellings:
             rules[START] = series(rules[START], repeat(LAST_COMMENT, 0, 1))
-        usual = usual_spellings(self._forest.bodies(), self._elements, self._tokens.free_layout)
-        return Syntax(rules | spellings, list(spellings), list(brackets), usual)
+        return Syntax(rules | spellings, list(spellings), list(brackets))
 
     def _bracket(self, shape: Bracket, body: Expression) -> Expression:
         return series(Text(shape.opener), self._gap, body, Text(shape.closer))
@@ -71,14 +70,11 @@ class Writer:
         return {name: replaced(body, labels) for name, body in eliminated(arcs, title).items()}
 
     def _label(self, edge: Edge) -> Expression:
-        free_layout = self._tokens.free_layout
         symbols = sorted(set(edge.symbols), key=_order)
-        if free_layout and WORD in symbols:
+        if self._tokens.free_layout and WORD in symbols:
             symbols = [symbol for symbol in symbols if isinstance(symbol, Name) or is_mark(symbol)]
-        if edge.other_words:
-            symbols = sorted({*edge.symbols, WORD}, key=_order)
         label = choice(*symbols) if len(symbols) < _SMALLEST_NAMED else self._named(symbols)
-        needs_blank = free_layout and edge.parts_words and not edge.touches
+        needs_blank = self._gap == GAP and edge.parts_words and not edge.touches
         return series(series(BLANK, GAP) if needs_blank else NOTHING, label, self._gap)
 
     def _named(self, symbols: Sequence[Symbol]) -> Name:
@@ -108,8 +104,14 @@ class Writer:
             spellings[CLOSING.name] = spellings[OPENING.name]
         if NUMBER in used:
             spellings[NUMBER.name] = number_spelling(texts[NUMBER], free_layout)
-        spellings |= enclosure_spellings(self._tokens.enclosed, free_layout)
-        if free_layout:
+        if OTHER_WORD in used:
+            first, later = free_word(texts[WORD], self._tokens.joiners)
+            spellings[OTHER_WORD.name] = other_words(first, later, self._markup.keywords)
+        spellings |= enclosure_spellings(self._tokens.enclosed, free_layout) | self._markup.spellings
+        if ASIDE in used:
+            delimiters = "".join(own.opener + own.closer for own in self._tokens.enclosed if own.kind == TEXT)
+            spellings[ASIDE.name] = series(~Characters.of(delimiters + BLANKS), repeat(~Characters.of(delimiters)))
+        if self._gap == GAP:
             spellings[BLANK.name] = Characters.of(BLANKS)
             spellings[GAP.name] = repeat(choice(BLANK, Name(COMMENT)) if COMMENT in spellings else BLANK)
         return spellings
