@@ -9,6 +9,7 @@ import numpy as np
 
 from ritornel.fitting import optimiser_kernels as adam
 from ritornel.fitting.settings import LoopSettings
+from ritornel.jit.compile import is_interpreted
 
 SECOND_BETA, EPSILON = 0.995, 1e-8
 _LARGE = 50_000  # numbers in a table
@@ -28,9 +29,13 @@ def as_table(weight: Array) -> Array:
     return weight.reshape(len(weight) if weight.ndim > 1 else 1, -1)
 
 
+def _has_kernels(array: Array) -> bool:
+    return isinstance(array, np.ndarray) and not is_interpreted()
+
+
 def pull(weights: Mapping[str, Array], towards: Mapping[str, Array], share: float) -> None:
     for name, own in weights.items():
-        if isinstance(own, np.ndarray):
+        if _has_kernels(own):
             adam.pull(own.reshape(-1), towards[name].reshape(-1), share)
         else:
             own += share * (towards[name] - own)
@@ -46,7 +51,8 @@ def _share(table: np.ndarray, part: int, parts: int) -> tuple[int, int]:
 class RowAdam:
     """Untouched rows keep their weights and moments, as in `torch.optim.SparseAdam`. Biases do not decay.
 
-    NumPy arrays are updated by kernels. Others are updated by the reference, where no term may name a row twice.
+    NumPy arrays are updated by kernels, unless those are `interpreted`. Others are updated by the reference, where no
+    term may name a row twice.
     """
 
     def __init__(
@@ -63,7 +69,7 @@ class RowAdam:
         self.means, self.squares, self._totals = ({name: 0 * table for name, table in tables.items()} for _ in range(3))
         self._norms = {name: 0 * table[:, 0] for name, table in tables.items()}
         self._touched = {name: norms != 0 for name, norms in self._norms.items()}
-        self.fused = all(isinstance(table, np.ndarray) for table in tables.values())
+        self.fused = all(map(_has_kernels, tables.values()))
         self._every_row = np.arange(max(map(len, tables.values())))
         self._begun: str | None = None
 
@@ -104,7 +110,8 @@ class RowAdam:
 
     def _update(self, factors: Sequence[tuple[float, ...]]) -> None:
         for name, (scale, limit, keep, step, beta1, beta2, epsilon) in zip(self._tables, factors, strict=True):
-            rows, weights = self._touched[name], self._tables[name]
+            weights = self._tables[name]
+            rows = slice(None) if self._touched[name].all() else self._touched[name]
             grad = (self._totals[name][rows] * scale).clip(-limit, limit)
             mean = self.means[name][rows] = beta1 * self.means[name][rows] + (1 - beta1) * grad
             square = self.squares[name][rows] = beta2 * self.squares[name][rows] + (1 - beta2) * grad**2

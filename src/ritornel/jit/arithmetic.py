@@ -14,7 +14,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from ritornel.jit.compile import inline, kernel
+from ritornel.jit.compile import in_place_of, inline, is_interpreted, kernel
 
 Array = np.ndarray
 f32: Any = np.float32
@@ -53,6 +53,28 @@ def tanh(x: Any) -> Any:
     return f32(2.0) / (f32(1.0) + exp(f32(-2.0) * x)) - f32(1.0)
 
 
+in_place_of(tanh)(np.tanh)
+
+
+@in_place_of(sigmoid)
+def _sigmoid_of_array(x: Array) -> Array:
+    return 0.5 + 0.5 * np.tanh(0.5 * x)  # exp would overflow
+
+
+@inline
+def each(start: int, stop: int) -> Any:
+    """The indices of a loop whose turns do not depend on each other.
+
+    Interpreted, there is one turn, whose index is a slice: the same loop then works on whole arrays.
+    """
+    return range(np.uint64(start), np.uint64(stop))  # a signed index would be checked for counting from the end
+
+
+@in_place_of(each)
+def _all_at_once(start: int, stop: int) -> tuple[slice, ...]:
+    return (slice(start, stop),) if start < stop else ()
+
+
 @intrinsic
 def _float_control(_context: Any, _keep: Any, _add: Any) -> Any:
     def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
@@ -78,7 +100,8 @@ def _set_float_control(keep: int, add: int) -> Any:
 @contextmanager
 def flushing_denormals() -> Iterator[None]:
     """In this thread. Decaying gradients become denormal numbers, on which x86 processors are many times slower."""
-    before = _set_float_control(-1, 0x8040) if platform.machine() in ("x86_64", "AMD64") else None
+    flushes = platform.machine() in ("x86_64", "AMD64") and not is_interpreted()
+    before = _set_float_control(-1, 0x8040) if flushes else None
     try:
         yield
     finally:

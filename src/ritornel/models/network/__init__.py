@@ -1,7 +1,10 @@
 """The one network, assembled from inputs, a core, a memory, sources of votes and a head."""
 
+import inspect
+
 from ritornel.core.family import Family
 from ritornel.memories import MEMORIES
+from ritornel.registry import look_up
 
 # The names are stored in model files.
 CORES: dict[str, object] = {
@@ -13,6 +16,25 @@ CORES: dict[str, object] = {
     "lstm": "ritornel.nn:LSTM",
     "stack-rnn": "ritornel.nn:StackRNN",
 }
+# The settings among their arguments. Asking the classes would import PyTorch, which the usual networks do without.
+_SETTINGS = {
+    "auto": "dropout weight_dropout",
+    "ffnn": "dropout activation window",
+    "elman": "dropout activation backend diagonal",
+    "scrn": "dropout activation backend alpha context_to_hidden delay_context learn_alpha",
+    "gru": "dropout backend",
+    "lstm": "dropout weight_dropout",
+    "stack-rnn": "dropout backend capacity stacks",
+}
+
+
+def core_arguments(core: str) -> set[str]:
+    return set(inspect.signature(look_up(CORES, core, "--model")).parameters)
+
+
+def core_settings(core: str) -> set[str]:
+    return set(_SETTINGS[core].split()) if core in _SETTINGS else core_arguments(core)
+
 
 FAMILY = Family(
     __name__,

@@ -33,7 +33,7 @@ def aligned(array: np.ndarray) -> np.ndarray:
 
 
 def shapes(vocabulary: Vocabulary, design: Design) -> Shapes:
-    """Of the weights that the module of such a network has."""
+    """Of the weights that the module of such a network has. Those of each part come in the module's order."""
     rows, width, size, found = len(vocabulary) + 1, design.core_size, design.embedding or design.core_size, Shapes()
 
     def linear(name: str, outputs: int, inputs: int = width) -> None:
@@ -61,8 +61,8 @@ def shapes(vocabulary: Vocabulary, design: Design) -> Shapes:
         linear("time_output", sum(design.time_bins))
         found["following"] = rows, width
     if design.repeats:
-        linear("repeat.scores", len(lag_spans(design.reach)[0]) + design.longest_match + 1)
         found |= {"repeat.kind_scale": (), "repeat.kind_bias": (classes or rows,)}
+        linear("repeat.scores", len(lag_spans(design.reach)[0]) + design.longest_match + 1)
     return found
 
 
@@ -72,13 +72,14 @@ def _layer_shapes(design: Design, inputs: int) -> Shapes:
         biases = dict.fromkeys(["bias_ih_l0", "bias_hh_l0"], (4 * size,))
         return {"weight_ih_l0": (4 * size, inputs), "weight_hh_l0": (4 * size, size), **biases}
     gates, recurrent = (3 * size, "weight") if design.core == "gru" else (size, "recurrence.weight")
-    found: Shapes = {"input.weight": (gates, inputs), "input.bias": (gates,), recurrent: (gates, size)}
+    found: Shapes = {"input.weight": (gates, inputs), "input.bias": (gates,)}
     if design.core == "scrn":
         found |= {
             "context_input.weight": (slow, inputs),
             "context_to_hidden.weight": (size, slow),
             "alpha_logit": (slow,),
         }
+    found[recurrent] = gates, size
     return {f"layers.0.{name}": shape for name, shape in found.items()}
 
 

@@ -1,11 +1,11 @@
 """Fitting a network: first the controller of its memory, if it has one, and then all the rest by the one loop."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
-import torch
 
 from ritornel.core.corpus import Corpus
 from ritornel.core.prediction import credit
@@ -13,11 +13,10 @@ from ritornel.core.predictor import Arrays, within
 from ritornel.data.reading import as_given
 from ritornel.fitting import checkpoint, loop
 from ritornel.fitting.job import INTERRUPTED, Job
+from ritornel.jit.compile import interpreted
 from ritornel.models.network import release_1
 from ritornel.models.network.controller.fit import find_controller, validating_sequences
-from ritornel.models.network.design import NO_CORE, Design, memory_alone
-from ritornel.models.network.module import Network
-from ritornel.models.network.novelty import rare_chances
+from ritornel.models.network.design import NO_CORE, memory_alone
 from ritornel.models.network.predictor import NetworkPredictor
 from ritornel.models.network.training import init, labels
 from ritornel.models.network.training.calibration import Experts, Opinions, best_weights
@@ -26,11 +25,12 @@ from ritornel.models.network.training.fused_updater import FusedUpdater, suits
 from ritornel.models.network.training.learner import Data, NetworkLearner
 from ritornel.models.network.training.plan import Rehearsal
 from ritornel.models.network.training.settings import Recipe, setting_names, settle
-from ritornel.models.network.training.updater import Updater, spreading
+from ritornel.models.network.training.start import random_weights, unigram_biases
+from ritornel.models.network.training.updating import BaseUpdater, Threads, spreading
 
 __all__ = ["fit", "setting_names", "settle"]
 
-_WORTH_COMPILING = 500_000  # symbols in a whole run; a shorter one is over before the fused updater has compiled
+_WORTH_COMPILING = 150_000  # symbols in a whole run; NumPy alone is through a shorter one in a second or two
 # Shares of the time that a limit leaves.
 _FOR_A_CONTROLLER_ALONE = 0.8
 _FOR_A_CONTROLLER = 0.5
@@ -150,43 +150,54 @@ def _starting_weights(job: Job, recipe: Recipe) -> Arrays:
 
 
 def _fitted(job: Job, recipe: Recipe, carried: Arrays, data: Data) -> NetworkPredictor:
-    controller = {name: array for name, array in carried.items() if name.startswith("memory.")}
+    design = recipe.design
+    weights = random_weights(job.vocabulary, design, np.random.default_rng([job.seed, 5])) if suits(design) else {}
+    if not design.labels:
+        weights |= unigram_biases(design, data.training)
+    if suits(design) and job.device == "cpu" and design.backend != "reference":
+        checkpoint.fill(weights, weights | carried)
+        _train_fused(job, recipe, weights, data)
+    else:
+        weights = _trained_by_autograd(job, recipe, weights | carried, data)
+    return NetworkPredictor(job.vocabulary, design, weights)
+
+
+def _train_fused(job: Job, recipe: Recipe, weights: Arrays, data: Data) -> None:
+    design, settings = recipe.design, recipe.settings
+    symbols = len(job.training.ids) + (len(data.rehearsal.training.ids) if data.rehearsal else 0)
+    is_small = settings.epochs * symbols < _WORTH_COMPILING and not design.row_classes
+    with interpreted(is_small and design.backend != "fused"):
+        _train(job, recipe, data, partial(FusedUpdater, job.vocabulary, design, weights, settings))
+
+
+def _trained_by_autograd(job: Job, recipe: Recipe, given: Arrays, data: Data) -> Arrays:
+    import torch
+
+    from ritornel.models.network.module import Network
+    from ritornel.models.network.training.updater import Updater
+
+    controller = {name: array for name, array in given.items() if name.startswith("memory.")}
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(job.seed)
-        network = _built(job, recipe.design, data.training, carried)
-        if job.report.get("stopped") != INTERRUPTED:
-            _train(job, network.to(job.device), within("memory.", controller), recipe, data)
-    return NetworkPredictor(job.vocabulary, recipe.design, checkpoint.copies(network.state_dict()) | controller)
+        network = Network(job.vocabulary, recipe.design)
+        checkpoint.fill({name: tensor for name, tensor in network.state_dict().items() if name in given}, given)
+        _train(
+            job, recipe, data, partial(Updater, network.to(job.device), within("memory.", controller), recipe.settings)
+        )
+    return checkpoint.copies(network.state_dict()) | controller
 
 
-@torch.no_grad()
-def _built(job: Job, design: Design, training: Corpus, carried: Arrays) -> Network:
-    network = Network(job.vocabulary, design)
-    if not design.labels:  # it starts as a unigram model
-        mass = (counts := training.counts()) + 0.5
-        mass[-1] += counts @ rare_chances(counts)
-        network.softmax.bias[network.softmax.slots] = torch.from_numpy(np.log(mass / mass.mean())).float()
-        if design.row_classes:
-            of_class = np.bincount(design.row_classes, mass)
-            network.get_parameter("softmax.class_layer.bias").copy_(
-                torch.from_numpy(np.log(of_class / of_class.mean()))
-            )
-    checkpoint.fill({name: tensor for name, tensor in network.state_dict().items() if name in carried}, carried)
-    return network
-
-
-def _train(job: Job, network: Network, memory: Arrays, recipe: Recipe, data: Data) -> None:
-    settings, on_cpu = recipe.settings, job.device == "cpu"
-    worth = _WORTH_COMPILING * (4 if network.design.core == "lstm" else 1)  # PyTorch's own LSTM is not so far behind
-    repays = settings.backend == "fused" or settings.epochs * len(job.training.ids) >= worth
-    kind = FusedUpdater if repays and on_cpu and suits(network.design) else Updater
-    with spreading(job.threads, settings.batch * on_cpu) as threads:
+def _train(job: Job, recipe: Recipe, data: Data, updater_on: Callable[[Threads], BaseUpdater]) -> None:
+    if job.report.get("stopped") == INTERRUPTED:
+        return
+    settings = recipe.settings
+    with spreading(job.threads, settings.batch if job.device == "cpu" else 0) as threads:
 
         def learner_on(data: Data) -> NetworkLearner:
-            return NetworkLearner(kind(network, memory, settings, threads), data)
+            return NetworkLearner(updater_on(threads), data)
 
         learner = learner_on(data)
         parts = data.training, data.validation, threads.shards, learner.optimiser.means
-        learner.migration = partial(release_1.checkpoint, job, network.design, settings.model_dump(), parts)
+        learner.migration = partial(release_1.checkpoint, job, recipe.design, settings.model_dump(), parts)
         again = partial(learner_on, Data(job.training, None, job.seed, rehearsal=data.rehearsal))
         loop.fit(learner, job, again if settings.refit and job.validation is None else None)

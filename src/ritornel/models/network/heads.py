@@ -45,6 +45,16 @@ class Heads:
         logits += self.weights[f"{name}.bias"]
         return logits
 
+    def ballot(self, seen: Seen, outcomes: Outcomes, scores: np.ndarray, of_kinds: np.ndarray) -> repeat.Ballot:
+        """The repeat head's at n positions, given the terms of its votes' exponents."""
+        spans = repeat.lag_spans(self.design.reach)[0]
+        exponents = scores[:, : len(spans)], scores[:, len(spans) :], of_kinds
+        weights = (np.exp(own.clip(-repeat.LIMIT, repeat.LIMIT)) for own in exponents)
+        kinds = self.classes.of_rows.astype(np.uint32).take(seen.history, mode="clip")
+        oldest = outcomes.oldest.astype(np.int32)
+        ends = seen.ends.copy()
+        return repeat.Ballot(seen.history, kinds, ends, seen.lengths, spans, len(self.vocabulary), oldest, *weights)
+
 
 class Base(Protocol):
     """The log probabilities at n positions, before any votes."""
@@ -98,17 +108,10 @@ class SymbolPrediction(Prediction):
 
     @cached_property
     def _ballot(self) -> repeat.Ballot:
-        heads, seen, known = self._heads, self._seen, len(self._heads.vocabulary)
-        spans = repeat.lag_spans(heads.design.reach)[0]
-        by_kind = np.maximum(self._base.of_classes, repeat.UNLIKELY) * heads.weights["repeat.kind_scale"]
-        scores = np.split(heads.linear("repeat.scores", self._features), [len(spans)], axis=1)
-        weights = (
-            np.exp(s.clip(-repeat.LIMIT, repeat.LIMIT)) for s in (*scores, by_kind + heads.weights["repeat.kind_bias"])
-        )
-        kinds, ends = heads.classes.of_rows.take(seen.history, mode="clip").astype(np.uint32), seen.ends.copy()
-        return repeat.Ballot(
-            seen.history, kinds, ends, seen.lengths, spans, known, self._flat.oldest.astype(np.int32), *weights
-        )
+        heads = self._heads
+        of_kinds = np.maximum(self._base.of_classes, repeat.UNLIKELY) * heads.weights["repeat.kind_scale"]
+        of_kinds += heads.weights["repeat.kind_bias"]
+        return heads.ballot(self._seen, self._flat, heads.linear("repeat.scores", self._features), of_kinds)
 
     def repeat_votes(self) -> tuple[np.ndarray, np.ndarray]:
         """The ids in each position's window and their votes, [positions, reach], oldest first."""

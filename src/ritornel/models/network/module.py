@@ -7,7 +7,6 @@ rbp1n and rbp1p join their comparison units to the core's input; rbp2, rbp3 and 
 Each position's are those of the window that ends there, so nothing looks ahead.
 """
 
-import inspect
 import math
 from functools import partial
 from typing import Any, NamedTuple
@@ -22,7 +21,7 @@ from ritornel.core.events import Outcomes
 from ritornel.data.vocabulary import Vocabulary
 from ritornel.fitting.optimiser import Gradients
 from ritornel.memories.network import GATE_LIMIT
-from ritornel.models.network import CORES
+from ritornel.models.network import CORES, core_arguments
 from ritornel.models.network.attributes import Attributes
 from ritornel.models.network.design import ATTRIBUTE_GAIN, NO_CORE, TIME_GAIN, Design, excluded_rows
 from ritornel.models.network.inputs import Seen
@@ -47,11 +46,6 @@ class Encoded(NamedTuple):
     seen: Seen
     rows: np.ndarray  # [n], in the batch
     steps: np.ndarray
-
-
-def core_options(core: str) -> set[str]:
-    """The arguments that a core takes."""
-    return set(inspect.signature(look_up(CORES, core, "--model")).parameters)
 
 
 class Network(nn.Module):
@@ -83,7 +77,7 @@ class Network(nn.Module):
         # One core a layer, so that the dropout between them is the repeatable kind.
         for depth in range(design.layers):
             own = options | {"dropout": 0.0, "window": 1 if depth else design.window, "memory": "stack"}
-            arguments = {name: own[name] for name in own.keys() & core_options(design.core)}
+            arguments = {name: own[name] for name in own.keys() & core_arguments(design.core)}
             self.cores.append(core := look_up(CORES, design.core, "--model")(width, design.hidden, **arguments))
             width = core.output_size + pairs * (depth == 0 and self._joins_late)
         if design.embedding or design.labels or width != size:

@@ -109,12 +109,11 @@ class RepeatHead(nn.Module):
         self.spans, span_of_lag = repeat.lag_spans(reach)
         self.span_of_lag = nn.Buffer(torch.tensor(span_of_lag), persistent=False)
         self.scores = nn.Linear(input_size, len(self.spans) + longest + 1)
-        self.kind_scale, self.kind_bias = nn.Parameter(torch.tensor(0.7)), nn.Parameter(torch.zeros(kinds))
+        self.kind_scale = nn.Parameter(torch.tensor(repeat.FIRST_KIND_SCALE))
+        self.kind_bias = nn.Parameter(torch.zeros(kinds))
         with torch.no_grad():
-            # A start that is a fair cache already: votes fade with the lag and grow with the match.
-            self.scores.weight *= 0.1
-            fading = -0.7 * (torch.tensor(reach - self.spans[:, 0]) + 8.0).log() - 0.5
-            self.scores.bias.copy_(torch.cat([fading, 2 * torch.arange(1.0, longest + 2).log()]))
+            self.scores.weight *= repeat.FIRST_GAIN
+            self.scores.bias.copy_(torch.from_numpy(repeat.first_scores(reach, longest)))
 
     def matches(self, history: Tensor) -> Matches:
         """How many symbols before each earlier position equal the latest ones.

@@ -8,13 +8,16 @@ import functools
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ritornel.jit.arithmetic import Array, f32
-from ritornel.jit.compile import kernel
+from ritornel.jit.compile import in_place_of, kernel
 
 EXACT_LAGS = 32  # beyond these, neighbouring lags share a weight
 LIMIT = 25.0  # on each term of a vote's exponent, so that the sum of the votes fits a float32
 UNLIKELY = -20.0  # a floor on the log probability of a kind, since excluded ones have -inf
+FIRST_GAIN = 0.1  # on the random weights of the scores, so that `first_scores` decides at the start
+FIRST_KIND_SCALE = 0.7  # g, between a gated pointer and a bonus on the logits
 
 
 @functools.cache
@@ -28,6 +31,12 @@ def lag_spans(reach: int) -> tuple[Array, Array]:
         edges.append(min(reach, edges[-1] + 1 if edges[-1] < EXACT_LAGS else edges[-1] * 3 // 2))
     span_of_lag = np.append(-1, np.arange(len(edges) - 1).repeat(np.diff(edges)))
     return reach - np.array([edges[1:], edges[:-1]]).T.copy(), span_of_lag
+
+
+def first_scores(reach: int, longest: int) -> Array:
+    """Biases a and b that are a fair cache already: votes fade with the lag, and grow with the match."""
+    lags = reach - lag_spans(reach)[0][:, 0]
+    return np.append(-0.7 * np.log(lags + 8) - 0.5, 2 * np.log(np.arange(1, longest + 2)))
 
 
 @kernel
@@ -51,6 +60,20 @@ def match(history: Array, longest: int, lengths: Array, best: Array, distance: A
                     latest = max(latest, i if running[i] else -1)
                 best[row, step] = most
                 distance[row, step] = reach - latest if most else 0
+
+
+@in_place_of(match)
+def _match_arrays(history: Array, longest: int, lengths: Array, best: Array, distance: Array) -> None:
+    _, steps, reach = lengths.shape
+    symbols = history[:, reach:, None]
+    same = (sliding_window_view(history[:, :-1], reach, 1) == symbols) & (symbols >= 0)
+    unbroken = np.ones(lengths.shape, bool)
+    lengths[:] = 0
+    for start in range(longest, 0, -1):
+        unbroken &= same[:, start : start + steps]
+        lengths += unbroken.view(np.uint8)
+    best[:] = lengths.max(-1)
+    distance[:] = np.where(best > 0, same[:, longest:, ::-1].argmax(-1) + 1, 0)
 
 
 class Ballot(NamedTuple):
@@ -144,3 +167,47 @@ def backward(
                         unmatched += grad
             grad_lag[place, lag] = summed
         to_length[0] = unmatched
+
+
+class _Votes(NamedTuple):
+    """An entry for each pair of a position and an earlier one that votes."""
+
+    places: Array
+    entries: tuple[Array, ...]  # of the three weights, flat
+    weights: Array
+    is_hit: Array
+
+    @classmethod
+    def of(cls, ballot: Ballot, candidates: Array) -> "_Votes":
+        reach = ballot.lengths.shape[1]
+        starts = ballot.ends - reach + 1
+        counts = (ballot.history > 0).cumsum()
+        voters = counts[ballot.ends] - counts[starts] + (ballot.history[starts] > 0)
+        places = np.arange(len(starts)).repeat(voters)
+        numbers = np.arange(len(places)) + (counts[ballot.ends] - voters.cumsum())[places]
+        earlier = np.flatnonzero(ballot.history > 0)[numbers]
+        ids = ballot.history[earlier]
+        columns = earlier - starts[places]
+
+        tables = ballot.by_lag, ballot.by_length, ballot.by_kind
+        chosen = lag_spans(reach)[1][reach - columns], ballot.lengths[places, columns], ballot.kinds[earlier]
+        entries = tuple(places * table.shape[1] + own for table, own in zip(tables, chosen, strict=True))
+        weights = (ids < ballot.known) | (ids >= ballot.oldest[places])
+        for table, own in zip(tables, entries, strict=True):
+            weights = weights * table.take(own)
+        return cls(places, entries, weights, ids == candidates[places])
+
+
+@in_place_of(forward)
+def _forward_arrays(ballot: Ballot, candidates: Array, hit: Array, total: Array) -> None:
+    votes = _Votes.of(ballot, candidates)
+    hit[:] = np.bincount(votes.places, votes.weights * votes.is_hit, len(hit))
+    total[:] = np.bincount(votes.places, votes.weights, len(total))
+
+
+@in_place_of(backward)
+def _backward_arrays(ballot: Ballot, candidates: Array, grad_hit: Array, grad_total: Array, *grads: Array) -> None:
+    votes = _Votes.of(ballot, candidates)
+    slopes = votes.weights * (grad_total[votes.places] + grad_hit[votes.places] * votes.is_hit)
+    for grad, entries in zip(grads, votes.entries, strict=True):
+        grad[:] = np.bincount(entries, slopes, grad.size).reshape(grad.shape)

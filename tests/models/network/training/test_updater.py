@@ -8,7 +8,8 @@ from helpers import CYCLE, predictor_of, quick_model, random_lines
 from ritornel.core.batches import make_batch
 from ritornel.models.network.reference import Reference
 from ritornel.models.network.training.settings import Settings
-from ritornel.models.network.training.updater import Updater, spreading
+from ritornel.models.network.training.updater import Updater
+from ritornel.models.network.training.updating import spreading
 
 
 def trained_module(**options):

@@ -7,8 +7,7 @@ added to those of simpler experts, with the weights that best predict labels tha
 from typing import NamedTuple
 
 import numpy as np
-import scipy  # which loads `optimize` only when it is used
-from scipy import special
+import scipy  # which loads its parts only when they are used
 
 from ritornel.core.corpus import Corpus
 from ritornel.fitting.rehearsal import joined
@@ -82,7 +81,7 @@ def best_weights(opinions: list[Opinions], witnesses: int) -> Weights:
     usual = np.array(Weights())
 
     def loss_and_gradient(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        log_probs = special.log_softmax(logits @ weights, axis=1)
+        log_probs = scipy.special.log_softmax(logits @ weights, axis=1)
         loss = -(targets * log_probs).sum() + np.square(weights - usual).sum()
         return loss, np.tensordot(np.exp(log_probs) - targets, logits, 2) + 2 * (weights - usual)
 

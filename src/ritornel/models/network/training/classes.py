@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy import sparse
+import scipy  # which loads `sparse` only when it is used
 
 from ritornel import clock
 from ritornel.core.corpus import Corpus
@@ -14,12 +14,12 @@ _ALONE = 2  # the end and the unknown row have a class each, so that either can 
 _CHUNK = 1 << 21
 
 
-def bigram_counts(corpus: Corpus) -> sparse.csr_array:
+def bigram_counts(corpus: Corpus) -> "scipy.sparse.csr_array":
     size = len(corpus.vocabulary) + 1
-    counts = sparse.csr_array((size, size), dtype=np.int64)
+    counts = scipy.sparse.csr_array((size, size), dtype=np.int64)
     for start in range(0, len(corpus.ids), _CHUNK):
         rows = np.minimum(corpus.ids[start : start + _CHUNK + 1], size - 1)
-        counts += sparse.csr_array((np.ones(len(rows) - 1, np.int64), (rows[:-1], rows[1:])), (size, size))
+        counts += scipy.sparse.csr_array((np.ones(len(rows) - 1, np.int64), (rows[:-1], rows[1:])), (size, size))
     return counts
 
 

@@ -1,94 +1,84 @@
-"""The embeddings and one recurrent layer, forward and backward, for a shard of a window's rows.
+"""One recurrent layer, forward and backward, for a shard of a window's rows."""
 
-Most of a window's inputs are the same few words, so each distinct one is multiplied by the input matrix once. The
-dropout on the embeddings therefore has a mask for each distinct word or clue, where autograd's has one for each row.
-"""
-
-import math
-from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
 
 from ritornel.core.predictor import Arrays
-from ritornel.fitting.optimiser import Rows
-from ritornel.jit.product import packed
+from ritornel.jit.product import packed, product, transposed_product
 from ritornel.models.network.design import Design
-from ritornel.models.network.training import layer_kernels as layer
+from ritornel.models.network.training import layer_kernels
+from ritornel.models.network.training.fused_inputs import Noise, OwnInputs, SharedInputs, Terms, noise
 
-_FEWEST_MASKS = 256  # on the embeddings; a small vocabulary's symbols get several each
-# The input matrices, the recurrent ones and the biases. An Elman layer has no context units.
-_OF_LSTM = ["weight_ih_l0"], ["weight_hh_l0"], ["bias_ih_l0", "bias_hh_l0"]
-_OF_SCRN = ["input.weight", "context_input.weight"], ["recurrence.weight", "context_to_hidden.weight"], ["input.bias"]
+_LSTM, _SCRN = "cores.0.", "cores.0.layers.0."  # an Elman layer has an SCRN's names, less those of the context units
+_INPUT_MATRICES = f"{_LSTM}weight_ih_l0", f"{_SCRN}input.weight", f"{_SCRN}context_input.weight"
+_RECURRENT_MATRICES = f"{_LSTM}weight_hh_l0", f"{_SCRN}recurrence.weight", f"{_SCRN}context_to_hidden.weight"
+_BIASES = f"{_LSTM}bias_ih_l0", f"{_LSTM}bias_hh_l0", f"{_SCRN}input.bias"
+ALPHA = f"{_SCRN}alpha_logit"
 
-Terms = dict[str, list[Rows]]
 
+class State(NamedTuple):
+    outputs: np.ndarray  # [rows, width]
+    cells: np.ndarray  # [rows, cells]; only an LSTM has any
 
-def noise(rng: np.random.Generator | None, rate: float, *shape: int) -> np.ndarray:
-    """The factors of dropout, from few random bits; ones without `rng`."""
-    if rng is None or not rate:
-        return np.ones(shape, np.float32)
-    draws = rng.bit_generator.random_raw(-(-math.prod(shape) // 4)).view(np.uint16)[: math.prod(shape)].reshape(shape)
-    return (draws >= round(rate * 65535)) * np.float32(1 / (1 - rate))
+    @classmethod
+    def initial(cls, design: Design, rows: int) -> "State":
+        cells = design.hidden if design.core == "lstm" else 0
+        return cls(np.zeros((rows, design.core_size), np.float32), np.zeros((rows, cells), np.float32))
 
 
 class FusedLayer:
-    def __init__(self, design: Design, weights: Arrays) -> None:
-        self._design, self._weights, lstm = design, weights, design.core == "lstm"
-        prefix, names = ("cores.0.", _OF_LSTM) if lstm else ("cores.0.layers.0.", _OF_SCRN)
-        self._inputs, self._recurrent, self._biases = (
-            [prefix + n for n in own if prefix + n in weights] for own in names
+    """One pass, which begins with `forward`."""
+
+    def __init__(self, design: Design, weights: Arrays, inputs: SharedInputs | OwnInputs) -> None:
+        self._design = design
+        self._weights = weights
+        self._inputs = inputs
+        self._input_matrix = np.vstack([weights[name] for name in self._own(_INPUT_MATRICES)])
+        self._recurrent = np.hstack([weights[name] for name in self._own(_RECURRENT_MATRICES)])
+
+    def _own(self, names: tuple[str, ...]) -> list[str]:
+        return [name for name in names if name in self._weights]
+
+    def forward(self, rows: np.ndarray, state: State, outputs: np.ndarray, rng: Noise) -> None:
+        """Fill `outputs` [n, width], and move `state` on. `rows` has each position's row of that."""
+        design, inputs = self._design, self._inputs
+        if design.weight_dropout:
+            self._kept_weights = noise(rng, design.weight_dropout, *self._recurrent.shape)
+            self._recurrent *= self._kept_weights
+        self._drives = product(inputs.values, self._input_matrix.T)
+        bias = sum(self._weights[name] for name in self._own(_BIASES))
+        self._drives[: inputs.symbols, : len(self._recurrent)] += bias
+
+        alpha = np.zeros(design.core_size, np.float32)
+        if design.core == "scrn":
+            alpha[design.hidden :] = 1 / (1 + np.exp(-self._weights[ALPHA]))
+        self._work = layer_kernels.Pass(
+            cell=layer_kernels.CELLS.index("lstm" if design.core == "lstm" else design.activation),
+            size=design.hidden,
+            alpha=alpha,
+            counts=np.bincount((rows == 0).cumsum())[1:],
+            keys=inputs.keys,
+            mask=noise(rng, design.dropout, *state.outputs.shape),
+            fed=np.empty_like(outputs),
+            earlier_cells=np.empty((len(rows), state.cells.shape[1]), np.float32),
+            gates=np.empty((len(rows), len(self._input_matrix)), np.float32) if inputs.keys.size else self._drives,
         )
-        self._cell = layer.CELLS.index("lstm" if lstm else design.activation)
-        self._alpha = expit(weights.get(prefix + "alpha_logit", np.zeros(0, np.float32)))
-        self.state_size = design.core_size * (1 + lstm)
+        layer_kernels.forward(self._work, self._drives, packed(self._recurrent.T), *state, outputs)
 
-    def forward(
-        self, ids: np.ndarray, rows: np.ndarray, state: np.ndarray, outputs: np.ndarray, rng: np.random.Generator | None
-    ) -> Callable[[np.ndarray], Terms]:
-        """Fill `outputs` [n, width], and return the way back from their gradient. Without `rng` nothing is dropped.
+    def backward(self, grad_outputs: np.ndarray) -> Terms:
+        inputs, work, driven = self._inputs, self._work, len(self._recurrent)
+        to_drives = self._drives
+        if inputs.keys.size:
+            to_drives.fill(0)
+        layer_kernels.backward(work, packed(self._recurrent), grad_outputs, to_drives)
+        to_input_matrix = transposed_product(to_drives, inputs.values)
+        to_recurrent = transposed_product(work.gates, work.fed, driven)
+        if self._design.weight_dropout:
+            to_recurrent *= self._kept_weights
 
-        `ids` [n, inputs] are each position's slot in the softmax's table and its clues, and `rows` its row of `state`.
-        """
-        design, weights, width = self._design, self._weights, outputs.shape[1]
-        table, clue_table = weights["softmax.weight"], weights.get("clues", outputs[:0])
-        slots, clues, keys = self._distinct(ids, rows)
-        words = len(slots)
-        mask = noise(rng, design.input_dropout, words + len(clues), width) * np.float32(design.gain)
-        if design.word_dropout:
-            mask[:words] *= noise(rng, design.word_dropout, words, 1)
-        values = np.concatenate([table[slots], clue_table[clues]]) * mask
-        inputs = np.vstack([weights[name] for name in self._inputs])
-        recurrent = np.hstack([weights[name] for name in self._recurrent])
-        recurrent *= (kept := noise(rng, design.weight_dropout, *recurrent.shape))
-        drives = values @ inputs.T
-        drives[:words, : len(recurrent)] += sum(weights[name] for name in self._biases)
-
-        counts = np.diff(np.flatnonzero(rows == 0), append=len(rows))
-        dropout = noise(rng, design.dropout, len(state), width)
-        fed, gates = (np.empty((len(rows), size), np.float32) for size in (self.state_size, len(inputs)))
-        work = layer.Pass(self._cell, design.hidden, self._alpha, counts, keys, dropout, fed, gates)
-        layer.forward(work, drives, packed(recurrent.T), state, outputs)
-
-        def backward(grad_outputs: np.ndarray) -> Terms:
-            drives[:] = 0
-            layer.backward(work, packed(recurrent), grad_outputs, drives)
-            to_values, to_recurrent = drives @ inputs * mask, gates[:, : len(recurrent)].T @ fed[:, :width] * kept
-            found = dict.fromkeys(self._biases, drives[:words, : len(recurrent)].sum(0))
-            found |= zip(self._inputs, np.split(drives.T @ values, [len(recurrent)]), strict=False)
-            found |= zip(self._recurrent, np.split(to_recurrent, [design.hidden], axis=1), strict=False)
-            terms: Terms = {name: [(None, grad)] for name, grad in found.items()}
-            terms["softmax.weight"] = [(slots, to_values[:words])]
-            terms["clues"] = [(None, 0 * clue_table), (clues, to_values[words:])]  # every row takes a step
-            return terms
-
-        return backward
-
-    def _distinct(self, ids: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The slots and then the clues that occur, and the place of each of `ids` among them."""
-        size = len(self._weights["softmax.weight"])
-        copies = max(1, _FEWEST_MASKS // size)
-        numbers = np.column_stack([ids[:, 0] + size * (rows % copies), ids[:, 1:] + size * copies])
-        distinct, keys = np.unique(numbers, return_inverse=True)
-        slots, clues = np.split(distinct, [np.searchsorted(distinct, size * copies)])
-        return slots % size, clues - size * copies, keys.reshape(ids.shape)
+        grads = dict.fromkeys(self._own(_BIASES), to_drives[: inputs.symbols, :driven].sum(0))
+        grads |= zip(self._own(_INPUT_MATRICES), np.split(to_input_matrix, [driven]), strict=False)
+        grads |= zip(self._own(_RECURRENT_MATRICES), np.hsplit(to_recurrent, [self._design.hidden]), strict=False)
+        terms: Terms = {name: [(None, grad)] for name, grad in grads.items()}
+        return terms | inputs.backward(product(to_drives, self._input_matrix))

@@ -11,7 +11,7 @@ from ritornel.core.corpus import Corpus
 from ritornel.fitting import loop
 from ritornel.models.network.novelty import Hiding, names, rare_chances
 from ritornel.models.network.training.plan import Plan, Rehearsal
-from ritornel.models.network.training.updater import Updater
+from ritornel.models.network.training.updating import BaseUpdater
 
 _VALIDATING_ROWS, _VALIDATING_SLICE = 16, 2048  # long slices, so that few of their symbols lack a context
 _NOTABLE_NOVELTY = 0.05  # the setting from which validation also asks how novel symbols fare
@@ -28,8 +28,8 @@ class Data(NamedTuple):
 class NetworkLearner(loop.Learner):
     averaged = True
 
-    def __init__(self, updater: Updater, data: Data) -> None:
-        settings, design = updater.settings, updater.network.design
+    def __init__(self, updater: BaseUpdater, data: Data) -> None:
+        settings, design = updater.settings, updater.design
         self._updater, self._seed = updater, data.seed
         self._plan = Plan(data.training, settings.batch // settings.bptt, design.labels, rehearsal=data.rehearsal)
         in_first_windows = np.minimum(self._plan.lengths[: self._plan.own], settings.bptt).sum()
@@ -61,7 +61,7 @@ class NetworkLearner(loop.Learner):
 
     def identity(self) -> object:
         updater, memory = self._updater, self._updater.inputs.memory
-        return [self.settings.identity(), updater.network.design.row_classes, memory and memory.flat, updater.shards]
+        return [self.settings.identity(), updater.design.row_classes, memory and memory.flat, updater.shards]
 
     def groups(self, epoch: int) -> list[np.ndarray]:
         return self._plan.groups(self._groups, np.random.default_rng([self._seed, 1, epoch]))
@@ -73,7 +73,7 @@ class NetworkLearner(loop.Learner):
         if not self._checks:
             return None
         plain, *hidden = (self._updater.bits([replace(b, seconds=None) for b in own]) for own in self._checks)
-        whole = self._updater.bits(self._checks[0]) if self._updater.network.design.time_bins else plain
+        whole = self._updater.bits(self._checks[0]) if self._updater.design.time_bins else plain
         if self._rehearsed_check:
             ratio, rehearsed = self._rehearsed_check
             whole += ratio * self._updater.bits(rehearsed)

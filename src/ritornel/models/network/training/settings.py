@@ -16,12 +16,11 @@ from ritornel.errors import InputError
 from ritornel.fitting import checkpoint
 from ritornel.fitting.job import Job
 from ritornel.fitting.settings import LoopSettings, by_size
-from ritornel.models.network import CORES
+from ritornel.models.network import CORES, core_settings
 from ritornel.models.network.attributes import described
 from ritornel.models.network.controller.fit import MemorySettings, memory_settings
 from ritornel.models.network.design import NO_CORE, Design, Shape
 from ritornel.models.network.growing import grown
-from ritornel.models.network.module import core_options
 from ritornel.models.network.predictor import NetworkPredictor
 
 _FULL_SOFTMAX_LIMIT = 600  # distinct symbols
@@ -133,10 +132,10 @@ def _idle(core: str, relations: str, labelled: bool) -> set[str]:
     idle = {"classes", "class_sweeps", "direct", "direct_order", "bptt", "refit"} if labelled else {"calibrate"}
     if core == NO_CORE:
         return idle | {"classes", "class_sweeps", "prior", "forced"} | Shape.model_fields.keys() - {"backend"}
-    of_cores = {name for name in Shape.model_fields if any(name in core_options(other) for other in CORES)}
-    idle |= of_cores - _FREE - core_options(core) - ({"window"} if relations not in ("none", "repeat") else set())
+    of_cores = {name for name in Shape.model_fields if any(name in core_settings(other) for other in CORES)}
+    idle |= of_cores - _FREE - core_settings(core) - ({"window"} if relations not in ("none", "repeat") else set())
     uses = dict.fromkeys(["reach", "longest_match"], relations == "repeat" and not labelled)
-    uses |= {"context": core == "scrn", "weight_dropout": "weight_dropout" in core_options(core)}
+    uses |= {"context": core == "scrn", "weight_dropout": "weight_dropout" in core_settings(core)}
     uses |= {"prior": relations.startswith("erbp"), "input_gain": relations not in ("none", "repeat")}
     uses |= dict.fromkeys(["forced", "fusion"], relations == "rbp3")
     return idle | {name for name, used in uses.items() if not used}

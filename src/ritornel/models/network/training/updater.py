@@ -1,15 +1,9 @@
-"""Updates and losses for a network, with a batch's rows shared among threads.
-
-Kernels and PyTorch's operations release the interpreter's lock, so each thread runs a whole forward and backward
-pass on its own rows. For networks this small that gains far more than splitting each operation does.
-"""
+"""Updates and losses for any network, by PyTorch's autograd."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -20,42 +14,18 @@ from ritornel.core.batches import Batch
 from ritornel.core.events import Events
 from ritornel.core.predictor import Arrays
 from ritornel.fitting import loop
-from ritornel.fitting.optimiser import SECOND_BETA, Gradients, RowAdam, Spread, in_turn
+from ritornel.fitting.optimiser import SECOND_BETA, Gradients, RowAdam
 from ritornel.models.network.inputs import Earlier, Inputs
 from ritornel.models.network.module import CoreStates, Network, each_tensor
 from ritornel.models.network.training.plan import windows
 from ritornel.models.network.training.settings import Settings
+from ritornel.models.network.training.updating import TIME_WEIGHT, VALIDATING_WINDOW, BaseUpdater, Threads
 from ritornel.nn.backend import use_fused
 from ritornel.nn.dropout import noise_from
-from ritornel.threads import prepare_thread, using_threads
 
-_SMALLEST_SHARD = 256  # symbols; below this, the threads mostly wait for the interpreter
 # Adam takes a full step on the faintest evidence, so max-ent weights that are seen once or twice would learn their
 # examples by heart. This epsilon, in units of one symbol's gradient, was chosen on the Penn Treebank's validation text.
 _WARY_EPSILON = 0.25
-_TIME_WEIGHT = 0.3  # of the times' loss, against the symbols'
-
-
-class Threads(NamedTuple):
-    shards: int = 1
-    spread: Spread = in_turn
-
-
-@contextmanager
-def spreading(threads: int, batch: int) -> Iterator[Threads]:
-    """A way to work on the shards of a `batch` of so many symbols at once, on `threads` threads in all."""
-    # Freeing one large block tells glibc to keep freed tensors for reuse, and not to fault their pages in each time.
-    np.empty(30 << 20, np.uint8)
-    shards = max(1, min(threads, batch // _SMALLEST_SHARD, 4))
-    each = max(1, threads // shards) if shards > 1 else 1
-    pool = ThreadPoolExecutor(max(1, shards - 1), initializer=prepare_thread, initargs=(each,))
-    with using_threads(each), pool:
-
-        def spread(work: Callable[[int], Any], parts: int) -> list[Any]:
-            others = [pool.submit(work, part) for part in range(1, parts)]
-            return [work(0), *(future.result() for future in others)]
-
-        yield Threads(shards, spread)
 
 
 class _State(NamedTuple):
@@ -64,8 +34,8 @@ class _State(NamedTuple):
     peak: Tensor | None = None
 
 
-class Updater:
-    """A network with its optimiser. `memory` has the weights of its controller."""
+class Updater(BaseUpdater):
+    """`memory` has the weights of the network's controller."""
 
     def __init__(
         self,
@@ -75,19 +45,16 @@ class Updater:
         threads: Threads | None = None,
         second_beta: float = SECOND_BETA,
     ) -> None:
-        self.network, self.settings, design = network, settings, network.design
-        self.shards, self.spread = threads or Threads()
+        self.network = network
+        design = network.design
         fused = use_fused(design.backend, next(network.parameters()))
-        self.weights = {name: tensor.numpy() if fused else tensor for name, tensor in network.state_dict().items()}
-        trained = {name: self.weights[name] for name, _ in network.named_parameters()}
-        self.optimiser = RowAdam(trained, settings, second_beta, {"direct.table": _WARY_EPSILON / settings.batch})
-        self.inputs = Inputs(
-            network.vocabulary, design, memory, self._matches if design.backend == "reference" else None
-        )
-        self.scale = 1 / settings.batch  # the nominal size, so that a target weighs alike in any batch
+        weights = {name: tensor.numpy() if fused else tensor for name, tensor in network.state_dict().items()}
+        trained = {name: weights[name] for name, _ in network.named_parameters()}
+        optimiser = RowAdam(trained, settings, second_beta, {"direct.table": _WARY_EPSILON / settings.batch})
+        inputs = Inputs(network.vocabulary, design, memory, self._matches if design.backend == "reference" else None)
+        super().__init__(design, weights, optimiser, inputs, settings, threads or Threads())
 
     def learn(self, batch: Batch, rate: Callable[[], float], rng: np.random.Generator) -> loop.Updates:
-        """Truncated backpropagation through time, on a batch with its longest rows first."""
         self.network.train()
         shards = min(self.shards, len(batch.inputs))
         own, *seeds = rng.integers(1 << 62, size=shards + 1).tolist()
@@ -101,11 +68,6 @@ class Updater:
             loss = sum(loss for loss, _ in results) / max(float(window.weights.sum()), 1e-9)
             yield int(window.mask.sum()), loss if math.isfinite(norm) else math.nan
 
-    def bits(self, batches: Sequence[Batch]) -> float:
-        """The mean surprisal of their targets."""
-        weight = sum(float(batch.weights.sum()) for batch in batches)
-        return self._total_loss(batches) / max(weight, 1e-9) / math.log(2)
-
     def _total_loss(self, batches: Sequence[Batch]) -> float:
         self.network.eval()
 
@@ -114,7 +76,7 @@ class Updater:
             nats = 0.0
             for part in (each.part(rows=slice(shard, None, self.shards)) for each in batches):
                 state = self._initial_state(len(part.inputs))
-                for window in (window for window in part.windows(128) if window.mask.any()):
+                for window in (window for window in part.windows(VALIDATING_WINDOW) if window.mask.any()):
                     loss, state = self._loss(window, state)
                     nats += loss.item()
             return nats
@@ -155,6 +117,6 @@ class Updater:
             losses = network.losses(encoded, targets, forced)
             if network.design.clock and part.seconds is not None:
                 seconds = part.seconds[encoded.rows, encoded.steps]
-                losses = losses + _TIME_WEIGHT * network.time_losses(encoded.features, targets, seconds)
+                losses = losses + TIME_WEIGHT * network.time_losses(encoded.features, targets, seconds)
             total = losses @ network.tensor(weights)
         return total, _State(earlier, *each_tensor(Tensor.detach, (cores, peak)))
