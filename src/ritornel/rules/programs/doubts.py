@@ -26,6 +26,9 @@ _CHECKSUM_VALUES = 1 << 24
 #: A program is trusted if it costs at most so much, and this share of spelling out the targets.
 _TRUSTED_COST = 6
 _TRUSTED_SHARE = 0.4
+#: One with conditions may cost so much beside its constants, and so much more for each example.
+_TRUSTED_LOGIC = 12
+_LOGIC_PER_EXAMPLE = 2
 _ACCIDENTS = frozenset({"repeat", "remainder", "position", "sort", "rotate", "shared", "others", "distinct", "groups"})
 _EXAMPLES_PER_CONDITION = 5
 
@@ -120,6 +123,11 @@ def _other_than_padding(program: Program) -> Iterator[Program]:
         yield from _other_than_padding(argument)
 
 
+def _logic_cost(program: Program) -> float:
+    """Its cost without that of its constants and tables."""
+    return program.cost - sum(part.cost for part in program.parts() if part.operation in ("constant", "table"))
+
+
 def may_be_a_coincidence(program: Program, examples: Examples) -> bool:
     """Among very many programs, a long one can be found for almost any few examples."""
     if len(set(zip(*examples.inputs, strict=True))) < 2:
@@ -132,5 +140,8 @@ def may_be_a_coincidence(program: Program, examples: Examples) -> bool:
     # Conditions inside a program can patch up one item after another.
     inner_conditions = sum(part.operation == "if" for _, then in branches(program) for part in then.parts())
     if inner_conditions > 1 and len(examples) < _EXAMPLES_PER_CONDITION * inner_conditions:
+        return True
+    # Each row is one test of a condition on whole rows, however long its target is.
+    if program.operation == "if" and _logic_cost(program) > _TRUSTED_LOGIC + _LOGIC_PER_EXAMPLE * len(examples):
         return True
     return program.cost > _TRUSTED_COST + _TRUSTED_SHARE * examples.evidence

@@ -1,7 +1,7 @@
 """Programs, and how they run: a column of rows at a time."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice
@@ -113,7 +113,7 @@ def item_kind(kind: str) -> str:
     return kind.removeprefix("[")
 
 
-def mapped(function: Callable[..., Value], columns: Sequence[Column]) -> tuple[Value, ...]:
+def mapped(function: Callable[..., Value], columns: Sequence[Iterable[Value]]) -> tuple[Value, ...]:
     """The function of each row, or a blank where it does not apply."""
     found: list[Value] = []
     results = map(function, *columns)

@@ -47,10 +47,10 @@ def operators(
             cost = max(1, use.cost - 1) if name in favoured else use.cost
             if name in unlikely:
                 cost += costs.UNLIKELY
-            operator, function = _operator(name, use, cost)
+            operator, on_each = _operator(name, use, cost)
             alone.append(operator)
             if len(operator.takes) <= 2 and "[[" not in operator.gives:
-                looped.append(_looped(operator, function, depth))
+                looped.append(_looped(operator, on_each, depth))
     for name in "count", "position":
         looped += [_reflexive(name, kind, depth) for kind in KIND_VARIABLES["S"]]
     return alone + looped
@@ -76,29 +76,33 @@ def _concrete(use: Use) -> Iterator[Use]:
 
 
 def _operator(name: str, use: Use, cost: int) -> tuple[Operator, Callable[..., Value]]:
-    """With its function of one row."""
+    """With a function that gives what it makes of each item of a list."""
     primitive = PRIMITIVES[name].function
     takes = tuple(word for word in use.takes.split() if not word[-1].isdigit())
     fixed = [int(word) for word in use.takes.split() if word[-1].isdigit()]
     last_arguments = [constant(number, cost=0) for number in fixed]
 
-    def with_fixed(*values: Value) -> Value:
-        return primitive(*values, *fixed)
+    endless = [repeat(number) for number in fixed]
+
+    def compute(columns: Sequence[Column]) -> Column:
+        return mapped(primitive, [*columns, *endless])
+
+    def on_each(items: Value, *others: Value) -> Value:
+        return tuple(map(primitive, items, *map(repeat, others), *endless))
 
     def build(*arguments: Program) -> Program:
         return call(name, cost, *arguments, *last_arguments)
 
-    function = with_fixed if fixed else primitive
-    return Operator(cost, takes, use.gives, partial(mapped, function), build), function
+    return Operator(cost, takes, use.gives, compute if fixed else partial(mapped, primitive), build), on_each
 
 
-def _looped(plain: Operator, function: Callable[..., Value], depth: int) -> Operator:
+def _looped(plain: Operator, on_each: Callable[..., Value], depth: int) -> Operator:
     """The operator on each item of a list: a filter if it gives truths, and otherwise a map."""
     is_filter = plain.gives == "b"
     takes = (f"[{plain.takes[0]}", *plain.takes[1:])
 
     def on_items(items: Value, *others: Value) -> Value:
-        results = tuple(map(function, items, *map(repeat, others)))
+        results = on_each(items, *others)
         if is_filter:
             return tuple(compress(items, results))
         return None if None in results else results

@@ -65,6 +65,9 @@ class _IterativeDeepening:
         elif len(labels) == 2 < count:  # two labels have to be spelled out, so only the test that parts them is bounded
             self.bound = max(self.bound, SETTINGS.slack + sum(constant(label).cost for label in labels))
         self.dearest_credible = self.bound
+        self.most_steps = meter.most
+        if examples.kinds[-1] != "t":  # a late find for lists is nearly always a shorter form of an earlier one
+            meter.most *= SETTINGS.hopeless_share
 
     def finished(self) -> bool:
         if self.bound <= self.bank.level + 1:  # every cheaper program has been tried
@@ -111,4 +114,5 @@ class _IterativeDeepening:
             self.best = program
             self.bound = cost
             self.idle_rounds = 0
+            self.meter.most = self.most_steps
         return missed

@@ -15,6 +15,8 @@ class SearchSettings:
     effort_growth: int = 3
     #: Rounds that go on after the last gain, in case a cheaper program lies just beyond.
     patience: int = 2
+    #: The share of the effort after which a search for lists gives up, if no program has fitted by then.
+    hopeless_share: float = 0.63
     #: A search without loops or conditions is so much quicker that it gets so many times the effort.
     plain_effort: int = 3
 

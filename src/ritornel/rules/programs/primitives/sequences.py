@@ -29,6 +29,8 @@ def drop(sequence: Value, size: int) -> Value:
 def split(sequence: Value, mark: Value) -> Value:
     if type(sequence) is str:
         return None if mark is None else tuple(sequence.split(mark))
+    if mark not in sequence:
+        return (sequence,)
     cuts = [index for index, one in enumerate(sequence) if one == mark]
     return tuple(sequence[start + 1 : end] for start, end in zip([-1, *cuts], [*cuts, None], strict=True))
 
@@ -42,6 +44,8 @@ def join(parts: Value, mark: Value) -> Value:
 
 def _sides(sequence: Value, mark: Value, occurrence: int) -> tuple[Value, Value]:
     """What precedes and what follows an occurrence of the mark. If there is none, everything precedes it."""
+    if type(sequence) is tuple and mark not in sequence:
+        return sequence, ()
     parts = split(sequence, mark)
     width = len(mark) if type(sequence) is str else 1
     if abs(occurrence) >= len(parts):
@@ -64,7 +68,9 @@ def trim(sequence: Value, mark: Value) -> Value:
 
 
 def without(sequence: Value, mark: Value) -> Value:
-    return _like(sequence, itertools.chain(*split(sequence, mark)))
+    if type(sequence) is str:
+        return "".join(split(sequence, mark))
+    return tuple([one for one in sequence if one != mark])
 
 
 def shared(sequence: Value, other: Value) -> Value:
