@@ -1,7 +1,7 @@
 """The fast learner's life: answer with a rule that is working, else recall one, else induce one, else guess."""
 
 from collections import Counter
-from itertools import pairwise, takewhile
+from itertools import pairwise
 from typing import NamedTuple
 
 from ritornel.files import AnyPath
@@ -17,8 +17,9 @@ from ritornel.school.learners.fast.templates import View, find_views
 _MOST_TURNS = 6  # in one exchange, after which it falls silent and is judged
 _LONGEST_MESSAGE = 2000  # characters; only the end of a longer one is attended to
 _SURPRISING = 8  # right answers in a row, after which a mistake suggests a new subject
-_PATIENCE = 12  # corrections in vain, after each of which it skips
-_SKIPPED = 2  # so many more questions between two attempts
+_PATIENCE = 12  # corrections in vain, after which it tries only one question in
+_FIRST_INTERVAL = 3  # so many; and after as many again, half as often
+_LUCKY_SHARE = 0.3  # of the replies, that may be right by chance while it is getting nowhere
 _TALKATIVE = 3  # if any of so many latest examples had a correction, silence will draw another
 _FAILED_SILENCE = 100  # failures that one of silence counts as: it is worth trying only once
 _LIKE_QUESTION = 0.35  # the overlap of tokens above which a correction of one question speaks for another
@@ -30,6 +31,23 @@ class _Turn(NamedTuple):
     example: Example
     rule: Rule | None
     frame: Frame | None
+
+
+def _corrections_in_vain(examples: list[Example]) -> int:
+    """Those that no rule explained, in the longest stretch of the latest examples in which few replies were right."""
+    most = 0
+    in_vain = 0
+    exchanges = 0
+    mistakes = 0
+    for example in examples:
+        in_vain += example.stumped and example.is_corrected
+        mistakes += not example.right
+        if example.turn == 0:
+            exchanges += 1
+            if exchanges - mistakes > _LUCKY_SHARE * max(exchanges, _PATIENCE):
+                break
+            most = in_vain
+    return most
 
 
 class FastLearner(TurnTaker):
@@ -165,9 +183,10 @@ class FastLearner(TurnTaker):
         lately = self._memory.lately()
         if any(example.heard == question.heard for example in lately):
             return False
-        mistakes = takewhile(lambda example: not example.right, lately)
-        in_vain = sum(example.stumped and example.is_corrected for example in mistakes)
-        interval = 1 + _SKIPPED * (in_vain // _PATIENCE)
+        in_vain = _corrections_in_vain(lately)
+        if in_vain < _PATIENCE:
+            return False
+        interval = _FIRST_INTERVAL * 2 ** (in_vain // _PATIENCE - 1)
         return in_vain % interval != 0
 
     def _guess(self, question: Example, views: list[View], failed: set[str]) -> str:

@@ -101,7 +101,7 @@ def _tried(program: Program, evidence: Evidence) -> tuple[Hypothesis, int]:
             saved.append(evidence.bits_saved(output, characters, age))
 
     cost = program.cost - sum(_FIXED_TEXT_DISCOUNT * part.cost for part in fixed)
-    is_free = any(part.operation in ("if", "table", "rewrite") for part in program.parts())
+    is_free = any(part.operation in ("if", "either", "table", "rewrite") for part in program.parts())
     if is_free:
         cost *= _FREE_FACTOR
     else:
