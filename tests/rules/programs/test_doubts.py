@@ -91,6 +91,11 @@ def test_a_program_that_ignores_its_input_is_unsure():
     assert reasons(learn(PEOPLE[:4], ["Europe"] * 4), PEOPLE[4:6]) == [doubts.COINCIDENCE] * 2
 
 
+def test_a_constant_that_may_be_a_copy_is_unsure_where_the_input_lacks_it():
+    model = learn(["Svetoslav Bankole", "Beatriz Bankole", "Per Bankole"], ["banksv", "bankbe", "bankpe"])
+    assert reasons(model, ["Olu Bankole", "Per Petrov"]) == ["", doubts.UNLIKE_INPUTS]
+
+
 def test_a_typing_slip_does_not_become_a_rule(caplog):
     model = learn(PEOPLE[:4], ["Varga", "Bankoel", "Lund", "Tran"])
     assert '<data>:2: the target is "Bankoel", and the program gives "Bankole"' in caplog.text

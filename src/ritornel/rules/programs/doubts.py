@@ -1,10 +1,12 @@
 """Why an answer may be wrong. A row with any of these reasons is `unsure`."""
 
+import re
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Self
 
 from ritornel.options import Options
+from ritornel.rules.programs.concatenation import in_turn
 from ritornel.rules.programs.examples import Examples
 from ritornel.rules.programs.language import Column, Program, branches
 from ritornel.rules.programs.settings import SETTINGS
@@ -19,7 +21,7 @@ RIVAL_GIVES = "another program fits the examples as well, and gives "
 DISPUTED = RIVAL_GIVES + "something else"
 COINCIDENCE = "the examples are too few or too alike to rule out a coincidence"
 
-_READERS = "read_date", "read_month", "read_period", "read_time", "read_duration", "read_number"
+_READERS = "read_date", "read_month", "read_period", "read_time", "read_duration", "read_bare_time", "read_number"
 _INPUT_TRAITS: tuple[Trait, ...] = "start", "digits"  # inputs vary more than targets, in ways that do not matter
 #: A checksum this short is shared by countless texts, so it does not give a row away.
 _CHECKSUM_VALUES = 1 << 24
@@ -40,12 +42,14 @@ class Grounds(Options):
         inputs: The shapes of each input that the program reads, by its number.
         targets: Those of the targets.
         slips: A checksum of the inputs of each example that was set aside.
+        copied: Words of the program's own that every example's input has too, so that they may be copies.
         coincidence: Whether the program may fit its examples by chance.
     """
 
     inputs: dict[str, Shapes] = {}  # noqa: RUF012 - pydantic copies it
     targets: Shapes | None = None
     slips: tuple[int, ...] = ()
+    copied: tuple[str, ...] = ()
     coincidence: bool = False
 
     @classmethod
@@ -64,6 +68,7 @@ class Grounds(Options):
             },
             targets=Shapes.of(fitted.targets, finest),
             slips=slips,
+            copied=_copied_words(program, fitted),
             coincidence=may_be_a_coincidence(program, fitted),
         )
 
@@ -82,6 +87,9 @@ class Grounds(Options):
         yield DISPUTED, disputed
         if self.targets:
             yield UNLIKE_TARGETS, self.targets.unfamiliar(answers)
+        if self.copied:
+            texts = enumerate(_texts(inputs))
+            yield UNLIKE_INPUTS, [row for row, text in texts if not all(word in text for word in self.copied)]
         blank = []
         for number, shapes in self.inputs.items():
             column = inputs[int(number)]
@@ -93,6 +101,17 @@ class Grounds(Options):
         yield BLANK_INPUT, blank
         if self.slips:
             yield SET_ASIDE, [row for row, checksum in enumerate(checksums(inputs)) if checksum in self.slips]
+
+
+def _texts(inputs: Sequence[Column]) -> Iterator[str]:
+    """Each row's cells together, in small letters."""
+    return (" ".join(map(str, cells)).lower() for cells in zip(*inputs, strict=True))
+
+
+def _copied_words(program: Program, examples: Examples) -> tuple[str, ...]:
+    fixed = [part.parameter for part in in_turn(program) if part.operation == "constant"]
+    words = {word for text in fixed if isinstance(text, str) for word in re.findall(r"\w{2,}", text.lower())}
+    return tuple(sorted(word for word in words if all(word in text for text in _texts(examples.inputs))))
 
 
 def checksums(inputs: Sequence[Column]) -> Iterator[int]:
@@ -141,7 +160,8 @@ def may_be_a_coincidence(program: Program, examples: Examples) -> bool:
     inner_conditions = sum(part.operation == "if" for _, then in branches(program) for part in then.parts())
     if inner_conditions > 1 and len(examples) < _EXAMPLES_PER_CONDITION * inner_conditions:
         return True
-    # Each row is one test of a condition on whole rows, however long its target is.
-    if program.operation == "if" and _logic_cost(program) > _TRUSTED_LOGIC + _LOGIC_PER_EXAMPLE * len(examples):
+    # The branches for lists are so alike that a row bears out little more than the test, however long its target is.
+    branches_on_lists = program.operation == "if" and examples.kinds[-1] != "t"
+    if branches_on_lists and _logic_cost(program) > _TRUSTED_LOGIC + _LOGIC_PER_EXAMPLE * len(examples):
         return True
     return program.cost > _TRUSTED_COST + _TRUSTED_SHARE * examples.evidence

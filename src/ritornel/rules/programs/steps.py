@@ -12,8 +12,8 @@ _DEEPEST = 2  # levels of parentheses in a step
 _FLAT = "concat", "as_decimal"  # they add no level
 #: What a step is called, by the operation that it ends with.
 _NOUNS = {
-    "date": "read_date read_month read_period add_days add_months first_day last_day",
-    "time": "read_time read_duration add_minutes round_time time_between",
+    "date": "read_date read_month read_period read_weekday add_days add_months first_day last_day",
+    "time": "read_time read_duration read_bare_time round_seconds add_minutes round_time time_between",
     "number": "read_number as_decimal plus minus times over magnitude round_number number length count position sum "
     "product max min add subtract multiply divide remainder days_between months_between as_whole read_offset",
     "text": "write_date write_time write_number punctuate with_currency bracket_negative numeral_in pad text upper "

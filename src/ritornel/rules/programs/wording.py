@@ -15,6 +15,9 @@ _LONGEST_QUOTE = 60  # characters or items
 _RARE_FIELDS = {
     "w": "the ISO week",
     "gggg": "its year",
+    "W": "the week of the month",
+    "DD": "the weekday in two letters",
+    "b": "the half of the year",
     "q": "the quarter",
     "j": "the day of the year",
     "u": "the weekday from 1 to 7",
@@ -53,7 +56,7 @@ _PHRASES |= {("read_date", order): "the date in {0}, " + words for order, words 
 _PHRASES |= {("read_period", order): "the month and year in {0}, " + words for order, words in _ORDERS.items()}
 _PHRASES |= {("read_date", "mdy or dmy"): "the date in {0}", ("read_period", "mdy or dmy"): "the month and year in {0}"}
 #: The constants of these are numerals or words of the sentence, and have no quotation marks.
-_UNQUOTED = {"plus", "minus", "times", "over", "round_number", "round_time", "first_day", "last_day"}
+_UNQUOTED = {"plus", "minus", "times", "over", "round_number", "round_time", "round_seconds", "first_day", "last_day"}
 _UNQUOTED |= {"read_date", "read_period", "read_duration", "read_number", "numeral_in", "at_least", "beside"}
 _LOOP_INPUTS = {
     "item": "{}",

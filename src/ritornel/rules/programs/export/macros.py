@@ -273,6 +273,8 @@ MACROS = {
     "THEN date_trunc('week', make_date(yy, 1, 4))::DATE + (7 * nth + named - 8)::INTEGER END",
     "date_by_fields(t)": _date_by_fields(),
     "read_date(t, ordered)": _read_date(),
+    "read_weekday(t)": f"make_date(2001, 1, "
+    f"list_position({list(dates.WEEKDAY_NUMBERS)}, {_field(dates.WEEKDAY_FIELD, 'lower(t)')}))",
     "read_period(t, ordered)": _read_period(),
     "read_month(t)": let("g", _groups("lower(t)", dates.MONTH_ALONE), "rt_date_of(['2000', g.g1 || g.g2, '1'], 'ymd')"),
     "ordinal(n)": "n || CASE WHEN rt_remainder(n, 100) BETWEEN 11 AND 13 THEN 'th' "
@@ -291,13 +293,19 @@ MACROS = {
         _groups("lower(t)", times.TIME),
         "rt_clock(try_cast(g.g1 || g.g5 AS INTEGER), ('0' || g.g2)::INTEGER, ('0' || g.g3)::INTEGER, g.g4 || g.g6)",
     ),
+    "read_bare_time(t)": let(
+        "g",
+        _groups("lower(t)", times.BARE_TIME),
+        "rt_clock(try_cast(g.g1 AS INTEGER), ('0' || g.g2)::INTEGER, ('0' || g.g3)::INTEGER, '')",
+    ),
     "read_duration(t, unit)": _read_duration(),
     "read_offset(t)": _read_offset(),
     "timestamp(ss)": "TIMESTAMP '2000-01-01' + to_seconds((ss % 86400)::BIGINT)",
     "counted(ss, unit, width)": "CASE WHEN ss >= 0 THEN rt_zeros((ss // unit)::VARCHAR, width) || (ss // unit) END",
     "add_minutes(ss, n)": "ss + 60 * n",
-    "round_time(ss, way, n)": "60 * n * rt_divide(ss + CASE way WHEN 'down' THEN 0 WHEN 'off' THEN 30 * n "
-    "ELSE 60 * n - 1 END, 60 * n)",
+    "round_seconds(ss, way, n)": "n * rt_divide(ss + CASE way WHEN 'down' THEN 0 WHEN 'off' THEN n // 2 "
+    "ELSE n - 1 END, n)",
+    "round_time(ss, way, n)": "rt_round_seconds(ss, way, 60 * n)",
     "time_between(a, b)": "rt_remainder(b - a, 86400)",
     # Decimals
     "ten_to(n)": "('1' || repeat('0', n))::HUGEINT",
@@ -328,7 +336,8 @@ MACROS = {
     ),
     "zeros(t, width)": "repeat('0', width - len(t))",
     "numeral(negative, units, part, pattern)": "CASE WHEN negative THEN '-' ELSE '' END || "
-    "rt_zeros(units, len(split_part(pattern, '.', 1))) || units || "
+    "rt_zeros(units, len(split_part(pattern, '.', 1))) || "
+    "CASE WHEN starts_with(pattern, '.') AND units = '0' THEN '' ELSE units END || "
     "rtrim('.' || part || replace(substr(split_part(pattern, '.', 2), len(part) + 1), '?', ' '), '.')",
     "write_number(a, pattern)": let(
         "x",
@@ -351,8 +360,16 @@ MACROS = {
 #: The fields of a pattern, as formats for `strftime` or else as expressions.
 DATE_FORMATS = {"yyyy": "%Y", "yy": "%y", "mmmm": "%B", "mmm": "%b", "mm": "%m", "m": "%-m", "dddd": "%A", "ddd": "%a"}
 DATE_FORMATS |= {"dd": "%d", "d": "%-d", "ww": "%V", "gggg": "%G", "jjj": "%j", "j": "%-j", "u": "%u"}
-DATE_EXPRESSIONS = {"dth": "rt_ordinal(day({}))", "q": "quarter({})::VARCHAR", "w": "weekofyear({})::VARCHAR"}
-DATE_EXPRESSIONS |= {"Qq": "'Q' || quarter({})"}
+DATE_EXPRESSIONS = {
+    "dth": "rt_ordinal(day({}))",
+    "Qq": "'Q' || quarter({})",
+    "qth": "rt_ordinal(quarter({}))",
+    "q": "quarter({})::VARCHAR",
+    "Hb": "'H' || ((month({}) + 5) // 6)",
+    "DD": "left(strftime({}, '%a'), 2)",
+    "W": "((day({}) + 6) // 7)::VARCHAR",
+    "w": "weekofyear({})::VARCHAR",
+}
 TIME_FORMATS = {
     "HH": "%H",
     "H": "%-H",
@@ -365,6 +382,8 @@ TIME_FORMATS = {
     "AM": "%p",
 }
 TIME_EXPRESSIONS = {
+    "A.M.": "left(strftime(rt_timestamp({}), '%p'), 1) || '.M.'",
+    "A/P": "left(strftime(rt_timestamp({}), '%p'), 1)",
     "[d]": "rt_counted({}, 86400, 1)",
     "[hh]": "rt_counted({}, 3600, 2)",
     "[h]": "rt_counted({}, 3600, 1)",

@@ -29,9 +29,10 @@ _GIVES = {
     "t": "upper lower capitalise proper translate squeeze strip_accents pad text numeral_in write_number punctuate "
     "with_currency bracket_negative with_sign ordinal ending_in beside strip_spaces",
     "n": "length count position number sum product max min add subtract multiply divide remainder days_between "
-    "months_between read_time add_minutes round_time time_between read_duration read_offset as_whole",
+    "months_between read_time add_minutes round_time time_between read_duration read_bare_time round_seconds "
+    "read_offset as_whole",
     "b": "contains at_least",
-    "date": "read_date read_month read_period add_days add_months first_day last_day",
+    "date": "read_date read_month read_period read_weekday add_days add_months first_day last_day",
     "decimal": "read_number as_decimal plus minus times over magnitude round_number",
 }
 _RESULTS = {operation: kind for kind, operations in _GIVES.items() for operation in operations.split()}

@@ -49,7 +49,10 @@ DATE_LAYOUTS = (
     (re.compile(f"{NUMBER_START}([0-9]{{4}}){_GAP}{_MONTH}{_GAP}{_SHORT}{NUMBER_END}"), "ymd"),
     (re.compile(f"{NUMBER_START}{_DAY}{_GAP}{_MONTH}{_GAP}{_YEAR}{NUMBER_END}"), "dmy"),
     (re.compile(f"(?:^|[^a-z]){_MONTH}{_GAP}{_DAY}{_MARK}{_YEAR}{NUMBER_END}"), "mdy"),
-    (re.compile(f"{NUMBER_START}([12][0-9]{{3}})([0-9]{{2}})([0-9]{{2}}){NUMBER_END}"), "ymd"),
+    (
+        re.compile(f"{NUMBER_START}([12][0-9]{{3}})([0-9]{{2}})([0-9]{{2}})(?:[0-9]{{4}}|[0-9]{{6}})?{NUMBER_END}"),
+        "ymd",
+    ),
     (re.compile(f"{NUMBER_START}([0-9]{{2}})([0-9]{{2}})([0-9]{{4}}|[0-9]{{2}}){NUMBER_END}"), None),
 )
 MONTH_ALONE = re.compile(f"(?:^|[^a-z]){_MONTH}(?:$|[^a-z])|^ *([0-9]{{1,2}})[ \n]*$")
@@ -141,6 +144,11 @@ def read_month(text: str) -> datetime.date | None:
     return datetime.date(2000, MONTH_NUMBERS[found[1]] if found[1] else int(found[2]), 1)
 
 
+def read_weekday(text: str) -> datetime.date:
+    """The day that the text names, in the first week of 2001, which began on a Monday."""
+    return datetime.date(2001, 1, WEEKDAY_NUMBERS[_field(WEEKDAY_FIELD, text.lower())])
+
+
 def read_period(text: str, order: str) -> datetime.date | None:
     """The first day of the month in the text, which may name only a year with its month or quarter."""
     date = read_date(text, order)
@@ -169,7 +177,11 @@ DATE_FIELDS: dict[str, Callable[[datetime.date], str]] = {
     "dth": lambda date: ordinal(date.day),
     "d": lambda date: str(date.day),
     "Qq": lambda date: f"Q{(date.month + 2) // 3}",
+    "qth": lambda date: ordinal((date.month + 2) // 3),
     "q": lambda date: str((date.month + 2) // 3),
+    "Hb": lambda date: f"H{(date.month + 5) // 6}",
+    "DD": lambda date: WEEKDAYS[date.weekday()][:2],
+    "W": lambda date: str((date.day + 6) // 7),
     "ww": lambda date: f"{date.isocalendar().week:02}",
     "w": lambda date: str(date.isocalendar().week),
     "gggg": lambda date: f"{date.isocalendar().year:04}",  # the year that the week belongs to

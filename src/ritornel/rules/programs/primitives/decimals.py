@@ -103,6 +103,8 @@ def write_number(number: Decimal, pattern: str) -> str:
     whole, _, fraction = format(number.copy_abs(), "f").partition(".")
     fraction = fraction.rstrip("0").ljust(least_fraction.count("0"), "0").ljust(len(least_fraction))
     sign = "-" if number < 0 else ""
+    if not least_whole and whole == "0" and fraction:
+        whole = ""
     return sign + whole.zfill(len(least_whole)) + ("." + fraction if fraction else "")
 
 

@@ -44,6 +44,9 @@ def join(parts: Value, mark: Value) -> Value:
 
 def _sides(sequence: Value, mark: Value, occurrence: int) -> tuple[Value, Value]:
     """What precedes and what follows an occurrence of the mark. If there is none, everything precedes it."""
+    if type(sequence) is str and occurrence == 1:  # the usual case, and much the quickest
+        first, _, rest = sequence.partition(mark)
+        return first, rest
     if type(sequence) is tuple and mark not in sequence:
         return sequence, ()
     parts = split(sequence, mark)

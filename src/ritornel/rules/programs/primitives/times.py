@@ -15,10 +15,12 @@ DAY = 86_400
 _TWO_DIGITS = "([0-9]{1,2})"
 #: Hours, minutes, seconds and the half of the day; or hours and the half alone.
 TIME = re.compile(
-    f"{NUMBER_START}(?:{_TWO_DIGITS}:{_TWO_DIGITS}(?::{_TWO_DIGITS}(?:[.][0-9]+)?)?"
+    f"{NUMBER_START}(?:{_TWO_DIGITS}[:h]{_TWO_DIGITS}(?::{_TWO_DIGITS}(?:[.][0-9]+)?)?"
     f"(?:[ \xa0\u202f]?([ap])[.]?m(?:$|[^a-z])|{NUMBER_END})"
     f"|{_TWO_DIGITS}[ \xa0\u202f]?([ap])[.]?m(?:$|[^a-z]))"
 )
+#: Digits alone, or after those of a date.
+BARE_TIME = re.compile("^(?:[12][0-9]{7}[t _-]?)?([0-9]{1,2})([0-9]{2})([0-9]{2})?z? *$")
 STOPWATCH = re.compile(f"{NUMBER_START}([0-9]{{1,6}}):([0-5][0-9])(?::([0-5][0-9]))?{NUMBER_END}")
 #: For each unit of a duration in words, how many there are. A number with decimals is not matched.
 UNITS = {
@@ -67,6 +69,8 @@ TIME_FIELDS: dict[str, Callable[[int], str]] = {
     "ss": lambda time: f"{time % 60:02}",
     "s": lambda time: str(time % 60),
     "AM": lambda time: "AM" if time % DAY < 12 * HOUR else "PM",
+    "A.M.": lambda time: "A.M." if time % DAY < 12 * HOUR else "P.M.",
+    "A/P": lambda time: "A" if time % DAY < 12 * HOUR else "P",
 }
 
 
@@ -84,6 +88,12 @@ def read_time(text: str) -> int | None:
     if half:
         hours = hours % 12 + (12 if half == "p" else 0)
     return hours * HOUR + minutes * MINUTE + seconds
+
+
+def read_bare_time(text: str) -> int | None:
+    """Such as 930, 174502 or 20210304T174502Z."""
+    found = BARE_TIME.search(text.lower())
+    return read_time(":".join(found.groups("0"))) if found else None
 
 
 def read_duration(text: str, unit: str) -> int | None:
@@ -121,7 +131,10 @@ def add_minutes(time: int, minutes: int) -> int:
 
 
 def round_time(time: int, way: str, minutes: int) -> int:
-    step = minutes * MINUTE
+    return round_seconds(time, way, minutes * MINUTE)
+
+
+def round_seconds(time: int, way: str, step: int) -> int:
     head_start = {"down": 0, "off": step // 2, "up": step - 1}[way]
     return (time + head_start) // step * step
 

@@ -28,22 +28,31 @@ _MONTH_FIELDS = {
     "mm": Field("month", 0.4),
     "m": Field("month", 0.4),
     "Qq": Field("quarter", 0.4),
+    "qth": Field("quarter", 0.6),
     "q": Field("quarter", 1),
+    "Hb": Field("quarter", 0.6),
 }
 _PERIOD_FIELDS = _MONTH_FIELDS | {"yyyy": Field("year", 0.4), "yy": Field("year", 0.5)}
-_FIELDS = _PERIOD_FIELDS | {
-    "gggg": Field("year", 2.2),
-    "dd": Field("day", 0.4),
-    "d": Field("day", 0.4),
-    "dth": Field("day", 0.5),
+_DAY_FIELDS = {"dd": Field("day", 0.4), "d": Field("day", 0.4), "dth": Field("day", 0.5)}
+_WEEKDAY_FIELDS = {
     "dddd": Field("weekday", 0.4),
     "ddd": Field("weekday", 0.4),
+    "DD": Field("weekday", 0.8),
     "u": Field("weekday", 2),
-    "ww": Field("week", 1.5),
-    "w": Field("week", 1.5),
-    "jjj": Field("day of the year", 2),
-    "j": Field("day of the year", 2),
 }
+_FIELDS = (
+    _PERIOD_FIELDS
+    | _DAY_FIELDS
+    | _WEEKDAY_FIELDS
+    | {
+        "W": Field("week", 2.2),
+        "gggg": Field("year", 2.2),
+        "ww": Field("week", 1.5),
+        "w": Field("week", 1.5),
+        "jjj": Field("day of the year", 2),
+        "j": Field("day of the year", 2),
+    }
+)
 _MIXED = 3  # the cost of two orders in one column
 _SHIFT = 3.5  # the cost of a number of days or months that was read off a target
 #: The days from which numbers count: those of a spreadsheet, and the seconds of Unix.
@@ -56,6 +65,7 @@ _COUNTS = (
     (re.compile("[0-9]{11,13}"), UNIX_EPOCH, 1000 * DAY),
 )
 _FISCAL_SHIFTS = -3, 3, 6, -6, 9, -9, -1  # months, for years that begin in April, October, July or February
+_LEAP_YEAR = " 2000"  # in which every day and month makes a date
 _MOST_DATES = 4  # in a row
 _MOST_COLUMNS = 5  # among which a year, a month and a day are sought
 
@@ -99,9 +109,11 @@ def date_pieces(
     english = [*inputs, *(translated for text in inputs for translated in languages.into_english(text))]
     dates = dates_in([*english, *texts]) or dates_in(list(_assembled(inputs)))
     periods = dates_in([*english, *texts], "read_period")
-    months = distinct(read("read_month", READING + UNUSUAL, [*english, *texts]))
+    # Where no reading gives a whole date in every row, the cells may have only some of a date's fields.
+    are_whole = any(None not in column for column, _ in dates)
+    partial = [] if are_whole else list(_partial([*english, *texts]))
     counted = list(_counted(texts))
-    if not (dates or periods or months or counted):
+    if not (dates or periods or partial or counted):
         return
     spellings = [*SPELLINGS, *languages.spellings(targets.column)]
     writer = Writer("write_date", _FIELDS, _style, targets, spellings)
@@ -111,15 +123,23 @@ def date_pieces(
         yield from writer.pieces(date)
     # What shows no day can be read from more cells, so that is preferred.
     period_writer = Writer("write_date", _PERIOD_FIELDS, lambda names: _style(names) - TIE / 2, targets, spellings)
-    whole_dates = any(None not in column for column, _ in dates)
     for period in periods:
         yield from period_writer.pieces(period)
-        if not whole_dates:
+        if not are_whole:
             yield from _changed_pieces(period, [], writer, targets)
-    if not whole_dates:
-        month_writer = Writer("write_date", _MONTH_FIELDS, _style, targets, spellings)
-        for month in months:
-            yield from month_writer.pieces(month)
+    for date, fields in partial:
+        yield from Writer("write_date", fields, _style, targets, spellings).pieces(date)
+
+
+def _partial(texts: Sequence[Found]) -> Iterator[tuple[Found, dict[str, Field]]]:
+    """A month, a weekday, or a day and a month, as dates with the fields that they really have."""
+    for month in distinct(read("read_month", READING + UNUSUAL, texts)):
+        yield month, _MONTH_FIELDS
+    for weekday in distinct(read("read_weekday", READING + UNUSUAL, texts)):
+        yield weekday, _WEEKDAY_FIELDS
+    yearless = [text for text in texts if not any(re.search("[0-9]{3}|:", cell or "") for cell in text[0])]
+    for day in dates_in([step("concat", CHANGE, text, _LEAP_YEAR) for text in yearless]):
+        yield day, _MONTH_FIELDS | _DAY_FIELDS
 
 
 def _changed_pieces(date: Found, carried: list[Found], writer: Writer, targets: Targets) -> Iterator[Found]:
@@ -158,13 +178,15 @@ def _assembled(inputs: Sequence[Found]) -> Iterator[Found]:
 
 def _carried(date: Found, inputs: Sequence[Found], times: Sequence[Found], targets: Targets) -> Iterator[Found]:
     """Where the targets have a time that was changed, that may carry the date past midnight, which is preferred."""
-    clocks = [time for time in times if any(part.operation == "read_time" for part in time[1].parts())]
+    clocks = [
+        time for time in times if any(part.operation in ("read_time", "read_bare_time") for part in time[1].parts())
+    ]
     if not clocks:
         return
     _, likeliest = max(clocks, key=lambda time: (targets.covered(time[0]), -time[1].cost))
     writing = next(part for part in likeliest.parts() if part.operation == "write_time")
     time = writing.arguments[0]
-    if time.operation in ("add_minutes", "round_time", "subtract"):
+    if time.operation in ("add_minutes", "round_time", "round_seconds", "add", "subtract"):
         seconds = Run({text.parameter: column for column, text in inputs}.__getitem__, len(date[0]))(time)
         days = step("divide", -time.cost, (seconds, time), DAY)
         yield step("add_days", -READING, date, days)

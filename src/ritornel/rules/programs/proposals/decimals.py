@@ -257,7 +257,7 @@ def _ranges(number: Found, numerals: Numerals, targets: Targets) -> Iterator[Fou
     unit = min(numerals.units)
     ends = set()
     for row in targets.leads(number[0]):
-        shown = [value for value in numerals.values[row] if value >= 0]
+        shown = numerals.values[row]
         ends |= {*pairwise(shown), *zip(shown, shown[2:], strict=False)}
     bounds = []
     for width in sorted({upper - lower for lower, upper in ends if upper > lower}):

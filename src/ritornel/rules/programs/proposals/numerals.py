@@ -54,7 +54,7 @@ class Numerals:
                 whole, _, fraction = numeral.partition(point)
                 values.append(value)
                 decimals.add(len(fraction))
-                if whole.startswith("0") and whole.isdigit():
+                if not whole or (whole.startswith("0") and whole.isdigit()):
                     self._widths.add(len(whole))
         self._decimals |= decimals
         unit = Decimal(1).scaleb(-max(decimals, default=0))
@@ -91,9 +91,9 @@ class Numerals:
         for places in sorted({len(found[1]) for found in map(_ALIGNED.search, self._targets.column) if found}):
             yield step("write_number", _WRITING + 2 * UNUSUAL, number, "0." + "?" * places)
         for width in sorted(self._widths):
-            for decimals in sorted(self._decimals):
+            for decimals in sorted(self._decimals - {0} if width == 0 else self._decimals):
                 pattern = "0" * width + ("." + "0" * decimals if decimals else "")
-                cost = _WRITING + (_OPTION if width > 1 else 0)
+                cost = _WRITING + (_OPTION if width != 1 else 0)
                 if bool(self.fixed_units) != bool(decimals):
                     cost += TIE
                 for punctuated in self._punctuated(step("write_number", cost, number, pattern)):

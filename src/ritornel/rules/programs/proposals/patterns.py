@@ -10,7 +10,7 @@ from ritornel.rules.programs.proposals.pieces import UNUSUAL, Targets, step
 _MARKS = re.compile(r"[\W_]{0,3}")
 _MOST_FIELDS = 5
 _WRITING = 0.1  # the cost, beside that of the fields
-_NAMES = "mmmm", "mmm", "dddd", "ddd", "dth", "AM"
+_NAMES = "mmmm", "mmm", "dddd", "ddd", "DD", "dth", "qth", "AM", "A.M.", "A/P"
 
 #: Turns English with capitals into what the targets have.
 Spelling = Callable[[Found], Found]

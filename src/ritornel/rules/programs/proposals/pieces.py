@@ -14,7 +14,7 @@ TIE = 0.05  # more, only to decide between equals
 _FIELD = 2  # of one field of a cell
 _FIELD_MARKS = " ", ",", ";", "|", "\t", "/", ":", "-", "x", " - ", " to "
 _MOST_FIELDS = 8
-_LEADS = 2  # rows that hypotheses are read from, since one may be a slip
+_LEADS = 3  # rows that hypotheses are read from, since one may be a slip, and another need no rounding
 
 
 def step(name: str, cost: float, *arguments: Found | str | int | Program) -> Found:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations, pairwise, permutations
 
 from ritornel.rules.programs.language import Found
-from ritornel.rules.programs.primitives.times import DAY, HOUR, MINUTE, TIME, read_time
+from ritornel.rules.programs.primitives.times import DAY, HOUR, MINUTE, TIME, read_bare_time, read_time
 from ritornel.rules.programs.proposals.patterns import Field, Writer
 from ritornel.rules.programs.proposals.pieces import (
     CHANGE,
@@ -28,7 +28,10 @@ _FIELDS = {
     "m": Field("minute", 0.6),
     "ss": Field("second", 0.4),
     "s": Field("second", 0.6),
+    "[h]": Field("hour", 0.55),
     "AM": Field("half", 0.2),
+    "A.M.": Field("half", 0.2),
+    "A/P": Field("half", 0.6),
 }
 _DURATION_FIELDS = {name: _FIELDS[name] for name in ("mm", "m", "ss", "s")} | {
     "[d]": Field("day", 0.6),
@@ -48,20 +51,26 @@ _IN_TURN |= {"[hh]": _IN_TURN["[h]"], "[mm]": _IN_TURN["[m]"]}
 _SHOWS_A_TIME = re.compile(r"[0-9]:[0-9]{2}|[0-9] ?(?:[ap]m|h|hrs?|hours?|m|mins?|minutes?)(?![a-z])", re.IGNORECASE)
 _BARE_CLOCK = "([0-9]{1,2})(?:[:.h]?([0-5][0-9]))?"
 _BARE_RANGE = re.compile(f"(?<![0-9:]){_BARE_CLOCK} ?(?:[-–]|to|and) ?{_BARE_CLOCK}(?![0-9:])")
-_STEPS = 60, 30, 15, 10, 5, 1, 20, 6, 120, 180, 240, 360  # minutes, the likeliest first
+#: In seconds, the likeliest first.
+_STEPS = (
+    *(minutes * MINUTE for minutes in (60, 30, 15, 10, 5, 1, 20, 6, 120, 180, 240, 360, 2, 480, 720)),
+    30,
+    15,
+    10,
+    5,
+)
 _ROUNDING = 1.7  # its cost: too much for a rival to the plain hour, which many roundings give by chance
 _STEP_RANK = 0.05  # the cost of each place in that list
 _SHIFT = 3  # the cost of a number of minutes that was read off a target
-_COLON = 3  # the cost of taking bare digits for a time
+_BARE = 2  # the cost of taking bare digits for a time
 _DURATION = 2  # the cost of reading a duration: too much for a rival to a time of day
-_GAPS = 0, 1, 60  # minutes from the end of one range to the start of the next
+_GAPS = 0, 1, MINUTE, HOUR  # seconds from the end of one range to the start of the next
 _MOST_TIMES = 4  # in a row
 
 
 def times_in(texts: Sequence[Found]) -> list[Found]:
-    compact = [text for text in texts if all(re.fullmatch("[0-9]{3,4}", cell or "") for cell in text[0])]
-    clocks = [_with_colon(text) for text in compact]
-    return read("read_time", READING, [*texts, *clocks])[:_MOST_TIMES]
+    bare = read("read_bare_time", READING + _BARE, texts)
+    return [*read("read_time", READING, texts), *bare][:_MOST_TIMES]
 
 
 def durations_in(texts: Sequence[Found]) -> list[Found]:
@@ -83,12 +92,6 @@ def _counted(texts: Sequence[Found]) -> Iterator[Found]:
 def _in_utc(time: Found, texts: Sequence[Found]) -> Iterator[Found]:
     for offset in read("read_offset", 0, texts):
         yield step("subtract", UNUSUAL, time, step("multiply", -offset[1].cost, offset, MINUTE))
-
-
-def _with_colon(text: Found) -> Found:
-    """Such as 9:30 for 930. The text is only paid for once."""
-    hours = step("concat", 0, step("drop", 0, text, -2), ":")
-    return step("concat", _COLON - text[1].cost, hours, step("take", 0, text, -2))
 
 
 def time_pieces(texts: Sequence[Found], targets: Targets) -> Iterator[Found]:
@@ -126,10 +129,10 @@ def _changed_pieces(time: Found, writer: Writer, targets: Targets) -> Iterator[F
     changed = [time]
     for row in targets.leads(time[0]):
         shown = _times_shown(targets.column[row])
-        for wanted in shown:
+        for wanted in shown or _bare_times(targets.column[row]):
             changed += _changes(time, row, wanted)
         for lower, upper in dict.fromkeys([*pairwise(shown), *_bare_ranges(targets.column[row], time[0][row])]):
-            width = (upper - lower) % DAY // MINUTE
+            width = (upper - lower) % DAY
             for gap in _GAPS if width else ():
                 yield from _ranges(_range_start(time, lower, width + gap), width, writer, targets)
     for value in distinct(changed):
@@ -157,11 +160,12 @@ def _duration_style(names: Sequence[str]) -> float:
 
 def _style(names: Sequence[str]) -> float:
     """AM and PM go with the clock of 12 hours, a clock's minutes have two digits, and an hour alone is a number."""
-    if "AM" in names and ("H" in names or "HH" in names):
+    has_half = not {"AM", "A.M.", "A/P"}.isdisjoint(names)
+    if has_half and ("[h]" in names or "H" in names or "HH" in names):
         return UNHEARD_OF
     if {"m", "s"} & set(names[1:]) or (len(names) > 1 and "ss" in names and not {"m", "mm"} & set(names)):
         return UNHEARD_OF
-    if "AM" not in names and ("h" in names or "hh" in names):
+    if not has_half and ("h" in names or "hh" in names):
         return UNUSUAL if names[0] == "h" else UNHEARD_OF
     return TIE if list(names) == ["HH"] else 0
 
@@ -178,34 +182,49 @@ def _times_shown(target: str) -> list[int]:
     return [time for time in times if time is not None]
 
 
+def _bare_times(target: str) -> list[int]:
+    return [time for time in map(read_bare_time, re.findall("[0-9]{4,}", target)[:_MOST_TIMES]) if time is not None]
+
+
+def _rounded(cost: float, time: Found, way: str, seconds: int) -> Found:
+    if seconds % MINUTE:
+        return step("round_seconds", cost, time, way, seconds)
+    return step("round_time", cost, time, way, seconds // MINUTE)
+
+
+def _later(cost: float, time: Found, seconds: int) -> Found:
+    if seconds % MINUTE:
+        return step("add", cost, time, seconds)
+    return step("add_minutes", cost, time, seconds // MINUTE)
+
+
 def _changes(time: Found, row: int, wanted: int) -> Iterator[Found]:
     """The roundings and the shift that give the `wanted` time in this row."""
     minutes = (wanted // MINUTE - time[0][row] // MINUTE) % (DAY // MINUTE)
-    if not minutes:
+    if not minutes and wanted % MINUTE in (0, time[0][row] % MINUTE):
         return
     for rank, size in enumerate(_STEPS):
         for way in "off", "down", "up":
-            cost = _ROUNDING + _STEP_RANK * rank + (UNUSUAL if way == "up" else 0)
-            rounded = step("round_time", cost, time, way, size)
+            rounded = _rounded(_ROUNDING + _STEP_RANK * rank + (UNUSUAL if way == "up" else 0), time, way, size)
             if rounded[0][row] % DAY == wanted:
                 yield rounded
     if minutes * MINUTE > 12 * HOUR:
         minutes -= DAY // MINUTE
-    yield step("add_minutes", _SHIFT, time, minutes)
+    if minutes:
+        yield step("add_minutes", _SHIFT, time, minutes)
 
 
 def _range_start(time: Found, one_start: int, size: int) -> Found:
-    """For ranges that begin every `size` minutes, one of them at `one_start`."""
-    offset = one_start // MINUTE % size  # as for hours that begin at half past
-    cost = 0 if DAY // MINUTE % size == 0 else CHANGE
+    """For ranges that begin every `size` seconds, one of them at `one_start`."""
+    offset = one_start % size  # as for hours that begin at half past
+    cost = 0 if DAY % size == 0 else CHANGE
     if not offset:
-        return step("round_time", cost, time, "down", size)
-    early = step("add_minutes", UNUSUAL, time, -offset)
-    return step("add_minutes", 0, step("round_time", cost, early, "down", size), offset)
+        return _rounded(cost, time, "down", size)
+    return _later(0, _rounded(cost, _later(UNUSUAL, time, -offset), "down", size), offset)
 
 
 def _ranges(start: Found, width: int, writer: Writer, targets: Targets) -> Iterator[Found]:
-    ends = list(writer.pieces(step("add_minutes", 0, start, width)))
+    ends = list(writer.pieces(_later(0, start, width)))
     for first in writer.pieces(start):
         for last in ends:
             if _pattern(first) in (_pattern(last), _pattern(last).removesuffix("AM").rstrip()):
