@@ -58,7 +58,7 @@ OPTIONS = {
     "function, forgetful, no end": {"remembered": 2, "no_end": True},
 }
 MIXTURES = {"mixture": {"cache": ["ngram", "neural"]}, "geometric mixture": {"geometric": True}}
-NAMES = [*OPTIONS, *MIXTURES, "restricted network", "automaton"]
+NAMES = [*OPTIONS, *MIXTURES, "restricted network", "automaton", "halves"]
 MIRRORED = [[*line, KNOWN[0], *line[::-1]] for line in random_lines(KNOWN[1:], count=30, longest=7)]
 
 sequences = st.lists(st.sampled_from(KNOWN + NOVEL), max_size=12)
@@ -74,6 +74,8 @@ def fresh(name):
     if name == "automaton":
         corpus = corpus_of(DATA)
         return ritornel.Model(stochastic.fitted(Job(Structure(), {}, corpus), corpus, effort=0))
+    if name == "halves":
+        return ritornel.train([line + line[::-1] for line in random_lines(KNOWN, count=60, longest=9)], threads=1)
     has_a_rule = name.startswith(("machine", "function"))
     return ritornel.train(MIRRORED if has_a_rule else DATA, seed=3, threads=1, **OPTIONS[name])
 

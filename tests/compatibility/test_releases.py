@@ -168,6 +168,7 @@ def record():
     models["pattern"] = ritornel.train([list(f"ID-{n * 7919 % 10_000:04}") for n in range(60)], tokens="chars")
     models |= trace_models()
     models["function"] = ritornel.train([list(f"{x}+{y}={x + y}") for x in range(0, 200, 19) for y in range(0, 30, 7)])
+    models["halves"] = ritornel.train([word + word[::-1] for word in WORDS])
     nested = ["[" * (n % 4) + ",".join(map(str, range(n, n + n % 3 + 1))) + "]" * (n % 4) for n in range(60)]
     models["grammar"] = ritornel.train(list(map(list, nested)), tokens="chars")
     models["regular"] = ritornel.train([["60", "62"] * n for n in range(1, 30)], threads=1)

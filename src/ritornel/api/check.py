@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ritornel import lazy_pandas as pd
 from ritornel.api.arguments import Data
@@ -18,6 +19,9 @@ from ritornel.errors import InputError
 from ritornel.rules.check import Checker, Verdict
 from ritornel.scoring.tables import indexed, own_row, with_cells
 
+if TYPE_CHECKING:
+    from ritornel.rules.mealy.checking import TraceChecker
+
 _BLOCK = 10_000  # sequences in one table
 
 
@@ -27,17 +31,23 @@ class Checking:
     def __init__(self, model: Trained, changes: Changes, unfinished: bool) -> None:
         member = members(model)[0]
         predictor = member.predictor
-        if predictor.rule is None or not predictor.rule.laws:
-            if "rule" in member.report:
-                raise InputError("no rule was found in this model's data; score shows how surprising a sequence is")
+        # New data may have no labels.
+        self._reading = reading_of(model, changes).model_copy(update={"label": None})
+        self._checker: Checker | TraceChecker
+        if predictor.rule is not None and predictor.rule.laws:
+            ends = not unfinished and (predictor.vocabulary.end or bool(predictor.labels))
+            self._checker = Checker(predictor.rule, self._reading, ends)
+        elif self._reading.input and "rule" in member.report:  # of the programs, only a Mealy machine is a rule
+            from ritornel.rules.mealy import checking  # which imports all the program search
+
+            self._checker = checking.TraceChecker(predictor, self._reading, ends=not unfinished)
+        elif "rule" in member.report:
+            raise InputError("no rule was found in this model's data; score shows how surprising a sequence is")
+        else:
             sought = (
                 "none is sought for melodies, programs or more than two labels, or when --model or a setting is named"
             )
             raise InputError(f"this model has no rule: {sought}")
-        # New data may have no labels.
-        self._reading = reading_of(model, changes).model_copy(update={"label": None})
-        ends = not unfinished and (predictor.vocabulary.end or bool(predictor.labels))
-        self._checker = Checker(predictor.rule, self._reading, ends)
         self.all_valid = True  # of the tables so far
 
     def tables(self, data: Data) -> Iterator[pd.DataFrame]:
@@ -62,7 +72,7 @@ class Checking:
     def _bursts(self, path: str) -> Iterator[pd.DataFrame]:
         columns = None
         for records in bursts(path, self._reading):
-            if self._reading.symbol:
+            if self._reading.symbol and isinstance(self._checker, Checker):
                 verdicts = sorted(self._checker.events(records), key=lambda verdict: verdict.record.row)
             else:
                 verdicts = list(self._checker.verdicts(records))

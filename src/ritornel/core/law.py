@@ -20,6 +20,7 @@ from ritornel.errors import InputError, unknown_name
 # here, and whose `find.py` has its finder (see `rules/finding.py`). Model files store the names.
 KINDS = {
     "function": "FunctionLaw",  # it gives up at once without a marker, and other kinds would memorise its answers
+    "halves": "HalvesLaw",  # to a pattern, a palindrome is any run of letters
     "grammar": "GrammarLaw",  # it asks for brackets that nest, which no pattern can say
     "pattern": "PatternLaw",
     "names": "NamesLaw",

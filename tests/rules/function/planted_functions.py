@@ -137,6 +137,7 @@ LANGUAGES = {
     "rotation": of_a_list(lambda items: items[1:] + items[:1], "ab"),
     "every other item": of_a_list(lambda items: items[1::2], "abc"),
     "unzipped": of_a_list(lambda items: items[1::2] + items[::2], "ab"),
+    "odd places first": of_a_list(lambda items: items[::2] + items[1::2], "01"),
     "each twice": of_a_list(lambda items: [own for own in items for _ in range(2)], "abc"),
     "complement": of_a_list(lambda items: ["TGCA"["ACGT".index(own)] for own in reversed(items)], "ACGT"),
     "even digits": of_a_list(lambda items: [own for own in items if int(own) % 2 == 0], "0123456789"),

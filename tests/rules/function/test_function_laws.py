@@ -17,7 +17,6 @@ from ritornel.rules.function.find import find
 from ritornel.rules.function.law import FunctionLaw
 from ritornel.rules.function.numerals import MOST_DIGITS
 
-BEYOND_THE_SEARCH = "linear", "complement"
 ONLY_WHEN_CLEAN = ("even digits",)
 
 
@@ -30,7 +29,7 @@ def verdicts(law, *texts):
     return [law.takes(tuple(text)) for text in texts]
 
 
-@pytest.mark.parametrize("name", [name for name in LANGUAGES if name not in BEYOND_THE_SEARCH])
+@pytest.mark.parametrize("name", LANGUAGES)
 def test_a_planted_function_holds_for_longer_lines(name):
     make = LANGUAGES[name]
     law = law_of(lines_of(make, damaged=0 if name in ONLY_WHEN_CLEAN else 16))

@@ -45,6 +45,20 @@ def test_it_is_stored_and_answers_longer_traces(model, tmp_path):
     assert answers.predicted.tolist() == longer.got.tolist() and not answers.unsure.any()
 
 
+def test_it_says_how_far_to_trust_it_and_checks_traces(model):
+    assert model.explain()["headline"] == "The machine is exact on 6 held-out rows."
+    rows = pd.DataFrame(
+        {
+            "sent": [["coin", "push"]] * 3,
+            "got": [["click / whirr", own] for own in ("turn", "alarm")] + [["click / whirr"]],
+        }
+    )
+    checked = model.check(rows)
+    assert checked.valid.tolist() == [True, False, False]
+    assert checked.reason[1].endswith("“push” gives “turn”, but output 2 is “alarm”.")
+    assert model.check(rows, unfinished=True).valid.tolist() == [True, False, True]
+
+
 def test_it_is_explained_and_aalpy_reads_its_dot(model, tmp_path):
     explained = model.explain(output=tmp_path / "turnstile.dot")
     assert explained["states"] == 3 and len(explained["uncovered"]) == 1

@@ -6,8 +6,8 @@ from typing import Any, Self
 
 from ritornel.core.law import Symbol
 from ritornel.data.vocabulary import END
-from ritornel.rules.function.layout import Line
 from ritornel.rules.function.numerals import MOST_DIGITS, PADDING, Numerals, Spelling
+from ritornel.rules.spelled_lines import Line
 
 _ZERO = "0"
 

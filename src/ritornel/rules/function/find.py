@@ -1,27 +1,18 @@
 """The finder of function laws. With labels, the valid lines show the function, and the others how tight its law is."""
 
-import numpy as np
-
-from ritornel.core.corpus import Corpus
-from ritornel.core.law import KINDS, spelled
+from ritornel.core.law import KINDS
 from ritornel.fitting.job import Job
-from ritornel.rules.automaton.tables import whole_lines
-from ritornel.rules.finding import Finding, conventionally_valid
-from ritornel.rules.function.layout import Line, layouts
+from ritornel.rules.finding import Finding
+from ritornel.rules.function.layout import layouts
+from ritornel.rules.spelled_lines import by_validity
 
 _SEARCHED_LINES = 200
 _LONGEST_SEARCHED = 300  # line
-_MOST_FITTED = 50_000  # lines
 
 
 def find(job: Job, start: Finding | None) -> Finding | None:
-    corpus = whole_lines(job.training.with_ends())
-    order = np.random.default_rng(job.seed).permutation(len(corpus))[:_MOST_FITTED]
-    labels = corpus.labels
-    for label in _labels(job, start):
-        is_valid = np.array([labels is None or labels[index] == label for index in order.tolist()], bool)
-        valid = order[is_valid]
-        searched = _lines(corpus, valid[corpus.lengths[valid] <= _LONGEST_SEARCHED][:_SEARCHED_LINES])
+    for label, valid, invalid in by_validity(job, start):
+        searched = valid.first(_SEARCHED_LINES, _LONGEST_SEARCHED)
         possible = list(layouts(searched))
         if not possible:
             continue
@@ -31,28 +22,10 @@ def find(job: Job, start: Finding | None) -> Finding | None:
         from ritornel.rules.function.law import FunctionLaw
         from ritornel.rules.function.search import best_function
 
-        lines = _distinct(_lines(corpus, valid))
-        if start is not None and isinstance(start.law, FunctionLaw) and all(map(start.law.takes, lines)):
+        if start is not None and isinstance(start.law, FunctionLaw) and all(map(start.law.takes, valid.distinct())):
             return start
         function = best_function(searched, possible, job.deadline)
         if function is not None and not (job.structure.model == "machine" and function.only_moves_a_list):
-            invalid = _distinct(_lines(corpus, order[~is_valid]))
-            law = law_of(function, lines, invalid, len(corpus.vocabulary))
+            law = law_of(function, valid.distinct(), invalid.distinct(), len(job.vocabulary))
             return Finding(law, label, companions=(law.kind, "pattern") if law.has_free_operands else tuple(KINDS))
     return None
-
-
-def _labels(job: Job, start: Finding | None) -> list[str | None]:
-    """Those that may be the valid one, the likelier first."""
-    if start is not None or not job.structure.labelled:
-        return [start.valid_label if start else None]
-    conventional = conventionally_valid(job.labels(), job.reading.label)
-    return [*sorted(job.labels(), key=lambda label: label != conventional)]
-
-
-def _lines(corpus: Corpus, indices: np.ndarray) -> list[Line]:
-    return [tuple(spelled(corpus[index][:-1], corpus.vocabulary)) for index in indices.tolist()]
-
-
-def _distinct(lines: list[Line]) -> list[Line]:
-    return list(dict.fromkeys(lines))

@@ -8,7 +8,7 @@ from itertools import chain
 
 from ritornel.rules.function.answer import Answer
 from ritornel.rules.function.law import FunctionLaw
-from ritornel.rules.function.layout import Fields, Line, Marks, cut, cut_all
+from ritornel.rules.function.layout import Fields, Marks, cut, cut_all
 from ritornel.rules.function.leftovers import with_leftovers
 from ritornel.rules.function.numerals import Numerals
 from ritornel.rules.function.operands import NUMERAL, Fixed, Operand
@@ -16,6 +16,7 @@ from ritornel.rules.function.readings import Column
 from ritornel.rules.function.search import Function, values_of
 from ritornel.rules.function.shape import Shape, steps_taken
 from ritornel.rules.programs.language import outputs
+from ritornel.rules.spelled_lines import Line
 
 _BITS_PER_COST = 2  # of a program
 _BITS_PER_FIELD = 4  # its sort, and how its numbers are spelled

@@ -14,13 +14,14 @@ from ritornel.data.vocabulary import END, Vocabulary
 from ritornel.rules.evidence import broken_lines
 from ritornel.rules.function.answer import Answer, following
 from ritornel.rules.function.counts import counts_by_context
-from ritornel.rules.function.layout import Line, cut
+from ritornel.rules.function.layout import cut
 from ritornel.rules.function.numerals import BLANK, PADDING, Spelling
 from ritornel.rules.function.operands import Fixed, restored_operand, stored_operand
 from ritornel.rules.function.shape import Context, Shape
 from ritornel.rules.programs.language import Program, Run, TooLongError
 from ritornel.rules.programs.storage import restore, store
 from ritornel.rules.programs.wording import describe
+from ritornel.rules.spelled_lines import Line
 
 _MOST_SHOWN = 40  # symbols of an answer, in a reason
 _NAMES = "xyz"  # of the operands, if there are no more

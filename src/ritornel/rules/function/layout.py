@@ -4,9 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
-from ritornel.core.law import Symbol
+from ritornel.rules.spelled_lines import Line
 
-Line = tuple[Symbol, ...]  # without its end
 Marks = tuple[str, ...]  # in the order in which they come. The last is the marker, which the answer follows
 Fields = list[Line]  # one before each mark, and then the answer
 

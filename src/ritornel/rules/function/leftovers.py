@@ -7,9 +7,10 @@ from dataclasses import replace
 from itertools import chain, pairwise
 
 from ritornel.rules.function.law import FunctionLaw
-from ritornel.rules.function.layout import Fields, Line
+from ritornel.rules.function.layout import Fields
 from ritornel.rules.function.operands import Fixed
 from ritornel.rules.function.search import inputs_read
+from ritornel.rules.spelled_lines import Line
 
 _ENOUGH = 1_000  # lines
 _NEARLY_ALL = 0.97  # of the lines. Of the numbers below a power of ten, nine in ten have one length

@@ -7,8 +7,8 @@ from typing import Any, ClassVar
 
 from ritornel.core.law import Symbol, either, quoted
 from ritornel.rules.function.expressions import OPERATORS, ORDERS, value_of
-from ritornel.rules.function.layout import Line
 from ritornel.rules.function.numerals import Numerals
+from ritornel.rules.spelled_lines import Line
 
 # Symbols that act alike share a role. Any other symbol is its own role, and no symbol is a negative number.
 Role = Symbol

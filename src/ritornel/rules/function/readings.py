@@ -8,9 +8,10 @@ from itertools import chain
 from ritornel.core.law import Symbol
 from ritornel.rules.function.answer import Answer
 from ritornel.rules.function.expressions import OPERATORS, ORDERS
-from ritornel.rules.function.layout import Line, are_most, usual
+from ritornel.rules.function.layout import are_most, usual
 from ritornel.rules.function.numerals import DIGITS, MINUS, Numerals, is_integer
 from ritornel.rules.function.operands import Expression, Fixed, Number, Numbers, Operand, Symbols
+from ritornel.rules.spelled_lines import Line
 
 Column = Sequence[Line]  # one field of each line
 

@@ -17,6 +17,8 @@ from ritornel.rules.programs.language import Column
 _STRONG = 0.5
 _STANDARD_ERRORS = 3
 _COMMON_ITEMS = 4  # whose counts are compared
+_MOST_CONSTANTS = 2  # symbols that a program may add to those of a question, such as yes and no
+_STRAY = 0.1  # of the answers. A symbol that fewer have may be there by damage
 
 
 def are_related(inputs: Sequence[Column], targets: Column) -> bool:
@@ -28,6 +30,8 @@ def are_related(inputs: Sequence[Column], targets: Column) -> bool:
     columns = [[column[row] for row in rows] for column in inputs]
     if _are_made_of(answers, columns):
         return True
+    if _have_other_symbols(answers, columns):
+        return False
     of_questions = np.vstack([_measures(column) for column in columns])
     correlations = of_questions @ _measures(answers).T
     return bool(np.abs(correlations).max() > max(_STRONG, _STANDARD_ERRORS / math.sqrt(len(rows))))
@@ -41,6 +45,17 @@ def _are_made_of(answers: Column, columns: Sequence[Column]) -> bool:
     items = [Counter[Symbol](answer) for answer in answers]
     by_chance = sum(map(le, items, questions[1:]))  # with the question of another line
     return are_most(sum(map(le, items, questions)), len(items)) and not are_most(by_chance, len(items))
+
+
+def _have_other_symbols(answers: Column, columns: Sequence[Column]) -> bool:
+    """Than their questions, and a variety of them, as a process has after one of its steps. No program makes those."""
+    lists = [column for column in columns if isinstance(column[0], tuple)]
+    if not lists or not isinstance(answers[0], tuple):
+        return False
+    others = [set(answer).difference(*question) for answer, *question in zip(answers, *lists, strict=True)]
+    holders = Counter(item for items in others for item in items if isinstance(item, str))
+    recurring = sum(count > _STRAY * len(answers) for count in holders.values())
+    return recurring > _MOST_CONSTANTS
 
 
 def _measures(column: Column) -> np.ndarray:

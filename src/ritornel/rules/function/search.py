@@ -11,13 +11,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from itertools import combinations, islice, permutations, product
+from itertools import islice, product
 from operator import eq
 from typing import Any, NamedTuple
 
 from ritornel.garbage import uncollected
 from ritornel.rules.function.answer import Answer
-from ritornel.rules.function.layout import FEWEST_QUESTIONS, Fields, Line, Marks, cut_all
+from ritornel.rules.function.guesses import MOST_OPERANDS, read_off, ready_made
+from ritornel.rules.function.layout import FEWEST_QUESTIONS, Fields, Marks, cut_all
 from ritornel.rules.function.operands import Fixed, Operand
 from ritornel.rules.function.readings import answer_readings, question_readings
 from ritornel.rules.function.relation import are_related
@@ -26,7 +27,8 @@ from ritornel.rules.programs.deduction import deduce
 from ritornel.rules.programs.effort import Meter, SpentError
 from ritornel.rules.programs.enumeration import Bank
 from ritornel.rules.programs.language import Column, Program, Run, TooLongError, call, constant, outputs
-from ritornel.rules.programs.leaves import Leaf, constants
+from ritornel.rules.programs.leaves import constants
+from ritornel.rules.spelled_lines import Line
 
 MOST_MISSED = 0.2  # of the lines. A tenth may be damaged, and a small sample may have more than its share
 
@@ -42,15 +44,12 @@ _GLANCE = 4_000
 _EFFORT_GROWTH = 3
 _EFFORTS = [8_000 * _EFFORT_GROWTH**rounds for rounds in range(4)]
 _MOST_STEPS = 5_000_000
-_MOST_OPERANDS = 4  # among more, one would often seem related by chance, and deduction would not get far
 _DEAREST = 40  # program
 # Deduction must meet all its targets, so each round also asks for a few random halves, in the hope that one is clean.
 _HALVES = 3
 
 _ROWS_PER_MODULUS = 4  # their differences seldom have a greater common divisor than the modulus
 _REMAINDER_COST = 3
-_READY_MADE_COST = 3
-_OF_TWO_NUMBERS = "gcd", "lcm", "distance", "larger", "smaller", "bits_and", "bits_or", "bits_xor"
 
 
 class Function(NamedTuple):
@@ -130,6 +129,7 @@ class _Search:
         self._lines = lines
         self._meter = meter
         self._kinds = [operand.kind for operand in operands if not isinstance(operand, Fixed)]
+        self._leaves = [(kind, Program("input", (), number, costs.INPUT)) for number, kind in enumerate(self._kinds)]
         read = [(values_of(operands, fields), fields) for fields in rows]
         self._inputs = list(zip(*(values for values, _ in read if values), strict=True))
         self._answer_fields = [fields[-1] for values, fields in read if values]
@@ -147,19 +147,22 @@ class _Search:
     @cached_property
     def _bank(self) -> Bank:
         sample = [column[:_SAMPLE] for column in self._inputs]
-        inputs = [(kind, Program("input", (), number, costs.INPUT)) for number, kind in enumerate(self._kinds)]
         shown = [(answer.kind, self._answer_fields[:_SAMPLE]) for answer in self.answers if answer.kind == "[t"]
         recurring = constants([*zip(self._kinds, sample, strict=True), *shown])
         run = Run(sample.__getitem__, len(sample[0]))
-        return Bank(run, [*inputs, *recurring, *_ready_made(inputs)], meter=self._meter)
+        return Bank(run, [*self._leaves, *recurring, *ready_made(self._leaves)], meter=self._meter)
 
     def glance(self) -> list[Function]:
         found: list[Function] = []
         for answer in self.answers:
-            found += self._enumerated(answer, _GLANCE)
+            found += self._enumerated(answer, _GLANCE) or self._read_off(answer)
             if found and not found[-1].missed:
                 break
         return found
+
+    def _read_off(self, answer: Answer) -> list[Function]:
+        programs = read_off(self._leaves, self._inputs, answer.kind, self._targets_of(answer))
+        return [function for program in programs for function in self._judged(program, answer)]
 
     def _enumerated(self, answer: Answer, effort: int) -> list[Function]:
         found: list[Function] = []
@@ -190,7 +193,7 @@ class _Search:
 
     @cached_property
     def _related_answers(self) -> list[Answer]:
-        if len(self._inputs) > _MOST_OPERANDS:
+        if len(self._inputs) > MOST_OPERANDS:
             return []
         return [answer for answer in self.answers if are_related(self._inputs, self._targets_of(answer))]
 
@@ -231,21 +234,6 @@ def _with_plain_lists(program: Program) -> Program:
     """Enumeration finds it cheaper to take the words of a symbol than to make a list of it, but `a-b` has two."""
     operation = "list" if program.operation in ("words", "digits") else program.operation
     return replace(program, operation=operation, arguments=tuple(map(_with_plain_lists, program.arguments)))
-
-
-def _ready_made(inputs: Sequence[Leaf]) -> Iterator[Leaf]:
-    """Steps that are worth trying on the operands, and would slow enumeration down if it tried them on everything."""
-    numbers = [program for kind, program in inputs if kind == "n"][:_MOST_OPERANDS]
-    for number in numbers:
-        yield "n", call("root", _READY_MADE_COST, number)
-        yield "n", call("power", _READY_MADE_COST, constant(2, cost=1), number)
-    for pair in combinations(numbers, 2):
-        yield from (("n", call(name, _READY_MADE_COST, *pair)) for name in _OF_TWO_NUMBERS)
-    for pair in permutations(numbers, 2):
-        yield "n", call("power", _READY_MADE_COST, *pair)
-    for (kind, first), (other_kind, second) in combinations(inputs[:_MOST_OPERANDS], 2):
-        if kind == other_kind != "n":
-            yield kind, call("weave", _READY_MADE_COST, first, second)
 
 
 def _nearly_right(candidates: Iterator[tuple[Column, Program]], targets: Column) -> Iterator[Program]:

@@ -12,10 +12,6 @@ from ritornel.rules.programs.cells import values
 from ritornel.rules.programs.predictor import ProgramModel
 
 
-def has_a_machine(model: object) -> bool:
-    return isinstance(model, ProgramModel) and bool(machine_in(model.programs[0]))
-
-
 class TraceChecker:
     """As `Checker`, for the rows of a table. With `ends`, every input must have had its output."""
 

@@ -6,7 +6,6 @@ merged again, with all the rest known, for as long as that shortens the descript
 
 import math
 import random
-import time
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from itertools import chain
 
 import scipy
 
+from ritornel import clock
 from ritornel.rules.mealy.machine import Machine, Trace, Transition, paths, state_count
 from ritornel.rules.mealy.merging import Merging, disagreement, prefix_tree
 
@@ -125,7 +125,7 @@ class _Search:
 
     @property
     def is_spent(self) -> bool:
-        return self._work > _MOST_WORK or time.monotonic() > self._deadline
+        return self._work > _MOST_WORK or clock.now() > self._deadline
 
     def merged(self, noise: float, kept: Machine, most_states: int) -> Learned | None:
         merging = Merging(self._traces, noise, kept)

@@ -15,7 +15,7 @@ from ritornel.data.tables import cell, find_column, input_columns
 from ritornel.errors import InputError
 from ritornel.fitting.job import FINISHED, TIME_LIMIT, Job
 from ritornel.options import Options
-from ritornel.rules.mealy.programs import machine_in, mealy_programs, transition_uses
+from ritornel.rules.mealy.programs import machine_in, mealy_headline, mealy_programs, transition_uses
 from ritornel.rules.programs.cells import answered, as_cells, cell_type, is_blank, kind_of, target_values, values
 from ritornel.rules.programs.doubts import Grounds, inputs_read, may_be_a_coincidence
 from ritornel.rules.programs.effort import Meter
@@ -84,6 +84,8 @@ def fit(job: Job) -> ProgramModel:
         "set_aside": len(set_aside),
         "search_steps": round(learner.steps),
     }
+    if machine_in(programs[0]):
+        job.report["rule"] = mealy_headline(programs[0], examples.inputs, examples.targets, job.deadline)
     stored = {
         "columns": columns,
         "kinds": learner.kinds,

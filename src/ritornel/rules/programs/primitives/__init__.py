@@ -193,6 +193,7 @@ PRIMITIVES = {
     "bits_and": Primitive(operator.and_, "{0} AND {1}, bit by bit"),
     "bits_or": Primitive(operator.or_, "{0} OR {1}, bit by bit"),
     "bits_xor": Primitive(operator.xor, "{0} XOR {1}, bit by bit"),
+    "every": Primitive(sequences.every, "one in every {1} of {0}, from item {2} on"),
     "weave": Primitive(sequences.weave, "{0} and {1}, an item of each in turn"),
     # Only stored programs have this.
     "made_of": Primitive(texts.made_of, "{0} is made of {1}"),

@@ -117,6 +117,10 @@ def repeat(sequence: Value, times: int) -> Value:
     return sequence * times
 
 
+def every(sequence: Value, step: int, place: int) -> Value:
+    return sequence[place - 1 :: step]
+
+
 def weave(first: Value, second: Value) -> Value:
     return _like(first, [one for pair in itertools.zip_longest(first, second) for one in pair if one is not None])
 
