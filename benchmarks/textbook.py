@@ -3,7 +3,7 @@
 python benchmarks/textbook.py [--strings 4000] [--flipped 0.05] [--seeds 1] [--only LANGUAGE...]
 
 Half of the strings are valid. Of the others, half are random, and half are valid strings after a few edits. Training
-strings have up to about 40 symbols, and test strings up to about 400. What is measured is the rule that `train` chooses.
+strings have up to about 40 symbols, and test strings up to about 400. The rule that `train` chooses is measured.
 """
 
 import argparse

@@ -87,7 +87,7 @@ def test_train_explains_checks_and_generates_palindromes(tmp_path):
     assert "The second half mirrors the first." in str(model.explain())
     checked = model.check([list("abcdedcba"), list("abcdba")])
     assert checked.valid.tolist() == [True, False]
-    assert "symbol 4 (“d”), which does not match symbol 3 (“c”)" in checked.reason[1]
+    assert "Symbol 4 (“d”) does not match symbol 3 (“c”)" in checked.reason[1]
     assert model.check(model.generate(count=20, seed=0)).valid.all()
 
 

@@ -15,7 +15,6 @@ from functools import cached_property
 from itertools import combinations
 
 import numpy as np
-import scipy  # which loads `special` only when it is used
 
 from ritornel import progress
 from ritornel.core.corpus import Corpus
@@ -28,6 +27,7 @@ from ritornel.fitting.trial import Split
 from ritornel.rules.evidence import Evidence, bits_beyond_any_text, evidence_in, mistakes, rule_of, trust
 from ritornel.rules.finding import Finding, finder
 from ritornel.rules.label_noise import only_labels_are_wrong
+from ritornel.rules.statistics import binomial_tail
 
 _MOST_DAMAGED = 0.1  # of the sequences. A law that surely more of them break describes a habit
 _RARE_CASES = 0.03  # the share of new sequences that may have something rightful which training lacked
@@ -168,7 +168,7 @@ def _tested(rule: Rule, held: Corpus) -> HeldOut:
 
 def _too_many(wrong: np.ndarray, usual: float) -> bool:
     """Whether so many of the lines would hardly be `wrong`, if the `usual` share were."""
-    return bool(wrong.any() and scipy.special.bdtrc(wrong.sum() - 1, len(wrong), usual) < _SIGNIFICANCE)
+    return binomial_tail(int(wrong.sum()), len(wrong), usual) < _SIGNIFICANCE
 
 
 def _holds(finding: Finding, training: Corpus, held: Corpus) -> bool:

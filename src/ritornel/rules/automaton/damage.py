@@ -10,11 +10,11 @@ from collections.abc import Sequence
 from itertools import chain
 
 import numpy as np
-import scipy
 
 from ritornel.core.corpus import Corpus
 from ritornel.rules.automaton.support_objective import MOST_DAMAGED
 from ritornel.rules.automaton.tables import SINK, START, Acceptor, each_line
+from ritornel.rules.statistics import binomial_tail
 
 _TRIALS = 300  # of each sort of damage
 _LEEWAY = 1.5  # real damage may favour a place by this factor, and still be damage
@@ -52,7 +52,7 @@ def damaged(corpus: Corpus, acceptor: Acceptor) -> tuple[np.ndarray, np.ndarray]
     damage = set()
     for place, count in counts.items():
         share = min(_LEEWAY * shares.get(place, 1 / _TRIALS), 1)
-        if scipy.special.bdtrc(count - 1, counts.total(), share) > _SIGNIFICANCE / len(counts) ** 2:
+        if binomial_tail(count, counts.total(), share) > _SIGNIFICANCE / len(counts) ** 2:
             damage.add(place)
     is_damaged = np.array([place in damage for place in breaks])
     is_variety = is_damaged.sum() < (1 - _VARIETY_SHARE) * is_rejected.sum()

@@ -15,6 +15,7 @@ from ritornel.core.corpus import Corpus
 from ritornel.rules.automaton.climbing import Objective, View
 from ritornel.rules.automaton.description import column_groups, grouped_bits
 from ritornel.rules.automaton.tables import START, Acceptor, Lines, reachable, restricted, symbol_counts
+from ritornel.rules.statistics import log_gamma
 
 _PRIOR = 0.3  # the count that each label has beforehand
 _LENIENT_PRICE = 0.5  # of a bit of description, so that a step which pays only with the next one is taken
@@ -161,12 +162,5 @@ def mistake_bits(mistakes: np.ndarray, lines: float) -> np.ndarray:
 def _sequence_bits(zeros: np.ndarray, ones: np.ndarray) -> np.ndarray:
     """Of a sequence of so many of each, whose odds are not known beforehand."""
     beforehand = 2 * math.lgamma(_PRIOR) - math.lgamma(2 * _PRIOR)
-    afterwards = _log_gamma(zeros + _PRIOR) + _log_gamma(ones + _PRIOR) - _log_gamma(zeros + ones + 2 * _PRIOR)
+    afterwards = log_gamma(zeros + _PRIOR) + log_gamma(ones + _PRIOR) - log_gamma(zeros + ones + 2 * _PRIOR)
     return (beforehand - afterwards) / math.log(2)
-
-
-def _log_gamma(values: np.ndarray) -> np.ndarray:
-    """Stirling's series two steps on, good to 0.0003. SciPy's takes longer to import than a small search takes."""
-    later = values + 2
-    series = (later - 0.5) * np.log(later) - later + math.log(2 * math.pi) / 2 + 1 / (12 * later)
-    return series - np.log(values * (values + 1))

@@ -9,7 +9,6 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
-import scipy
 
 from ritornel.core.corpus import Corpus
 from ritornel.core.law import Symbol
@@ -177,11 +176,16 @@ def _disorder(corpus: Corpus, label: str) -> float:
 
     def conditional_entropy(ids: np.ndarray) -> float:
         pairs = np.bincount(np.roll(ids, 1) * width + ids, minlength=width**2).reshape(width, width) / len(ids)
-        return float(scipy.special.entr(pairs).sum() - scipy.special.entr(pairs.sum(1)).sum())
+        return _entropy(pairs) - _entropy(pairs.sum(1))
 
     ids = corpus.ids[np.repeat(_has_label(corpus, label), corpus.lengths)]
     shuffled = conditional_entropy(np.random.default_rng(0).permutation(ids))
     return conditional_entropy(ids) / shuffled if shuffled > 0 else 0.0
+
+
+def _entropy(shares: np.ndarray) -> float:
+    seen = shares[shares > 0]
+    return float(-seen @ np.log(seen))
 
 
 class _Climb:

@@ -11,13 +11,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-import scipy
 
 from ritornel.core.corpus import Corpus
 from ritornel.data.vocabulary import END
 from ritornel.rules.automaton.climbing import Objective, View
 from ritornel.rules.automaton.description import sparse_bits
 from ritornel.rules.automaton.tables import SINK, START, Acceptor, Lines, restricted
+from ritornel.rules.statistics import log_gamma
 
 MOST_DAMAGED = 0.15  # of the lines. A tenth may be, and a part of the data may have more than its share
 _EXCESS_BITS = 20  # for each exception beyond that
@@ -138,13 +138,13 @@ class SupportObjective(Objective):
         steps = counts.steps.sum(2) * is_inside
         allowed_steps = (counts.steps * is_arc).sum(2)
         masses = is_arc @ self._frequencies
-        nats = scipy.special.xlogy(allowed_steps, masses).sum(1)
+        nats = _times_log(allowed_steps, masses).sum(1)
 
         # Ends are a Poisson process, whose rate in the final states is a multiple of the usual one.
         may_end = is_final & is_arc.any(2)
         must_end = is_final & ~may_end
         ends = counts.ends.sum(1, where=may_end)
-        nats += ends - scipy.special.xlogy(ends, _rate(counts, may_end))
+        nats += ends - _times_log(ends, _rate(counts, may_end))
         nats -= counts.end_nats.sum(1, where=must_end)
         nats += counts.usual_ends[:, SINK]
 
@@ -158,9 +158,9 @@ class SupportObjective(Objective):
     def _lenient_bits(self, counts: Counts) -> np.ndarray:
         """With a Dirichlet prior on each state's symbols, and an exponential one on its rate of ends."""
         priors = _PRIOR * self._frequencies
-        of_symbols = (scipy.special.gammaln(counts.steps + priors) - scipy.special.gammaln(priors)).sum(2)
-        of_symbols -= scipy.special.gammaln(counts.steps.sum(2) + _PRIOR) - scipy.special.gammaln(_PRIOR)
-        of_ends = scipy.special.gammaln(counts.ends + 1) - (counts.ends + 1) * np.log(counts.usual_ends + 1)
+        of_symbols = (log_gamma(counts.steps + priors) - log_gamma(priors)).sum(2)
+        of_symbols -= log_gamma(counts.steps.sum(2) + _PRIOR) - math.lgamma(_PRIOR)
+        of_ends = log_gamma(counts.ends + 1) - (counts.ends + 1) * np.log(counts.usual_ends + 1)
         return -(of_symbols + of_ends).sum(1) / math.log(2)
 
     def work(self, tables: np.ndarray) -> int:
@@ -186,6 +186,11 @@ class SupportObjective(Objective):
         counts = self.counts(table[None])
         is_arc = (counts.steps > 0) & (table != SINK)
         return Acceptor(np.where(is_arc[0], table, SINK), _finals(counts, is_arc)[0])
+
+
+def _times_log(counts: np.ndarray, rates: np.ndarray) -> np.ndarray:
+    """Nothing where a count is 0, whatever its rate."""
+    return counts * np.log(np.where(counts > 0, rates, 1))
 
 
 def _is_visited(counts: Counts) -> np.ndarray:

@@ -49,9 +49,9 @@ def _pile(items: Program, piles: int, place: int) -> Program:
 
 def read_off(inputs: Sequence[Leaf], columns: Sequence[Column], kind: str, targets: Column) -> Iterator[Program]:
     """Whole programs that the `targets`, of this kind, suggest. Each input has its column."""
-    numbers = [(program, column) for (own, program), column in zip(inputs, columns, strict=True) if own == "n"]
+    numbers = {program: column for (own, program), column in zip(inputs, columns, strict=True) if own == "n"}
     if kind == "n" and 0 < len(numbers) <= MOST_OPERANDS:
-        yield from _weighted_sums(*zip(*numbers, strict=True), targets)
+        yield from _weighted_sums(list(numbers), list(numbers.values()), targets)
     for (own, items), column in zip(inputs, columns, strict=True):
         aligned = [pair for pair in zip(column, targets, strict=True) if own == kind != "n" and _are_as_long(*pair)]
         if not are_most(len(aligned), len(targets)):

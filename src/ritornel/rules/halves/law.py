@@ -123,8 +123,8 @@ class HalvesLaw(Law):
         if place.length % 2 not in self.parities:
             return f"{self._sentence}, and the length is {self._parity_words}"
         earlier, later = next(self._mismatches(place.length, place))
-        first, second = (f"symbol {own + 1:,} ({quoted(place.symbols[own])})" for own in (earlier, later))
-        return f"{self._sentence}. So {second}, which does not match {first}, needs more to follow"
+        first, second = (f"{own + 1:,} ({quoted(place.symbols[own])})" for own in (earlier, later))
+        return f"{self._sentence}. Symbol {second} does not match symbol {first}, so more must follow"
 
     @property
     def _sentence(self) -> str:

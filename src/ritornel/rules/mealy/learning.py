@@ -12,11 +12,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 
-import scipy
-
 from ritornel import clock
 from ritornel.rules.mealy.machine import Machine, Trace, Transition, paths, state_count
 from ritornel.rules.mealy.merging import Merging, disagreement, prefix_tree
+from ritornel.rules.statistics import binomial_tail
 
 _MOST_STATES = 100
 _LEAST_USES = 3  # of a transition on average, or the machine would only be a copy of the traces
@@ -72,7 +71,7 @@ def learn(traces: Sequence[Trace], deadline: float = math.inf) -> Learned | None
     unusual, repeats = disagreement(prefix_tree(traces, {}))
     items = Counter(item for trace in traces for item in trace.inputs)
     most_states = min(_MOST_STATES, items.total() // max(_LEAST_USES * len(items), 1))
-    if most_states < 2 or scipy.special.bdtrc(unusual - 1, repeats, _MOST_WRONG) < _SIGNIFICANCE:
+    if most_states < 2 or binomial_tail(unusual, repeats, _MOST_WRONG) < _SIGNIFICANCE:
         return None
     search = _Search(traces, deadline)
     attempts = [search.merged(noise, (), most_states) for noise in _NOISES if noise or not unusual]

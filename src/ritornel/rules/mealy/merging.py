@@ -10,9 +10,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-import scipy
-
 from ritornel.rules.mealy.machine import Item, Machine, Trace, Transition
+from ritornel.rules.statistics import binomial_tail
 
 _SIGNIFICANCE = 1e-4  # of each test; a merge takes many
 _LEEWAY = 1.5  # wrong outputs may be so much commoner than was measured, or than if they were spread evenly
@@ -186,7 +185,7 @@ class Merging:
 
     def _are_too_many(self, conflicts: int, compared: int) -> bool:
         """Either of two outputs may be the wrong one."""
-        return bool(scipy.special.bdtrc(conflicts - 1, compared, min(2 * _LEEWAY * self._noise, 1)) < _SIGNIFICANCE)
+        return binomial_tail(conflicts, compared, 2 * _LEEWAY * self._noise) < _SIGNIFICANCE
 
     def _differ(self, arc: Arc, arrived: Arc) -> bool:
         """Whether the less used has some unusual output more often than the other, and noise, explain."""
@@ -194,7 +193,7 @@ class Merging:
         for output, times in less.outputs.items():
             if output != more.usual:
                 rate = more.outputs.get(output, 0) / more.uses + self._noise / self._other_outputs
-                if scipy.special.bdtrc(times - 1, less.uses, min(_LEEWAY * rate, 1)) < _SIGNIFICANCE:
+                if binomial_tail(times, less.uses, _LEEWAY * rate) < _SIGNIFICANCE:
                     return True
         return False
 
