@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
-COMPILER = "ritornel.jit.compiler"  # imported before any kernel is compiled, or loaded from the cache
+SLOW_TO_LOAD = {"torch", "numba", "pandas"}
 PROGRAM = """
 import json, sys
 from ritornel.cli.main import run
@@ -38,17 +38,17 @@ def test_a_small_rule_needs_neither_pytorch_nor_a_compiler(kind, tmp_path):
     name, *options = RULES[kind]
     data = EXAMPLES / name
     commands = ["train", data, *options, "-o", "m"], ["check", "m", data], ["explain", "m"], ["score", "m", data]
-    assert not modules_after(tmp_path, *commands) & {"torch", COMPILER}
+    assert not modules_after(tmp_path, *commands, ["predict", "m"], ["generate", "m"]) & SLOW_TO_LOAD
 
 
 def test_nor_does_a_program(tmp_path):
     data = EXAMPLES / "customers.csv"
     train = ["train", data, "--input", "customer,ordered", "--target", "reference", "-o", "m"]
-    assert not modules_after(tmp_path, train, ["apply", "m", data]) & {"torch", COMPILER}
+    assert not modules_after(tmp_path, train, ["apply", "m", data]) & SLOW_TO_LOAD
 
 
 def test_nor_does_a_small_ngram(tmp_path):
     data = EXAMPLES / "sentences.txt"
     train = ["train", data, "--model", "ngram", "-o", "m"]
     commands = train, ["convert", "m", "m.arpa"], ["score", "m", data], ["score", "m.arpa", data, "--log10"]
-    assert not modules_after(tmp_path, *commands) & {"torch", COMPILER, "pandas"}
+    assert not modules_after(tmp_path, *commands) & SLOW_TO_LOAD

@@ -8,16 +8,15 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ritornel import lazy_pandas as pd
 from ritornel.api.arguments import Data
 from ritornel.api.parts import Changes, Trained, members, reading_of
+from ritornel.core.predictor import Part
 from ritornel.data.arriving import bursts
 from ritornel.data.decoding import Source
-from ritornel.data.reading import Row
 from ritornel.data.sources import Sources
 from ritornel.errors import InputError
 from ritornel.rules.check import Checker, Verdict
-from ritornel.scoring.tables import indexed, own_row, with_cells
+from ritornel.scoring.tables import Typed, aligned, indexed, own_row, with_cells
 
 if TYPE_CHECKING:
     from ritornel.rules.mealy.checking import TraceChecker
@@ -50,51 +49,49 @@ class Checking:
             raise InputError(f"this model has no rule: {sought}")
         self.all_valid = True  # of the tables so far
 
-    def tables(self, data: Data) -> Iterator[pd.DataFrame]:
+    def tables(self, data: Data) -> Iterator[Part]:
         sources = Sources(data)
         verdicts = self._checker.verdicts(sources.read(self._reading))
         block = list(islice(verdicts, _BLOCK))
         if not block:
             raise InputError("holds no sequences", sources)
         while block:
-            yield self._table(block, [own_row(verdict.record) for verdict in block])
+            yield self._table(block)
             block = list(islice(verdicts, _BLOCK))
 
-    def following(self, path: Source) -> Iterator[pd.DataFrame]:
+    def following(self, path: Source) -> Iterator[Part]:
         """A table for each burst of lines. In a log, each event gets the verdict on its case so far."""
         Sources(path)  # which refuses a mistake before any output is begun
         if self._reading.per_file:
             raise InputError("--follow answers each row, and does not go with --per-file")
         if Path(path).is_dir():
             raise InputError("--follow answers each row of one file or pipe, and takes no folder")
-        return self._bursts(os.fspath(path))
+        return aligned(self._bursts(os.fspath(path)))
 
-    def _bursts(self, path: str) -> Iterator[pd.DataFrame]:
-        columns = None
+    def _bursts(self, path: str) -> Iterator[Part]:
         for records in bursts(path, self._reading):
             if self._reading.symbol and isinstance(self._checker, Checker):
                 verdicts = sorted(self._checker.events(records), key=lambda verdict: verdict.record.row)
             else:
                 verdicts = list(self._checker.verdicts(records))
-            table = self._table(verdicts, [own_row(verdict.record) for verdict in verdicts])
-            columns = table.columns if columns is None else columns
-            yield table.reindex(columns=columns)
+            yield self._table(verdicts)
 
-    def _table(self, verdicts: Sequence[Verdict], cells: Sequence[Row | None]) -> pd.DataFrame:
+    def _table(self, verdicts: Sequence[Verdict]) -> Part:
         valid = [verdict.broke_at is None for verdict in verdicts]
         self.all_valid &= all(valid)
         columns = {
             "source": [verdict.source for verdict in verdicts],
             "sequence": [verdict.record.name for verdict in verdicts],
-            "valid": pd.Series(valid, dtype=bool),
-            "broke_at": pd.Series([verdict.broke_at for verdict in verdicts], dtype="Int64"),
-            "reason": pd.Series([verdict.reason for verdict in verdicts], dtype=str),
+            "valid": Typed(valid, bool),
+            "broke_at": Typed([verdict.broke_at for verdict in verdicts], "Int64"),
+            "reason": Typed([verdict.reason for verdict in verdicts], str),
         }
         if self._reading.symbol:
-            columns["broke_row"] = pd.Series([verdict.row for verdict in verdicts], dtype="Int64")
+            columns["broke_row"] = Typed([verdict.row for verdict in verdicts], "Int64")
         if self._reading.per_file:
             reason = columns.pop("reason")
-            columns["line"] = pd.Series([verdict.row for verdict in verdicts], dtype="Int64")
-            columns["column"] = pd.Series([verdict.column for verdict in verdicts], dtype="Int64")
+            columns["line"] = Typed([verdict.row for verdict in verdicts], "Int64")
+            columns["column"] = Typed([verdict.column for verdict in verdicts], "Int64")
             columns["reason"] = reason
+        cells = [own_row(verdict.record) for verdict in verdicts]
         return indexed(with_cells(columns, cells, seed=None), cells)

@@ -216,14 +216,7 @@ class Model(Trained):
             renormalise: Make their probabilities sum to 1.
             spell: For candidates that are unknown words, as for `Model.score`.
         """
-        scoring = Scoring(self, reading)
-        symbols = as_symbols(prefix, scoring.reading)
-        if data is None:
-            table = scoring.predictions([symbols], top, rest, candidates, renormalise, spell)
-            return table.drop(columns=["source", "sequence"])
-        if symbols:
-            raise InputError("give a prefix or --data, not both")
-        return scoring.predictions(data, top, rest, candidates, renormalise, spell)
+        return as_frame(Scoring(self, reading).predictions(prefix, data, top, rest, candidates, renormalise, spell))
 
     def generate(
         self,

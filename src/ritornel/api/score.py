@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 
-from ritornel import lazy_pandas as pd
 from ritornel.api.arguments import Data, Symbols
 from ritornel.api.parts import Changes, Trained, members, predictors, reading_of
 from ritornel.core.predictor import Part
@@ -18,14 +17,14 @@ from ritornel.data.decoding import Source
 from ritornel.data.notation import pitch_number
 from ritornel.data.reading import Reading, Record
 from ritornel.data.sources import Sources
-from ritornel.data.tables import cell_text
+from ritornel.data.tables import as_symbols, cell_text
 from ritornel.errors import InputError
 from ritornel.scoring.engine import Request, Scored, Scorer, ScoresLines, score_together, warn_of_novelty
 from ritornel.scoring.idyom import idyom_tables
 from ritornel.scoring.labels import Classified, classify_records, label_table, whole_records
 from ritornel.scoring.spelling import speller_for
 from ritornel.scoring.stream import Stream, likeliest, likeliest_rest, probed, times
-from ritornel.scoring.tables import Tabulator, aligned, as_frame
+from ritornel.scoring.tables import Tabulator, aligned, as_frame, from_rows
 from ritornel.threads import thread_count, using_threads
 
 
@@ -117,9 +116,19 @@ class Scoring:
             raise InputError("holds no sequences", Sources(data))
 
     def predictions(
-        self, data: Data, top: int, rest: bool, candidates: Symbols, renormalise: bool, spell: bool | None
-    ) -> pd.DataFrame:
-        """The likeliest symbols after each sequence, which starts fresh."""
+        self,
+        prefix: Symbols,
+        data: Data | None,
+        top: int,
+        rest: bool,
+        candidates: Symbols,
+        renormalise: bool,
+        spell: bool | None,
+    ) -> Part:
+        """The likeliest symbols after the prefix, or after each sequence of the data, which starts fresh."""
+        symbols = as_symbols(prefix, self.reading)
+        if symbols and data is not None:
+            raise InputError("give a prefix or --data, not both")
         names, rows, more = ["seed", "source", "sequence", "symbol", "probability", "surprisal"], [], {}
         listed = [
             cell_text(name).strip() for name in (candidates.split(",") if isinstance(candidates, str) else candidates)
@@ -131,11 +140,15 @@ class Scoring:
         if rest and not predictors(self.model)[0].vocabulary.end:
             raise InputError("--rest needs a model that predicts the end of a sequence")
         with using_threads(1):
-            for record in whole_records(Sources(data).read(self.reading)):
+            for record in whole_records(Sources([symbols] if data is None else data).read(self.reading)):
                 for predictor, seed in zip(predictors(self.model), self.seeds, strict=True):
                     stream = Stream(predictor, self.reading, record, spell)
                     more = (times(stream) if predictor.timed else {}) | (likeliest_rest(stream, record) if rest else {})
                     found = probed(stream, listed, renormalise) if listed else likeliest(stream, top)
                     rows += [(seed, record.source, record.name, *own, *more.values()) for own in found]
-        table = pd.DataFrame(rows, columns=[*names, *more])
-        return table if len(self.seeds) > 1 else table.drop(columns="seed")
+        table = from_rows([*names, *more], rows)
+        if len(self.seeds) == 1:
+            del table["seed"]
+        if data is None:
+            del table["source"], table["sequence"]
+        return table

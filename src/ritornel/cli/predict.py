@@ -34,19 +34,12 @@ def predict(
         logging.getLogger("ritornel").warning(f"{prefix} is taken as symbols; to read the file, give it with --data")
 
     from ritornel.api.model import load
+    from ritornel.api.score import Scoring
     from ritornel.scoring.writers import check_output, write_table
 
     check_output(output, raw_cells)
-    table = load(model).predict(
-        prefix or "",
-        top,
-        data=data or None,
-        rest=rest,
-        candidates=candidates or (),
-        renormalise=renormalise,
-        spell=spell,
-        **reading,
-    )
+    scoring = Scoring(load(model), reading)
+    table = scoring.predictions(prefix or "", data or None, top, rest, candidates or (), renormalise, spell)
     write_table(table, output, raw_cells=raw_cells)
 
 

@@ -8,6 +8,7 @@ import shutil
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import safetensors.numpy
@@ -19,10 +20,11 @@ from ritornel.core.predictor import Arrays
 from ritornel.errors import InputError
 from ritornel.files import make_folder, replacing
 from ritornel.fitting.job import Conditions
-from ritornel.fitting.optimiser import Array
 
 FORMAT_VERSION = 3
 FINISHED_SEEDS = "finished-seeds"  # a folder beside the checkpoints
+
+Weights = Mapping[str, Any]  # NumPy's arrays, or PyTorch's
 
 
 @dataclass
@@ -49,16 +51,16 @@ class Standing:
 Migration = Callable[[str, Standing, Arrays], Arrays | None]
 
 
-def copies(arrays: Mapping[str, Array]) -> Arrays:
+def copies(arrays: Weights) -> Arrays:
     return {name: (a if isinstance(a, np.ndarray) else a.cpu().numpy()).copy() for name, a in arrays.items()}
 
 
-def fill(arrays: Mapping[str, Array], values: Arrays) -> None:
+def fill(arrays: Weights, values: Arrays) -> None:
     for name, array in arrays.items():
         array[...] = values[name] if isinstance(array, np.ndarray) else array.new_tensor(values[name])
 
 
-def save(path: Path, run: str, standing: Standing, arrays: Mapping[str, Array]) -> bool:
+def save(path: Path, run: str, standing: Standing, arrays: Weights) -> bool:
     """A failure only warns: the run is still whole in memory, and there may be room again by its end."""
     stored = copies(arrays)
     metadata = {"format_version": str(FORMAT_VERSION), "run": run, "standing": json.dumps(asdict(standing))}
@@ -73,7 +75,7 @@ def save(path: Path, run: str, standing: Standing, arrays: Mapping[str, Array]) 
     return True
 
 
-def _check(standing: Standing, stored: Arrays, arrays: Mapping[str, Array]) -> None:
+def _check(standing: Standing, stored: Arrays, arrays: Weights) -> None:
     TypeAdapter(Standing).validate_json(json.dumps(asdict(standing)), strict=True)
     if any((stored[name].shape, stored[name].dtype) != (array.shape, np.float32) for name, array in arrays.items()):
         raise ValueError("its weights do not fit the model")
@@ -90,7 +92,7 @@ def _standing_in(metadata: Mapping[str, str]) -> Standing:
     return standing
 
 
-def load(path: Path, run: str, arrays: Mapping[str, Array], migration: Migration | None = None) -> Standing:
+def load(path: Path, run: str, arrays: Weights, migration: Migration | None = None) -> Standing:
     """Fill `arrays` in place. `run` is a digest of all that decides the outcome."""
     try:
         with safe_open(path, "numpy") as file:

@@ -40,6 +40,15 @@ class Typed(list[Any]):
         self.dtype = dtype
 
 
+def from_rows(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> dict[str, Any]:
+    """Plain columns. Those of floats are arrays, which marks them as our own figures."""
+    columns: dict[str, Any] = {}
+    for place, name in enumerate(names):
+        values = [row[place] for row in rows]
+        columns[name] = np.array(values) if all(isinstance(value, float) for value in values) else values
+    return columns
+
+
 def with_cells(ours: Mapping[Any, Any], cells: Cells, seed: int | None, theirs_first: bool = False) -> Part:
     """Our columns with the user's own, which come back untouched. It is a data frame only if some of those are."""
     ours = ours if seed is None else {"seed": np.full(len(cells), seed), **ours}
