@@ -74,6 +74,16 @@ class Rule:
             after.append(place)
         return tuple(after)
 
+    def after_all(self, places: Places, symbols: Sequence[Symbol]) -> Places | None:
+        """As `step` for each in turn."""
+        after = []
+        for index, law in enumerate(self.laws):
+            place = law.after_all(places[index], symbols)
+            if place is None:
+                return None
+            after.append(place)
+        return tuple(after)
+
     def follow(self, places: Places | None, symbols: Sequence[Symbol]) -> Iterator[tuple[Places | None, bool]]:
         """After each symbol: the places, and whether it was the first of its line to break the rule.
 

@@ -26,6 +26,7 @@ class _Progress:
 
     places: Places
     length: int = 0
+    is_over: bool = False
     broke_at: int | None = None
     reason: str = ""
     source: str | None = None
@@ -45,26 +46,29 @@ class Checker:
         self._rule = rule
         self._reading = reading
         self._ends = ends
-        self._line = _Progress(rule.start())
+        self._start = rule.start()
+        self._reads_columns = any(law.columns for law in rule.laws)
+        self._line = _Progress(self._start)
         self._cases: dict[str | int, _Progress] = {}
 
     def verdicts(self, records: Iterable[Record]) -> Iterator[Verdict]:
         """One for each sequence, or for each line of a continuous stream."""
         for record in records:
-            if not record.follows:
-                self._line = _Progress(self._rule.start())
-            line = self._line
+            line = self._line if record.follows else _Progress(self._start)
+            if line.is_over:
+                line = _Progress(self._start if line.broke_at else line.places)
+            self._line = line
             self._read(line, record)
             if record.ends:
                 self._end(line, record)
-                self._line = _Progress(self._rule.start() if line.broke_at else line.places)
+                line.is_over = True
                 yield line.verdict(record)
 
     def events(self, records: Iterable[Record]) -> Iterator[Verdict]:
         """For a log as it is written: at each event, the verdict on its case so far. Any case may go on."""
         for record in records:
             if record.name not in self._cases:
-                self._cases[record.name] = _Progress(self._rule.start())
+                self._cases[record.name] = _Progress(self._start)
             case = self._cases[record.name]
             for index, symbol in enumerate(record.symbols):
                 row = record.rows[index] if record.rows else record.row
@@ -75,10 +79,11 @@ class Checker:
 
     def _read(self, progress: _Progress, record: Record) -> None:
         if progress.broke_at is None:
-            symbols = self._rule.as_events(self._reading.fold(record.symbols), record.features)
-            laws = zip(self._rule.laws, progress.places, strict=True)
-            places = tuple(law.after_all(place, symbols) for law, place in laws)
-            if any(place is None for place in places):
+            symbols: Sequence[Symbol] = self._reading.fold(record.symbols)
+            if self._reads_columns:
+                symbols = self._rule.as_events(symbols, record.features)
+            places = self._rule.after_all(progress.places, symbols)
+            if places is None:
                 self._find_break(progress, record, symbols)
             else:
                 progress.places = places

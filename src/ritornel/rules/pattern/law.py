@@ -9,8 +9,9 @@ import numpy as np
 
 from ritornel.core.corpus import Corpus
 from ritornel.core.explanation import Clause, Explanation
-from ritornel.core.law import Law, Symbol, counted, either, quoted
+from ritornel.core.law import Symbol, counted, either, quoted
 from ritornel.core.predictor import Storable
+from ritornel.core.remembered_steps import FiniteLaw
 from ritornel.data.vocabulary import END, Vocabulary
 from ritornel.rules.characters import ExpectedCharacters
 from ritornel.rules.export.expressions import NOTHING, Characters, Expression, choice, series
@@ -29,7 +30,7 @@ _CLASS_NAMES = {ANY: "any character", NOT_A_SPACE: "any character but a space", 
 
 
 @dataclass(frozen=True, eq=False)
-class PatternLaw(Law):
+class PatternLaw(FiniteLaw):
     """A sequence matches the `header` and then, in a log, one of the `templates`."""
 
     kind = "pattern"

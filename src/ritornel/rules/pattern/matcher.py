@@ -6,6 +6,7 @@ import numpy as np
 
 from ritornel.core.corpus import Corpus
 from ritornel.core.law import Symbol, spelled
+from ritornel.core.remembered_steps import walk
 from ritornel.data.vocabulary import END, Vocabulary
 from ritornel.rules.characters import ExpectedCharacters
 from ritornel.rules.export.expressions import Characters, Expression
@@ -51,6 +52,9 @@ class Matcher:
 
     def steps_in(self, corpus: Corpus) -> Counter[tuple[Positions, int, int]]:
         """How often each id kept the pattern at each place, after each other id. A line counts up to its break."""
+        walked = walk(START, self.step, corpus)
+        if walked is not None:
+            return walked.steps(corpus)
         steps = Counter[tuple[Positions, int, int]]()
         for text, times in Counter(corpus[index].tobytes() for index in range(len(corpus))).items():
             ids = np.frombuffer(text, corpus.ids.dtype)
