@@ -11,7 +11,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain, groupby, islice
 from pathlib import Path
 from pkgutil import resolve_name
 from types import NoneType
@@ -26,6 +26,7 @@ from ritornel.data.decoding import COMPRESSORS, Source, plain_suffix
 from ritornel.data.tables import cell_text, plain
 from ritornel.errors import InputError, require_extra
 from ritornel.files import check_writable, replacing, write_live
+from ritornel.scoring.numerals import DIGITS, figure_rows
 from ritornel.scoring.tables import EXACT, Typed, joined, with_columns
 from ritornel.terminal import printable
 
@@ -41,6 +42,7 @@ _NEEDS = {".xlsx": "openpyxl", ".parquet": "pyarrow"}
 # A cell that only looks guarded is guarded too, because reading takes one apostrophe off.
 _FORMULA = re.compile(r"'*(?![-+][\d.,]*([eE][-+]?\d+)?\Z)[-+=@\t\r].", re.DOTALL)
 _CONSTANTS = {None: "", True: "true", False: "false"}
+_MANY_ROWS = 500  # of a frame. Python formats fewer sooner than NumPy's calls would be made
 _XLSX_ROWS, _XLSX_COLUMNS, _XLSX_CELL = 1_048_576, 16_384, 32_767
 _XLSX_WHOLE = 10**15  # a spreadsheet rounds whole numbers from here on, such as long ids
 # What XML cannot hold or would change, and an underscore that would be taken for the start of such an escape.
@@ -147,16 +149,9 @@ def _values(column: pd.Series | np.ndarray | list[Any]) -> list[Any]:
 
 def column_texts(column: pd.Series | np.ndarray | list[Any]) -> list[str]:
     kind = "O" if isinstance(column, list) else column.dtype.kind
-    if isinstance(column, np.ndarray) and kind == "i" and len(column):
-        lowest = int(column.min())
-        highest = int(column.max())
-        if highest - lowest < len(column):  # as rows and positions, each of which is then spelled only once
-            return np.array(list(map(str, range(lowest, highest + 1))), object)[column - lowest].tolist()
     values = _values(column)
     if kind == "f":
-        with suppress(TypeError):  # unless there are gaps, one call formats them all
-            return ("%.8g " * len(values) % tuple(values)).split()
-        return ["" if value is None else f"{value:.8g}" for value in values]
+        return ["" if value is None else f"{value:.{DIGITS}g}" for value in values]
     with suppress(TypeError):
         "".join(values)  # the quickest test that all are texts
         return values
@@ -195,13 +190,32 @@ def _delimited(frames: Frames, separator: str, guard: Callable[[str], str] | Non
 
     for index, frame in enumerate(frames):
         header = separator.join(quoted([str(name) for name in frame])) + "\n" if index == 0 else ""
-        columns = [column_texts(own) if _is_figures(own) else quoted(column_texts(own)) for _, own in frame.items()]
-        yield header + "\n".join([*map(separator.join, zip(*columns, strict=True)), ""])
+        pieces = []
+        for are_figures, run in groupby((column for _, column in frame.items()), _are_many_figures):
+            if are_figures:
+                pieces.append(figure_rows(list(map(np.asarray, run)), separator))
+            else:
+                pieces += (quoted(column_texts(column)) for column in run)
+        yield header + _interleaved(pieces, separator)
 
 
-def _is_figures(column: object) -> bool:
+def _interleaved(columns: list[list[str]], separator: str) -> str:
+    """The rows' lines. One join for them all is much quicker than one for each."""
+    if not columns:
+        return ""
+    line = ["", separator] * len(columns)
+    line[-1] = "\n"
+    texts = line * len(columns[0])
+    for place, column in enumerate(columns):
+        texts[2 * place :: len(line)] = column
+    return "".join(texts)
+
+
+def _are_many_figures(column: Any) -> bool:
     """Whole numbers, and floats without an infinity, need no guard and no quotes."""
-    return isinstance(column, np.ndarray) and column.dtype.kind in "iuf" and not np.isinf(column).any()
+    dtype = getattr(column, "dtype", None)
+    is_numeric = isinstance(dtype, np.dtype) and dtype.kind in "iuf" and not isinstance(column, list)
+    return is_numeric and len(column) >= _MANY_ROWS and not np.isinf(column).any()
 
 
 def _rows(frame: Part) -> Iterator[tuple[Any, ...]]:
