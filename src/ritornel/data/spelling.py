@@ -50,7 +50,7 @@ class Spelling:
 
     def bare(self, text: str) -> str:
         """The text without its sentence marks, unless the model has learned those as symbols."""
-        if ">" not in text or not self.known or any(mark in self.known for mark in MARKS):
+        if ">" not in text or not self.known or not self.known.keys().isdisjoint(MARKS):
             return text
         return without_marks(text)
 

@@ -40,8 +40,16 @@ def broken_lines(rule: Rule, corpus: Corpus) -> np.ndarray:
         else:
             broken |= own
     if stepped:
-        broken |= np.logical_or.reduceat(_breaks(Rule(stepped), corpus), corpus.offsets[:-1])
+        broken |= _broken_one_by_one(Rule(stepped), corpus)
     return broken
+
+
+def _broken_one_by_one(rule: Rule, lines: Corpus) -> np.ndarray:
+    start = rule.start()
+    keys = [rule.key(lines, index) for index in range(len(lines))]
+    examples = {key: index for index, key in enumerate(keys)}
+    broken = {key: rule.after_all(start, rule.sequence(lines, index)) is None for key, index in examples.items()}
+    return np.array([broken[key] for key in keys])
 
 
 def _breaks(rule: Rule, corpus: Corpus) -> np.ndarray:

@@ -24,7 +24,7 @@ from ritornel.jit.compile import interpreted
 from ritornel.models.automaton import stochastic
 from ritornel.models.automaton.merging import merged
 from ritornel.rules.classifier import RuleClassifier
-from ritornel.rules.evidence import mistakes
+from ritornel.rules.evidence import mistakes, some_lines
 from ritornel.rules.headroom import leaves_headroom
 from ritornel.rules.label_noise import only_labels_are_wrong
 from ritornel.rules.predictor import UNRESTRICTED, RuledPredictor
@@ -45,6 +45,7 @@ _TRIAL_EFFORT = 0.1  # of the automaton's search
 _TRIAL_TIME = 0.3  # the share of a time limit that the network may spend on its trial
 _TELLING = 0.8  # the share of the labels' own entropy that a classifying automaton may leave
 _VALIDATION = 0.1  # of the data
+_MOST_VALIDATION = 50_000  # symbols, for a figure that is only reported
 
 
 @progress.stage("probabilities")
@@ -205,7 +206,7 @@ class _SymbolChoice(_Choice):
 
         if job.validation is None:  # a trial's figure is too high, since it holds the longest sequences out
             part, held = job.split(_VALIDATION)
-            job.report["valid_bits"] = fitted(part, effort=0).bits(held)
+            job.report["valid_bits"] = fitted(part, effort=0).bits(some_lines(held, _MOST_VALIDATION))
         predictor = fitted(job.training, effort=1)
         self._report_plain(name)
         return predictor

@@ -77,7 +77,8 @@ def children(symbol: Array, first_child: Array, nodes: Array, wanted: Array) -> 
         parents, symbols, count = nodes[start : start + _AT_ONCE], wanted[start : start + _AT_ONCE], 0
         for i in range(len(parents)):
             lows[i] = first_child[np.uint32(max(parents[i], 0))]
-            sizes[i] = first_child[np.uint32(parents[i] + 1)] - lows[i]
+            # Children are in order of their symbols, so that of symbol s is among the first s + 1.
+            sizes[i] = min(first_child[np.uint32(parents[i] + 1)] - lows[i], symbols[i] + 1)
         for i in range(len(parents)):
             _prefetch(symbol, np.int64(lows[i] + (sizes[i] >> 1)))
             going[np.uint32(count)], count = i, count + (sizes[i] > 1)
