@@ -9,6 +9,7 @@ from typing import Protocol, runtime_checkable
 
 import numpy as np
 
+from ritornel import progress
 from ritornel.core.predictor import Predictor
 from ritornel.core.rule import Rule
 from ritornel.data.reading import Reading, Record
@@ -67,7 +68,7 @@ class Sampler:
         if reason := self._fault(self.prefix.symbols, ends=False):
             _log.warning(f"the prefix breaks the rule, so nothing restricts what follows it. {reason}")
             return [self._drawn(start, temperature, rng) for _ in range(count)]
-        samples = [self._sample(start, temperature, rng) for _ in range(count)]
+        samples = [self._sample(start, temperature, rng) for _ in progress.counted(range(count), count, "samples")]
         unfinished = sum(bool(self._fault(symbols, self.predictor.vocabulary.end)) for symbols in samples)
         if unfinished:
             cause = f"{unfinished:,} of the samples could not end within --length {self.length:,}"

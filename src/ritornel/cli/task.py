@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from ritornel import progress
 from ritornel.cli.groups import TablePath, check_picture
 from ritornel.cli.model_options import LearningOptions, training_arguments
 from ritornel.errors import InputError
@@ -54,7 +55,8 @@ def sample(
     if isinstance(task, LengthTask) and held_out and not task.open_vocabulary:
         raise InputError(f"{name} has the same symbols in training and test; leave out --held-out")
     sizes = sizes or ([*range(task.smallest, task.trained_up_to + 1)] if isinstance(task, LengthTask) else [1])
-    rows = [task.sample(rng, sizes[index % len(sizes)], held_out=held_out).row() for index in range(count)]
+    indices = progress.counted(range(count), count, "examples")
+    rows = [task.sample(rng, sizes[index % len(sizes)], held_out=held_out).row() for index in indices]
     if list(rows[0]) != ["text"] or Path(output or "").suffix.lower() not in ("", ".txt"):
         import pandas as pd
 

@@ -21,7 +21,7 @@ import numpy as np
 import safetensors.numpy
 from safetensors import SafetensorError, safe_open
 
-from ritornel import clock, registry
+from ritornel import clock, progress, registry
 from ritornel.checksum import checksum
 from ritornel.errors import InputError
 from ritornel.files import check_writable, make_folder, replacing
@@ -87,7 +87,7 @@ def run_jobs(
     parallel = joblib.Parallel(workers, return_as="generator_unordered", max_nbytes=None)
     run = functools.partial(_run, function, threads, keep_errors, (os.getpid(), registry.ADDED))
     calls = (joblib.delayed(run)(index, {**jobs[index], **(shared or {})}, clock.lag()) for index in waiting)
-    for index, result, lag in parallel(calls):
+    for index, result, lag in progress.counted(parallel(calls), len(waiting), what):
         clock.set_lag(max(clock.lag(), lag))  # a worker's compiling is not counted here either
         if paths and not isinstance(result, Failure):
             text, arrays = _encode(result)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ritornel import progress
 from ritornel.data.decoding import Source, open_binary, read_blocks
 from ritornel.data.tokenisers import compose
 from ritornel.errors import InputError
@@ -269,7 +270,8 @@ def format_arpa(words: Sequence[str | None], table: NgramTable) -> Iterator[str]
     for k, (nodes, parents) in enumerate(orders, 2):
         yield f"\n\\{k}-grams:\n"
         grams = np.column_stack([grams[parents], table.symbol[nodes]])
-        for block in np.array_split(np.flatnonzero(kept[k - 1]), 1 + len(grams) // _LINES_A_BLOCK):
+        blocks = np.array_split(np.flatnonzero(kept[k - 1]), 1 + len(grams) // _LINES_A_BLOCK)
+        for block in progress.counted(blocks, len(blocks), f"blocks of {k}-grams"):
             spelled = names[grams[block]]
             spelled[grams[block, 0] == 0, 0] = START
             yield _block(table.log_prob[nodes][block], spelled, backoff[nodes][block])
