@@ -31,7 +31,7 @@ PACKAGES = {"rpni": "aalpy", "rexpy": "tdda", "regex": "re", "lark": "lark", "sk
 
 # The commands that make the models which jobs read.
 RECIPES = {
-    "blocks.model": "train {examples}/blocks.txt -o blocks.model",
+    "column.model": "train {examples}/shipments.csv --text order -o column.model",
     "nested.model": "train blocks-200.txt -o nested.model",
     "parity.model": f"train parity-10000.tsv {LABELLED} -o parity.model",
     "codes.model": "train codes-1000.txt -o codes.model",
@@ -97,18 +97,27 @@ def counting(size: int, **more: object) -> Job:
 
 
 SMALL = {"is_small": True}
-BLOCKS = "{examples}/blocks.txt"
+COLUMN = "{examples}/shipments.csv"
 JOBS = [
     Job("help", "--help"),
-    training("train README", BLOCKS, **SMALL),
-    Job("explain README", "explain blocks.model", "load('blocks.model').explain()", **SMALL),
-    using("check README", "check", "blocks.model", BLOCKS, **SMALL),
-    using("score README", "score", "blocks.model", BLOCKS, **SMALL),
-    using("evaluate README", "evaluate", "blocks.model", BLOCKS, **SMALL),
-    Job("predict README", "predict blocks.model begin", "load('blocks.model').predict('begin')", **SMALL),
-    Job("generate README", "generate blocks.model -n 100", "load('blocks.model').generate(count=100)", **SMALL),
-    Job("info README", "info blocks.model", "load('blocks.model').info()"),
-    Job("report README", f"report blocks.model {BLOCKS} -o out.html"),
+    # The README's examples, and every other command on the first of them
+    training("train README column", COLUMN, "--text order", "text='order'", **SMALL),
+    training("train README files", "{examples}/menus", "--per-file", "per_file=True", **SMALL),
+    training(
+        "train README traces",
+        "{examples}/orders.csv",
+        "--sequence order --symbol activity",
+        "sequence='order', symbol='activity'",
+        **SMALL,
+    ),
+    Job("explain README", "explain column.model", "load('column.model').explain()", **SMALL),
+    using("check README", "check", "column.model", COLUMN, **SMALL),
+    using("score README", "score", "column.model", COLUMN, **SMALL),
+    using("evaluate README", "evaluate", "column.model", COLUMN, **SMALL),
+    Job("predict README", "predict column.model ORD-", "load('column.model').predict('ORD-')", **SMALL),
+    Job("generate README", "generate column.model -n 100", "load('column.model').generate(count=100)", **SMALL),
+    Job("info README", "info column.model", "load('column.model').info()"),
+    Job("report README", f"report column.model {COLUMN} -o out.html"),
     # Rules
     training("train blocks 200", "blocks-200.txt", **SMALL),
     using("check blocks 50000", "check", "nested.model", "blocks-50000.txt"),
@@ -117,7 +126,7 @@ JOBS = [
     training(
         "train parity FLaRe", "flare-0.tsv", LABELLED, LABELLED_IN_PYTHON, peers={"AALpy": "rpni flare-0.tsv"}, **SMALL
     ),
-    parity(100_000),
+    parity(10_000, **SMALL),
     parity(1_000_000),
     using("check parity 200000", "check", "parity.model", "parity-200000.tsv"),
     using("classify parity 200000", "classify", "parity.model", "parity-200000.tsv"),
@@ -143,8 +152,8 @@ JOBS = [
         "log-500000.csv",
         peers={"pm4py": "skeleton log-5000.csv log-500000.csv"},
     ),
-    following(50_000),
-    following(500_000),
+    following(20_000),
+    following(200_000),
     # Programs
     training("train program", "people-20.csv", PAIRS, PAIRS_IN_PYTHON, **SMALL),
     using("apply 20", "apply", "people.model", "people-20.csv", **SMALL),
@@ -153,7 +162,7 @@ JOBS = [
     counting(2000, **SMALL),
     counting(1_000_000),
     using("score n-gram 400", "score", "small.model", "unseen-400.txt", **SMALL),
-    using("score n-gram 2000000", "score", "5-gram.model", "unseen-2000000.txt"),
+    using("score n-gram 10000000", "score", "5-gram.model", "unseen-10000000.txt"),
     using("evaluate n-gram 2000000", "evaluate", "5-gram.model", "unseen-2000000.txt"),
     log10("log10 ARPA", "5-gram.arpa", "5-gram.arpa"),
     log10("log10 converted", "5-gram.model", "5-gram.bin"),
