@@ -165,19 +165,6 @@ class Races:
             ours()
             yield Race("PPM on melodies; IDyOMpy", "s", ours, options.idyompy and peer)
 
-    def start_up(self) -> Iterator[Race]:
-        def whole(command: Callable[[], Finished]) -> Result:
-            done = command()
-            return Result(done.seconds, done.megabytes)
-
-        small = self.scratch / "small.txt"
-        small.write_text("".join(self.test.read_text().splitlines(keepends=True)[:20]))
-        score, bare = partial(ritornel, "score", self.model, small), partial(run, sys.executable, "-c", "import torch")
-        for model, choice in ("the default network", NETWORK), ("an n-gram", ["--model", "ngram"]):
-            ritornel("train", self.valid, *choice, "--time-limit", 3, "-o", self.model)
-            score()
-            yield Race(f"score 20 lines with {model}; import torch", "s", partial(whole, score), partial(whole, bare))
-
 
 def describe(results: list[Result]) -> list[str]:
     if not results:
