@@ -15,6 +15,7 @@ from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any, cast
 
+import numpy as np
 from xopen import isal_zlib, xopen, zstd
 
 from ritornel import progress
@@ -142,7 +143,9 @@ def _decoded(
 
 
 def _line_ends(text: str) -> int:
-    return text.count("\n") + (text.count("\r") - text.count("\r\n") if "\r" in text else 0)
+    # NumPy counts several times as fast as `str.count`.
+    feeds = int(np.count_nonzero(np.frombuffer(text.encode(errors="replace"), np.uint8) == ord("\n")))
+    return feeds + (text.count("\r") - text.count("\r\n") if "\r" in text else 0)
 
 
 def read_stretches(path: Source, encoding: str | None, size: int = _STRETCH) -> Iterator[Piece]:

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
-from ritornel.core.events import Events, Outcomes, SpelledSymbols
+from ritornel.core.events import NOTHING, Events, Outcomes, SpelledSymbols
 from ritornel.core.facts import FACTS, packed
 from ritornel.core.law import Expected, Place, Symbol, spelled
 from ritornel.core.rule import Places, Rule
@@ -70,6 +71,7 @@ class Monitor:
         self._columns: dict[Symbol, int] = {END: END}
         self._columns.update(vocabulary.ids.items())
         self._read = {column for law in rule.laws for column in law.columns}
+        self._start = rule.start()
         self._cache: dict[Expected, _Parts] = {}
 
     def initial_state(self, batch: int) -> np.ndarray:
@@ -80,10 +82,12 @@ class Monitor:
         state = state.copy()
         for row, length in enumerate(events.mask.sum(1).tolist()):
             trail = Trail(events.ids[row, :length], events.novel[row] if events.novel else None)
-            cells = {name: values[row, :length] for name, values in events.attributes.items() if name in self._read}
-            symbols = self.rule.as_events(self.symbols(trail.inputs, trail.novel), cells)
+            symbols: Sequence[Symbol] = self.symbols(trail.inputs, trail.novel)
+            if self._read:
+                cells = {name: values[row, :length] for name, values in events.attributes.items()}
+                symbols = self.rule.as_events(symbols, cells)
             if symbols and state[row] == _BEFORE_START:
-                state[row] = self.rule.start()
+                state[row] = self._start
                 trail.append(state[row])
                 trail.broke.append(False)
             for places, broke in self.rule.follow(state[row], symbols[len(trail) :]):
@@ -111,20 +115,31 @@ class Monitor:
 
     def allowed(self, trails: Sequence[Trail], candidates: np.ndarray) -> np.ndarray:
         """Which of the ids [batch, time, k] keep the rule. Once a line has broken it, all do."""
-        allowed = np.ones(candidates.shape, bool)
-        for row, trail in enumerate(trails):
-            for column in range(candidates.shape[2] if trail else 0):
-                allowed[row, : len(trail), column] = self._allowed(trail, candidates[row, : len(trail), column])
-        return allowed
+        inputs = np.full(candidates.shape[:2], NOTHING)
+        broke = np.zeros(candidates.shape[:2], bool)
+        is_filled = np.arange(inputs.shape[1]) < np.array(list(map(len, trails)))[:, None]
+        inputs[is_filled] = np.concatenate([trail.inputs for trail in trails])
+        broke[is_filled] = list(chain.from_iterable(trail.broke for trail in trails))
 
-    def _allowed(self, trail: Trail, candidates: np.ndarray) -> np.ndarray:
-        """Where a candidate is the next input, its step has been taken already, though with cells that it lacks."""
-        allowed = ~np.array([*trail.broke[1:], False])
-        is_untried = np.append(candidates[:-1] != trail.inputs[1:], True)
-        untried = np.flatnonzero(is_untried | ~allowed if self._read else is_untried)
-        for time, symbol in zip(untried.tolist(), self.symbols(candidates[untried], trail.novel), strict=True):
+        # Where a candidate is the next input, its step has been taken already, though with cells that it lacks.
+        is_tried = np.zeros(candidates.shape, bool)
+        is_tried[:, :-1] = (candidates[:, :-1] == inputs[:, 1:, None]) & is_filled[:, 1:, None]
+        allowed = np.ones(candidates.shape, bool)
+        allowed[:, :-1] = ~(is_tried[:, :-1] & broke[:, 1:, None])
+        if self._read:
+            is_tried &= allowed
+        untried = ~is_tried & is_filled[..., None]
+
+        verdicts = []
+        rows, times, _ = np.argwhere(untried).T
+        symbols = spelled(candidates[untried], self.vocabulary)
+        for row, time, symbol in zip(rows.tolist(), times.tolist(), symbols, strict=True):
+            trail = trails[row]
+            if trail.novel is not None and isinstance(symbol, int) and symbol != END:
+                symbol = trail.novel.spelling(symbol)
             places = trail[time]
-            allowed[time] = places is None or self.rule.step(places, symbol) is not None
+            verdicts.append(places is None or self.rule.step(places, symbol) is not None)
+        allowed[untried] = verdicts
         return allowed
 
     def masks(self, trails: Sequence[Trail], outcomes: Outcomes) -> np.ndarray:

@@ -84,16 +84,22 @@ class PatternCounts(Storable):
 
     def __call__(self, events: Events, state: np.ndarray) -> tuple[Prediction, np.ndarray]:
         size = len(self.vocabulary)
-        rows = np.tile(self._log_probs(_BROKEN, END), (*events.ids.shape, 1))
         state = state.copy()
+        contexts = {(_BROKEN, END): 0}  # each distinct one is numbered, and the first serves for the padding
+        visited = []
         for row, length in enumerate(events.mask.sum(1).tolist()):
             ids = events.ids[row, :length]
-            symbols = spelled(ids, self.vocabulary)
-            for time, (index, symbol) in enumerate(zip(ids.tolist(), symbols, strict=True)):
-                if index >= size and events.novel:
-                    symbol = events.novel[row].spelling(index)
-                state[row] = START if index == END else self._matcher.step(state[row], symbol) or _BROKEN
-                rows[row, time] = self._log_probs(state[row], min(index, size))
+            place = state[row]
+            for index, symbol in zip(ids.tolist(), spelled(ids, self.vocabulary), strict=True):
+                if index >= size:
+                    symbol = events.novel[row].spelling(index) if events.novel else symbol
+                    index = size
+                place = START if index == END else self._matcher.step(place, symbol) or _BROKEN
+                visited.append(contexts.setdefault((place, index), len(contexts)))
+            state[row] = place
+        numbers = np.zeros(events.ids.shape, np.intp)
+        numbers[events.mask] = visited
+        rows = np.array([self._log_probs(*context) for context in contexts])[numbers]
         outcomes = Outcomes(self.vocabulary, events.novel_count)
         return DensePrediction(outcomes, outcomes.spread(rows)), state
 
