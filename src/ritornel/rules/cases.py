@@ -3,10 +3,11 @@
 import logging
 import math
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, compress, takewhile
-from typing import Protocol, Self, runtime_checkable
+from functools import cached_property
+from itertools import chain, compress, pairwise, takewhile
+from typing import NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
 
@@ -54,6 +55,21 @@ class KnowsNames(Protocol):
         """All activities."""
 
 
+class Events(NamedTuple):
+    """Of many lines, one after another."""
+
+    owners: np.ndarray  # the index of each event's line
+    places: np.ndarray  # its position there
+    activities: np.ndarray
+
+    @classmethod
+    def of(cls, lines: Sequence[Line]) -> Self:
+        lengths = np.fromiter(map(len, lines), int, len(lines))
+        owners = np.repeat(np.arange(len(lines)), lengths)
+        places = np.arange(len(owners)) - (np.cumsum(lengths) - lengths)[owners]
+        return cls(owners, places, np.fromiter(chain.from_iterable(lines), int, len(owners)))
+
+
 @dataclass(frozen=True)
 class Cases:
     activities: Sequence[str]  # the commonest first. Lines hold indices into this
@@ -79,9 +95,10 @@ class Cases:
             return None
         corpus = some_lines(corpus, min(_MOST_EVENTS, _MOST_CELLS // len(commonest) ** 2))
         numbers = {symbol: number for number, symbol in enumerate(commonest.tolist())}
-        times = Counter[Line]()
-        for index in range(len(corpus)):
-            times[tuple(numbers[symbol] for symbol in corpus[index].tolist() if symbol in numbers)] += 1
+        is_kept = np.isin(corpus.ids, commonest)
+        events = [numbers[symbol] for symbol in corpus.ids[is_kept].tolist()]
+        offsets = np.append(0, np.cumsum(is_kept))[corpus.offsets].tolist()
+        times = Counter(tuple(events[start:stop]) for start, stop in pairwise(offsets))
         names = [corpus.vocabulary.symbols[symbol] for symbol in ranked]
         cases = cls(names[:MOST_ACTIVITIES], list(times), np.array(list(times.values())), names[MOST_ACTIVITIES:])
         return replace(cases, verbs=naming.verbs) if naming else cases
@@ -105,27 +122,32 @@ class Cases:
         in_lines = sorted(set(chain.from_iterable(self.lines)))
         return [*(self.activities[number] for number in in_lines), *self.unbound]
 
-    def counted(self, lines: Sequence[Line]) -> np.ndarray:
+    @cached_property
+    def events(self) -> Events:
+        return Events.of(self.lines)
+
+    @cached_property
+    def counts(self) -> np.ndarray:
         """[lines, activities]: how often each line has each."""
         width = len(self.activities)
-        owners, _, activities = events_of(lines)
-        return np.bincount(owners * width + activities, minlength=len(lines) * width).reshape(-1, width)
+        owners, _, activities = self.events
+        return np.bincount(owners * width + activities, minlength=len(self.lines) * width).reshape(-1, width)
 
-    def in_blocks(self) -> Iterator[tuple[Sequence[Line], np.ndarray]]:
-        """Lines with their weights, few enough that a table of all pairs of activities fits for each."""
-        for start in range(0, len(self.lines), _BLOCK):
-            yield self.lines[start : start + _BLOCK], self.weights[start : start + _BLOCK]
+    @cached_property
+    def blocks(self) -> list[Self]:
+        """Parts with so few lines that a table of all pairs of activities fits for each line."""
+        parts = (slice(start, start + _BLOCK) for start in range(0, len(self.lines), _BLOCK))
+        return [replace(self, lines=self.lines[part], weights=self.weights[part]) for part in parts]
 
-    def times(self, test: Callable[[Sequence[Line]], np.ndarray]) -> np.ndarray:
-        """In how many cases each of the flags is set that `test` gives to a line."""
-        return np.asarray(sum(np.einsum("l,l...", weights, test(lines)) for lines, weights in self.in_blocks()))
+    def times(self, test: Callable[[Self], np.ndarray]) -> np.ndarray:
+        """In how many cases each of the flags is set that `test` gives to each line of a block."""
+        return np.asarray(sum(np.einsum("l,l...", block.weights, test(block)) for block in self.blocks))
 
     def are_spellings(self) -> bool:
         """Whether the lines are words or values, cut into characters."""
         if any(len(activity) > 1 for activity in self.activities):
             return False
-        counts = self.counted(self.lines)
-        repeats = counts.sum() / np.count_nonzero(counts)
+        repeats = self.counts.sum() / np.count_nonzero(self.counts)
         return repeats > _MOST_REPEATS_OF_A_LETTER or not all(map(str.isalpha, self.activities))
 
 
@@ -161,14 +183,6 @@ def say_if_too_many_activities(job: Job) -> None:
     if (job.reading.symbol or are_activities) and not _within_the_limit(corpus):
         job.report["limit"] = _TOO_MANY
         logging.getLogger("ritornel").warning(_TOO_MANY)
-
-
-def events_of(lines: Sequence[Line]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each event: the index of its line, its position there, and its activity."""
-    lengths = np.array([len(line) for line in lines], int)
-    owners = np.repeat(np.arange(len(lines)), lengths)
-    places = np.arange(len(owners)) - (np.cumsum(lengths) - lengths)[owners]
-    return owners, places, np.fromiter(chain.from_iterable(lines), int, len(owners))
 
 
 def listed(items: Iterable[str], conjunction: str) -> str:

@@ -132,7 +132,7 @@ class _LawSearch:
         tested = self._find(kind, training, start)
         if tested is None or _too_many(mistakes(rule_of([tested]), training), _MOST_DAMAGED + tested.cut_short):
             return None
-        extrapolates = _holds(tested, training, split.longest)
+        extrapolates = _holds(tested, training, split.longest) and _holds(tested, training, held)
         if not extrapolates:
             training, held = joined(training, split.longest), split.random
             tested = self._find(kind, training, tested)

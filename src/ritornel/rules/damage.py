@@ -11,7 +11,7 @@ the other cases are regular.
 
 import math
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
 
@@ -20,14 +20,14 @@ import scipy  # which loads `special` only when it is used
 
 from ritornel.core.corpus import Corpus
 from ritornel.core.rule import Rule
-from ritornel.rules.cases import MOST_DAMAGED, Cases, Line, events_of
-from ritornel.rules.count.tables import overtaken, overtakes, relations, typical_rows, with_ones
+from ritornel.rules.cases import MOST_DAMAGED, Cases, Line
+from ritornel.rules.count.tables import overtakes, relations, typical_rows, with_ones
 
 _CUTS = ("cut short", "lose the end")
-_MISCOUNTS = ("drop", "insert", "repeat", *_CUTS)
+_EDITS = ("drop", "insert", "repeat")
+_MISCOUNTS = (*_EDITS, *_CUTS)
 _LOST_AT_THE_END = 3  # events, at most
 _MOST_CUT = 0.2  # of the cases. So many may be set aside beside the damaged ones, since a log has cases still open
-_SLIPS = (*_MISCOUNTS, "swap")
 _DAMAGED = 0.1  # at most this share of the cases is set aside, and two standard deviations for the luck of a sample
 _MOST_SLIPS = 0.15  # of the cases, beside those that are cut short
 _MOST_SWAPS = 0.1
@@ -76,12 +76,13 @@ def _with_rare_habits(cases: Cases) -> int:
     Rare orders do not count, since concurrent activities have plenty in the most regular process.
     """
 
-    def outnumbers(lines: Sequence[Line]) -> np.ndarray:
-        counts = cases.counted(lines)
-        return counts[:, :, None] > counts[:, None, :]
+    is_rare = cases.times(_outnumbers) <= _RARE * cases.total
+    return int(cases.times(lambda block: _outnumbers(block)[:, is_rare].any(1)))
 
-    is_rare = cases.times(outnumbers) <= _RARE * cases.total
-    return int(cases.times(lambda lines: outnumbers(lines)[:, is_rare].sum(1) > 0))
+
+def _outnumbers(cases: Cases) -> np.ndarray:
+    """[lines, one activity, another]."""
+    return cases.counts[:, :, None] > cases.counts[:, None, :]
 
 
 def _undamaged(cases: Cases) -> Cases:
@@ -90,19 +91,18 @@ def _undamaged(cases: Cases) -> Cases:
     trials = min(_TRIALS, _TRIALS_PER_CASE * cases.total)
     sample = Cases(cases.activities, rng.choices(cases.lines, cases.weights.tolist(), k=trials), np.ones(trials, int))
     scale = cases.total / trials
-    finished = _finished(sample)
-    fragility = {}
-    for slip in _SLIPS:
-        victims = finished if slip in _CUTS else sample
-        fragility[slip] = cases.total / victims.total * _newly_broken(victims, laws, slip, rng)
+    shares = _fragility(_finished(sample), laws, _CUTS, rng) | _fragility(sample, laws, (*_EDITS, "swap"), rng)
+    fragility = {slip: cases.total * share for slip, share in shares.items()}
     most_removed = _DAMAGED * cases.total + 2 * math.sqrt(_DAMAGED * (1 - _DAMAGED) * cases.total)
     most_broken = np.minimum(MOST_DAMAGED * cases.total, _GAP * scale * _by_chance(sample, rng).times(laws.broken_by))
 
     def without_suspects(some: Cases, broken: np.ndarray, by_slips: np.ndarray) -> Cases:
         is_law = (broken > 0) & (broken <= most_broken)
         is_law[is_law] = scipy.special.pdtrc(broken[is_law] - 1, _MARGIN * by_slips[is_law]) > _SIGNIFICANCE
+        if not is_law.any():
+            return some
         blame = by_slips[is_law] / broken[is_law]
-        suspicion = np.concatenate([laws.broken_by(lines)[:, is_law] @ blame for lines, _ in some.in_blocks()])
+        suspicion = np.concatenate([laws.broken_by(block)[:, is_law] @ blame for block in some.blocks])
         worst_first = np.argsort(-suspicion, kind="stable")
         removed = cases.total - some.total + np.cumsum(some.weights[worst_first])
         suspicion[worst_first[removed > most_removed]] = 0
@@ -124,7 +124,8 @@ def _undamaged(cases: Cases) -> Cases:
     kept = _with_other_orders(cases, without_suspects(cases, broken, np.maximum(by_slips, one_slip)))
 
     # Swaps touch few laws, so their rate shows only once the other slips are gone.
-    broken = kept.times(laws.broken_by)
+    if kept.total < cases.total:
+        broken = kept.times(laws.broken_by)
     rate = _likeliest_rate(broken, fragility["swap"], cases.total)
     rate = min(max(rate, _SWAPS_PER_MISCOUNT * (1 - kept.total / cases.total)), _MOST_SWAPS)
     unswapped = without_suspects(kept, broken, rate * fragility["swap"])
@@ -137,8 +138,7 @@ class _WouldBeLaws:
     """What the counts of the typical cases keep to, and all that could be said of the order of two activities."""
 
     def __init__(self, cases: Cases) -> None:
-        self._cases = cases
-        counts = cases.counted(cases.lines)
+        counts = cases.counts
         typical = typical_rows(with_ones(counts), cases.weights)
         factors = np.array(relations(typical), int).reshape(-1, typical.shape[1])
         self._factors = factors[(factors[:, :-1] != 0) @ typical[:, :-1].any(0)]  # a rare activity is no damage
@@ -147,51 +147,53 @@ class _WouldBeLaws:
             cases_with = np.bincount(own, cases.weights)[1:]
             if cases_with.max(initial=0) > cases_with.sum() / 2:
                 self._usual[activity] = 1 + int(cases_with.argmax())
-        self._leaders, self._followers = np.nonzero(overtaken(cases) < MOST_DAMAGED * cases.weights @ (counts > 1))
-        self.of_counts = self._counts_broken_by(cases.lines[:1]).size  # so many laws come first
+        recurring = cases.weights @ (counts > 1)
+        self._leaders, self._followers = np.nonzero(cases.times(overtakes) < MOST_DAMAGED * recurring)
+        self.of_counts = self._counts_broken_by(cases.blocks[0]).shape[1]  # so many laws come first
 
-    def broken_by(self, lines: Sequence[Line]) -> np.ndarray:
+    def broken_by(self, block: Cases) -> np.ndarray:
         """[lines, laws]."""
-        return np.hstack([self._counts_broken_by(lines), self._pairs_broken_by(lines)])
+        return np.hstack([self._counts_broken_by(block), *self._pairs_broken_by(block)])
 
-    def _counts_broken_by(self, lines: Sequence[Line]) -> np.ndarray:
-        counts = self._cases.counted(lines)
-        own = counts[:, list(self._usual)]
+    def _counts_broken_by(self, block: Cases) -> np.ndarray:
+        own = block.counts[:, list(self._usual)]
         usual = list(self._usual.values())
-        unequal = with_ones(counts) @ self._factors.T != 0
-        ahead = overtakes(self._cases, lines)[:, self._leaders, self._followers]
-        return np.hstack([unequal, own > usual, (own > 0) & (own < usual), counts == 0, ahead])
+        unequal = with_ones(block.counts) @ self._factors.T != 0
+        broken = [unequal, own > usual, (own > 0) & (own < usual), block.counts == 0]
+        if len(self._leaders):
+            broken.append(overtakes(block)[:, self._leaders, self._followers])
+        return np.hstack(broken)
 
-    def _pairs_broken_by(self, lines: Sequence[Line]) -> np.ndarray:
-        owners, places, activities = events_of(lines)
-        counts = self._cases.counted(lines).astype(np.int32)
-        first = np.full_like(counts, len(places))
-        last = np.full_like(counts, -1)
+    def _pairs_broken_by(self, block: Cases) -> list[np.ndarray]:
+        owners, places, activities = block.events
+        first = np.full(block.counts.shape, len(places), np.int32)
+        last = np.full_like(first, -1)
         np.minimum.at(first, (owners, activities), places.astype(np.int32))
         np.maximum.at(last, (owners, activities), places.astype(np.int32))
         comes_after = last[:, :, None] > first[:, None, :]
         comes_without = first[:, :, None] < first[:, None, :]
         is_not_followed = last[:, :, None] > last[:, None, :]
-        outnumbers = counts[:, :, None] > counts[:, None, :]
-        return np.hstack([comes_after, comes_without, is_not_followed, outnumbers]).reshape(len(lines), -1)
+        tables = comes_after, comes_without, is_not_followed, _outnumbers(block)
+        return [table.reshape(len(first), -1) for table in tables]
 
 
 def _finished(sample: Cases) -> Cases:
     """The cases whose last activity is the last more often than cuts explain, if any is. No case is cut twice."""
     ends = np.array([line[-1] if line else 0 for line in sample.lines])
-    holders = np.count_nonzero(sample.counted(sample.lines), axis=0)
+    holders = np.count_nonzero(sample.counts, axis=0)
     is_an_ending = np.bincount(ends, minlength=len(holders)) > _MOST_CUT / 2 * holders
     return sample.only(is_an_ending[ends]) if is_an_ending[ends].any() else sample
 
 
-def _newly_broken(sample: Cases, laws: _WouldBeLaws, slip: str, rng: random.Random) -> np.ndarray:
-    """For each law, how many more lines would break it if every line had one such slip."""
-
-    def test(lines: Sequence[Line]) -> np.ndarray:
-        slipped = [_slipped(line, slip, len(sample.activities), rng) for line in lines]
-        return laws.broken_by(slipped) & ~laws.broken_by(lines)
-
-    return sample.times(test)
+def _fragility(sample: Cases, laws: _WouldBeLaws, slips: Iterable[str], rng: random.Random) -> dict[str, np.ndarray]:
+    """For each kind of slip and each law, the share of the lines that keep it, and would not after one such slip."""
+    shares = dict.fromkeys(slips, np.zeros(1))
+    for block in sample.blocks:
+        is_kept = ~laws.broken_by(block)
+        for slip in shares:
+            slipped = replace(block, lines=[_slipped(line, slip, len(block.activities), rng) for line in block.lines])
+            shares[slip] = shares[slip] + (laws.broken_by(slipped) & is_kept).sum(0, np.int16) / len(sample.lines)
+    return shares
 
 
 def _slipped(line: Line, slip: str, activities: int, rng: random.Random) -> Line:
@@ -234,7 +236,7 @@ def _with_other_orders(cases: Cases, kept: Cases) -> Cases:
 
 def _with_rare_paths(cases: Cases, kept: Cases) -> Cases:
     """An activity that no kept case has is a path if it keeps coming, or comes with another: a slip brings in one."""
-    holds = cases.counted(cases.lines) > 0
+    holds = cases.counts > 0
     kept_lines = set(kept.lines)
     is_kept = np.array([line in kept_lines for line in cases.lines])
     lost = (cases.weights @ holds) * ~holds[is_kept].any(0)
@@ -246,7 +248,7 @@ def _without_strays(cases: Cases) -> Cases:
 
     Where the rare activities are many they are the log's variety, and all stay.
     """
-    holds = cases.counted(cases.lines) > 0
+    holds = cases.counts > 0
     holders = cases.weights @ holds
     few = _STRAYS * cases.total
     has_a_stray = np.count_nonzero(holds[:, holders <= few], axis=1) > 0

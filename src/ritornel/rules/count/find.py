@@ -7,10 +7,10 @@ import numpy as np
 
 from ritornel.core.corpus import Corpus
 from ritornel.fitting.job import Job
-from ritornel.rules.cases import Cases, bits_saved, events_of, from_valid_cases, price_of
+from ritornel.rules.cases import Cases, bits_saved, from_valid_cases, price_of
 from ritornel.rules.count.law import CountLaw
 from ritornel.rules.count.sentences import Equality, Lead, Sentence, Times
-from ritornel.rules.count.tables import counts_before, overtaken, relations, with_ones
+from ritornel.rules.count.tables import counts_before, overtakes, relations, with_ones
 from ritornel.rules.damage import selections
 from ritornel.rules.finding import Finding
 
@@ -26,13 +26,12 @@ def find(job: Job, start: Finding | None) -> Finding | None:  # noqa: ARG001 - c
 
 
 def _found_in(cases: Cases, corpus: Corpus) -> Finding | None:
-    counts = cases.counted(cases.lines)
-    equalities = list(_equalities(cases, counts))
-    times = list(_times(cases, counts, equalities))
-    sentences: list[Sentence] = [*equalities, *times, *_leads(cases, counts)]
+    equalities = list(_equalities(cases))
+    times = list(_times(cases, equalities))
+    sentences: list[Sentence] = [*equalities, *times, *_leads(cases)]
     sentences = [own for own in sentences if not cases.are_left_to_names(own.activities)]
     named = {activity for sentence in sentences for activity in sentence.activities}
-    events = cases.weights @ counts
+    events = cases.weights @ cases.counts
     if events[[activity in named for activity in cases.activities]].sum() < _LEAST_COVERED * events.sum():
         return None
     bits = price_of([_bits(len(sentence.activities), cases) for sentence in sentences], corpus)
@@ -48,10 +47,13 @@ def _entropy(counts: np.ndarray) -> float:
     return float(-shares @ np.log2(shares))
 
 
-def _equalities(cases: Cases, counts: np.ndarray) -> Iterator[Equality]:
+def _equalities(cases: Cases) -> Iterator[Equality]:
+    counts = cases.counts
     witnessed = np.flatnonzero(cases.weights @ (counts > 0) >= _FEWEST_WITNESSES)
     table = with_ones(counts[:, witnessed])
     entropies = np.array([_entropy(np.bincount(column, cases.weights)) for column in table.T])
+    _, places, activities = cases.events
+    mean_places = np.bincount(activities, places)[witnessed] / counts.sum(0)[witnessed]
     for factors in relations(table):
         terms = np.flatnonzero(factors[:-1])
         if len(terms) < 2:
@@ -59,15 +61,16 @@ def _equalities(cases: Cases, counts: np.ndarray) -> Iterator[Equality]:
         # It saves saying one of the counts. Between counts that never vary it saves nothing, but reads well.
         saved = cases.total * min(filter(None, entropies[terms]), default=math.inf)
         if saved > _bits(len(terms), cases):
+            terms = terms[np.argsort(mean_places[terms], kind="stable")]  # a sentence names the earlier activity first
             sign = -np.sign(factors[-1]) or np.sign(factors[terms[0]])
             named = {cases.activities[witnessed[term]]: int(sign * factors[term]) for term in terms}
             yield Equality(named, abs(int(factors[-1])))
 
 
-def _times(cases: Cases, counts: np.ndarray, equalities: Sequence[Equality]) -> Iterator[Times]:
+def _times(cases: Cases, equalities: Sequence[Equality]) -> Iterator[Times]:
     """Of two activities that an equality ties together, only the first is spoken of."""
     spoken_of: set[str] = set()
-    for activity, own in zip(cases.activities, counts.T, strict=True):
+    for activity, own in zip(cases.activities, cases.counts.T, strict=True):
         ties = (set(equality.factors) for equality in equalities if len(equality.factors) == 2)
         if any(activity in tie and tie & spoken_of for tie in ties):
             spoken_of.add(activity)
@@ -97,22 +100,22 @@ def _times_of(activity: str, cases_with: np.ndarray) -> Times | None:
     return None if allowed == [0] else Times(activity, allowed, bool(bounded))
 
 
-def _leads(cases: Cases, counts: np.ndarray) -> Iterator[Lead]:
+def _leads(cases: Cases) -> Iterator[Lead]:
     """For each activity that recurs, the leaders that most often hold it back.
 
     That it waits for a leader's first occurrence, or stops after its own last, is a matter of order and earns nothing.
     """
-    recurs = cases.weights @ (counts > 1) >= _SURELY_SEEN
-    holds = (overtaken(cases) == 0) & recurs
+    recurs = cases.weights @ (cases.counts > 1) >= _SURELY_SEEN
+    holds = (cases.times(overtakes) == 0) & recurs
     if not holds.any():
         return
-    owners, _, activities = events_of(cases.lines)
-    before = counts_before(cases, cases.lines)
+    owners, _, activities = cases.events
+    before = counts_before(cases)
     weights = cases.weights[owners]
     for follower in np.flatnonzero(holds.any(0)).tolist():
         leaders = np.flatnonzero(holds[:, follower])
         own = before[:, follower]
-        is_free = (own > 0) & (own < counts[owners, follower])
+        is_free = (own > 0) & (own < cases.counts[owners, follower])
         occurrences = weights[is_free & (activities == follower)].sum()
         is_level = before[:, leaders] == own[:, None]
         while True:

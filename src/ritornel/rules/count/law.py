@@ -1,9 +1,9 @@
-"""Sentences about how often activities occur, as one law. Its place is the count of each activity that they name."""
+"""Sentences about how often activities occur, as one law."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property
-from typing import Any, Self
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -16,8 +16,21 @@ from ritornel.rules.bigrams import bigrams
 from ritornel.rules.cases import ONLY_KNOWN, allowing, listed, of_other_symbols
 from ritornel.rules.count.sentences import Counts, Equality, Lead, Sentence, Times
 
-_MOST_CACHED = 10_000  # places, with what each expects
+_MOST_CACHED = 10_000  # sets of objections, with what each leaves
 _FAR = 3  # a network is told no more of a balance than that it is this far off, so that longer cases look familiar
+
+
+class _Place(NamedTuple):
+    counts: Counts  # of each activity that a sentence names
+    objections: int  # a bit for each `_Objection` that now stands. A step reviews only those that it may change
+
+
+class _Objection(NamedTuple):
+    """A symbol that a sentence may forbid."""
+
+    bit: int
+    sentence: Sentence
+    symbol: Symbol
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,35 +51,45 @@ class CountLaw(Law):
         return any(not isinstance(own, Times) and bounded.isdisjoint(own.activities) for own in self.sentences)
 
     @cached_property
-    def _concerning(self) -> Mapping[Symbol, Sequence[Sentence]]:
-        """The sentences that may forbid each symbol."""
-        concerning: dict[Symbol, Sequence[Sentence]] = {END: self.sentences}
-        for activity in self.activities:
-            named_in = (own for own in self.sentences if activity in own.activities)
-            concerning[activity] = [own for own in named_in if not isinstance(own, Equality)]
-        return concerning
+    def _objections(self) -> Sequence[_Objection]:
+        pairs = [(sentence, symbol) for sentence in self.sentences for symbol in sentence.forbiddable]
+        return [_Objection(1 << number, *pair) for number, pair in enumerate(pairs)]
 
     @cached_property
-    def _nothing_yet(self) -> Counts:
-        return {activity: 0 for sentence in self.sentences for activity in sentence.activities}
+    def _against(self) -> Mapping[Symbol, int]:
+        """The objections to each symbol."""
+        symbols: list[Symbol] = [*self.activities, END]
+        return {symbol: sum(own.bit for own in self._objections if own.symbol == symbol) for symbol in symbols}
 
-    def start(self) -> Counts:
-        return self._nothing_yet
+    @cached_property
+    def _changed_by(self) -> Mapping[str, Sequence[_Objection]]:
+        changed: dict[str, list[_Objection]] = {}
+        for objection in self._objections:
+            for activity in objection.sentence.activities:
+                changed.setdefault(activity, []).append(objection)
+        return changed
 
-    def _broken(self, place: Counts, symbol: Symbol) -> Sentence | None:
-        for sentence in self._concerning[symbol]:
-            if sentence.forbids(place, symbol):
-                return sentence
-        return None
+    @cached_property
+    def _start(self) -> _Place:
+        return _reviewed(dict.fromkeys(self._changed_by, 0), 0, self._objections)
 
-    def step(self, place: Counts, symbol: Symbol) -> Counts | None:
-        if symbol not in self._concerning:
+    def start(self) -> _Place:
+        return self._start
+
+    def step(self, place: _Place, symbol: Symbol) -> _Place | None:
+        if symbol not in self._against:
             return place if self.ignores_others else None
-        if self._broken(place, symbol):
+        if place.objections & self._against[symbol]:
             return None
         if not isinstance(symbol, str):
-            return self.start()
-        return {**place, symbol: place[symbol] + 1} if symbol in place else place
+            return self._start
+        if symbol not in place.counts:
+            return place
+        return _reviewed({**place.counts, symbol: place.counts[symbol] + 1}, place.objections, self._changed_by[symbol])
+
+    def _forbidding(self, place: _Place, symbol: Symbol) -> list[Sentence]:
+        standing = place.objections & self._against[symbol]
+        return [own.sentence for own in self._objections if own.bit & standing]
 
     def broken_lines(self, lines: Corpus) -> np.ndarray | None:
         if not set(self.activities) <= lines.vocabulary.ids.keys():
@@ -80,31 +103,31 @@ class CountLaw(Law):
             broken |= sentence.broken_by({own: lines.ids == ids[own] for own in sentence.activities}, starts)
         return broken
 
-    def expected(self, place: Counts) -> Expected:
-        counts = tuple(place.values())
-        if counts not in self._expected:
-            if len(self._expected) > _MOST_CACHED:
-                self._expected.clear()
-            allowed = frozenset(symbol for symbol in self._concerning if not self._broken(place, symbol))
-            self._expected[counts] = allowing(allowed, self.activities, self.ignores_others)
-        return self._expected[counts]
+    def expected(self, place: _Place) -> Expected:
+        at_the_end = self._against[END]
+        return self._expected(place.objections | at_the_end if place.objections & at_the_end else place.objections)
 
     @cached_property
-    def _expected(self) -> dict[tuple[int, ...], Expected]:
-        return {}
+    def _expected(self) -> Callable[[int], Expected]:
+        @lru_cache(_MOST_CACHED)
+        def expected(objections: int) -> Expected:
+            allowed = frozenset(symbol for symbol, own in self._against.items() if not objections & own)
+            return allowing(allowed, self.activities, self.ignores_others)
 
-    def facts(self, place: Counts) -> frozenset[str]:
-        balances = ((sentence.activities, sentence.balance(place)) for sentence in self.sentences)
+        return expected
+
+    def facts(self, place: _Place) -> frozenset[str]:
+        balances = ((sentence.activities, sentence.balance(place.counts)) for sentence in self.sentences)
         return frozenset(f"{named}: {max(-_FAR, min(balance, _FAR))}" for named, balance in balances)
 
-    def debt(self, place: Counts) -> int:
-        return sum(abs(own.balance(place)) for own in self.sentences if own.forbids(place, END))
+    def debt(self, place: _Place) -> int:
+        return sum(abs(sentence.balance(place.counts)) for sentence in self._forbidding(place, END))
 
-    def demand(self, place: Counts, symbol: Symbol) -> str:
-        sentence = self._broken(place, symbol) if symbol in self._concerning else None
-        if sentence is None:
+    def demand(self, place: _Place, symbol: Symbol) -> str:
+        if symbol not in self._against:
             return ONLY_KNOWN
-        so_far = listed([str(place[activity]) for activity in sentence.activities], "and")
+        sentence = self._forbidding(place, symbol)[0]
+        so_far = listed([str(place.counts[activity]) for activity in sentence.activities], "and")
         return f"{sentence} ({so_far} so far)"
 
     @property
@@ -145,6 +168,12 @@ class CountLaw(Law):
         if not named <= set(activities) <= vocabulary.ids.keys() or len(uses) not in (0, len(sentences)):
             raise ValueError("its count law does not fit its activities")
         return cls(activities, sentences, float(config["bits"]), bool(config["ignores_others"]), uses)
+
+
+def _reviewed(counts: Counts, standing: int, objections: Iterable[_Objection]) -> _Place:
+    for bit, sentence, symbol in objections:
+        standing = standing | bit if sentence.forbids(counts, symbol) else standing & ~bit
+    return _Place(counts, standing)
 
 
 def _restored(stored: dict[str, Any]) -> Sentence:

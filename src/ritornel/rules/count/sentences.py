@@ -25,6 +25,10 @@ class Times:
     def activities(self) -> list[str]:
         return [self.activity]
 
+    @property
+    def forbiddable(self) -> list[Symbol]:
+        return [self.activity, END]
+
     def balance(self, counts: Counts) -> int:
         """How many more may or must come."""
         return max(self.allowed[-1] - counts[self.activity], 0)
@@ -63,6 +67,10 @@ class Equality:
     def activities(self) -> list[str]:
         return sorted(self.factors, key=lambda activity: self.factors[activity] < 0)
 
+    @property
+    def forbiddable(self) -> list[Symbol]:
+        return [END]
+
     def balance(self, counts: Counts) -> int:
         """By how much the sum exceeds the total."""
         return sum(factor * counts[own] for own, factor in self.factors.items()) - self.total
@@ -100,6 +108,10 @@ class Lead:
     @property
     def activities(self) -> list[str]:
         return [self.follower, self.leader]
+
+    @property
+    def forbiddable(self) -> list[Symbol]:
+        return [self.follower]
 
     def balance(self, counts: Counts) -> int:
         """How far the leader is ahead."""

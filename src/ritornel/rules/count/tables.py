@@ -1,13 +1,13 @@
 """What tables of counts show: linear relations with small whole factors, and who is never ahead of whom."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from fractions import Fraction
 from itertools import permutations
 from math import lcm
 
 import numpy as np
 
-from ritornel.rules.cases import Cases, Line, events_of
+from ritornel.rules.cases import Cases
 
 _MOST_TERMS = 5
 _LARGEST_DENOMINATOR = 4
@@ -69,24 +69,23 @@ def typical_rows(table: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return table
 
 
-def counts_before(cases: Cases, lines: Sequence[Line]) -> np.ndarray:
+def counts_before(cases: Cases) -> np.ndarray:
     """[events, activities]: the counts in each event's line before it."""
-    _, places, activities = events_of(lines)
+    _, places, activities = cases.events
     each = np.eye(len(cases.activities), dtype=np.int32)[activities]
     running = np.cumsum(each, axis=0, dtype=np.int32) - each
     return running - running[np.arange(len(places)) - places]
 
 
-def overtakes(cases: Cases, lines: Sequence[Line]) -> np.ndarray:
+def overtakes(cases: Cases) -> np.ndarray:
     """[lines, leader, follower]: whether the follower is ever ahead."""
-    owners, _, activities = events_of(lines)
-    before = counts_before(cases, lines)
-    events, leaders = np.nonzero(before <= before[np.arange(len(before)), activities, None])
-    is_ahead = np.zeros((len(lines), len(cases.activities), len(cases.activities)), bool)
-    is_ahead[owners[events], leaders, activities[events]] = True
-    return is_ahead
-
-
-def overtaken(cases: Cases) -> np.ndarray:
-    """[leader, follower]: in how many cases."""
-    return cases.times(lambda lines: overtakes(cases, lines))
+    owners, _, activities = cases.events
+    width = len(cases.activities)
+    before = counts_before(cases)
+    gets_ahead = before <= before[np.arange(len(before)), activities, None]
+    keys = owners * width + activities
+    by_key = np.argsort(keys, kind="stable")
+    distinct, starts = np.unique(keys[by_key], return_index=True)
+    is_ahead = np.zeros((len(cases.lines) * width, width), bool)
+    is_ahead[distinct] = np.logical_or.reduceat(gets_ahead[by_key], starts)
+    return is_ahead.reshape(-1, width, width).swapaxes(1, 2)

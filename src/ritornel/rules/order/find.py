@@ -56,7 +56,7 @@ def _found_in(cases: Cases, corpus: Corpus) -> Finding | None:
 
 def _is_concurrent(cases: Cases) -> bool:
     """Whether many activities each happen a set number of times, and neighbours often change places."""
-    counts = cases.counted(cases.lines)
+    counts = cases.counts
     steady = 0
     for own in counts.T:
         cases_with = np.bincount(own, cases.weights)[1:]

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ritornel.rules.cases import Line, bits_saved, events_of
+from ritornel.rules.cases import Events, Line, bits_saved
 
 # The prices, in bits. The plainest forms are true so often in processes that little evidence will do.
 _ONCE_PRICE = 0.5  # at most once
@@ -52,7 +52,7 @@ def _packed(flags: np.ndarray) -> int:
 class BanSearch:
     def __init__(self, lines: Sequence[Line], activities: int) -> None:
         self._edge = activities
-        _, places, symbols = events_of([(*line, activities) for line in lines])
+        _, places, symbols = Events.of([(*line, activities) for line in lines])
         moments = np.arange(1, len(symbols) + 1, dtype=np.int32)
         starts = moments - places.astype(np.int32) - 1
         # For each symbol and moment, where it last stood in the case: 0 for the start, and -1 for nowhere.
@@ -165,27 +165,31 @@ class BanSearch:
                         yield self._ban(after, banned, (lifter,), anywhere)
                 if anywhere and banned != self._edge:  # among concurrent activities, some such set always fits
                     continue
-                until = self._gathered(banned, self._seen[after], free, {own: unlifted[own] for own in lifters})
+                until = self._gathered(after, banned, free, {own: unlifted[own] for own in lifters})
                 if until and len(until) < self._edge:  # all activities would only say that a case is not empty
                     yield self._ban(after, banned, until, anywhere)
 
-    def _gathered(self, banned: int, imposed: int, free: int, unlifted: Mapping[int, int]) -> tuple[int, ...]:
+    def _gathered(self, after: int, banned: int, free: int, unlifted: Mapping[int, int]) -> tuple[int, ...]:
         """Each next lifter is that which lets most occurrences through for the moments that it gives up."""
-        in_force = imposed & free
+        in_force = self._seen[after] & free
         due = in_force & self._due[banned]
+        least_price = PAIR_PRICE + _FURTHER_PRICE * (len({after, banned} - {self._edge}) == 2)
         until: list[int] = []
-        while in_force & due:
-            broken = in_force & due
-            if len(until) == _MOST_LIFTERS or self._saved(banned, free, [in_force & ~broken])[0] <= PAIR_PRICE:
+        menders = list(unlifted)
+        while broken := in_force & due:
+            if len(until) == _MOST_LIFTERS or self._saved(banned, free, [in_force & ~broken])[0] <= least_price:
                 return ()
+            breaks = broken.bit_count()
+            moments = in_force.bit_count()
             ratios = {}
-            for lifter, moments in unlifted.items():
-                mended = broken.bit_count() - (broken & moments).bit_count()
+            for lifter in menders:
+                mended = breaks - (broken & unlifted[lifter]).bit_count()
                 if mended:
-                    given_up = in_force.bit_count() - (in_force & moments).bit_count()
+                    given_up = moments - (in_force & unlifted[lifter]).bit_count()
                     ratios[lifter] = mended / (given_up + _LIFTER_MOMENTS)
             if not ratios:
                 return ()
+            menders = list(ratios)
             until.append(max(ratios, key=ratios.__getitem__))
             in_force &= unlifted[until[-1]]
         for lifter in list(until):
