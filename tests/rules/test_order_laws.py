@@ -84,6 +84,7 @@ def test_each_break_has_its_reason():
     assert reason(law, "order bill card cash") == "“cash” never comes after “card”, but symbol 4 is “cash”."
     assert reason(law, "order mail pick pack bill ship").startswith("“ship” comes only after “ca")
     assert reason(law, "order") == "Every sequence has “ship”, but the sequence ends after 1 symbol."
+    assert reason(law, "pack") == "Every sequence starts with “order”, but symbol 1 is “pack”."
     assert reason(law, "order refund").startswith("Only the usual activities may occur")
 
 
@@ -168,6 +169,40 @@ def test_cases_that_lost_their_last_events_are_no_endings():
     cut = [line[: -rng.randint(1, 3)] for line in lines[:120]]
     rule = find_rule(Job(Structure(), {}, corpus_of(cut + lines[120:])), kinds=["order"])
     assert [keeps(rule.laws[0], line) for line in (lines[0], *cut)] == [True] + [False] * 120
+
+
+def test_cuts_in_short_cases_are_no_endings_either():
+    rng = random.Random(0)
+    ways = [["ask", f"offer{way}", f"sign{way}"] for way in range(9)]
+    lines = [rng.choice(ways) for _ in range(600)]
+    law = found("order", [line[: rng.randint(1, 2)] for line in lines[:120]] + lines[120:])
+    assert all(keeps(law, way) and not keeps(law, way[:2]) for way in ways)
+    assert reason(law, "ask") == "No sequence ends with “ask”, but the sequence ends after 1 symbol."
+
+
+def test_a_skipped_step_in_a_finished_case_is_no_cut():
+    rng = random.Random(0)
+    lines = [[*line, *["insure"] * (rng.random() > 0.06), "file"] for line in orders(0, count=700)]
+    law = found("order", [line[: -rng.randint(1, 3)] for line in lines[:140]] + lines[140:])
+    assert all(keeps(law, line) for line in lines)
+
+
+def test_a_short_branch_beside_a_long_one_must_be_finished():
+    rng = random.Random(0)
+    lines = []
+    for _ in range(200):
+        early = interleaved(rng, [["step1", "step2"], rng.choice([["call", "note"], ["write", "copy"]]), ["log"]])
+        lines.append([*early, "step3", "step4"] if rng.random() < 0.5 else [*early, "step4"])
+    law = found("order", lines)
+    assert not any(keeps(law, line[:at] + line[at + 1 :]) for line in lines for at in range(5))
+
+
+def test_an_activity_with_two_places_is_not_repeated_in_either():
+    rng = random.Random(0)
+    lines = [["open", *["send", "check", "fix"] * rng.randint(0, 3), "check", "close", "check"] for _ in range(200)]
+    law = found("order", lines)
+    assert all(keeps(law, line) for line in lines)
+    assert not keeps(law, "open check check close check") and not keeps(law, "open check close check check")
 
 
 def test_an_optional_last_step_is_no_damage():

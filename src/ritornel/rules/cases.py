@@ -76,7 +76,9 @@ class Cases:
     lines: Sequence[Line]  # all different
     weights: np.ndarray  # how often each line occurred
     unbound: Sequence[str] = ()  # rare activities past the limit. The lines leave them out, and no law binds them
+    slips: float = 0  # the share of the cases that seemed to have one. Those that showed it were left out
     cut_short: float = 0  # the share of the cases that seemed to be, and were left out
+    unfinished: Sequence[Line] = ()  # their lines, which still show how a case may begin
     verbs: Collection[str] = ()  # those that a law for each name governs. The lines leave the names out
 
     @classmethod
@@ -118,8 +120,12 @@ class Cases:
     def only(self, kept: np.ndarray) -> Self:
         return replace(self, lines=list(compress(self.lines, kept)), weights=self.weights[kept])
 
+    def without(self, others: Self) -> Self:
+        lines = set(others.lines)
+        return self.only(np.array([line not in lines for line in self.lines]))
+
     def occurring(self) -> list[str]:
-        in_lines = sorted(set(chain.from_iterable(self.lines)))
+        in_lines = sorted(set(chain(*self.lines, *self.unfinished)))
         return [*(self.activities[number] for number in in_lines), *self.unbound]
 
     @cached_property

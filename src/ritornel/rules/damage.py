@@ -11,7 +11,7 @@ the other cases are regular.
 
 import math
 import random
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache
 
@@ -25,7 +25,6 @@ from ritornel.rules.count.tables import overtakes, relations, typical_rows, with
 
 _CUTS = ("cut short", "lose the end")
 _EDITS = ("drop", "insert", "repeat")
-_MISCOUNTS = (*_EDITS, *_CUTS)
 _LOST_AT_THE_END = 3  # events, at most
 _MOST_CUT = 0.2  # of the cases. So many may be set aside beside the damaged ones, since a log has cases still open
 _DAMAGED = 0.1  # at most this share of the cases is set aside, and two standard deviations for the luck of a sample
@@ -39,6 +38,8 @@ _DOUBT = {"insert": 5, "repeat": 5}
 _TRIALS = 1_000  # of each kind of slip
 _TRIALS_PER_CASE = 3  # at most: a slip that is rarer than that explains no break
 _RATES = np.array([0, 0.001, 0.003, 0.01, 0.02, 0.04, 0.07, 0.1, 0.15, 0.2])  # the shares of damaged cases to compare
+_MIXES = (0, 0.25, 0.5, 1)  # the shares of the cuts that fall anywhere, and not near the end
+_UNCLOSED = 0.05  # of the events of an activity that closes a case may have others after them
 _MARGIN = 1.5  # real slips are never quite like those that are tried
 _SPARED = 1e-6  # the chance that real slips spare a law, as where a first event is never lost
 _GAP = 0.25  # a law is broken at most this share as often as by chance
@@ -94,11 +95,16 @@ def _undamaged(cases: Cases) -> Cases:
     shares = _fragility(_finished(sample), laws, _CUTS, rng) | _fragility(sample, laws, (*_EDITS, "swap"), rng)
     fragility = {slip: cases.total * share for slip, share in shares.items()}
     most_removed = _DAMAGED * cases.total + 2 * math.sqrt(_DAMAGED * (1 - _DAMAGED) * cases.total)
-    most_broken = np.minimum(MOST_DAMAGED * cases.total, _GAP * scale * _by_chance(sample, rng).times(laws.broken_by))
+    by_chance = scale * _by_chance(sample, rng).times(laws.broken_by)
+    broken = cases.times(laws.broken_by)
+    cut_short, by_cuts = _likeliest_cuts(broken, fragility, cases.total)
+    most_broken = np.minimum(MOST_DAMAGED * cases.total, np.maximum(_GAP * by_chance, 2 * _MARGIN * by_cuts))
+
+    def true_laws(broken: np.ndarray, by_slips: np.ndarray) -> np.ndarray:
+        return (broken > 0) & (broken <= most_broken) & _explains(by_slips, broken)
 
     def without_suspects(some: Cases, broken: np.ndarray, by_slips: np.ndarray) -> Cases:
-        is_law = (broken > 0) & (broken <= most_broken)
-        is_law[is_law] = scipy.special.pdtrc(broken[is_law] - 1, _MARGIN * by_slips[is_law]) > _SIGNIFICANCE
+        is_law = true_laws(broken, by_slips)
         if not is_law.any():
             return some
         blame = by_slips[is_law] / broken[is_law]
@@ -108,20 +114,26 @@ def _undamaged(cases: Cases) -> Cases:
         suspicion[worst_first[removed > most_removed]] = 0
         return some.only(suspicion == 0)
 
-    broken = cases.times(laws.broken_by)
-    rates = np.array(
-        [_likeliest_rate(broken, fragility[slip], cases.total, _DOUBT.get(slip, 1)) for slip in _MISCOUNTS]
-    )
-    is_cut = np.isin(_MISCOUNTS, _CUTS)
-    for own, most in (is_cut, _MOST_CUT), (~is_cut, _MOST_SLIPS):  # each was credited with the others' breaks too
-        rates[own] *= most / max(rates[own].sum(), most)
-    cut_short = float(rates[is_cut].sum())
+    rates = np.array([_likeliest_rate(broken, fragility[slip], cases.total, _DOUBT.get(slip, 1)) for slip in _EDITS])
+    rates *= _MOST_SLIPS / max(rates.sum(), _MOST_SLIPS)  # each was credited with the others' breaks too
     most_removed += cut_short * cases.total
-    by_slips = rates @ [fragility[slip] for slip in _MISCOUNTS]
+    by_edits = rates @ [fragility[slip] for slip in _EDITS]
+    by_slips = by_cuts + by_edits
+    closed = _closed(cases)
+    if cut_short and closed.lines:  # no cut explains a break in those
+        is_optional = ~_explains(by_edits + _UNCLOSED * by_cuts, closed.times(laws.broken_by))
+        by_slips[is_optional] = by_edits[is_optional]
     # A ban can be widened to let one odd case pass, but an equality would be lost. So one slip is always allowed for.
     one_slip = np.mean(list(fragility.values()), axis=0) / cases.total
     one_slip[laws.of_counts :] = 0
     kept = _with_other_orders(cases, without_suspects(cases, broken, np.maximum(by_slips, one_slip)))
+
+    suspects = cases.without(kept)
+    is_not_of_cuts = true_laws(broken, by_slips) & (by_cuts == 0)
+    unfinished = []
+    if cut_short and suspects.lines:
+        is_cut = np.concatenate([~laws.broken_by(block)[:, is_not_of_cuts].any(1) for block in suspects.blocks])
+        unfinished = suspects.only(is_cut).lines
 
     # Swaps touch few laws, so their rate shows only once the other slips are gone.
     if kept.total < cases.total:
@@ -131,7 +143,7 @@ def _undamaged(cases: Cases) -> Cases:
     unswapped = without_suspects(kept, broken, rate * fragility["swap"])
     if unswapped.total <= (1 - _SOUND) * cases.total:
         kept = unswapped
-    return replace(_with_rare_paths(cases, kept), cut_short=cut_short)
+    return replace(_with_rare_paths(cases, kept), slips=float(rates.sum()), cut_short=cut_short, unfinished=unfinished)
 
 
 class _WouldBeLaws:
@@ -173,8 +185,21 @@ class _WouldBeLaws:
         comes_after = last[:, :, None] > first[:, None, :]
         comes_without = first[:, :, None] < first[:, None, :]
         is_not_followed = last[:, :, None] > last[:, None, :]
-        tables = comes_after, comes_without, is_not_followed, _outnumbers(block)
+        comes_last = last == block.counts.sum(1, keepdims=True) - 1
+        tables = comes_after, comes_without, is_not_followed, comes_last, _outnumbers(block)
         return [table.reshape(len(first), -1) for table in tables]
+
+
+def _explains(by_slips: np.ndarray, broken: np.ndarray) -> np.ndarray:
+    """Whether each law might be broken so often by slips alone."""
+    return (broken == 0) | (scipy.special.pdtrc((broken - 1).clip(0), _MARGIN * by_slips) > _SIGNIFICANCE)
+
+
+def _closed(cases: Cases) -> Cases:
+    """Those that end with an activity after which hardly any case goes on."""
+    ends = np.array([line[-1] if line else 0 for line in cases.lines])
+    closings = np.bincount(ends, cases.weights, len(cases.activities))
+    return cases.only((closings >= (1 - _UNCLOSED) * (cases.weights @ cases.counts))[ends])
 
 
 def _finished(sample: Cases) -> Cases:
@@ -219,13 +244,29 @@ def _by_chance(sample: Cases, rng: random.Random) -> Cases:
 
 
 def _likeliest_rate(broken: np.ndarray, fragility: np.ndarray, total: int, doubt: float = 1) -> float:
-    """A law is as likely true and broken by slips alone, as false and broken any number of times on a log scale."""
-    times = broken[fragility > 0]
-    means = np.outer(_RATES, fragility[fragility > 0])
+    return float(_RATES[_log_likelihoods(broken, np.outer(_RATES, fragility), total, doubt).argmax()])
+
+
+def _likeliest_cuts(broken: np.ndarray, fragility: Mapping[str, np.ndarray], total: int) -> tuple[float, np.ndarray]:
+    """The share of the cases that are cut short, and how often that breaks each law. Both kinds of cut may occur."""
+    anywhere, near_the_end = (fragility[cut] for cut in _CUTS)
+    mixtures = [(rate, rate * (share * anywhere + (1 - share) * near_the_end)) for rate in _RATES for share in _MIXES]
+    rate, means = mixtures[_log_likelihoods(broken, np.array([means for _, means in mixtures]), total).argmax()]
+    return float(rate), means
+
+
+def _log_likelihoods(broken: np.ndarray, means: np.ndarray, total: int, doubt: float = 1) -> np.ndarray:
+    """For each row of how often slips would break the laws.
+
+    A law is as likely true and broken by slips alone, as false and broken any number of times on a log scale.
+    """
+    is_fragile = means.any(0)
+    times = broken[is_fragile]
+    means = means[:, is_fragile]
     if_true = np.exp(scipy.special.xlogy(times, means) - means - scipy.special.gammaln(times + 1))
     if_false = np.where(times > 0, doubt / (np.maximum(times, 1) * np.log(2 * total)), 1 / total)
     if_false = if_false * np.maximum(scipy.special.pdtr(times, means / _MARGIN), _SPARED)  # slips break a false law too
-    return float(_RATES[np.log(if_true + if_false).sum(1).argmax()])
+    return np.log(if_true + if_false).sum(1)
 
 
 def _with_other_orders(cases: Cases, kept: Cases) -> Cases:

@@ -15,6 +15,7 @@ class Ban(NamedTuple):
     until: tuple[str, ...]  # any of them lifts it
     anywhere: bool  # even one that came before it was imposed
     worth: float  # the bits that it saved in training, beyond the bans that were found before it
+    directly: bool = False  # whether the next activity lifts it, whichever that is
 
 
 class Group(NamedTuple):
@@ -29,8 +30,10 @@ class Group(NamedTuple):
 
 
 def words(bans: Sequence[Ban]) -> str:
-    """Of bans that differ only in the activity that they ban."""
-    after, banned, until, anywhere, _ = bans[0]
+    """Of bans that differ only in one activity."""
+    after, banned, until, anywhere, _, directly = bans[0]
+    if directly and banned == END:
+        return f"No sequence ends with {listed((quoted(ban.after or END) for ban in bans), 'or')}"
     lifters = listed(map(quoted, until), "or")
     if banned == END and after is not None and anywhere:
         return f"A sequence with {quoted(after)} also has {lifters}"
@@ -40,6 +43,8 @@ def words(bans: Sequence[Ban]) -> str:
     comes = "comes" if len(bans) == 1 else "come"
     if after is None:
         return f"{subject} {comes} only after {lifters}"
+    if directly:
+        return f"{subject} never {comes} directly after {quoted(after)}"
     if banned == after:
         if until:
             return f"{subject} does not recur without {lifters} in between"
@@ -53,10 +58,12 @@ def words(bans: Sequence[Ban]) -> str:
 
 def grouped(bans: Sequence[Ban]) -> list[Group]:
     """Those that say most come first."""
-    for_good = {(ban.after, ban.banned) for ban in bans if not ban.until}
+    for_good = {(ban.after, ban.banned) for ban in bans if not (ban.until or ban.directly)}
     alike = defaultdict[tuple[object, ...], list[Ban]](list)
     for ban in bans:
-        if ban.banned == ban.after:
+        if ban.directly:
+            alike["directly", END if ban.banned == END else ban.after].append(ban)
+        elif ban.banned == ban.after:
             alike["again", ban.until and ban].append(ban)
         elif ban.banned == END:
             alike["end", ban].append(ban)

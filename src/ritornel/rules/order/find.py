@@ -37,7 +37,7 @@ def _found_in(cases: Cases, corpus: Corpus) -> Finding | None:
     lines = [cases.lines[index] for index in copies.tolist()]
     activities = cases.activities
     imposers: list[str | None] = [*activities, None]
-    found = trusted_bans(lines, len(activities))
+    found = trusted_bans(lines, cases.unfinished, len(activities), cases.slips)
     found = [ban for ban in found if not cases.are_left_to_names(imposers[own] for own in ban.symbols)]
     saved = sum(ban.worth - ban.price for ban in found) / max(sum(map(len, lines)), 1)
     if saved <= _LEAST_SAVED:
@@ -46,7 +46,7 @@ def _found_in(cases: Cases, corpus: Corpus) -> Finding | None:
     bans = []
     for ban in found:
         until = tuple(activities[lifter] for lifter in ban.until)
-        bans.append(Ban(imposers[ban.after], symbols[ban.banned], until, ban.anywhere, ban.worth))
+        bans.append(Ban(imposers[ban.after], symbols[ban.banned], until, ban.anywhere, ban.worth, ban.directly))
     naming = math.log2(len(symbols))
     bits = price_of([naming + ban.price for ban in found], corpus)
     finding = cases.finding(OrderLaw(cases.occurring(), bans, bits, ignores_others=bool(cases.verbs)))

@@ -1,7 +1,8 @@
 """Bans as one law.
 
 Its place is a whole number with two bits for each ban, and the ban is in force while both are set. The low bit says
-that it has been imposed, and not lifted since. The high bit says that it has not been lifted for good.
+that it has been imposed, and not lifted since. The high bit says that it has not been lifted for good. One more
+bit, above them all, is set until the first activity.
 """
 
 from collections import Counter, defaultdict
@@ -12,15 +13,16 @@ from typing import Any, NamedTuple, Self
 
 from ritornel.core.corpus import Corpus
 from ritornel.core.explanation import Clause, Explanation, Flow
-from ritornel.core.law import Expected, Symbol, counted, spelled
+from ritornel.core.law import Expected, Symbol, counted, quoted, spelled
 from ritornel.core.predictor import Storable
 from ritornel.core.remembered_steps import FiniteLaw
 from ritornel.data.vocabulary import END, Vocabulary
 from ritornel.rules.bigrams import bigrams
-from ritornel.rules.cases import ONLY_KNOWN, allowing, of_other_symbols
+from ritornel.rules.cases import ONLY_KNOWN, allowing, listed, of_other_symbols
 from ritornel.rules.order.bans import Ban, Group, grouped, words
 
 _LEADING = 20  # sentences that an explanation shows
+_FEW_FIRSTS = 3  # activities
 _MOST_CACHED = 10_000  # places, with what each expects
 
 
@@ -56,8 +58,12 @@ class OrderLaw(FiniteLaw):
             high_bit = bit << len(self.bans)
             imposes[END] |= high_bit
             lifts[END] |= bit
-            for lifter in ban.until:
+            for lifter in self.activities if ban.directly else ban.until:
                 lifts[lifter] |= high_bit if ban.anywhere else bit
+        not_begun = 1 << 2 * len(self.bans)
+        imposes[END] |= not_begun
+        for activity in self.activities:
+            lifts[activity] |= not_begun
         symbols: list[Symbol] = [*self.activities, END]
         return {symbol: _Effect(breaks[symbol], lifts[symbol], imposes[symbol]) for symbol in symbols}
 
@@ -111,8 +117,19 @@ class OrderLaw(FiniteLaw):
     def demand(self, place: int, symbol: Symbol) -> str:
         if symbol not in self._effects:
             return ONLY_KNOWN
+        if place == self.start() and symbol != END and self._beginning:
+            return self._beginning
         broken = self._bans_in(self._in_force(place) & self._effects[symbol].breaks)
         return words([max(broken, key=lambda ban: ban.worth)])
+
+    @cached_property
+    def _beginning(self) -> str:
+        """What the bans leave for the first activity, if that is little. It is plainer than any one of them."""
+        allowed = self._allowed(self._in_force(self.start()))
+        firsts = [activity for activity in self.activities if activity in allowed]
+        if self.ignores_others or END in allowed or len(firsts) > min(_FEW_FIRSTS, len(self.activities) / 2):
+            return ""
+        return f"Every sequence starts with {listed(map(quoted, firsts), 'or')}"
 
     @property
     def bits(self) -> float:
@@ -156,7 +173,9 @@ class OrderLaw(FiniteLaw):
             "“After” and “followed by” hold at any distance.",
             of_other_symbols(self.activities, self.ignores_others),
         ]
-        once = {ban.banned for ban in self.bans if ban.banned == ban.after and not ban.until}
+        if self._beginning:
+            summary.append(f"{self._beginning}.")
+        once = {ban.banned for ban in self.bans if ban.banned == ban.after and not (ban.until or ban.directly)}
         flows = []
         for (one, other), times in self.follows.items():
             is_incidental = (other, one) in self.follows and {one, other} <= once  # or else they may be a loop
@@ -164,10 +183,12 @@ class OrderLaw(FiniteLaw):
         return Explanation(self.kind, summary, clauses[:_LEADING], further_rules=clauses[_LEADING:], flows=flows)
 
     def config(self) -> dict[str, Any]:
-        """A ban is [after, banned, until, anywhere, worth]. The symbol 0 is the end; in `follows`, also the start."""
+        """A ban is a list of its fields. The symbol 0 is the end; in `follows`, also the start."""
         return {
             "activities": list(self.activities),
-            "bans": [[ban.after, ban.banned, list(ban.until), ban.anywhere, ban.worth] for ban in self.bans],
+            "bans": [
+                [ban.after, ban.banned, list(ban.until), ban.anywhere, ban.worth, ban.directly] for ban in self.bans
+            ],
             "bits": self.bits,
             "ignores_others": self.ignores_others,
             "follows": [[*step, times] for step, times in self.follows.items()],
@@ -177,8 +198,8 @@ class OrderLaw(FiniteLaw):
     def restore(cls, vocabulary: Vocabulary, config: dict[str, Any]) -> Self:
         activities = list(config["activities"])
         bans = [
-            Ban(after, banned, tuple(until), bool(anywhere), float(worth))
-            for after, banned, until, anywhere, worth in config["bans"]
+            Ban(after, banned, tuple(until), bool(anywhere), float(worth), bool(directly))
+            for after, banned, until, anywhere, worth, directly in config["bans"]
         ]
         follows = {(one, other): int(times) for one, other, times in config["follows"]}
         named = {symbol for ban in bans for symbol in (END if ban.after is None else ban.after, ban.banned, *ban.until)}

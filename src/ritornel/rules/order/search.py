@@ -4,6 +4,7 @@ Each symbol is taken alone. A ban on it is worth the bits that it saves by rulin
 had, so one that others imply is worth nothing. The best is taken for as long as it is worth more than its price.
 """
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from functools import reduce
 from itertools import combinations
@@ -15,8 +16,8 @@ import numpy as np
 from ritornel.rules.cases import Events, Line, bits_saved
 
 # The prices, in bits. The plainest forms are true so often in processes that little evidence will do.
-_ONCE_PRICE = 0.5  # at most once
-_CHOICE_PRICE = 0.5  # never both
+_ONCE_PRICE = 2.0  # at most once
+_CHOICE_PRICE = 2.0  # never both
 PAIR_PRICE = 10.0  # any other ban between two activities: chance would have broken it seven times
 _FURTHER_PRICE = 20.0  # for each further activity: among so many combinations, some hold by chance
 _ANYWHERE_PRICE = 8.0  # more, for a ban that an earlier activity lifts too
@@ -24,6 +25,7 @@ _ANYWHERE_PRICE = 8.0  # more, for a ban that an earlier activity lifts too
 # other, they could as well have, so a ban on their order costs more unless they were neighbours often enough.
 _SELDOM_NEIGHBOURS = 5  # times
 _DISTANT_PRICE = 40.0
+_ADJACENT_PRICE = 25.0  # for a ban on coming directly after: many concurrent activities never happen to meet
 _MOST_WORK = 6e9  # moments times triples of activities, a few seconds. Beyond it, few wider bans are sought
 _MOST_LIFTERS = 6
 _LIFTER_MOMENTS = 3  # added to those that a lifter gives up, so that one which mends a single break does not look free
@@ -39,6 +41,7 @@ class Found(NamedTuple):
     moments: int  # at which it is in force
     price: float
     worth: float = 0.0
+    directly: bool = False
 
     @property
     def symbols(self) -> tuple[int, ...]:
@@ -49,19 +52,25 @@ def _packed(flags: np.ndarray) -> int:
     return int.from_bytes(np.packbits(flags).tobytes())
 
 
+def _unpacked(moments: int, count: int) -> np.ndarray:
+    return np.unpackbits(np.frombuffer(moments.to_bytes(math.ceil(count / 8)), np.uint8), count=count).astype(bool)
+
+
 class BanSearch:
-    def __init__(self, lines: Sequence[Line], activities: int) -> None:
+    def __init__(self, lines: Sequence[Line], unfinished: Sequence[Line], activities: int) -> None:
         self._edge = activities
-        _, places, symbols = Events.of([(*line, activities) for line in lines])
+        self._owners, places, symbols = Events.of([*((*line, activities) for line in lines), *unfinished])
         moments = np.arange(1, len(symbols) + 1, dtype=np.int32)
         starts = moments - places.astype(np.int32) - 1
         # For each symbol and moment, where it last stood in the case: 0 for the start, and -1 for nowhere.
         latest = np.zeros((activities + 1, len(symbols)), np.int32)
         for activity in range(activities):
-            last = np.maximum.accumulate(np.roll(np.where(symbols == activity, moments, 0), 1))
+            last = np.maximum.accumulate(np.append(0, np.where(symbols == activity, moments, 0)[:-1]))
             latest[activity] = np.where(last > starts, last - starts, -1)
         self._is_small = activities**3 * len(symbols) <= _MOST_WORK
         self._due = [_packed(symbols == symbol) for symbol in range(activities + 1)]
+        self._directly_after = [_packed(np.roll(symbols == symbol, 1) & (places > 0)) for symbol in range(activities)]
+        self._directly_after.append(_packed(places == 0))
         self._seen = [_packed(own >= 0) for own in latest]
         self._since = [[_packed(own > other) for other in latest[:-1]] for own in latest]  # and the other not after it
 
@@ -69,9 +78,14 @@ class BanSearch:
         """With `plain_only`, none that costs more than a ban between two activities."""
         return [ban for banned in range(self._edge + 1) for ban in self._bans_on(banned, plain_only)]
 
-    def holds(self, ban: Found) -> bool:
-        """Of a ban that was found in other lines."""
-        return not self._ban(ban.after, ban.banned, ban.until, ban.anywhere).moments & self._due[ban.banned]
+    def breakers(self, ban: Found) -> set[int]:
+        """The lines that break a ban which was found in others. They are numbered with the unfinished ones last."""
+        if ban.directly:
+            moments = self._directly_after[ban.after]
+        else:
+            moments = self._ban(ban.after, ban.banned, ban.until, ban.anywhere).moments
+        breaks = moments & self._due[ban.banned]
+        return set(self._owners[_unpacked(breaks, len(self._owners))].tolist()) if breaks else set()
 
     def _bans_on(self, banned: int, plain_only: bool) -> list[Found]:
         """Bans between two symbols are tried first, since they are the easiest to read."""
@@ -80,6 +94,7 @@ class BanSearch:
             self._choose(chosen, banned, list(self._plain(banned)))
             wider = self._wider(banned, self._free(chosen))
             self._choose(chosen, banned, [ban for ban in wider if ban.price <= PAIR_PRICE or not plain_only])
+            self._choose(chosen, banned, list(self._adjacent(banned)))
         for ban in sorted(chosen, key=lambda ban: ban.worth):
             others = [other for other in chosen if other is not ban]
             if not ban.moments & self._free(others):
@@ -135,8 +150,7 @@ class BanSearch:
             earlier, later = until[0], banned
         else:
             return False
-        directly_after = self._due[earlier] >> 1
-        return (directly_after & self._due[later]).bit_count() < _SELDOM_NEIGHBOURS
+        return (self._directly_after[earlier] & self._due[later]).bit_count() < _SELDOM_NEIGHBOURS
 
     def _never_both(self, one: int, other: int) -> bool:
         return not (self._seen[one] & self._due[other] or self._seen[other] & self._due[one])
@@ -150,6 +164,13 @@ class BanSearch:
             for after in imposers:
                 if other != after and self._seen[after] & due and not self._since[after][other] & due:
                     yield self._ban(after, banned, (other,))
+
+    def _adjacent(self, banned: int) -> Iterator[Found]:
+        """Bans for one step. They say least, but an activity that has two places in a process keeps few others."""
+        price = PAIR_PRICE if banned == self._edge else _ADJACENT_PRICE
+        for after, moments in enumerate(self._directly_after):
+            if after != self._edge and not moments & self._due[banned]:
+                yield Found(after, banned, (), False, moments, price, directly=True)
 
     def _wider(self, banned: int, free: int) -> Iterator[Found]:
         """For each activity that may impose a ban: every single lifter, and one set of them, gathered greedily."""

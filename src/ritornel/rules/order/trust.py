@@ -2,25 +2,32 @@
 
 In a strict process, the bans that a half supports well hold in the other half too. In an unruly log, where events race
 and people improvise, many do not, and an intricate ban is only a patch around the exceptions that happened to be seen.
+In a log that is known to be damaged, a few cases that break the other half's bans are slips that went unnoticed.
 """
 
 from collections.abc import Sequence
 
 from ritornel.rules.cases import Line
+from ritornel.rules.order.existence import with_existence
 from ritornel.rules.order.search import BanSearch, Found
 
 _WELL_SUPPORTED = 60  # bits that a ban saves
+_EVIDENT_SLIPS = 0.02  # of the cases
 _UNRULY = 0.08  # the share of the halves' well-supported bans that the other half breaks
 _FEWEST_BROKEN = 4  # of those bans; one unnoticed slip may break fewer
 
 
-def trusted_bans(lines: Sequence[Line], activities: int) -> list[Found]:
-    search = BanSearch(lines, activities)
-    bans = search.bans()
-    if not bans:
-        return []
-    of_halves = [ban for half in (lines[::2], lines[1::2]) for ban in BanSearch(half, activities).bans()]
-    holding = [search.holds(ban) for ban in of_halves if ban.worth > _WELL_SUPPORTED]
-    if holding.count(False) >= max(_UNRULY * len(holding), _FEWEST_BROKEN):
-        return [ban for ban in search.bans(plain_only=True) if ban.worth > _WELL_SUPPORTED]
-    return bans
+def trusted_bans(lines: Sequence[Line], unfinished: Sequence[Line], activities: int, slips: float) -> list[Found]:
+    """`slips` is the share of the cases that seemed to have one, before those that showed it were left out."""
+    search = BanSearch(lines, unfinished, activities)
+    halves = (BanSearch(lines[half::2], unfinished[half::2], activities) for half in range(2))
+    breakers = [search.breakers(ban) for half in halves for ban in half.bans() if ban.worth > _WELL_SUPPORTED]
+    suspects = set[int]().union(*breakers)
+    if slips >= _EVIDENT_SLIPS and len(suspects) <= slips * len(lines):
+        unfinished = [line for number, line in enumerate(unfinished, len(lines)) if number not in suspects]
+        lines = [line for number, line in enumerate(lines) if number not in suspects]
+        search = BanSearch(lines, unfinished, activities)
+    elif sum(map(bool, breakers)) >= max(_UNRULY * len(breakers), _FEWEST_BROKEN):
+        plain = [ban for ban in search.bans(plain_only=True) if ban.worth > _WELL_SUPPORTED]
+        return [ban for ban in with_existence(plain, lines, activities) if ban.worth > _WELL_SUPPORTED]
+    return with_existence(search.bans(), lines, activities)
