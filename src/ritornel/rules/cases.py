@@ -122,7 +122,7 @@ class Cases:
 
     def without(self, others: Self) -> Self:
         lines = set(others.lines)
-        return self.only(np.array([line not in lines for line in self.lines]))
+        return self.only(np.array([line not in lines for line in self.lines], bool))
 
     def occurring(self) -> list[str]:
         in_lines = sorted(set(chain(*self.lines, *self.unfinished)))

@@ -11,7 +11,7 @@ the other cases are regular.
 
 import math
 import random
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
 
@@ -31,6 +31,7 @@ _DAMAGED = 0.1  # at most this share of the cases is set aside, and two standard
 _MOST_SLIPS = 0.15  # of the cases, beside those that are cut short
 _MOST_SWAPS = 0.1
 _SWAPS_PER_MISCOUNT = 0.5  # at least: where slips lose and add events, they are taken to misplace some too
+_CUTS_PER_SLIP = 10  # at least, before a case that looks cut is trusted to have no other slip
 _SOUND = 0.01  # where a smaller share of the cases is suspect, neighbours that changed places are concurrent
 _STRAYS = 0.001  # the share of the cases that may be given up to keep their activities out
 # Rare options and rework also add events, so a law that such slips might have broken is this much likelier false.
@@ -43,6 +44,7 @@ _UNCLOSED = 0.05  # of the events of an activity that closes a case may have oth
 _MARGIN = 1.5  # real slips are never quite like those that are tried
 _SPARED = 1e-6  # the chance that real slips spare a law, as where a first event is never lost
 _GAP = 0.25  # a law is broken at most this share as often as by chance
+_GAP_OF_CUTS = 0.5  # or so for all that cuts break together, since a cut in a short case comes near to chance
 _SIGNIFICANCE = 0.1  # at which a law is broken too often for slips
 _SUSPECTS_PER_HABIT = 3  # damage is believed once it has this many cases for each that has a rare habit
 _KEEPS_COMING = 3  # cases
@@ -64,7 +66,7 @@ def selections(corpus: Corpus, known: Rule | None) -> Iterator[Cases]:
 @lru_cache(3)  # the finders of order and of counts are each shown the same three parts of the data
 def _normal(activities: tuple[str, ...], lines: tuple[Line, ...], weights: tuple[int, ...]) -> Cases:
     cases = Cases(activities, lines, np.array(weights))
-    kept = _undamaged(cases)
+    kept = _Damage(cases).undamaged()
     suspects = cases.total - kept.total
     if suspects and _with_rare_habits(kept) >= max(suspects / _SUSPECTS_PER_HABIT, _FEWEST_WITH_HABITS):
         return cases
@@ -86,64 +88,95 @@ def _outnumbers(cases: Cases) -> np.ndarray:
     return cases.counts[:, :, None] > cases.counts[:, None, :]
 
 
-def _undamaged(cases: Cases) -> Cases:
-    laws = _WouldBeLaws(cases)
-    rng = random.Random(0)
-    trials = min(_TRIALS, _TRIALS_PER_CASE * cases.total)
-    sample = Cases(cases.activities, rng.choices(cases.lines, cases.weights.tolist(), k=trials), np.ones(trials, int))
-    scale = cases.total / trials
-    shares = _fragility(_finished(sample), laws, _CUTS, rng) | _fragility(sample, laws, (*_EDITS, "swap"), rng)
-    fragility = {slip: cases.total * share for slip, share in shares.items()}
-    most_removed = _DAMAGED * cases.total + 2 * math.sqrt(_DAMAGED * (1 - _DAMAGED) * cases.total)
-    by_chance = scale * _by_chance(sample, rng).times(laws.broken_by)
-    broken = cases.times(laws.broken_by)
-    cut_short, by_cuts = _likeliest_cuts(broken, fragility, cases.total)
-    most_broken = np.minimum(MOST_DAMAGED * cases.total, np.maximum(_GAP * by_chance, 2 * _MARGIN * by_cuts))
+class _Damage:
+    """How common each kind of slip is in some cases. Most arrays here have a number for each would-be law."""
 
-    def true_laws(broken: np.ndarray, by_slips: np.ndarray) -> np.ndarray:
-        return (broken > 0) & (broken <= most_broken) & _explains(by_slips, broken)
+    def __init__(self, cases: Cases) -> None:
+        self._cases = cases
+        self._laws = laws = _WouldBeLaws(cases)
+        self._broken = cases.times(laws.broken_by)
+        rng = random.Random(0)
+        trials = min(_TRIALS, _TRIALS_PER_CASE * cases.total)
+        lines = rng.choices(cases.lines, cases.weights.tolist(), k=trials)
+        sample = Cases(cases.activities, lines, np.ones(trials, int))
+        shares = _fragility(_finished(sample), laws, _CUTS, rng) | _fragility(sample, laws, (*_EDITS, "swap"), rng)
+        self._fragility = {slip: cases.total * share for slip, share in shares.items()}
+        self._by_chance = cases.total / trials * _by_chance(sample, rng).times(laws.broken_by)
+        self._cut_short, self._by_cuts = self._likeliest_cuts()
+        rates = np.array([self._likeliest_rate(slip, self._broken) for slip in _EDITS])
+        rates *= _MOST_SLIPS / max(rates.sum(), _MOST_SLIPS)  # each was credited with the others' breaks too
+        self._slips = float(rates.sum())
+        self._by_edits = rates @ [self._fragility[slip] for slip in _EDITS]
 
-    def without_suspects(some: Cases, broken: np.ndarray, by_slips: np.ndarray) -> Cases:
-        is_law = true_laws(broken, by_slips)
+    def undamaged(self) -> Cases:
+        cases = self._cases
+        by_slips = self._by_edits + self._by_cuts * self._spared_by_closed_cases()
+        # A ban can be widened to let one odd case pass, but an equality would be lost. So one slip is allowed for.
+        one_slip = np.mean(list(self._fragility.values()), axis=0) / cases.total
+        one_slip[self._laws.of_counts :] = 0
+        kept = _with_other_orders(cases, self._without_suspects(cases, self._broken, np.maximum(by_slips, one_slip)))
+        unfinished = self._only_cut(cases.without(kept), by_slips)
+        kept = self._unswapped(kept, miscounted=cases.total - kept.total - unfinished.total)
+        kept = _with_rare_paths(cases, kept)
+        return replace(kept, slips=self._slips, cut_short=self._cut_short, unfinished=unfinished.lines)
+
+    def _likeliest_rate(self, slip: str, broken: np.ndarray) -> float:
+        means = np.outer(_RATES, self._fragility[slip])
+        return float(_RATES[_log_likelihoods(broken, means, self._cases.total, _DOUBT.get(slip, 1)).argmax()])
+
+    def _likeliest_cuts(self) -> tuple[float, np.ndarray]:
+        """The share of the cases that are cut short, and how often that breaks each law. Both kinds may occur."""
+        anywhere, near_the_end = (self._fragility[cut] for cut in _CUTS)
+        rates = np.repeat(_RATES, len(_MIXES))
+        means = np.array([rate * (mix * anywhere + (1 - mix) * near_the_end) for rate in _RATES for mix in _MIXES])
+        best = _log_likelihoods(self._broken, means, self._cases.total).argmax()
+        of_cuts = (self._broken > 0) & _explains(means[best], self._broken)
+        if self._broken[of_cuts].sum() >= _GAP_OF_CUTS * self._by_chance[of_cuts].sum():
+            best = 0  # short lines of random events look cut too
+        return float(rates[best]), means[best]
+
+    def _spared_by_closed_cases(self) -> np.ndarray | bool:
+        """No cut explains a break in a case that came to its close. It has skipped an optional step."""
+        closed = _closed(self._cases)
+        if not (self._cut_short and closed.lines):
+            return True
+        return _explains(self._by_edits + _UNCLOSED * self._by_cuts, closed.times(self._laws.broken_by))
+
+    def _true_laws(self, broken: np.ndarray, by_slips: np.ndarray) -> np.ndarray:
+        """Those that are broken, but only by slips."""
+        far_from_chance = broken <= np.maximum(_GAP * self._by_chance, 2 * _MARGIN * self._by_cuts)
+        is_rare = (broken > 0) & (broken <= MOST_DAMAGED * self._cases.total)
+        return is_rare & far_from_chance & _explains(by_slips, broken)
+
+    def _without_suspects(self, some: Cases, broken: np.ndarray, by_slips: np.ndarray) -> Cases:
+        is_law = self._true_laws(broken, by_slips)
         if not is_law.any():
             return some
         blame = by_slips[is_law] / broken[is_law]
-        suspicion = np.concatenate([laws.broken_by(block)[:, is_law] @ blame for block in some.blocks])
+        suspicion = np.concatenate([self._laws.broken_by(block)[:, is_law] @ blame for block in some.blocks])
         worst_first = np.argsort(-suspicion, kind="stable")
-        removed = cases.total - some.total + np.cumsum(some.weights[worst_first])
+        total = self._cases.total
+        most_removed = (_DAMAGED + self._cut_short) * total + 2 * math.sqrt(_DAMAGED * (1 - _DAMAGED) * total)
+        removed = total - some.total + np.cumsum(some.weights[worst_first])
         suspicion[worst_first[removed > most_removed]] = 0
         return some.only(suspicion == 0)
 
-    rates = np.array([_likeliest_rate(broken, fragility[slip], cases.total, _DOUBT.get(slip, 1)) for slip in _EDITS])
-    rates *= _MOST_SLIPS / max(rates.sum(), _MOST_SLIPS)  # each was credited with the others' breaks too
-    most_removed += cut_short * cases.total
-    by_edits = rates @ [fragility[slip] for slip in _EDITS]
-    by_slips = by_cuts + by_edits
-    closed = _closed(cases)
-    if cut_short and closed.lines:  # no cut explains a break in those
-        is_optional = ~_explains(by_edits + _UNCLOSED * by_cuts, closed.times(laws.broken_by))
-        by_slips[is_optional] = by_edits[is_optional]
-    # A ban can be widened to let one odd case pass, but an equality would be lost. So one slip is always allowed for.
-    one_slip = np.mean(list(fragility.values()), axis=0) / cases.total
-    one_slip[laws.of_counts :] = 0
-    kept = _with_other_orders(cases, without_suspects(cases, broken, np.maximum(by_slips, one_slip)))
+    def _only_cut(self, suspects: Cases, by_slips: np.ndarray) -> Cases:
+        """Those that are sound as far as they go."""
+        if not suspects.lines or self._cut_short <= _CUTS_PER_SLIP * self._slips:
+            return suspects.only(np.zeros(len(suspects.lines), bool))
+        of_edits = self._true_laws(self._broken, by_slips) & (self._by_cuts == 0)
+        has_a_slip = np.concatenate([self._laws.broken_by(block)[:, of_edits].any(1) for block in suspects.blocks])
+        return suspects.only(~has_a_slip)
 
-    suspects = cases.without(kept)
-    is_not_of_cuts = true_laws(broken, by_slips) & (by_cuts == 0)
-    unfinished = []
-    if cut_short and suspects.lines:
-        is_cut = np.concatenate([~laws.broken_by(block)[:, is_not_of_cuts].any(1) for block in suspects.blocks])
-        unfinished = suspects.only(is_cut).lines
-
-    # Swaps touch few laws, so their rate shows only once the other slips are gone.
-    if kept.total < cases.total:
-        broken = kept.times(laws.broken_by)
-    rate = _likeliest_rate(broken, fragility["swap"], cases.total)
-    rate = min(max(rate, _SWAPS_PER_MISCOUNT * (1 - kept.total / cases.total)), _MOST_SWAPS)
-    unswapped = without_suspects(kept, broken, rate * fragility["swap"])
-    if unswapped.total <= (1 - _SOUND) * cases.total:
-        kept = unswapped
-    return replace(_with_rare_paths(cases, kept), slips=float(rates.sum()), cut_short=cut_short, unfinished=unfinished)
+    def _unswapped(self, kept: Cases, miscounted: int) -> Cases:
+        """Swaps touch few laws, so their rate shows only once the other slips are gone."""
+        total = self._cases.total
+        broken = kept.times(self._laws.broken_by) if kept.total < total else self._broken
+        rate = min(max(self._likeliest_rate("swap", broken), _SWAPS_PER_MISCOUNT * miscounted / total), _MOST_SWAPS)
+        unswapped = self._without_suspects(kept, broken, rate * self._fragility["swap"])
+        miscounted_or_swapped = miscounted + kept.total - unswapped.total
+        return unswapped if miscounted_or_swapped >= _SOUND * total else kept
 
 
 class _WouldBeLaws:
@@ -234,25 +267,13 @@ def _slipped(line: Line, slip: str, activities: int, rng: random.Random) -> Line
         return line[:at] + line[at : at + 2][::-1] + line[at + 2 :]
     if slip == "lose the end":
         return line[: max(1, len(line) - rng.randint(1, _LOST_AT_THE_END))]
-    return line[:at]
+    return line[: rng.randint(1, max(1, len(line) - 1))]
 
 
 def _by_chance(sample: Cases, rng: random.Random) -> Cases:
     """Lines as long as these, whose activities are as common, but drawn independently."""
     events = [activity for line in sample.lines for activity in line]
     return Cases(sample.activities, [tuple(rng.choices(events, k=len(line))) for line in sample.lines], sample.weights)
-
-
-def _likeliest_rate(broken: np.ndarray, fragility: np.ndarray, total: int, doubt: float = 1) -> float:
-    return float(_RATES[_log_likelihoods(broken, np.outer(_RATES, fragility), total, doubt).argmax()])
-
-
-def _likeliest_cuts(broken: np.ndarray, fragility: Mapping[str, np.ndarray], total: int) -> tuple[float, np.ndarray]:
-    """The share of the cases that are cut short, and how often that breaks each law. Both kinds of cut may occur."""
-    anywhere, near_the_end = (fragility[cut] for cut in _CUTS)
-    mixtures = [(rate, rate * (share * anywhere + (1 - share) * near_the_end)) for rate in _RATES for share in _MIXES]
-    rate, means = mixtures[_log_likelihoods(broken, np.array([means for _, means in mixtures]), total).argmax()]
-    return float(rate), means
 
 
 def _log_likelihoods(broken: np.ndarray, means: np.ndarray, total: int, doubt: float = 1) -> np.ndarray:
