@@ -149,6 +149,19 @@ class Cases:
         """In how many cases each of the flags is set that `test` gives to each line of a block."""
         return np.asarray(sum(np.einsum("l,l...", block.weights, test(block)) for block in self.blocks))
 
+    @cached_property
+    def swapped(self) -> float:
+        """The share of neighbours that also come in the other order, between the same two others."""
+        edge = len(self.activities)
+        windows = Counter[Line]()
+        for line, times in zip(self.lines, self.weights.tolist(), strict=True):
+            padded = (edge, *line, edge)
+            for start in range(len(line) - 1):
+                windows[padded[start : start + 4]] += times
+        # Of each two orders, the rarer counts: a few swaps are only damage.
+        swapped = sum(min(n, windows[before, b, a, after]) for (before, a, b, after), n in windows.items() if a != b)
+        return swapped / max(windows.total(), 1)
+
     def are_spellings(self) -> bool:
         """Whether the lines are words or values, cut into characters."""
         if any(len(activity) > 1 for activity in self.activities):

@@ -1,7 +1,6 @@
 """The finder of order laws: set the damaged cases aside, and search the others for bans."""
 
 import math
-from collections import Counter
 
 import numpy as np
 
@@ -9,7 +8,7 @@ from ritornel.core.corpus import Corpus
 from ritornel.core.law import Symbol
 from ritornel.data.vocabulary import END
 from ritornel.fitting.job import Job
-from ritornel.rules.cases import Cases, Line, from_valid_cases, price_of, say_if_too_many_activities
+from ritornel.rules.cases import Cases, from_valid_cases, price_of, say_if_too_many_activities
 from ritornel.rules.damage import selections
 from ritornel.rules.finding import Finding
 from ritornel.rules.order.bans import Ban
@@ -23,7 +22,7 @@ _PROCESS_SAVES = 0.5  # bits an event
 _MANY_ACTIVITIES = 8
 _STEADY = 0.7  # the share of an activity's cases in which it has its usual count
 _STEADY_EVENTS = 0.6  # the share of the events that such activities make
-_SWAPPED = 0.03  # the share of neighbours that also come in the other order
+_SWAPPED = 0.03  # of the neighbours
 
 
 def find(job: Job, start: Finding | None) -> Finding | None:  # noqa: ARG001 - the search has no use for a start
@@ -37,7 +36,7 @@ def _found_in(cases: Cases, corpus: Corpus) -> Finding | None:
     lines = [cases.lines[index] for index in copies.tolist()]
     activities = cases.activities
     imposers: list[str | None] = [*activities, None]
-    found = trusted_bans(lines, cases.unfinished, len(activities), cases.slips)
+    found = trusted_bans(cases, lines)
     found = [ban for ban in found if not cases.are_left_to_names(imposers[own] for own in ban.symbols)]
     saved = sum(ban.worth - ban.price for ban in found) / max(sum(map(len, lines)), 1)
     if saved <= _LEAST_SAVED:
@@ -64,13 +63,4 @@ def _is_concurrent(cases: Cases) -> bool:
             steady += cases.weights @ own
     if len(cases.occurring()) < _MANY_ACTIVITIES or steady < _STEADY_EVENTS * (cases.weights @ counts).sum():
         return False
-
-    edge = len(cases.activities)
-    windows = Counter[Line]()
-    for line, times in zip(cases.lines, cases.weights.tolist(), strict=True):
-        padded = (edge, *line, edge)
-        for start in range(len(line) - 1):
-            windows[padded[start : start + 4]] += times
-    # Of each two orders between the same neighbours, the rarer counts: a few swaps are only damage.
-    swapped = sum(min(n, windows[before, b, a, after]) for (before, a, b, after), n in windows.items() if a != b)
-    return swapped >= _SWAPPED * windows.total()
+    return cases.swapped >= _SWAPPED
