@@ -76,6 +76,7 @@ class Cases:
     lines: Sequence[Line]  # all different
     weights: np.ndarray  # how often each line occurred
     unbound: Sequence[str] = ()  # rare activities past the limit. The lines leave them out, and no law binds them
+    has_rare_habits: bool = False  # so many that nothing was taken for damage
     slips: float = 0  # the share of the cases that seemed to have one. Those that showed it were left out
     cut_short: float = 0  # the share of the cases that seemed to be, and were left out
     unfinished: Sequence[Line] = ()  # their lines, which still show how a case may begin

@@ -68,8 +68,8 @@ def _normal(activities: tuple[str, ...], lines: tuple[Line, ...], weights: tuple
     cases = Cases(activities, lines, np.array(weights))
     kept = _Damage(cases).undamaged()
     suspects = cases.total - kept.total
-    if suspects and _with_rare_habits(kept) >= max(suspects / _SUSPECTS_PER_HABIT, _FEWEST_WITH_HABITS):
-        return cases
+    if _with_rare_habits(kept) >= max(suspects / _SUSPECTS_PER_HABIT, _FEWEST_WITH_HABITS):
+        return replace(cases, has_rare_habits=True)
     return kept
 
 

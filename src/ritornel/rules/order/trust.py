@@ -16,6 +16,7 @@ _EVIDENT_SLIPS = 0.02  # of the cases
 _UNRULY = 0.08  # the share of the halves' well-supported bans that the other half breaks
 # Where so many neighbours of an unruly log come in either order, its events race, and any two may yet change places.
 _RACING = 0.07
+_WORTH_IN_A_RACE = 0.5  # bits a case. Each ban there raises about as many false alarms, however little it says
 _FEWEST_BROKEN = 4  # of those bans; one unnoticed slip may break fewer
 
 
@@ -32,11 +33,13 @@ def trusted_bans(cases: Cases, lines: Sequence[Line]) -> list[Found]:
         lines = [line for number, line in enumerate(lines) if number not in suspects]
         search = BanSearch(lines, unfinished, activities)
     elif sum(map(bool, breakers)) >= max(_UNRULY * len(breakers), _FEWEST_BROKEN):
+        least_worth: float = _WELL_SUPPORTED
         if cases.swapped >= _RACING:
+            least_worth = max(least_worth, _WORTH_IN_A_RACE * len(lines))
             raced = [_with_pairs_swapped(line, first) for line in cases.lines for first in range(2)]
             search = BanSearch([*lines, *raced], unfinished, activities)
-        plain = [ban for ban in search.bans(plain_only=True) if ban.worth > _WELL_SUPPORTED]
-        return [ban for ban in with_existence(plain, lines, activities) if ban.worth > _WELL_SUPPORTED]
+        plain = [ban for ban in search.bans(plain_only=True) if ban.worth > least_worth]
+        return [ban for ban in with_existence(plain, lines, activities) if ban.worth > least_worth]
     return with_existence(search.bans(), lines, activities)
 
 
