@@ -49,7 +49,7 @@ _SIGNIFICANCE = 0.1  # at which a law is broken too often for slips
 _SUSPECTS_PER_HABIT = 3  # damage is believed once it has this many cases for each that has a rare habit
 _KEEPS_COMING = 3  # cases
 _RARE = 0.005  # the share of the cases that have a rare habit
-_FEWEST_WITH_HABITS = 10  # cases. Fewer may be damage that went unnoticed
+_FEWEST_WITH_HABITS = 6  # cases. Fewer may be damage that went unnoticed
 
 
 def selections(corpus: Corpus, known: Rule | None) -> Iterator[Cases]:

@@ -23,7 +23,6 @@ _PROCESS_SAVES = 0.5  # bits an event
 _MANY_ACTIVITIES = 8
 _MILESTONES = 3  # activities that nearly all cases have just once
 _NEARLY_ALL = 0.9
-_WITHOUT_MACHINES = tuple(kind for kind in KINDS if kind != "machine")
 # What marks a concurrent one, whose automaton would need a state for every set of activities that may be done.
 _STEADY = 0.7  # the share of an activity's cases in which it has its usual count
 _STEADY_EVENTS = 0.6  # the share of the events that such activities make
@@ -58,16 +57,20 @@ def _found_in(cases: Cases, corpus: Corpus, is_a_log: bool) -> Finding | None:
     naming = math.log2(len(symbols))
     bits = price_of([naming + ban.price for ban in found], corpus)
     finding = cases.finding(OrderLaw(cases.occurring(), bans, bits, ignores_others=bool(cases.verbs)))
-    if cases.verbs:
-        return finding
+    return finding._replace(companions=_companions(cases, saved, is_a_log))
+
+
+def _companions(cases: Cases, saved: float, is_a_log: bool) -> tuple[str, ...]:
+    """In a log, a machine would use its stack to remember the last activity, or take rare habits for damage."""
+    if cases.verbs or not (is_a_log or saved > _PROCESS_SAVES):
+        return tuple(KINDS)
     is_a_process = saved > _PROCESS_SAVES and len(cases.occurring()) >= _MANY_ACTIVITIES
     if is_a_process and _is_concurrent(cases):
-        return finding._replace(companions=("order", "count"))
+        return "order", "count"
     milestones = np.count_nonzero(cases.weights @ (cases.counts == 1) >= _NEARLY_ALL * cases.total)
     if is_a_log or cases.has_rare_habits or (is_a_process and milestones >= _MILESTONES):
-        # A machine would use its stack there to remember the last activity, and take rare habits for damage.
-        return finding._replace(companions=_WITHOUT_MACHINES)
-    return finding
+        return tuple(kind for kind in KINDS if kind != "machine")
+    return tuple(KINDS)
 
 
 def _is_concurrent(cases: Cases) -> bool:
