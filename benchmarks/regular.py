@@ -2,28 +2,32 @@
 
 python benchmarks/regular.py classic
 python benchmarks/regular.py subregular subregular.jsonl
+python benchmarks/regular.py planted
 python benchmarks/regular.py mealy DotModels --traces 500
 
-The first two measure the rule that `train` chooses among automata, without its predictor. Every third automaton of
-the last two was set aside while the learners were developed, and is marked.
+The first runs plain `train`, and the next two the choice among automata alone. Every third automaton of the last three
+was set aside while the learners were developed, and is marked.
 """
 
 import argparse
 import json
 import random
+import tempfile
 import time
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+import ritornel
+from ritornel.api.parts import members
 from ritornel.core.corpus import Corpus
 from ritornel.core.family import Structure
 from ritornel.core.rule import Rule
 from ritornel.data.vocabulary import END, Vocabulary
 from ritornel.fitting.job import Job
+from ritornel.rules.automaton.minimal import minimised
 from ritornel.rules.automaton.tables import START, Acceptor, Lines
 from ritornel.rules.chooser import find_rule
 from ritornel.rules.evidence import mistakes
@@ -45,7 +49,8 @@ CLASSIC = {
     "embedded Reber": "B1, T2 P9, B3, T4 P5, S4 X6, T5 V7, X5 S8, P6 V8, E16, "
     "B10, T11 P12, S11 X13, T12 V14, X12 S15, P13 V15, E17, T18, P18, E19, $",
 }
-CLASSIC_DRAWS = [("uniform", 0, 15), ("uniform", 1, 30), ("walk", 1, 20)]  # with the least and the greatest length
+CLASSIC_DRAWS = [("uniform", 0, 15), ("uniform", 1, 30), ("walk", 1, 20)]  # seeds take turns; with the lengths
+CONDITIONS = ["valid", "damaged", "labelled", "flipped"]
 WRONG_OUTPUTS = 0.02
 
 
@@ -59,6 +64,14 @@ class Language(NamedTuple):
 
     def complement(self) -> "Language":
         return self._replace(acceptor=self.acceptor.complement())
+
+    def verdict(self, rule: Rule) -> str:
+        """Whether the rule is just its minimal automaton."""
+        arcs = [law.arcs for law in rule.laws if law.kind == "automaton"]
+        if len(rule.laws) == len(arcs) == 1:
+            found = Acceptor.of(arcs[0], self.vocabulary.symbols[1:]).arcs(self.vocabulary)
+            return "exact" if found == self.acceptor.arcs(self.vocabulary) else f"WRONG ({len(found)} states)"
+        return f"WRONG ({' and '.join(law.kind for law in rule.laws) or 'no rule'})"
 
     def corpus(self, lines: Sequence[Line], labels: list[str] | None = None) -> Corpus:
         rows = [[*(column + 1 for column in line), END] for line in lines]
@@ -93,8 +106,8 @@ class Language(NamedTuple):
         return [edited[index] for index in np.flatnonzero(~is_valid)[:count]]
 
 
-def rule_for(corpus: Corpus, seed: int) -> Rule:
-    return find_rule(Job(Structure(labelled=corpus.labels is not None), {}, corpus, seed=seed), kinds=["automaton"])
+def rule_for(corpus: Corpus, seed: int, kinds: Iterable[str] = ("automaton",)) -> Rule:
+    return find_rule(Job(Structure(labelled=corpus.labels is not None), {}, corpus, seed=seed), kinds=kinds)
 
 
 def classic(given: argparse.Namespace) -> None:
@@ -102,31 +115,36 @@ def classic(given: argparse.Namespace) -> None:
         states = [own.split() for own in text.split(",")]
         arcs = [{END if arc == "$" else arc[0]: int(arc[1:] or 0) for arc in own} for own in states]
         language = Language.of(arcs, list("BTPSXVE" if "Reber" in name else "01"))
-        exact = Counter[str]()
-        for seed in given.seeds:
-            for draw in CLASSIC_DRAWS:
-                rng = np.random.default_rng(seed)
-                valid = language.drawn(200, *draw, rng)
-                invalid = language.broken(valid, 100, rng)
-                labels = ["1"] * 100 + ["0"] * 100
-                flipped = ["0"] * 10 + ["1"] * 100 + ["0"] * 90
-                corpora = {
-                    "valid": language.corpus(valid),
-                    "damaged": language.corpus(valid[:180] + invalid[:20]),
-                    "labelled": language.corpus(valid[:100] + invalid, labels),
-                    "flipped": language.corpus(valid[:100] + invalid, flipped),
-                }
-                for condition, corpus in corpora.items():
-                    found = [law.arcs for law in rule_for(corpus, seed).laws]
-                    exact[condition] += found == [language.acceptor.arcs(language.vocabulary)]
-        print(f"{name:15} exact in {dict(exact)} of {len(given.seeds) * len(CLASSIC_DRAWS)}", flush=True)
+        for seed in given.seeds if name in (given.only or CLASSIC) else ():
+            rng = np.random.default_rng(seed)
+            valid = language.drawn(200, *CLASSIC_DRAWS[seed % len(CLASSIC_DRAWS)], rng)
+            invalid = language.broken(valid, 100, rng)
+            conditions = {
+                "valid": (valid, None),
+                "damaged": (valid[:180] + invalid[:20], None),
+                "labelled": (valid[:100] + invalid, ["1"] * 100 + ["0"] * 100),
+                "flipped": (valid[:100] + invalid, ["0"] * 10 + ["1"] * 100 + ["0"] * 90),
+            }
+            print(f"{name:15} seed {seed}", end="")
+            for condition in given.conditions:
+                started = time.process_time()
+                verdict = language.verdict(trained_rule(language, *conditions[condition], seed))
+                print(f"  {condition}: {verdict} {time.process_time() - started:.1f} s", end="", flush=True)
+            print()
+
+
+def trained_rule(language: Language, lines: Sequence[Line], labels: list[str] | None, seed: int) -> Rule:
+    """That of plain `train`, on a file whose lines have no spaces."""
+    texts = ["".join(language.vocabulary.symbols[column + 1] for column in line) for line in lines]
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / ("strings.tsv" if labels else "strings.txt")
+        rows = map("\t".join, zip(["text", *texts], ["label", *labels], strict=True)) if labels else texts
+        path.write_text("".join(f"{row}\n" for row in rows))
+        model = ritornel.train(path, seed=seed, **({"text": "text", "label": "label"} if labels else {}))
+    return members(model)[0].predictor.rule or Rule([])
 
 
 def subregular(given: argparse.Namespace) -> None:
-    def sample(language: Language, each: int, shortest: int, longest: int, rng: np.random.Generator) -> Corpus:
-        lines = [own.drawn(each, given.draw, shortest, longest, rng) for own in (language, language.complement())]
-        return language.corpus(lines[0] + lines[1], ["1"] * each + ["0"] * each)
-
     for index, task in enumerate(map(json.loads, given.path.read_text().splitlines())):
         states = {state for source, _, target in task["moves"] for state in (source, target)}
         numbers = {state: n for n, state in enumerate(sorted(states, key=lambda state: state != task["start"]))}
@@ -134,13 +152,47 @@ def subregular(given: argparse.Namespace) -> None:
         for source, symbol, target in task["moves"]:
             arcs[numbers[source]][symbol] = numbers[target]
         language = Language.of(arcs, sorted({symbol for _, symbol, _ in task["moves"]}))
-        for seed in given.seeds:
-            rng = np.random.default_rng([seed, index])
-            started = time.process_time()
-            rule = rule_for(sample(language, 500, 10, 29, rng), seed)
-            seconds = time.process_time() - started
-            right = 1 - mistakes(rule, sample(language, 1000, 31, 50, rng)).mean() if rule.laws else 0.5
-            print(f"{task['name']:18} {aside(index):5} seed {seed} {right:7.2%} {seconds:5.1f} s", flush=True)
+        from_labels(language, task["name"], index, given)
+
+
+def from_labels(language: Language, name: str, index: int, given: argparse.Namespace) -> None:
+    def sample(each: int, shortest: int, longest: int, rng: np.random.Generator) -> Corpus:
+        lines = [own.drawn(each, given.draw, shortest, longest, rng) for own in (language, language.complement())]
+        return language.corpus(lines[0] + lines[1], ["1"] * each + ["0"] * each)
+
+    for seed in given.seeds if not given.only or name in given.only else ():
+        rng = np.random.default_rng([seed, index])
+        started = time.process_time()
+        rule = rule_for(sample(500, 10, 29, rng), seed)
+        seconds = time.process_time() - started
+        right = 1 - mistakes(rule, sample(1000, 31, 50, rng)).mean() if rule.laws else 0.5
+        print(f"{name:18} {aside(index):5} seed {seed} {right:7.2%} {seconds:5.1f} s", flush=True)
+
+
+def random_language(index: int, arc_share: float) -> Language:
+    """A minimal automaton with 4 to 10 states over 3 to 8 symbols, which has lines of every length from 10 on."""
+    rng = np.random.default_rng(index)
+    while True:
+        states, width = rng.integers(4, 11), rng.integers(3, 9)
+        table = np.where(rng.random((states, width)) < arc_share, rng.integers(states, size=(states, width)), -1)
+        arcs = [{"abcdefgh"[column]: int(to) for column, to in enumerate(row) if to >= 0} for row in table]
+        arcs = minimised([own | ({END: 0} if rng.random() < 0.5 else {}) for own in arcs])
+        if len(arcs) == states and all(len(own.keys() - {END}) > 1 for own in arcs):
+            return Language.of(arcs, list("abcdefgh"[:width]))
+
+
+def planted(given: argparse.Namespace) -> None:
+    """Random automata: from 500 valid strings where many arcs are missing, and from labels where few are."""
+    for index in range(given.languages):
+        if "valid" in given.conditions:
+            language = random_language(index, arc_share=0.6)
+            for seed in given.seeds:
+                lines = language.drawn(500, "walk", 1, 25, np.random.default_rng(seed))
+                started = time.process_time()
+                verdict = language.verdict(rule_for(language.corpus(lines), seed))
+                print(f"valid {index:<12} {aside(index):5} seed {seed} {verdict} {time.process_time() - started:.1f} s")
+        if "labelled" in given.conditions:
+            from_labels(random_language(index, arc_share=0.95), f"labelled {index}", index, given)
 
 
 def mealy(given: argparse.Namespace) -> None:
@@ -194,11 +246,14 @@ def aside(index: int) -> str:
 
 
 def main() -> None:
-    suites = {"classic": classic, "subregular": subregular, "mealy": mealy}
+    suites = {"classic": classic, "subregular": subregular, "planted": planted, "mealy": mealy}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suite", choices=suites)
     parser.add_argument("path", type=Path, nargs="?")
     parser.add_argument("--seeds", nargs="+", type=int, default=[7])
+    parser.add_argument("--only", nargs="+", help="languages, by name")
+    parser.add_argument("--conditions", nargs="+", choices=CONDITIONS, default=CONDITIONS)
+    parser.add_argument("--languages", type=int, default=18, help="how many are planted")
     parser.add_argument("--draw", choices=["uniform", "walk"], default="uniform")
     parser.add_argument("--traces", type=int, default=500)
     given = parser.parse_args()
