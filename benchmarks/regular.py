@@ -27,6 +27,7 @@ from ritornel.core.family import Structure
 from ritornel.core.rule import Rule
 from ritornel.data.vocabulary import END, Vocabulary
 from ritornel.fitting.job import Job
+from ritornel.rules.automaton.law import unfolded
 from ritornel.rules.automaton.minimal import minimised
 from ritornel.rules.automaton.tables import START, Acceptor, Lines
 from ritornel.rules.chooser import find_rule
@@ -66,12 +67,14 @@ class Language(NamedTuple):
         return self._replace(acceptor=self.acceptor.complement())
 
     def verdict(self, rule: Rule) -> str:
-        """Whether the rule is just its minimal automaton."""
-        arcs = [law.arcs for law in rule.laws if law.kind == "automaton"]
-        if len(rule.laws) == len(arcs) == 1:
-            found = Acceptor.of(arcs[0], self.vocabulary.symbols[1:]).arcs(self.vocabulary)
-            return "exact" if found == self.acceptor.arcs(self.vocabulary) else f"WRONG ({len(found)} states)"
-        return f"WRONG ({' and '.join(law.kind for law in rule.laws) or 'no rule'})"
+        """Whether the rule is one law, of just this language. An automaton law is always minimal."""
+        kinds = " and ".join(law.kind for law in rule.laws) or "no rule"
+        found = unfolded(rule.laws[0], self.vocabulary, ends=True) if kinds in ("automaton", "pattern") else None
+        if found is None:
+            return f"WRONG ({kinds})"
+        if found.arcs != self.acceptor.arcs(self.vocabulary):
+            return f"WRONG ({kinds} with {len(found.arcs)} states)"
+        return "exact" if kinds == "automaton" else "exact as a pattern"
 
     def corpus(self, lines: Sequence[Line], labels: list[str] | None = None) -> Corpus:
         rows = [[*(column + 1 for column in line), END] for line in lines]

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import scipy
 
 from ritornel.core.corpus import Corpus
 from ritornel.data.vocabulary import END
+from ritornel.jit.compile import interpreted
 from ritornel.models.automaton.editing import edited
 from ritornel.models.automaton.merging_kernels import merge, walk
 from ritornel.models.automaton.predictor import Automaton
@@ -46,6 +46,8 @@ class _Settings(NamedTuple):
 
 
 _ALERGIA = _Settings(prior=PRIOR, window=1, steps_per_symbol=1000)
+_QUICK_ALERGIA = _ALERGIA._replace(steps_per_symbol=20)  # a third of a second, without a compiler
+_MOST_QUICK_STATES = 32
 # For labels with errors and without; first quickly, and then with the wider choice that scarce data needs.
 _EDSM = (
     _Settings(prior=0.1, window=1, steps_per_symbol=600),
@@ -86,6 +88,13 @@ def merged(training: Corpus) -> Automaton | None:
     else:
         targets = _from_frequencies(whole.first(size))
     return None if targets is None else _counted(whole, targets, corpus, labels)
+
+
+def quickly_merged(lines: Corpus) -> np.ndarray | None:
+    """ALERGIA's targets for a few thousand known symbols in whole lines, if it soon finds a small automaton."""
+    size = len(lines.vocabulary)
+    with interpreted():
+        return _attempt(Sample(lines.ids, lines.ids, size, size), _QUICK_ALERGIA, _MOST_QUICK_STATES)
 
 
 def _labelled(sample: Sample, label_at: np.ndarray, label_count: int) -> Sample:
@@ -134,7 +143,7 @@ def _attempt(sample: Sample, settings: _Settings, most_states: int) -> np.ndarra
     outcomes_and_visits = np.column_stack([counts[:, :CHOICE], counts.sum(1, dtype=np.int32)])
 
     priors = np.array([[settings.prior], [settings.prior * sample.outcome_count]])
-    log_gammas = scipy.special.gammaln(np.arange(len(path) + 1) + priors) - scipy.special.gammaln(priors)
+    log_gammas = np.pad(np.log(np.arange(len(path)) + priors).cumsum(1), [(0, 0), (1, 0)])  # less those of the priors
     steps = settings.steps_per_symbol * (len(path) + _SPARE_SYMBOLS)
     most_pairs = steps // (_PAIR_OVERHEAD + sample.symbol_count)
     red = np.zeros(most_states, np.int32)

@@ -24,7 +24,7 @@ from ritornel.rules.automaton.label_objective import RARITY_WEIGHT, LabelObjecti
 from ritornel.rules.automaton.law import AutomatonLaw
 from ritornel.rules.automaton.minimal import Arcs, minimised
 from ritornel.rules.automaton.support_objective import MOST_DAMAGED, SupportObjective
-from ritornel.rules.automaton.tables import Acceptor, Lines, sampled
+from ritornel.rules.automaton.tables import SINK, Acceptor, Lines, sampled
 from ritornel.rules.automaton.unlabelled import MOST_MERGED, is_too_loose, language_of
 from ritornel.rules.label_noise import only_labels_are_wrong
 
@@ -40,6 +40,7 @@ _VALID_LINES_ALONE = 2e8
 
 _NATURAL_DISORDER = 0.95  # words and sentences have about 0.8 to 0.9, and random lines 1
 _PLENTY = 1_000  # lines of each label
+_WELL_ATTESTED = 5  # uses of an arc
 _FEW_MISTAKES = 0.3  # of the lines with the rarer label
 
 
@@ -65,14 +66,15 @@ def language_from_labels(job: Job, valid_label: str, earlier: Acceptor | None) -
         tight = _by_plausible_lines(job, judge, found and found.acceptor)
         if tight is not None:
             return tight
-    found = climb.further() if found else None
+    tight = language_of(judge.valid_lines, Budget(job, _VALID_LINES_ALONE)) if is_tractable else None
+    if found and not (tight and judge.is_well_attested(tight)):
+        found = climb.further()
     if found and judge.is_beyond_doubt(found.acceptor):
         return found.acceptor
 
     rivals = [found] if found else []
     if earlier is not None:
         rivals.append(_Described.of(earlier))
-    tight = language_of(judge.valid_lines, Budget(job, _VALID_LINES_ALONE)) if is_tractable else None
     best = judge.best(rivals, tight)
     if is_tractable and (best is None or not judge.is_settled(best)):
         best = judge.best([*rivals, *_by_edsm(corpus, valid_label)], tight)
@@ -132,6 +134,11 @@ class _Judge:
         accepted = np.flatnonzero(self.is_valid & ~self._is_mistaken(acceptor))
         some = np.random.default_rng(0).choice(accepted, min(len(accepted), 2 * _PLENTY), replace=False)
         return not is_too_loose(acceptor, self._corpus.select(some))
+
+    def is_well_attested(self, acceptor: Acceptor) -> bool:
+        """Whether it makes no mistakes, and the valid lines take each of its arcs too often to have missed many."""
+        steps = self._support.counts(acceptor.table[None]).steps[0]
+        return not self.mistakes(acceptor) and bool((steps[acceptor.table != SINK] >= _WELL_ATTESTED).all())
 
     def nearly_fits(self, acceptor: Acceptor) -> bool:
         return self.mistakes(acceptor) <= _FEW_MISTAKES * min(self.is_valid.sum(), (~self.is_valid).sum())

@@ -21,8 +21,8 @@ def loosened(acceptor: Acceptor, objective: SupportObjective) -> Acceptor:
     while START + 1 < len(acceptor.table) <= _MOST_STATES:
         counts = objective.counts(acceptor.table[None])
         is_allowed = np.column_stack([acceptor.is_final, acceptor.table != SINK])
-        observed = np.column_stack([counts.ends[0], counts.steps[0]]) * is_allowed
-        chances = np.tile(observed.sum(1, keepdims=True), observed.shape[1])
+        observed = np.column_stack([counts.ends[0], counts.steps[0]])
+        chances = np.tile((observed * is_allowed).sum(1, keepdims=True), observed.shape[1])
         chances[:, 0] = counts.usual_ends[0]  # an end is only as likely as the lengths of the lines make it
         pairs = combinations(range(START, len(acceptor.table)), 2)
         joinings = [_joined(acceptor.table, *pair) for pair in pairs]
@@ -49,10 +49,15 @@ def _joined(table: np.ndarray, first: int, second: int) -> np.ndarray:
 
 
 def _absences(classes: np.ndarray, observed: np.ndarray, chances: np.ndarray, is_allowed: np.ndarray) -> float:
-    """How many of the steps and ends that states forbid would have come, at the rates of their classes."""
+    """How many of the steps and ends that states forbid would have come, at the rates of their classes.
+
+    Those that did come, as exceptions, count against that by Poisson's log-likelihood ratio.
+    """
     is_together = classes[:, None] == classes
-    rates = (is_together @ observed) / (is_together @ (chances * is_allowed)).clip(min=1e-9)
-    return float((rates * chances)[~is_allowed].sum())
+    rates = (is_together @ (observed * is_allowed)) / (is_together @ (chances * is_allowed)).clip(min=1e-9)
+    expected = (rates * chances)[~is_allowed]
+    came = np.minimum(observed[~is_allowed], expected)
+    return float((expected - came + came * np.log(came.clip(min=1e-9) / expected.clip(min=1e-9))).sum())
 
 
 def _quotient(acceptor: Acceptor, classes: np.ndarray) -> Acceptor:

@@ -68,14 +68,6 @@ class SupportObjective(Objective):
         return int(lines.lengths.sum()) + len(lines)
 
     @cached_property
-    def _step_weights(self) -> tuple[np.ndarray, np.ndarray]:
-        """For each step, as `Lines` lays them out: how often it is taken, and the ends that are usual in its place."""
-        lines, times = self._distinct
-        sizes = [len(columns) for columns in lines.columns]
-        taken = np.concatenate([times[:0], *(times[:size] for size in sizes)])
-        return taken, taken * np.repeat(self._hazards[:-1], sizes)
-
-    @cached_property
     def _frequencies(self) -> np.ndarray:
         """If nearly all lines are runs of one symbol, its frequency is the rule itself, and not its background."""
         counts = self.corpus.counts()[1:-1] + 0.5
@@ -98,22 +90,25 @@ class SupportObjective(Objective):
     def counts(self, tables: np.ndarray) -> Counts:
         count, states, width = tables.shape
         lines, times = self._distinct
-        cells = [np.zeros((0, count), np.intp)]
-        last_states = lines.run(tables, np.arange(width), cells) + states * np.arange(count)
-        read = np.concatenate(cells).ravel()
-        taken, usual_ends_on_the_way = self._step_weights
-        hazards_at_ends = self._hazards[lines.lengths]
+        taken = np.zeros(tables.size)
+        usual_ends_on_the_way = np.zeros(tables.size)
+        weights = times.repeat(count)
 
-        def by_cell(weights: np.ndarray) -> np.ndarray:
-            return np.bincount(read, weights.repeat(count), tables.size).reshape(tables.shape)
+        def tally(time: int, cells: np.ndarray) -> None:
+            """A time at a time, since arrays of all steps would be fresh memory, which costs as much as the sums."""
+            np.add.at(taken, cells.ravel(), weights[: cells.size])
+            np.add.at(usual_ends_on_the_way, cells.ravel(), weights[: cells.size] * self._hazards[time])
+
+        last_states = lines.run(tables, np.arange(width), tally) + states * np.arange(count)
+        hazards_at_ends = self._hazards[lines.lengths]
 
         def by_last_state(weights: np.ndarray) -> np.ndarray:
             return np.bincount(last_states.ravel(), weights.repeat(count), count * states).reshape(count, states)
 
         return Counts(
-            steps=by_cell(taken),
+            steps=taken.reshape(tables.shape),
             ends=by_last_state(times),
-            usual_ends=by_cell(usual_ends_on_the_way).sum(2) + by_last_state(times * hazards_at_ends),
+            usual_ends=usual_ends_on_the_way.reshape(tables.shape).sum(2) + by_last_state(times * hazards_at_ends),
             end_nats=by_last_state(-times * np.log(hazards_at_ends)),
         )
 

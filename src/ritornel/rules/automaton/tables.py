@@ -4,7 +4,7 @@ A table [states, columns] has the target of each state for each symbol, or for e
 column, so a symbol's column is its id less one. Every table has a sink, which is never left, and a start.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +18,8 @@ SINK = 0
 START = 1
 
 _CALL_OVERHEAD = 1_000  # steps that take as long as a call into NumPy
+
+Visit = Callable[[int, np.ndarray], None]
 
 
 class Acceptor(NamedTuple):
@@ -92,21 +94,21 @@ class Lines:
         """What it takes to run so many at once, in steps."""
         return int(tables * (self.lengths.sum() + len(self)) + len(self.columns) * _CALL_OVERHEAD)
 
-    def run(self, tables: np.ndarray, groups: np.ndarray, cells: list[np.ndarray] | None = None) -> np.ndarray:
+    def run(self, tables: np.ndarray, groups: np.ndarray, visit: Visit | None = None) -> np.ndarray:
         """[lines, tables]: the state in which each line ends. `groups` has the column of each symbol.
 
-        `cells` gains, for each time, the flat indices into `tables` that were read.
+        `visit` is given each time, and the flat indices [lines left, tables] into `tables` that are read then.
         """
         count, states, width = tables.shape
         origins = np.arange(count) * states
         row_after = ((tables + origins[:, None, None]) * width).ravel()
         rows = np.tile((origins + START) * width, (len(self), 1))
-        for columns in self.columns:
+        for time, columns in enumerate(self.columns):
             going_on = rows[: len(columns)]
             read = going_on + groups[columns, None]
             row_after.take(read, out=going_on, mode="wrap")  # which, unlike the default, needs no buffer
-            if cells is not None:
-                cells.append(read)
+            if visit is not None:
+                visit(time, read)
         return rows // width - origins
 
     def last_states(self, table: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ import numpy as np
 
 from ritornel.core.corpus import Corpus
 from ritornel.data.vocabulary import END
-from ritornel.models.automaton.merging import merged
+from ritornel.models.automaton.merging import merged, quickly_merged
 from ritornel.rules.automaton.climbing import LEAST_SAVING, Budget, grown, pruned
 from ritornel.rules.automaton.damage import damaged
 from ritornel.rules.automaton.dependencies import is_absent, with_a_dependency
@@ -24,7 +24,7 @@ from ritornel.rules.chance import positions
 
 _CONTEXTS = (1, 2, 3)  # merging starts from the automata that remember so many symbols
 _MOST_STATES = 150  # in such a start
-_ENOUGH_FOR_ALERGIA = 20_000  # symbols. It needs many, and its kernels must be compiled, which a small job is spared
+_ENOUGH_FOR_ALERGIA = 20_000  # symbols, to wait for its kernels. With fewer, it makes one short attempt without them
 MOST_MERGED = 300_000  # symbols that a kernel is given. Its time grows faster than they do, and nothing can stop it
 _CLIMBING_SYMBOLS = 6_000  # are enough for an automaton that hill climbing can find
 _LONGEST_CLIMBED = 300  # line
@@ -35,6 +35,7 @@ _COMMON_DAMAGE = 0.03  # of the lines
 _RARE_ARC = 0.04  # of its state's visits
 _MOST_DEPENDENCIES = 3
 _START_SHARE = 0.8  # of the budget that is left
+_FIRST_ROUND = 0.1  # of the budget. Each round that gains doubles it, so data without an automaton costs little
 _MOST_CLIMBED_STATES = 32  # of a start for hill climbing
 
 # Over very few symbols, states are hard to tell apart one at a time. So if the lines show any order at all, the climb
@@ -52,6 +53,8 @@ def language_of(lines: Corpus, budget: Budget, earlier: Acceptor | None = None) 
     starts = [(lines, single_state(len(lines.vocabulary) - 1))]
     if by_merging is not None and len(by_merging.table) <= _MOST_CLIMBED_STATES:
         undamaged = lines.select(np.flatnonzero(by_merging.accepts(objective.lines)))
+        if by_merging.table.shape[1] > _FEW_SYMBOLS and not is_too_loose(by_merging, undamaged):
+            starts.clear()  # among many symbols, a climb from a single state seldom gets as far
         starts.insert(0, (undamaged, by_merging.table))
     candidates = [by_merging, earlier and _completed(lines, earlier)]
     for own_lines, start in starts:
@@ -125,16 +128,19 @@ def _climbed(sample: Corpus, table: np.ndarray, budget: Budget) -> np.ndarray:
     """Grows and prunes in turn, for as long as that shortens the strict description."""
     strict = SupportObjective(sample, strict=True)
     lenient = SupportObjective(sample, strict=False)
-    with budget.share(0.5) as own:
+    share = _FIRST_ROUND
+    with budget.share(share) as own:
         best = pruned(table, strict, own)
     rng = np.random.default_rng(budget.job.seed)
     origin = best
     restarts = _RESTARTS if len(table) == START + 1 else 0
     while not budget.is_spent:
-        larger = strict.trimmed(_without_sink(grown(origin, lenient, budget)))
-        proposal = pruned(min(larger, strict.without_rare_arcs(larger), key=strict.bits_of), strict, budget)
+        with budget.share(share) as own:
+            larger = strict.trimmed(_without_sink(grown(origin, lenient, own)))
+            proposal = pruned(min(larger, strict.without_rare_arcs(larger), key=strict.bits_of), strict, own)
         if strict.bits_of(proposal) < strict.bits_of(best) - LEAST_SAVING:
             best = origin = proposal
+            share = min(2 * share, 1)
         elif restarts and len(larger) > START + 1 and table.shape[1] <= _FEW_SYMBOLS:
             restarts -= 1
             origin = rng.integers(START, START + _RANDOM_STATES, (START + _RANDOM_STATES, table.shape[1]))
@@ -171,8 +177,13 @@ def _by_merging(lines: Corpus, objective: SupportObjective) -> Acceptor | None:
     last_symbol = np.vstack([np.full(width, SINK), np.tile(START + 1 + np.arange(width), (width + 1, 1))])
     _, is_damaged = damaged(lines, objective.acceptor(objective.without_rare_arcs(last_symbol)))
     clean = lines.select(np.flatnonzero(~is_damaged))
-    table = best_merging(clean, _finer_paths(clean)).acceptor().table
-    return _completed(lines, objective.acceptor(table))
+    best = best_merging(clean, _finer_paths(clean))
+    if len(lines.ids) < _ENOUGH_FOR_ALERGIA and is_too_loose(best.acceptor(), clean):
+        targets = quickly_merged(sampled(clean, _CLIMBING_SYMBOLS))
+        path = None if targets is None else _path(clean, targets[:, 1:])
+        if path is not None:
+            best = min(best, best_merging(clean, [path]), key=SupportMerging.bits)
+    return _completed(lines, objective.acceptor(best.acceptor().table))
 
 
 def _finer_paths(lines: Corpus) -> Iterator[np.ndarray]:
