@@ -56,7 +56,8 @@ class Chance:
         line_numbers = np.cumsum(in_line == 0)
         with_a_second = np.unique(line_numbers[(columns != END) & (columns != frequencies.argmax())])
         if len(with_a_second) <= _HARDLY_ANY * line_numbers.max(initial=0):
-            frequencies[-1] = max(frequencies.sum(), 1)
+            frequencies[-1] = 1
+            frequencies = np.sign(frequencies)
         frequencies /= frequencies.sum()
         free = columns[stages == MAY_END]
         ending = np.count_nonzero(free == END) / max(len(free), 1)

@@ -48,7 +48,7 @@ def damaged(corpus: Corpus, acceptor: Acceptor) -> tuple[np.ndarray, np.ndarray]
         return is_rejected, none
     familiar = {_THE_END, *symbol_counts}
     intruders = [column for _, column in counts.elements() if column not in familiar]
-    shares = _shares_under_damage(reader, accepted, [range(acceptor.table.shape[1]), intruders])
+    shares = _shares_under_damage(reader, accepted, [range(acceptor.table.shape[1]), intruders], counts.total())
     damage = set()
     for place, count in counts.items():
         share = min(_LEEWAY * shares.get(place, 1 / _TRIALS), 1)
@@ -73,10 +73,18 @@ class _Reader:
         return None if self._is_final[state] else (state, _THE_END)
 
 
-def _shares_under_damage(reader: _Reader, lines: list[Line], alphabets: list[Sequence[int]]) -> dict[Break, float]:
-    """For each place, the largest share of the breaks that any one sort of damage puts there."""
+def _shares_under_damage(
+    reader: _Reader, lines: list[Line], alphabets: list[Sequence[int]], breaks: int
+) -> dict[Break, float]:
+    """For each place, the largest share of so many `breaks` that any one sort of damage puts there.
+
+    Where few cuts show, cuts explain only a few breaks. Or else any state in which lines seldom end would reject them.
+    """
     rng = random.Random(0)
-    shares: dict[Break, float] = {}
+    cuts = (line[: rng.randint(0, len(line))] for line in rng.choices(lines, k=_TRIALS))
+    counts = Counter(filter(None, map(reader.first_break, cuts)))
+    trials_needed = _TRIALS * breaks / (MOST_DAMAGED * (len(lines) + breaks))
+    shares = {place: count / max(counts.total(), trials_needed) for place, count in counts.items()}
     for alphabet in filter(None, alphabets):
         trials = (_damaged_copies(rng.choice(lines), alphabet, rng) for _ in range(_TRIALS))
         for of_one_sort in zip(*trials, strict=True):
@@ -87,7 +95,7 @@ def _shares_under_damage(reader: _Reader, lines: list[Line], alphabets: list[Seq
 
 
 def _damaged_copies(line: Line, alphabet: Sequence[int], rng: random.Random) -> list[Line]:
-    """With a symbol put in, replaced, left out or swapped with the next; cut short; and random throughout."""
+    """With a symbol put in, replaced, left out or swapped with the next; and random throughout."""
     place = rng.randint(0, len(line))
     before = line[:place]
     after = line[place:]
@@ -97,6 +105,5 @@ def _damaged_copies(line: Line, alphabet: Sequence[int], rng: random.Random) -> 
         [*before, symbol, *after[1:]],
         [*before, *after[1:]],
         [*before, *reversed(after[:2]), *after[2:]],
-        before,
         rng.choices(alphabet, k=len(line)),
     ]

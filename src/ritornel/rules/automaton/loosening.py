@@ -11,7 +11,7 @@ import numpy as np
 from ritornel.rules.automaton.support_objective import SupportObjective
 from ritornel.rules.automaton.tables import SINK, START, Acceptor
 
-# Steps or ends that did not come. Chance does that once in e to the so many, and the search tries about as many splits.
+# A log-likelihood ratio. Chance brings it once in e to the so many, and the search tries about as many splits.
 _TELLING = 7
 _MOST_STATES = 32
 
@@ -49,15 +49,18 @@ def _joined(table: np.ndarray, first: int, second: int) -> np.ndarray:
 
 
 def _absences(classes: np.ndarray, observed: np.ndarray, chances: np.ndarray, is_allowed: np.ndarray) -> float:
-    """How many of the steps and ends that states forbid would have come, at the rates of their classes.
+    """The log-likelihood ratio that a step or an end is rarer in the states of a class that forbid it than in the rest.
 
-    Those that did come, as exceptions, count against that by Poisson's log-likelihood ratio.
+    Exceptions count as they came, so a state that only turns a few lines into exceptions has little to show.
     """
-    is_together = classes[:, None] == classes
-    rates = (is_together @ (observed * is_allowed)) / (is_together @ (chances * is_allowed)).clip(min=1e-9)
-    expected = (rates * chances)[~is_allowed]
-    came = np.minimum(observed[~is_allowed], expected)
-    return float((expected - came + came * np.log(came.clip(min=1e-9) / expected.clip(min=1e-9))).sum())
+    members = np.arange(classes.max() + 1)[:, None] == classes
+    sides = np.stack([is_allowed, ~is_allowed])
+    came = members @ (observed * sides)
+    exposures = (members @ (chances * sides)).clip(min=1e-9)
+    rates = came / exposures
+    pooled = came.sum(0) / exposures.sum(0)
+    ratios = came * np.log(rates.clip(min=1e-9) / pooled.clip(min=1e-9))
+    return float(ratios.sum(0)[rates[1] < rates[0]].sum())
 
 
 def _quotient(acceptor: Acceptor, classes: np.ndarray) -> Acceptor:
