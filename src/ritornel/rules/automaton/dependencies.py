@@ -32,5 +32,6 @@ def with_a_dependency(acceptor: Acceptor, objective: SupportObjective) -> Accept
         evidence = expected[is_cut].sum()
         if evidence > best_evidence:
             best_evidence = evidence
+            is_cut |= (steps == 0) & is_cut.any(1, keepdims=True)  # rare states cannot show it by themselves
             best = np.where(is_cut.reshape(candidate.shape), SINK, candidate)
     return None if best is None else Acceptor(best, np.tile(acceptor.is_final, 2))
