@@ -31,6 +31,9 @@ _NOISE_SHARES = (0.5, 1, 1.5)  # of the wrong outputs that an attempt puts down 
 _LEAST_NOISE = 0.003
 _EXACT_SHARE = 0.4  # of the attempts there, which allow for none
 _MOST_NEW_STATES = 10  # in one attempt
+# Where noise would have made so many repeated experiments disagree and none does, wrong outputs show missing states.
+_SURELY_SHOWN = 2
+_PRICE_WITHOUT_NOISE = 2  # times their bits
 
 # What an attempt may undo.
 _MOST_STATES_UNDONE = 3
@@ -73,7 +76,7 @@ def learn(traces: Sequence[Trace], deadline: float = math.inf) -> Learned | None
     most_states = min(_MOST_STATES, items.total() // max(_LEAST_USES * len(items), 1))
     if most_states < 2 or binomial_tail(unusual, repeats, _MOST_WRONG) < _SIGNIFICANCE:
         return None
-    search = _Search(traces, deadline)
+    search = _Search(traces, deadline, 0 if unusual else repeats)
     attempts = [search.merged(noise, (), most_states) for noise in _NOISES if noise or not unusual]
     best = min(filter(None, attempts), key=lambda own: own.bits, default=None)
     if best is None:
@@ -115,7 +118,8 @@ def _partly_undone(learned: Learned, rng: random.Random) -> Machine:
 
 
 class _Search:
-    def __init__(self, traces: Sequence[Trace], deadline: float) -> None:
+    def __init__(self, traces: Sequence[Trace], deadline: float, agreeing_repeats: int) -> None:
+        self._agreeing_repeats = agreeing_repeats
         self._traces = traces
         self._deadline = deadline
         self._work = 0
@@ -137,6 +141,8 @@ class _Search:
         machine = merging.machine()
         wrong = merging.wrong_outputs()
         wrong_bits = math.log2(math.comb(self._steps, wrong)) + wrong * math.log2(max(self._outputs - 1, 1))
+        if self._agreeing_repeats * wrong >= _SURELY_SHOWN * self._steps:
+            wrong_bits *= _PRICE_WITHOUT_NOISE
         return Learned(machine, self._traces, wrong, self._description_bits(machine) + wrong_bits)
 
     def _description_bits(self, machine: Machine) -> float:
