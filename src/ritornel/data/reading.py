@@ -80,7 +80,7 @@ class Reading(Options):
             raise ValueError("use --text for a sequence per row, or --sequence and --symbol for a symbol per row")
         if self.text and self.time:
             raise ValueError("--time needs a table with a row for each event, and does not go with --text")
-        if bool(self.sequence) != bool(self.symbol):
+        if bool(self.sequence) != bool(self.symbol) and not self.input:
             raise ValueError("a table with a symbol per row needs both --sequence COLUMN and --symbol COLUMN")
         if bool(self.input) != bool(self.target):
             raise ValueError("pairs need both --input COLUMN and --target COLUMN")

@@ -207,7 +207,8 @@ def _is_header_again(row: Row, text: object) -> bool:
 def _of_rows(rows: Iterable[Row], reading: Reading) -> Iterator[Record]:
     """A sequence for each row. A table may have millions, so columns and labels are looked into only once."""
     if reading.input:
-        yield from (Record([], row.source, row.line, row.line, cells=[row]) for row in rows)
+        pairs = _traces(rows, reading) if reading.sequence else rows
+        yield from (Record([], row.source, row.line, row.line, cells=[row]) for row in pairs)
         return
     split = reading.split
     is_named = reading.text is not None
@@ -230,6 +231,21 @@ def _of_rows(rows: Iterable[Row], reading: Reading) -> Iterator[Record]:
         record.cells = [row]
         record.label = label_of_row(row)
         yield record
+
+
+def _traces(steps: Iterable[Row], reading: Reading) -> Iterable[Row]:
+    """A row for each `--sequence`, with the inputs and the targets of its steps as lists. It stands at the first."""
+    traces: dict[tuple[str, ...], Row] = {}
+    for step in steps:
+        columns = (find_column(name, step, step.source) for name in column_names(reading.sequence or (), step))
+        ids = {column: step[column] for column in columns}
+        key = tuple(map(cell_text, ids.values()))
+        if key not in traces:
+            traces[key] = Row(ids.items(), step.source, step.line)
+        targets = [column for column in step if loosely(column) == loosely(reading.target or "")]  # `apply` needs none
+        for column in *input_columns(step, reading), *targets:
+            traces[key].setdefault(column, []).append(cell_text(step[column]))
+    return traces.values()
 
 
 def _text_column(row: Row, reading: Reading) -> str:

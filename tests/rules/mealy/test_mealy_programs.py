@@ -59,6 +59,18 @@ def test_it_says_how_far_to_trust_it_and_checks_traces(model):
     assert model.check(rows, unfinished=True).valid.tolist() == [True, False, True]
 
 
+def test_a_log_may_have_a_row_for_each_step(tmp_path):
+    steps = table(60, 12, 0).explode(["sent", "got"]).rename_axis("session").reset_index()
+    in_turn = steps.groupby("session").cumcount().sort_values(kind="stable").index
+    steps.loc[in_turn].to_csv(tmp_path / "log.csv", index=False)
+    model = ritornel.train(tmp_path / "log.csv", sequence="session", input="sent", target="got", effort=0.05)
+    assert model.explain()["states"] == 3
+    assert model.apply(steps[["session", "sent"]]).predicted.explode().tolist() == steps.got.tolist()
+    steps.loc[1, "got"] = "smoke"
+    checked = model.check(steps)
+    assert checked[~checked.valid][["session", "broke_at"]].to_numpy().tolist() == [[0, 2]]
+
+
 def test_it_is_explained_and_aalpy_reads_its_dot(model, tmp_path):
     explained = model.explain(output=tmp_path / "turnstile.dot")
     assert explained["states"] == 3 and len(explained["uncovered"]) == 1
