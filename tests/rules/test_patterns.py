@@ -410,3 +410,45 @@ def test_words_and_copies_leave_the_search_open(make):
 )
 def test_lines_with_spaces_are_characters_only_where_that_gives_the_rule(make, count, as_characters):
     assert needs_characters(records(drawn(make, count)), Reading(), deadline=float("inf")) == as_characters
+
+
+def hours_on(hours):
+    return datetime.datetime(2024, 10, 10) + datetime.timedelta(hours=hours)
+
+
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize(
+    ("make", "pattern"),
+    [
+        (lambda row: f"{hours_on(row):%d-%b-%Y}", r"\d\d-[A-Za-z]+-\d{4}"),
+        (lambda row: f"{hours_on(12 * row):%Y-%m-%d}", r"\d{4}-\d\d-(0[1-9]|[12]\d|3[01])"),
+        (lambda row: "{0.month}/{0.day}/{0.year}".format(hours_on(6 * row)), r"\d+/(3[01]|[12]\d|[1-9])/\d{4}"),
+        (lambda row: f"Order-{9700 + row}", r"Order-\d{4,}"),
+        (lambda row: f"T{row // 3:03}", r"T\d{3}"),
+        (lambda row: f"batch-{row // 5 + 1}", r"batch-\d+"),
+    ],
+)
+def test_values_in_order_give_a_pattern_that_takes_the_later_ones(make, pattern, step):
+    model = trained(list(map(make, range(200)))[::step])
+    assert printed(model) == pattern
+    assert all(valid(model, list(map(make, range(200, 2000, 9)))))
+
+
+def test_sorted_codes_keep_their_length_and_their_alternatives():
+    values = sorted(drawn(lambda rng: f"ORD-{rng.choice(['EU', 'US'])}-{rng.randrange(10**5, 10**6)}"))
+    assert printed(trained(values)) == r"ORD-(EU|US)-\d{6}"
+
+
+@pytest.mark.parametrize("container", [list, np.array, pd.Series, lambda values: pd.Series(values, dtype="string")])
+def test_a_series_or_a_list_of_strings_is_a_column(container):
+    values = drawn(lambda rng: f"{rng.choice(['EU', 'US'])} {rng.randrange(10**6):06}")
+    for model in ritornel.train(container(values)), trained(values):
+        assert printed(model) in (r"(EU|US) \d{6}", r"(US|EU) \d{6}")
+        assert model.check(container(["EU 000001", ".", "EU 1"])).valid.tolist() == [True, False, False]
+        assert model.check(container(["US 123456"])).valid.tolist() == [True]
+
+
+@pytest.mark.parametrize("paths", [["corpus"], ["a.txt", "b.txt", "c.txt"], [__file__, __file__, "absent"]])
+def test_mistyped_paths_are_not_taken_for_values(paths):
+    with pytest.raises(InputError, match="no such file"):
+        ritornel.train(paths)

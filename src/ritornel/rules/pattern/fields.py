@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from statistics import median_low
 
 from ritornel.rules.export.expressions import NO_CHARACTER, Characters, Expression, Text, choice, repeat
+from ritornel.rules.export.regex import DIGIT
 from ritornel.rules.pattern.classes import bits_of, class_of, marks_in
+from ritornel.rules.pattern.drift import Drift
 from ritornel.rules.pattern.numbers import numbers, range_of
 
 CHARACTER_BITS = 5.0  # of a literal in a pattern
@@ -93,12 +95,13 @@ def _alternatives(counts: Counter[str]) -> Expression:
     return choice(*map(Text, counts))
 
 
-def run(texts: Sequence[str], scripts: Characters, barred: str, without_odd: bool) -> Fit:
+def run(texts: Sequence[str], scripts: Characters, barred: str, without_odd: bool, drift: Drift | None) -> Fit:
     """Characters of one class. No text is empty."""
     characters = class_of(texts, scripts, barred)
-    least, most = _lengths(texts)
-    expression = repeat(characters, least, most)
-    if _are_numbers(texts):
+    future_lengths = drift.lengths(texts) if drift and _are_numbers(texts) else None
+    least, most = future_lengths or _lengths(texts)
+    expression = repeat(DIGIT if future_lengths else characters, least, most)
+    if _are_numbers(texts) and not future_lengths:
         expression = range_of(texts, without_odd) or expression
     data_bits = bits_of(characters) * sum(map(len, texts)) + entropy_bits(Counter(map(len, texts)).values())
     if most is None:

@@ -7,6 +7,7 @@ from functools import cache
 from ritornel.rules.export.expressions import NOTHING, Expression, choice, series
 from ritornel.rules.pattern.classes import marks_in, order_of_kinds, scripts_of, shape
 from ritornel.rules.pattern.cuts import Cut, cuts
+from ritornel.rules.pattern.drift import Drift
 from ritornel.rules.pattern.fields import CHARACTER_BITS, PART_BITS, Fit, closed_set, entropy_bits, run
 from ritornel.rules.pattern.rarity import are_varied, framed, usual
 
@@ -35,6 +36,7 @@ class _CutSearch:
         self._without_odd = without_odd and not self._is_varied
         self._sifted = (framed if self._is_varied else usual) if without_odd else list
         self._scripts = scripts_of(values)
+        self._drift = Drift.of(values)
         self._weight = min(_MOST_WEIGHT, _WEIGHED_VALUES / len(values))
         self._effort = 0
         self._known: dict[tuple[tuple[str, ...], frozenset[str]], Fit] = {}
@@ -66,11 +68,13 @@ class _CutSearch:
         if len(filled) < len(texts):
             which_bits = entropy_bits([len(filled), len(texts) - len(filled)])
             return _around(_optional, [self.fit(filled, barred, depth)], PART_BITS, which_bits)
+        if self._drift and self._drift.is_slow_word(texts):
+            return self._run(texts, barred)
         closed = closed_set(texts, self._without_odd)
         if closed is not None:
             return closed
 
-        candidates = [run(texts, self._scripts, barred, self._without_odd)]
+        candidates = [self._run(texts, barred)]
         if depth < _DEEPEST and self._effort < 2 * _EFFORT:
             self._effort += sum(map(len, texts))
             promising = sorted(cuts(texts, self._is_jumble(texts)), key=self._at_first_sight)
@@ -80,6 +84,9 @@ class _CutSearch:
                     risk_bits = sum(_risk_bits(column.texts) for column in cut.columns)
                     candidates.append(_around(cut.join, parts, cut.pattern_bits + risk_bits, cut.data_bits))
         return min(candidates, key=self._bits)
+
+    def _run(self, texts: Sequence[str], barred: str) -> Fit:
+        return run(texts, self._scripts, barred, self._without_odd, self._drift)
 
     def _is_jumble(self, texts: Sequence[str]) -> bool:
         """Whether letters and digits come in no order, as in a hash."""
