@@ -16,6 +16,10 @@ AnyPath = str | os.PathLike[str]
 Identity = tuple[int, int]  # a file's device and inode, which no link or spelling changes
 
 
+class PathText(str):
+    """A path as it was typed. Other strings in a list may be values."""
+
+
 @dataclass
 class _Ledger:
     """What one command has touched."""

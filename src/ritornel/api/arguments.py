@@ -5,7 +5,7 @@ from typing import Literal, TypedDict
 
 from ritornel.data.decoding import Source
 
-Data = Source | Iterable[object]  # a path, a DataFrame, or a list of paths or of sequences
+Data = Source | Iterable[object]  # a path, a DataFrame, a Series, or a list of paths, values or sequences
 Symbols = str | Iterable[object]  # one sequence: a string to tokenise, or its symbols
 Attributes = Mapping[str, Sequence[object]]
 Setting = bool | int | float | str | Sequence[int | str] | None

@@ -62,7 +62,7 @@ def train(
     """Fit a model of the next symbol; with `label=COLUMN`, a classifier; with `input` and `target`, a program.
 
     Args:
-        data: A path, a DataFrame, or a list of paths or of sequences, each a list of symbols.
+        data: A path, a DataFrame, a Series, or a list: of paths, of values as strings, or of lists of symbols.
         model: `auto` (the default), `machine`, `ngram`, `ppm`, or a core: `ffnn`, `elman`, `scrn`, `gru`, `lstm`,
             `stack-rnn`. With no other part and no setting named, `auto` keeps a machine, the network or both.
         relations: `repeat`, `none`, `rbp1n`, `rbp1p`, `rbp2`, `rbp3`, `erbp-l1` or `erbp-l2`.

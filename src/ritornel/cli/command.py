@@ -13,7 +13,7 @@ from typing import Any, get_type_hints
 from typer.core import TyperCommand, TyperGroup, TyperOption
 
 from ritornel.errors import InputError
-from ritornel.files import check_apart
+from ritornel.files import PathText, check_apart
 
 _OUTPUTS = ("output", "plot", "save", "store", "checkpoint")
 _INPUTS = ("DATA", "FILE", "MODEL")  # the metavars of paths
@@ -70,7 +70,8 @@ class Command(_BareFlags, TyperCommand):
         check_apart(*map(ctx.params.get, _OUTPUTS))
         for parameter in self.params:
             if parameter.metavar in _INPUTS and isinstance(paths := ctx.params[parameter.name], list | tuple):
-                ctx.params[parameter.name] = [type(path)(match) for path in paths for match in _matches(str(path))]
+                kind = PathText if all(isinstance(path, str) for path in paths) else Path
+                ctx.params[parameter.name] = [kind(match) for path in paths for match in _matches(str(path))]
         return rest
 
     def _refuse_expanded_patterns(self, ctx: Any, args: list[str]) -> None:

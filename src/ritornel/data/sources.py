@@ -11,6 +11,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from ritornel.data import folders, limits, tables
+from ritornel.data.columns import Column, items_of
 from ritornel.data.decoding import STANDARD_INPUT, check_expansion, plain_suffix
 from ritornel.data.faults import skippable, warn
 from ritornel.data.folders import data_files
@@ -21,11 +22,12 @@ from ritornel.data.shared_ids import across_tables
 from ritornel.errors import InputError
 from ritornel.files import check_input
 
-Data = Any  # a path, a DataFrame, a sequence of symbols inside a list, a Record, or a list of any of these
+Data = Any  # a column; or a path, a DataFrame, a sequence of symbols inside a list, a Record, or a list of these
 
 _MARKUP = ("HTML", "XML", "JSON", "JSON Lines")  # on which models of characters are often trained
 _DOCUMENT = re.compile(r'(<[?!][^>]*>\s*)*<([\w:.-]++).*(</\2>|/>)|\[.*\]|\{.*\}|".*"|[\w.+-]+')
 _TEXT = FORMATS["text"]
+_FEWEST_VALUES = 3  # to train on. Fewer strings are more likely paths that were mistyped
 
 
 class Sources:
@@ -38,6 +40,8 @@ class Sources:
         """The files of `held_out` are left out, under whatever name, link or folder they are reached, as are copies."""
         if isinstance(data, str | os.PathLike | Record) or _is_frame(data):
             data = [data]
+        elif isinstance(data, Iterable):
+            data = items_of(data)
         if not isinstance(data, Iterable | Sources):
             raise InputError(f"data must be paths, a DataFrame or lists of symbols, not {type(data).__name__}")
         self._given: list[Any] = data._given if isinstance(data, Sources) else list(map(_checked, data))
@@ -111,6 +115,8 @@ class Sources:
 
     def examples(self, reading: Reading) -> Iterator[Record]:
         """What training learns from. Only a classifier learns from strings that lie outside the language."""
+        if isinstance(column := self._given[0], Column) and len(column.cells) < _FEWEST_VALUES:
+            _as_paths(column)
         left_out = 0
         for record in self.read(reading, held=True):
             if record.counterexample and reading.label is None:
@@ -152,6 +158,8 @@ class Sources:
             return [item]
         if isinstance(item, str):
             return self._read_file(item, reading, held)
+        if isinstance(item, Column):
+            return item.records(reading)
         if _is_frame(item):
             frame = item.to_pandas() if hasattr(type(item), "to_pandas") else item
             return tables.sequences(tables.frame_rows(frame, IN_MEMORY), reading, IN_MEMORY)
@@ -223,7 +231,7 @@ def _checked(item: Any) -> Any:
         return item
     path = str(os.fspath(item))
     if path != STANDARD_INPUT and not os.path.exists(path):  # noqa: PTH110 - Path raises on a name that is too long
-        hint = "; a string is a path, and a sequence is a list of symbols in a list" if " " in path else ""
+        hint = "; a string by itself is a path, and values go in a list" if " " in path and type(item) is str else ""
         raise InputError(f"no such file or folder{hint}", path[:200])
     if not _is_folder(path):
         check_input(path)
@@ -234,8 +242,14 @@ def _is_folder(item: Any) -> bool:
     return isinstance(item, str) and item != STANDARD_INPUT and Path(item).is_dir()
 
 
+def _as_paths(column: Column) -> list[Any]:
+    return list(map(_checked, column.cells))
+
+
 def _listed(item: Any, reading: Reading) -> list[Any]:
     """The item itself, or the files of a folder."""
+    if isinstance(item, Column) and reading.per_file:
+        return [file for path in _as_paths(item) for file in _listed(path, reading)]
     if not _is_folder(item):
         return [item]
     files = folders.whole_files(item) if reading.per_file else data_files(item)
