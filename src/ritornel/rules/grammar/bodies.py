@@ -8,7 +8,7 @@ from ritornel.rules.export.expressions import START, Name, Text
 from ritornel.rules.grammar.classes import Classes, damped, is_mark, is_operand, is_separator
 from ritornel.rules.grammar.edges import Automata, Automaton, Edge
 from ritornel.rules.grammar.enclosures import COMMENT, STRING
-from ritornel.rules.grammar.frames import framed, with_own_endings, with_own_kind
+from ritornel.rules.grammar.frames import frames, without_detail
 from ritornel.rules.grammar.joint import Joint
 from ritornel.rules.grammar.markup import Markup, elements_of, open_markup
 from ritornel.rules.grammar.merging import STOP, Arcs, Bodies
@@ -16,11 +16,12 @@ from ritornel.rules.grammar.nesting import Body, Bracket, Element, Forest, Shape
 from ritornel.rules.grammar.tokens import Symbol, Tokens
 
 # How many times an automaton's bits count, at least. Files have habits that are no laws.
-_LOOSENESS_OF_LINES, _LOOSENESS_OF_FILES, _LOOSENESS_OF_FRAMES = 2, 4, 24
+_LOOSENESS_OF_LINES, _LOOSENESS_OF_FILES = 2, 4
 _SURELY_ABSENT = 15  # times that a literal must have been expected in a bracket, to be left out of its class there
-# If this share of the files take an edge of their own in one body, the language is too rich to be learned in detail
+# If this share of the files take an edge of their own, the language is too rich to be learned in detail
 # from so few. Only frames are then kept.
 _UNRULY = 0.08
+_SPRAWLING = 60  # edges, among which a second such file shows the same
 _COMMA = Text(",")
 
 
@@ -47,24 +48,17 @@ def automata_of(forest: Forest, classes: Classes, tokens: Tokens, markup: Markup
     if not tokens.free_layout:
         joint.simplify(_LOOSENESS_OF_LINES)
         return automata()
-    novel = {key: _novel_examples(automaton) for key, automaton in automata().items()}
+    if not elements_of(forest) and _is_unruly(automata(), len(forest.examples)):
+        without_detail(forest)
+        comment_marks = [Text(own.opener[0]) for own in tokens.enclosed if own.kind == COMMENT and len(own.opener) > 1]
+        return frames(forest, _any_token(forest, tokens), comment_marks)
     joint.loosen(_LOOSENESS_OF_FILES)
     detailed = automata()
     for key, own in by_key.items():
         if _are_lists(own):
             detailed[key] = _as_a_list(detailed[key], detailed)
-    examples = len(forest.examples)
-    anything = _any_token(classes, forest.shapes, tokens)
     if elements_of(forest):
-        open_markup(detailed, forest, markup, anything)
-    elif max(novel.values()) > _UNRULY * examples:
-        joint.loosen(_LOOSENESS_OF_FRAMES)
-        for key, loose in automata().items():
-            is_rare = 2 * len({body.example for body in by_key[key]}) < examples
-            if is_rare or novel[key] > 1:
-                detailed[key] = with_own_kind(framed(loose, anything, examples), by_key[key], forest.shapes)
-        outermost = Name(START), 0
-        detailed[outermost] = with_own_endings(detailed[outermost], by_key[outermost])
+        open_markup(detailed, forest, markup, _any_token(forest, tokens))
     _open_outermost(detailed, forest.shapes)
     return detailed
 
@@ -137,15 +131,17 @@ def _open_outermost(automata: Automata, shapes: Shapes) -> None:
                 outermost.symbols += [symbol for symbol in edge.symbols if symbol not in outermost.symbols]
 
 
-def _novel_examples(automaton: Automaton) -> int:
-    """How many take an edge that no other does. About as many new ones would need an edge that it lacks."""
-    users = ({example for _, example in edge.uses} for edge in automaton.edges.values())
-    return len({example for own in users if len(own) == 1 for example in own})
+def _is_unruly(automata: Automata, examples: int) -> bool:
+    """About as many new files would need a missing edge as there are files with an edge to themselves."""
+    users = [{example for _, example in edge.uses} for own in automata.values() for edge in own.edges.values()]
+    novel = len({example for own in users if len(own) == 1 for example in own})
+    return novel > _UNRULY * examples or (novel > 1 and len(users) > _SPRAWLING)
 
 
-def _any_token(classes: Classes, shapes: Shapes, tokens: Tokens) -> list[Symbol]:
+def _any_token(forest: Forest, tokens: Tokens) -> list[Symbol]:
     """All symbols, and all marks but those that begin or end something."""
     delimiters = {own.opener[0] for own in tokens.enclosed if own.kind in (COMMENT, STRING)}
-    delimiters |= {mark for shape in shapes.values() for mark in (shape.opener[0], shape.closer[-1])}
-    symbols = [*(symbol for group in classes for symbol in group), *map(Text, string.punctuation.replace("_", ""))]
+    delimiters |= {mark for shape in forest.shapes.values() for mark in (shape.opener[0], shape.closer[-1])}
+    seen = dict.fromkeys(item.symbol for body in forest.bodies() for item in body.items)
+    symbols = [*seen, *map(Text, string.punctuation.replace("_", ""))]
     return [symbol for symbol in symbols if not (isinstance(symbol, Text) and symbol.text in delimiters)]

@@ -1,87 +1,147 @@
 """For a language too rich to be learned in detail from a few files: just the frame, around runs of any tokens.
 
-A style sheet's block is names, colons and semicolons in a fixed order, whatever its values are.
+A bracket holds statements, each of which ends with a separator or with a block. What they begin with is kept for as
+long as the files agree on it, as those of a style sheet agree on a name and a colon.
 """
 
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
 
-from ritornel.rules.export.expressions import Name, Text
-from ritornel.rules.grammar.classes import is_separator
-from ritornel.rules.grammar.edges import Automaton, Edge
-from ritornel.rules.grammar.nesting import Body, Shapes
-from ritornel.rules.grammar.tokens import Symbol
+from ritornel.rules.export.expressions import START, Name, Text
+from ritornel.rules.grammar.classes import is_keyword
+from ritornel.rules.grammar.edges import Automata, Automaton, Edge
+from ritornel.rules.grammar.nesting import Body, Forest
+from ritornel.rules.grammar.tokens import WORD, Symbol
 
-# A state of the frame is visited by this share of the files, and has at most so many symbols that several of them use.
+_SEMICOLON = Text(";")
+_SEPARATORS = (_SEMICOLON, Text(","))  # the first is taken that ...
+_SEPARATED = 0.5  # ... stands in a kind of bracket in this share of the files that have one
+# A place in statements is of the frame if this share of the files reach it, and at most so many symbols follow.
 _WELL_KNOWN, _NARROW = 0.5, 3
-_NEARLY_ALWAYS = 0.9  # the share of a symbol's uses that must lead into the frame, for it to end a run
+_UNANIMOUS = 4  # files are enough for the first place, if only one symbol ever stands there
 
 
-def framed(automaton: Automaton, tokens: Sequence[Symbol], examples: int) -> Automaton:
-    """With all states but those of the frame made one, which takes any of the `tokens`."""
-    uses: dict[int, set[tuple[Symbol, int]]] = defaultdict(set)
-    for (source, _), edge in automaton.edges.items():
-        uses[source].update(edge.uses)
-    frame = {state for state, own in uses.items() if _is_of_the_frame(own, examples)}
-    others = {state for pair in automaton.edges for state in pair} - frame
-    if not others:
-        return automaton
-    run = min(others)
-
-    edges: dict[tuple[int, int], Edge] = defaultdict(Edge)
-    leads_to: dict[Symbol, Counter[int]] = defaultdict(Counter)
-    for (source, target), edge in automaton.edges.items():
-        onward = target if target in frame else run
-        if source in frame:
-            edges[source, onward].symbols += edge.symbols
-        else:
-            for symbol, _ in edge.uses:
-                leads_to[symbol][onward] += 1
-    for symbol in dict.fromkeys([*tokens, *leads_to]):
-        targets = leads_to[symbol]
-        ends_runs = targets and targets[run] <= (1 - _NEARLY_ALWAYS) * targets.total()
-        for target in targets if ends_runs else [run]:
-            edges[run, target].symbols.append(symbol)
-    if 0 in frame and (run, 0) in edges:  # what ends a statement may end an empty one
-        edges[0, 0].symbols += filter(is_separator, edges[run, 0].symbols)
-    final = {state if state in frame else run for state in automaton.final}
-    return Automaton({pair: edge for pair, edge in edges.items() if edge.symbols}, sorted(final))
+class Statement(NamedTuple):
+    symbols: list[Symbol]  # without its ending
+    ending: Symbol | None
+    example: int
 
 
-def _is_of_the_frame(uses: set[tuple[Symbol, int]], examples: int) -> bool:
-    holders = Counter(symbol for symbol, _ in uses)
-    visitors = {example for _, example in uses}
-    return len(visitors) >= _WELL_KNOWN * examples and sum(times > 1 for times in holders.values()) <= _NARROW
+def without_detail(forest: Forest) -> None:
+    """Keywords become names, and brackets of one shape get one rule."""
+    rules = {shape: rule for rule, shape in reversed(forest.shapes.items())}
+    for body in forest.bodies():
+        for item in body.items:
+            if is_keyword(item.symbol):
+                item.symbol = WORD
+            elif isinstance(item.symbol, Name) and item.bodies:
+                item.symbol = rules[forest.shapes[item.symbol]]
 
 
-def with_own_endings(automaton: Automaton, files: Sequence[Body]) -> Automaton:
-    """If it is a run of any tokens, and every file ends with a bracket or a separator, new files must too."""
-    last = [body.items[-1] for body in files if body.items]
-    if automaton.edges.keys() != {(0, 0)} or not all(item.bodies or is_separator(item.symbol) for item in last):
-        return automaton
-    symbols = automaton.edges[0, 0].symbols
-    endings = [own for own in symbols if own == Text(";") or any(item.symbol == own for item in last)]
-    others = [own for own in symbols if own not in endings]
-    edges = {(source, 0): Edge(endings) for source in (0, 1)} | {(source, 1): Edge(others) for source in (0, 1)}
-    return Automaton(edges, final=[0])
+def frames(forest: Forest, tokens: Sequence[Symbol], comment_marks: Sequence[Symbol]) -> Automata:
+    """`comment_marks` are those with which comments begin. At the start of a statement, one is a broken comment."""
+    by_rule = defaultdict(list)
+    for body in forest.bodies():
+        by_rule[body.rule].append(body)
+    separators = {rule: _separator(bodies) for rule, bodies in by_rule.items()}
+    blocks: list[Symbol] = [rule for rule in by_rule if separators[rule] == _SEMICOLON and rule != Name(START)]
+    separators[Name(START)] = _SEMICOLON if blocks else None
+
+    automata = {}
+    for rule, bodies in by_rule.items():
+        separator = separators[rule]
+        own_blocks = blocks if separator == _SEMICOLON else []
+        endings = [separator, *own_blocks] if separator else []
+        statements = [own for body in bodies for own in _statements(body, endings)]
+        may_be_open = rule != Name(START) or any(own.ending is None for own in statements)
+        plain = [own for own in statements if own.ending not in own_blocks]
+        frame = _Frame(len(forest.examples), tokens, comment_marks)
+        if separator is None or (may_be_open and not frame.is_known(plain, place=0)):
+            seen = [item.symbol for body in bodies for item in body.items]
+            marks = [] if rule == Name(START) else comment_marks
+            automata[rule, 0] = Automaton({(0, 0): Edge([*tokens, *marks, *seen])}, final=[0])
+            continue
+        frame.add(plain, [separator], endings, may_be_open)
+        if own_blocks:
+            frame.add([own for own in statements if own.ending in own_blocks], own_blocks, endings, False)
+        automata[rule, 0] = frame.automaton()
+    return automata
 
 
-def with_own_kind(automaton: Automaton, bodies: Sequence[Body], shapes: Shapes) -> Automaton:
-    """A bracket that always held another of its shape must hold one, and one that never did may not.
+def _separator(bodies: Sequence[Body]) -> Symbol | None:
+    files = {body.example for body in bodies}
+    for separator in _SEPARATORS:
+        users = {body.example for body in bodies if any(item.symbol == separator for item in body.items)}
+        if len(users) >= _SEPARATED * len(files):
+            return separator
+    return None
 
-    Otherwise a loose rule for groups of blocks would take any damaged block.
-    """
-    kin = {rule for rule, shape in shapes.items() if shape == shapes.get(bodies[0].rule)}
-    holds = {any(isinstance(item.symbol, Name) and item.symbol in kin for item in body.items) for body in bodies}
-    if len(kin) < 2 or len(holds) > 1:
-        return automaton
-    must_hold = holds.pop()
-    later = 1 + max(state for pair in automaton.edges for state in pair)  # is added to a state once one has come
-    edges = {}
-    for (source, target), edge in automaton.edges.items():
-        edges[source, target] = Edge([symbol for symbol in edge.symbols if symbol not in kin])
-        if must_hold:
-            edges[source, later + target] = Edge([symbol for symbol in edge.symbols if symbol in kin])
-            edges[later + source, later + target] = Edge(edge.symbols.copy())
-    final = [later + state for state in automaton.final] if must_hold else automaton.final
-    return Automaton({pair: edge for pair, edge in edges.items() if edge.symbols}, final)
+
+def _statements(body: Body, endings: Collection[Symbol]) -> Iterator[Statement]:
+    """Those that are not empty."""
+    symbols: list[Symbol] = []
+    for item in body.items:
+        if item.symbol not in endings:
+            symbols.append(item.symbol)
+        elif symbols:
+            yield Statement(symbols, item.symbol, body.example)
+            symbols = []
+    if symbols:
+        yield Statement(symbols, None, body.example)
+
+
+class _Frame:
+    """The automaton of one kind of bracket, in which each statement leads from state 0 back to it."""
+
+    def __init__(self, files: int, tokens: Sequence[Symbol], comment_marks: Sequence[Symbol]) -> None:
+        self._files = files
+        self._tokens = tokens
+        self._comment_marks = comment_marks
+        self._edges: dict[tuple[int, int], Edge] = defaultdict(Edge)
+        self._final = [0]
+        self._states = 1
+
+    def automaton(self) -> Automaton:
+        return Automaton(dict(self._edges), self._final)
+
+    def add(self, statements: list[Statement], endings: list[Symbol], barred: list[Symbol], may_be_open: bool) -> None:
+        """Of one sort: a tree of their beginnings, whose leaves are one run of any tokens but the `barred`."""
+        run = self._new_state()
+        has_head = self.is_known(statements, place=0)
+        seen = [symbol for own in statements for symbol in own.symbols]
+        marks = self._comment_marks if has_head else []
+        anything = [symbol for symbol in dict.fromkeys([*self._tokens, *marks, *seen]) if symbol not in barred]
+        self._edges[run, run].symbols += anything
+        ends = [run]
+        if not has_head:
+            self._edges[0, run].symbols += anything
+        waiting = [(0, 0, statements)] if has_head else []
+        for state, place, reaching in waiting:  # which grows
+            branches = defaultdict(list)
+            for own in reaching:
+                if place < len(own.symbols):
+                    branches[own.symbols[place]].append(own)
+                elif state not in ends:
+                    ends.append(state)
+            for symbol, branch in branches.items():
+                target = run
+                if self.is_known(branch, place + 1):
+                    target = self._new_state()
+                    waiting.append((target, place + 1, branch))
+                self._edges[state, target].symbols.append(symbol)
+        for state in 0, *ends:
+            self._edges[state, 0].symbols += endings
+        self._final += ends if may_be_open else []
+
+    def _new_state(self) -> int:
+        self._states += 1
+        return self._states - 1
+
+    def is_known(self, statements: Sequence[Statement], place: int) -> bool:
+        """Whether the files have shown all that may stand at this place."""
+        visitors = len({own.example for own in statements})
+        symbols = {own.symbols[place] for own in statements if place < len(own.symbols)}
+        if place == 0 and len(symbols) == 1:
+            return visitors >= _UNANIMOUS
+        return visitors >= _WELL_KNOWN * self._files and len(symbols) <= _NARROW
