@@ -48,9 +48,12 @@ def write_files(samples: Sequence[Sequence[str]], folder: Path) -> None:
 
 @runtime_checkable
 class Draws(Protocol):
-    """A predictor that keeps to its rule by itself, and has a quick way to draw the symbols after a prefix."""
+    """A predictor that has a way of its own to draw the symbols after a prefix."""
 
-    def drawn(self, prefix: Sequence[str], length: int, temperature: float, rng: np.random.Generator) -> list[str]: ...
+    def drawn(
+        self, prefix: Sequence[str], length: int, temperature: float, rng: np.random.Generator
+    ) -> list[str] | None:
+        """None where that way does not apply."""
 
 
 @dataclass
@@ -78,13 +81,11 @@ class Sampler:
     def _sample(self, start: Stream, temperature: float, rng: np.random.Generator) -> list[str]:
         """A whole sequence; or failing that, the beginning of one."""
         beginning = self.prefix.symbols
+        prefix = self.reading.fold(beginning)
         inner = self.predictor.predictor if isinstance(self.predictor, RuledPredictor) else None
         for stream in self._tries(start) if temperature else [start]:
-            if isinstance(inner, Draws):
-                prefix = self.prefix.symbols
-                symbols = prefix + inner.drawn(self.reading.fold(prefix), self.length, temperature, rng)
-            else:
-                symbols = self._drawn(stream, temperature, rng)
+            further = inner.drawn(prefix, self.length, temperature, rng) if isinstance(inner, Draws) else None
+            symbols = self._drawn(stream, temperature, rng) if further is None else self.prefix.symbols + further
             if not self._fault(symbols, self.predictor.vocabulary.end):
                 return symbols
             if not self._fault(symbols, ends=False):

@@ -22,6 +22,7 @@ _SURELY_ABSENT = 15  # times that a literal must have been expected in a bracket
 # from so few. Only frames are then kept.
 _UNRULY = 0.08
 _SPRAWLING = 60  # edges, among which a second such file shows the same
+_MANY_LENGTHS = 4
 _COMMA = Text(",")
 
 
@@ -57,6 +58,8 @@ def automata_of(forest: Forest, classes: Classes, tokens: Tokens, markup: Markup
     for key, own in by_key.items():
         if _are_lists(own):
             detailed[key] = _as_a_list(detailed[key], detailed)
+        elif isinstance(forest.shapes.get(key[0]), Bracket) and not elements_of(forest) and _repeats(own):
+            detailed[key].final.append(0)  # what may come any number of times may come not at all
     if elements_of(forest):
         open_markup(detailed, forest, markup, _any_token(forest, tokens))
     _open_outermost(detailed, forest.shapes)
@@ -109,6 +112,11 @@ def _are_lists(bodies: Sequence[Body]) -> bool:
         if len(symbols) % 2 == 0 or set(symbols[1::2]) - {_COMMA} or any(map(is_mark, symbols[::2])):
             return False
     return any(len(symbols) > 1 for symbols in filled)
+
+
+def _repeats(bodies: Sequence[Body]) -> bool:
+    """Whether they have a separator in many different numbers."""
+    return len({sum(is_separator(item.symbol) for item in body.items) for body in bodies}) >= _MANY_LENGTHS
 
 
 def _as_a_list(automaton: Automaton, automata: Automata) -> Automaton:

@@ -41,7 +41,7 @@ _USUAL_MARK = 0.75
 _NEXT_TO_NOTHING = 1e-6
 # What fewer than this share of the files do is their own affair, and is discounted, by the cube of the shortfall.
 _SHARED = 0.15
-_MOST_EXAMPLES = 5_000
+_MOST_EXAMPLES = 2_000
 _CACHED_CELLS = 1 << 23
 
 Nodes = tuple[Node, ...]

@@ -1,17 +1,18 @@
 """What lines usually look like, for samples. A rule is wider than its data on purpose, and samples should not be.
 
 Each token of a sample is drawn from those that followed the same context in the examples. A context is the bracket and
-where that stands, the last keywords and the marks since, and the last few tokens, of which a closed bracket is one. It
-has more tokens where several examples share them. Names, numbers and strings are then given a shape that they had
-between the same neighbours, and are spelled anew.
+where that stands, the last keywords and the marks since, and the last few tokens, of which a closed bracket is one. So a
+sample passes from one example to another at each bracket, and wherever two have long agreed. Names, numbers and strings
+are then given a shape that they had between the same neighbours, and are spelled anew.
 """
 
 import re
 import zlib
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple, Self
 
@@ -31,9 +32,9 @@ _LETTER = re.compile(r"\w")
 _END = ""  # the outline after the last token of a body
 _WORD = re.compile(r"\\.|[^\W_]+", re.DOTALL)  # or an escape, which stays as it is
 
-_MEMORIES = (3, 5, 8, 13)  # tokens
+_MEMORY = 12  # tokens
 _KEYWORDS = 2  # that are remembered, however far back they stood
-_SHARED = 2  # examples that must have a context with more than the shortest memory
+_MOST_COMMAS = 4  # that are counted in a bracket
 _RECURRING = 0.05  # the share of the examples that makes a word a part of the language, ...
 _FEWEST_RECURRING = 4  # ... if that is at least so many
 _ENOUGH_CHARACTERS, _ENOUGH_OF_EACH = 5, 3  # in one place, to draw from those alone
@@ -63,9 +64,11 @@ class _History:
         self._mode = _END  # the latest telling token
         self._keywords = [_END]
         self._marks: set[str] = set()  # since the latest keyword
+        self._commas = 0  # since the number of arguments may be fixed
 
     def add(self, outline: str) -> None:
         self._outlines.append(outline)
+        self._commas = min(self._commas + (outline.strip() == ","), _MOST_COMMAS)
         if outline in self._telling:
             self._mode = outline
         if _LETTER.search(outline):
@@ -77,15 +80,13 @@ class _History:
     def _far_back(self) -> tuple[str, ...]:
         return self._mode, *self._keywords[-_KEYWORDS:]
 
-    def contexts(self) -> list[int]:
-        """The shortest first."""
-        shared = self._body, self._far_back(), sorted(self._marks)
-        return [_key(shared, self._outlines[-memory:]) for memory in _MEMORIES]
+    def context(self) -> int:
+        return _key(self._body, self._far_back(), self._commas, *sorted(self._marks), tuple(self._outlines[-_MEMORY:]))
 
     def places(self, outline: str, following: str) -> list[int]:
         """The contexts of the next token's spelling, the longest first."""
         latest = self._outlines[-1]
-        exact = _key(self._body.kind, self._far_back(), self._outlines[-2:], outline, following)
+        exact = _key(self._body.kind, self._far_back(), *self._outlines[-2:], outline, following)
         return [exact, _key(latest, outline, following), _key(outline, following), _key(outline.strip())]
 
     def inner(self, outline: str, part: int) -> _Body:
@@ -102,34 +103,29 @@ class Habits:
         recurring = _recurring_words(forest)
         telling = _telling(forest, recurring)
         counts: dict[int, Counter[str]] = defaultdict(Counter)
-        holders = defaultdict(set)  # of the longer contexts
         of_characters = set()  # the longer contexts of characters
-        waiting = [(_Body(), example, items) for example, items in enumerate(forest.examples)]
-        for body, example, items in waiting:  # which grows
+        waiting = [(_Body(), items) for items in forest.examples]
+        for body, items in waiting:  # which grows
             history = _History(body, telling)
             tokens = list(_tokens(items, forest, recurring))
             outlines = [*(token.outline for token, _ in tokens), _END]
             for number, outline in enumerate(outlines):
-                shortest, *longer = history.contexts()
-                for context in {shortest, *longer}:
-                    counts[context][outline] += 1
-                for context in set(longer) - {shortest}:
-                    holders[context].add(example)
+                counts[history.context()][outline] += 1
                 if outline == _END:
                     break
                 token, item = tokens[number]
                 if _SPELLING in outline:
                     places = history.places(outline, outlines[number + 1])
                     counts[places[0]][token.shape] += 1
-                    for character, contexts in zip(token.text, _spelling_contexts(token.shape, places), strict=True):
+                    for at, character in enumerate(token.text):
+                        contexts = _spelling_contexts(token.shape, at, token.text[at - 1 : at], places)
                         of_characters.update(contexts[:-1])
                         for context in contexts:
                             counts[context][character] += 1
-                waiting += [(history.inner(outline, part), example, own) for part, own in enumerate(item.bodies)]
+                waiting += [(history.inner(outline, part), own) for part, own in enumerate(item.bodies)]
                 history.add(outline)
-        unshared = {context for context, examples in holders.items() if len(examples) < _SHARED}
         thin = {context for context in of_characters if _is_thin(counts[context])}
-        return cls(telling, {context: counts[context] for context in sorted(counts.keys() - unshared - thin)})
+        return cls(telling, {context: counts[context] for context in sorted(counts.keys() - thin)})
 
     def drawn(self, length: int, rng: np.random.Generator) -> str:
         """It is cut short after about `length` characters."""
@@ -153,15 +149,18 @@ class Habits:
     def _outlines(self, body: _Body, most: int, rng: np.random.Generator) -> list[str]:
         history = _History(body, self.telling)
         outlines: list[str] = []
-        while len(outlines) < most and (outline := self._choice(history.contexts()[::-1], rng)) != _END:
+        while len(outlines) < most and (outline := self._choice([history.context()], rng)) != _END:
             outlines.append(outline)
             history.add(outline)
         return [*outlines, _END]
 
     def _spelling(self, places: Sequence[int], rng: np.random.Generator) -> str:
         shape = self._choice(places[:1], rng)
-        pairs = zip(shape, _spelling_contexts(shape, places), strict=True)
-        return "".join(self._choice(contexts, rng) if contexts else character for character, contexts in pairs)
+        text = ""
+        for at, character in enumerate(shape):
+            contexts = _spelling_contexts(shape, at, text[-1:], places)
+            text += self._choice(contexts, rng) if contexts else character
+        return text
 
     def _choice(self, contexts: Sequence[int], rng: np.random.Generator) -> str:
         """By the counts of the first context that has any."""
@@ -183,7 +182,8 @@ class Habits:
         return cls(frozenset(map(str, config["telling"])), counts)
 
 
-def _key(*parts: object) -> int:
+@lru_cache(1 << 16)
+def _key(*parts: Hashable) -> int:
     """A number for a context, which is the same in every run."""
     return zlib.crc32(ascii(parts).encode())
 
@@ -192,11 +192,13 @@ def _is_thin(characters: Counter[str]) -> bool:
     return characters.total() < min(_ENOUGH_CHARACTERS, _ENOUGH_OF_EACH * len(characters))
 
 
-def _spelling_contexts(shape: str, places: Sequence[int]) -> Iterator[list[int]]:
-    """For each character, the longer first; or none if it is literal. A first digit is seldom 0 if others follow."""
-    for before, kind, after in zip(f" {shape}", shape, f"{shape[1:]} ", strict=False):
-        role = kind, "" if before in _KINDS else before, after in _KINDS
-        yield [_key(role, place) for place in places] if kind in _KINDS else []
+def _spelling_contexts(shape: str, at: int, latest: str, places: Sequence[int]) -> list[int]:
+    """Of one character, the longer first; or none if it is literal. A first digit is seldom 0 if others follow."""
+    if shape[at] not in _KINDS:
+        return []
+    before, kind, after = f" {shape} "[at : at + 3]
+    role = kind, "" if before in _KINDS else before, after in _KINDS
+    return [context for place in places for context in (_key(role, place, after, latest), _key(role, place))]
 
 
 def _recurring_words(forest: Forest) -> set[str]:

@@ -15,7 +15,7 @@ from ritornel.rules.export.gbnf import gbnf
 from ritornel.rules.export.lark import lark
 from ritornel.rules.grammar import wording
 from ritornel.rules.grammar.counts import GrammarCounts
-from ritornel.rules.grammar.learning import MOST_IN_LINES, learned_habits, sampled_texts
+from ritornel.rules.grammar.learning import learned_habits
 from ritornel.rules.grammar.recogniser import Recogniser, Threads
 from ritornel.rules.grammar.syntax import CLOSING, Syntax, leaves
 
@@ -60,7 +60,7 @@ class GrammarLaw(Law):
         return _SYMBOL_BITS * sum(len(list(leaves(body))) for body in self.syntax.rules.values())
 
     def counts(self, corpus: Corpus) -> Storable:
-        return GrammarCounts.of(self.recogniser, corpus, learned_habits(sampled_texts(corpus, MOST_IN_LINES)))
+        return GrammarCounts.of(self.recogniser, corpus, learned_habits(corpus))
 
     def explain(self) -> Explanation:
         return Explanation(self.kind, wording.sentences(self.syntax) + wording.rule_lines(self.syntax))

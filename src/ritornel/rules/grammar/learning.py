@@ -22,6 +22,7 @@ from ritornel.rules.grammar.syntax import Syntax
 from ritornel.rules.grammar.tokens import SPACE, WORD, Symbol, Tokens, tokenised
 from ritornel.rules.grammar.writer import Writer
 
+_HABITUAL = 25_000  # characters of lines, from which samples take their habits
 MOST_IN_LINES = 60_000  # characters of lines, that are learned from
 _MOST_EXAMPLES = 1_000
 _WHOLE = 0.75  # the share of the examples whose brackets must nest
@@ -93,12 +94,12 @@ def _classes(forest: Forest, free_layout: bool) -> Classes:
     return symbol_classes(forest.bodies(), forest.shapes, free_layout) if names else classes
 
 
-def learned_habits(texts: Sequence[str]) -> Habits | None:
-    """None where layout is free, since a sample would have none."""
+def learned_habits(corpus: Corpus) -> Habits | None:
+    """Of lines. Whole files are too long to be drawn in this way."""
+    texts = sampled_texts(corpus, _HABITUAL)
     if not texts or any("\n" in text for text in texts):
         return None
-    tokens = tokenised(texts)
-    forest = None if tokens.free_layout else _forest(tokens)
+    forest = _forest(tokenised(texts, keep_layout=True))
     return None if forest is None else Habits.of(forest)
 
 

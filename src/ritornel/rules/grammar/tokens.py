@@ -46,12 +46,14 @@ class Tokens:
     enclosed: dict[Enclosure, list[tuple[int, str]]]  # the contents of each, with the numbers of their examples
 
 
-def tokenised(texts: Sequence[str]) -> Tokens:
+def tokenised(texts: Sequence[str], keep_layout: bool = False) -> Tokens:
+    """With `keep_layout`, blanks and comments are tokens even where they do not matter."""
     enclosures = find_enclosures(texts)
     patterns = [f"({own.pattern})" for own in enclosures]
     outside = [re.sub("|".join(patterns), '""', text, flags=re.DOTALL) for text in texts] if patterns else texts
     laid_out = sum(bool(re.search(r"[\t\n]|  ", text)) for text in outside)
-    free_layout = laid_out >= _LAID_OUT * len(texts) or any(own.kind == COMMENT for own in enclosures)
+    is_laid_out = laid_out >= _LAID_OUT * len(texts) or any(own.kind == COMMENT for own in enclosures)
+    free_layout = is_laid_out and not keep_layout
     is_markup = any(own.kind == TEXT for own in enclosures)  # whose tags have no operators
     joiners = "".join(_JOINERS) if is_markup else _joiners(outside) if free_layout else ""
     word = _word_pattern(joiners) if free_layout or is_markup else word_pattern(outside)
@@ -71,7 +73,7 @@ def tokenised(texts: Sequence[str]) -> Tokens:
                 tokens.enclosed[enclosure].append((example, enclosure.contents(match[0])))
                 symbol = Name(enclosure.kind)
                 goes_on = enclosure.kind == TEXT and items and items[-1].symbol == symbol  # after a comment
-                if enclosure.kind == COMMENT or goes_on:
+                if (enclosure.kind == COMMENT or goes_on) and not keep_layout:
                     continue
             elif match.lastgroup == "blank" and free_layout:
                 continue

@@ -5,6 +5,7 @@ and these with the frequencies of the characters that the pattern allows there.
 """
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Self
 
@@ -20,6 +21,7 @@ from ritornel.data.vocabulary import END, Vocabulary
 from ritornel.rules.export.expressions import Expression
 from ritornel.rules.export.positions import START, Positions
 from ritornel.rules.export.storage import restored, stored
+from ritornel.rules.grammar.habits import Habits
 from ritornel.rules.pattern.matcher import Matcher
 
 _PRIOR = 0.5  # added to the count of each character
@@ -34,7 +36,7 @@ class PatternCounts(Storable):
     kind = "pattern"
     counts_only = grows = stackable = True
 
-    def __init__(self, vocabulary: Vocabulary, pattern: Expression, counts: np.ndarray) -> None:
+    def __init__(self, vocabulary: Vocabulary, pattern: Expression, counts: np.ndarray, habits: Habits | None) -> None:
         super().__init__(vocabulary)
         size = len(vocabulary)
         if counts.ndim != 2 or counts.shape[1] != 4 or counts.dtype != np.int64:
@@ -42,6 +44,7 @@ class PatternCounts(Storable):
         if (counts < 0).any() or (counts[:, 1:3] > size).any():
             raise ValueError("a count of its pattern is out of range")
         self._counts = counts
+        self._habits = habits
         self._matcher = Matcher(pattern, vocabulary)
         self._columns: dict[Symbol, int] = {END: END}
         self._columns.update(vocabulary.ids.items())
@@ -57,27 +60,35 @@ class PatternCounts(Storable):
         self._log_probs = lru_cache(_CACHED_CELLS // size)(self._log_probs_at)
 
     @classmethod
-    def of(cls, pattern: Expression, corpus: Corpus) -> Self:
+    def of(cls, pattern: Expression, corpus: Corpus, habits: Habits | None) -> Self:
         size = len(corpus.vocabulary)
         counts = Counter[tuple[int, int, int]]()
         for (place, latest, following), times in Matcher(pattern, corpus.vocabulary).steps_in(corpus).items():
             counts[min(place), min(latest, size), min(following, size)] += times
         table = np.array([(*step, times) for step, times in sorted(counts.items())], np.int64).reshape(-1, 4)
-        return cls(corpus.vocabulary, pattern, table)
+        return cls(corpus.vocabulary, pattern, table, habits)
 
-    def __reduce__(self) -> tuple[type[Self], tuple[Vocabulary, Expression, np.ndarray]]:
+    def __reduce__(self) -> tuple[type[Self], tuple[Vocabulary, Expression, np.ndarray, Habits | None]]:
         """Its cache cannot be pickled."""
-        return type(self), (self.vocabulary, self._matcher.pattern, self._counts)
+        return type(self), (self.vocabulary, self._matcher.pattern, self._counts, self._habits)
 
     def config(self) -> Config:
-        return {"pattern": stored(self._matcher.pattern)}
+        return {"pattern": stored(self._matcher.pattern), "habits": self._habits and self._habits.config()}
 
     def arrays(self) -> Arrays:
         return {"counts": self._counts}
 
     @classmethod
     def restore(cls, vocabulary: Vocabulary, config: Config, arrays: Arrays) -> Self:
-        return cls(vocabulary, restored(config["pattern"]), arrays["counts"])
+        habits = Habits.restore(config["habits"]) if config.get("habits") else None
+        return cls(vocabulary, restored(config["pattern"]), arrays["counts"], habits)
+
+    def drawn(
+        self, prefix: Sequence[str], length: int, temperature: float, rng: np.random.Generator
+    ) -> list[str] | None:
+        if self._habits is None or temperature != 1 or prefix:
+            return None
+        return list(self._habits.drawn(length, rng))[:length]
 
     def initial_state(self, batch: int) -> np.ndarray:
         return np.full(batch, START, object)

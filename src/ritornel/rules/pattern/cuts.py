@@ -9,6 +9,7 @@ import re
 import string
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from ritornel.rules.export.expressions import Characters, Expression, Text, choice, repeat, series
@@ -19,6 +20,7 @@ from ritornel.rules.pattern.fields import CHARACTER_BITS, PART_BITS, entropy_bit
 _RUNS = (FIGURE, SMALL + CAPITAL)  # the kinds of which a run may be cut off
 _RUNS_IN_A_WORD = (*_RUNS, CAPITAL, SMALL)
 _FEW_LETTERS = 4  # with no more, a run of one letter may be
+_FEW_RUNS = 12  # texts with more runs of one letter are no series of such runs
 _SHARING_A_START = 8  # distinct texts, before a start that they share is taken to be no accident
 _AT_A_LIMIT = 8  # texts that must have the most items, for that to be a limit
 _MOST_COUNTED = 3  # items. A list that may have more has no limit
@@ -140,7 +142,7 @@ def _at_runs(texts: Sequence[str]) -> Iterator[Cut]:
     lengths = list(map(len, texts))
     alphabet = sorted(set("".join(texts)))
     runs = [(of_kinds, own) for own in (_RUNS if marks_in(texts) else _RUNS_IN_A_WORD)]
-    if len(alphabet) <= _FEW_LETTERS:
+    if len(alphabet) <= _FEW_LETTERS and max(len(list(groupby(text))) for text in texts) <= _FEW_RUNS:
         runs += [(list(texts), letter) for letter in alphabet]
     ways = []
     for spelled, members in runs:

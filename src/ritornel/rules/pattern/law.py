@@ -14,11 +14,12 @@ from ritornel.core.predictor import Storable
 from ritornel.core.remembered_steps import FiniteLaw
 from ritornel.data.vocabulary import END, Vocabulary
 from ritornel.rules.characters import ExpectedCharacters
-from ritornel.rules.export.expressions import NOTHING, Characters, Expression, choice, series
+from ritornel.rules.export.expressions import NOTHING, Characters, Choice, Expression, Repeat, Series, choice, series
 from ritornel.rules.export.positions import START, PositionAutomaton, Positions
 from ritornel.rules.export.regex import ANY, DIGIT, NOT_A_SPACE, readable
 from ritornel.rules.export.regular import exported_expression
 from ritornel.rules.export.storage import restored, stored
+from ritornel.rules.grammar.learning import learned_habits
 from ritornel.rules.pattern.counts import PatternCounts
 from ritornel.rules.pattern.matcher import Matcher
 
@@ -100,7 +101,9 @@ class PatternLaw(FiniteLaw):
         return replace(self, uses=uses)
 
     def counts(self, corpus: Corpus) -> Storable:
-        return PatternCounts.of(self.pattern, corpus)
+        """A pattern of lists is far wider than its values, and would give samples unlike them."""
+        is_wide = not self.templates and _has_lists(self.pattern)
+        return PatternCounts.of(self.pattern, corpus, learned_habits(corpus) if is_wide else None)
 
     def explain(self) -> Explanation:
         if not self.templates:
@@ -138,6 +141,15 @@ class PatternLaw(FiniteLaw):
         if not law._matcher.automaton.size:
             raise ValueError("its pattern is empty")
         return law
+
+
+def _has_lists(expression: Expression) -> bool:
+    match expression:
+        case Series(parts) | Choice(parts):
+            return any(map(_has_lists, parts))
+        case Repeat(part, _, most):
+            return (most is None and not isinstance(part, Characters)) or _has_lists(part)
+    return False
 
 
 def _named(characters: Characters) -> Iterator[str]:
