@@ -62,6 +62,15 @@ def test_rules_may_nest_and_be_empty(loaded):
     assert not any(map(accepts, ["", "[", "[1,]", "[1]]"]))
 
 
+@pytest.mark.parametrize("nests", [False, True])
+def test_a_token_may_end_where_a_longer_one_begins(loaded, nests):
+    item = choice(Name("number"), Text("em"), Text(" "), Text(" > "), *([Name("group")] if nests else []))
+    grammar = {START: repeat(item), "number": series(repeat(DIGIT, 1), repeat(series(Text("e"), DIGIT), 0, 1))}
+    accepts = loaded(grammar | ({"group": series(Text("("), Name(START), Text(")"))} if nests else {}))
+    assert all(map(accepts, ["", "1em", "1e5em > 2 em"]))
+    assert not any(map(accepts, ["1e", "1 >"]))
+
+
 def test_many_optional_parts_are_not_multiplied_out(loaded):
     letters = "abcdefghijklmnopqrstuvwxyz"
     accepts = loaded({START: series(*(repeat(Text(letter), 0, 1) for letter in letters))})

@@ -2,7 +2,7 @@
 
 import sys
 from bisect import bisect_right
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Self
 
@@ -129,3 +129,27 @@ def repeat(part: Expression, least: int = 0, most: int | None = None) -> Express
     if (least, most) == (0, 1) and isinstance(part, Repeat) and part.least <= 1:
         return Repeat(part.part, 0, part.most)
     return Repeat(part, least, most)
+
+
+def leaves(expression: Expression) -> Iterator[Text | Characters | Name]:
+    match expression:
+        case Series(parts) | Choice(parts):
+            for part in parts:
+                yield from leaves(part)
+        case Repeat(part):
+            yield from leaves(part)
+        case _:
+            yield expression
+
+
+def replaced(expression: Expression, replacements: Mapping[Expression, Expression]) -> Expression:
+    if expression in replacements:
+        return replacements[expression]
+    match expression:
+        case Series(parts):
+            return series(*(replaced(part, replacements) for part in parts))
+        case Choice(options):
+            return choice(*(replaced(option, replacements) for option in options))
+        case Repeat(part, least, most):
+            return repeat(replaced(part, replacements), least, most)
+    return expression

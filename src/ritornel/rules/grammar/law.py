@@ -11,13 +11,14 @@ from ritornel.core.law import Expected, Law, Symbol
 from ritornel.core.predictor import Storable
 from ritornel.data.vocabulary import Vocabulary
 from ritornel.errors import InputError
+from ritornel.rules.export.expressions import leaves
 from ritornel.rules.export.gbnf import gbnf
 from ritornel.rules.export.lark import lark
 from ritornel.rules.grammar import wording
 from ritornel.rules.grammar.counts import GrammarCounts
 from ritornel.rules.grammar.learning import learned_habits
 from ritornel.rules.grammar.recogniser import Recogniser, Threads
-from ritornel.rules.grammar.syntax import CLOSING, Syntax, leaves
+from ritornel.rules.grammar.syntax import CLOSING, Syntax
 
 _SYMBOL_BITS = 6.0  # of a literal, a class or a name in a rule
 _NOTATIONS = {".lark": lark, ".gbnf": gbnf}

@@ -3,8 +3,16 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
-from ritornel.rules.export.expressions import Choice, Expression, Name, Repeat, Series, choice, repeat, series
-from ritornel.rules.grammar.syntax import BLANK, GAP, leaves
+from ritornel.rules.export.expressions import (
+    Choice,
+    Expression,
+    Name,
+    Repeat,
+    Series,
+    leaves,
+    replaced,
+)
+from ritornel.rules.grammar.syntax import BLANK, GAP
 
 _SHORTEST = 4  # symbols
 
@@ -35,16 +43,3 @@ def _parts(expression: Expression) -> Iterator[Expression]:
 
 def _length(expression: Expression) -> int:
     return sum(leaf not in (GAP, BLANK) for leaf in leaves(expression))
-
-
-def replaced(expression: Expression, replacements: Mapping[Expression, Expression]) -> Expression:
-    if expression in replacements:
-        return replacements[expression]
-    match expression:
-        case Series(parts):
-            return series(*(replaced(part, replacements) for part in parts))
-        case Choice(options):
-            return choice(*(replaced(option, replacements) for option in options))
-        case Repeat(part, least, most):
-            return repeat(replaced(part, replacements), least, most)
-    return expression

@@ -1,10 +1,10 @@
 """A learned grammar, and its stored form."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from ritornel.rules.export.expressions import Characters, Choice, Expression, Grammar, Name, Repeat, Series, Text
+from ritornel.rules.export.expressions import Grammar, Name, leaves
 from ritornel.rules.export.storage import restored, stored
 
 GAP = Name("gap")  # any blanks and comments
@@ -35,14 +35,3 @@ class Syntax:
         if not named.union(config["tokens"], config["brackets"]) <= rules.keys():
             raise ValueError("its grammar names a rule that it lacks")
         return cls(rules, config["tokens"], config["brackets"])
-
-
-def leaves(expression: Expression) -> Iterator[Text | Characters | Name]:
-    match expression:
-        case Series(parts) | Choice(parts):
-            for part in parts:
-                yield from leaves(part)
-        case Repeat(part):
-            yield from leaves(part)
-        case _:
-            yield expression

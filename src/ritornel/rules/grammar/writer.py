@@ -3,16 +3,28 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from ritornel.rules.export.expressions import NOTHING, START, Characters, Expression, Name, Text, choice, repeat, series
+from ritornel.rules.export.expressions import (
+    NOTHING,
+    START,
+    Characters,
+    Expression,
+    Name,
+    Text,
+    choice,
+    leaves,
+    repeat,
+    replaced,
+    series,
+)
 from ritornel.rules.grammar.classes import is_mark, is_operand
 from ritornel.rules.grammar.edges import Automata, Automaton, Edge
 from ritornel.rules.grammar.elimination import ENTRY, EXIT, eliminated
 from ritornel.rules.grammar.enclosures import COMMENT, TEXT
 from ritornel.rules.grammar.markup import ASIDE, OTHER_WORD, Markup, elements_of, other_words
 from ritornel.rules.grammar.nesting import Bracket, Element, Forest
-from ritornel.rules.grammar.phrases import replaced, with_phrases
+from ritornel.rules.grammar.phrases import with_phrases
 from ritornel.rules.grammar.spelling import enclosure_spellings, free_word, number_spelling, word_spelling
-from ritornel.rules.grammar.syntax import BLANK, CLOSING, GAP, LAST_COMMENT, OPENING, Syntax, leaves
+from ritornel.rules.grammar.syntax import BLANK, CLOSING, GAP, LAST_COMMENT, OPENING, Syntax
 from ritornel.rules.grammar.tokens import BLANKS, NUMBER, WORD, Symbol, Tokens
 
 _SMALLEST_NAMED = 3  # symbols in a choice that gets a rule of its own
