@@ -452,3 +452,15 @@ def test_a_series_or_a_list_of_strings_is_a_column(container):
 def test_mistyped_paths_are_not_taken_for_values(paths):
     with pytest.raises(InputError, match="no such file"):
         ritornel.train(paths)
+
+
+def test_samples_of_a_wide_pattern_are_like_its_values(tmp_path):
+    def address(rng):
+        query = rng.choice(["", f"?{word(rng)}={word(rng)}", f"#{word(rng)}"])
+        return f"https://{word(rng)}.org" + "".join(f"/{word(rng)}" for _ in range(rng.randint(0, 3))) + query
+
+    values = drawn(address)
+    trained(values).save(tmp_path / "model")
+    samples = ["".join(sample) for sample in ritornel.load(tmp_path / "model").generate(count=40, seed=0)]
+    assert [own for own in samples if not re.fullmatch(r"https://\w+\.org(/\w+)*(\?\w+=\w+|#\w+)?", own)] == []
+    assert len(set(samples) - set(values)) == 40

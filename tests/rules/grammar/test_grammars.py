@@ -223,7 +223,8 @@ def test_a_rich_language_keeps_its_frame():
 
     def run():
         pieces = [name(rng), name(rng), "12", *(f"{mark}{name(rng)}" for mark in "#.%+>~!@$^&=?")]
-        return " ".join(rng.choices(pieces, [30, 30, 10, 9, 9, *[0.7] * 11], k=rng.randint(1, 5)))
+        pieces.append("".join(rng.sample("#.%+>~!@$^&=?", 3)))
+        return " ".join(rng.choices(pieces, [30, 30, 10, 9, 9, *[0.7] * 11, 0.5], k=rng.randint(1, 5)))
 
     def sheet():
         blocks = ("".join(f"  {name(rng)}: {run()};\n" for _ in range(rng.randint(1, 4))) for _ in range(8))
@@ -231,6 +232,7 @@ def test_a_rich_language_keeps_its_frame():
 
     law = law_of([sheet() for _ in range(40)])
     assert all(keeps(law, sheet()) for _ in range(50))
+    assert keeps(law, "a { b: 1 / 2; c { d: e } }")
     assert not any(
         keeps(law, text) for text in ["just some words", "a { b c; }", "a { b: c; d }", "a { b: c; ", "a { : c; }"]
     )
@@ -336,6 +338,27 @@ def test_the_habits_of_arrays_are_no_law_and_only_the_own_quote_is_escaped():
     law = law_of([file() for _ in range(40)])
     assert all(keeps(law, text) for text in ['{"a":[[1,2],[3]]}', '[1,"x",{}]', '["\\n"]'])
     assert not keeps(law, """["it\\'s"]""")
+
+
+def test_a_bracket_of_a_list_may_be_empty_though_none_was():
+    rng = random.Random(0)
+
+    def entries(depth):
+        return {
+            name(rng): entries(depth + 1) if rng.random() < 0.3 - depth / 9 else 1 for _ in range(rng.randint(1, 6))
+        }
+
+    assert keeps(law_of([json.dumps(entries(0), indent=2) for _ in range(40)]), '{"a": {}}')
+
+
+def test_samples_have_only_the_usual_declaration(tmp_path):
+    def file(rng):
+        prologs = ['<?xml version="1.0"?>', '<?xml version="1.0" ?>\n<!DOCTYPE a SYSTEM "a.dtd">', "<!-- a b c -->"]
+        return rng.choice(prologs) + "\n" + element(rng) + "\n"
+
+    model = ritornel.train(folder_of(file, tmp_path), per_file=True, threads=1)
+    assert sum(is_valid(ElementTree.fromstring, "".join(own)) for own in model.generate(count=20, seed=0)) >= 19
+    assert model.check([list("<!DOCTYPE a [<!ENTITY d 'e'>]><a b='c'><?f?></a>")]).valid.all()
 
 
 def test_a_declaration_keeps_to_its_settings(xml):

@@ -11,6 +11,7 @@ import zlib
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -24,6 +25,7 @@ from ritornel.core.predictor import Arrays, Config, Storable
 from ritornel.data.vocabulary import END, Vocabulary
 from ritornel.rules.export.expressions import Characters, Name, Text
 from ritornel.rules.grammar.classes import damped
+from ritornel.rules.grammar.enclosures import STRING
 from ritornel.rules.grammar.habits import Habits
 from ritornel.rules.grammar.recogniser import UNKNOWN, Node, Read, Recogniser, Threads, may_end
 from ritornel.rules.grammar.syntax import GAP, OPENING, Syntax
@@ -45,6 +47,7 @@ _MOST_EXAMPLES = 2_000
 _CACHED_CELLS = 1 << 23
 
 Nodes = tuple[Node, ...]
+_BareStep = tuple[Nodes, str, int, int]  # a `_Step`, which is quicker to make
 _Place = tuple[Threads, str] | None  # with the latest keyword; None once the line has broken the grammar
 
 
@@ -74,7 +77,7 @@ def _key(*parts: Hashable) -> int:
 def _contexts(place: int, keyword: str, latest: str) -> list[int]:
     """The shortest first."""
     kind = "a" if latest.isalpha() else "0" if latest.isdigit() else latest
-    return [_key(place), _key(place, kind), _key(place, kind, keyword)]
+    return [_key(place), _key(place, keyword), _key(place, kind, keyword)]
 
 
 class GrammarCounts(Storable):
@@ -151,16 +154,30 @@ class GrammarCounts(Storable):
     def _steps_in(self, ids: np.ndarray) -> dict[_Step, int]:
         """A line counts up to its first break."""
         steps = []
+        outside = []  # the numbers of the steps before which no bracket is open
         place: _Place = self._recogniser.start, ""
         latest = END
         columns = ids.clip(max=len(self.vocabulary)).tolist()
         for symbol, column in zip(spelled(ids, self.vocabulary), columns, strict=True):
             after = self._after(place, symbol, column)
             if place and after and (symbol != END or may_end(place[0])):
+                if place[0][0][1] is None and len(place[0]) == 1:
+                    outside.append(len(steps))
                 steps.append((_nodes(place[0]), place[1], latest, column))
             place = after
             latest = column
+        if OPENING.name in self._recogniser.syntax.rules:
+            steps = [step for start, end in pairwise([*outside, None]) for step in self._unless_free(steps[start:end])]
         return {_Step(*step): times for step, times in Counter(steps).items()}
+
+    def _unless_free(self, steps: list[_BareStep]) -> list[_BareStep]:
+        """No steps for a declaration that has free names or strings. They mean something, and invented ones do not."""
+        tokens = set()
+        for nodes, _, _, column in steps:
+            tokens.add(self._parts(nodes, column)[2])
+            if OPENING in tokens:
+                return steps
+        return [] if tokens & {WORD, Name(STRING)} else steps
 
     def _after(self, place: _Place, symbol: Symbol, column: int) -> _Place:
         if symbol == END:
@@ -172,7 +189,8 @@ class GrammarCounts(Storable):
         if after is None:
             return None
         moves = self._moves_of(_nodes(threads))
-        return after, moves.keywords[moves.of_column[column]] or keyword
+        has_begun = " " if self._characters[column].isspace() else ""  # some things stand only at the very start
+        return after, moves.keywords[moves.of_column[column]] or keyword or has_begun
 
     def _parts(self, nodes: Nodes, column: int) -> tuple[int, int, Name | None]:
         """The keys of the place and of the move, and the token of the character."""
@@ -301,7 +319,8 @@ class GrammarCounts(Storable):
         chances = np.full(len(outcomes), 1 / len(outcomes))
         for context, doubt in zip(contexts, doubts, strict=True):
             followers = self._followers.get(context, {})
-            chances = doubt * chances + [followers.get(outcome, 0) for outcome in outcomes]
+            trusted = min(1, sum(followers.values()) or 1)  # what was seldom reached still shows how to go on from it
+            chances = trusted * doubt * chances + [followers.get(outcome, 0) for outcome in outcomes]
             chances /= chances.sum()
         return chances
 

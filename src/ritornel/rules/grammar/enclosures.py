@@ -78,6 +78,10 @@ def find_enclosures(texts: Sequence[str]) -> list[Enclosure]:
                 best_gain = gain
         if best is None:
             chosen += [own for own in candidates if own not in chosen and _is_between_tags(own, texts)]
+            if any(_is_between_tags(own, texts) for own in chosen):  # within tags, a quotation mark has no other use
+                quoted = [own for own in chosen if own.kind == STRING]
+                unseen = [quote for quote in "\"'" if all(own.opener != quote for own in quoted)]
+                chosen += [replace(own, opener=quote, closer=quote) for own in quoted[:1] for quote in unseen]
             return in_order([_with_whole_opener(own, texts) for own in chosen])
         chosen.append(best[0])
         outside = best[1]

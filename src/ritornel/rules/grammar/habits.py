@@ -1,9 +1,9 @@
 """What lines usually look like, for samples. A rule is wider than its data on purpose, and samples should not be.
 
 Each token of a sample is drawn from those that followed the same context in the examples. A context is the bracket and
-where that stands, the last keywords and the marks since, and the last few tokens, of which a closed bracket is one. So a
-sample passes from one example to another at each bracket, and wherever two have long agreed. Names, numbers and strings
-are then given a shape that they had between the same neighbours, and are spelled anew.
+where that stands, the last keywords and the marks since, and the last few tokens, of which a closed bracket is one. So
+a sample passes from one example to another at each bracket, and wherever two have long agreed. Names, numbers and
+strings are then given a shape that they had between the same neighbours, and are spelled anew.
 """
 
 import re

@@ -106,27 +106,29 @@ def open_markup(automata: Automata, forest: Forest, markup: Markup, anything: Se
     for (rule, part), automaton in automata.items():
         symbols = [symbol for edge in automaton.edges.values() for symbol, _ in edge.uses]
         if part == CONTENT:
-            automata[rule, part] = _any_number_of([*symbols, rule, Name(TEXT)])
+            automata[rule, part] = _any_number_of([*symbols, rule, Name(TEXT), *forest.declarations])
         elif rule in elements:
             automaton.final.append(0)
         elif rule in markup.first_words:
             automata[rule, part] = _with_settings(markup.first_words[rule], markup, inside, _closing_mark(automaton))
         elif rule in forest.declarations:
-            automata[rule, part] = _closed({(0, 1): Edge([WORD]), (1, 1): Edge(inside)}, [1], _closing_mark(automaton))
+            edges = {(0, 1): Edge([WORD]), (1, 1): Edge([*inside, rule])}
+            automata[rule, part] = _closed(edges, [1], _closing_mark(automaton))
         elif rule == Name(START):
-            automata[rule, part] = _among_declarations(automaton, forest.declarations)
+            automata[rule, part] = _among_declarations(automaton, forest)
         else:
             has_declarations = any(symbol in forest.declarations for symbol in symbols)
             automata[rule, part] = _any_number_of([*symbols, *forest.declarations] if has_declarations else inside)
 
 
-def _among_declarations(outermost: Automaton, declarations: list[Name]) -> Automaton:
+def _among_declarations(outermost: Automaton, forest: Forest) -> Automaton:
     """If each file is one element and some declarations, those may stand anywhere."""
-    edges = [edge for edge in outermost.edges.values() if any(own not in declarations for own, _ in edge.uses)]
-    if len(edges) != 1 or max(edges[0].uses.values()) > 1 or not declarations:
+    declarations: list[Symbol] = [*forest.declarations]
+    roots = [[item.symbol for item in items if item.symbol not in declarations] for items in forest.examples]
+    if any(len(own) != 1 for own in roots) or not declarations:
         return outermost
-    roots = [symbol for symbol in edges[0].symbols if symbol not in declarations]
-    return Automaton({(0, 0): Edge([*declarations]), (0, 1): Edge(roots), (1, 1): Edge([*declarations])}, final=[1])
+    root = Edge([symbol for (symbol,) in roots])
+    return Automaton({(0, 0): Edge(declarations), (0, 1): root, (1, 1): Edge(declarations)}, final=[1])
 
 
 def _any_number_of(symbols: list[Symbol]) -> Automaton:
