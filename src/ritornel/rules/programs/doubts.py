@@ -6,10 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Self
 
 from ritornel.options import Options
+from ritornel.rules.programs.coincidence import may_be_a_coincidence
 from ritornel.rules.programs.concatenation import in_turn
 from ritornel.rules.programs.examples import Examples
-from ritornel.rules.programs.language import Column, Program, branches
-from ritornel.rules.programs.settings import SETTINGS
+from ritornel.rules.programs.language import Column, Program
+from ritornel.rules.programs.primitives import READERS
 from ritornel.rules.programs.shapes import Detail, Shapes, Trait
 
 SET_ASIDE = "this example was set aside as a slip"
@@ -21,18 +22,9 @@ RIVAL_GIVES = "another program fits the examples as well, and gives "
 DISPUTED = RIVAL_GIVES + "something else"
 COINCIDENCE = "the examples are too few or too alike to rule out a coincidence"
 
-_READERS = "read_date", "read_month", "read_period", "read_time", "read_duration", "read_bare_time", "read_number"
 _INPUT_TRAITS: tuple[Trait, ...] = "start", "digits"  # inputs vary more than targets, in ways that do not matter
 #: A checksum this short is shared by countless texts, so it does not give a row away.
 _CHECKSUM_VALUES = 1 << 24
-#: A program is trusted if it costs at most so much, and this share of spelling out the targets.
-_TRUSTED_COST = 6
-_TRUSTED_SHARE = 0.4
-#: One with conditions may cost so much beside its constants, and so much more for each example.
-_TRUSTED_LOGIC = 12
-_LOGIC_PER_EXAMPLE = 2
-_ACCIDENTS = frozenset({"repeat", "remainder", "position", "sort", "rotate", "shared", "others", "distinct", "groups"})
-_EXAMPLES_PER_CONDITION = 5
 
 
 class Grounds(Options):
@@ -60,10 +52,11 @@ class Grounds(Options):
             return cls(slips=slips)
         fitted = examples.only([row for row in range(len(examples)) if row not in missed])
         # A program that reads dates or numbers does not depend on how many digits they have.
-        finest: Detail = "layout" if any(part.operation in _READERS for part in program.parts()) else "lengths"
+        finest: Detail = "layout" if any(part.operation in READERS for part in program.parts()) else "lengths"
+        copies = {part.parameter for part in _outside_readers(program) if part.operation == "input"}
         return cls(
             inputs={
-                str(number): Shapes.of(fitted.inputs[number], finest, _INPUT_TRAITS)
+                str(number): Shapes.of(fitted.inputs[number], "lengths" if number in copies else finest, _INPUT_TRAITS)
                 for number in inputs_read(program, examples)
             },
             targets=Shapes.of(fitted.targets, finest),
@@ -103,6 +96,13 @@ class Grounds(Options):
             yield SET_ASIDE, [row for row, checksum in enumerate(checksums(inputs)) if checksum in self.slips]
 
 
+def _outside_readers(program: Program) -> Iterator[Program]:
+    if program.operation not in READERS:
+        yield program
+        for argument in program.arguments:
+            yield from _outside_readers(argument)
+
+
 def _texts(inputs: Sequence[Column]) -> Iterator[str]:
     """Each row's cells together, in small letters."""
     return (" ".join(map(str, cells)).lower() for cells in zip(*inputs, strict=True))
@@ -123,45 +123,3 @@ def inputs_read(program: Program, examples: Examples) -> list[int]:
     names = {part.parameter for part in program.parts() if part.operation == "input"}
     numbers = list(range(len(examples.inputs)))
     return [number for number in numbers if number in names] or numbers
-
-
-def _fits_anything(part: Program) -> bool:
-    """A table, a list of values, or a number that a text merely happens to give, can be made to fit a few examples."""
-    if part.operation == "contains":
-        return part.arguments[0].operation == "constant"
-    if part.operation == "lookup":  # a table of the search's own has no cost
-        return part.arguments[1].cost > 0
-    return part.operation in _ACCIDENTS
-
-
-def _other_than_padding(program: Program) -> Iterator[Program]:
-    if program.operation == "repeat" and program.arguments[1].operation == "subtract":
-        return
-    yield program
-    for argument in program.arguments:
-        yield from _other_than_padding(argument)
-
-
-def _logic_cost(program: Program) -> float:
-    """Its cost without that of its constants and tables."""
-    return program.cost - sum(part.cost for part in program.parts() if part.operation in ("constant", "table"))
-
-
-def may_be_a_coincidence(program: Program, examples: Examples) -> bool:
-    """Among very many programs, a long one can be found for almost any few examples."""
-    if len(set(zip(*examples.inputs, strict=True))) < 2:
-        return True
-    if program.operation == "constant":  # as the first rows of any sorted table would suggest
-        return True
-    few_texts = len(examples) < SETTINGS.fewest_for_table and examples.kinds[-1] == "t"
-    if few_texts and any(map(_fits_anything, _other_than_padding(program))):
-        return True
-    # Conditions inside a program can patch up one item after another.
-    inner_conditions = sum(part.operation == "if" for _, then in branches(program) for part in then.parts())
-    if inner_conditions > 1 and len(examples) < _EXAMPLES_PER_CONDITION * inner_conditions:
-        return True
-    # The branches for lists are so alike that a row bears out little more than the test, however long its target is.
-    branches_on_lists = program.operation == "if" and examples.kinds[-1] != "t"
-    if branches_on_lists and _logic_cost(program) > _TRUSTED_LOGIC + _LOGIC_PER_EXAMPLE * len(examples):
-        return True
-    return program.cost > _TRUSTED_COST + _TRUSTED_SHARE * examples.evidence

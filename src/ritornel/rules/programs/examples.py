@@ -37,6 +37,10 @@ class Examples:
         inputs = [[column[row] for row in rows] for column in self.inputs]
         return Examples(inputs, [self.targets[row] for row in rows], self.kinds)
 
+    def distinct(self) -> "Examples":
+        rows = zip(*self.inputs, self.targets, strict=True)
+        return self.only(list({cells: row for row, cells in enumerate(rows)}.values()))
+
     def missed(self, program: Program) -> list[int]:
         """The rows that it gets wrong."""
         (found,) = outputs([program], self.inputs)

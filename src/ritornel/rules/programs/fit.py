@@ -17,7 +17,8 @@ from ritornel.fitting.job import FINISHED, TIME_LIMIT, Job
 from ritornel.options import Options
 from ritornel.rules.mealy.programs import machine_in, mealy_headline, mealy_programs, transition_uses
 from ritornel.rules.programs.cells import answered, as_cells, cell_type, is_blank, kind_of, target_values, values
-from ritornel.rules.programs.doubts import Grounds, inputs_read, may_be_a_coincidence
+from ritornel.rules.programs.coincidence import may_be_a_coincidence
+from ritornel.rules.programs.doubts import Grounds, inputs_read
 from ritornel.rules.programs.effort import Meter
 from ritornel.rules.programs.examples import Examples
 from ritornel.rules.programs.language import Column, Program, branches, outputs

@@ -12,7 +12,7 @@ from ritornel.rules.programs.language import Program, call, constant
 from ritornel.rules.programs.settings import SETTINGS
 
 _Change = Callable[[Program], Program]  # of one part
-_DEAREST_NUMBER = 5  # enough to read a number, round it and write it
+_DEAREST_PIECE = 5  # enough to read a number, round it and write it, or to cut at two marks
 _CUTS = "before", "after"
 _OTHER_ORDER = {"mdy": "dmy", "dmy": "mdy"}
 _CLOSING_MARKS = frozenset(")]}>/\\.;%")
@@ -53,19 +53,21 @@ def _everywhere(change: _Change, program: Program) -> Program:
 
 
 def _computed(program: Program, examples: Examples) -> Program:
-    """A constant with its number made from the input. The first rows of a sorted table often share a decade."""
-    number = re.search("[0-9]+", program.parameter) if examples.kinds[-1] == "t" else None
-    if not number or not int(number[0]) or examples.missed(program):
+    """A constant, or its number, made from the input. The first rows of a sorted table may share a town or a decade."""
+    if examples.kinds[-1] != "t" or examples.missed(program):
         return program
+    text = program.parameter
     sample = examples.only(range(min(len(examples), SETTINGS.sample)))
     proposed = sample.bank(list(range(len(sample))), (), Meter()).proposed
-    pieces = [piece for column, piece in proposed if set(column) == {number[0]} and piece.cost <= _DEAREST_NUMBER]
-    if not pieces:
-        return program
-    before, after = program.parameter[: number.start()], program.parameter[number.end() :]
-    parts = [constant(before), min(pieces, key=lambda piece: piece.cost), constant(after)]
-    computed = replace(concat([part for part in parts if part.parameter != ""]), twins=(program,))
-    return program if examples.missed(computed) else computed
+    for wanted in text, *re.findall("[0-9]+", text)[:1]:
+        pieces = [piece for column, piece in proposed if set(column) == {wanted} and piece.cost <= _DEAREST_PIECE]
+        if pieces and wanted.strip("0"):
+            before, _, after = text.partition(wanted)
+            parts = [constant(before), min(pieces, key=lambda piece: piece.cost), constant(after)]
+            computed = concat([part for part in parts if part.parameter != ""])
+            if not examples.missed(computed):
+                return replace(computed, twins=(program, *computed.twins))
+    return program
 
 
 def _whole_words(part: Program) -> Program:

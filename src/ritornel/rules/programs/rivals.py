@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
+from ritornel.rules.programs.coincidence import accidents
 from ritornel.rules.programs.examples import Examples
 from ritornel.rules.programs.language import Column, Program, TooLongError, outputs, shared_parts
 from ritornel.rules.programs.primitives.limits import Value
@@ -18,6 +19,8 @@ _RENUMBERINGS = 150  # probes with other numbers, over all the examples
 _CHANGED_PARTS = 12  # of each example
 _TRIMMINGS = frozenset({"take", "drop", "before", "after", "trim", "without", "replace", "others", "distinct", "keep"})
 _NUMBER = re.compile(r"[0-9]+")
+_CLOCK = re.compile("[0-9]{1,2}:[0-9]{2}")
+_TELLING_TIMES = "00:05", "11:59", "23:59"  # at which clocks differ, and a rounding or a shift changes the day
 
 
 def with_rivals(
@@ -41,7 +44,7 @@ def with_rivals(
                     found.setdefault(tuple(as_cells(outputs([variant], probes)[0])), variant)
         return found
 
-    fitting = behaviours(_variants(program), missed.__eq__)
+    fitting = behaviours(_credible(_variants(program), program, examples), missed.__eq__)
     if not fitting:
         return [program]
     real = len(unfilled[0])
@@ -51,6 +54,14 @@ def with_rivals(
     candidates = behaviours(simpler, lambda rows: len(rows) <= len(missed) + 1) | fitting
     others = [behaviour for behaviour in candidates if _disputed(best, behaviour)]
     return [candidates[behaviour] for behaviour in (best, *_widest(best, others, real))]
+
+
+def _credible(variants: Iterable[Program], program: Program, examples: Examples) -> Iterable[Program]:
+    """Nobody means the variants that lean on more accidents than the program does."""
+    if examples.kinds[-1] != "t":
+        return variants
+    own = accidents(program)
+    return (variant for variant in variants if accidents(variant) <= own)
 
 
 def _widest(best: Column, others: list[Column], real: int) -> list[Column]:
@@ -105,7 +116,7 @@ def _probes(cells: Column) -> Column:
 def _with_a_part_changed(cell: str) -> list[str]:
     """With one word or mark left out, or said twice. A mark that is said twice has a word between."""
     tokens = re.findall(r"\w+|\W", cell)
-    changed = [cell.upper(), cell.lower()]
+    changed = [cell.upper(), cell.lower(), *(_CLOCK.sub(time, cell) for time in _TELLING_TIMES)]
     for place in range(0, len(tokens), len(tokens) // _CHANGED_PARTS + 1):
         before = "".join(tokens[:place])
         after = "".join(tokens[place + 1 :])

@@ -19,6 +19,8 @@ _STEPS_PER_CHECK = 10  # of a program against one example
 @uncollected()
 def shortest(examples: Examples, skills: tuple[Skill, ...], meter: Meter) -> Program | None:
     """The program that costs least together with the examples that it misses, if it is shorter than the targets."""
+    if len(examples) < SETTINGS.fewest_to_doubt:  # with no slip to outvote, a repeated example shows nothing new
+        examples = examples.distinct()
     filled = [row for row, cells in enumerate(zip(*examples.inputs, examples.targets, strict=True)) if any(cells)]
     if not filled or len(filled) == len(examples) or set(examples.kinds) != {"t"}:
         return _search(examples, skills, meter)

@@ -14,7 +14,7 @@ _LONGEST_QUOTE = 60  # characters or items
 #: The fields of a date's pattern that a spreadsheet does not have.
 _RARE_FIELDS = {
     "w": "the ISO week",
-    "gggg": "its year",
+    "gggg": "the year of the ISO week",
     "W": "the week of the month",
     "DD": "the weekday in two letters",
     "b": "the half of the year",

@@ -199,6 +199,9 @@ PRIMITIVES = {
     "made_of": Primitive(texts.made_of, "{0} is made of {1}"),
 }
 
+#: Those that read a text as a date, a time or a number.
+READERS = frozenset(name for name in PRIMITIVES if name.startswith("read_"))
+
 #: Each makes one list of a sequence and of what the loop's body gave for each item.
 LOOPS = {
     "each": Primitive(sequences.each, "for each {2} of {0}: {1}"),

@@ -53,6 +53,12 @@ _FIELDS = (
         "j": Field("day of the year", 2),
     }
 )
+#: Fields that are likelier where the targets show a week: in some way, after a W, and in full as in ISO 8601.
+_WEEK_FIELDS = {
+    r"(?i)(?:^|[^a-z])(?:week|wk|[ck]?w)\W?[0-9]": {"gggg": Field("year", 1)},
+    "W[0-9]{2}": {"ww": Field("week", 1.3)},
+    "[0-9]{4}-?W[0-9]{2}": {"gggg": Field("year", 0.3)},
+}
 _MIXED = 3  # the cost of two orders in one column
 _SHIFT = 3.5  # the cost of a number of days or months that was read off a target
 #: The days from which numbers count: those of a spreadsheet, and the seconds of Unix.
@@ -116,7 +122,7 @@ def date_pieces(
     if not (dates or periods or partial or counted):
         return
     spellings = [*SPELLINGS, *languages.spellings(targets.column)]
-    writer = Writer("write_date", _FIELDS, _style, targets, spellings)
+    writer = Writer("write_date", _FIELDS | _week_fields(targets), _style, targets, spellings)
     for date in dates:
         yield from _changed_pieces(date, list(_carried(date, inputs, times, targets)), writer, targets)
     for date in counted:
@@ -129,6 +135,14 @@ def date_pieces(
             yield from _changed_pieces(period, [], writer, targets)
     for date, fields in partial:
         yield from Writer("write_date", fields, _style, targets, spellings).pieces(date)
+
+
+def _week_fields(targets: Targets) -> dict[str, Field]:
+    fields: dict[str, Field] = {}
+    for notation, likelier in _WEEK_FIELDS.items():
+        if targets.enough(re.search(notation, target) for target in targets.column):
+            fields |= likelier
+    return fields
 
 
 def _partial(texts: Sequence[Found]) -> Iterator[tuple[Found, dict[str, Field]]]:
@@ -186,7 +200,8 @@ def _carried(date: Found, inputs: Sequence[Found], times: Sequence[Found], targe
     _, likeliest = max(clocks, key=lambda time: (targets.covered(time[0]), -time[1].cost))
     writing = next(part for part in likeliest.parts() if part.operation == "write_time")
     time = writing.arguments[0]
-    if time.operation in ("add_minutes", "round_time", "round_seconds", "add", "subtract"):
+    is_rounded = time.operation in ("round_time", "round_seconds") and time.arguments[1].parameter != "down"
+    if is_rounded or time.operation in ("add_minutes", "add", "subtract"):
         seconds = Run({text.parameter: column for column, text in inputs}.__getitem__, len(date[0]))(time)
         days = step("divide", -time.cost, (seconds, time), DAY)
         yield step("add_days", -READING, date, days)

@@ -55,7 +55,7 @@ def decimal_pieces(texts: Sequence[Found], targets: Targets) -> Iterator[Found]:
 def _points(texts: Sequence[Found]) -> dict[str, float]:
     """The decimal points that the inputs may have, with their costs."""
     cells = " | ".join(cell or "" for column, _ in texts for cell in column)
-    if not re.search(f"[0-9][{GROUP_MARKS[',']}][0-9]{{3}}|[0-9],[0-9]", cells):
+    if not re.search(f"[0-9][{GROUP_MARKS[',']}][0-9]{{3}}(?![0-9])|[0-9],[0-9]", cells):
         return {".": 0}
     only_a_point = re.search(r"[0-9],[0-9]{1,2}(?![0-9,])", cells)
     return {".": UNUSUAL, ",": 0} if only_a_point else {".": 0, ",": UNUSUAL}

@@ -14,6 +14,9 @@ from ritornel.rules.programs.proposals.pieces import TIE, UNUSUAL, Targets, step
 
 _TOKEN = re.compile(r"[^\W_]+|[\W_]")
 _ENTITY = re.compile("&#?[a-zA-Z0-9]+;")
+_SEPARATOR = re.compile(r" ?(?:[,;|\t/\\]|\r?\n) ?| - ")
+_FIELD = 2.3  # the cost of the second field: a little less than that of the second word
+_BRACKETS = "()", "[]", "{}", '""', "“”"
 _CUT = 1.8  # the cost of cutting at the first or the last occurrence of a mark: a little less than taking a word
 _RUN = 2.4  # the same at a run of digits or letters: a little more than at a space
 _WITH_MARKS = 1  # more, for what stops short of the run, and so takes in the marks beside it
@@ -34,6 +37,8 @@ def substring_pieces(text: Found, targets: Targets) -> Iterator[Found]:
         for start, end in _copied(cell, targets.column[row]):
             for piece in (
                 *_as_word(text, row, cell[start:end]),
+                *_as_field(text, row, start, end),
+                *_in_brackets(text, row, start, end),
                 *_by_shape(text, cell[start:end]),
                 *_cut_out(text, row, start, end),
             ):
@@ -65,6 +70,25 @@ def _as_word(text: Found, row: int, stretch: str) -> Iterator[Found]:
     for index in (index for index, word in enumerate(own) if word == stretch):
         place = min(index + 1, index - len(own), key=abs)
         yield step("item", 1 + UNUSUAL * (abs(place) - 1), words, place)
+
+
+def _as_field(text: Found, row: int, start: int, end: int) -> Iterator[Found]:
+    """By its place among the fields, if the same separator stands on both sides. A field may have several words."""
+    cell = text[0][row]
+    separator = _SEPARATOR.match(cell, end)
+    if separator and cell.endswith(separator[0], 0, start):
+        fields = step("split", 0, text, separator[0])
+        for place in cell.count(separator[0], 0, start) + 1, -cell.count(separator[0], end) - 1:
+            yield step("item", _FIELD + _FURTHER * (abs(place) - 2) + (TIE if place < 0 else 0), fields, place)
+
+
+def _in_brackets(text: Found, row: int, start: int, end: int) -> Iterator[Found]:
+    """Between a bracket and its partner, which cost as one mark."""
+    cell = text[0][row]
+    pair = cell[start - 1 : start] + cell[end : end + 1]
+    if pair in _BRACKETS:
+        for rest in _cuts("after", text, row, start, [pair[0]]):
+            yield step("before", TIE, rest, pair[1], 1)
 
 
 def _by_shape(text: Found, stretch: str) -> Iterator[Found]:

@@ -47,8 +47,10 @@ _LESSER_FIELDS = *_HOURS, *_MINUTES, *_SECONDS
 #: What may follow the first field of a duration.
 _IN_TURN = {"[d]": (_HOURS, _MINUTES, _SECONDS), "[h]": (_MINUTES, _SECONDS), "[m]": (_SECONDS,)}
 _IN_TURN |= {"[hh]": _IN_TURN["[h]"], "[mm]": _IN_TURN["[m]"]}
-#: What a target has if it shows a time or a duration.
-_SHOWS_A_TIME = re.compile(r"[0-9]:[0-9]{2}|[0-9] ?(?:[ap]m|h|hrs?|hours?|m|mins?|minutes?)(?![a-z])", re.IGNORECASE)
+#: What a target has if it shows a time, a duration, or an angle in degrees and minutes.
+_SHOWS_A_TIME = re.compile(
+    r"[0-9]:[0-9]{2}|[0-9] ?(?:[ap]m|h|hrs?|hours?|m|mins?|minutes?)(?![a-z])|[0-9]° ?[0-9]+['′]", re.IGNORECASE
+)
 _BARE_CLOCK = "([0-9]{1,2})(?:[:.h]?([0-5][0-9]))?"
 _BARE_RANGE = re.compile(f"(?<![0-9:]){_BARE_CLOCK} ?(?:[-–]|to|and) ?{_BARE_CLOCK}(?![0-9:])")
 #: In seconds, the likeliest first.

@@ -19,6 +19,7 @@ _FEW_VARIABLES = 2  # more are most often one list, which its marks have cut up
 _MANY_VARIABLES = 4  # beyond this, those in the middle are surely items of such a list
 _MOST_PHRASES = 2  # variables whose first and last words, and whose mentions, a search starts from
 _MOST_LETTERS, _MOST_CONNECTIVES = 2, 4  # of the wording, as constants
+_FEWEST_FOR_A_STORY = 3  # connectives, with which the variables hold whole sentences, and each kind may be counted
 
 # A word inside the variables is part of the wording if, of so many examples,
 _WORDING_EXAMPLES = 12
@@ -108,7 +109,11 @@ def bank_for(template: Template, examples: list[Example], skills: list[Skill]) -
     texts = list(slots)
     for words in contents[:_MOST_PHRASES]:
         texts += [Program("item", (words, constant(end)), None, words.cost) for end in (1, -1)]
+    texts += _neighbours(template, examples, fixed_words)
     numbers = [Program("number", (text,), None, text.cost) for text in texts]
+    if len(connectives) >= _FEWEST_FOR_A_STORY:
+        heard = _words(variable("heard"), 0)
+        numbers += [Program("count", (heard, constant(word)), None, _LIKELY) for word in connectives + fixed_words]
     letters = [word for word in fixed_words if len(word) == 1]
     for word in (*letters[:_MOST_LETTERS], *connectives[:_MOST_CONNECTIVES]):
         texts.append(constant(word, _POSSIBLE))
@@ -120,6 +125,19 @@ def bank_for(template: Template, examples: list[Example], skills: list[Skill]) -
     recurring = constants([("t", run(slot)) for slot in slots])
     leaves += [(kind, leaf) for kind, leaf in recurring if leaf.cost <= _UNLIKELY]
     return Bank(run, leaves, _relevant(skills, template.fillers(examples[0].heard)))
+
+
+def _neighbours(template: Template, examples: list[Example], fixed_words: tuple[str, ...]) -> list[Program]:
+    """Where the first variable comes again in a message, the words on either side may be what it is linked with."""
+    if len(template.kinds) < 2:
+        return []
+    if any(one.tokens.items.count(template.fillers(one.heard)[0]) < 2 for one in examples[:2]):
+        return []
+    found = []
+    for side, nearest in ("before", -1), ("after", 1):
+        stretch = Program(side, (variable("heard"), variable(0), constant(-1)))
+        found.append(Program("item", (_words(stretch, 0, fixed_words), constant(nearest)), None, _UNLIKELY))
+    return found
 
 
 def _connectives(template: Template, examples: list[Example]) -> tuple[str, ...]:
