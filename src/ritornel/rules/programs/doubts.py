@@ -23,6 +23,7 @@ DISPUTED = RIVAL_GIVES + "something else"
 COINCIDENCE = "the examples are too few or too alike to rule out a coincidence"
 
 _INPUT_TRAITS: tuple[Trait, ...] = "start", "digits"  # inputs vary more than targets, in ways that do not matter
+_JOINING = "input", "constant", "concat", "upper", "lower", "proper"
 #: A checksum this short is shared by countless texts, so it does not give a row away.
 _CHECKSUM_VALUES = 1 << 24
 
@@ -59,7 +60,7 @@ class Grounds(Options):
                 str(number): Shapes.of(fitted.inputs[number], "lengths" if number in copies else finest, _INPUT_TRAITS)
                 for number in inputs_read(program, examples)
             },
-            targets=Shapes.of(fitted.targets, finest),
+            targets=None if _only_joins(program) else Shapes.of(fitted.targets, finest),
             slips=slips,
             copied=_copied_words(program, fitted),
             coincidence=may_be_a_coincidence(program, fitted),
@@ -94,6 +95,11 @@ class Grounds(Options):
         yield BLANK_INPUT, blank
         if self.slips:
             yield SET_ASIDE, [row for row, checksum in enumerate(checksums(inputs)) if checksum in self.slips]
+
+
+def _only_joins(program: Program) -> bool:
+    """Then an answer's shape follows from those of the inputs, which are judged already."""
+    return all(part.operation in _JOINING for part in program.parts())
 
 
 def _outside_readers(program: Program) -> Iterator[Program]:
