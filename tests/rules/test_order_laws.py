@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import math
 import random
 
 import pandas as pd
@@ -12,9 +13,11 @@ from tracing import damaged, finding, found, keeps, reason, slipped
 import ritornel
 from ritornel.core.family import Structure
 from ritornel.core.law import spelled
+from ritornel.core.rule import Rule
 from ritornel.fitting.job import Job
 from ritornel.rules.chooser import find_rule
 from ritornel.rules.order.law import OrderLaw
+from ritornel.rules.restricting import restricted
 
 
 def interleaved(rng, parts):
@@ -239,3 +242,19 @@ def test_too_many_activities_are_named_as_the_cause_but_not_in_prose(activities,
     lines = [[f"task{rng.randrange(activities)}" for _ in range(20)] for _ in range(200)]
     find_rule(Job(Structure(), {}, corpus_of(lines)), kinds=["order", "count"])
     assert caplog.text.count("at most 128 activities") == warnings
+
+
+def test_counts_weigh_an_activity_by_how_often_it_was_taken_where_allowed():
+    """After `wait`, `leave` is taken nine times in ten once it may be, which is seldom."""
+    rng = random.Random(0)
+
+    def case():
+        before = ["wait"] * rng.randint(5, 15)
+        after = ["wait"] * (1 + int(rng.expovariate(math.log(10))))
+        return [*before, "permit", *after, "leave"]
+
+    lines = [case() for _ in range(200)]
+    law, corpus = found("order", lines), corpus_of(lines)
+    model = ritornel.Model(restricted(Rule([law]), law.counts(corpus), corpus))
+    scores = model.score([["wait"] * 8 + ["permit", "wait", "leave"]])
+    assert 2 ** -scores.surprisal[scores.symbol == "leave"].item() == pytest.approx(0.9, abs=0.06)

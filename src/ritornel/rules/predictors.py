@@ -36,8 +36,10 @@ _ENOUGH_FOR_AN_AUTOMATON = 3_000  # symbols
 # Symbols. An automaton then gains far more from all of the data than a trial shows, so any sure gain counts.
 _MUCH_DATA = 40_000
 # Shares of the counts' bits that a quick look must save, for any other predictor to be tried. In little data that could
-# only be the network, which first has to learn all that the counts know.
+# only be the network, which first has to learn all that the counts know. Up to much data, it takes ten times as long as
+# the search for the rule, and must promise something that is worth the wait.
 _HEADROOM = 0.01
+_HEADROOM_FOR_A_NETWORK = 0.05
 _HEADROOM_IN_LITTLE_DATA = 0.15
 _INTERPRETED_CELLS = 20_000  # symbols times vocabulary, up to which PPM is done before Numba would have started
 _SURE_GAIN = 1e-4  # a share of the bits; less is rounding
@@ -141,7 +143,10 @@ class _SymbolChoice(_Choice):
     def _leaves_headroom(self, counts: Storable) -> bool:
         if self._much_data and not self.rule.has_memory:
             return True
-        return leaves_headroom(counts, self._trial, _HEADROOM_IN_LITTLE_DATA if self._little_data else _HEADROOM)
+        if self._little_data:
+            return leaves_headroom(counts, self._trial, _HEADROOM_IN_LITTLE_DATA)
+        margin = _HEADROOM_FOR_A_NETWORK if self.network and not self._much_data else _HEADROOM
+        return leaves_headroom(counts, self._trial, margin)
 
     @property
     def _little_data(self) -> bool:
