@@ -8,8 +8,9 @@ from dataclasses import replace
 import numpy as np
 
 from ritornel.core.corpus import Corpus
+from ritornel.core.rule import Rule
 from ritornel.data.vocabulary import END
-from ritornel.fitting.job import TIME_LIMIT, Job
+from ritornel.fitting.job import Job
 from ritornel.rules.automaton.law import unfolded
 from ritornel.rules.evidence import evidence_in
 from ritornel.rules.finding import Finding
@@ -27,6 +28,8 @@ from ritornel.rules.machine.settings import MachineSettings
 _SMALL_ALPHABET = 12  # beyond it, a search whose first round shows nothing is given up
 _PROMISING = 0.85  # the share of the loss that such a round may leave
 _SIDE_ROUNDS = 2  # for each label, to see which of the two has the shorter rule
+_TRIAL_ROUNDS = 2  # after which a machine must say something that the known laws do not
+_NEWS_BITS = 0.5  # a line. A memory that is needed at all decides at least where a line ends
 _FURTHER_ROUNDS = 4  # from a machine that was found on a part of the data
 _CLEAN_ROUNDS = 2  # without the damaged sequences
 
@@ -85,8 +88,13 @@ def _annealed(job: Job, start: Finding | None) -> Finding | None:
                 _run(search, pool, job, min(settings.rounds, _SIDE_ROUNDS), _SIDE_ROUNDS)
         label = min(searches, key=lambda label: searches[label].loss())
         rounds = settings.rounds if earlier is None else min(settings.rounds, _FURTHER_ROUNDS)
-        _run(searches[label], pool, job, rounds, settings.patience)
         brackets = bracket_machine(corpus) if label is None else None
+        if label is None and start is None and job.rule and job.rule.laws and "rounds" not in job.settings:
+            _run(searches[label], pool, job, _TRIAL_ROUNDS, settings.patience)
+            rounds -= _TRIAL_ROUNDS
+            if not _has_news(searches[label], job.rule):
+                return None if brackets is None else Finding(brackets)
+        _run(searches[label], pool, job, rounds, settings.patience)
         if _is_given_up(searches[label], job):
             return None if brackets is None else Finding(brackets)
         law, rejected = _polished_law(searches[label], corpus)
@@ -104,7 +112,18 @@ def _plainest(law: MachineLaw, label: str | None, job: Job) -> Finding:
     corpus = job.training
     if _has_open_names(law, corpus) or (job.reading.continuous and law.has_memory):
         return Finding(law, label)
-    return Finding(unfolded(law, corpus.vocabulary, ends=END in corpus.ids) or law, label)
+    automaton = unfolded(law, corpus.vocabulary, ends=END in corpus.ids)
+    return Finding(automaton or replace(law, closed=job.reading.symbol is not None), label)
+
+
+def _has_news(search: MachineSearch, known: Rule) -> bool:
+    """Otherwise it would only say their content in fewer bits, as by keeping the last symbol on a stack."""
+    corpus = search.corpus
+    law, _ = _law_of(search.best, search.classes, corpus)
+    evidence = evidence_in(corpus)
+    others = [Finding(own) for own in known.laws]
+    gain = evidence.bits([*others, Finding(law)]) - evidence.bits(others)
+    return law.compares_names or gain > min(law.bits, _NEWS_BITS * len(corpus))
 
 
 def _implies(law: MachineLaw, other: MachineLaw, corpus: Corpus) -> bool:
@@ -140,7 +159,6 @@ def _run(search: MachineSearch, pool: Executor, job: Job, rounds: int, patience:
         if (idle and _is_complete(search)) or _is_given_up(search, job):
             return
         if job.out_of_time():
-            job.report["stopped"] = TIME_LIMIT
             return
         idle = 0 if next(progress) else idle + 1
 

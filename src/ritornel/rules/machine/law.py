@@ -17,6 +17,7 @@ from ritornel.core.law import Expected, Law, Symbol
 from ritornel.core.predictor import Storable
 from ritornel.core.trace import Trace
 from ritornel.data.vocabulary import END, Vocabulary
+from ritornel.rules.cases import ONLY_KNOWN
 from ritornel.rules.machine.annealing import FIELDS, NAME
 from ritornel.rules.machine.memory import contents
 from ritornel.rules.machine.observations import Observations
@@ -47,6 +48,7 @@ class MachineLaw(Law):
     allowed: np.ndarray  # cells: a context times OUTCOMES, plus an outcome
     rule_bits: float  # what the search paid for its rules
     uses: np.ndarray = field(default_factory=lambda: np.zeros((0, 4), np.int64))  # rows of (state, rule, class, count)
+    closed: bool = False  # its names are a log's activities, so none but those of the vocabulary may occur
 
     @cached_property
     def _syntax(self) -> dict[Symbol, int]:
@@ -70,7 +72,7 @@ class MachineLaw(Law):
 
     @cached_property
     def _wording(self) -> Wording:
-        return Wording(self.vocabulary, self.transitions, self.allowed)
+        return Wording(self.vocabulary, self.transitions, self.allowed, self.closed)
 
     @property
     def has_memory(self) -> bool:
@@ -88,7 +90,12 @@ class MachineLaw(Law):
     def start(self) -> Configuration:
         return START
 
+    def _is_strange(self, symbol: Symbol) -> bool:
+        return self.closed and symbol != END and symbol not in self.vocabulary.ids
+
     def step(self, place: Configuration, symbol: Symbol) -> Configuration | None:
+        if self._is_strange(symbol):
+            return None
         symbol_class = self._syntax.get(symbol, NAME)
         situation = situation_of(place, symbol, symbol_class)
         if situation not in self._moves:
@@ -105,9 +112,13 @@ class MachineLaw(Law):
             listed.discard(top)
             if (COPY in outcomes) != all_but:
                 listed.add(top)
+        if self.closed and all_but:
+            return Expected(frozenset({END, *self.vocabulary.ids} - listed))
         return Expected(frozenset(listed), all_but)
 
-    def demand(self, place: Configuration, symbol: Symbol) -> str:  # noqa: ARG002
+    def demand(self, place: Configuration, symbol: Symbol) -> str:
+        if self._is_strange(symbol):
+            return ONLY_KNOWN
         return self._wording.demand(*self.transitions.context(place))
 
     @property
@@ -156,6 +167,7 @@ class MachineLaw(Law):
             "allowed": self.allowed.tolist(),
             "rule_bits": self.rule_bits,
             "uses": self.uses.tolist(),
+            "closed": self.closed,
         }
 
     @classmethod
@@ -169,4 +181,5 @@ class MachineLaw(Law):
         uses = np.array(config["uses"], np.int64).reshape(-1, 4)
         if (allowed < 0).any() or (allowed >= math.prod(CONTEXTS) * OUTCOMES).any() or (uses[:, 1] >= len(rules)).any():
             raise ValueError("an outcome or a rule of its machine is out of range")
-        return cls(vocabulary, Transitions(classes, rules, queues, views), allowed, float(config["rule_bits"]), uses)
+        transitions = Transitions(classes, rules, queues, views)
+        return cls(vocabulary, transitions, allowed, float(config["rule_bits"]), uses, bool(config.get("closed")))

@@ -25,7 +25,8 @@ _STATE, _RULE, _CLASS, _COUNT = range(4)  # the columns of `uses`
 
 
 class Wording:
-    def __init__(self, vocabulary: Vocabulary, transitions: Transitions, allowed: np.ndarray) -> None:
+    def __init__(self, vocabulary: Vocabulary, transitions: Transitions, allowed: np.ndarray, closed: bool) -> None:
+        self._closed = closed
         self._vocabulary = vocabulary
         self._transitions = transitions
         self._kinds = {memory: "queue" if transitions.queues[memory] else "stack" for memory in transitions.memories}
@@ -70,7 +71,8 @@ class Wording:
             if len(names) > _NAMES_SHOWN:
                 shown.append(f"{len(names) - _NAMES_SHOWN:,} more")
             how = "as names, all alike" if self._memories else "alike"
-            summary.append(f"It treats {how}: {', '.join(shown)} and any novel symbol.")
+            novel = ". Any novel symbol breaks the law" if self._closed else " and any novel symbol"
+            summary.append(f"It treats {how}: {', '.join(shown)}{novel}.")
         return summary
 
     def _members(self, symbol_class: int) -> list[str]:
