@@ -128,3 +128,33 @@ def test_the_longest_sequences_are_held_out_and_every_class_stays():
     labels = ["long" if len(line) == 16 else "short" for line in COUNTING]
     labelled = type(corpus)(corpus.vocabulary, corpus.ids, corpus.offsets, labels=labels)
     assert set(Trial.of(Job(Structure(labelled=True), {}, labelled)).job.training.labels) == {"long", "short"}
+
+
+def test_a_search_that_the_time_limit_cut_short_says_so():
+    model = ritornel.train(random_lines(count=60), time_limit=1e-9, threads=1)
+    assert model.explain()["headline"] == "No rule found before the time limit, which cut the search short."
+    with pytest.raises(ritornel.InputError, match="--time-limit cut the search short"):
+        model.check([["a"]])
+
+
+def test_a_process_gets_no_stack_that_only_remembers_its_last_step():
+    rng = random.Random(0)
+
+    def case():
+        reviews = rng.sample([rng.choice([f"review{n}", f"lapse{n}"]) for n in range(3)], 3)
+        further = [step for _ in range(rng.randint(0, 6)) for step in ("ask", rng.choice(["yes", "no"]), "decide")]
+        return ["invite", *reviews, "collect", "decide", *further, rng.choice(["accept", "reject"])]
+
+    model = ritornel.train([case() for _ in range(70)], model="machine", threads=1)
+    assert not predictor_of(model).rule.has_memory
+    odd = ["invite", "bribe", "lapse1", "review2", "collect", "decide", "accept"]
+    assert model.check([case(), odd]).valid.tolist() == [True, False]
+
+
+def test_a_machine_of_a_log_takes_no_novel_activity_for_a_name():
+    rng = random.Random(0)
+    cases = [["in"] * n + rng.choices(["cut", "sew", "dye", "fold"], k=3) + ["out"] * n for n in [*range(1, 9)] * 6]
+    cases.append(["in", "cut", "bribe", "dye", "out"])
+    log = pd.DataFrame([(number, step) for number, case in enumerate(cases) for step in case], columns=["case", "step"])
+    model = ritornel.train(log[log.case < len(cases) - 1], sequence="case", symbol="step", threads=1)
+    assert model.check(log).valid.tolist() == [True] * (len(cases) - 1) + [False]

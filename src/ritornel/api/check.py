@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from ritornel.api.arguments import Data
 from ritornel.api.parts import Changes, Trained, members, reading_of
 from ritornel.core.predictor import Part
+from ritornel.core.rule import NO_RULE_IN_TIME
 from ritornel.data.arriving import bursts
 from ritornel.data.decoding import Source
 from ritornel.data.sources import Sources
@@ -40,6 +41,8 @@ class Checking:
             from ritornel.rules.mealy import checking  # which imports all the program search
 
             self._checker = checking.TraceChecker(predictor, self._reading, ends=not unfinished)
+        elif member.report.get("rule") == NO_RULE_IN_TIME:
+            raise InputError("this model has no rule, since --time-limit cut the search short; train with more time")
         elif "rule" in member.report:
             raise InputError("no rule was found in this model's data; score shows how surprising a sequence is")
         else:

@@ -18,7 +18,7 @@ from ritornel.core.corpus import Tally
 from ritornel.core.explanation import Explanation
 from ritornel.core.file import Member
 from ritornel.core.predictor import Storable
-from ritornel.core.rule import NO_RULE
+from ritornel.core.rule import NO_RULE, NO_RULE_IN_TIME
 from ritornel.data.attributes import COLUMN
 from ritornel.data.decoding import Source
 from ritornel.data.reading import Reading, Record
@@ -168,7 +168,7 @@ def _words(facts: Facts) -> Iterator[str]:
         yield from _section(_WORTH, _part_lines(facts))
     else:
         yield from _section("Its parts, which `ritornel explain MODEL DATA` measures:", _part_lines(facts))
-    has_rule = facts.get("headline") not in (None, NO_RULE)
+    has_rule = facts.get("headline") not in (None, NO_RULE, NO_RULE_IN_TIME)
     for number, member in enumerate(facts["members"], 1):
         own = member | {"stated": has_rule}
         yield from ["", f"{'Law' if has_rule else 'Member'} {number}", *_indented(_words(own))]

@@ -14,6 +14,7 @@ from ritornel.data.vocabulary import END, Vocabulary
 from ritornel.errors import InputError
 
 NO_RULE = "No rule found."
+NO_RULE_IN_TIME = "No rule found before the time limit, which cut the search short."
 
 Places = tuple[Place, ...]  # one for each law. None in its stead means that the line has broken the rule
 

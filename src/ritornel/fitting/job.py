@@ -29,6 +29,7 @@ class Conditions:
     checkpoint: Path | None = None
     resume: bool = False
     progress: bool = False  # whether to draw a progress bar
+    is_trial: bool = False  # its model is only compared with others, and is not the user's
 
     def out_of_time(self) -> bool:
         return clock.now() >= self.deadline

@@ -80,7 +80,7 @@ def fit(learner: Learner, job: Job, on_all_data: Callable[[], Learner] | None = 
         if (again := _Repeat(on_all_data(), job, standing.rates[: standing.best_rates]).train()) != FINISHED:
             checkpoint.fill(learner.weights, run.best)
             stopped = again
-    if stopped == TIME_LIMIT and standing.updates < _BARELY_TRAINED:
+    if stopped == TIME_LIMIT and standing.updates < _BARELY_TRAINED and not job.is_trial:
         _log.warning(f"the time limit left room for {standing.updates} update(s), so the model has learned little")
     if job.progress and run.meter.speed:
         _log.info(f"Trained at {run.meter.speed:,.0f} symbols/s.")

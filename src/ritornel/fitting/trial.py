@@ -73,7 +73,7 @@ class Trial:
         split = Split.of(job, with_longest)
         held = split.held if len(split.held) else split.training
         part = replace(job.stage("trial"), training=split.training, validation=held)
-        return cls(replace(part, report=dict(job.report), progress=False), held)
+        return cls(replace(part, report=dict(job.report), progress=False, is_trial=True), held)
 
     def smaller(self) -> Self:
         """With no more unlabelled data than it takes to tell models apart."""

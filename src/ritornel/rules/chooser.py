@@ -21,7 +21,7 @@ from ritornel.core.corpus import Corpus
 from ritornel.core.law import KINDS
 from ritornel.core.rule import HeldOut, Rule
 from ritornel.data.vocabulary import END
-from ritornel.fitting.job import Job
+from ritornel.fitting.job import TIME_LIMIT, Job
 from ritornel.fitting.rehearsal import in_equal_parts, joined
 from ritornel.fitting.trial import Split
 from ritornel.rules.evidence import Evidence, bits_beyond_any_text, evidence_in, mistakes, rule_of, trust
@@ -49,11 +49,16 @@ class _Candidate:
 
 @progress.stage("looking for a rule")
 def find_rule(
-    job: Job, earlier: Rule | None = None, rehearsed: Corpus | None = None, kinds: Iterable[str] = KINDS
+    job: Job,
+    earlier: Rule | None = None,
+    rehearsed: Corpus | None = None,
+    kinds: Iterable[str] = KINDS,
+    share: float = 1.0,
 ) -> Rule:
     """The rule of `job.training`, which may have no laws. An `earlier` one stays if the data keeps it.
 
     `rehearsed` sequences stand for the earlier rule's data. They are searched too, but never held out or listed.
+    Each kind may spend a `share` of the time that is left, so that a slow one does not starve those after it.
     """
     if job.structure.melodic or len(job.labels()) > 2:  # a law of pitches would tie a melody to its key
         return Rule([])
@@ -63,11 +68,11 @@ def find_rule(
         return replace(earlier, held_out=_tested(earlier, job.training), exceptions=[])
 
     if earlier and earlier.laws and kinds is KINDS:  # a rule that only has to grow should not change its shape
-        rule = find_rule(job, earlier, rehearsed, [law.kind for law in earlier.laws])
+        rule = find_rule(job, earlier, rehearsed, [law.kind for law in earlier.laws], share)
         if rule.laws:
             return rule
 
-    search = _LawSearch(job, rehearsed)
+    search = _LawSearch(job, rehearsed, share)
     starts = {law.kind: Finding(law, earlier.valid_label) for law in earlier.laws} if earlier else {}
     chosen = search.chosen(search.candidates(kinds, starts))
     if not chosen:
@@ -83,8 +88,10 @@ def find_rule(
 
 
 class _LawSearch:
-    def __init__(self, job: Job, rehearsed: Corpus | None) -> None:
+    def __init__(self, job: Job, rehearsed: Corpus | None, share: float) -> None:
         self._job = job
+        self._share = share
+        self._deadline = job.deadline  # of the kind that is being sought
         self._rehearsed = rehearsed
         self._known = Rule([])
         self.split = Split.of(job)
@@ -94,8 +101,12 @@ class _LawSearch:
         return corpus if self._rehearsed is None else in_equal_parts(corpus, self._rehearsed)
 
     def _find(self, kind: str, corpus: Corpus, start: Finding | None) -> Finding | None:
-        job = replace(self._job, training=self._with_rehearsed(corpus), validation=None, rule=self._known)
-        return finder(kind)(job, start)
+        training = self._with_rehearsed(corpus)
+        job = replace(self._job, training=training, validation=None, rule=self._known, deadline=self._deadline)
+        finding = finder(kind)(job, start)
+        if job.out_of_time():
+            job.report["stopped"] = TIME_LIMIT
+        return finding
 
     @cached_property
     def _evidence(self) -> Evidence:
@@ -127,6 +138,7 @@ class _LawSearch:
         return found
 
     def _candidate(self, kind: str, start: Finding | None) -> _Candidate | None:
+        self._deadline = self._job.stage(share=self._share).deadline
         split = self.split
         training, held = split.training, split.held
         tested = self._find(kind, training, start)

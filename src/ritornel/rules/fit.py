@@ -9,9 +9,9 @@ import numpy as np
 from ritornel.core.corpus import Corpus
 from ritornel.core.family import Structure
 from ritornel.core.predictor import Storable
-from ritornel.core.rule import Rule
+from ritornel.core.rule import NO_RULE_IN_TIME, Rule
 from ritornel.errors import InputError
-from ritornel.fitting.job import Job
+from ritornel.fitting.job import TIME_LIMIT, Job
 from ritornel.fitting.part import Part
 from ritornel.fitting.rehearsal import in_equal_parts, samples
 from ritornel.models.mixture.predictor import Mixture
@@ -22,7 +22,7 @@ from ritornel.rules.predictor import RuledPredictor
 from ritornel.rules.predictors import with_predictor
 from ritornel.rules.restricting import network_under
 
-_RULE_TIME = 0.4  # the share of a time limit that the search for a rule may spend
+_KIND_TIME = 0.4  # the share of the time left that the search for one kind of law may spend. Most need next to none
 # Rehearsed sequences show the search all the old paths. If the common ones came in proportion, rare old paths and a
 # few new cases would look like damage beside them.
 _REHEARSED_COPIES = 3
@@ -47,12 +47,12 @@ def fit(job: Job) -> Storable:
 def fit_with_rule(job: Job, network: Part | None) -> Storable:
     earlier = job.init
     if earlier is None:
-        return with_predictor(job, reported(job, find_rule(job.stage(share=_RULE_TIME))), network)
+        return with_predictor(job, reported(job, find_rule(job, share=_KIND_TIME)), network)
 
     rehearsed = samples(earlier, job.training, np.random.default_rng([job.seed, 2]))
     if earlier.rule and not job.reading.continuous:
         rehearsed = rehearsed.select(np.flatnonzero(~_wrong(earlier.rule, rehearsed)))
-    rule = reported(job, find_rule(job.stage(share=_RULE_TIME), earlier.rule, _each_path(rehearsed)))
+    rule = reported(job, find_rule(job, earlier.rule, _each_path(rehearsed), share=_KIND_TIME))
     predictor = unruled(earlier)
     if network is None or predictor.counts_only:
         some = rehearsed.select(range(min(len(rehearsed), max(len(job.training), _REHEARSED_SEQUENCES))))
@@ -70,7 +70,8 @@ def unruled(model: Storable) -> Storable:
 
 def reported(job: Job, rule: Rule) -> Rule:
     if not job.structure.melodic and len(job.labels()) <= 2:
-        job.report["rule"] = rule.headline
+        was_cut_short = not rule.laws and job.report.get("stopped") == TIME_LIMIT
+        job.report["rule"] = NO_RULE_IN_TIME if was_cut_short else rule.headline
     return rule
 
 
