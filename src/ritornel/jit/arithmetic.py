@@ -9,19 +9,18 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
 from ritornel.jit.compile import in_place_of, inline, is_interpreted, kernel
+from ritornel.jit.intrinsics import intrinsic
 
 Array = np.ndarray
 f32: Any = np.float32
 
 
-@intrinsic
+@intrinsic()
 def _float_from_bits(_context: Any, _bits: Any) -> Any:
+    from numba import types
+
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         return builder.bitcast(arguments[0], context.get_value_type(types.float32))
 
@@ -53,6 +52,7 @@ def tanh(x: Any) -> Any:
     return f32(2.0) / (f32(1.0) + exp(f32(-2.0) * x)) - f32(1.0)
 
 
+in_place_of(exp)(np.exp)
 in_place_of(tanh)(np.tanh)
 
 
@@ -75,8 +75,12 @@ def _all_at_once(start: int, stop: int) -> tuple[slice, ...]:
     return (slice(start, stop),) if start < stop else ()
 
 
-@intrinsic
+@intrinsic()
 def _float_control(_context: Any, _keep: Any, _add: Any) -> Any:
+    from llvmlite import ir
+    from numba import types
+    from numba.core import cgutils
+
     def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         cell = cgutils.alloca_once(builder, arguments[0].type)
         kind = ir.FunctionType(ir.VoidType(), [cell.type])

@@ -25,7 +25,7 @@ _FLOAT_FLAGS = {"reassoc", "contract", "arcp", "nsz"}
 # No kernel is called through a C pointer, and leaving out that wrapper shortens compiling.
 _OPTIONS = {"fastmath": _FLOAT_FLAGS, "error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
 
-_SHARED_FILES = "jit/compiler.py", "jit/arithmetic.py", "jit/product.py", "nn/kernels/repeat.py"
+_SHARED_FILES = "jit/compiler.py", "jit/arithmetic.py", "jit/product.py", "jit/tiles.py", "nn/kernels/repeat.py"
 _SEAL_BYTES = hashlib.sha256().digest_size
 
 

@@ -11,7 +11,6 @@ from ritornel.data.attributes import COLUMN, TIME
 from ritornel.data.vocabulary import Vocabulary
 from ritornel.fitting.checkpoint import copies
 from ritornel.jit.compile import interpreted
-from ritornel.jit.product import ROUNDS
 from ritornel.models.network import CORES, core_arguments, core_settings
 from ritornel.models.network.attributes import Clock, Column
 from ritornel.models.network.design import Design, Shape
@@ -109,8 +108,7 @@ def test_it_makes_the_updates_that_autograd_makes(core, shape, softmax, closed, 
         expected = results(Updater(reference, {}, settings, threads))
     assert fused.keys() == expected.keys()
     for name, values in expected.items():
-        is_rounded = ROUNDS and softmax != "interpreted" and name not in ("bits", "losses")
-        assert abs(fused[name] - values).max() <= (2e-2 if is_rounded else 1e-3) * abs(values).max(), name
+        assert abs(fused[name] - values).max() <= 1e-3 * abs(values).max(), name
 
 
 @pytest.mark.parametrize(

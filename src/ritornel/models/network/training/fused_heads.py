@@ -8,11 +8,11 @@ import numpy as np
 from ritornel.core.durations import bins
 from ritornel.core.events import Outcomes
 from ritornel.core.predictor import Arrays
-from ritornel.jit.product import product, transposed_product
 from ritornel.models.network.design import TIME_GAIN
 from ritornel.models.network.heads import Heads
 from ritornel.models.network.inputs import Seen
 from ritornel.models.network.training.fused_inputs import Terms, summed_by_row
+from ritornel.models.network.training.products import add_product, product, transposed_product
 from ritornel.models.network.training.softmax_kernels import normalise, to_errors
 from ritornel.nn.kernels import repeat
 from ritornel.nn.kernels.repeat import LIMIT, UNLIKELY
@@ -73,7 +73,7 @@ class SymbolLoss:
             grads = {}
             to_bias = np.zeros(errors.shape[1], np.float32)
             to_errors(errors, self._classes, credits, to_bias)
-        grad_features += product(errors, self._matrix)
+        add_product(errors, self._matrix, grad_features)
         grads[f"{self._heads.class_layer}.weight"] = transposed_product(errors, self._features)
         grads[f"{self._heads.class_layer}.bias"] = to_bias
         if self._novelty:
@@ -116,7 +116,7 @@ class _Votes:
         for grad, exponents in (to_scores, self._scores), (to_kinds, self._of_kinds):
             if exponents.min(initial=0) < -LIMIT or exponents.max(initial=0) > LIMIT:
                 grad[abs(exponents) > LIMIT] = 0
-        grad_features += product(to_scores, self._weights["repeat.scores.weight"])
+        add_product(to_scores, self._weights["repeat.scores.weight"], grad_features)
         ones = np.ones(len(to_scores), np.float32)
         grads = {
             "repeat.scores.weight": transposed_product(to_scores, self._features),
@@ -180,7 +180,7 @@ class TimeLoss:
         to_plain += to_told
         grads["time_input.weight"] = transposed_product(to_plain, self._features)
         grads["time_input.bias"] = to_plain.sum(0)
-        grad_features += product(to_plain, self._weights["time_input.weight"])
+        add_product(to_plain, self._weights["time_input.weight"], grad_features)
         return _dense(grads)
 
 
@@ -212,4 +212,4 @@ class _Histogram:
         to_errors(errors, self._bins, weights * self._shares, to_bias)
         grads["time_output.bias"][self._outputs] += TIME_GAIN * to_bias
         grads["time_output.weight"][self._outputs] += TIME_GAIN * transposed_product(errors, units[self._source])
-        to_units[self._source][:] += product(errors, self._matrix)
+        add_product(errors, self._matrix, to_units[self._source])

@@ -6,6 +6,8 @@ import numpy as np
 
 from ritornel.core.predictor import Arrays
 from ritornel.fitting.optimiser import Rows
+from ritornel.jit.arithmetic import each, f32
+from ritornel.jit.compile import kernel
 from ritornel.models.network.design import ATTRIBUTE_GAIN, Design
 from ritornel.models.network.inputs import Seen
 
@@ -20,8 +22,16 @@ def noise(rng: Noise, rate: float, *shape: int) -> np.ndarray:
     if rng is None or not rate:
         return np.ones(shape, np.float32)
     count = math.prod(shape)
-    draws = rng.bit_generator.random_raw(-(-count // 4)).view(np.uint16)[:count].reshape(shape)
-    return (draws >= round(rate * 65535)) * np.float32(1 / (1 - rate))
+    factors = np.empty(count, np.float32)
+    draws = rng.bit_generator.random_raw(-(-count // 4)).view(np.uint16)
+    _keep(draws, np.uint16(round(rate * 65535)), np.float32(1 / (1 - rate)), factors)
+    return factors.reshape(shape)
+
+
+@kernel
+def _keep(draws: np.ndarray, least: np.uint16, factor: np.float32, factors: np.ndarray) -> None:
+    for i in each(0, len(factors)):
+        factors[i] = factor * f32(draws[i] >= least)
 
 
 def summed_by_row(table: np.ndarray, rows: np.ndarray, grads: np.ndarray) -> np.ndarray:
@@ -59,7 +69,9 @@ class SharedInputs:
         self._clues, clue_keys = _distinct(seen.clues, len(self._clue_table))
         self.symbols = len(words)  # the first rows of `values`, of which every position reads one
         self.keys = np.column_stack([word_keys, self.symbols + clue_keys])  # the rows that add up to each input
-        self.values = np.concatenate([table[self._slots], self._clue_table[self._clues]])
+        self.values = np.empty((self.symbols + len(self._clues), table.shape[1]), np.float32)
+        table.take(self._slots, 0, self.values[: self.symbols], mode="clip")  # which, unlike "raise", needs no buffer
+        self.values[self.symbols :] = self._clue_table[self._clues]
         self._mask = noise(rng, design.input_dropout, *self.values.shape)
         self._mask *= np.float32(design.gain)
         if design.word_dropout:

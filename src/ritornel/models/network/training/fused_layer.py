@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ritornel.core.predictor import Arrays
-from ritornel.jit.product import packed, product, transposed_product
 from ritornel.models.network.design import Design
 from ritornel.models.network.training import layer_kernels
 from ritornel.models.network.training.fused_inputs import Noise, OwnInputs, SharedInputs, Terms, noise
+from ritornel.models.network.training.products import packed, product, transposed_product
 
 _LSTM, _SCRN = "cores.0.", "cores.0.layers.0."  # an Elman layer has an SCRN's names, less those of the context units
 _INPUT_MATRICES = f"{_LSTM}weight_ih_l0", f"{_SCRN}input.weight", f"{_SCRN}context_input.weight"
@@ -47,8 +47,9 @@ class FusedLayer:
             self._kept_weights = noise(rng, design.weight_dropout, *self._recurrent.shape)
             self._recurrent *= self._kept_weights
         self._drives = product(inputs.values, self._input_matrix.T)
-        bias = sum(self._weights[name] for name in self._own(_BIASES))
-        self._drives[: inputs.symbols, : len(self._recurrent)] += bias
+        bias = np.zeros(len(self._input_matrix), np.float32)  # context units have none
+        bias[: len(self._recurrent)] = sum(self._weights[name] for name in self._own(_BIASES))
+        self._drives[: inputs.symbols] += bias
 
         alpha = np.zeros(design.core_size, np.float32)
         if design.core == "scrn":
@@ -77,7 +78,8 @@ class FusedLayer:
         if self._design.weight_dropout:
             to_recurrent *= self._kept_weights
 
-        grads = dict.fromkeys(self._own(_BIASES), to_drives[: inputs.symbols, :driven].sum(0))
+        to_bias = np.ones(inputs.symbols, np.float32) @ to_drives[: inputs.symbols]
+        grads = dict.fromkeys(self._own(_BIASES), to_bias[:driven])
         grads |= zip(self._own(_INPUT_MATRICES), np.split(to_input_matrix, [driven]), strict=False)
         grads |= zip(self._own(_RECURRENT_MATRICES), np.hsplit(to_recurrent, [self._design.hidden]), strict=False)
         terms: Terms = {name: [(None, grad)] for name, grad in grads.items()}

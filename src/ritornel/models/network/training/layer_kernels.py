@@ -12,7 +12,7 @@ import numpy as np
 
 from ritornel.jit.arithmetic import Array, each, f32, sigmoid, tanh
 from ritornel.jit.compile import inline, kernel
-from ritornel.jit.product import Packed, multiply_packed
+from ritornel.models.network.training.products import Packed, multiply_packed
 
 CELLS = ("sigmoid", "tanh", "relu", "lstm")
 _SIGMOID, _TANH, _RELU, _LSTM = range(4)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ritornel.jit.arithmetic import Array, exp, f32, sigmoid
 from ritornel.jit.compile import in_place_of, kernel
-from ritornel.jit.product import LANES, multiply
+from ritornel.jit.product import lanes, multiply
 
 _CHUNK = 128  # positions of a class at a time; their features and gradients stay in the cache
 
@@ -94,7 +94,7 @@ def within_classes(features: Array, members: Members, targets: Targets, grad_fea
     for group in range(len(starts) - 1):
         largest = max(largest, starts[group + 1] - starts[group])
     values = np.empty((_CHUNK, width), np.float32)
-    columns = np.zeros((width, _CHUNK + LANES), np.float32)  # with spare ones, or rows would crowd the same cache sets
+    columns = np.zeros((width, _CHUNK + lanes()), np.float32)  # spare ones keep rows out of the same cache sets
     by_member = np.empty(_CHUNK * largest, np.float32)
     by_position = np.empty(_CHUNK * largest, np.float32)
     credits = np.empty(_CHUNK, np.float32)
@@ -105,7 +105,7 @@ def within_classes(features: Array, members: Members, targets: Targets, grad_fea
             last += 1
         low, high = starts[classes[first]], starts[classes[first] + 1]
         count, size = last - first, high - low
-        padded = -(-count // LANES) * LANES
+        padded = -(-count // lanes()) * lanes()
         for token in range(count):
             position = np.uint64(positions[first + token])
             for i in range(width):
