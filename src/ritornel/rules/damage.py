@@ -80,7 +80,7 @@ def _with_rare_habits(cases: Cases) -> int:
     """
 
     is_rare = cases.times(_outnumbers) <= _RARE * cases.total
-    return int(cases.times(lambda block: _outnumbers(block)[:, is_rare].any(1)))
+    return int(cases.times(lambda block: _outnumbers(block)[:, is_rare].sum(1) > 0))
 
 
 def _outnumbers(cases: Cases) -> np.ndarray:
@@ -129,7 +129,7 @@ class _Damage:
         anywhere, near_the_end = (self._fragility[cut] for cut in _CUTS)
         rates = np.repeat(_RATES, len(_MIXES))
         means = np.array([rate * (mix * anywhere + (1 - mix) * near_the_end) for rate in _RATES for mix in _MIXES])
-        best = _log_likelihoods(self._broken, means, self._cases.total).argmax()
+        best = int(_log_likelihoods(self._broken, means, self._cases.total).argmax())
         of_cuts = (self._broken > 0) & _explains(means[best], self._broken)
         if self._broken[of_cuts].sum() >= _GAP_OF_CUTS * self._by_chance[of_cuts].sum():
             best = 0  # short lines of random events look cut too

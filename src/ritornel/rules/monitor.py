@@ -117,7 +117,7 @@ class Monitor:
         """Which of the ids [batch, time, k] keep the rule. Once a line has broken it, all do."""
         inputs = np.full(candidates.shape[:2], NOTHING)
         broke = np.zeros(candidates.shape[:2], bool)
-        is_filled = np.arange(inputs.shape[1]) < np.array(list(map(len, trails)))[:, None]
+        is_filled = np.arange(candidates.shape[1]) < np.array(list(map(len, trails)))[:, None]
         inputs[is_filled] = np.concatenate([trail.inputs for trail in trails])
         broke[is_filled] = list(chain.from_iterable(trail.broke for trail in trails))
 

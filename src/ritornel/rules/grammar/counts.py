@@ -153,7 +153,7 @@ class GrammarCounts(Storable):
 
     def _steps_in(self, ids: np.ndarray) -> dict[_Step, int]:
         """A line counts up to its first break."""
-        steps = []
+        steps: list[_BareStep] = []
         outside = []  # the numbers of the steps before which no bracket is open
         place: _Place = self._recogniser.start, ""
         latest = END

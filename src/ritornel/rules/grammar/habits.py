@@ -196,7 +196,7 @@ def _spelling_contexts(shape: str, at: int, latest: str, places: Sequence[int]) 
     """Of one character, the longer first; or none if it is literal. A first digit is seldom 0 if others follow."""
     if shape[at] not in _KINDS:
         return []
-    before, kind, after = f" {shape} "[at : at + 3]
+    before, kind, after = list(f" {shape} "[at : at + 3])
     role = kind, "" if before in _KINDS else before, after in _KINDS
     return [context for place in places for context in (_key(role, place, after, latest), _key(role, place))]
 

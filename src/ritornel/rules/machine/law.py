@@ -113,7 +113,7 @@ class MachineLaw(Law):
             if (COPY in outcomes) != all_but:
                 listed.add(top)
         if self.closed and all_but:
-            return Expected(frozenset({END, *self.vocabulary.ids} - listed))
+            return Expected(frozenset[Symbol]([END, *self.vocabulary.ids]) - listed)
         return Expected(frozenset(listed), all_but)
 
     def demand(self, place: Configuration, symbol: Symbol) -> str:
