@@ -1,4 +1,4 @@
-"""Formal languages: `train` with no options, beside AALpy's passive learners. See results/rules.md.
+"""Formal languages: `train` with no options, beside AALpy's passive learners. See results/rules.md and regular.md.
 
 python benchmarks/automata.py FOLDER [flare flipped bliss pautomac] [--only PROBLEM...] [--learners NAME...]
 
