@@ -211,10 +211,13 @@ def mealy(given: argparse.Namespace) -> None:
             rng = random.Random(seed)
             training = traces_of(model, given.traces, rng)
             tests = traces_of(model, 1000, rng)
-            ours = (learn(own) for own in (training, with_wrong_outputs(training, rng)))
+            started = time.process_time()
+            ours = [learn(own) for own in (training, with_wrong_outputs(training, rng))]
+            seconds = (time.process_time() - started) / len(ours)
             machines = [by_rpni(training), *(own.machine if own else () for own in ours)]
             scores = [np.mean([transduce(inputs, own) == outputs for inputs, outputs in tests]) for own in machines]
-            print(f"{path.stem[:24]:24} {aside(index):5} seed {seed}", *(f"{own:6.1%}" for own in scores), flush=True)
+            print(f"{path.stem[:24]:24} {aside(index):5} seed {seed}", *(f"{own:6.1%}" for own in scores), end="")
+            print(f"  {ours[0] and ours[0].wrong} clean outputs taken for wrong  {seconds:.1f} s", flush=True)
 
 
 def traces_of(model: object, count: int, rng: random.Random) -> list[Trace]:

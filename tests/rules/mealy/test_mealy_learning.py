@@ -38,6 +38,24 @@ def test_a_planted_machine_comes_back(seed, noise):
     )
 
 
+def test_a_rare_output_that_depends_on_the_distant_past_is_no_noise():
+    """A dial with ten positions, at one of which a drawer shows whether something was put in and not taken out."""
+
+    def outputs(inputs):
+        position, is_full = 0, False
+        for item in inputs:
+            position = (position + {"up": 1, "down": -1}.get(item, 0)) % 10
+            is_full = {"put": True, "take": False}.get(item, is_full)
+            yield "full" if item == "look" and position == 3 and is_full else f"at {position}"
+
+    rng = random.Random(0)
+    lists = [tuple(rng.choices(["up", "up", "down", "put", "take", "look"], k=20)) for _ in range(260)]
+    traces = [Trace(own, tuple(outputs(own))) for own in lists]
+    learned = learn(traces[:60])
+    assert (state_count(learned.machine), learned.wrong) == (20, 0)
+    assert all(transduce(inputs, learned.machine) == given for inputs, given in traces)
+
+
 def test_outputs_that_depend_on_what_comes_later_have_no_machine():
     rng = random.Random(0)
     lists = [tuple(rng.choices(INPUTS, k=8)) for _ in range(100)]

@@ -1,7 +1,8 @@
 """The Mealy machine with the shortest description of some traces, together with the outputs that it gets wrong.
 
 State merging has to make its first choices while it knows little of the states. So parts of its machine are undone and
-merged again, with all the rest known, for as long as that shortens the description.
+merged again, with all the rest known, for as long as that shortens the description. Its rival is a coarse
+machine with registers.
 """
 
 import math
@@ -13,8 +14,9 @@ from functools import cached_property
 from itertools import chain
 
 from ritornel import clock
-from ritornel.rules.mealy.machine import Machine, Trace, Transition, paths, state_count
+from ritornel.rules.mealy.machine import Machine, Trace, Transition, paths, state_count, wrong_outputs
 from ritornel.rules.mealy.merging import Merging, disagreement, prefix_tree
+from ritornel.rules.mealy.registers import other_outputs, with_a_register
 from ritornel.rules.statistics import binomial_tail
 
 _MOST_STATES = 100
@@ -23,6 +25,8 @@ _MOST_WRONG = 0.1  # of the outputs
 _SIGNIFICANCE = 0.001  # at which equal inputs are taken to get different outputs more often than that
 _NOISES = (0, 0.005, 0.03)  # are tried first, since few traces may repeat no experiment
 _MOST_WORK = 4_000_000  # arcs passed or compared; a few seconds
+_SECOND_WORK = 1_000_000
+_MOST_REGISTERS = 3
 _LEAST_SAVING = 0.01  # bits
 _PATIENCE = 60  # attempts that may fail in a row
 _NOISE_SHARES = (0.5, 1, 1.5)  # of the wrong outputs that an attempt puts down to noise, and not to missing states
@@ -48,7 +52,8 @@ class Learned:
     machine: Machine
     traces: Sequence[Trace]
     wrong: int  # outputs
-    bits: float
+    description_bits: float
+    bits: float  # with those of the wrong outputs
 
     @cached_property
     def _paths(self) -> list[list[Transition]]:
@@ -77,24 +82,39 @@ def learn(traces: Sequence[Trace], deadline: float = math.inf) -> Learned | None
     if most_states < 2 or binomial_tail(unusual, repeats, _MOST_WRONG) < _SIGNIFICANCE:
         return None
     search = _Search(traces, deadline, 0 if unusual else repeats)
-    attempts = [search.merged(noise, (), most_states) for noise in _NOISES if noise or not unusual]
-    best = min(filter(None, attempts), key=lambda own: own.bits, default=None)
-    if best is None:
+    attempts = {noise: search.merged(noise, (), most_states) for noise in _NOISES if noise or not unusual}
+    first = _shortest(attempts.values())
+    if first is None:
         return None
+    best = _improved(first, search, most_states, may_be_exact=not unusual)
+    coarse = _shortest(own for noise, own in attempts.items() if noise)
+    if best.wrong and coarse is not None and other_outputs(coarse.machine, traces):
+        search.renew()
+        coarse = _improved(coarse, search, most_states=0, may_be_exact=False)
+        best = min(best, search.with_registers(coarse), key=lambda own: own.bits)
+    return best if best.wrong <= _MOST_WRONG * best.uses.total() else None
+
+
+def _shortest(attempts: Iterable[Learned | None]) -> Learned | None:
+    return min(filter(None, attempts), key=lambda own: own.bits, default=None)
+
+
+def _improved(best: Learned, search: "_Search", most_states: int, may_be_exact: bool) -> Learned:
+    """It gains states only up to `most_states`."""
     rng = random.Random(0)
     failures = 0
     while failures < _PATIENCE and not search.is_spent:
         noise = max(best.wrong / best.uses.total(), _LEAST_NOISE) * rng.choice(_NOISE_SHARES)
-        if not unusual and rng.random() < _EXACT_SHARE:
+        if may_be_exact and rng.random() < _EXACT_SHARE:
             noise = 0
-        proposal = search.merged(
-            noise, _partly_undone(best, rng), min(state_count(best.machine) + _MOST_NEW_STATES, most_states)
-        )
+        states = state_count(best.machine)
+        allowed = max(states, min(states + _MOST_NEW_STATES, most_states))
+        proposal = search.merged(noise, _partly_undone(best, rng), allowed)
         failures += 1
         if proposal is not None and proposal.bits < best.bits - _LEAST_SAVING:
             best = proposal
             failures = 0
-    return best if best.wrong <= _MOST_WRONG * best.uses.total() else None
+    return best
 
 
 def _partly_undone(learned: Learned, rng: random.Random) -> Machine:
@@ -130,6 +150,10 @@ class _Search:
     def is_spent(self) -> bool:
         return self._work > _MOST_WORK or clock.now() > self._deadline
 
+    def renew(self) -> None:
+        """For a second search, which is a shorter one."""
+        self._work = min(self._work, _MOST_WORK - _SECOND_WORK)
+
     def merged(self, noise: float, kept: Machine, most_states: int) -> Learned | None:
         merging = Merging(self._traces, noise, kept)
         finished = False
@@ -139,11 +163,26 @@ class _Search:
         if not finished:
             return None
         machine = merging.machine()
-        wrong = merging.wrong_outputs()
+        return self._learned(machine, merging.wrong_outputs(), self._description_bits(machine))
+
+    def with_registers(self, best: Learned) -> Learned:
+        """As many as shorten the description."""
+        for _ in range(_MOST_REGISTERS):
+            proposal = _shortest(
+                self._learned(machine, wrong_outputs(machine, self._traces), best.description_bits + bits)
+                for machine, bits in with_a_register(best.machine, self._traces, self._deadline)
+                if state_count(machine) <= _MOST_STATES
+            )
+            if proposal is None or proposal.bits >= best.bits:
+                break
+            best = proposal
+        return best
+
+    def _learned(self, machine: Machine, wrong: int, description_bits: float) -> Learned:
         wrong_bits = math.log2(math.comb(self._steps, wrong)) + wrong * math.log2(max(self._outputs - 1, 1))
         if self._agreeing_repeats * wrong >= _SURELY_SHOWN * self._steps:
             wrong_bits *= _PRICE_WITHOUT_NOISE
-        return Learned(machine, self._traces, wrong, self._description_bits(machine) + wrong_bits)
+        return Learned(machine, self._traces, wrong, description_bits, description_bits + wrong_bits)
 
     def _description_bits(self, machine: Machine) -> float:
         """An input tends to get the same output in many states, and then to lead to the same state, or to stay."""

@@ -58,6 +58,16 @@ def transduce(cell: str | Sequence[Item], machine: Machine) -> Items | None:
     return tuple(transition.output for transition in taken) if len(taken) == len(inputs) else None
 
 
+def wrong_outputs(machine: Machine, traces: Sequence[Trace]) -> int:
+    """Nothing is known after a missing transition, so nothing is wrong there."""
+    taken = paths(machine, (trace.inputs for trace in traces))
+    return sum(
+        transition.output != output
+        for trace, path in zip(traces, taken, strict=True)
+        for transition, output in zip(path, trace.outputs, strict=False)
+    )
+
+
 @lru_cache(maxsize=4)
 def _indexed(machine: Machine) -> dict[tuple[int, Item], Transition]:
     """A stored machine has plain tuples."""
