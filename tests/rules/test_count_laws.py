@@ -11,7 +11,7 @@ from helpers import corpus_of
 from tracing import damaged, found, keeps, reason
 
 import ritornel
-from ritornel.core.law import spelled
+from ritornel.core.law import Law, spelled
 from ritornel.core.rule import Rule
 from ritornel.rules.count.law import CountLaw
 from ritornel.rules.count.sentences import Equality, Lead, Times
@@ -82,6 +82,15 @@ def test_many_lines_are_judged_as_one_is(sentence, ignores_others):
     lines = [list(line) for length in range(6) for line in itertools.product("abc", repeat=length)]
     law = CountLaw(["a", "b"], [sentence], 0, ignores_others)
     assert law.broken_lines(corpus_of(lines)).tolist() == [not keeps(law, line) for line in lines]
+    for line in lines:
+        halfway = law.after_all(law.start(), line[:2])
+        assert (halfway and law.after_all(halfway, line[2:])) == Law.after_all(law, law.start(), line)
+
+
+def test_a_count_between_two_that_occurred_is_allowed():
+    rng = random.Random(0)
+    lines = [[*line, *["signed"] * rng.choice([0, 1, 4, 4, 4])] for line in deliveries(0)]
+    assert keeps(found("count", lines), "asked sent signed signed")
 
 
 def test_a_rare_path_is_no_damage():

@@ -86,7 +86,7 @@ def test_each_break_has_its_reason():
     assert reason(law, "order mail mail") == "“mail” occurs at most once, but symbol 3 is “mail”."
     assert reason(law, "order bill card cash") == "“cash” never comes after “card”, but symbol 4 is “cash”."
     assert reason(law, "order mail pick pack bill ship").startswith("“ship” comes only after “ca")
-    assert reason(law, "order") == "Every sequence has “ship”, but the sequence ends after 1 symbol."
+    assert reason(law, "order") == "Every sequence ends with “ship”, but the sequence ends after 1 symbol."
     assert reason(law, "pack") == "Every sequence starts with “order”, but symbol 1 is “pack”."
     assert reason(law, "order refund").startswith("Only the usual activities may occur")
 
@@ -96,6 +96,28 @@ def test_implied_laws_are_dropped():
     assert "“pack” comes only after “pick”." in words
     assert not any("“pack”" in own and "only after “order”" in own for own in words)
     assert len(words) < 12
+
+
+def test_how_cases_start_and_end_is_said_first_and_once():
+    lines = [[*line, ["file", "shred"][number % 2]] for number, line in enumerate(orders(0))]
+    words = [rule.words for rule in found("order", lines).explain().rules]
+    assert words[0] == "Every sequence starts with “order”."
+    assert words[1] == "Every sequence ends with “file” or “shred”."
+    assert not any("only after “order”" in own or "Every sequence has “file”" in own for own in words)
+
+
+def test_an_ending_that_one_case_had_promises_others():
+    lines = [[*line, *["survey"] * (number % 2), *["call"] * (number == 0)] for number, line in enumerate(orders(0))]
+    assert not found("order", lines).lasts
+
+
+def test_one_case_makes_no_law():
+    lines = orders(0)
+    for number in range(8):  # so many rare habits are no damage
+        lines[number][2:2] = [f"escalate{number}", f"settle{number}"]
+    explained = found("order", lines).tallied(corpus_of(lines)).explain()
+    assert min(rule.fired for rule in [*explained.rules, *explained.further_rules]) > 50
+    assert not any("escalate" in rule.words for rule in [*explained.rules, *explained.further_rules])
 
 
 def test_a_law_among_three_activities():

@@ -90,8 +90,9 @@ def _times_of(activity: str, cases_with: np.ndarray) -> Times | None:
     is_spike = cases_with[usual] > cases_with[1:].sum() / 2 and cases_with[usual] >= 2 * _SURELY_SEEN
     goes_on = cases_with[most] / cases_with[most - 1 :].sum()  # the chance of one more, as it was a step earlier
     bounded = (most <= _SMALL_BOUND or (is_spike and usual == most)) and cases_with[most] * goes_on >= _SURELY_SEEN
-    if is_spike:  # counts below it that never came are gaps, and not bad luck
-        allowed = [count for count in range(most + 1) if cases_with[count] or count > usual]
+    if is_spike:  # that no case stops short of the fewest is a gap, and not bad luck
+        fewest = 1 + int(np.flatnonzero(cases_with[1:])[0])
+        allowed = [0] * bool(cases_with[0]) + list(range(fewest, most + 1))
     else:
         allowed = list(range(0 if cases_with[0] or cases_with[1] < _SURELY_SEEN else 1, most + 1))
     if not bounded:

@@ -1,5 +1,6 @@
 """Sentences about how often activities occur, as one law."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property, lru_cache
@@ -86,6 +87,18 @@ class CountLaw(Law):
         if symbol not in place.counts:
             return place
         return _reviewed({**place.counts, symbol: place.counts[symbol] + 1}, place.objections, self._changed_by[symbol])
+
+    def after_all(self, place: _Place, symbols: Iterable[Symbol]) -> _Place | None:
+        """Each sentence looks at them all at once."""
+        symbols = list(symbols)
+        times = Counter(symbols)
+        if END in times:
+            return super().after_all(place, symbols)
+        if not (self.ignores_others or times.keys() <= self._against.keys()):
+            return None
+        if not all(sentence.allows_all(place.counts, symbols) for sentence in self.sentences):
+            return None
+        return _reviewed({own: count + times[own] for own, count in place.counts.items()}, 0, self._objections)
 
     def _forbidding(self, place: _Place, symbol: Symbol) -> list[Sentence]:
         standing = place.objections & self._against[symbol]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, repeat
 
 import numpy as np
 
@@ -38,6 +39,10 @@ class Times:
         if symbol == END:
             return count < self.allowed[-1] and count not in self.allowed
         return self.bounded and symbol == self.activity and count == self.allowed[-1]
+
+    def allows_all(self, counts: Counts, symbols: Sequence[Symbol]) -> bool:
+        """Whether it `forbids` none of some activities, which come after those that were counted."""
+        return not self.bounded or counts[self.activity] + symbols.count(self.activity) <= self.allowed[-1]
 
     def broken_by(self, places: Places, starts: np.ndarray) -> np.ndarray:
         """For each line, whether it `forbids` any of its symbols."""
@@ -78,6 +83,9 @@ class Equality:
     def forbids(self, counts: Counts, symbol: Symbol) -> bool:
         return symbol == END and self.balance(counts) != 0
 
+    def allows_all(self, counts: Counts, symbols: Sequence[Symbol]) -> bool:  # noqa: ARG002 - it waits for the end
+        return True
+
     def broken_by(self, places: Places, starts: np.ndarray) -> np.ndarray:
         terms = np.sum([factor * places[own] for own, factor in self.factors.items()], axis=0)
         return np.add.reduceat(terms, starts) != self.total
@@ -93,7 +101,7 @@ class Equality:
             return f"There are as many {_together(left)} as {_together(right)}"
         for one, other in (left, right), (right, left):
             if not self.total and set(one.values()) == {1} and len(other) == 1:
-                return f"There are {max(other.values())} times as many {_together(one)} as {_together(other)}"
+                return f"There are {_times(max(other.values()))} as many {_together(one)} as {_together(other)}"
         constant = [str(self.total)] if self.total else []
         return f"The counts keep to {' + '.join(_terms(left))} = {' + '.join(_terms(right) + constant)}"
 
@@ -119,6 +127,11 @@ class Lead:
 
     def forbids(self, counts: Counts, symbol: Symbol) -> bool:
         return symbol == self.follower and self.balance(counts) == 0
+
+    def allows_all(self, counts: Counts, symbols: Sequence[Symbol]) -> bool:
+        changes: dict[Symbol, int] = {self.leader: 1, self.follower: -1}
+        steps = map(changes.get, symbols, repeat(0))
+        return min(accumulate(steps, initial=self.balance(counts))) >= 0
 
     def broken_by(self, places: Places, starts: np.ndarray) -> np.ndarray:
         steps = places[self.leader].astype(int) - places[self.follower]

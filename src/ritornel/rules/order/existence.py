@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ritornel.rules.cases import Events, Line
-from ritornel.rules.order.search import PAIR_PRICE, Found
+from ritornel.rules.order.search import FEWEST_WITNESSES, PAIR_PRICE, Found
 
 _USUAL_SHARE = 0.75  # of the cases are taken to have an activity by chance, where nothing shows how many
 
@@ -31,6 +31,8 @@ def with_existence(bans: Sequence[Found], lines: Sequence[Line], activities: int
     needs = _needs(bans, activities)
     # What common activities need, rare ones need too; and a rare or late activity implies most others.
     for one in np.lexsort((-np.arange(activities + 1), -holders)).tolist():
+        if holders[one] < FEWEST_WITNESSES:
+            break
         always = shares[one] == 1
         for other in np.lexsort((-latest, holders)).tolist():
             if not always[other] or needs[one, other]:

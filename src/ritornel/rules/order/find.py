@@ -13,7 +13,9 @@ from ritornel.rules.cases import Cases, from_valid_cases, price_of, say_if_too_m
 from ritornel.rules.damage import selections
 from ritornel.rules.finding import Finding
 from ritornel.rules.order.bans import Ban
+from ritornel.rules.order.boundaries import Boundaries
 from ritornel.rules.order.law import OrderLaw
+from ritornel.rules.order.search import PAIR_PRICE
 from ritornel.rules.order.trust import trusted_bans
 
 _ENOUGH_CASES = 1_000  # beyond them, copies of a case are thinned out, since they would only slow the search
@@ -49,15 +51,18 @@ def _found_in(cases: Cases, corpus: Corpus, is_a_log: bool) -> Finding | None:
     saved = sum(ban.worth - ban.price for ban in found if not ban.directly) / max(sum(map(len, lines)), 1)
     if saved <= _LEAST_SAVED:
         return None
+    boundaries = Boundaries.of(cases)
+    found = [ban for ban in found if not boundaries.imply(ban, len(activities))]
     symbols: list[Symbol] = [*activities, END]
     bans = []
     for ban in found:
         until = tuple(activities[lifter] for lifter in ban.until)
         bans.append(Ban(imposers[ban.after], symbols[ban.banned], until, ban.anywhere, ban.worth, ban.directly))
     naming = math.log2(len(symbols))
-    bits = price_of([naming + ban.price for ban in found], corpus)
-    finding = cases.finding(OrderLaw(cases.occurring(), bans, bits, ignores_others=bool(cases.verbs)))
-    return finding._replace(companions=_companions(cases, saved, is_a_log))
+    prices = [naming + ban.price for ban in found] + [(naming + PAIR_PRICE) * len(own) for own in boundaries if own]
+    firsts, lasts = ([activities[number] for number in sorted(own)] for own in boundaries)
+    law = OrderLaw(cases.occurring(), bans, price_of(prices, corpus), bool(cases.verbs), firsts, lasts)
+    return cases.finding(law)._replace(companions=_companions(cases, saved, is_a_log))
 
 
 def _companions(cases: Cases, saved: float, is_a_log: bool) -> tuple[str, ...]:

@@ -1,8 +1,8 @@
 """Bans as one law.
 
 Its place is a whole number with two bits for each ban, and the ban is in force while both are set. The low bit says
-that it has been imposed, and not lifted since. The high bit says that it has not been lifted for good. One more
-bit, above them all, is set until the first activity.
+that it has been imposed, and not lifted since. The high bit says that it has not been lifted for good. The
+activities that may come first, and those that may come last, are kept as two more bans.
 """
 
 from collections import Counter, defaultdict
@@ -22,7 +22,6 @@ from ritornel.rules.cases import ONLY_KNOWN, allowing, listed, of_other_symbols
 from ritornel.rules.order.bans import Ban, Group, grouped, words
 
 _LEADING = 20  # sentences that an explanation shows
-_FEW_FIRSTS = 3  # activities
 _MOST_CACHED = 10_000  # places, with what each expects
 
 
@@ -44,8 +43,22 @@ class OrderLaw(FiniteLaw):
     bans: Sequence[Ban]
     description_bits: float
     ignores_others: bool = False  # beside a law for each name. Otherwise no other symbol may occur
+    firsts: Sequence[str] = ()  # if any, every sequence starts with one of them
+    lasts: Sequence[str] = ()
     # How often one symbol directly followed another in the training cases that keep it. END is also the start.
     follows: Mapping[tuple[Symbol, Symbol], int] = field(default_factory=dict)
+
+    @cached_property
+    def _width(self) -> int:
+        return len(self.bans) + 2
+
+    @cached_property
+    def _at_the_start(self) -> int:
+        return 1 << len(self.bans)
+
+    @cached_property
+    def _not_at_a_last(self) -> int:
+        return self._at_the_start << 1
 
     @cached_property
     def _effects(self) -> Mapping[Symbol, _Effect]:
@@ -55,23 +68,26 @@ class OrderLaw(FiniteLaw):
             bit = 1 << number
             breaks[ban.banned] |= bit
             imposes[END if ban.after is None else ban.after] |= bit
-            high_bit = bit << len(self.bans)
-            imposes[END] |= high_bit
             lifts[END] |= bit
             for lifter in self.activities if ban.directly else ban.until:
-                lifts[lifter] |= high_bit if ban.anywhere else bit
-        not_begun = 1 << 2 * len(self.bans)
-        imposes[END] |= not_begun
-        for activity in self.activities:
-            lifts[activity] |= not_begun
+                lifts[lifter] |= bit << self._width if ban.anywhere else bit
+        high_bits = ((1 << self._width) - 1) << self._width
+        imposes[END] |= high_bits | self._at_the_start
+        breaks[END] |= self._not_at_a_last
         symbols: list[Symbol] = [*self.activities, END]
+        for symbol in symbols:
+            lifts[symbol] |= self._at_the_start | self._not_at_a_last
+            if self.firsts and symbol not in self.firsts:
+                breaks[symbol] |= self._at_the_start
+            if self.lasts and symbol not in self.lasts:
+                imposes[symbol] |= self._not_at_a_last
         return {symbol: _Effect(breaks[symbol], lifts[symbol], imposes[symbol]) for symbol in symbols}
 
     def start(self) -> int:
         return self._effects[END].imposes
 
     def _in_force(self, place: int) -> int:
-        return place & (place >> len(self.bans))
+        return place & (place >> self._width)
 
     def step(self, place: int, symbol: Symbol) -> int | None:
         effect = self._effects.get(symbol)
@@ -103,8 +119,10 @@ class OrderLaw(FiniteLaw):
         @lru_cache(_MOST_CACHED)
         def facts(in_force: int) -> frozenset[str]:
             allowed = [f"may come: {symbol}" for symbol in self._allowed(in_force)]
-            debts = self._bans_in(in_force & self._effects[END].breaks)
-            return frozenset([*allowed, *(f"owed: {activity}" for ban in debts for activity in ban.until)])
+            owed = [activity for ban in self._bans_in(in_force & self._effects[END].breaks) for activity in ban.until]
+            if in_force & self._not_at_a_last:
+                owed += self.lasts
+            return frozenset([*allowed, *(f"owed: {activity}" for activity in owed)])
 
         return facts
 
@@ -117,19 +135,19 @@ class OrderLaw(FiniteLaw):
     def demand(self, place: int, symbol: Symbol) -> str:
         if symbol not in self._effects:
             return ONLY_KNOWN
-        if place == self.start() and symbol != END and self._beginning:
+        in_force = self._in_force(place) & self._effects[symbol].breaks
+        if in_force & self._at_the_start:
             return self._beginning
-        broken = self._bans_in(self._in_force(place) & self._effects[symbol].breaks)
-        return words([max(broken, key=lambda ban: ban.worth)])
+        broken = self._bans_in(in_force)
+        return words([max(broken, key=lambda ban: ban.worth)]) if broken else self._ending
 
-    @cached_property
+    @property
     def _beginning(self) -> str:
-        """What the bans leave for the first activity, if that is little. It is plainer than any one of them."""
-        allowed = self._allowed(self._in_force(self.start()))
-        firsts = [activity for activity in self.activities if activity in allowed]
-        if self.ignores_others or END in allowed or len(firsts) > min(_FEW_FIRSTS, len(self.activities) / 2):
-            return ""
-        return f"Every sequence starts with {listed(map(quoted, firsts), 'or')}"
+        return f"Every sequence starts with {listed(map(quoted, self.firsts), 'or')}" if self.firsts else ""
+
+    @property
+    def _ending(self) -> str:
+        return f"Every sequence ends with {listed(map(quoted, self.lasts), 'or')}" if self.lasts else ""
 
     @property
     def bits(self) -> float:
@@ -167,14 +185,13 @@ class OrderLaw(FiniteLaw):
             subjects = {ban.banned if ban.after is None else ban.after for ban in group.bans}
             return sum(occurrences[symbol] for symbol in subjects)
 
-        clauses = [Clause(f"{group.words}.", fired(group)) for group in grouped(self.bans)]
+        clauses = [Clause(f"{own}.", occurrences[END]) for own in (self._beginning, self._ending) if own]
+        clauses += [Clause(f"{group.words}.", fired(group)) for group in grouped(self.bans)]
         summary = [
             f"{counted(len(clauses), 'rule')} on the order of activities, of which those that say most come first.",
             "“After” and “followed by” hold at any distance.",
             of_other_symbols(self.activities, self.ignores_others),
         ]
-        if self._beginning:
-            summary.append(f"{self._beginning}.")
         once = {ban.banned for ban in self.bans if ban.banned == ban.after and not (ban.until or ban.directly)}
         flows = []
         for (one, other), times in self.follows.items():
@@ -191,6 +208,8 @@ class OrderLaw(FiniteLaw):
             ],
             "bits": self.bits,
             "ignores_others": self.ignores_others,
+            "firsts": list(self.firsts),
+            "lasts": list(self.lasts),
             "follows": [[*step, times] for step, times in self.follows.items()],
         }
 
@@ -203,10 +222,11 @@ class OrderLaw(FiniteLaw):
         ]
         follows = {(one, other): int(times) for one, other, times in config["follows"]}
         named = {symbol for ban in bans for symbol in (END if ban.after is None else ban.after, ban.banned, *ban.until)}
-        named.update(*follows)
+        firsts, lasts = (list(config.get(key, ())) for key in ("firsts", "lasts"))
+        named.update(firsts, lasts, *follows)
         if not (named <= {*activities, END} and set(activities) <= vocabulary.ids.keys()):
             raise ValueError("its order law does not fit its activities")
-        return cls(activities, bans, float(config["bits"]), bool(config["ignores_others"]), follows=follows)
+        return cls(activities, bans, float(config["bits"]), bool(config["ignores_others"]), firsts, lasts, follows)
 
 
 def _activity(symbol: Symbol) -> str | None:

@@ -26,6 +26,7 @@ _ANYWHERE_PRICE = 8.0  # more, for a ban that an earlier activity lifts too
 _SELDOM_NEIGHBOURS = 5  # times
 _DISTANT_PRICE = 40.0
 _ADJACENT_PRICE = 25.0  # for a ban on coming directly after: many concurrent activities never happen to meet
+FEWEST_WITNESSES = 3  # cases that have an activity. Whatever fewer have in common may well be chance
 _MOST_WORK = 6e9  # moments times triples of activities, a few seconds. Beyond it, few wider bans are sought
 _MOST_LIFTERS = 6
 _LIFTER_MOMENTS = 3  # added to those that a lifter gives up, so that one which mends a single break does not look free
@@ -68,6 +69,8 @@ class BanSearch:
             last = np.maximum.accumulate(np.append(0, np.where(symbols == activity, moments, 0)[:-1]))
             latest[activity] = np.where(last > starts, last - starts, -1)
         self._is_small = activities**3 * len(symbols) <= _MOST_WORK
+        holdings = np.unique(self._owners * (activities + 1) + symbols)
+        self._is_witnessed = np.bincount(holdings % (activities + 1), minlength=activities + 1) >= FEWEST_WITNESSES
         self._due = [_packed(symbols == symbol) for symbol in range(activities + 1)]
         self._directly_after = [_packed(np.roll(symbols == symbol, 1) & (places > 0)) for symbol in range(activities)]
         self._directly_after.append(_packed(places == 0))
@@ -90,7 +93,7 @@ class BanSearch:
     def _bans_on(self, banned: int, plain_only: bool) -> list[Found]:
         """Bans between two symbols are tried first, since they are the easiest to read."""
         chosen: list[Found] = []
-        if self._due[banned]:
+        if self._is_witnessed[banned]:
             self._choose(chosen, banned, list(self._plain(banned)))
             wider = self._wider(banned, self._free(chosen))
             self._choose(chosen, banned, [ban for ban in wider if ban.price <= PAIR_PRICE or not plain_only])
@@ -112,6 +115,7 @@ class BanSearch:
         return bits_saved(self._due[banned].bit_count(), free.bit_count(), ruled_out)
 
     def _choose(self, chosen: list[Found], banned: int, candidates: list[Found]) -> None:
+        candidates = [ban for ban in candidates if self._is_witnessed[ban.after]]
         while candidates:
             saved = self._saved(banned, self._free(chosen), [ban.moments for ban in candidates])
             gains = saved - [ban.price for ban in candidates]
