@@ -49,9 +49,9 @@ def test_a_rare_output_that_depends_on_the_distant_past_is_no_noise():
             yield "full" if item == "look" and position == 3 and is_full else f"at {position}"
 
     rng = random.Random(0)
-    lists = [tuple(rng.choices(["up", "up", "down", "put", "take", "look"], k=20)) for _ in range(260)]
+    lists = [tuple(rng.choices(["up", "up", "down", "put", "take", "look"], k=20)) for _ in range(350)]
     traces = [Trace(own, tuple(outputs(own))) for own in lists]
-    learned = learn(traces[:60])
+    learned = learn(traces[:150])
     assert (state_count(learned.machine), learned.wrong) == (20, 0)
     assert all(transduce(inputs, learned.machine) == given for inputs, given in traces)
 

@@ -24,7 +24,7 @@ from ritornel.rules.automaton.description import shortest_bits
 from ritornel.rules.automaton.label_objective import LabelObjective
 from ritornel.rules.automaton.minimal import minimised
 from ritornel.rules.automaton.tables import START, Acceptor, sampled, single_state
-from ritornel.rules.mealy.machine import Item, Machine, Trace, Transition, paths
+from ritornel.rules.mealy.machine import Item, Machine, Trace, Transition, paths, state_count
 from ritornel.rules.statistics import binomial_tail
 
 # Chances that noise would repeat a wrong output so often at one transition: to begin a search, and to join it.
@@ -36,6 +36,7 @@ _STEPS = 2e8  # of a search; under a second
 _ATTEMPTS = 8
 _ATTEMPT_SHARE = 0.3  # of the steps that are left
 _WEIGHT = 2.5  # of a past, since a wrong output costs about so many times the bits of a wrong label
+_BITS_PER_STATE = 3  # or a register that mends two outputs would double the machine that the user has to read
 _USUAL, _OTHER = "usual", "other"
 
 
@@ -76,7 +77,8 @@ def with_a_register(machine: Machine, traces: Sequence[Trace], deadline: float) 
         if pasts is not None:
             register = _register(pasts, Budget(Job(Structure(labelled=True), {}, pasts, deadline=deadline), _STEPS))
             bits = shortest_bits(register.table) + len(others) * math.log2(len(machine) * outputs)
-            yield Extended(_side_by_side(machine, register, columns, others), bits)
+            larger = _side_by_side(machine, register, columns, others)
+            yield Extended(larger, bits + _BITS_PER_STATE * max(state_count(larger) - state_count(machine), 0))
 
 
 def _register(pasts: Corpus, budget: Budget) -> Acceptor:
