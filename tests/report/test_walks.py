@@ -68,7 +68,9 @@ def test_a_long_string_is_followed_where_it_breaks(machine, tmp_path, mixed):
 def test_the_page_has_the_rule_and_says_why_a_sequence_breaks_it(machine, tmp_path):
     walks(machine, [*BRACKETS[:2], ["<a>"]], tmp_path)
     page = html.unescape((tmp_path / "a.html").read_text("utf-8"))
-    assert "The rule is exact" in page and "Sequences that break it: 1" in page
+    assert "The rule is exact" in page and page.split("</h1>")[1].split("<")[1].endswith(
+        "1 of 3 sequences breaks the rule."
+    )
     assert "but the sequence ends after 1 symbol." in page
     assert "<a> <mark></s></mark>" in page
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from ritornel.core.law import counted
 from ritornel.core.predictor import Predictor
 from ritornel.data.reading import Reading, Record
 from ritornel.data.vocabulary import END_SYMBOL
@@ -33,6 +34,12 @@ class Breaks:
         self._is_in_pieces = False  # whether the line that is being read began in an earlier record
         self._found: dict[tuple[str | None, ...], Break] = {}
         self.count = 0
+        self._checked = 0
+
+    @property
+    def verdict(self) -> str:
+        sequences = counted(self._checked, "sequence")
+        return f"{self.count:,} of {sequences} {'breaks' if self.count == 1 else 'break'} the rule."
 
     @property
     def shown(self) -> list[Break]:
@@ -47,6 +54,7 @@ class Breaks:
             return
         for record in records:
             for verdict in self._checker.verdicts([record]):
+                self._checked += 1
                 if verdict.broke_at is not None:
                     self._count(self._break(record, verdict.broke_at - 1, printable(verdict.reason)))
             self._is_in_pieces = not record.ends
