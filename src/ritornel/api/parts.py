@@ -7,6 +7,7 @@ from ritornel.api.arguments import ReadingOptions
 from ritornel.api.phrases import Phrases
 from ritornel.core.file import Member
 from ritornel.core.predictor import Predictor, Storable, adapting
+from ritornel.data.attributes import COLUMN, TIME
 from ritornel.data.reading import Reading
 from ritornel.data.spelling import Spelling
 from ritornel.errors import InputError, unknown_name
@@ -34,6 +35,9 @@ def reading_of(model: Trained, changes: Changes | None = None) -> Reading:
         if key not in Reading.model_fields:
             raise unknown_name("option", key, ReadingOptions.__annotations__)
     trained, reading = model._reading, model._reading.updated(changes or {})
+    columns = {name for name in model._members[0].predictor.attributes if name.startswith(COLUMN)}
+    if trained.attributes is None and columns - {TIME if trained.time else None}:  # only XES brings them unasked
+        reading = reading.model_copy(update={"as_xes": True})
     known = model._members[0].predictor.vocabulary.symbols[1:]
     if reading.tokens == "chars" and not trained.symbol:
         return reading

@@ -24,6 +24,7 @@ from ritornel.data.sources import Sources
 from ritornel.data.tables import as_symbols
 from ritornel.data.tokenisers import compose
 from ritornel.data.vocabulary import OTHER_LENGTH, REMEMBERED, Vocabulary
+from ritornel.data.xes_columns import ACTIVITY, CASE
 from ritornel.errors import InputError
 from ritornel.options import Options, as_keywords
 
@@ -86,6 +87,14 @@ def choose_reading(
         symbols = reading.fold([symbol for text in alphabet for symbol in reading.split(text)])
         options["alphabet"] = list(dict.fromkeys(symbols))
     return records, reading
+
+
+def unnamed_columns(records: Iterable[Record], reading: Reading) -> tuple[Iterable[Record], dict[str, str]]:
+    """The same records; and if they are a log whose columns nobody named, the options that a model should remember."""
+    rest = iter(records)
+    first = list(itertools.islice(rest, 1))
+    is_xes = not reading.symbol and any(record.rows and record.cells for record in first)
+    return itertools.chain(first, rest), {"sequence": CASE, "symbol": ACTIVITY} if is_xes else {}
 
 
 def share_alphabet(options: dict[str, Any], records: list[Record], reading: Reading) -> None:

@@ -13,7 +13,14 @@ from ritornel.api import choice as choosing
 from ritornel.api.arguments import Data, Setting
 from ritornel.api.model import Model
 from ritornel.api.parts import members
-from ritornel.api.preparation import VocabularySettings, choose_reading, parse_seeds, prepare, settled_options
+from ritornel.api.preparation import (
+    VocabularySettings,
+    choose_reading,
+    parse_seeds,
+    prepare,
+    settled_options,
+    unnamed_columns,
+)
 from ritornel.api.search import Race
 from ritornel.core.family import Structure
 from ritornel.core.file import Member
@@ -123,6 +130,7 @@ def train(
         has_named_symbols = closed or no_end or symbols is not None or limits != VocabularySettings()
         is_plain = structure == Structure(labelled=labelled) and not (settings or search or has_named_symbols)
         records, reading = choose_reading(records, settled, reading, _share_of(deadline) if is_plain else None)
+    records, columns = unnamed_columns(records, reading)
     training, validation = prepare(
         sources,
         records,
@@ -135,6 +143,7 @@ def train(
         start=inherited,
         factored=structure.family.factored,
     )
+    reading = reading.model_copy(update=columns)
     if reading.tokens == "words" and not reading.symbol and is_unspaced_script(training.vocabulary.ids):
         _log.warning("whole clauses have become symbols; for a script without spaces, use --tokens chars")
     is_told_how = "tokens" in settled["set"] | settled or start is not None or reading.symbol

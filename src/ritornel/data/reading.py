@@ -66,6 +66,7 @@ class Reading(Options):
     spelling: Spelling = Field(Spelling(), exclude=True)
     split_cells: bool = Field(False, exclude=True)  # a cell of the symbol column may hold several symbols
     arriving: bool = Field(False, exclude=True)  # events are taken in the order of their rows, whatever their times
+    as_xes: bool = Field(False, exclude=True)  # a table gives the times and attributes that XES gives unasked
     unasked_time: bool = Field(False, exclude=True)  # as XES brings it: it does not sort, and an odd one is a gap
 
     @model_validator(mode="after")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ritornel.data import stray_rows
+from ritornel.data import stray_rows, xes_columns
 from ritornel.data.attributes import loosely
 from ritornel.data.cells import (
     as_symbols,
@@ -91,6 +91,7 @@ def name_cells(lines: Iterator[tuple[int, Sequence[Any]]], reading: Reading, sou
         raise InputError("the table is empty", source)
     start = max(range(len(top)), key=lambda index: (header_score(top[index][1], reading), not _is_fence(top[index][1])))
     header = _header(*top[start], source)
+    reading = xes_columns.for_table(reading, header)
     fenced = any(_is_fence(cells) for _, cells in top[:start])
     if not named and len(header) == 1:
         if reading.as_text:
@@ -160,6 +161,7 @@ def sequences(rows: Iterable[Row], reading: Reading, source: str) -> Iterator[Re
         if reading.arriving:
             return
         raise InputError("the table has no rows below its header", source)
+    reading = xes_columns.for_table(reading, first)
     if reading.symbol:
         records = cases_of(rows if isinstance(rows, Grid) else [first, *rest], reading, source)
     else:

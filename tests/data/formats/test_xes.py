@@ -1,7 +1,10 @@
 import math
 
+import pandas as pd
 import pytest
+from helpers import quick_model
 
+import ritornel
 from ritornel.data.reading import Reading
 from ritornel.data.sources import Sources
 from ritornel.errors import InputError
@@ -36,6 +39,25 @@ def test_the_columns_that_a_model_remembers_from_a_table_give_way(tmp_path):
     (tmp_path / "log.xes").write_text(LOG)
     first, _ = Sources(tmp_path / "log.xes").read(Reading(sequence="Case", symbol="Step", sort_by="When"))
     assert first.symbols == ["Open", "Pay & go"]
+
+
+EXPORT = """,concept:name,time:timestamp,case:concept:name,org:resource
+0,Pay & go,2024-03-01 09:30:00+00:00,c1,
+1,Open,2024-03-01 08:00:00+00:00,c1,
+2,Open,2024-03-02 10:00:00+00:00,2,desk
+"""
+
+
+@pytest.mark.parametrize("trained_on", ["log.xes", "log.csv"])
+@pytest.mark.parametrize("options", [{}, {"sequence": "case:concept:name", "symbol": "concept:name"}])
+def test_a_model_reads_a_log_and_its_export_alike(tmp_path, trained_on, options):
+    (tmp_path / "log.xes").write_text(LOG)
+    (tmp_path / "log.csv").write_text(EXPORT)
+    quick_model(tmp_path / trained_on, **options).save(tmp_path / "m")
+    model = ritornel.load(tmp_path / "m")
+    expected = model.score(tmp_path / "log.xes").surprisal.tolist()
+    for export in tmp_path / "log.csv", pd.read_csv(tmp_path / "log.csv"):
+        assert model.score(export).surprisal.tolist() == expected
 
 
 def test_two_traces_of_one_name_are_refused(tmp_path):

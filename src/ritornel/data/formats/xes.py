@@ -9,10 +9,8 @@ from ritornel.data.decoding import open_binary
 from ritornel.data.faults import warn
 from ritornel.data.markup import elements, line_of
 from ritornel.data.reading import Reading, Record, Row
+from ritornel.data.xes_columns import ACTIVITY, CASE, STANDARD, TIME, with_standard_attributes
 from ritornel.errors import InputError
-
-CASE, ACTIVITY, TIME = "case:concept:name", "concept:name", "time:timestamp"
-STANDARD = "lifecycle:transition", "org:resource", "org:role", "org:group", "cost:total"
 
 
 def read(path: str, reading: Reading) -> Iterator[Record]:
@@ -42,11 +40,7 @@ def read(path: str, reading: Reading) -> Iterator[Record]:
         declared = [list(_classifier_keys(one.get("keys", ""), blank)) for one in element.findall("classifier")]
         _check_classifiers(declared, blank, reading, path)
     rows = [Row(blank | row, path, row.line) for row in rows]
-    if reading.attributes is None:
-        reading = reading.model_copy(update={"attributes": tuple(name for name in STANDARD if name in blank)})
-        if TIME in blank and not reading.time:
-            reading = reading.model_copy(update={"time": TIME, "unasked_time": True})
-    yield from tables.sequences(rows, reading, path)
+    yield from tables.sequences(rows, with_standard_attributes(reading, blank), path)
 
 
 def _check_classifiers(declared: list[list[str]], known: Collection[str], reading: Reading, path: str) -> None:

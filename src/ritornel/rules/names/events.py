@@ -7,8 +7,8 @@ import numpy as np
 
 from ritornel.core.corpus import Corpus
 from ritornel.data.attributes import CASE, COLUMN, TIME, feature_name
-from ritornel.data.formats.xes import STANDARD
 from ritornel.data.vocabulary import END
+from ritornel.data.xes_columns import STANDARD
 from ritornel.rules.cases import MOST_ACTIVITIES, MOST_DAMAGED
 
 _SEEDS = 8  # the commonest symbols, each of which is tried as a verb
