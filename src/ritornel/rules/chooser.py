@@ -18,7 +18,7 @@ import numpy as np
 
 from ritornel import progress
 from ritornel.core.corpus import Corpus
-from ritornel.core.law import KINDS
+from ritornel.core.law import KINDS, law_class
 from ritornel.core.rule import HeldOut, Rule
 from ritornel.data.vocabulary import END
 from ritornel.fitting.job import TIME_LIMIT, Job
@@ -142,10 +142,15 @@ class _LawSearch:
         split = self.split
         training, held = split.training, split.held
         tested = self._find(kind, training, start)
+        if tested is None and len(self._job.training) < _PLENTY and law_class(kind).reads_text:
+            training, held = joined(training, split.longest), split.random  # only the longest of a few lines may nest
+            tested = self._find(kind, training, start)
         if tested is None or _too_many(mistakes(rule_of([tested]), training), _MOST_DAMAGED + tested.cut_short):
             return None
-        extrapolates = _holds(tested, training, split.longest) and _holds(tested, training, held)
-        if not extrapolates:
+        extrapolates = training is split.training and all(
+            _holds(tested, training, own) for own in (split.longest, held)
+        )
+        if not extrapolates and training is split.training:
             training, held = joined(training, split.longest), split.random
             tested = self._find(kind, training, tested)
         if tested is None or not _holds(tested, training, held):

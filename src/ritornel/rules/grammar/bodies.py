@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from ritornel.rules.export.expressions import START, Name, Text
 from ritornel.rules.grammar.classes import Classes, damped, is_mark, is_operand, is_separator
 from ritornel.rules.grammar.edges import Automata, Automaton, Edge
-from ritornel.rules.grammar.enclosures import COMMENT, STRING
+from ritornel.rules.grammar.enclosures import COMMENT, STRING, TEXT
 from ritornel.rules.grammar.frames import frames, without_detail
 from ritornel.rules.grammar.joint import Joint
 from ritornel.rules.grammar.markup import Markup, elements_of, open_markup
@@ -50,9 +50,7 @@ def automata_of(forest: Forest, classes: Classes, tokens: Tokens, markup: Markup
         joint.simplify(_LOOSENESS_OF_LINES)
         return automata()
     if not elements_of(forest) and _is_unruly(automata(), len(forest.examples)):
-        without_detail(forest)
-        comment_marks = [Text(own.opener[0]) for own in tokens.enclosed if own.kind == COMMENT and len(own.opener) > 1]
-        return frames(forest, _any_token(forest, tokens), comment_marks)
+        return frames_of(forest, tokens)
     joint.loosen(_LOOSENESS_OF_FILES)
     detailed = automata()
     for key, own in by_key.items():
@@ -61,9 +59,17 @@ def automata_of(forest: Forest, classes: Classes, tokens: Tokens, markup: Markup
         elif isinstance(forest.shapes.get(key[0]), Bracket) and not elements_of(forest) and _repeats(own):
             detailed[key].final.append(0)  # what may come any number of times may come not at all
     if elements_of(forest):
-        open_markup(detailed, forest, markup, _any_token(forest, tokens))
+        text = [Name(TEXT) for own in tokens.enclosed if own.kind == TEXT]
+        open_markup(detailed, forest, markup, _any_token(forest, tokens), text)
     _open_outermost(detailed, forest.shapes)
     return detailed
+
+
+def frames_of(forest: Forest, tokens: Tokens) -> Automata:
+    """In place of `automata_of`, for a language that is too rich."""
+    without_detail(forest)
+    comment_marks = [Text(own.opener[0]) for own in tokens.enclosed if own.kind == COMMENT and len(own.opener) > 1]
+    return frames(forest, _any_token(forest, tokens), comment_marks)
 
 
 def _numbered(bodies: Sequence[Body], numbers: Mapping[Symbol, int]) -> Bodies:

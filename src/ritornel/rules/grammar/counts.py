@@ -210,7 +210,7 @@ class GrammarCounts(Storable):
                 for column in self._columns_in(read.characters):
                     by_column[column].append(read)
             for readers in by_column[1:]:
-                targets = tuple(sorted({read.target for read in readers}))
+                targets = tuple(sorted({read.target for read in readers})) if readers else ()
                 if targets not in numbers:
                     numbers[targets] = len(moves.keys)
                     moves.keys.append(_key(targets))

@@ -177,7 +177,13 @@ def _is_credible(candidate: Enclosure, gain: int, before: Sequence[str], after: 
     is_ornate = len(candidate.opener + candidate.closer) >= _ORNATE
     users = sum(candidate.opener in outline for outline in before)
     stray = sum(candidate.opener in outline or candidate.closer in outline for outline in after)
-    return stray <= _STRAY * users and (candidate.kind == STRING or is_prose or is_ornate or gain >= _PLAIN_GAIN)
+    if stray > _STRAY * users:
+        return False
+    if candidate.kind == STRING or is_prose:
+        return True
+    if any("\n" in outline for outline in before):
+        return is_ornate or gain >= _PLAIN_GAIN
+    return is_ornate and all(candidate.contents(own).strip() == "a" for own in held)  # lines have many such by chance
 
 
 def _with_whole_opener(enclosure: Enclosure, texts: Sequence[str]) -> Enclosure:

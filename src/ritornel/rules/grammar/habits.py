@@ -51,7 +51,7 @@ class _Body(NamedTuple):
     """Which part of which bracket, and where that stands."""
 
     kind: tuple[str, int] = ("", 0)
-    after: tuple[str, ...] = ()  # the bracket around that, and a little of its history
+    after: tuple[str, ...] = ()  # the bracket around that, a little of its history, and the next token
 
 
 class _History:
@@ -87,10 +87,11 @@ class _History:
         """The contexts of the next token's spelling, the longest first."""
         latest = self._outlines[-1]
         exact = _key(self._body.kind, self._far_back(), *self._outlines[-2:], outline, following)
-        return [exact, _key(latest, outline, following), _key(outline, following), _key(outline.strip())]
+        nearer = _key(latest, outline, following), _key(latest, outline, None), _key(outline, following)
+        return [exact, *nearer, _key(outline.strip())]
 
-    def inner(self, outline: str, part: int) -> _Body:
-        return _Body((outline.strip(), part), (self._body.kind[0], *self._far_back(), self._outlines[-1]))
+    def inner(self, outline: str, following: str, part: int) -> _Body:
+        return _Body((outline.strip(), part), (self._body.kind[0], *self._far_back(), self._outlines[-1], following))
 
 
 @dataclass(frozen=True)
@@ -114,15 +115,16 @@ class Habits:
                 if outline == _END:
                     break
                 token, item = tokens[number]
+                following = outlines[number + 1]
                 if _SPELLING in outline:
-                    places = history.places(outline, outlines[number + 1])
+                    places = history.places(outline, following)
                     counts[places[0]][token.shape] += 1
                     for at, character in enumerate(token.text):
                         contexts = _spelling_contexts(token.shape, at, token.text[at - 1 : at], places)
                         of_characters.update(contexts[:-1])
                         for context in contexts:
                             counts[context][character] += 1
-                waiting += [(history.inner(outline, part), own) for part, own in enumerate(item.bodies)]
+                waiting += [(history.inner(outline, following, part), own) for part, own in enumerate(item.bodies)]
                 history.add(outline)
         thin = {context for context in of_characters if _is_thin(counts[context])}
         return cls(telling, {context: counts[context] for context in sorted(counts.keys() - thin)})
@@ -142,7 +144,7 @@ class Habits:
             first, *others = spelling.join(_BLANK.split(outline)).split(_BODY)
             text += first
             for part, closer in enumerate(others):
-                text += self._drawn(history.inner(outline, part), room - len(text), depth + 1, rng) + closer
+                text += self._drawn(history.inner(outline, following, part), room - len(text), depth + 1, rng) + closer
             history.add(outline)
         return text
 
@@ -193,12 +195,16 @@ def _is_thin(characters: Counter[str]) -> bool:
 
 
 def _spelling_contexts(shape: str, at: int, latest: str, places: Sequence[int]) -> list[int]:
-    """Of one character, the longer first; or none if it is literal. A first digit is seldom 0 if others follow."""
+    """Of one character, the longer first; or none if it is literal. A first digit is seldom 0 if others follow.
+
+    In a code of letters and digits, such as 0x1f, its place may fix it.
+    """
     if shape[at] not in _KINDS:
         return []
     before, kind, after = list(f" {shape} "[at : at + 3])
-    role = kind, "" if before in _KINDS else before, after in _KINDS
-    return [context for place in places for context in (_key(role, place, after, latest), _key(role, place))]
+    role = kind, "" if before in _KINDS else before, "" if after in _KINDS else after
+    contexts = [context for place in places for context in (_key(role, place, after, latest), _key(role, place))]
+    return [_key(shape, at, latest), *contexts] if _DIGIT in shape and shape.strip(_DIGIT + "-.") else contexts
 
 
 def _recurring_words(forest: Forest) -> set[str]:

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from ritornel.rules.grammar.classes import damped
-from ritornel.rules.grammar.merging import STOP, Arcs, Bodies, end_of, joint_automaton
+from ritornel.rules.grammar.merging import STOP, Arcs, Bodies, Merging, end_of, joint_automaton, local_automaton
 
 # The automaton's bits count ever more times, until few new examples will need an arc that it lacks, and it is short
 # enough to read.
@@ -35,32 +35,41 @@ class Joint:
         self._merging.merge_all(looseness)
 
     def simplify(self, looseness: float) -> None:
-        """From that looseness on, and with states in common."""
+        """From that looseness on, and with states in common. Greedy merging may go astray, so it has a plain rival."""
+        rivals = self._merging, local_automaton(self._kinds, self._operands)
         examples = len({example for bodies in self._kinds for example in bodies.examples})
         while looseness <= _LOOSEST:
-            self._merging.merge_all(looseness, across=True)
-            arcs = self._merging.arcs()
-            is_short = len(arcs) <= _READABLE + 2 * len(self._kinds)
-            if is_short and _novel_examples(self._uses(arcs, range(len(self._kinds)))) <= _MISSED * examples:
+            for rival in rivals:
+                rival.merge_all(looseness, across=True)
+            settled = [rival for rival in rivals if self._is_settled(rival, examples)]
+            self._merging = min(rivals, key=Merging.bits)
+            if settled[:1] == [rivals[0]] or self._merging in settled:
+                self._merging = settled[0]
                 return
             looseness *= _LOOSER
+
+    def _is_settled(self, merging: Merging, examples: int) -> bool:
+        arcs = merging.arcs()
+        is_short = len(arcs) <= _READABLE + 2 * len(self._kinds)
+        uses = self._uses(arcs, merging.starts, range(len(self._kinds)))
+        return is_short and _novel_examples(uses) <= _MISSED * examples
 
     def automata(self, all_operands: bool) -> Iterator[Arcs]:
         """For each kind, with 0 as its start. With `all_operands`, where two may stand, any may."""
         arcs = self._merging.arcs()
-        weights = _weights(self._uses(arcs, range(len(self._kinds))))
+        weights = _weights(self._uses(arcs, self._merging.starts, range(len(self._kinds))))
         self._widen(arcs, weights, all_operands)
         for kind, start in enumerate(self._merging.starts):
-            own = _weights(self._uses(arcs, [kind]))
+            own = _weights(self._uses(arcs, self._merging.starts, [kind]))
             for state in _missed_ends(own, weights) - {start}:
                 arcs[state][end_of(kind)] = start
             yield _minimal(_part(arcs, start, end_of(kind), self._alphabet(arcs, own, weights)))
 
-    def _uses(self, arcs: Arcs, kinds: Iterable[int]) -> _Uses:
+    def _uses(self, arcs: Arcs, starts: Sequence[int], kinds: Iterable[int]) -> _Uses:
         uses = _Uses()
         for kind in kinds:
             for string, example in zip(*self._kinds[kind], strict=True):
-                state = self._merging.starts[kind]
+                state = starts[kind]
                 for symbol in string:
                     uses[state, symbol, example] += 1
                     state = arcs[state][symbol]

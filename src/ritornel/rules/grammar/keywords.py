@@ -27,6 +27,7 @@ _OPERAND = 0.8  # it is a name all the same if this share of its uses are among 
 _MANY_LETTERS = 10  # so many words of one letter are variables
 _USES_OF_A_LETTER = 5  # examples on average, for the letters of a context to be keywords
 _DOUBLED = 0.1  # the share of a mark's uses that are twice in a row, if that is another token
+_FEWEST_BOUND = 5  # uses of a mark, to show that it never stands without the next
 _BY_CHANCE = 2  # characters. A name of no more may well come twice
 _LONGEST_KEYWORD = 24  # characters
 
@@ -128,15 +129,43 @@ def join_literals(forest: Forest) -> None:
     """Makes one literal of marks such as `==`, and of a literal and the space that always adjoins it."""
     bodies = forest.bodies()
     _join_doubles(bodies)
+    _join_bound_marks(bodies)
     for body in bodies:
         _join_between_spaces(body.items)
-    # Marks choose first, and then keywords that stand between two things.
+    # Marks choose first, and then keywords that stand between two things. An option may always be the last.
     before = _always_spaced(bodies, _BEFORE)
     between = before & _always_spaced(bodies, _AFTER)
     _join_spaces(bodies, {symbol for symbol in between if is_mark(symbol)}, (_BEFORE, _AFTER))
+    _join_spaces(bodies, set(filter(_is_option, before)), (_BEFORE,))
     _join_spaces(bodies, _always_spaced(bodies, _BEFORE) & _always_spaced(bodies, _AFTER), (_BEFORE, _AFTER))
-    for side in _AFTER, _BEFORE:
-        _join_spaces(bodies, _always_spaced(bodies, side), (side,))
+    _join_spaces(bodies, {own for own in _always_spaced(bodies, _AFTER) if not _is_option(own)}, (_AFTER,))
+    _join_spaces(bodies, _always_spaced(bodies, _BEFORE), (_BEFORE,))
+
+
+def _is_option(symbol: Symbol) -> bool:
+    return isinstance(symbol, Text) and symbol.text.lstrip().startswith("-") and not is_mark(symbol)
+
+
+def _join_bound_marks(bodies: Sequence[Body]) -> None:
+    """A mark that only ever comes straight before one other, as `!` does before `=`, makes one token with it."""
+    followers: dict[Symbol, Counter[Symbol | None]] = defaultdict(Counter)
+    for body in bodies:
+        for item, after in zip(body.items, [*body.items[1:], None], strict=False):
+            if is_mark(item.symbol) and item.symbol != SPACE:
+                followers[item.symbol][after.symbol if after and not after.spaced else None] += 1
+    bound = {
+        mark
+        for mark, own in followers.items()
+        if len(own) == 1 and own.total() >= _FEWEST_BOUND and next(iter(own)) in followers
+    }
+    for body in bodies:
+        joined: list[Item] = []
+        for before, item in zip([None, *(own.symbol for own in body.items)], body.items, strict=False):
+            if before in bound:
+                _respell(joined[-1], joined[-1].text + item.text)
+            else:
+                joined.append(item)
+        body.items[:] = joined
 
 
 def _join_between_spaces(items: list[Item]) -> None:
@@ -170,7 +199,7 @@ def _join_doubles(bodies: Sequence[Body]) -> None:
 
 
 def _is_repeat(before: Item, item: Item) -> bool:
-    return isinstance(item.symbol, Text) and item.symbol == before.symbol and not item.spaced
+    return is_mark(item.symbol) and item.symbol == before.symbol and not item.spaced
 
 
 def _always_spaced(bodies: Sequence[Body], side: int) -> set[Symbol]:

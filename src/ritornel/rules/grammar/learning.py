@@ -11,15 +11,15 @@ from ritornel.core.corpus import Corpus
 from ritornel.core.law import spelled
 from ritornel.data.vocabulary import END
 from ritornel.rules.export.expressions import START, Name, Text
-from ritornel.rules.grammar.bodies import automata_of
+from ritornel.rules.grammar.bodies import automata_of, frames_of
 from ritornel.rules.grammar.classes import Classes, is_keyword, split_brackets, symbol_classes
 from ritornel.rules.grammar.habits import Habits
 from ritornel.rules.grammar.keywords import drop_spaces, join_literals, mark_keywords
 from ritornel.rules.grammar.markup import NO_MARKUP, elements_of, settle_tokens
 from ritornel.rules.grammar.nesting import Body, Forest, nest_by_keywords, nest_by_names, nested_by_marks
-from ritornel.rules.grammar.recogniser import UNKNOWN
+from ritornel.rules.grammar.recogniser import UNKNOWN, Recogniser
 from ritornel.rules.grammar.syntax import Syntax
-from ritornel.rules.grammar.tokens import SPACE, WORD, Symbol, Tokens, tokenised
+from ritornel.rules.grammar.tokens import SPACE, WORD, Item, Symbol, Tokens, tokenised
 from ritornel.rules.grammar.writer import Writer
 
 _HABITUAL = 25_000  # characters of lines, from which samples take their habits
@@ -32,11 +32,14 @@ _FEWEST_NESTED = 3  # ... and their number
 _REPEATED, _MANY_NUMBERS, _ONE_NUMBER = 0.25, 4, 0.7
 # Lines without brackets are commands if this share of them has an order of tokens to itself, and they are so many.
 _LONE, _FEWEST_COMMANDS = 0.3, 20
-_FEWEST_KEYWORDS, _MOST_KEYWORDS = 3, 80
+_FEWEST_KEYWORDS, _MOST_KEYWORDS = 3, 200
 _KEYWORDS_BY_NAME = 0.7  # uses of keywords for each name that follows a space
 _VALUES_BY_KEYWORD = 0.3
 _SPACED, _RICH = 0.75, 30  # the share of the tokens, and the number of different ones
 _HEADER = re.compile(r'[^0-9"]{0,20}[0-9]+(?:[^0-9"()\[\]{}]{1,20}[0-9]+){2}')
+_NAME = re.compile(r"-*[^\W\d][\w-]*")
+_RICH_ENOUGH_TO_TEST = 50  # symbols
+_FOLDS, _MOST_MISSED = 3, 0.15  # one line in so many is held out, and this share of those may be rejected
 _MOST_SYMBOLS = 250  # different marks and keywords. More are not syntax
 
 
@@ -60,9 +63,30 @@ def learned_syntax(texts: Sequence[str]) -> Syntax | None:
         return None
     tokens = tokenised(texts)
     forest = _forest(tokens)
-    if forest is None or not (_is_nested(forest, are_files) or _are_commands(forest)):
+    if forest is None or not (_is_nested(forest, are_files) or _are_commands(forest, tokens.run_together)):
         return None
-    has_gaps = tokens.free_layout or _are_spaced_out(forest)
+    if tokens.free_layout or not forest.shapes or not _is_too_rich(forest, texts):
+        return _in_detail(forest, tokens)
+    drop_spaces(forest)
+    return Writer(forest, tokens, NO_MARKUP, has_gaps=True).syntax(frames_of(forest, tokens))
+
+
+def _is_too_rich(forest: Forest, lines: Sequence[str]) -> bool:
+    """Whether it has many symbols, and a detailed grammar of most lines would reject many of the others."""
+    if len({item.symbol for body in forest.bodies() for item in body.items}) <= _RICH_ENOUGH_TO_TEST:
+        return False
+    held = lines[::_FOLDS]
+    tokens = tokenised([line for number, line in enumerate(lines) if number % _FOLDS])
+    fewer = _forest(tokens)
+    if fewer is None:
+        return False
+    recogniser = Recogniser(_in_detail(fewer, tokens))
+    missed = sum(recogniser.after_all(recogniser.start, [*line, END]) is None for line in held)
+    return missed > _MOST_MISSED * len(held)
+
+
+def _in_detail(forest: Forest, tokens: Tokens) -> Syntax:
+    has_gaps = tokens.has_gaps or _are_spaced_out(forest)
     if has_gaps:
         drop_spaces(forest)
     markup = settle_tokens(forest) if tokens.free_layout and elements_of(forest) else NO_MARKUP
@@ -85,7 +109,7 @@ def _classes(forest: Forest, free_layout: bool) -> Classes:
     holders = Counter(symbol for symbol, _ in {(item.symbol, example) for item, example in uses})
     names: set[Symbol] = set()
     for group in classes:
-        words = [own for own in group if isinstance(own, Text) and own.text.isidentifier()]
+        words = [own for own in group if isinstance(own, Text) and _NAME.fullmatch(own.text)]
         if WORD in group or sum(holders[word] == 1 for word in words) > 1:
             names.update(words)
     for item, _ in uses:
@@ -116,22 +140,26 @@ def _forest(tokens: Tokens) -> Forest | None:
     return forest
 
 
-def _are_commands(forest: Forest) -> bool:
+def _are_commands(forest: Forest, run_together: bool) -> bool:
     """Whether a few keywords, with spaces and values between them, come in ever new orders.
 
     A log has a few orders only, and prose has mostly names.
     """
     outlines = Counter(tuple(item.symbol for item in items) for items in forest.examples)
     items = [item for items in forest.examples for item in items]
-    keywords = Counter(item.symbol for item in items if is_keyword(item.symbol))
+    keywords = Counter(item.text for item in items if is_keyword(item.symbol) or _is_an_option(item))
     lone = sum(times == 1 for times in outlines.values())
-    spaced = sum(any(item.spaced for item in items) for items in forest.examples)
+    spaced = sum(run_together or any(item.spaced for item in items) for items in forest.examples)
     if lone < _LONE * outlines.total() or 2 * spaced < outlines.total() or outlines.total() < _FEWEST_COMMANDS:
         return False
-    names = sum(item.symbol == WORD and item.spaced for item in items)
+    names = sum(item.symbol == WORD and item.spaced and not _is_an_option(item) for item in items)
     values = sum(isinstance(item.symbol, Name) for item in items)
     is_mixed = keywords.total() >= _KEYWORDS_BY_NAME * names and values >= _VALUES_BY_KEYWORD * keywords.total()
     return is_mixed and _FEWEST_KEYWORDS <= len(keywords) <= _MOST_KEYWORDS
+
+
+def _is_an_option(item: Item) -> bool:
+    return item.symbol == WORD and item.text.startswith("-")
 
 
 def _have_a_header(lines: Sequence[str]) -> bool:

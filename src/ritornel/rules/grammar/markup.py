@@ -98,15 +98,20 @@ def other_words(first: Characters, later: Characters, keywords: Sequence[str]) -
     return choice(*after(""))
 
 
-def open_markup(automata: Automata, forest: Forest, markup: Markup, anything: Sequence[Symbol]) -> None:
-    """An element needs no attribute, and may hold text and elements in any order. Declarations are nearly free."""
+def open_markup(
+    automata: Automata, forest: Forest, markup: Markup, anything: Sequence[Symbol], text: Sequence[Symbol]
+) -> None:
+    """An element needs no attribute, and may hold text and elements in any order. Declarations are nearly free.
+
+    `text` has the symbol of free text, if that was found.
+    """
     elements = elements_of(forest)
     not_inside = [Name(TEXT), ASIDE, *elements, *forest.declarations]
     inside = [WORD, NUMBER, *(symbol for symbol in anything if symbol not in not_inside)]
     for (rule, part), automaton in automata.items():
         symbols = [symbol for edge in automaton.edges.values() for symbol, _ in edge.uses]
         if part == CONTENT:
-            automata[rule, part] = _any_number_of([*symbols, rule, Name(TEXT), *forest.declarations])
+            automata[rule, part] = _any_number_of([*symbols, rule, *text, *forest.declarations])
         elif rule in elements:
             automaton.final.append(0)
         elif rule in markup.first_words:

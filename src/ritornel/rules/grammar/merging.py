@@ -54,6 +54,11 @@ def joint_automaton(kinds: Sequence[Bodies], operands: Collection[int]) -> "Merg
     return Merging.of_all([_merged(kind, _Sample(*bodies, operands)) for kind, bodies in enumerate(kinds)])
 
 
+def local_automaton(kinds: Sequence[Bodies], operands: Collection[int]) -> "Merging":
+    """Its states remember only the latest symbol, and serve all kinds. A rich language shows little more than that."""
+    return Merging.of_neighbours([_Sample(*bodies, operands) for bodies in kinds])
+
+
 def _merged(kind: int, sample: "_Sample") -> "Merging":
     telling = sample.telling_symbols()
     tried: list[Merging] = []
@@ -84,6 +89,10 @@ class _Sample:
         _, use_at, times = np.unique(uses, return_inverse=True, return_counts=True)
         self.weights = np.array([damped(own) / own for own in times.tolist()])[use_at]
         self.shares = np.bincount(self.symbols, self.weights) / self.weights.sum()
+
+    def shares_in(self, kind: int) -> dict[int, float]:
+        """By the symbols of the joint automaton."""
+        return defaultdict(float, {symbol or end_of(kind): share for symbol, share in enumerate(self.shares.tolist())})
 
     def path(self, telling: Sequence[int], memory: int) -> np.ndarray:
         """The state before each symbol."""
@@ -135,9 +144,22 @@ class Merging:
         for state, symbol, target in steps[firsts].tolist():
             targets[state][symbol or end_of(kind)] = target
         visits = np.bincount(path, sample.weights).tolist()
-        shares = {symbol or end_of(kind): share for symbol, share in enumerate(sample.shares.tolist())}
         states = {state: _State(own, {kind: visits[state]}, 0) for state, own in targets.items()}
-        return cls(states, [0], {kind: defaultdict(float, shares)})
+        return cls(states, [0], {kind: sample.shares_in(kind)})
+
+    @classmethod
+    def of_neighbours(cls, samples: Sequence[_Sample]) -> Self:
+        """The first states are the starts of the kinds, and each symbol has one after those."""
+        states: dict[int, _State] = defaultdict(lambda: _State({}, defaultdict(float), 0))
+        for kind, sample in enumerate(samples):
+            state = kind
+            for symbol, weight in zip(sample.symbols.tolist(), sample.weights.tolist(), strict=True):
+                target = kind if symbol == STOP else len(samples) + symbol
+                states[state].targets[symbol or end_of(kind)] = target
+                states[state].visits[kind] += weight
+                state = target
+        shares = {kind: sample.shares_in(kind) for kind, sample in enumerate(samples)}
+        return cls(dict(states), list(range(len(samples))), shares)
 
     @classmethod
     def of_all(cls, parts: Sequence[Self]) -> Self:

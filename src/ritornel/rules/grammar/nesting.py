@@ -18,6 +18,8 @@ CONTENT = 1  # the part of an element that follows its attributes
 _NEARLY_ALL = 0.8  # of the examples that have a bracket, the share in which it must balance. The rest are damaged
 _FEWEST_EXAMPLES = 4  # that must show a pair of keywords, or of tags
 _FEWEST_NESTED = 2  # pairs within others, to show that they nest
+_FAR_FEWER = 3  # times as few examples must be left out, for a bracket to be taken as flat
+_STRAY = 0.04  # the share of the examples in which a pair of keywords may fail to balance
 _MOST_PAIRS = 12
 _MOST_LITERALS = 80  # among which pairs are sought
 _TITLES = {"(": "parentheses", "[": "brackets", "{": "braces", "<": "angles"}
@@ -86,18 +88,53 @@ class Forest:
 
 
 def nested_by_marks(examples: Sequence[list[Item]]) -> Forest:
-    """Examples whose brackets do not balance are left out."""
+    """Examples whose brackets do not balance are left out. But one kind may hold the others as plain marks."""
+    forest = _nested_by_marks(examples, None)
+    lost = len(examples) - len(forest.examples)
+    is_loose = len(forest.shapes) < sum(any(item.text == own for items in examples for item in items) for own in "([{")
+    if lost < _FEWEST_EXAMPLES and not is_loose:
+        return forest
+    rivals = [forest, *(_nested_by_marks(examples, Bracket(*pair)) for pair in CLOSERS.items())]
+    best = max(rivals, key=lambda own: len(own.examples) + _FEWEST_EXAMPLES * len(own.shapes))
+    is_better = len(best.shapes) > len(forest.shapes) or _FAR_FEWER * (len(examples) - len(best.examples)) <= lost
+    return best if is_better else forest
+
+
+def _nested_by_marks(examples: Sequence[list[Item]], flat: Bracket | None) -> Forest:
     forest = Forest([], {})
+    if flat:
+        rule = forest.new_rule(flat)
+        folded = [tree for items in examples if (tree := _flat(items, rule, flat)) is not None]
+        if len(folded) < _NEARLY_ALL * len(examples) or not any(item.bodies for items in folded for item in items):
+            return Forest([], {})
+        examples = folded
     rules: dict[Symbol, Name] = {}
     for opener, closer in CLOSERS.items():
         marks = [np.array([{opener: 1, closer: 2}.get(item.text, 0) for item in items]) for items in examples]
         depths = [nesting_depths(own, 1, 2) for own in marks if own.any()]
         balanced = sum(own.min() == 0 == own[-1] for own in depths)
-        if depths and balanced >= _NEARLY_ALL * len(depths):
+        if depths and balanced >= _NEARLY_ALL * len(depths) and (opener, closer) != flat:
             rules[Text(opener)] = forest.new_rule(Bracket(opener, closer))
     trees = (_folded(items, rules, forest) for items in examples)
     forest.examples = [tree for tree in trees if tree is not None]
     return forest
+
+
+def _flat(items: Sequence[Item], rule: Name, shape: Bracket) -> list[Item] | None:
+    """With an item for each bracket that nothing nests in, as in the class `[(*]`. None if one is left open."""
+    outside: list[Item] = []
+    level = outside
+    for item in items:
+        if level is outside and item.text == shape.opener:
+            level = []
+            outside.append(Item(rule, spaced=item.spaced, bodies=[level]))
+        elif item.text != shape.closer:
+            level.append(item)
+        elif level is outside:
+            return None
+        else:
+            level = outside
+    return outside if level is outside else None
 
 
 def _folded(items: Sequence[Item], rules: Mapping[Symbol, Name], forest: Forest) -> list[Item] | None:
@@ -218,7 +255,10 @@ def _make_elements(forest: Forest, start: _Tag, end: _Tag, empty: _Tag | None, v
 
 
 def nest_by_keywords(forest: Forest) -> None:
-    """Makes brackets of literals that nest and balance in every body, such as `begin` and `end`, the widest first."""
+    """Makes brackets of literals that nest and balance in every body, such as `begin` and `end`, the widest first.
+
+    The odd example in which they do not is left out. It would let each opener be read in two ways, at every depth.
+    """
     for _ in range(_MOST_PAIRS):
         bodies = forest.bodies()
         found = _widest_pair(bodies)
@@ -226,10 +266,14 @@ def nest_by_keywords(forest: Forest) -> None:
             return
         openers, closer = found
         rules: dict[Symbol, Name] = {own: forest.new_rule(Bracket(own.text, closer.text)) for own in openers}
+        stray = set()
         for body in bodies:
             folded = _folded(body.items, rules, forest)
-            if folded is not None:
+            if folded is None:
+                stray.add(body.example)
+            else:
                 body.items[:] = folded
+        forest.examples = [items for example, items in enumerate(forest.examples) if example not in stray]
 
 
 def _widest_pair(bodies: Sequence[Body]) -> tuple[list[Text], Text] | None:
@@ -242,6 +286,7 @@ def _widest_pair(bodies: Sequence[Body]) -> tuple[list[Text], Text] | None:
     numbers: dict[Symbol, int] = {literal: number for number, literal in enumerate(literals)}
     ids = np.array([numbers.get(item.symbol, len(literals)) for body in bodies for item in body.items], np.int64)
     offsets = np.cumsum([0, *(len(body.items) for body in bodies)])
+    examples = np.array([body.example for body in bodies])
     words = [number for number, literal in enumerate(literals) if literal.text.strip()[0].isalpha()]
 
     widest = None
@@ -250,7 +295,9 @@ def _widest_pair(bodies: Sequence[Body]) -> tuple[list[Text], Text] | None:
         if len(holders[closer]) < _FEWEST_EXAMPLES:
             continue
         for openings in opening_sets(ids, offsets, closing, words if closing in words else range(len(literals))):
-            depths, _ = depths_within(ids, offsets, openings, closing)
+            depths, balanced = depths_within(ids, offsets, openings, closing)
+            if len(set(examples[~balanced])) > _STRAY * len(set(examples)):
+                continue
             span = int(depths.sum())
             nests = np.count_nonzero(depths[np.isin(ids, openings)] > 1) >= _FEWEST_NESTED
             if nests and span > widest_span:

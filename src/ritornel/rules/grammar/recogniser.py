@@ -242,13 +242,14 @@ class Recogniser:
     def expected(self, threads: Threads) -> ExpectedCharacters:
         key = tuple((node, name[:1], len(name) < LONGEST_NAME) for node, _, name in threads)
         if key not in self._expected:
-            characters = Characters(())
+            classes = set()
             for node, awaited, has_room in key:
                 for _, read in node.reads:
                     if role_of(read) is Role.COMPARE:
-                        characters |= read.characters & Characters.of(awaited)
+                        classes.add(read.characters & Characters.of(awaited))
                     elif not (node.comparing and awaited) and (has_room or role_of(read) is Role.NONE):
-                        characters |= read.characters
+                        classes.add(read.characters)
+            characters = Characters.within([span for own in classes for span in own.ranges])
             ending = frozenset([END] if may_end(threads) else [])
             self._expected[key] = ExpectedCharacters(ending, characters=characters, takes_novel=UNKNOWN in characters)
         return self._expected[key]

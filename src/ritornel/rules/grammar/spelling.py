@@ -23,7 +23,8 @@ _REST_OF_LINE = repeat(~Characters.of("\n"))
 _MANY_CHARACTERS = 6  # of one range, from which ranges are allowed
 _MANY_MARKS = 4  # different ones in a kind of string, from which it may hold anything
 _MANY_EXAMPLES = 10  # that must go without something common, for that to be a law
-_MANY_NUMBERS = 20  # of several digits, likewise
+_MANY_NUMBERS = 20  # of one digit, likewise
+_MANY_UNPADDED = 40  # of several digits, of which by chance one in ten would begin with 0
 # Where a backslash escapes anything, it is taken to escape all that it customarily does: delimiters, control
 # characters and codes. Each is too rare for a few dozen files to show.
 _CUSTOMARY = ESCAPE + "/bfnrt"
@@ -80,7 +81,7 @@ def number_spelling(numbers: Collection[str], free_layout: bool) -> Expression:
     several = [number for number in numbers if re.match("-?[0-9]{2}", number)]
     if not several and len(numbers) >= _MANY_NUMBERS and not free_layout:
         whole = _class_of({number.lstrip("-")[0] for number in numbers} - {"."} or "0")
-    elif (free_layout or len(several) >= _MANY_NUMBERS) and not has("^-?0[0-9]"):
+    elif (free_layout or len(several) >= _MANY_UNPADDED) and not has("^-?0[0-9]"):
         whole = choice(Text("0"), series(_DIGIT - Characters.of("0"), repeat(_DIGIT)))
     fraction = series(Text("."), digits)
     body = series(whole, choice(NOTHING, fraction)) if free_layout or has(r"[0-9]\.") else whole

@@ -55,7 +55,10 @@ def _are_mostly_words(texts: Sequence[str]) -> bool:
 
 
 def are_nested(texts: Sequence[str]) -> bool:
-    """Whether their brackets vary too much for a pattern."""
+    """Whether their brackets vary too much for a pattern. Those that do not pair up are just marks."""
+    unpaired = [text for text in texts if sum(map(text.count, _OPENING[:-1])) != sum(map(text.count, _CLOSING[:-1]))]
+    if len(unpaired) > 2 * _SOME * len(texts):
+        return False
     counts = {sum(map(text.count, _OPENING)) for text in texts}
     return len(counts) > _FEW_BRACKET_COUNTS or (len(counts) > 1 and _are_enclosed(texts))
 
