@@ -24,6 +24,7 @@ _PROSE = 0.3  # the share of words that follow a word. English has 0.7, and attr
 _PLAIN_GAIN = 25  # kinds of neighbours, from which a block is taken for a comment even if it is not prose
 _ORNATE = 6  # marks in its two delimiters, likewise
 _STRAY = 0.25  # of the examples that use a delimiter, the share that may be left with an odd one
+_USES_OF_A_DIRECTIVE = 8  # on average
 _MOST_BLOCKS = 40  # candidates
 
 
@@ -60,7 +61,8 @@ def in_order(enclosures: Sequence[Enclosure]) -> list[Enclosure]:
 
 def find_enclosures(texts: Sequence[str]) -> list[Enclosure]:
     outlines = [_outline(text) for text in texts]
-    candidates = [*_strings(texts), *_blocks(outlines), *_line_comments(outlines), *_free_text(outlines)]
+    blocks = [own for own in _blocks(outlines) if not _holds_directives(own, texts)]
+    candidates = [*_strings(texts), *blocks, *_line_comments(outlines), *_free_text(outlines)]
     chosen: list[Enclosure] = []
     outside = outlines
     while True:
@@ -123,6 +125,15 @@ def _blocks(outlines: Sequence[str]) -> list[Enclosure]:
                     holders[Enclosure(COMMENT, opener, closer)] += 1
     commonest = [block for block, _ in holders.most_common(_MOST_BLOCKS)]
     return sorted(commonest, key=lambda block: -len(block.opener + block.closer))
+
+
+def _holds_directives(block: Enclosure, texts: Sequence[str]) -> bool:
+    """Whether in one-line examples a few keywords begin all that it holds, as in `{% if ... %}`."""
+    if any("\n" in text for text in texts):
+        return False
+    first_word = re.compile(rf"{re.escape(block.opener)}\s*(\w+)")
+    words = [word for text in texts for word in first_word.findall(text)]
+    return len(words) > _USES_OF_A_DIRECTIVE * len(set(words))
 
 
 def _line_comments(outlines: Sequence[str]) -> list[Enclosure]:

@@ -19,6 +19,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from ritornel.rules.export.expressions import Name, Text
+from ritornel.rules.grammar.classes import is_keyword, is_mark
 from ritornel.rules.grammar.merging import STOP, telling_symbols
 from ritornel.rules.grammar.nesting import Element, Forest
 from ritornel.rules.grammar.tokens import SPACE, WORD, Item
@@ -27,6 +28,7 @@ from ritornel.rules.grammar.tokens import SPACE, WORD, Item
 # body of a bracket. The outline of an element is `<_…>…</_>`, with these two for `_` and `…`.
 _SMALL, _CAPITAL, _DIGIT = _KINDS = "\1\2\3"
 _SPELLING, _BODY = "\4", "\5"
+_NOTE = "\6"  # what follows it in an outline is not written: how a bracket begins, which may matter outside it
 _BLANK = re.compile(f"{_SPELLING}.")  # with the first character of its shape
 _LETTER = re.compile(r"\w")
 _END = ""  # the outline after the last token of a body
@@ -34,9 +36,11 @@ _WORD = re.compile(r"\\.|[^\W_]+", re.DOTALL)  # or an escape, which stays as it
 
 _MEMORY = 12  # tokens
 _KEYWORDS = 2  # that are remembered, however far back they stood
+_HEAD = 3  # tokens of a bracket, among which a keyword after a mark says what it is
 _MOST_COMMAS = 4  # that are counted in a bracket
 _RECURRING = 0.05  # the share of the examples that makes a word a part of the language, ...
 _FEWEST_RECURRING = 4  # ... if that is at least so many
+_COMMON = 0.12  # the share that a word of two letters needs
 _ENOUGH_CHARACTERS, _ENOUGH_OF_EACH = 5, 3  # in one place, to draw from those alone
 _DEEPEST = 100  # brackets
 
@@ -141,7 +145,7 @@ class Habits:
             if len(text) >= room or depth > _DEEPEST:
                 break
             spelling = self._spelling(history.places(outline, following), rng) if _SPELLING in outline else ""
-            first, *others = spelling.join(_BLANK.split(outline)).split(_BODY)
+            first, *others = spelling.join(_BLANK.split(outline.partition(_NOTE)[0])).split(_BODY)
             text += first
             for part, closer in enumerate(others):
                 text += self._drawn(history.inner(outline, following, part), room - len(text), depth + 1, rng) + closer
@@ -215,7 +219,8 @@ def _recurring_words(forest: Forest) -> set[str]:
     tags = {item.text for item, _ in items if item.bodies}
     enough = max(_FEWEST_RECURRING, _RECURRING * len(forest.examples))
     frequent = [word for word, times in holders.items() if times >= enough]
-    return {word for word in frequent if word in tags or (len(word) > 2 and not word.isdigit())}
+    shortest = {word: 2 if holders[word] >= _COMMON * len(forest.examples) else 3 for word in frequent}
+    return {word for word in frequent if word in tags or (len(word) >= shortest[word] and not word.isdigit())}
 
 
 def _tokens(items: Sequence[Item], forest: Forest, recurring: set[str]) -> Iterator[tuple[_Token, Item]]:
@@ -230,8 +235,21 @@ def _tokens(items: Sequence[Item], forest: Forest, recurring: set[str]) -> Itera
         is_mixed = _LETTER.match(shape) or (item.symbol == WORD and shape[0] == _DIGIT)
         blank = _SPELLING + (_SMALL if is_mixed else shape[:1])
         outline = _frame(item, forest).replace(_SPELLING, item.text if is_literal else blank)
-        yield _Token(space + outline, shape, item.text), item
+        yield _Token(space + outline + _note(item), shape, item.text), item
         space = ""
+
+
+def _note(item: Item) -> str:
+    if not item.bodies:
+        return ""
+    first = item.bodies[0][:_HEAD]
+    is_a_tag = len(item.bodies) > 1
+    keywords = [own.text.strip() for own in first if is_keyword(own.symbol)] if _is_a_directive(first) else []
+    return _NOTE + ("=" if is_a_tag and first else "".join(keywords))
+
+
+def _is_a_directive(items: Sequence[Item]) -> bool:
+    return bool(items) and is_mark(items[0].symbol) and items[0].symbol != SPACE
 
 
 def _shape(text: str, recurring: set[str]) -> str:

@@ -5,7 +5,7 @@ A word is a name if it stands where ever new words do, and otherwise a keyword.
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Sequence
-from itertools import groupby
+from itertools import combinations, groupby
 from typing import NamedTuple
 
 from ritornel.rules.export.expressions import Text
@@ -24,6 +24,7 @@ _MOST_KEYWORDS = 60  # in one context
 # beside calls. But if under this share of its uses are there, they are a name that happens to be spelled like it.
 _VERY_FREQUENT, _STRAY_USES = 0.1, 0.1
 _OPERAND = 0.8  # it is a name all the same if this share of its uses are among names, and before a mark or the end
+_PAIRED = 0.9  # of the examples that have either of two words
 _MANY_LETTERS = 10  # so many words of one letter are variables
 _USES_OF_A_LETTER = 5  # examples on average, for the letters of a context to be keywords
 _DOUBLED = 0.1  # the share of a mark's uses that are twice in a row, if that is another token
@@ -69,8 +70,25 @@ def mark_keywords(forest: Forest, free_layout: bool) -> None:
     for use in members:
         use.item.symbol = Text(use.item.text)
     very_frequent = {word for word, times in holders.items() if times >= _VERY_FREQUENT * len(forest.examples)}
+    paired = set() if free_layout else _paired(uses, very_frequent)
+    uses = [use for use in uses if use.item.text not in paired]
     while _demote_names(uses, free_layout, set() if free_layout else very_frequent):
         pass
+
+
+def _paired(uses: Sequence[_Use], words: set[str]) -> set[str]:
+    """Those that nearly always come as often as another, as `fi` does. They are keywords wherever they stand."""
+    counts: dict[str, Counter[int]] = defaultdict(Counter)
+    for use in uses:
+        if use.item.text in words and use.item.symbol != WORD:
+            counts[use.item.text][use.body.example] += 1
+    paired = set()
+    for one, other in combinations(counts, 2):
+        alike = counts[one].items() & counts[other].items()
+        are_paired = len(alike) >= _PAIRED * len(counts[one].keys() | counts[other].keys())
+        if are_paired and any(times > 1 for _, times in alike):
+            paired |= {one, other}
+    return paired
 
 
 def _never_keywords(words: Collection[str]) -> set[str]:
