@@ -16,6 +16,7 @@ from ritornel.core.family import Structure
 from ritornel.core.law import spelled
 from ritornel.data.reading import Reading
 from ritornel.data.sources import Sources
+from ritornel.data.tokenisers import tokeniser
 from ritornel.fitting.job import Job
 from ritornel.rules.chooser import find_rule
 from ritornel.rules.finding import finder
@@ -58,22 +59,80 @@ def test_open_use_close_comes_back(pool, reuse, share):
 
 def test_each_break_has_its_reason():
     law = found("names", list(map(flat, traces(0, reuse=True))))
-    assert reason(law, "open x open y open z close y") == (
-        "“x” of symbol 2 (and 1 more) must still get “close”, but the sequence ends after 8 symbols."
-    )
-    assert reason(law, "open x open y close x close x") == (
-        "“x” had “close” at symbol 6 and gets no “close” after that, but symbol 8 is “x”."
-    )
-    assert (
-        reason(law, "open x read y") == "“read” needs “y” to have had “open” and no “close” since, but symbol 4 is “y”."
-    )
-    assert reason(law, "open x close x read x") == (
-        "“read” needs a name that has had “open” and no “close” since, and there is none"
-        " (“x” had “close” at symbol 4), but symbol 5 is “read”."
-    )
-    assert reason(law, "open x open x") == "“x” of symbol 2 must get “close” before any “open”, but symbol 4 is “x”."
-    assert reason(law, "open close") == "A name follows “open”, but symbol 2 is “close”."
-    assert reason(law, "seek x") == "Only “open” or the end may come here, but symbol 1 is “seek”."
+    reasons = {
+        "open x open y open z close y": "“x” had “open” at symbol 2 and still needs “close”, like 1 other name,"
+        " but the sequence ends after 8 symbols.",
+        "open x open y close x close x": "“x” had “close” at symbol 6 and needs a new “open”,"
+        " but it gets “close” at symbol 8.",
+        "open x read y": "“y” needs “open” first, but it gets “read” at symbol 4.",
+        "open x close x read x": "“read” needs a name between its “open” and its “close” (“x” had “close” at symbol 4),"
+        " but there is none at symbol 5.",
+        "open x open x": "“x” had “open” at symbol 2 and needs “close” first, but it gets “open” at symbol 4.",
+        "open close": "A name must follow “open”, but symbol 2 is “close”.",
+        "seek x": "Only “open” or the end may come here, but symbol 1 is “seek”.",
+    }
+    assert {line: reason(law, line) for line in reasons} == reasons
+
+
+def backwards(events):
+    return flat(event[::-1] for event in events)
+
+
+@pytest.mark.parametrize("share", [0, 0.1])
+@pytest.mark.parametrize("reuse", [False, True])
+@pytest.mark.parametrize("pool", [4, 100_000])
+def test_the_name_may_come_before_its_verb(pool, reuse, share):
+    lines = list(map(backwards, traces(pool, pool, reuse)))
+    law, corpus = found("names", damaged(lines, share, seed=0)), corpus_of(lines)
+    assert [keeps(law, backwards(events)) for events in SHORT] == [is_sound(events, reuse) for events in SHORT]
+    assert reason(law, "x read") == "“x” needs “open” first, but it gets “read” at symbol 2."
+    assert reason(law, "x open close") == "A name must come before “close”, but symbol 3 is “close”."
+    assert "must follow the name “x”, but symbol 2 is “y”" in reason(law, "x y")
+    assert reason(law, "x open x close x read").startswith("“x” had “close” at symbol 4 and")
+    restored = NamesLaw.restore(corpus.vocabulary, json.loads(json.dumps(law.config())))
+    place = restored.start()
+    for symbol in spelled(corpus.ids[:100], corpus.vocabulary):
+        for other in [*corpus.vocabulary.symbols[1:20], 0, "novel"]:
+            assert (other in restored.expected(place)) == (law.step(place, other) is not None)
+        place = restored.step(place, symbol)
+
+
+@pytest.mark.parametrize("form", ["{0}({1})", "{0}:{1}", "{0}[{1}]", "{0}({1}, 0);", "{1}.{0}()", "{1} {0}"])
+def test_plain_training_takes_calls_apart(form, tmp_path):
+    def written(name, cases):
+        lines = [" ".join(form.format(*event) for event in events) for events in cases]
+        (tmp_path / name).write_text("\n".join(lines))
+        return tmp_path / name
+
+    model = ritornel.train(written("seen.txt", traces(1, pool=1000)), threads=1)
+    assert model.check(written("new.txt", SHORT)).valid.tolist() == [is_sound(events, False) for events in SHORT]
+    assert model.check(model.generate(count=5, seed=0)).valid.all()
+
+
+def test_calls_are_taken_apart_in_lists_and_tables_too():
+    def lists(cases):
+        return [[f"{verb}({name})" for verb, name in events] for events in cases]
+
+    def table(cases):
+        return pd.DataFrame(
+            [(case, call) for case, own in enumerate(lists(cases)) for call in own], columns=["id", "op"]
+        )
+
+    for shaped, options in (lists, {}), (table, {"sequence": "id", "symbol": "op"}):
+        model = ritornel.train(shaped(traces(1)), threads=1, **options)
+        assert model.check(shaped(SHORT)).valid.tolist() == [is_sound(events, False) for events in SHORT]
+
+
+def test_the_steps_of_a_process_stay_whole():
+    rng = random.Random(0)
+    lines = []
+    for _ in range(100):
+        early, late = (
+            [f"{task}:{stage}" for stage in ("start", "end") for task in rng.sample(tasks, 2)]
+            for tasks in (["weigh", "scan"], ["pack", "bill"])
+        )
+        lines.append(early + late)
+    assert ritornel.train(lines, threads=1).info()["reading"]["tokens"] == "whitespace"
 
 
 def test_two_kinds_of_name_and_symbols_without_one():
@@ -162,7 +221,11 @@ def test_the_name_may_stand_in_a_column():
     checked = model.check(table_of(SHORT))
     assert checked.valid.tolist() == [is_sound(events, False) for events in SHORT]
     leak = model.check(table_of([[("open", "a"), ("open", "b"), ("close", "a")]]))
-    assert leak.reason[0].endswith("of symbol 2 must still get “close”, but the sequence ends after 3 symbols.")
+    assert leak.reason[0].startswith("The file “b” had “open” at symbol 2 and still needs “close”, but the sequence")
+    misuse = model.check(table_of([[("open", "a"), ("close", "a"), ("read", "a")]]))
+    assert misuse.reason[0] == (
+        "The file “a” had “close” at symbol 2 and may not be used again, but it gets “read” at symbol 3."
+    )
 
     both = [("open", "a"), ("open", "b"), ("close", "a")]
     ends = model.score(table_of([both, [*both, ("close", "b")]])).groupby("sequence").surprisal.last().tolist()
@@ -201,6 +264,36 @@ def test_standard_streams_and_failed_calls_have_no_life():
     assert sorted(law.syntax.standing) == ["-1", "1"]
     assert keeps(law, "write 1 open -1 open 70 map write 70 close 70 write 1")
     assert not any(keeps(law, line) for line in FAULTY_CALLS)
+
+
+def test_a_call_without_a_name_is_no_name_for_the_one_before():
+    assert tokeniser("calls")("open() getpid() open(3) f1.close() open:a:b lock_L12 exit_group") == [
+        *["open()", "getpid()", "open", "3", "f1", "close", "open", "a:b", "lock", "L12", "exit_group"]
+    ]
+
+
+def test_a_thread_may_come_before_each_verb():
+    rng = random.Random(0)
+    law = found("names", [flat((rng.choice(["t1", "t2"]), *event) for event in events) for events in traces(0, 1000)])
+    assert keeps(law, "t1 open x t2 close x") and not keeps(law, "t1 open x t2 close y")
+
+
+def test_rare_names_have_verbs_of_their_own_and_any_opener_may_come_first():
+    lines = list(map(flat, traces(0, reuse=True)))
+    for number, line in enumerate(lines[:20]):
+        line += ["create", line[1], "write", line[1], "close", line[1]]
+        line += flat((verb, f"socket{number}") for verb in ("listen", "accept", "close"))
+    law = found("names", lines)
+    assert keeps(law, "create x close x listen y accept y close y") and not keeps(law, "listen y accept z")
+
+
+def test_a_column_counts_though_its_names_are_few():
+    rng = random.Random(0)
+    others = [(f"call{number}", None) for number in range(25)]
+    runs = [[*rng.sample(others, 9), *(own for own in system_calls(rng) if len(own) == 2)] for _ in range(60)]
+    reading = Reading(sequence="case", symbol="call", attributes=("file",))
+    tally = Tally(Sources(table_of(runs)).read(reading), reading, end=True)
+    assert find_rule(Job(Structure(), {}, tally.corpus(tally.vocabulary()))).laws[0].kind == "names"
 
 
 def test_a_failed_call_may_have_no_name():

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from pydantic import Field, TypeAdapter
 
+from ritornel.api.calls import as_calls
 from ritornel.api.model import load
 from ritornel.api.parts import reading_of
 from ritornel.api.words_or_characters import needs_characters
@@ -22,7 +23,7 @@ from ritornel.data.decoding import Source, read_text
 from ritornel.data.reading import Reading, Record
 from ritornel.data.sources import Sources
 from ritornel.data.tables import as_symbols
-from ritornel.data.tokenisers import compose
+from ritornel.data.tokenisers import CALLS, compose
 from ritornel.data.vocabulary import OTHER_LENGTH, REMEMBERED, Vocabulary
 from ritornel.data.xes_columns import ACTIVITY, CASE
 from ritornel.errors import InputError
@@ -72,11 +73,19 @@ def choose_reading(
 
     With a `rule_deadline`, the model is to have a rule, and until then one may be sought to help the choice.
     """
-    if "init" in options or reading.symbol or reading.input:
+    if "init" in options or reading.input:
+        return records, reading
+    tokens_given = "tokens" in options["set"] | options
+    has_one_column = isinstance(reading.symbol or "", str) and "," not in (reading.symbol or "")
+    if rule_deadline is not None and has_one_column and not (tokens_given or reading.per_file):
+        records, are_calls = as_calls(records, reading, rule_deadline)
+        if are_calls:
+            options["tokens"] = CALLS
+            return records, reading.updated({"tokens": CALLS})
+    if reading.symbol:
         return records, reading
     alphabet = options.get("alphabet", ())
     written = isinstance(alphabet, WrittenAlphabet)
-    tokens_given = "tokens" in options["set"] | options
     by_rule = None if rule_deadline is None else partial(needs_characters, deadline=rule_deadline)
     records, changes = default_tokens.choose(records, reading, tokens_given, () if written else alphabet, by_rule)
     if not changes:

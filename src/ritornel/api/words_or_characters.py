@@ -116,6 +116,10 @@ def _words_may_have_a_rule(lines: Lines) -> bool:
 
 def _rule(sample: Sequence[Record], reading: Reading, kinds: list[str], deadline: float) -> Rule:
     records = [replace(record, symbols=reading.split(str(record.text))) for record in sample]
+    return rule_of_sample(records, reading, kinds, deadline)
+
+
+def rule_of_sample(records: Sequence[Record], reading: Reading, kinds: list[str], deadline: float) -> Rule:
     tally = Tally(records, reading, end=True)
     labels = {record.label for record in records}
     labelled = reading.label is not None

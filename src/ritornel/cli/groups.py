@@ -30,7 +30,7 @@ _music = partial(typer.Option, rich_help_panel="Reading melodies")
 
 
 class ReadingOptions(Given):
-    tokens: Annotated[str | None, _option(help="whitespace, words, chars, regex:PATTERN, pitch; or as suits.")]
+    tokens: Annotated[str | None, _option(help="whitespace, words, chars, calls, regex:PATTERN, pitch; or as suits.")]
     lowercase: Annotated[bool | None, _option(help="Ignore letter case.")]
     continuous: Annotated[bool | None, _option(help="A text file is one stream, not a sequence per line.")]
     per_file: Annotated[bool | None, _option("--per-file", help="Each file is one sequence of characters.")]

@@ -41,9 +41,15 @@ _MOST_LISTED = 8  # symbols in one phrase
 class Event(str):
     """A symbol of a log, with the cells that a law asked for, as numbers. To any other law it is just the symbol."""
 
-    __slots__ = ("attributes", "row")
+    __slots__ = ("attributes", "number", "rows")
     attributes: Mapping[str, float]
-    row: Mapping[str, Any]  # its cells as the user wrote them, for a reason to quote. Empty where they were not kept
+    rows: Sequence[Mapping[str, Any]]  # of its case, if they were kept. Each is slow to make, and seldom needed
+    number: int  # among them
+
+    @property
+    def row(self) -> Mapping[str, Any]:
+        """Its cells as the user wrote them, for a reason to quote."""
+        return self.rows[self.number] if self.rows else {}
 
 
 @dataclass(frozen=True)
@@ -124,6 +130,14 @@ class Law(ABC):
     @abstractmethod
     def demand(self, place: Place, symbol: Symbol) -> str:
         """Which law `symbol` breaks, and what it expects: the start of a sentence that goes on ", but ..."."""
+
+    def came(self, place: Place, symbol: Symbol, position: int) -> str:  # noqa: ARG002
+        """The rest of that sentence. `position` counts from 1."""
+        if symbol != END:
+            return f"symbol {position:,} is {quoted(symbol)}"
+        if position == 1:
+            return "the sequence is empty"
+        return f"the sequence ends after {counted(position - 1, 'symbol')}"
 
     @property
     @abstractmethod

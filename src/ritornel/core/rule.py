@@ -8,7 +8,7 @@ import numpy as np
 
 from ritornel.core.corpus import Corpus
 from ritornel.core.explanation import Explanation
-from ritornel.core.law import Event, Law, Place, Symbol, counted, law_class, quoted, spelled
+from ritornel.core.law import Event, Law, Place, Symbol, counted, law_class, spelled
 from ritornel.core.trace import Trace
 from ritornel.data.vocabulary import END, Vocabulary
 from ritornel.errors import InputError
@@ -48,7 +48,8 @@ class Rule:
         for index, event in enumerate(events):
             if isinstance(event, Event):
                 event.attributes = {name: cells[index] for name, cells in read.items()}
-                event.row = rows[index] if len(rows) == len(symbols) else {}
+                event.rows = rows if len(rows) == len(symbols) else ()
+                event.number = index
         return events
 
     def sequence(self, corpus: Corpus, index: int) -> Sequence[Symbol]:
@@ -102,13 +103,7 @@ class Rule:
     def reason(self, places: Places, symbol: Symbol, position: int) -> str:
         """Why `symbol`, at `position` from 1, breaks the rule: which law, what was expected, and what came."""
         law, place = next(pair for pair in zip(self.laws, places, strict=True) if pair[0].step(pair[1], symbol) is None)
-        if symbol != END:
-            came = f"symbol {position:,} is {quoted(symbol)}"
-        elif position == 1:
-            came = "the sequence is empty"
-        else:
-            came = f"the sequence ends after {counted(position - 1, 'symbol')}"
-        return f"{law.demand(place, symbol)}, but {came}."
+        return f"{law.demand(place, symbol)}, but {law.came(place, symbol, position)}."
 
     @property
     def headline(self) -> str:

@@ -104,4 +104,4 @@ def as_symbols(sequence: Any, reading: Reading, source: object = None, line: int
     check_symbols(symbols, source, line)
     if reading.trim:
         symbols = without_end_marks(symbols)
-    return reading.split(" ".join(symbols), source, line) if reading.tokens == "pitch" else symbols
+    return reading.split(" ".join(symbols), source, line) if reading.cuts_symbols else symbols

@@ -37,7 +37,7 @@ def choose(
     Where the lines look like words, `needs_characters` has the last say, given the first records and their reading.
     """
     rest = iter(records)
-    sample = _sample(rest)
+    sample = sample_of(rest)
     changes: dict[str, Any] = {}
     lines = [record.symbols if record.text is None else record.text.split() for record in sample]
     if _has_own_marks([line for line in lines if line]):
@@ -61,7 +61,8 @@ def choose(
     return (_cut_again(everything, reading.updated(changes)) if changes else everything), changes
 
 
-def _sample(records: Iterator[Record]) -> list[Record]:
+def sample_of(records: Iterator[Record]) -> list[Record]:
+    """The first of them, which this takes."""
     sample = []
     size = 0
     for record in records:

@@ -35,7 +35,7 @@ def _events(row: Row, columns: list[str], reading: Reading) -> list[str]:
     if isinstance(value := cell(row, columns[0]), list):
         return as_symbols(value, reading, row.source, row.line)
     text = filled(row, columns[0], required=not reading.split_cells)
-    if reading.split_cells or reading.tokens == "pitch":
+    if reading.split_cells or reading.cuts_symbols:
         return reading.split(text, row.source, row.line) or [text] * bool(text)
     return [text]
 

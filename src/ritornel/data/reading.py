@@ -11,7 +11,7 @@ from pydantic import Field, model_validator
 from ritornel.data.dates import check_zone
 from ritornel.data.limits import LONGEST_SYMBOL, check_symbols
 from ritornel.data.spelling import Spelling, has_punctuation, without_marks
-from ritornel.data.tokenisers import compose, tokeniser
+from ritornel.data.tokenisers import CALLS, compose, tokeniser
 from ritornel.errors import InputError
 from ritornel.options import Options
 
@@ -111,6 +111,11 @@ class Reading(Options):
             if given.keys() & shape:
                 values |= dict.fromkeys(other) | {"columns_named": True}
         return Reading.parse(values | given | ({"columns_named": True} if "input" in given else {}))
+
+    @property
+    def cuts_symbols(self) -> bool:
+        """Whether the tokeniser also reads symbols that were given one by one."""
+        return self.tokens in ("pitch", CALLS)
 
     @property
     def attribute_names(self) -> Columns:

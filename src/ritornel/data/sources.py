@@ -147,7 +147,8 @@ class Sources:
             used -= {"date_format", "time_zone"}
         if not reading.time:
             used -= {"time_unit"}
-        used -= {"tokens"} if reading.symbol and not reading.split_cells and _TEXT not in formats else set()
+        is_cut = reading.split_cells or reading.cuts_symbols
+        used -= {"tokens"} if reading.symbol and not is_cut and _TEXT not in formats else set()
         used |= {"tokens", "attributes"} if reading.tokens == "pitch" else set()
         idle = [f"--{name.replace('_', '-')}" for name in reading.changed if name not in used]
         if idle and formats and not self.already_read:

@@ -9,6 +9,10 @@ from ritornel.errors import InputError, unknown_name
 
 Tokeniser = Callable[[str], list[str]]
 
+CALLS = "calls"
+_CALL_OR_WORD = re.compile(r"(?:([^\s(\[]+)[.:|])?([\w-]++)[(\[]([^][()]*+)[])][,;]?|(\S+)")
+_JOINED = re.compile(r"([^:=@#]+)[:=@#]+(.+)|(\D+)[-_./]([^\W\d_]*\d+)|([^\W\d_]*\d+)[-_./](\D+)")
+
 
 @functools.cache
 def _word_pattern() -> re.Pattern[str]:
@@ -22,6 +26,20 @@ def _words(text: str) -> list[str]:
     return _word_pattern().findall(text)
 
 
+def _calls(text: str) -> list[str]:
+    """`write(3, 80)`, `f1.close()`, `open:a.txt` and `lock_L12` are cut into their parts, in the order written."""
+    symbols: list[str] = []
+    for owner, verb, arguments, word in _CALL_OR_WORD.findall(text):
+        joined = _JOINED.fullmatch(word.rstrip(",;"))
+        if joined:
+            symbols += joined.groups()
+        elif word or owner or arguments.strip():
+            symbols += [owner, verb, *arguments.replace(",", " ").split(), word]
+        else:
+            symbols.append(f"{verb}()")  # so that the next call is not taken for its name
+    return list(filter(None, symbols))
+
+
 def _pitches(text: str) -> list[str]:
     symbols = text.replace(",", " ").split()
     for symbol in symbols:
@@ -30,7 +48,13 @@ def _pitches(text: str) -> list[str]:
     return [str(int(float(symbol))) for symbol in symbols]
 
 
-TOKENISERS: dict[str, Tokeniser] = {"whitespace": str.split, "words": _words, "chars": list, "pitch": _pitches}
+TOKENISERS: dict[str, Tokeniser] = {
+    "whitespace": str.split,
+    "words": _words,
+    "chars": list,
+    CALLS: _calls,
+    "pitch": _pitches,
+}
 
 
 @functools.cache

@@ -81,7 +81,7 @@ class Checker:
         if progress.broke_at is None:
             symbols: Sequence[Symbol] = self._reading.fold(record.symbols)
             if self._reads_columns:
-                symbols = self._rule.as_events(symbols, record.features)
+                symbols = self._rule.as_events(symbols, record.features, record.cells)
             places = self._rule.after_all(progress.places, symbols)
             if places is None:
                 self._find_break(progress, record, symbols)

@@ -1,6 +1,7 @@
-"""Reading a corpus as events, each a verb with a name: the next symbol, or the cell of a column."""
+"""Reading a corpus as events, each a verb with a name: the next symbol, the one before, or the cell of a column."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -30,6 +31,7 @@ class NamedEvents(NamedTuple):
     others: np.ndarray  # the ids of the symbols that may come without a name
     column: str | None
     arguments: Mapping[int, int]  # how many further symbols follow the name, for the verbs that have any
+    name_first: bool = False
 
     def only(self, kept: np.ndarray) -> Self:
         return self._replace(lines=self.lines[kept], verbs=self.verbs[kept], names=self.names[kept])
@@ -41,8 +43,8 @@ def readings(corpus: Corpus) -> Iterator[NamedEvents]:
     for column, cells in corpus.features.items():
         if column.startswith(COLUMN) and column not in _NO_NAMES and not column.startswith(CASE):
             yield from _in_column(corpus, lines, column, cells)
-    if _roles(corpus.ids[:_SCREENED], lines[:_SCREENED]) is not None:
-        yield from _after_verbs(corpus, lines)
+    yield from _after_verbs(corpus, lines)
+    yield from _before_verbs(corpus, lines)
 
 
 def _in_column(corpus: Corpus, lines: np.ndarray, column: str, cells: np.ndarray) -> Iterator[NamedEvents]:
@@ -67,15 +69,26 @@ def _often(ids: np.ndarray, lines: np.ndarray, flags: np.ndarray) -> np.ndarray:
 
 def _after_verbs(corpus: Corpus, lines: np.ndarray) -> Iterator[NamedEvents]:
     ids = corpus.ids
-    roles = _roles(ids, lines)
-    if roles is None:
+    if not any(_roles(ids[:_SCREENED], lines[:_SCREENED])):
         return
-    parse = _Parse.of(ids, lines, roles)
-    is_sound = ~parse.malformed[lines]
-    places = np.flatnonzero(parse.is_named & is_sound)
-    others = np.setdiff1d(ids[parse.stands_alone & is_sound], [END])
-    if len(others) <= MOST_ACTIVITIES and np.append(ids[places], others).max() < len(corpus.vocabulary):
-        yield NamedEvents(lines[places], ids[places], ids[places + 1], others, None, parse.arguments)
+    for roles in _roles(ids, lines):
+        parse = _Parse.of(ids, lines, roles)
+        is_sound = ~parse.malformed[lines]
+        places = np.flatnonzero(parse.is_named & is_sound)
+        others = np.setdiff1d(ids[parse.stands_alone & is_sound], [END])
+        if len(others) <= MOST_ACTIVITIES and np.append(ids[places], others).max() < len(corpus.vocabulary):
+            yield NamedEvents(lines[places], ids[places], ids[places + 1], others, None, parse.arguments)
+
+
+def _before_verbs(corpus: Corpus, lines: np.ndarray) -> Iterator[NamedEvents]:
+    """Read backwards, such names follow their verbs."""
+    places = np.arange(len(lines))
+    mirrored = corpus.offsets[lines] + corpus.offsets[lines + 1] - 2 - places  # in each line, less its end
+    backwards = replace(corpus, ids=corpus.ids[np.where(corpus.ids == END, places, mirrored)])
+    for events in _after_verbs(backwards, lines):
+        if not events.arguments:
+            forwards = np.lexsort((-np.arange(len(events.lines)), events.lines))
+            yield events.only(forwards)._replace(name_first=True)
 
 
 class _Roles(NamedTuple):
@@ -122,13 +135,22 @@ def _argument_slots(ids: np.ndarray, is_value: np.ndarray, names: np.ndarray) ->
     return slots
 
 
-def _roles(ids: np.ndarray, lines: np.ndarray) -> _Roles | None:
+def _roles(ids: np.ndarray, lines: np.ndarray) -> Iterator[_Roles]:
+    """In `T1 lock L2` the thread looks like a verb, and the verb like its name. So those names are tried as verbs."""
+    seeds = 1 + np.argsort(-np.bincount(ids)[1:], kind="stable")[:_SEEDS]
+    likeliest = _joined(ids, lines, seeds)
+    if likeliest is not None:
+        yield likeliest
+        yield from filter(None, [_joined(ids, lines, seeds[likeliest.names[seeds]])])
+
+
+def _joined(ids: np.ndarray, lines: np.ndarray, seeds: np.ndarray) -> _Roles | None:
     """Files and locks may have verbs and names of their own, so the roles that grow from each seed are joined."""
     counts = np.bincount(ids)
     is_first_use = np.zeros(len(ids), bool)
     is_first_use[np.unique(lines * len(counts) + ids, return_index=True)[1]] = True
     found = _Roles(np.zeros(len(counts), bool), np.zeros(len(counts), bool))
-    for seed in 1 + np.argsort(-counts[1:], kind="stable")[:_SEEDS]:
+    for seed in seeds:
         if found.verbs[seed] or found.names[seed]:
             continue
         grown = _grown(ids, is_first_use, seed)
@@ -156,4 +178,19 @@ def _grown(ids: np.ndarray, is_first_use: np.ndarray, seed: int) -> _Roles:
     # Damage may have taken a rare name's first verb.
     names |= np.bincount(ids, verbs[np.roll(ids, 1)]) >= 0.5 * counts.clip(1)
     names[END] = False
-    return _Roles(verbs & ~names, names)
+    return _with_rare_kinds(ids, _Roles(verbs & ~names, names))
+
+
+def _with_rare_kinds(ids: np.ndarray, roles: _Roles) -> _Roles:
+    """A socket has verbs of its own, but is closed like a file. So its name shows, and then those verbs."""
+    counts = np.bincount(ids)
+
+    def share(flags: np.ndarray) -> np.ndarray:
+        return np.bincount(ids, flags) / counts.clip(1)
+
+    always_named = roles.verbs & (share(roles.names[np.roll(ids, -1)]) > _ALWAYS)
+    names = roles.names | ((share(always_named[np.roll(ids, 1)]) > _GROWING[0]) & ~roles.verbs)
+    names[END] = False
+    verbs = roles.verbs | ((share(names[np.roll(ids, -1)]) > _ALWAYS) & ~names)
+    verbs[END] = False
+    return _Roles(verbs, names)

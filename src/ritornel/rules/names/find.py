@@ -9,9 +9,10 @@ from ritornel.data.vocabulary import END, Vocabulary
 from ritornel.fitting.job import Job
 from ritornel.rules.automaton.law import AutomatonLaw
 from ritornel.rules.cases import from_valid_cases
+from ritornel.rules.evidence import evidence_in
 from ritornel.rules.finding import Finding
 from ritornel.rules.names.events import FEWEST_NAMES, NamedEvents, readings
-from ritornel.rules.names.law import NamesLaw
+from ritornel.rules.names.law import names_law
 from ritornel.rules.names.life import life, usual_steps
 from ritornel.rules.names.slices import Slices, nested_events, standing_names
 from ritornel.rules.names.syntax import Syntax
@@ -45,7 +46,8 @@ def _found_in(events: NamedEvents, vocabulary: Vocabulary) -> Finding | None:
         return None
 
     slices, reentrant = _outermost(Slices.of(events))
-    follows = _follows(slices.corpus(verbs))
+    lives = slices.corpus(verbs)
+    follows = _follows(lives)
     is_usual = usual_steps(follows)
     saved = _bits_in_names(events, slices, verbs, is_usual)
     if not saved:
@@ -63,14 +65,17 @@ def _found_in(events: NamedEvents, vocabulary: Vocabulary) -> Finding | None:
     syntax = Syntax(
         others=[symbols[other] for other in events.others],
         column=events.column,
+        name_first=events.name_first,
         standing=standing.tolist() if events.column else [symbols[name] for name in standing if name < len(symbols)],
         arguments={symbols[verb]: count for verb, count in events.arguments.items() if verb in ids},
     )
-    each = AutomatonLaw(verbs, arcs).tallied(slices.corpus(verbs))
-    law = NamesLaw(each, syntax, [verbs.symbols[verb] for verb in reentrant])
+    each = AutomatonLaw(verbs, arcs).tallied(lives)
+    law = names_law(each, syntax, [verbs.symbols[verb] for verb in reentrant])
     # An automaton would take the names for activities. Names that come in turn may also nest, as a machine can say.
     companions = ("names", "order", "count", *(["machine"] if in_turn >= _OFTEN_IN_TURN else []))
-    return Finding(law, companions=companions, bits_in_cells=saved if events.column else 0)
+    # The symbols alone do not show what a verb's cell tells of it.
+    in_cells = max(saved, evidence_in(lives).bits([Finding(each)])) if events.column else 0
+    return Finding(law, companions=companions, bits_in_cells=in_cells)
 
 
 def _outermost(slices: Slices) -> tuple[Slices, list[int]]:

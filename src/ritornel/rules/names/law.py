@@ -1,13 +1,13 @@
 """One small automaton of verbs, which the events of each name keep on their own, however they interleave.
 
-The name follows its verb, or stands in a column.
+The name follows its verb, comes before it, or stands in a column.
 """
 
 import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 from ritornel.core.corpus import Corpus
 from ritornel.core.explanation import Clause, Explanation
@@ -16,26 +16,22 @@ from ritornel.core.predictor import Storable
 from ritornel.data.vocabulary import END, Vocabulary
 from ritornel.rules.automaton.law import AutomatonLaw
 from ritornel.rules.bigrams import bigrams
-from ritornel.rules.cases import ONLY_KNOWN, listed
+from ritornel.rules.cases import ONLY_KNOWN
 from ritornel.rules.names import words
 from ritornel.rules.names.ledger import Entries, Ledger, Name
+from ritornel.rules.names.reasons import Ending, Reasons
 from ritornel.rules.names.syntax import Syntax
 
 _MANY = 4  # a network is told no more of the names in a state than that they are so many
-
-
-class _Ending(NamedTuple):
-    name: Name
-    verb: Symbol
-    position: int
 
 
 class _Place(NamedTuple):
     entries: Entries | None  # None once the names are unknown, as after a gap in their column
     length: int = 0
     verb: Symbol | None = None  # which waits for its name
+    name: Symbol | None = None  # or the name that waits for its verb
     arguments: int = 0  # how many may still follow the latest name
-    ending: _Ending | None = None  # of the latest life to end, which a reason may need
+    ending: Ending | None = None  # of the latest life to end, which a reason may need
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,8 +116,8 @@ class NamesLaw(Law):
             return None
         ending = place.ending
         if entries is not place.entries and END in self.each.arcs[self._ledger.state_of(entries, name)]:
-            ending = _Ending(name, verb, position)
-        return _Place(entries, position, None, self.syntax.arguments.get(str(verb), 0), ending)
+            ending = Ending(name, verb, position)
+        return _Place(entries, position, arguments=self.syntax.arguments.get(str(verb), 0), ending=ending)
 
     def expected(self, place: _Place) -> Expected:
         keywords = frozenset(symbol for symbol in self.keywords if self._may_come(place, symbol))
@@ -152,53 +148,41 @@ class NamesLaw(Law):
         return unfinished + int(begins) - int(ends)
 
     def demand(self, place: _Place, symbol: Symbol) -> str:
-        if symbol in self.keywords and place.verb is not None and place.verb not in self._others:
-            return f"A name follows {quoted(place.verb)}"
-        if place.entries is None or (place.verb is None and symbol not in self.keywords):
-            return ONLY_KNOWN if self.syntax.column else f"Only {self._choices(place)} may come here"
-        if symbol == END:
-            first, *others = self._ledger.unfinished(place.entries)
-            more = f" (and {len(others):,} more)" if others else ""
-            owed = words.leading_from(self.each.arcs, first.state)
-            return f"{self._subject(first.name)} of symbol {first.position:,}{more} must still get {owed}"
-        if symbol not in self.keywords and place.verb is not None:
-            return self._demand_of_a_name(place, place.verb, symbol)
-        return self._demand_of_a_name(place, symbol, self.syntax.name_in(symbol))
+        reasons = Reasons(self._ledger, self.syntax)
+        verb, name = self._event(place, symbol)
+        if place.entries is not None and name is not None:
+            return reasons.misused(place.entries, place.ending, name, verb)
+        if verb is not None:
+            return reasons.without_a_taker(place.ending, verb)
+        malformed = self._malformed(place, symbol)
+        if malformed or place.entries is None:
+            return malformed or ONLY_KNOWN
+        return reasons.unfinished(place.entries)
 
-    def _demand_of_a_name(self, place: _Place, verb: Symbol, name: Name | None) -> str:
-        """The name is None where it has yet to come, and none could take the verb."""
-        assert place.entries is not None
-        arcs = self.each.arcs
-        ending = place.ending
-        no_more = f"and gets no {quoted(verb)} after that"
-        if ending and name == ending.name and verb not in arcs[0]:
-            return f"{self._subject(name)} had {quoted(ending.verb)} at symbol {ending.position:,} {no_more}"
-        state = self._ledger.state_of(place.entries, name)
-        if state:
-            position = place.entries[state][name].position
-            if END in arcs[state]:
-                return f"{self._subject(name)} had {words.leading_to(arcs, state)} at symbol {position:,} {no_more}"
-            owed = words.leading_from(arcs, state)
-            return f"{self._subject(name)} of symbol {position:,} must get {owed} before any {quoted(verb)}"
+    def came(self, place: _Place, symbol: Symbol, position: int) -> str:
+        verb, name = self._event(place, symbol)
+        if name is not None:
+            return f"it {'comes' if verb is None else f'gets {quoted(verb)}'} at symbol {position:,}"
+        return super().came(place, symbol, position) if verb is None else f"there is none at symbol {position:,}"
 
-        takers = [state for state, own in enumerate(arcs) if verb in own]
-        needed = listed(dict.fromkeys(words.leading_to(arcs, state) for state in takers), "or")
-        enders = listed(dict.fromkeys(words.leading_from(arcs, state) for state in takers), "or")
-        having = f"had {needed} and no {enders} since" if enders else f"had {needed}"
-        if name is not None and not (isinstance(name, float) and math.isnan(name)):
-            return f"{quoted(verb)} needs {self.syntax.called(name)} to have {having}"
-        demand = f"{quoted(verb)} needs a name that has {having}, and there is none"
-        if ending is None:
-            return demand
-        return f"{demand} ({self.syntax.called(ending.name)} had {quoted(ending.verb)} at symbol {ending.position:,})"
+    def _event(self, place: _Place, symbol: Symbol) -> tuple[Symbol | None, Name | None]:
+        """The verb and the name that `symbol` begins or completes, as far as they are known."""
+        if place.verb is not None and symbol not in self.keywords:
+            return place.verb, symbol
+        if symbol not in self.verbs or self._malformed(place, symbol):
+            return None, None
+        name = self.syntax.name_in(symbol)
+        return symbol, None if name is None or math.isnan(name) else name
 
-    def _choices(self, place: _Place) -> str:
+    def _malformed(self, place: _Place, symbol: Symbol) -> str:
+        """What is wrong if `symbol` cannot stand here, whatever the names have had."""
+        if place.verb is not None and place.verb not in self._others:
+            return f"A name must follow {quoted(place.verb)}"
+        if symbol in self.keywords:
+            return ""
         keywords: dict[Symbol, None] = dict.fromkeys([*self.verbs, *self.syntax.others, END])
-        return either(quoted(symbol) for symbol in keywords if self._may_come(place, symbol))
-
-    def _subject(self, name: Name) -> str:
-        called = self.syntax.called(name)
-        return called[0].upper() + called[1:]
+        choices = either(quoted(own) for own in keywords if self._may_come(place, own))
+        return ONLY_KNOWN if self.syntax.column else f"Only {choices} may come here"
 
     @property
     def bits(self) -> float:
@@ -222,9 +206,57 @@ class NamesLaw(Law):
         return {"each": self.each.config(), "syntax": self.syntax.model_dump(), "reentrant": list(self.reentrant)}
 
     @classmethod
-    def restore(cls, vocabulary: Vocabulary, config: dict[str, Any]) -> Self:
-        law = cls(AutomatonLaw.restore(vocabulary, config["each"]), Syntax(**config["syntax"]), config["reentrant"])
+    def restore(cls, vocabulary: Vocabulary, config: dict[str, Any]) -> "NamesLaw":
+        law = names_law(
+            AutomatonLaw.restore(vocabulary, config["each"]), Syntax(**config["syntax"]), config["reentrant"]
+        )
         is_known = set(law.syntax.others) <= vocabulary.ids.keys() and set(law.reentrant) <= law.verbs.keys()
         if END not in law.each.arcs[0] or not is_known:
             raise ValueError("its law of names is damaged")
         return law
+
+
+class _NameFirstLaw(NamesLaw):
+    """Of traces such as `f1 open f1 close`."""
+
+    def step(self, place: _Place, symbol: Symbol) -> _Place | None:
+        assert place.entries is not None
+        if place.name is not None:
+            return self._entered(place, symbol, place.name) if symbol in self.verbs else None
+        if symbol not in self.keywords:
+            is_spent = self.each.arcs[self._ledger.state_of(place.entries, symbol)].keys() == {END}
+            return None if is_spent else place._replace(length=place.length + 1, name=symbol)
+        if symbol == END:
+            return self.start() if self._ledger.is_possible(place.entries, END) else None
+        return place._replace(length=place.length + 1) if symbol in self._others else None
+
+    def expected(self, place: _Place) -> Expected:
+        assert place.entries is not None
+        if place.name is not None:
+            arcs = self.each.arcs[self._ledger.state_of(place.entries, place.name)]
+            verbs = self.verbs if place.name in self.syntax.standing else arcs
+            return Expected(frozenset(verbs) - {END})
+        refused: list[Any] = [own for own in self.keywords if self.step(place, own) is None]
+        refused += self._ledger.spent(place.entries)
+        return Expected(frozenset(refused), all_but=True)
+
+    def debt(self, place: _Place) -> int:
+        """A name that waits for its verb counts as the life that it may begin."""
+        if place.name is None or place.entries is None or place.name in self.syntax.standing:
+            return super().debt(place)
+        is_finished = END in self.each.arcs[self._ledger.state_of(place.entries, place.name)]
+        return super().debt(place) + (1 if is_finished else 0)
+
+    def _event(self, place: _Place, symbol: Symbol) -> tuple[Symbol | None, Name | None]:
+        if place.name is None:
+            return None, None if symbol in self.keywords else symbol
+        return (symbol, place.name) if symbol in self.verbs else (None, None)
+
+    def _malformed(self, place: _Place, symbol: Symbol) -> str:
+        if place.name is not None:
+            return f"{either(map(quoted, self.verbs))} must follow the name {quoted(place.name)}"
+        return "" if symbol == END else f"A name must come before {quoted(symbol)}"
+
+
+def names_law(each: AutomatonLaw, syntax: Syntax, reentrant: Sequence[str]) -> NamesLaw:
+    return (_NameFirstLaw if syntax.name_first else NamesLaw)(each, syntax, reentrant)

@@ -14,7 +14,8 @@ Name = Hashable
 
 
 class Entry(NamedTuple):
-    position: int  # of the event that took the name to its state
+    verb: Symbol  # that took the name to its state
+    position: int  # of that event
     depth: int = 0  # how many lives it has begun inside its own, and not ended
 
 
@@ -52,14 +53,14 @@ class Ledger:
         if target == source and verb not in self.reentrant:
             return entries
 
-        earlier = entries[source].get(name, Entry(position))
+        earlier = entries[source].get(name, Entry(verb, position))
         if target == source:
             entry = earlier._replace(depth=earlier.depth + 1)
         elif earlier.depth and END in self.arcs[target]:
             target = source
             entry = earlier._replace(depth=earlier.depth - 1)
         else:
-            entry = Entry(position, earlier.depth)
+            entry = Entry(verb, position, earlier.depth)
         changed = list(entries)
         changed[source] = entries[source].discard(name)
         if target:
@@ -81,6 +82,12 @@ class Ledger:
         """The names that differ from a new one in whether they take the verb."""
         for own, names in zip(self.arcs, entries, strict=True):
             if (verb in own) != (verb in self.arcs[0]):
+                yield from names.keys()
+
+    def spent(self, entries: Entries) -> Iterator[Name]:
+        """The names that take no verb any more."""
+        for own, names in zip(self.arcs, entries, strict=True):
+            if own.keys() == {END}:
                 yield from names.keys()
 
     def unfinished(self, entries: Entries) -> list[Waiting]:

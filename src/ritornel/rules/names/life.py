@@ -34,6 +34,7 @@ def usual_steps(follows: np.ndarray) -> np.ndarray:
 def life(follows: np.ndarray, verbs: Vocabulary, reentrant: Sequence[int] = ()) -> Arcs:
     """Its start is final, since a name need not occur at all."""
     is_usual = usual_steps(follows)
+    is_usual[END] |= _only_in_later_lives(is_usual)
     begins = is_usual[END].copy()
     ends = is_usual[:, END].copy()
     states = _states(is_usual, follows.sum(0))
@@ -54,6 +55,15 @@ def life(follows: np.ndarray, verbs: Vocabulary, reentrant: Sequence[int] = ()) 
     for verb in reentrant:
         arcs[states[verb]][symbols[verb]] = int(states[verb])
     return minimised(arcs)
+
+
+def _only_in_later_lives(is_usual: np.ndarray) -> np.ndarray:
+    """The verbs that only come where a name might begin again. They may begin its first life too."""
+    begins = is_usual[END]
+    reopens = is_usual[:, END] & ~begins & is_usual[:, begins].any(1)
+    openers = is_usual[reopens].any(0) & ~is_usual[~reopens].any(0) & ~is_usual[:, END]
+    openers[END] = False
+    return openers
 
 
 def _states(is_usual: np.ndarray, counts: np.ndarray) -> np.ndarray:

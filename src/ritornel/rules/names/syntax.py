@@ -21,6 +21,7 @@ class _Cell(float):
 class Syntax(Options):
     others: list[str] = Field(default_factory=list)  # symbols that may come without a name, at any time
     column: str | None = None  # the feature that holds the names, if they do not follow their verbs
+    name_first: bool = False  # whether a name comes before its verb
     standing: list[str | float] = Field(default_factory=list)  # names that take any verb at any time
     arguments: dict[str, NonNegativeInt] = Field(default_factory=dict)  # how many symbols may follow a verb's name
 
@@ -44,7 +45,8 @@ class Syntax(Options):
         return f"the {column}" if written is None else f"the {column} {quoted(written)}"
 
     def sentences(self) -> Iterator[str]:
-        where = f"stands in the column {quoted(self.column[len(COLUMN) :])}" if self.column else "follows its verb"
+        beside = "comes before its verb" if self.name_first else "follows its verb"
+        where = f"stands in the column {quoted(self.column[len(COLUMN) :])}" if self.column else beside
         yield f"The name {where}, and may be one that training never had."
         for count in sorted(set(self.arguments.values())):
             verbs = any_of(verb for verb, own in self.arguments.items() if own == count)
