@@ -111,6 +111,24 @@ def test_an_ending_that_one_case_had_promises_others():
     assert not found("order", lines).lasts
 
 
+def log_of(lines):
+    return pd.DataFrame([(case, task) for case, line in enumerate(lines) for task in line], columns=["case", "task"])
+
+
+def test_a_logs_activities_may_be_digits():
+    digits = {task: str(digit) for digit, task in enumerate(dict.fromkeys(itertools.chain(*orders(0))))}
+    model = ritornel.train(log_of(map(digits.get, line) for line in orders(0)), sequence="case", symbol="task")
+    assert model.explain()["rules"][0]["words"] == "Every sequence starts with “0”."
+
+
+def test_a_sequential_process_says_how_it_starts_and_ends_too():
+    rng = random.Random(0)
+    steps = [[f"the {stage} step, done in way {way}" for way in "ABCD"] for stage in ("first", "second", "third")]
+    lines = [["open", *(rng.choice(own) for own in steps * rng.randint(1, 3)), "close"] for _ in range(200)]
+    explained = str(ritornel.train(log_of(lines), sequence="case", symbol="task").explain())
+    assert "Every sequence starts with “open”." in explained and "Every sequence ends with “close”." in explained
+
+
 def test_one_case_makes_no_law():
     lines = orders(0)
     for number in range(8):  # so many rare habits are no damage

@@ -19,7 +19,7 @@ import numpy as np
 import scipy  # which loads `special` only when it is used
 
 from ritornel.core.corpus import Corpus
-from ritornel.core.rule import Rule
+from ritornel.fitting.job import Job
 from ritornel.rules.cases import MOST_DAMAGED, Cases, Line
 from ritornel.rules.count.tables import overtakes, relations, typical_rows, with_ones
 
@@ -52,10 +52,10 @@ _RARE = 0.005  # the share of the cases that have a rare habit
 _FEWEST_WITH_HABITS = 6  # cases. Fewer may be damage that went unnoticed
 
 
-def selections(corpus: Corpus, known: Rule | None) -> Iterator[Cases]:
+def selections(corpus: Corpus, job: Job) -> Iterator[Cases]:
     """The cases that a law may have to allow: the undamaged ones; or else all, as labels may show."""
-    cases = Cases.of(corpus, known)
-    if cases is None or cases.are_spellings():
+    cases = Cases.of(corpus, job.rule)
+    if cases is None or (cases.are_spellings() and not job.reading.symbol):
         return
     kept = _normal(tuple(cases.activities), tuple(cases.lines), tuple(cases.weights.tolist()))
     yield _without_strays(replace(kept, unbound=cases.unbound, verbs=cases.verbs))

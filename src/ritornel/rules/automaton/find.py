@@ -19,6 +19,7 @@ from ritornel.rules.finding import Finding, conventionally_valid
 _CLIMBING_STEPS = 5e8  # one or two seconds
 # A large automaton with many arcs that were taken only once is a list of the cases so far, and new ones will break it.
 _LARGE = 24  # states
+_LARGE_FOR_A_LOG = 6  # whose rare paths are better left to laws of order
 _UNSETTLED_SHARE = 0.05  # of its arcs
 
 _FEW_LENGTHS = 3
@@ -49,7 +50,7 @@ def _from_lines(job: Job, corpus: Corpus, start: Finding | None) -> Finding | No
         return None
     acceptor = _with_its_lengths(acceptor, lines) if corpus.vocabulary.end else acceptor.ending_anywhere()
     law = AutomatonLaw(corpus.vocabulary, acceptor.arcs(corpus.vocabulary))
-    return None if _is_unsettled(law, lines) else Finding(law)
+    return None if _is_unsettled(law, lines, _LARGE_FOR_A_LOG if job.reading.symbol else _LARGE) else Finding(law)
 
 
 def _with_its_lengths(acceptor: Acceptor, lines: Corpus) -> Acceptor:
@@ -66,8 +67,8 @@ def _with_its_lengths(acceptor: Acceptor, lines: Corpus) -> Acceptor:
     return both if both is not None and is_a_series else acceptor
 
 
-def _is_unsettled(law: AutomatonLaw, lines: Corpus) -> bool:
-    if len(law.arcs) < _LARGE:
+def _is_unsettled(law: AutomatonLaw, lines: Corpus, large: int) -> bool:
+    if len(law.arcs) < large:
         return False
     uses = law.tallied(lines).uses
     return Counter(uses.values())[1] > _UNSETTLED_SHARE * len(uses)

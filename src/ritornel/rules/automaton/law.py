@@ -23,6 +23,7 @@ from ritornel.rules.automaton.minimal import Arcs, minimised
 from ritornel.rules.automaton.tables import Acceptor
 from ritornel.rules.export.regular import exported_automaton
 
+_FEW = 3  # symbols
 _MOST_UNFOLDED = 200  # places of another law; one that has more is taken to have no bound
 
 
@@ -107,12 +108,22 @@ class AutomatonLaw(FiniteLaw):
                 arrows.append(Arrow(source, target, symbols, fired))
         return arrows
 
+    def _boundaries(self, final: Sequence[int]) -> list[str]:
+        """How every sequence starts and ends, where few symbols may do so."""
+        firsts = {symbol: None for arrow in self._arrows if arrow.source == 0 for symbol in arrow.symbols}
+        lasts = {symbol: None for arrow in self._arrows if arrow.target in final for symbol in arrow.symbols}
+        symbols = {symbol for arrow in self._arrows for symbol in arrow.symbols}
+        return [
+            f"Every sequence {verb} with {either(map(quoted, own))}."
+            for verb, own in (("starts", firsts), ("ends", lasts))
+            if 0 not in final and len(own) <= min(_FEW, len(symbols) / 2)
+        ]
+
     def explain(self) -> Explanation:
         final = [state for state, own in enumerate(self.arcs) if END in own]
         summary = [f"A deterministic automaton with {counted(len(self.arcs), 'state')}."]
         expression = short_expression(self.arcs)
-        if expression is not None:
-            summary.append(f"As a regular expression: {expression}")
+        summary += self._boundaries(final) if expression is None else [f"As a regular expression: {expression}"]
         ending = "any state" if len(final) == len(self.arcs) else f"state {either(map(str, final))}"
         summary.append(f"A sequence starts in state 0, takes only the steps below, and ends in {ending}.")
         rules = [

@@ -22,7 +22,7 @@ _LEAST_COVERED = 0.1  # of the events. A law about fewer, such as the brackets i
 
 
 def find(job: Job, start: Finding | None) -> Finding | None:  # noqa: ARG001 - counting has no use for a start
-    return from_valid_cases(job, lambda corpus: (_found_in(cases, corpus) for cases in selections(corpus, job.rule)))
+    return from_valid_cases(job, lambda corpus: (_found_in(cases, corpus) for cases in selections(corpus, job)))
 
 
 def _found_in(cases: Cases, corpus: Corpus) -> Finding | None:

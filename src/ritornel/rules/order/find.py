@@ -35,7 +35,7 @@ def find(job: Job, start: Finding | None) -> Finding | None:  # noqa: ARG001 - t
     say_if_too_many_activities(job)
 
     def findings(corpus: Corpus) -> Iterator[Finding | None]:
-        return (_found_in(cases, corpus, is_a_log=bool(job.reading.symbol)) for cases in selections(corpus, job.rule))
+        return (_found_in(cases, corpus, is_a_log=bool(job.reading.symbol)) for cases in selections(corpus, job))
 
     return from_valid_cases(job, findings)
 
