@@ -222,7 +222,7 @@ class OrderLaw(FiniteLaw):
         ]
         follows = {(one, other): int(times) for one, other, times in config["follows"]}
         named = {symbol for ban in bans for symbol in (END if ban.after is None else ban.after, ban.banned, *ban.until)}
-        firsts, lasts = (list(config.get(key, ())) for key in ("firsts", "lasts"))
+        firsts, lasts = list(config["firsts"]), list(config["lasts"])
         named.update(firsts, lasts, *follows)
         if not (named <= {*activities, END} and set(activities) <= vocabulary.ids.keys()):
             raise ValueError("its order law does not fit its activities")
