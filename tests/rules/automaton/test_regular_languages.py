@@ -18,7 +18,7 @@ from ritornel.rules.automaton.expression import short_expression
 from ritornel.rules.automaton.find import find
 from ritornel.rules.automaton.law import AutomatonLaw
 from ritornel.rules.automaton.minimal import minimised
-from ritornel.rules.automaton.tables import START, Lines
+from ritornel.rules.automaton.tables import SINK, START, Acceptor, Lines
 from ritornel.rules.chooser import find_rule
 
 
@@ -116,6 +116,15 @@ def test_a_tenth_of_the_labels_may_be_wrong():
     lines = [walk(arcs, rng) for _ in range(100)] + [near_miss(arcs, rng) for _ in range(100)]
     labels = ["yes" if (index < 100) != (index % 10 == 0) else "no" for index in range(200)]
     assert found(lines, labels) == canonical(arcs)
+
+
+def test_a_state_that_is_never_left_may_be_the_valid_one():
+    rng = random.Random(0)
+    lines = [rng.choices("01", k=rng.randint(0, 25)) for _ in range(3000)]
+    arcs = found(lines, ["yes" if "0110" in "".join(line) else "no" for line in lines])
+    assert arcs == canonical(automaton("01 10", "01 12", "01 13", "04 10", "04 14 $"))
+    absorbing = Acceptor(np.array([[SINK, SINK], [START, SINK]]), np.array([True, False]))
+    assert not unlabelled.is_too_loose(absorbing, corpus_of([line for line in lines[:99] if "1" in line]))
 
 
 def test_two_independent_demands_in_a_large_alphabet():

@@ -61,7 +61,11 @@ class Acceptor(NamedTuple):
         return self._replace(is_final=np.arange(len(self.table)) != SINK)
 
     def without_dead_ends(self) -> "Acceptor":
-        """An arc leads to the sink if no final state can be reached after it."""
+        """An arc leads to the sink just if no final state can be reached after it."""
+        if self.is_final[SINK]:  # labels may make it so
+            return Acceptor(
+                without_sink(self.table), np.array([False, *self.is_final[START:], True])
+            ).without_dead_ends()
         is_live = self.is_final
         for _ in self.table:
             is_live = is_live | is_live[self.table].any(1)
@@ -121,6 +125,14 @@ class Lines:
 def single_state(columns: int) -> np.ndarray:
     """The table that allows everything."""
     return np.array([[SINK] * columns, [START] * columns])
+
+
+def without_sink(table: np.ndarray) -> np.ndarray:
+    """For a table whose sink is a state like any other: a new one takes its place."""
+    new = len(table)
+    opened = np.vstack([np.where(table == SINK, new, table), np.full(table.shape[1], new)])
+    opened[SINK] = SINK
+    return opened
 
 
 def stacked(tables: Sequence[np.ndarray]) -> np.ndarray:

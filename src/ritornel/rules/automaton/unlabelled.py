@@ -19,7 +19,7 @@ from ritornel.rules.automaton.description import shortest_bits
 from ritornel.rules.automaton.loosening import loosened
 from ritornel.rules.automaton.support import SupportMerging, best_merging
 from ritornel.rules.automaton.support_objective import SupportObjective
-from ritornel.rules.automaton.tables import SINK, START, Acceptor, each_line, sampled, single_state
+from ritornel.rules.automaton.tables import SINK, START, Acceptor, each_line, sampled, single_state, without_sink
 from ritornel.rules.chance import positions
 
 _CONTEXTS = (1, 2, 3)  # merging starts from the automata that remember so many symbols
@@ -75,13 +75,13 @@ def language_of(lines: Corpus, budget: Budget, earlier: Acceptor | None = None) 
 
 def is_too_loose(acceptor: Acceptor, lines: Corpus) -> bool:
     """Whether the `lines`, which it accepts, never take one of its arcs, or never after some pair of symbols."""
-    table = acceptor.without_dead_ends().table
+    table, is_final = acceptor.without_dead_ends()
     states = _path(lines, table)
     assert states is not None
     size = len(lines.vocabulary)
     by_state = np.bincount(states * size + lines.ids, minlength=len(table) * size).reshape(-1, size)
     is_visited = by_state.any(1)
-    if ((by_state == 0) & np.column_stack([acceptor.is_final, table != SINK]))[is_visited].any():
+    if ((by_state == 0) & np.column_stack([is_final, table != SINK]))[is_visited].any():
         return True
     is_inner = positions(lines.ids, lines.offsets) >= 2  # that no line is shorter says little of the language
     contexts, numbers = np.unique((_last_symbols(lines, 2) * len(table) + states)[is_inner], return_inverse=True)
@@ -136,7 +136,7 @@ def _climbed(sample: Corpus, table: np.ndarray, budget: Budget) -> np.ndarray:
     restarts = _RESTARTS if len(table) == START + 1 else 0
     while not budget.is_spent:
         with budget.share(share) as own:
-            larger = strict.trimmed(_without_sink(grown(origin, lenient, own)))
+            larger = strict.trimmed(without_sink(grown(origin, lenient, own)))
             proposal = pruned(min(larger, strict.without_rare_arcs(larger), key=strict.bits_of), strict, own)
         if strict.bits_of(proposal) < strict.bits_of(best) - LEAST_SAVING:
             best = origin = proposal
@@ -148,14 +148,6 @@ def _climbed(sample: Corpus, table: np.ndarray, budget: Budget) -> np.ndarray:
         else:
             break
     return best
-
-
-def _without_sink(table: np.ndarray) -> np.ndarray:
-    """To the lenient objective the sink is a state like any other, so a new one takes its place."""
-    new = len(table)
-    opened = np.vstack([np.where(table == SINK, new, table), np.full(table.shape[1], new)])
-    opened[SINK] = SINK
-    return opened
 
 
 def _completed(lines: Corpus, acceptor: Acceptor) -> Acceptor | None:
