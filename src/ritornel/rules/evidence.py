@@ -90,7 +90,9 @@ def mistakes(rule: Rule, corpus: Corpus) -> np.ndarray:
 
 
 def rule_of(findings: Sequence[Finding]) -> Rule:
-    return Rule([finding.law for finding in findings], findings[0].valid_label if findings else None)
+    kinds = {finding.law.kind for finding in findings}
+    beside = dict.fromkeys(law for finding in findings for law in finding.beside if law.kind not in kinds)
+    return Rule([*beside, *(finding.law for finding in findings)], findings[0].valid_label if findings else None)
 
 
 def trust(exceptions: float) -> float:
@@ -172,7 +174,7 @@ class _OfSymbols(Evidence):
                 if before is None or broke:
                     numbers.append(_BROKEN)
                 else:
-                    numbers.append(expectations.setdefault(finding.law.expected(before[0]), len(expectations)))
+                    numbers.append(expectations.setdefault(finding.law.expected(before[-1]), len(expectations)))
                 before = after  # type: ignore[assignment]
         masks = [expected.mask(self._columns) for expected in expectations]
         return _Trail(np.array(numbers), np.array(masks, bool).reshape(-1, len(self._columns) + 1))

@@ -30,6 +30,7 @@ class Finding(NamedTuple):
     # The kinds of law that may stand beside it. Where events interleave, most would only memorise their orders.
     companions: tuple[str, ...] = tuple(KINDS)
     needs: tuple[str, ...] = ()  # the kinds without which it must not stand, since it leaves part of the data to them
+    beside: tuple[Law, ...] = ()  # known laws that reject the invalid lines which it leaves. It is judged with them
     cut_short: float = 0  # the share of the lines that seem to stop early. So many more than usual may break it
     bits_in_cells: float = 0  # that it saves in the law's `columns`, which the symbols alone do not show
 

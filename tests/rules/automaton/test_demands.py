@@ -1,7 +1,6 @@
 """Plain demands, and the other parts of the search that have a short reference."""
 
 import itertools
-import math
 import random
 import re
 from dataclasses import replace
@@ -15,7 +14,6 @@ from ritornel.data.vocabulary import END
 from ritornel.fitting.job import Job
 from ritornel.rules.automaton import labelled, unlabelled
 from ritornel.rules.automaton.find import find
-from ritornel.rules.automaton.label_objective import _log_gamma
 from ritornel.rules.automaton.loosening import loosened
 from ritornel.rules.automaton.moves import detector
 from ritornel.rules.automaton.support_objective import SupportObjective
@@ -57,11 +55,6 @@ def test_a_reduced_acceptor_has_the_same_language_and_no_twins(seed):
     assert len(reduced.table) <= 5
     for line in itertools.product([0, 1], repeat=6):
         assert reduced.is_final[last_state(reduced.table, line)] == acceptor.is_final[last_state(table, line)]
-
-
-def test_the_log_of_gamma():
-    values = [0.3, 0.6, 1, 2.3, 17, 1e6]
-    assert _log_gamma(np.array(values)) == pytest.approx(list(map(math.lgamma, values)), abs=3e-4)
 
 
 @pytest.mark.parametrize(

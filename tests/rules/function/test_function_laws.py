@@ -144,6 +144,10 @@ def test_operators_are_applied_in_their_order(order, value):
     assert value_of([9, "-", 2, "*", "(", 4, "+", 1, ")", "-", 3], order) == value
 
 
+def test_a_minus_may_negate():
+    assert value_of(["-", 2, "*", "-", "(", "-", 3, "+", 1, ")", "-", 1], "usual") == -5
+
+
 @pytest.mark.parametrize("tokens", [[], [1, "+"], [1, 2], ["(", 1], [1, ")", "+", "(", 2], [1, "/", 0], [1, "?", 2]])
 def test_a_malformed_expression_has_no_value(tokens):
     with pytest.raises(ValueError):

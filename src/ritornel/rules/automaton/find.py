@@ -1,10 +1,12 @@
 """The finder of regular languages, from labelled lines or from valid ones alone."""
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 
 from ritornel.core.corpus import Corpus
+from ritornel.core.rule import Rule
 from ritornel.data.vocabulary import END, Vocabulary
 from ritornel.fitting.job import Job
 from ritornel.models.automaton.merging import MOST_SYMBOLS, too_varied
@@ -14,6 +16,7 @@ from ritornel.rules.automaton.labelled import language_from_labels, more_orderly
 from ritornel.rules.automaton.law import AutomatonLaw
 from ritornel.rules.automaton.tables import SINK, START, Acceptor, Lines, whole_lines
 from ritornel.rules.automaton.unlabelled import language_of
+from ritornel.rules.evidence import broken_lines
 from ritornel.rules.finding import Finding, conventionally_valid
 
 _CLIMBING_STEPS = 5e8  # one or two seconds
@@ -21,6 +24,9 @@ _CLIMBING_STEPS = 5e8  # one or two seconds
 _LARGE = 24  # states
 _LARGE_FOR_A_LOG = 6  # whose rare paths are better left to laws of order
 _UNSETTLED_SHARE = 0.05  # of its arcs
+
+# To an automaton, the near misses of these kinds of law look like wrong labels. It sees only the lines that they keep.
+_BEYOND_AUTOMATA = ("function", "halves")
 
 _FEW_LENGTHS = 3
 _LINES_PER_LENGTH = 8  # on average; with fewer, other lengths are to be expected
@@ -77,7 +83,11 @@ def _is_unsettled(law: AutomatonLaw, lines: Corpus, large: int) -> bool:
 def _from_labels(job: Job, start: Finding | None) -> Finding | None:
     vocabulary = job.vocabulary
     label = start.valid_label if start else None
+    beside = tuple(law for law in (job.rule.laws if job.rule else ()) if law.kind in _BEYOND_AUTOMATA)
+    if beside:
+        job = replace(job, training=job.training.select(np.flatnonzero(~broken_lines(Rule(beside), job.training))))
+        ((label, _),) = Counter(job.training.labels).most_common(1)
     label = label or conventionally_valid(job.labels(), job.reading.label) or more_orderly_label(job.training)
     acceptor = language_from_labels(job, label, _acceptor_of(start, vocabulary))
     arcs = acceptor.arcs(vocabulary) if acceptor else None
-    return Finding(AutomatonLaw(vocabulary, arcs), label) if arcs else None
+    return Finding(AutomatonLaw(vocabulary, arcs), label, beside=beside) if arcs else None

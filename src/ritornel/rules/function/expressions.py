@@ -19,6 +19,9 @@ OPERATORS = {
     **dict.fromkeys(["/", "÷", "div"], _Operator(operator.floordiv, 2)),
     **dict.fromkeys(["%", "mod"], _Operator(operator.mod, 2)),
 }
+_SIGNS = "-", "−"  # which negate, where a value is due
+_NEGATION = "negation"  # as a subtraction from 0, which goes before any other operator
+_APPLIED = OPERATORS | {_NEGATION: OPERATORS["-"]}
 OPENING, CLOSING = "(", ")"
 
 # The orders in which operators may be applied, by their stored names.
@@ -40,12 +43,16 @@ def value_of(tokens: Sequence[Token], order: str) -> int:
         while waiting and waiting[-1] != OPENING and (later is None or _goes_first(waiting[-1], later, order)):
             right = values.pop()
             try:
-                values[-1] = OPERATORS[waiting.pop()].function(values[-1], right)
+                values[-1] = _APPLIED[waiting.pop()].function(values[-1], right)
             except ZeroDivisionError:
                 raise ValueError("divides by zero") from None
 
     needs_a_value = True
     for token in [OPENING, *tokens, CLOSING]:
+        if needs_a_value and token in _SIGNS:
+            values.append(0)
+            waiting.append(_NEGATION)
+            continue
         if needs_a_value != (isinstance(token, int) or token == OPENING):
             raise ValueError("is no expression")
         if isinstance(token, int):
@@ -77,6 +84,8 @@ def _is_balanced(tokens: Sequence[Token]) -> bool:
 
 
 def _goes_first(earlier: str, later: str, order: str) -> bool:
+    if earlier == _NEGATION:
+        return True
     if order == "usual":
         return OPERATORS[earlier].precedence >= OPERATORS[later].precedence
     return order == "left"

@@ -11,13 +11,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from itertools import islice, product
+from itertools import chain, islice, permutations, product
 from operator import eq
 from typing import Any, NamedTuple
 
 from ritornel.garbage import uncollected
 from ritornel.rules.function.answer import Answer
-from ritornel.rules.function.guesses import MOST_OPERANDS, read_off, ready_made
+from ritornel.rules.function.guesses import MOST_OPERANDS, read_off, ready_made, transductions
 from ritornel.rules.function.layout import FEWEST_QUESTIONS, Fields, Marks, cut_all
 from ritornel.rules.function.operands import Fixed, Operand
 from ritornel.rules.function.readings import answer_readings, question_readings
@@ -34,6 +34,7 @@ MOST_MISSED = 0.2  # of the lines. A tenth may be damaged, and a small sample ma
 
 _SAMPLE = 16  # lines that the search reads
 _LEAST_RIGHT = 0.65  # of those, for a program to be judged on all
+_CHOSEN_RIGHT = 0.85  # and for a choice between two answers, which chance gets half right
 _LUCK = 1.3  # times the fewest lines that any function misses
 _MOST_JUDGED = 8  # programs, for each reading
 _MIDDLING = range(5, 41)  # symbols. Longer lines slow the search down, and shorter ones tell little
@@ -41,6 +42,7 @@ _MOST_ALIKE = _SAMPLE // 2  # lines with one answer
 
 # Efforts, in the steps of the program search.
 _GLANCE = 4_000
+_SECOND_GLANCE = 40_000
 _EFFORT_GROWTH = 3
 _EFFORTS = [8_000 * _EFFORT_GROWTH**rounds for rounds in range(4)]
 _MOST_STEPS = 5_000_000
@@ -49,7 +51,7 @@ _DEAREST = 40  # program
 _HALVES = 3
 
 _ROWS_PER_MODULUS = 4  # their differences seldom have a greater common divisor than the modulus
-_REMAINDER_COST = 3
+_DIVISION_COST = 3
 
 
 class Function(NamedTuple):
@@ -79,8 +81,19 @@ def best_function(lines: Sequence[Line], layouts: Sequence[Marks], deadline: flo
                 found += search.glance()
                 if any(not function.missed for function in found):
                     break
-        found = found or _by_deduction(searches)
+        found += _with_fewer_misses(found, searches) if found else _by_deduction(searches)
+    with suppress(TooLongError):
+        found = found or [function for search in searches for function in search.transduced(deadline)]
     return _plainest(found) if found else None
+
+
+def _with_fewer_misses(found: Sequence[Function], searches: Sequence["_Search"]) -> list[Function]:
+    """Misses may be damage, or cases such as ties in which a dearer program differs. So enumeration goes further."""
+    best = _plainest(found)
+    if not best.missed:
+        return []
+    own = (search for search in searches if search.operands is best.operands)
+    return [function for search in own for function in search.enumerated(best.answer, _SECOND_GLANCE)]
 
 
 def _by_deduction(searches: Sequence["_Search"]) -> list[Function]:
@@ -125,7 +138,7 @@ class _Search:
     def __init__(self, marks: Marks, operands: Sequence[Operand], rows: list[Fields], lines: int, meter: Meter) -> None:
         self.answers: list[Answer] = []
         self._marks = marks
-        self._operands = operands
+        self.operands = operands
         self._lines = lines
         self._meter = meter
         self._kinds = [operand.kind for operand in operands if not isinstance(operand, Fixed)]
@@ -155,7 +168,7 @@ class _Search:
     def glance(self) -> list[Function]:
         found: list[Function] = []
         for answer in self.answers:
-            found += self._enumerated(answer, _GLANCE) or self._read_off(answer)
+            found += self.enumerated(answer, _GLANCE) or self._read_off(answer)
             if found and not found[-1].missed:
                 break
         return found
@@ -164,20 +177,43 @@ class _Search:
         programs = read_off(self._leaves, self._inputs, answer.kind, self._targets_of(answer))
         return [function for program in programs for function in self._judged(program, answer)]
 
-    def _enumerated(self, answer: Answer, effort: int) -> list[Function]:
+    def enumerated(self, answer: Answer, effort: int) -> list[Function]:
         found: list[Function] = []
         targets = tuple(map(answer.value, self._answer_fields[:_SAMPLE]))
-        for program in islice(_nearly_right(self._bank.cheapest(answer.kind, effort), targets), _MOST_JUDGED):
+        programs = chain(
+            _nearly_right(self._bank.cheapest(answer.kind, effort), targets), self._choices(answer, effort)
+        )
+        for program in islice(programs, _MOST_JUDGED):
             found += self._judged(program, answer)
             if found and not found[-1].missed:
                 break
         return found
 
+    def _choices(self, answer: Answer, effort: int) -> Iterator[Program]:
+        """Where there are just two answers, such as yes and no, a test may choose between them."""
+        targets = self._targets_of(answer)
+        commonest = dict(Counter(targets).most_common(2))
+        if len(commonest) < 2 or None in commonest or sum(commonest.values()) < (1 - MOST_MISSED) * len(targets):
+            return
+        for column, test in self._bank.cheapest("b", effort):
+            for yes, no in permutations(commonest):
+                if sum(map(eq, (yes if own else no for own in column), targets)) >= _CHOSEN_RIGHT * len(column):
+                    yield call("if", costs.BRANCH, test, constant(yes), constant(no))
+
+    def transduced(self, deadline: float) -> list[Function]:
+        answers = (answer for answer in self._related_answers if answer.kind == "[t")
+        return [
+            function
+            for answer in answers
+            for program in transductions(self._leaves, self._inputs, self._targets_of(answer), deadline)
+            for function in self._judged(program, answer)
+        ]
+
     def deduced(self, effort: int, bound: float) -> list[Function]:
         """Of the programs that cost less than `bound`."""
         rng = random.Random(effort)
         for answer in self._related_answers:
-            found = self._enumerated(answer, effort)
+            found = self.enumerated(answer, effort)
             if found:
                 return found
             targets = self._targets_of(answer)[:_SAMPLE]
@@ -210,7 +246,7 @@ class _Search:
         read = {tuple(column[row] for column in columns) for row in right}
         if missed > MOST_MISSED * self._lines or len(read) < FEWEST_QUESTIONS:
             return []
-        return [Function(self._marks, self._operands, program, answer, missed)]
+        return [Function(self._marks, self.operands, program, answer, missed)]
 
 
 def inputs_read(program: Program) -> set[int]:
@@ -237,16 +273,22 @@ def _with_plain_lists(program: Program) -> Program:
 
 
 def _nearly_right(candidates: Iterator[tuple[Column, Program]], targets: Column) -> Iterator[Program]:
-    """Those that give most of the targets, as they are or modulo some number."""
+    """Those that give most of the targets, as they are, or modulo or divided by some number."""
     needed = _LEAST_RIGHT * len(targets)
     has_numbers = any(isinstance(target, int) for target in targets)
+    # The row that shows a divisor has a large target, but not the largest, which damage may have made so.
+    by_size = sorted(range(len(targets)), key=lambda row: targets[row] or 0) if has_numbers else [0]
+    large = by_size[len(by_size) * 3 // 4]
     for column, program in candidates:
         if sum(map(eq, column, targets)) >= needed:
             yield program
         for modulus in _moduli(column, targets) if has_numbers else ():
             remainders = (None if value is None else value % modulus for value in column)
             if sum(map(eq, remainders, targets)) >= needed:
-                yield call("remainder", _REMAINDER_COST, program, constant(modulus))
+                yield call("remainder", _DIVISION_COST, program, constant(modulus))
+        divisor = column[large] // targets[large] if targets[large] and has_numbers and column[large] else 0
+        if divisor > 1 and sum(map(eq, (value and value // divisor for value in column), targets)) >= needed:
+            yield call("divide", _DIVISION_COST, program, constant(divisor))
 
 
 def _moduli(column: Column, targets: Column) -> set[int]:

@@ -30,7 +30,7 @@ def mealy_programs(
         if learned is None or state_count(learned.machine) == 1:  # a single state is a table, which the search has
             continue
         machines = [learned.machine, *rivals(learned.machine, traces)]
-        return [_program_of(machine, number, kinds[-1], learned.bits / _BITS_PER_COST) for machine in machines]
+        return [_program_of(machine, number, kinds[-1], learned.bits) for machine in machines]
     return []
 
 
@@ -40,10 +40,13 @@ def _traces(column: Column, targets: Column) -> list[Trace]:
     return [trace for trace in rows if len(trace.inputs) == len(trace.outputs)]
 
 
-def _program_of(machine: Machine, column: int, target_kind: str, cost: float) -> Program:
-    transitions = Program("constant", (), tuple(map(tuple, machine)))
-    items = call("transduce", cost, Program("input", (), column), transitions)
-    return Program("join", (items, constant(" ")), cost=cost) if target_kind == "t" else items
+def transducing(machine: Machine, items: Program, bits: float) -> Program:
+    return call("transduce", bits / _BITS_PER_COST, items, Program("constant", (), tuple(map(tuple, machine))))
+
+
+def _program_of(machine: Machine, column: int, target_kind: str, bits: float) -> Program:
+    items = transducing(machine, Program("input", (), column), bits)
+    return Program("join", (items, constant(" ")), cost=items.cost) if target_kind == "t" else items
 
 
 def _transducing_step(program: Program) -> Program | None:

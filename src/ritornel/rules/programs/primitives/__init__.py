@@ -185,6 +185,7 @@ PRIMITIVES = {
     # The finder of function laws offers these as skills.
     "power": Primitive(arithmetic.power, "{0} to the power of {1}"),
     "root": Primitive(math.isqrt, "the square root of {0}, rounded down"),
+    "bit_length": Primitive(int.bit_length, "the number of binary digits in {0}"),
     "gcd": Primitive(math.gcd, "the greatest common divisor of {0} and {1}"),
     "lcm": Primitive(math.lcm, "the least common multiple of {0} and {1}"),
     "distance": Primitive(arithmetic.distance, "the difference between {0} and {1}"),
