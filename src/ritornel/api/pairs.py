@@ -10,6 +10,7 @@ import numpy as np
 from ritornel.api.arguments import Data
 from ritornel.api.parts import Changes, Trained, members, reading_of
 from ritornel.core.predictor import Part
+from ritornel.data import layout
 from ritornel.data.reading import Reading, Record, Row
 from ritornel.data.sources import Sources
 from ritornel.data.tables import input_columns
@@ -65,6 +66,8 @@ def applied(model: Trained, data: Data, changes: Changes) -> Iterator[Part]:
     program = _program(model)
     reading = reading_of(model, changes)
     rows = rows_of(data, reading)
+    if program.stored.number_format:
+        layout.current().number_formats["predicted"].add(program.stored.number_format)
     advice = Advice()
     while True:
         with uncollected():

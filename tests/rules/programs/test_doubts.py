@@ -126,3 +126,51 @@ def test_an_answer_is_unsure_if_it_lacks_what_unlike_targets_share():
 def test_a_refusal_says_what_stood_in_the_way(inputs, targets, cause):
     with pytest.raises(InputError, match=cause):
         learn(inputs, targets)
+
+
+def filled(rows, examples=3):
+    """The table that `apply` gives for the rows after the examples. Each is its inputs and then its target."""
+    names = list("abcd"[: len(rows[0]) - 1])
+    table = pd.DataFrame(rows, columns=[*names, "out"])
+    return ritornel.train(table[:examples], input=names, target="out", effort=1).apply(table[examples:])
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [("Ines", "sen", "Sen. Ines"), ("Olu", "sen", "Sen. Olu"), ("Mai", "sen", "Sen. Mai")],
+        [("Ines", "upper", "Sen. Ines"), ("Olu", "upper", "Sen. Olu"), ("Mai", "upper", "Sen. Mai")],
+        [("Ines", "", "Sen. Ines"), ("Olu", "", "Sen. Olu"), ("Mai", "", "Sen. Mai")],
+        [("Ines", "senate 1", "Sen. Ines"), ("Olu", "senate 2", "Sen. Olu"), ("Mai", "senate 3", "Sen. Mai")],
+    ],
+)
+def test_a_constant_that_another_column_may_decide_is_unsure_where_that_differs(rows):
+    table = filled([*rows, ("Per", rows[0][1], "Sen. Per"), ("Jensen", "rep", "Rep. Jensen")])
+    assert table.unsure.tolist() == [False, True]
+    assert table.predicted.tolist() == ["Sen. Per", "Rep. Jensen" if rows[0][1] == "sen" else "Sen. Jensen"]
+
+
+@pytest.mark.parametrize(
+    ("examples", "possible", "impossible"),
+    [
+        (["at 17:05", "at 09:30", "at 23:59"], "at 00:00", ["at 17:89", "at 25:10"]),
+        (["for 37:05", "for 19:30", "for 23:59"], "for 90:00", ["for 17:89"]),
+        (["on 2021-03-04", "on 1999-12-31", "on 2020-07-15"], "on 2020-02-29", ["on 2021-02-29", "on 2021-13-14"]),
+        (["on Mar 14", "on Dec 31", "on Jul 15"], "on Feb 29", ["on Dec 38"]),
+    ],
+)
+def test_an_impossible_time_or_date_is_unsure(examples, possible, impossible):
+    model = learn(examples, [f"{cell}!" for cell in examples])
+    assert reasons(model, [possible, *impossible]) == ["", *[doubts.IMPOSSIBLE] * len(impossible)]
+
+
+@pytest.mark.parametrize("held", [float, str])
+def test_a_whole_number_among_decimals_is_no_doubt(held):
+    table = filled([(held(cell), 2.0 * cell) for cell in (7.25, 12.4, 3.1, 10.0, 5, 1250.5)])
+    assert table.predicted.tolist() == table.out.tolist()
+    assert not table.unsure.any()
+
+
+def test_free_text_that_is_only_joined_is_no_doubt():
+    table = filled([(street, f"{street}, Reno") for street in ("4 Elm Rd", "9 Oak Ave", "1 Mill St", "Pier #9", "")])
+    assert table.reason.tolist() == ["", doubts.BLANK_INPUT]

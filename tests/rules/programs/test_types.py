@@ -83,3 +83,26 @@ def test_ways_of_writing_one_value_are_no_rivals():
     rows = pd.DataFrame({"a": days, "b": [day + datetime.timedelta(3) for day in days]})
     model = ritornel.train(rows, input="a", target="b", effort=1)
     assert not model.apply(pd.DataFrame({"a": [datetime.date(2021, 5, 2)]})).unsure.any()
+
+
+@pytest.mark.parametrize(("name", "shown"), [("day", "d mmm yy"), ("time", "h:mm AM/PM"), ("float", "$0.00")])
+def test_a_workbook_shows_the_answers_as_it_shows_the_targets(name, shown, tmp_path):
+    openpyxl = pytest.importorskip("openpyxl")
+    book = openpyxl.Workbook()
+    for row in [["a", "b"], *table(CELLS[name]).to_numpy().tolist()]:
+        book.active.append(row)
+    for cell in book.active["B"][1:-1]:
+        cell.number_format = shown
+    book.save(tmp_path / "rows.xlsx")
+    sheet = openpyxl.load_workbook(filled_in(tmp_path / "rows.xlsx")).active
+    assert {cell.number_format for cell in sheet["C"][1:]} == {shown}
+
+
+def test_the_noise_of_a_float_is_not_copied():
+    rows = pd.DataFrame({"a": [1.5, 0.1 + 0.2, 7.25], "b": ["1.5 kg", "0.3 kg", "7.25 kg"]})
+    model = ritornel.train(rows, input="a", target="b", effort=1)
+    cells = [1.1 * 3, 4.35 * 100, 10.0]
+    wanted = ["3.3 kg", "435 kg", "10 kg"]
+    assert model.apply(pd.DataFrame({"a": cells})).predicted.tolist() == wanted
+    assert by_python(exported(model, ".py"), [[cell] for cell in cells]) == wanted
+    assert by_sql(exported(model, ".sql"), [[cell] for cell in cells], "DOUBLE") == wanted

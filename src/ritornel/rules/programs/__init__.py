@@ -6,7 +6,8 @@
   `inverses.py`, `loops.py` with `alignment.py`, and `conditions.py`. `proposals/` offers it dates, times and decimals.
 - `search.py` runs both on `examples.py` with growing `effort.py`, under `settings.py`; `refusal.py` says why it failed.
 - `rewriting/` searches for rules over words.
-- What is unsure: `doubts.py`, from `rivals.py`, `shapes.py` and `coincidence.py`; `advice.py` names the next example.
+- What is unsure: `doubts.py`, from `rivals.py`, `shapes.py`, `impossible.py` and `coincidence.py`; `advice.py`
+  names the next example.
 - For people: `wording.py`, `steps.py` and `export/`.
 - As a model: `fit.py`, `predictor.py` and `cells.py`.
 """

@@ -5,7 +5,7 @@ A value is a list of whole numbers, a list of texts, or else a text. Numbers and
 
 import datetime
 from collections.abc import Callable, Sequence
-from decimal import Decimal
+from decimal import ROUND_HALF_UP, Context, Decimal
 from typing import Any, Literal
 
 from ritornel.data.reading import Row
@@ -40,7 +40,11 @@ TYPE_NAMES: dict[CellType, str] = {
     "datetime": "a date with a time",
     "time": "a time",
 }
+NUMERIC: tuple[CellType, ...] = "whole", "float", "decimal"
 _FLOAT_DIGITS = 15  # what lies beyond them is the noise of binary arithmetic, as in 0.30000000000000004
+#: Of a target that a formula left unrounded, as in 3.33333333333333. The further digits depend on how it was computed.
+QUOTIENT_DIGITS = 12
+_MOST_MEANT_DECIMALS = 4
 
 
 def is_blank(held: object) -> bool:
@@ -56,7 +60,7 @@ def kind_of(rows: Sequence[Row], column: str) -> str:
 
 
 def cell_type(rows: Sequence[Row], column: str) -> CellType:
-    cells = [held for held in (cell(row, column) for row in rows) if not is_blank(held)]
+    cells = [without_noise(held) for held in (cell(row, column) for row in rows) if not is_blank(held)]
     tests: dict[CellType, Callable[[Any], bool]] = {
         "truth": lambda held: isinstance(held, bool),
         "whole": _is_whole,
@@ -74,14 +78,19 @@ def _is_whole(item: object) -> bool:
     return type(item) is int or (isinstance(item, float) and item.is_integer())
 
 
-def values(rows: Sequence[Row], column: str, kind: str) -> Column:
+def values(rows: Sequence[Row], column: str, kind: str, keeps_noise: bool = False) -> Column:
     cells = [row.get(column) for row in rows]
     if kind == "t" and set(map(type, cells)) == {str}:  # as in every CSV file, where this is much quicker
         return tuple(map(compose, cells))  # type: ignore[arg-type]
-    return tuple(_value(row, column, kind) for row in rows)
+    return tuple(_value(row, column, kind, keeps_noise) for row in rows)
 
 
-def _value(row: Row, column: str, kind: str) -> Value:
+def without_noise(held: object) -> object:
+    """A float as a spreadsheet shows it at most."""
+    return float(f"{held:.{_FLOAT_DIGITS}g}") if isinstance(held, float) and not held.is_integer() else held
+
+
+def _value(row: Row, column: str, kind: str, keeps_noise: bool) -> Value:
     held = cell(row, column)
     if isinstance(held, list | tuple):
         if kind == "[t" and not any(isinstance(item, list | dict) for item in held):
@@ -89,7 +98,7 @@ def _value(row: Row, column: str, kind: str) -> Value:
         if kind == "[n" and all(map(_is_whole, held)):
             return tuple(map(int, held))
     elif kind == "t" and not isinstance(held, dict):
-        return compose(cell_text(held))
+        return compose(cell_text(held if keeps_noise else without_noise(held)))
     elif is_blank(held):
         return ()
     remedy = "; JSON Lines and Parquet keep a list as a list" if isinstance(held, str) else ""
@@ -106,10 +115,17 @@ def target_values(rows: Sequence[Row], column: str, kind: str, held_as: CellType
         elif held_as == "day":
             found.append(value.removesuffix(" 00:00:00"))
         elif held_as == "float" and isinstance(held, float):
-            found.append(format(Decimal(f"{held:.{_FLOAT_DIGITS}g}"), "f"))
+            found.append(_float_text(held))
         else:
             found.append(value)
     return tuple(found)
+
+
+def _float_text(held: float) -> str:
+    text = format(Decimal(f"{held:.{_FLOAT_DIGITS}g}"), "f")
+    if len(text.partition(".")[2]) <= _MOST_MEANT_DECIMALS:
+        return text
+    return format(Context(QUOTIENT_DIGITS, ROUND_HALF_UP).normalize(Decimal(text)), "f")
 
 
 def as_cells(answers: Column, kind: str, held_as: CellType) -> list[Any]:

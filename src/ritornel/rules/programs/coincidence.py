@@ -13,7 +13,9 @@ _TRUSTED_SHARE = 0.4
 #: One with conditions may cost so much beside its constants, and so much more for each example.
 _TRUSTED_LOGIC = 12
 _LOGIC_PER_EXAMPLE = 2
-_ACCIDENTS = frozenset({"repeat", "remainder", "position", "sort", "rotate", "shared", "others", "distinct", "groups"})
+_ACCIDENTS = {"repeat", "remainder", "position", "sort", "rotate", "shared", "others", "distinct", "groups", "runs"}
+_AT_A_PLACE = "item", "take", "drop", "chunks"
+_AT_A_MARK = "split", "before", "after", "without", "trim", "replace", "count"
 _EXAMPLES_PER_CONDITION = 5
 
 
@@ -23,22 +25,33 @@ def _fits_anything(part: Program) -> bool:
         return part.arguments[0].operation == "constant"
     if part.operation == "lookup":  # a table of the search's own has no cost
         return part.arguments[1].cost > 0
-    if part.operation in ("item", "take", "drop", "chunks"):  # a count that is the length of some other word
-        return any(inner.operation == "length" for inner in part.arguments[1].parts()) and not _is_own_length(part)
+    if part.operation in _AT_A_PLACE:  # that is the length of some other word, or one of the text's own digits
+        return any(_is_borrowed(inner, part.arguments[0]) for inner in part.arguments[1].parts())
+    if part.operation in _AT_A_MARK:  # that is whichever character stands somewhere
+        return any(map(_is_a_character, part.arguments[1].parts()))
+    if part.operation == "equal":  # of two stray characters
+        return all(map(_is_a_character, part.arguments))
     return part.operation in _ACCIDENTS
 
 
-def _is_own_length(part: Program) -> bool:
-    """As in taking half of a text."""
-    whole, count = part.arguments
-    return any(inner.operation == "length" and inner.arguments[0] is whole for inner in count.parts())
+def _is_borrowed(count: Program, whole: Program) -> bool:
+    """A text's own length is not, as in taking half of it; nor is a column of numbers."""
+    if count.operation == "length":
+        return count.arguments[0] is not whole
+    return count.operation == "number" and count.arguments[0].operation != "input"
+
+
+def _is_a_character(part: Program) -> bool:
+    return (
+        part.operation == "item"
+        and part.arguments[0].operation == "input"
+        and isinstance(part.arguments[0].parameter, int)
+    )
 
 
 def _reads_a_character(part: Program) -> bool:
     """The first digit of a month or a number is all of it only while the examples are small."""
-    return part.operation in READERS and any(
-        inner.operation == "item" and inner.arguments[0].operation == "input" for inner in part.parts()
-    )
+    return part.operation in (*READERS, "number") and any(map(_is_a_character, part.parts()))
 
 
 def accidents(program: Program) -> int:
@@ -70,7 +83,7 @@ def may_be_a_coincidence(program: Program, examples: Examples) -> bool:
         return True
     # Conditions inside a program can patch up one item after another.
     inner_conditions = sum(part.operation == "if" for _, then in branches(program) for part in then.parts())
-    if inner_conditions > 1 and len(examples) < _EXAMPLES_PER_CONDITION * inner_conditions:
+    if inner_conditions > (0 if few_texts else 1) and len(examples) < _EXAMPLES_PER_CONDITION * inner_conditions:
         return True
     # The branches for lists are so alike that a row bears out little more than the test, however long its target is.
     branches_on_lists = program.operation == "if" and examples.kinds[-1] != "t"

@@ -7,8 +7,8 @@ from typing import Self
 
 from ritornel.options import Options
 from ritornel.rules.programs.coincidence import may_be_a_coincidence
-from ritornel.rules.programs.concatenation import in_turn
 from ritornel.rules.programs.examples import Examples
+from ritornel.rules.programs.impossible import Moment, impossible, moments_at_risk
 from ritornel.rules.programs.language import Column, Program
 from ritornel.rules.programs.primitives import READERS
 from ritornel.rules.programs.shapes import Detail, Shapes, Trait
@@ -18,12 +18,15 @@ BLANK_INPUT = "the input is blank"
 NO_ANSWER = "the program does not apply"
 UNLIKE_INPUTS = "the input is unlike every example"
 UNLIKE_TARGETS = "the answer is unlike every target"
+IMPOSSIBLE = "the answer is no possible date or time"
+UNVARIED = "an input differs that is the same in every example"
 RIVAL_GIVES = "another program fits the examples as well, and gives "
 DISPUTED = RIVAL_GIVES + "something else"
 COINCIDENCE = "the examples are too few or too alike to rule out a coincidence"
 
 _INPUT_TRAITS: tuple[Trait, ...] = "start", "digits"  # inputs vary more than targets, in ways that do not matter
 _JOINING = "input", "constant", "concat", "upper", "lower", "proper"
+_TWO_WORDS = re.compile(r"[^\W\d_] [^\W\d_]")
 #: A checksum this short is shared by countless texts, so it does not give a row away.
 _CHECKSUM_VALUES = 1 << 24
 
@@ -36,6 +39,8 @@ class Grounds(Options):
         targets: Those of the targets.
         slips: A checksum of the inputs of each example that was set aside.
         copied: Words of the program's own that every example's input has too, so that they may be copies.
+        unvaried: A checksum of each input that is the same in every example, and may decide the program's constants.
+        moments: What every target has, and the program may get wrong by treating it as a text or as numbers.
         coincidence: Whether the program may fit its examples by chance.
     """
 
@@ -43,26 +48,34 @@ class Grounds(Options):
     targets: Shapes | None = None
     slips: tuple[int, ...] = ()
     copied: tuple[str, ...] = ()
+    unvaried: dict[str, int] = {}  # noqa: RUF012
+    moments: tuple[Moment, ...] = ()
     coincidence: bool = False
 
     @classmethod
-    def of(cls, program: Program, examples: Examples, by_shape: bool = True) -> Self:
+    def of(cls, program: Program, examples: Examples, by_shape: bool = True, numeric: bool = False) -> Self:
+        """`numeric` says that the target's cells are numbers, and not texts."""
         missed = examples.missed(program)
         slips = tuple(checksums(examples.only(missed).inputs))
         if not by_shape:
             return cls(slips=slips)
         fitted = examples.only([row for row in range(len(examples)) if row not in missed])
+        operations = {part.operation for part in program.parts()}
         # A program that reads dates or numbers does not depend on how many digits they have.
-        finest: Detail = "layout" if any(part.operation in READERS for part in program.parts()) else "lengths"
-        copies = {part.parameter for part in _outside_readers(program) if part.operation == "input"}
+        finest: Detail = "layout" if operations & READERS else "lengths"
+        shapes = {
+            str(number): _input_shapes(program, number, fitted.inputs[number], finest)
+            for number in inputs_read(program, examples)
+        }
+        if numeric or "write_number" in operations:
+            finest = "numerals"
         return cls(
-            inputs={
-                str(number): Shapes.of(fitted.inputs[number], "lengths" if number in copies else finest, _INPUT_TRAITS)
-                for number in inputs_read(program, examples)
-            },
+            inputs=shapes,
             targets=None if _only_joins(program) else Shapes.of(fitted.targets, finest),
             slips=slips,
             copied=_copied_words(program, fitted),
+            unvaried=_unvaried(program, fitted),
+            moments=moments_at_risk(program, fitted.targets),
             coincidence=may_be_a_coincidence(program, fitted),
         )
 
@@ -81,15 +94,19 @@ class Grounds(Options):
         yield DISPUTED, disputed
         if self.targets:
             yield UNLIKE_TARGETS, self.targets.unfamiliar(answers)
-        if self.copied:
-            texts = enumerate(_texts(inputs))
-            yield UNLIKE_INPUTS, [row for row, text in texts if not all(word in text for word in self.copied)]
+        for word in self.copied:
+            copy = _as_a_start(word)
+            yield UNLIKE_INPUTS, [row for row, text in enumerate(_texts(inputs)) if not copy.search(text)]
+        for number, known in self.unvaried.items():
+            yield UNVARIED, [row for row, own in enumerate(checksums([inputs[int(number)]])) if own != known]
         blank = []
         for number, shapes in self.inputs.items():
             column = inputs[int(number)]
             unfamiliar = shapes.unfamiliar(column)
             blank += [row for row in unfamiliar if not str(column[row] or "").strip()]
             yield UNLIKE_INPUTS, unfamiliar
+        for moment in self.moments:
+            yield IMPOSSIBLE, impossible(moment, answers)
         if None in answers:
             yield NO_ANSWER, [row for row, answer in enumerate(answers) if answer is None]
         yield BLANK_INPUT, blank
@@ -100,6 +117,25 @@ class Grounds(Options):
 def _only_joins(program: Program) -> bool:
     """Then an answer's shape follows from those of the inputs, which are judged already."""
     return all(part.operation in _JOINING for part in program.parts())
+
+
+def _input_shapes(program: Program, number: int, column: Column, finest: Detail) -> Shapes:
+    """In the detail that matters for what the program does with this input."""
+    if all(step.operation == "read_number" and step.arguments[1].parameter == "." for step in _uses(program, number)):
+        finest = "numerals"
+    if any(part.operation == "input" and part.parameter == number for part in _outside_readers(program)):
+        finest = "lengths"
+    is_prose = all(isinstance(cell, str) for cell in column) and any(map(_TWO_WORDS.search, column))
+    if is_prose and program.operation == "concat" and _only_joins(program):
+        return Shapes.of(column, "filled", ())
+    return Shapes.of(column, finest, _INPUT_TRAITS)
+
+
+def _uses(program: Program, number: int) -> Iterator[Program]:
+    """The steps that take this input."""
+    for part in program.parts():
+        if any(argument.operation == "input" and argument.parameter == number for argument in part.arguments):
+            yield part
 
 
 def _outside_readers(program: Program) -> Iterator[Program]:
@@ -114,10 +150,32 @@ def _texts(inputs: Sequence[Column]) -> Iterator[str]:
     return (" ".join(map(str, cells)).lower() for cells in zip(*inputs, strict=True))
 
 
+def _own_words(program: Program) -> set[str]:
+    """Those that it spells out in its answers, in small letters."""
+    joined = [argument for part in program.parts() if part.operation == "concat" for argument in part.arguments]
+    fixed = [part.parameter for part in [program, *joined] if part.operation == "constant"]
+    return {word for text in fixed if isinstance(text, str) for word in re.findall(r"\w+", text.lower())}
+
+
+def _as_a_start(word: str) -> re.Pattern[str]:
+    """So that "sen" is found in "senate", and not in "jensen"."""
+    return re.compile(rf"(?<![^\W\d_]){re.escape(word)}" if word.isalpha() else re.escape(word))
+
+
 def _copied_words(program: Program, examples: Examples) -> tuple[str, ...]:
-    fixed = [part.parameter for part in in_turn(program) if part.operation == "constant"]
-    words = {word for text in fixed if isinstance(text, str) for word in re.findall(r"\w{2,}", text.lower())}
-    return tuple(sorted(word for word in words if all(word in text for text in _texts(examples.inputs))))
+    words = (word for word in _own_words(program) if len(word) > 1)
+    return tuple(sorted(word for word in words if all(map(_as_a_start(word).search, _texts(examples.inputs)))))
+
+
+def _unvaried(program: Program, examples: Examples) -> dict[str, int]:
+    """The user named each input for a reason, and examples that agree in one cannot show what it does."""
+    read = inputs_read(program, examples)
+    has_words = bool(_own_words(program))
+    return {
+        str(number): next(checksums([column]))
+        for number, column in enumerate(examples.inputs)
+        if len(set(column)) == 1 < len(examples) and (number not in read or has_words)
+    }
 
 
 def checksums(inputs: Sequence[Column]) -> Iterator[int]:

@@ -10,13 +10,23 @@ from pydantic import Field
 
 from ritornel import clock, progress
 from ritornel.core.family import Structure
+from ritornel.data import layout
 from ritornel.data.reading import Row
 from ritornel.data.tables import cell, find_column, input_columns
 from ritornel.errors import InputError
 from ritornel.fitting.job import FINISHED, TIME_LIMIT, Job
 from ritornel.options import Options
 from ritornel.rules.mealy.programs import machine_in, mealy_headline, mealy_programs, transition_uses
-from ritornel.rules.programs.cells import answered, as_cells, cell_type, is_blank, kind_of, target_values, values
+from ritornel.rules.programs.cells import (
+    NUMERIC,
+    answered,
+    as_cells,
+    cell_type,
+    is_blank,
+    kind_of,
+    target_values,
+    values,
+)
 from ritornel.rules.programs.coincidence import may_be_a_coincidence
 from ritornel.rules.programs.doubts import Grounds, inputs_read
 from ritornel.rules.programs.effort import Meter
@@ -87,6 +97,8 @@ def fit(job: Job) -> ProgramModel:
     }
     if machine_in(programs[0]):
         job.report["rule"] = mealy_headline(programs[0], examples.inputs, examples.targets, job.deadline)
+    # Rewriting rules and machines are meant for phrases that are longer than any example.
+    by_shape = not (grammar_in(programs[0]) or machine_in(programs[0]))
     stored = {
         "columns": columns,
         "kinds": learner.kinds,
@@ -95,8 +107,8 @@ def fit(job: Job) -> ProgramModel:
         "skills": [([*skill.takes, skill.gives], store(skill.program)) for skill in learner.skills],
         "fired": _fired(programs[0], examples),
         "set_aside": set_aside,
-        # Rewriting rules and machines are meant for phrases that are longer than any example.
-        "grounds": Grounds.of(programs[0], examples, by_shape=not (grammar_in(programs[0]) or machine_in(programs[0]))),
+        "grounds": Grounds.of(programs[0], examples, by_shape, numeric=learner.cell_type in NUMERIC),
+        "number_format": layout.current().number_format(columns[-1]),
         "needs": _needs(programs[0], examples),
     }
     model = ProgramModel(Stored.parse(stored))

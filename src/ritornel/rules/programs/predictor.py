@@ -46,6 +46,8 @@ class Stored(Options):
         fired: For each of the program's branches, the examples that it got right.
         set_aside: Where each example stands that it did not.
         grounds: For doubting an answer.
+        number_format: That of the target's cells, if they were a workbook's.
+        keeps_noise: Whether a float is read with all its digits, as it was before version 3.
         needs: The inputs of which one must hold something, or else the answer is empty whatever the program gives.
     """
 
@@ -57,6 +59,8 @@ class Stored(Options):
     fired: list[int]
     set_aside: list[str]
     grounds: Grounds = Field(default_factory=Grounds)
+    number_format: str | None = None
+    keeps_noise: bool = False
     needs: tuple[int, ...] = ()
 
 
@@ -87,7 +91,7 @@ class ProgramModel(Storable):
         ]
         best = self.programs[0]
         rules = len(rule_sentences(best) or machine_in(best) or list(branches(best)))
-        shaped = {*stored.grounds.inputs, *map(str, stored.needs)} <= set(map(str, inputs))
+        shaped = {*stored.grounds.inputs, *stored.grounds.unvaried, *map(str, stored.needs)} <= set(map(str, inputs))
         if len(stored.columns) != len(stored.kinds) or len(stored.fired) != rules or not shaped:
             raise ValueError("its program does not fit its columns")
         self._answering = blank_for_blank(best, stored.needs) if stored.needs else best
@@ -112,7 +116,9 @@ class ProgramModel(Storable):
         *takes, gives = self.stored.kinds
         if len(columns) != len(takes):
             raise InputError(f"--input names {len(columns)} column(s), and the program reads {len(takes)}")
-        inputs = [values(rows, column, kind) for column, kind in zip(columns, takes, strict=True)]
+        inputs = [
+            values(rows, column, kind, self.stored.keeps_noise) for column, kind in zip(columns, takes, strict=True)
+        ]
         try:
             found, disputed = self._panel.run(inputs)
         except TooLongError as error:
@@ -123,6 +129,8 @@ class ProgramModel(Storable):
         cells = as_cells(found, gives, self.stored.cell_type)
         if self.stored.cell_type != "text":  # an answer that is not of the target's type is none
             found = [None if value and held is None else value for value, held in zip(found, cells, strict=True)]
+            others = as_cells(list(disputed.values()), gives, self.stored.cell_type)  # as cells, 10.0 is 10
+            disputed = {row: disputed[row] for row, held in zip(disputed, others, strict=True) if held != cells[row]}
         reasons = self.stored.grounds.reasons(inputs, found, disputed)
         explained = list(reasons)
         for number, other in disputed.items():
@@ -212,4 +220,5 @@ def _migrated(config: Config) -> Mapping[str, Any]:
     current = dict(config)
     if "numbers" in current:
         current["cell_type"] = "whole" if current.pop("numbers") else "text"
+        current["keeps_noise"] = True
     return current

@@ -8,7 +8,7 @@ from functools import partial
 from ritornel.rules.programs.concatenation import concat, in_turn
 from ritornel.rules.programs.effort import Meter
 from ritornel.rules.programs.examples import Examples
-from ritornel.rules.programs.language import Program, call, constant
+from ritornel.rules.programs.language import Program, call, constant, outputs
 from ritornel.rules.programs.settings import SETTINGS
 
 _Change = Callable[[Program], Program]  # of one part
@@ -22,7 +22,8 @@ def gentler(program: Program, examples: Examples) -> Program:
     """With each of these changes that no example speaks against."""
     if program.operation == "constant":
         return _computed(program, examples)
-    for change in partial(_everywhere, _whole_words), partial(_everywhere, _closed_once), _trimmed, _spaced_once:
+    of_parts = _whole_words, _closed_once, partial(_copied, examples), partial(_swapped, examples)
+    for change in *(partial(_everywhere, one) for one in of_parts), _trimmed, _spaced_once:
         changed = change(program)
         if changed is not program and examples.missed(changed) == examples.missed(program):
             program = changed
@@ -68,6 +69,40 @@ def _computed(program: Program, examples: Examples) -> Program:
             if not examples.missed(computed):
                 return replace(computed, twins=(program, *computed.twins))
     return program
+
+
+def _copied(examples: Examples, part: Program) -> Program:
+    """A constant's word, such as that of "Sen. ", made from a column that has just this word in every example."""
+    if part.operation != "concat" or examples.kinds[-1] != "t":
+        return part
+    arguments = tuple(_from_a_column(one, examples) if one.operation == "constant" else one for one in part.arguments)
+    return part if arguments == part.arguments else replace(part, arguments=arguments)
+
+
+def _from_a_column(fixed: Program, examples: Examples) -> Program:
+    for number, column in enumerate(examples.inputs):
+        if len(set(column)) > 1 or not isinstance(column[0], str) or not column[0].isalnum():
+            continue
+        cell = Program("input", (), number)
+        for spelled in cell, *(Program(case, (cell,)) for case in ("proper", "upper", "lower")):
+            ((word, *_),) = outputs([spelled], examples.inputs)
+            sides = re.split(rf"\b{re.escape(word)}\b", str(fixed.parameter))
+            if len(sides) == 2:
+                parts = [constant(sides[0]), spelled, constant(sides[1])]
+                return replace(concat([one for one in parts if one.parameter != ""]), twins=(fixed,))
+    return fixed
+
+
+def _swapped(examples: Examples, part: Program) -> Program:
+    """Two words that change places are a surname and all before it, and not a list that runs backwards."""
+    if part.operation != "join" or part.arguments[0].operation != "reverse":
+        return part
+    backwards, mark = part.arguments
+    (words,) = backwards.arguments
+    if words.operation != "whole_words" or mark.parameter in ("", " ") or set(examples.kinds) != {"t"}:
+        return part
+    last, rest = (Program(side, (*words.arguments, constant(" "), constant(-1))) for side in ("after", "before"))
+    return replace(concat([last, mark, rest]), cost=part.cost, twins=part.twins)
 
 
 def _whole_words(part: Program) -> Program:

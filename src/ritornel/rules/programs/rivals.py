@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
+from itertools import cycle, islice
 
 from ritornel.rules.programs.coincidence import accidents
 from ritornel.rules.programs.examples import Examples
@@ -32,9 +32,9 @@ def with_rivals(
     takes the lead if it applies to more of them. Answers are compared `as_cells` of the target's type.
     """
     missed = examples.missed(program)
-    probes = [
-        [*rest, *_probes(column[: SETTINGS.sample])] for rest, column in zip(unfilled, examples.inputs, strict=True)
-    ]
+    invented = [_probes(column[: SETTINGS.sample]) for column in examples.inputs]
+    rows = max(map(len, invented))
+    probes = [[*rest, *islice(cycle(own), rows)] for rest, own in zip(unfilled, invented, strict=True)]
 
     def behaviours(variants: Iterable[Program], is_fit: Callable[[list[int]], bool]) -> dict[Column, Program]:
         found: dict[Column, Program] = {}
@@ -110,7 +110,8 @@ def _probes(cells: Column) -> Column:
         probes += [cell[1:] + other[:2], cell[::-1], other + cell[-3:] * 2]
         probes += _with_a_part_changed(cell) if isinstance(cell, str) else []
     rng = random.Random(0)
-    return probes + [_renumbered(cells[turn % len(cells)], rng) for turn in range(_RENUMBERINGS)]
+    # These come first, so that they stand beside those of the same example in every column.
+    return [_renumbered(cells[turn % len(cells)], rng) for turn in range(_RENUMBERINGS)] + probes
 
 
 def _with_a_part_changed(cell: str) -> list[str]:

@@ -9,13 +9,14 @@ from typing import Literal, Self
 from ritornel.options import Options
 from ritornel.rules.programs.language import Column
 
-Detail = Literal["lengths", "layout", "punctuation", "characters"]
+Detail = Literal["lengths", "layout", "numerals", "punctuation", "characters", "filled"]
 Trait = Literal["start", "end", "spaces", "digits"]
 
 _MOST_UNSEEN = 0.1  # the share of cells whose shape may be expected to be new, by the Good-Turing estimate
 _MOST_SHAPES = 200
 _RUN = re.compile(r"([a9])\1+")
 _WORD = re.compile(r"a(?:['’-]?a)*")
+_NUMERAL = re.compile(r"(?:9{1,3}(?:,999)+(?!9)|9+)(?:[.]9+)?")
 _PHRASE = re.compile(r"a(?: +a)+")
 
 
@@ -48,6 +49,10 @@ def layout(outline: str) -> str:
     return _RUN.sub(r"\1", _lengths(outline))
 
 
+def _numerals(outline: str) -> str:
+    return layout(_NUMERAL.sub("9", outline))
+
+
 def _punctuation(outline: str) -> str:
     return _PHRASE.sub("a", layout(outline))
 
@@ -57,13 +62,24 @@ def _characters(outline: str) -> str:
 
 
 #: From the finest: the lengths of the numbers, the order of words and marks, that of the marks, and which there are.
+#: In `numerals`, 7, 7.5 and 1,250.00 are alike. In `filled`, all cells are alike but blank ones.
 _SHAPE: dict[Detail, Callable[[str], str]] = {
+    "numerals": _numerals,
     "lengths": _lengths,
     "layout": layout,
     "punctuation": _punctuation,
     "characters": _characters,
+    "filled": lambda outline: "a" if outline.strip() else "",
 }
 
+
+#: The details that are tried in turn, from the finest that matters.
+_COARSENINGS: dict[Detail, tuple[Detail, ...]] = {
+    "lengths": ("lengths", "layout", "punctuation", "characters"),
+    "layout": ("layout", "punctuation", "characters"),
+    "numerals": ("numerals", "characters"),
+    "filled": ("filled",),
+}
 
 #: What cells of different shapes may still have in common, from the outline.
 _TRAITS: dict[Trait, Callable[[str], str]] = {
@@ -83,12 +99,12 @@ class Shapes(Options):
 
     @classmethod
     def of(cls, column: Column, finest: Detail = "lengths", kept: Iterable[Trait] = tuple(_TRAITS)) -> Self:
-        details = list(_SHAPE)
         cells = outlines(column)
-        for detail in details[details.index(finest) :]:
+        fewest = 2 if finest == "numerals" else 1  # an amount has a shape for each sign
+        for detail in _COARSENINGS[finest]:
             counts = Counter(map(_SHAPE[detail], cells))
             lone = list(counts.values()).count(1)
-            if len(counts) <= _MOST_SHAPES and (lone <= _MOST_UNSEEN * len(cells) or len(counts) == 1):
+            if len(counts) <= _MOST_SHAPES and (lone <= _MOST_UNSEEN * len(cells) or len(counts) <= fewest):
                 break
         values = {name: {_TRAITS[name](cell) for cell in cells if cell} for name in kept}
         traits = {name: own.pop() for name, own in values.items() if len(own) == 1}

@@ -123,7 +123,8 @@ _RUNS = rf"regexp_extract_all(t, '{_LETTER_RUN}|[^\pL\p{{Nl}}\p{{No}}]+')"
 
 #: By signature. A macro for texts alone, beside one for lists, ends in `_text`.
 MACROS = {
-    "text_of(cell)": "nfc_normalize(coalesce(cell::VARCHAR, ''))",
+    "text_of(cell)": "nfc_normalize(coalesce(CASE WHEN typeof(cell) = 'DOUBLE' "
+    "THEN printf('%.15g', try_cast(cell::VARCHAR AS DOUBLE)) ELSE cell::VARCHAR END, ''))",
     "characters(t)": "regexp_extract_all(t, '(?s).')",
     "glued(items)": "CASE WHEN items IS NOT NULL THEN coalesce(array_to_string(items, ''), '') END",
     "whole(items)": "CASE WHEN len(items) = len(list_filter(items, lambda one: one IS NOT NULL)) THEN items END",

@@ -5,6 +5,7 @@ import operator
 import unicodedata
 from collections.abc import Callable
 
+from ritornel.rules.programs.cells import without_noise
 from ritornel.rules.programs.language import LOOP_INPUTS
 from ritornel.rules.programs.primitives.limits import FAULTS, Value
 
@@ -26,6 +27,7 @@ def text_of(cell: object) -> str:
     """Numbers and dates are read as their text."""
     if cell is None or cell != cell:  # NaN is a gap
         return ""
+    cell = without_noise(cell)
     if isinstance(cell, bool):
         return str(cell).lower()
     if isinstance(cell, float) and cell.is_integer():
