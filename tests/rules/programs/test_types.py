@@ -106,3 +106,10 @@ def test_the_noise_of_a_float_is_not_copied():
     assert model.apply(pd.DataFrame({"a": cells})).predicted.tolist() == wanted
     assert by_python(exported(model, ".py"), [[cell] for cell in cells]) == wanted
     assert by_sql(exported(model, ".sql"), [[cell] for cell in cells], "DOUBLE") == wanted
+
+
+def test_targets_that_a_formula_left_unrounded():
+    rows = pd.DataFrame({"a": [10, 22, 5, 19], "b": [3, 7, 9, 11]})
+    rows["c"] = rows.a / rows.b
+    model = ritornel.train(rows[:3], input="a,b", target="c", effort=1)
+    assert model.apply(rows).predicted.tolist() == pytest.approx(rows.c.tolist(), rel=1e-11)

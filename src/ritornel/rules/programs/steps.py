@@ -15,9 +15,10 @@ _NOUNS = {
     "date": "read_date read_month read_period read_weekday add_days add_months first_day last_day",
     "time": "read_time read_duration read_bare_time round_seconds add_minutes round_time time_between",
     "number": "read_number as_decimal plus minus times over magnitude round_number number length count position sum "
-    "product max min add subtract multiply divide remainder days_between months_between as_whole read_offset",
+    "product max min add subtract multiply divide remainder days_between months_between as_whole read_offset "
+    "workdays_between round_digits mantissa exponent scale",
     "text": "write_date write_time write_number punctuate with_currency bracket_negative numeral_in pad text upper "
-    "lower capitalise proper squeeze strip_accents translate ordinal with_sign ending_in strip_spaces",
+    "lower capitalise proper squeeze strip_accents translate ordinal with_sign ending_in strip_spaces part_words",
     "parts": "words whole_words letters capitals digits split runs groups chunks list range each shaped laid_out",
     "test": "equal greater at_least contains and not",
 }

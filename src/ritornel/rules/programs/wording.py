@@ -16,6 +16,8 @@ _RARE_FIELDS = {
     "w": "the ISO week",
     "gggg": "the year of the ISO week",
     "W": "the week of the month",
+    "U": "the week from Sunday",
+    "mmmmm": "the month's initial",
     "DD": "the weekday in two letters",
     "b": "the half of the year",
     "q": "the quarter",

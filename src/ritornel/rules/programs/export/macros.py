@@ -240,6 +240,8 @@ MACROS = {
             "rt_cut_at(own, side, ends)",
         ),
     ),
+    "part_words(t)": r"regexp_replace(regexp_replace(t, '([a-z0-9])([A-Z])', '\1 \2', 'g'), "
+    r"'([A-Z])([A-Z][a-z])', '\1 \2', 'g')",
     "strip_spaces(t)": "regexp_replace(t, '^ +| +$', '', 'g')",
     "matches(t, any_length, exact)": "list_filter(regexp_extract_all(t, any_length), "
     "lambda found: regexp_full_match(found, exact))",
@@ -285,6 +287,8 @@ MACROS = {
     "first_day(day, period)": "rt_dated(date_trunc(period, day))",
     "last_day(day, period)": "rt_dated(date_trunc(period, day) + ('1 ' || period)::INTERVAL - INTERVAL 1 DAY)",
     "days_between(a, b)": "b - a",
+    "workdays_before(day)": let("n", "day - DATE '0001-01-01'", "n // 7 * 5 + least(n % 7, 5)"),
+    "workdays_between(a, b)": "CASE WHEN a <= b THEN rt_workdays_before(b + 1) - rt_workdays_before(a) END",
     "months_between(a, b)": "date_diff('month', a, b) - (day(b) < day(a))::INTEGER",
     # Times, as seconds
     "clock(hh, mm, ss, half)": "CASE WHEN hh <= CASE WHEN half = '' THEN 23 ELSE 12 END AND mm < 60 AND ss < 60 THEN "
@@ -292,7 +296,8 @@ MACROS = {
     "read_time(t)": let(
         "g",
         _groups("lower(t)", times.TIME),
-        "rt_clock(try_cast(g.g1 || g.g5 AS INTEGER), ('0' || g.g2)::INTEGER, ('0' || g.g3)::INTEGER, g.g4 || g.g6)",
+        "rt_clock(try_cast(g.g1 || g.g5 AS INTEGER), ('0' || g.g2 || g.g6)::INTEGER, ('0' || g.g3)::INTEGER, "
+        "g.g4 || g.g7)",
     ),
     "read_bare_time(t)": let(
         "g",
@@ -325,6 +330,8 @@ MACROS = {
     "minus(a, b)": "{n: a.n * b.d - b.n * a.d, d: a.d * b.d}",
     "times(a, b)": "{n: a.n * b.n, d: a.d * b.d}",
     "over(a, b)": "{n: a.n * b.d * nullif(sign(b.n), 0), d: a.d * nullif(abs(b.n), 0)}",
+    "larger(a, b)": "CASE rt_at_least(a, b) WHEN true THEN a WHEN false THEN b END",
+    "smaller(a, b)": "CASE rt_at_least(b, a) WHEN true THEN a WHEN false THEN b END",
     "magnitude(a)": "{n: abs(a.n), d: a.d}",
     "rounds_away(way, negative, steps, rest, size)": "CASE way WHEN 'off' THEN 2 * rest >= size "
     "WHEN 'toward zero' THEN false WHEN 'away from zero' THEN rest > 0 WHEN 'down' THEN negative AND rest > 0 "
@@ -335,6 +342,12 @@ MACROS = {
         "{n: sign(q.n) * step.n * (abs(q.n) // q.d + "
         "rt_rounds_away(way, q.n < 0, abs(q.n) // q.d, abs(q.n) % q.d, q.d)::INTEGER), d: step.d}",
     ),
+    "exponent(a)": "CASE WHEN a.n = 0 THEN 0 WHEN abs(a.n) >= a.d THEN len((abs(a.n) // a.d)::VARCHAR) - 1 "
+    "ELSE -len(((a.d - 1) // abs(a.n))::VARCHAR) END",
+    "round_digits(a, n)": let("y", "a", "rt_round_number(y, 'off', rt_fraction('1', rt_exponent(y) + 1 - n))"),
+    "mantissa(a)": let("y", "a", "rt_times(y, rt_fraction('1', -rt_exponent(y)))"),
+    "scale(a, base)": f"CASE WHEN a.n + a.d IS NOT NULL THEN len(list_filter(range(1, {decimals.LARGEST_SCALE + 1}), "
+    "lambda nth: abs(a.n) // a.d >= (base ** nth)::HUGEINT)) END",
     "zeros(t, width)": "repeat('0', width - len(t))",
     "numeral(negative, units, part, pattern)": "CASE WHEN negative THEN '-' ELSE '' END || "
     "rt_zeros(units, len(split_part(pattern, '.', 1))) || "
@@ -366,6 +379,8 @@ DATE_EXPRESSIONS = {
     "Qq": "'Q' || quarter({})",
     "qth": "rt_ordinal(quarter({}))",
     "q": "quarter({})::VARCHAR",
+    "mmmmm": "left(strftime({}, '%b'), 1)",
+    "U": "((dayofyear({0}) + 6 + dayofweek(date_trunc('year', {0}))) // 7)::VARCHAR",
     "Hb": "'H' || ((month({}) + 5) // 6)",
     "DD": "left(strftime({}, '%a'), 2)",
     "W": "((day({}) + 6) // 7)::VARCHAR",

@@ -27,13 +27,14 @@ _GIVES = {
     "list": "list split runs groups chunks range",
     "[t": "words whole_words letters capitals digits",
     "t": "upper lower capitalise proper translate squeeze strip_accents pad text numeral_in write_number punctuate "
-    "with_currency bracket_negative with_sign ordinal ending_in beside strip_spaces",
+    "with_currency bracket_negative with_sign ordinal ending_in beside strip_spaces part_words",
     "n": "length count position number sum product max min add subtract multiply divide remainder days_between "
     "months_between read_time add_minutes round_time time_between read_duration read_bare_time round_seconds "
-    "read_offset as_whole",
+    "read_offset as_whole workdays_between exponent scale",
     "b": "contains at_least",
     "date": "read_date read_month read_period read_weekday add_days add_months first_day last_day",
-    "decimal": "read_number as_decimal plus minus times over magnitude round_number",
+    "decimal": "read_number as_decimal plus minus times over magnitude round_number round_digits mantissa "
+    "larger smaller",
 }
 _RESULTS = {operation: kind for kind, operations in _GIVES.items() for operation in operations.split()}
 #: These have macros for lists only, so a text goes in as its characters.

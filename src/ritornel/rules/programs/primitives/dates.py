@@ -44,9 +44,11 @@ _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e
 YEAR_FIRST = "year first"  # and then the month, unless the program gives the order "ydm"
 #: The ways of writing a date, with the order of its year, month and day. None is for the order that the program gives.
 DATE_LAYOUTS = (
+    # This is tried first, or the year of one date and the start of the next would be taken for a date.
+    (re.compile(f"^[^0-9]*{_SHORT}[-/.]{_SHORT}[-/.]([0-9]{{4}}){NUMBER_END}"), None),
     (re.compile(f"{NUMBER_START}([0-9]{{4}}){_MARK}{_SHORT}{_MARK}{_SHORT}{NUMBER_END}"), YEAR_FIRST),
     (re.compile(f"{NUMBER_START}{_SHORT}{_MARK}{_SHORT}{_MARK}{_YEAR}{NUMBER_END}"), None),
-    (re.compile(f"{NUMBER_START}([0-9]{{4}}){_GAP}{_MONTH}{_GAP}{_SHORT}{NUMBER_END}"), "ymd"),
+    (re.compile(f"{NUMBER_START}([0-9]{{4}})[^0-9a-z]{{0,2}}{_MONTH}{_GAP}{_SHORT}{NUMBER_END}"), "ymd"),
     (re.compile(f"{NUMBER_START}{_DAY}{_GAP}{_MONTH}{_GAP}{_YEAR}{NUMBER_END}"), "dmy"),
     (re.compile(f"(?:^|[^a-z]){_MONTH}{_GAP}{_DAY}{_MARK}{_YEAR}{NUMBER_END}"), "mdy"),
     (
@@ -54,6 +56,7 @@ DATE_LAYOUTS = (
         "ymd",
     ),
     (re.compile(f"{NUMBER_START}([0-9]{{2}})([0-9]{{2}})([0-9]{{4}}|[0-9]{{2}}){NUMBER_END}"), None),
+    (re.compile("^([1-9])([0-9]{2})([12][0-9]{3})$"), None),  # held as a number, which lost its first zero
 )
 MONTH_ALONE = re.compile(f"(?:^|[^a-z]){_MONTH}(?:$|[^a-z])|^ *([0-9]{{1,2}})[ \n]*$")
 CLOCK = re.compile(f"{NUMBER_START}[0-9]{{1,2}}:[0-9]{{1,2}}(?::[0-9]{{1,2}}(?:[.][0-9]+)?)?")
@@ -163,10 +166,12 @@ def read_period(text: str, order: str) -> datetime.date | None:
     return datetime.date(int(_field(YEAR_FIELD, text)), month, 1)
 
 
-#: What the letters in a date's pattern stand for, much as in a spreadsheet. Weeks are those of ISO 8601.
+#: What the letters in a date's pattern stand for, much as in a spreadsheet. Weeks are those of ISO 8601,
+#: but under U they begin on Sunday, and the first is that of 1 January.
 DATE_FIELDS: dict[str, Callable[[datetime.date], str]] = {
     "yyyy": lambda date: f"{date.year:04}",
     "yy": lambda date: f"{date.year % 100:02}",
+    "mmmmm": lambda date: MONTHS[date.month - 1][0],
     "mmmm": lambda date: MONTHS[date.month - 1],
     "mmm": lambda date: MONTHS[date.month - 1][:3],
     "mm": lambda date: f"{date.month:02}",
@@ -184,6 +189,7 @@ DATE_FIELDS: dict[str, Callable[[datetime.date], str]] = {
     "W": lambda date: str((date.day + 6) // 7),
     "ww": lambda date: f"{date.isocalendar().week:02}",
     "w": lambda date: str(date.isocalendar().week),
+    "U": lambda date: str((date.timetuple().tm_yday + 6 + date.replace(month=1, day=1).isoweekday() % 7) // 7),
     "gggg": lambda date: f"{date.isocalendar().year:04}",  # the year that the week belongs to
     "jjj": lambda date: f"{date.timetuple().tm_yday:03}",
     "j": lambda date: str(date.timetuple().tm_yday),
@@ -233,6 +239,18 @@ def last_day(date: datetime.date, period: str) -> datetime.date:
 
 def days_between(first: datetime.date, second: datetime.date) -> int:
     return (second - first).days
+
+
+def workdays_between(first: datetime.date, second: datetime.date) -> int | None:
+    """The days from Monday to Friday, with both ends."""
+    if second < first:
+        return None
+    return _workdays_through(second.toordinal()) - _workdays_through(first.toordinal() - 1)
+
+
+def _workdays_through(day: int) -> int:
+    weeks, days = divmod(day, 7)  # the first day of the calendar is a Monday
+    return 5 * weeks + min(days, 5)
 
 
 def months_between(first: datetime.date, second: datetime.date) -> int:

@@ -10,6 +10,7 @@ from decimal import Decimal
 from ritornel.rules.programs.primitives.limits import within
 
 _LONGEST_NUMERAL = 36
+LARGEST_SCALE = 4
 _EXACT = decimal.Context(prec=150)  # enough for a product of four such numerals
 
 #: The ways to round. Halves go away from zero, as in a spreadsheet.
@@ -80,8 +81,8 @@ def times(first: Decimal, second: Decimal | str) -> Decimal:
     return _EXACT.multiply(first, Decimal(second))
 
 
-def over(first: Decimal, second: Decimal | str) -> Decimal:
-    return _EXACT.divide(first, Decimal(second))
+def over(first: Decimal | str, second: Decimal | str) -> Decimal:
+    return _EXACT.divide(Decimal(first), Decimal(second))
 
 
 def magnitude(number: Decimal) -> Decimal:
@@ -91,6 +92,23 @@ def magnitude(number: Decimal) -> Decimal:
 def round_number(number: Decimal, way: str, step: str) -> Decimal:
     """To a multiple of `step`."""
     return times(over(number, step).to_integral_value(ROUNDINGS[way]), step)
+
+
+def exponent(number: Decimal) -> int:
+    return number.adjusted() if number else 0
+
+
+def mantissa(number: Decimal) -> Decimal:
+    return number.scaleb(-exponent(number), _EXACT)
+
+
+def round_digits(number: Decimal, digits: int) -> Decimal:
+    return round_number(number, "off", f"1e{exponent(number) + 1 - digits}")
+
+
+def scale(number: Decimal, base: int) -> int:
+    """How many powers of the base it reaches: under 1000, that is 1 for thousands and 2 for millions."""
+    return sum(number.copy_abs() >= base**power for power in range(1, LARGEST_SCALE + 1))
 
 
 def write_number(number: Decimal, pattern: str) -> str:

@@ -58,6 +58,12 @@ def strip_spaces(text: str) -> str:
     return text.strip(" ")
 
 
+def part_words(text: str) -> str:
+    """Puts a space between words that are run together, as in parseHTMLPage."""
+    text = re.sub("([a-z0-9])([A-Z])", r"\1 \2", text)
+    return re.sub("([A-Z])([A-Z][a-z])", r"\1 \2", text)
+
+
 def unescape(text: str) -> str:
     return html.unescape(text)
 

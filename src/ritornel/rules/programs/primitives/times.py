@@ -13,14 +13,17 @@ HOUR = 3600
 DAY = 86_400
 
 _TWO_DIGITS = "([0-9]{1,2})"
-#: Hours, minutes, seconds and the half of the day; or hours and the half alone.
+#: Hours, minutes, seconds and the half of the day; or, as in 9pm and 9.30pm, no colon and always the half.
 TIME = re.compile(
     f"{NUMBER_START}(?:{_TWO_DIGITS}[:h]{_TWO_DIGITS}(?::{_TWO_DIGITS}(?:[.][0-9]+)?)?"
-    f"(?:[ \xa0\u202f]?([ap])[.]?m(?:$|[^a-z])|{NUMBER_END})"
-    f"|{_TWO_DIGITS}[ \xa0\u202f]?([ap])[.]?m(?:$|[^a-z]))"
+    f"(?:[ \xa0\u202f]?([ap])(?:[.]?m(?:$|[^a-z])|$|[-,;)])|{NUMBER_END})"
+    f"|{_TWO_DIGITS}(?:[.]?([0-5][0-9]))?[ \xa0\u202f]?([ap])[.]?m(?:$|[^a-z]))"
 )
-#: Digits alone, or after those of a date.
-BARE_TIME = re.compile("^(?:[12][0-9]{7}[t _-]?)?([0-9]{1,2})([0-9]{2})([0-9]{2})?z? *$")
+#: Digits without a colon, alone or after those of a date.
+BARE_TIME = re.compile(
+    "^(?:[^0-9]*[12][0-9]{3}[-./]?[0-9]{2}[-./]?[0-9]{2}[t _-]?)?([0-9]{1,2})[-.]?([0-9]{2})(?:[-.]?([0-9]{2})|[.]0)?"
+    " *(?:z|h|hrs|hours|uhr|[.][a-z]+)? *$"
+)
 STOPWATCH = re.compile(f"{NUMBER_START}([0-9]{{1,6}}):([0-5][0-9])(?::([0-5][0-9]))?{NUMBER_END}")
 #: For each unit of a duration in words, how many there are. A number with decimals is not matched.
 UNITS = {
@@ -80,9 +83,9 @@ def read_time(text: str) -> int | None:
     if not found:
         return None
     hours = int(found[1] or found[5])
-    minutes = int(found[2] or 0)
+    minutes = int(found[2] or found[6] or 0)
     seconds = int(found[3] or 0)
-    half = found[4] or found[6]
+    half = found[4] or found[7]
     if hours > (12 if half else 23) or minutes > 59 or seconds > 59:
         return None
     if half:
@@ -91,7 +94,7 @@ def read_time(text: str) -> int | None:
 
 
 def read_bare_time(text: str) -> int | None:
-    """Such as 930, 174502 or 20210304T174502Z."""
+    """Such as 930, 17.45, 174502 or 20210304T174502Z."""
     found = BARE_TIME.search(text.lower())
     return read_time(":".join(found.groups("0"))) if found else None
 

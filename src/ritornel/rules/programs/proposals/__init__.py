@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from ritornel.rules.programs.language import Column, Found
 from ritornel.rules.programs.proposals.dates import date_pieces
 from ritornel.rules.programs.proposals.decimals import decimal_pieces
+from ritornel.rules.programs.proposals.idioms import idiom_pieces
 from ritornel.rules.programs.proposals.pieces import Targets, distinct, fields
 from ritornel.rules.programs.proposals.substrings import substring_pieces
 from ritornel.rules.programs.proposals.times import time_pieces
@@ -24,4 +25,5 @@ def proposals(inputs: Sequence[Found], column: Column) -> list[Found]:
     texts = [*inputs, *(field for one in inputs for field in fields(one))]
     times = list(time_pieces(texts, targets))
     substrings = [piece for text in inputs for piece in substring_pieces(text, targets)]
+    substrings += idiom_pieces(inputs, targets)
     return distinct([*substrings, *times, *date_pieces(inputs, texts, targets, times), *decimal_pieces(texts, targets)])

@@ -3,10 +3,19 @@
 import datetime
 import re
 from collections.abc import Iterator, Sequence
-from itertools import permutations
+from itertools import permutations, product
 
 from ritornel.rules.programs.language import Found, Run, constant
-from ritornel.rules.programs.primitives.dates import months_between, read_date
+from ritornel.rules.programs.primitives import READERS
+from ritornel.rules.programs.primitives.dates import (
+    MONTH_AND_DAY,
+    MONTH_FIELD,
+    WEEKDAY_FIELD,
+    months_between,
+    read_date,
+    read_month,
+    read_weekday,
+)
 from ritornel.rules.programs.primitives.times import DAY
 from ritornel.rules.programs.proposals import languages
 from ritornel.rules.programs.proposals.patterns import SPELLINGS, Field, Writer
@@ -17,6 +26,8 @@ from ritornel.rules.programs.proposals.pieces import (
     UNHEARD_OF,
     UNUSUAL,
     Targets,
+    apart,
+    counts_in,
     distinct,
     read,
     step,
@@ -25,6 +36,7 @@ from ritornel.rules.programs.proposals.pieces import (
 _MONTH_FIELDS = {
     "mmmm": Field("month", 0.4),
     "mmm": Field("month", 0.4),
+    "mmmmm": Field("month", 2.5),
     "mm": Field("month", 0.4),
     "m": Field("month", 0.4),
     "Qq": Field("quarter", 0.4),
@@ -46,6 +58,7 @@ _FIELDS = (
     | _WEEKDAY_FIELDS
     | {
         "W": Field("week", 2.2),
+        "U": Field("week", 3.2),
         "gggg": Field("year", 2.2),
         "ww": Field("week", 1.5),
         "w": Field("week", 1.5),
@@ -55,7 +68,7 @@ _FIELDS = (
 )
 #: Fields that are likelier where the targets show a week: in some way, after a W, and in full as in ISO 8601.
 _WEEK_FIELDS = {
-    r"(?i)(?:^|[^a-z])(?:week|wk|[ck]?w)\W?[0-9]": {"gggg": Field("year", 1)},
+    r"(?i)(?:^|[^a-z])(?:week|wk|[ck]?w)\W?[0-9]": {"gggg": Field("year", 1), "U": Field("week", 1.8)},
     "W[0-9]{2}": {"ww": Field("week", 1.3)},
     "[0-9]{4}-?W[0-9]{2}": {"gggg": Field("year", 0.3)},
 }
@@ -71,6 +84,8 @@ _COUNTS = (
     (re.compile("[0-9]{11,13}"), UNIX_EPOCH, 1000 * DAY),
 )
 _FISCAL_SHIFTS = -3, 3, 6, -6, 9, -9, -1  # months, for years that begin in April, October, July or February
+_CALENDAR_UNITS = ("add_days", 1), ("add_days", 7), ("add_months", 1), ("add_months", 12)
+_MOST_DAYS_UNSEEN = 31  # in a shift, where the targets show no year
 _LEAP_YEAR = " 2000"  # in which every day and month makes a date
 _MOST_DATES = 4  # in a row
 _MOST_COLUMNS = 5  # among which a year, a month and a day are sought
@@ -125,6 +140,10 @@ def date_pieces(
     writer = Writer("write_date", _FIELDS | _week_fields(targets), _style, targets, spellings)
     for date in dates:
         yield from _changed_pieces(date, list(_carried(date, inputs, times, targets)), writer, targets)
+    for date in _moved(dates, inputs):
+        yield from (piece for piece in writer.pieces(date) if len(_pattern(piece)) > len("mmmm"))
+    for date in dates:
+        yield from _small_numbers(date, targets)
     for date in counted:
         yield from writer.pieces(date)
     # What shows no day can be read from more cells, so that is preferred.
@@ -137,6 +156,26 @@ def date_pieces(
         yield from Writer("write_date", fields, _style, targets, spellings).pieces(date)
 
 
+def _moved(dates: Sequence[Found], inputs: Sequence[Found]) -> Iterator[Found]:
+    """Later or earlier by the days, weeks, months or years that another column counts."""
+    for date, count, sign in product(dates, counts_in(inputs), (1, -1)):
+        for name, factor in _CALENDAR_UNITS if apart(date, count) else ():
+            scaled = count if sign * factor == 1 else step("times", UNUSUAL, count, str(sign * factor))
+            yield step(name, CHANGE, date, step("as_whole", 0, scaled))
+
+
+def _small_numbers(date: Found, targets: Targets) -> Iterator[Found]:
+    """The weekday counted from Sunday, and the length of the month. So little fits by chance unless it is all."""
+    for changed, field in (step("add_days", CHANGE, date, 1), "u"), (step("last_day", CHANGE, date, "month"), "d"):
+        text = step("write_date", CHANGE, changed, field)
+        if tuple(text[0]) == tuple(targets.column):
+            yield text
+
+
+def _pattern(piece: Found) -> str:
+    return next(part.arguments[1].parameter for part in piece[1].parts() if part.operation == "write_date")
+
+
 def _week_fields(targets: Targets) -> dict[str, Field]:
     fields: dict[str, Field] = {}
     for notation, likelier in _WEEK_FIELDS.items():
@@ -146,7 +185,7 @@ def _week_fields(targets: Targets) -> dict[str, Field]:
 
 
 def _partial(texts: Sequence[Found]) -> Iterator[tuple[Found, dict[str, Field]]]:
-    """A month, a weekday, or a day and a month, as dates with the fields that they really have."""
+    """A month, a weekday, or a month with a day or a short year, as dates with the fields that they really have."""
     for month in distinct(read("read_month", READING + UNUSUAL, texts)):
         yield month, _MONTH_FIELDS
     for weekday in distinct(read("read_weekday", READING + UNUSUAL, texts)):
@@ -154,17 +193,26 @@ def _partial(texts: Sequence[Found]) -> Iterator[tuple[Found, dict[str, Field]]]
     yearless = [text for text in texts if not any(re.search("[0-9]{3}|:", cell or "") for cell in text[0])]
     for day in dates_in([step("concat", CHANGE, text, _LEAP_YEAR) for text in yearless]):
         yield day, _MONTH_FIELDS | _DAY_FIELDS
+    for text in yearless:  # such as Dec-05 and 11/04
+        month = step("read_date", READING + UNUSUAL, step("concat", CHANGE, "1 ", text), "dmy")
+        if None not in month[0]:
+            yield month, _PERIOD_FIELDS
 
 
 def _changed_pieces(date: Found, carried: list[Found], writer: Writer, targets: Targets) -> Iterator[Found]:
     changed = [date, *carried]
     for row in targets.leads(date[0]):
-        for wanted in _dates_shown(targets.column[row]):
-            changed += _changes(date, row, wanted)
+        changed += _changes(date, row, targets.column[row])
     if targets.enough(re.search("Q[1-4]|FY", target) for target in targets.column):
         changed += [step("add_months", _SHIFT, date, months) for months in _FISCAL_SHIFTS]
     for value in distinct(changed):
-        yield from writer.pieces(value)
+        # Months alone cannot show that a shift is one of 28 days.
+        needs_a_day = value not in carried and value[1].operation == "add_days" and _is_read_off(value)
+        yield from (piece for piece in writer.pieces(value) if "d" in _pattern(piece).lower() or not needs_a_day)
+
+
+def _is_read_off(date: Found) -> bool:
+    return date[1].arguments[0].operation in READERS
 
 
 def _style(names: Sequence[str]) -> float:
@@ -207,23 +255,60 @@ def _carried(date: Found, inputs: Sequence[Found], times: Sequence[Found], targe
         yield step("add_days", -READING, date, days)
 
 
-def _dates_shown(target: str) -> list[datetime.date]:
-    """The first, and the second of a range."""
-    texts = target, target[len(target) // 2 - 1 :]
-    return sorted(filter(None, {read_date(text, order) for text in texts for order in ("mdy", "dmy")}))
-
-
-def _changes(date: Found, row: int, wanted: datetime.date) -> Iterator[Found]:
-    """Those that give the `wanted` date in this row."""
+def _changes(date: Found, row: int, target: str) -> Iterator[Found]:
+    """Those that give, in this row, a date that the target shows in whole or in part."""
     own = date[0][row]
-    if own == wanted:
+    target = target.lower()
+    days = _dates_shown(target, own)
+    for wanted in sorted(set(days) - {own}):
+        shifts = [step("add_days", _SHIFT, date, (wanted - own).days), _months_later(date, row, wanted)]
+        yield from (change for change in [*shifts, *_edges(date)] if change[0][row] == wanted)
+    if days:
         return
-    changes = [step("add_days", _SHIFT, date, (wanted - own).days)]
-    changes.append(step("add_months", _SHIFT, date, months_between(own.replace(day=1), wanted)))
+    for month in filter(None, map(read_month, _each(MONTH_FIELD, target))):
+        if month.month != own.month:
+            yield step("add_months", _SHIFT, date, (month.month - own.month + 5) % 12 - 5)
+        yield from (edge for edge in _ends(date, "quarter") if edge[0][row].month == month.month)
+    for weekday in map(read_weekday, _each(WEEKDAY_FIELD, target)):
+        if weekday.weekday() != own.weekday():
+            yield step("add_days", _SHIFT, date, (weekday.weekday() - own.weekday() + 3) % 7 - 3)
+
+
+def _each(pattern: re.Pattern[str], target: str) -> list[str]:
+    """Its first match, and that in the second half of a range."""
+    return [found[0] for text in _halves(target) if (found := pattern.search(text))]
+
+
+def _halves(target: str) -> tuple[str, str]:
+    return target, target[len(target) // 2 - 1 :]
+
+
+def _dates_shown(target: str, own: datetime.date) -> list[datetime.date]:
+    """The first, and the second of a range. One with no year is taken to be near the row's `own` date."""
+    whole = [read_date(text, order) for text in _halves(target) for order in ("mdy", "dmy")]
+    if any(whole):
+        return list(filter(None, whole))
+    days = [*_each(MONTH_AND_DAY, target), *re.findall(r"\b[0-9]{1,2}(?: [a-z]{3,9}|/[0-9]{1,2})\b", target)]
+    years = range(own.year - 1, own.year + 2)
+    near = (read_date(f"{day} {year}", order) for day, year, order in product(days, years, ("mdy", "dmy")))
+    return [day for day in near if day and abs((day - own).days) <= _MOST_DAYS_UNSEEN]
+
+
+def _months_later(date: Found, row: int, wanted: datetime.date) -> Found:
+    return step("add_months", _SHIFT, date, months_between(date[0][row].replace(day=1), wanted))
+
+
+def _ends(date: Found, period: str) -> list[Found]:
+    return [step(edge, CHANGE, date, period) for edge in ("first_day", "last_day")]
+
+
+def _edges(date: Found) -> Iterator[Found]:
+    """The ends of its week, month, quarter and year, and the days just beyond them."""
     for period in "week", "month", "quarter", "year":
-        changes += [step(edge, CHANGE, date, period) for edge in ("first_day", "last_day")]
+        first, last = _ends(date, period)
+        yield from (first, last, step("add_days", CHANGE, first, -1), step("add_days", CHANGE, last, 1))
+    yield step("last_day", CHANGE, step("add_months", CHANGE, date, 1), "month")
     # A week may also begin on Sunday, or end on Friday.
     week_from_sunday = step("first_day", CHANGE, step("add_days", UNUSUAL, date, 1), "week")
-    changes += [step("add_days", 0, week_from_sunday, days) for days in (-1, 5)]
-    changes.append(step("add_days", UNUSUAL, step("first_day", CHANGE, date, "week"), 4))
-    yield from (change for change in changes if change[0][row] == wanted)
+    yield from (step("add_days", 0, week_from_sunday, days) for days in (-1, 5))
+    yield step("add_days", UNUSUAL, step("first_day", CHANGE, date, "week"), 4)

@@ -4,25 +4,46 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from decimal import Context, Decimal
+from functools import partial, reduce
 from itertools import combinations, pairwise, permutations
 
+from ritornel.rules.programs.cells import QUOTIENT_DIGITS
 from ritornel.rules.programs.language import Found, Program, spelling_cost
 from ritornel.rules.programs.primitives.decimals import GROUP_MARKS, minus, over, round_number, times
 from ritornel.rules.programs.primitives.times import DAY, HOUR, MINUTE
 from ritornel.rules.programs.proposals.bands import bands
 from ritornel.rules.programs.proposals.dates import SPREADSHEET_EPOCH, UNIX_EPOCH, dates_in, epoch
 from ritornel.rules.programs.proposals.numerals import Numerals
-from ritornel.rules.programs.proposals.pieces import CHANGE, READING, TIE, UNUSUAL, Targets, distinct, read, step
+from ritornel.rules.programs.proposals.pieces import (
+    CHANGE,
+    READING,
+    TIE,
+    UNUSUAL,
+    Targets,
+    distinct,
+    priced,
+    read,
+    step,
+)
 from ritornel.rules.programs.proposals.times import durations_in, times_in
-from ritornel.rules.programs.proposals.units import conversions, multiplied
+from ritornel.rules.programs.proposals.units import abbreviated, compound, conversions, in_mixed_units, multiplied
 
 _MOST_NUMBERS = 16  # in a row
 _MOST_PAIRED = 6  # of them, that arithmetic on two is tried on
 _MOST_TRIPLED = 4
-_STEP_DIGITS = {"1": 0, "5": 0.5, "25": 1.8, "2": 1.8}  # a step is one of these times a power of ten; with their costs
+_STEP_DIGITS = {
+    "1": 0,
+    "5": 0.5,
+    "25": 1.8,
+    "2": 1.8,
+    "125": 2.5,
+}  # a step is one of these times a power of ten; with their costs
 _OTHER_STEP = 3  # the cost of any other, such as a dozen
 _WAYS = {"off": 0, "toward zero": 0.4, "away from zero": 0.4, "down": 0.5, "up": 0.5, "off, halves to even,": 2}
 _FINEST_QUOTIENT = "0.0000000001"
+_ONE_WAY = 1.3  # more for rounding a computed number up or down, which then is too rare to be a rival
+_SIGNIFICANT = 3  # the cost of rounding to so many digits, in place of a step
+_MOST_SIGNIFICANT = 6
 _FACTOR_DIGITS = 5  # the most significant digits of a constant factor
 _LINEAR_DIGITS = 3  # the same, beside an offset
 _CONSTANT = 2.5  # the cost of a factor or an offset that was read off a target, beside its spelling
@@ -39,17 +60,39 @@ def decimal_pieces(texts: Sequence[Found], targets: Targets) -> Iterator[Found]:
         return
     for point, cost in points.items():
         yield from (text for text in read("numeral_in", _AS_WRITTEN + cost, texts, point) if targets.have(text[0]))
-    for number in numbers:
-        yield from numerals.zero_padded(number)
-        yield from _ranges(number, numerals, targets)
-        yield from _with_an_ending(number, numerals)
-        for scaled in distinct([*_scaled(number, numerals, targets), step("magnitude", 2 * CHANGE, number)]):
-            yield from _rounded(scaled, numerals, targets, any_step=True)
-        for changed in distinct(_with_constants(number, numerals, targets)):
-            yield from _rounded(changed, numerals, targets, any_step=False)
+    for number in [*numbers, *_years(texts, numbers)]:
+        yield from _changed_pieces(number, numerals, targets)
     for combined in [*_combinations(numbers), *_differences(texts)]:
         for scaled in distinct(_scaled(combined, numerals, targets)):
             yield from _rounded(scaled, numerals, targets, any_step=False)
+    for first, second in combinations(numbers[:_MOST_TRIPLED], 2):  # as for a total with tax
+        for changed in distinct(_with_a_rate(step("times", CHANGE, first, second), numerals, targets)):
+            yield from _rounded(changed, numerals, targets, any_step=False)
+
+
+def _changed_pieces(number: Found, numerals: Numerals, targets: Targets) -> Iterator[Found]:
+    yield from numerals.zero_padded(number)
+    yield from numerals.scientific(number)
+    yield from _with_an_ending(number, numerals)
+    yield from in_mixed_units(number, numerals, targets)
+    for scaled in distinct(_scaled(number, numerals, targets)):
+        yield from _ranges(scaled, numerals, targets)
+        yield from _rounded(scaled, numerals, targets, any_step=True)
+    yield from _rounded(step("magnitude", 2 * CHANGE, number), numerals, targets, any_step=True)
+    for changed in distinct(_with_constants(number, numerals, targets)):
+        yield from _rounded(changed, numerals, targets, any_step=False)
+    for amount, suffix in abbreviated(number, targets):
+        for text in _rounded(amount, numerals, targets, any_step=False):
+            yield step("concat", 0, text, suffix)
+
+
+def _years(texts: Sequence[Found], numbers: Sequence[Found]) -> Iterator[Found]:
+    """Those of dates whose layouts differ, so that no field has them."""
+    known = {column for column, _ in numbers}
+    for date in dates_in(texts)[:1]:
+        year = step("read_number", READING, step("write_date", 0, date, "yyyy"), ".")
+        if year[0] not in known:
+            yield year
 
 
 def _points(texts: Sequence[Found]) -> dict[str, float]:
@@ -66,7 +109,7 @@ def _numbers(texts: Sequence[Found], points: dict[str, float]) -> list[Found]:
     losses = [step("replace", UNUSUAL, text, "(", "-") for text in bracketed]
     found = [read("read_number", READING + cost, [*texts, *losses], point) for point, cost in points.items()]
     numbers = distinct(number for numbers in found for number in numbers)[:_MOST_NUMBERS]
-    return [*numbers, *multiplied(texts)]
+    return [*numbers, *multiplied(texts), *compound(texts)]
 
 
 def _combinations(numbers: Sequence[Found]) -> Iterator[Found]:
@@ -74,6 +117,9 @@ def _combinations(numbers: Sequence[Found]) -> Iterator[Found]:
     for first, second in permutations(numbers[:_MOST_PAIRED], 2):
         yield step("over", CHANGE, first, second)
         yield step("over", CHANGE - second[1].cost, step("minus", CHANGE, first, second), second)  # a relative change
+        yield step("over", CHANGE + UNUSUAL - first[1].cost, step("minus", CHANGE, first, second), first)  # a margin
+        yield step("over", CHANGE + UNUSUAL - first[1].cost, first, step("plus", CHANGE, first, second))  # a share
+        yield step("over", 2 * CHANGE - second[1].cost, first, step("times", CHANGE, second, second))
         yield step("times", CHANGE, first, step("plus", CHANGE, second, "100"))  # with so many per cent more
         yield step("times", CHANGE, first, step("minus", CHANGE, "100", second))
         yield step("times", CHANGE, first, step("plus", CHANGE, second, "1"))
@@ -83,10 +129,15 @@ def _combinations(numbers: Sequence[Found]) -> Iterator[Found]:
         pairs.append(step("minus", CHANGE, second, first))
         yield from pairs
         yield step("over", UNUSUAL, pairs[0], "2")  # their mean
+        yield step("magnitude", CHANGE, pairs[2])
         others = [third for third in numbers if third is not first and third is not second]
         for third in others if len(numbers) <= _MOST_TRIPLED else ():
             for name in "plus", "minus", "times", "over":
                 yield from (step(name, CHANGE, pair, third) for pair in pairs)
+    columns = [number for number in numbers if number[1].arguments[0].operation == "input"]
+    if 1 < len(columns) <= _MOST_PAIRED:
+        for name in "larger", "smaller":
+            yield priced(reduce(partial(step, name, 0), columns), 2 * CHANGE + READING)
     if len(numbers) > 2:
         total = numbers[0]
         for number in numbers[1:]:
@@ -104,6 +155,7 @@ def _differences(texts: Sequence[Found]) -> Iterator[Found]:
             days = step("days_between", CHANGE, first, second)
             months = step("months_between", CHANGE + UNUSUAL, first, second)
             wholes += [days, step("add", CHANGE, days, 1), step("divide", CHANGE, days, 7)]
+            wholes.append(step("workdays_between", 2 * CHANGE, first, second))
             wholes += [months, step("divide", UNUSUAL, months, 12)]
     clocks = times_in(texts)
     for date in dates[:_MOST_TRIPLED]:
@@ -160,8 +212,18 @@ def _with_constants(number: Found, numerals: Numerals, targets: Targets) -> Iter
         if value != (0 if name == "plus" else 1):
             cost = _CONSTANT + spelling_cost(_significant(value)) + (UNUSUAL if name == "over" else 0)
             yield step(name, cost, number, _plain(value))
+    yield step("over", _CONSTANT + CHANGE, "1", number)
+    yield step("times", _CONSTANT - number[1].cost + CHANGE, number, number)
     yield from _linear(number, numerals)
     yield from conversions(number)
+
+
+def _with_a_rate(number: Found, numerals: Numerals, targets: Targets) -> Iterator[Found]:
+    """With up to a half more or less, in whole per cent."""
+    for own, wanted in _wanted(number, numerals, targets):
+        factor = round_number(over(wanted, own), "off", "0.01")
+        if 0 < 2 * abs(factor - 1) <= 1:
+            yield step("times", _CONSTANT + CHANGE, number, _plain(factor))
 
 
 def _linear(number: Found, numerals: Numerals) -> Iterator[Found]:
@@ -198,8 +260,14 @@ def _rounded(number: Found, numerals: Numerals, targets: Targets, any_step: bool
                 roundings |= {(way, size) for way in _WAYS if round_number(own, way, _plain(size)) == wanted}
     exact = step("round_number", 0, number, "off", _FINEST_QUOTIENT) if _may_be_endless(number[1]) else number
     found = [exact]
+    if numerals.most_digits >= QUOTIENT_DIGITS - 1:
+        found.append(step("round_digits", -TIE, number, QUOTIENT_DIGITS))
+    if any_step and 1 < numerals.most_digits <= _MOST_SIGNIFICANT and not numerals.shown(exact[0]):
+        found.append(step("round_digits", _SIGNIFICANT, number, numerals.most_digits))
     for way, size in sorted(roundings):
         cost = CHANGE + _WAYS[way] + _STEP_DIGITS.get(_significant(size), _OTHER_STEP)
+        if way != "off" and not any_step:
+            cost += _ONE_WAY
         cost -= TIE * math.log10(size / min(numerals.units))  # the coarser the step, the less it fits by chance
         if way == "off" and size in numerals.fixed_units and numerals.shown(exact[0]) and not _copied(number, size):
             cost = -TIE  # a column of prices should not gain a third decimal, though no example needed rounding
@@ -258,7 +326,8 @@ def _ranges(number: Found, numerals: Numerals, targets: Targets) -> Iterator[Fou
     ends = set()
     for row in targets.leads(number[0]):
         shown = numerals.values[row]
-        ends |= {*pairwise(shown), *zip(shown, shown[2:], strict=False)}
+        pairs = [*pairwise(shown), *zip(shown, shown[2:], strict=False)]
+        ends |= {(lower, upper) for lower, upper in pairs if lower - unit <= number[0][row] <= upper + unit}
     bounds = []
     for width in sorted({upper - lower for lower, upper in ends if upper > lower}):
         for size in width, width + unit:
@@ -271,7 +340,8 @@ def _ranges(number: Found, numerals: Numerals, targets: Targets) -> Iterator[Fou
                 bounds.append((step("plus", 0, early, _plain(offset)), width))
     for lower, width in bounds:
         upper = step("plus", 0, lower, _plain(width))
-        for first, last in zip(numerals.pieces(lower), numerals.pieces(upper), strict=False):
+        firsts = numerals.pieces(lower)
+        for first, last in zip(firsts, numerals.pieces(upper) if firsts else (), strict=False):
             yield from targets.ranges(first, last)
 
 

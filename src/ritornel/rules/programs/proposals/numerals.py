@@ -7,7 +7,7 @@ from decimal import Decimal
 
 from ritornel.rules.programs.language import Column, Found
 from ritornel.rules.programs.primitives.decimals import NUMBERS, read_number
-from ritornel.rules.programs.proposals.pieces import TIE, UNUSUAL, Targets, distinct, step
+from ritornel.rules.programs.proposals.pieces import TIE, UNUSUAL, Targets, distinct, priced, step
 
 _MOST_NUMBERS = 6  # of a target
 _LONGEST = 24  # characters of a numeral
@@ -17,6 +17,7 @@ _OPTION = 0.3
 _GROUPED = re.compile(r"[0-9]([,.' ’\xa0\u202f])[0-9]{3}(?![0-9])")
 _PADDED = re.compile(r" +[^ ]*[0-9]")
 _ALIGNED = re.compile(r"[0-9][.]([0-9]* +)$")
+_SCIENTIFIC = re.compile("[0-9][.]([0-9]+)([eE])([-+]?)([0-9]+)")
 _ORDINAL = re.compile(r"[0-9](?:st|nd|rd|th)\b")
 _CURRENCY = re.compile(r"([$€£¥₹])[0-9]")
 
@@ -28,6 +29,7 @@ class Numerals:
         values: For each target, its numbers in order, under each decimal point that it may have.
         units: One, and one in the last decimal place of the longest numerals.
         fixed_units: That unit, if all the numerals have the same number of decimals, and some.
+        most_digits: The most significant digits that any target's first number has.
         common_steps: The greatest whole number that divides the first number of every target, if several differ.
     """
 
@@ -44,6 +46,7 @@ class Numerals:
         for point in self._points:
             self._read(point)
         firsts = {shown[0] for shown in self.values if shown}
+        self.most_digits = max((len(format(value, "f").replace(".", "").strip("-0")) for value in firsts), default=0)
         whole = len(firsts) > 2 and all(value == value.to_integral_value() for value in firsts)
         self.common_steps = [Decimal(math.gcd(*map(int, firsts)))] if whole else []
 
@@ -84,6 +87,19 @@ class Numerals:
             text = step("write_number", _WRITING + _OPTION + UNUSUAL, number, "0" * width)
             if self._targets.have(text[0]):
                 yield text
+
+    def scientific(self, number: Found) -> Iterator[Found]:
+        """Such as 3.86E+02 or 3.86e2."""
+        for fraction, letter, sign, power in sorted(set(_SCIENTIFIC.findall(self._text))):
+            rounded = step("round_digits", 0, number, 1 + len(fraction))
+            front = step("write_number", 0, step("mantissa", 0, rounded), "0." + "0" * len(fraction))
+            exponent = step("as_decimal", 0, step("exponent", 0, rounded))
+            back = step("write_number", 0, exponent, "00" if power.startswith("0") else "0")
+            if sign == "+":
+                back = step("with_sign", 0, back)
+            text = step("concat", 0, step("concat", 0, front, letter), back)
+            if self._targets.have(text[0]):
+                yield priced(text, number[1].cost + _WRITING + 4 * UNUSUAL)
 
     def _formats(self, number: Found) -> Iterator[Found]:
         if _ORDINAL.search(self._text):

@@ -10,7 +10,8 @@ from ritornel.rules.programs.proposals.pieces import UNUSUAL, Targets, step
 _MARKS = re.compile(r"[\W_]{0,3}")
 _MOST_FIELDS = 5
 _WRITING = 0.1  # the cost, beside that of the fields
-_NAMES = "mmmm", "mmm", "dddd", "ddd", "DD", "dth", "qth", "AM", "A.M.", "A/P"
+_STAMP = re.compile("(?<![0-9])[12][0-9]{7}(?=[0-9]{4}(?:[0-9]{2})?(?![0-9]))")  # the date in 20210304174502
+_NAMES = "mmmmm", "mmmm", "mmm", "dddd", "ddd", "DD", "dth", "qth", "AM", "A.M.", "A/P"
 
 #: Turns English with capitals into what the targets have.
 Spelling = Callable[[Found], Found]
@@ -82,4 +83,6 @@ class Writer:
 
 def _is_boundary(text: str, place: int) -> bool:
     pair = text[max(place - 1, 0) : place + 1]
+    if pair.isdigit() and any(date.end() == place for date in _STAMP.finditer(text)):
+        return True
     return len(pair) < 2 or not (pair.isdigit() or pair.isalpha())

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from ritornel.rules.programs.language import Column, Found, Program, add_twin, call, constant, mapped
 from ritornel.rules.programs.primitives import PRIMITIVES
@@ -14,6 +15,8 @@ TIE = 0.05  # more, only to decide between equals
 _FIELD = 2  # of one field of a cell
 _FIELD_MARKS = " ", ",", ";", "|", "\t", "/", ":", "-", "x", " - ", " to "
 _MOST_FIELDS = 8
+_MOST_COUNTS = 4
+_ONE_NUMBER = re.compile("[^0-9]*(?:[0-9]+(?:[.][0-9]+)?[^0-9]*)?")
 _LEADS = 3  # rows that hypotheses are read from, since one may be a slip, and another need no rounding
 
 
@@ -67,6 +70,24 @@ def read(name: str, cost: float, texts: Iterable[Found], *options: str) -> list[
     return list(kept.items())
 
 
+def priced(found: Found, cost: float) -> Found:
+    """For an idiom, which is likelier than the sum of its steps says."""
+    column, program = found
+    return column, replace(program, cost=cost)
+
+
+def counts_in(texts: Iterable[Found]) -> list[Found]:
+    """The numbers of the inputs that hold just one, such as "45", "1.5 h" or "Net 30"."""
+    lone = [text for text in texts if text[1].operation == "input" and all(map(_ONE_NUMBER.fullmatch, text[0]))]
+    return read("read_number", READING, lone, ".")[:_MOST_COUNTS]
+
+
+def apart(first: Found, second: Found) -> bool:
+    """Whether they read different inputs."""
+    own, other = ({part.parameter for part in one.parts() if part.operation == "input"} for _, one in (first, second))
+    return own.isdisjoint(other)
+
+
 class Targets:
     def __init__(self, column: Column) -> None:
         self.column = column
@@ -91,10 +112,10 @@ class Targets:
     def ranges(self, lower: Found, upper: Found) -> Iterator[Found]:
         """The two with what stands between them in the targets. The upper end follows from the lower, and is free."""
         for row in self.leads(lower[0])[:1]:
-            _, found, rest = self.column[row].partition(lower[0][row])
-            between, found_too, _ = rest.partition(upper[0][row] or "\0")
-            if found and found_too and between:
-                first = step("concat", 0, lower, constant(between))
+            ends = re.escape(lower[0][row]), re.escape(upper[0][row] or "\0")
+            found = re.search("{}(.+?){}".format(*ends), self.column[row], re.DOTALL)
+            if found:
+                first = step("concat", 0, lower, constant(found[1]))
                 whole = step("concat", -upper[1].cost, first, upper)
                 if self.have(whole[0]):
                     yield whole

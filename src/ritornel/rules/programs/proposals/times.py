@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import combinations, pairwise, permutations
+from itertools import combinations, pairwise, permutations, product
 
 from ritornel.rules.programs.language import Found
 from ritornel.rules.programs.primitives.times import DAY, HOUR, MINUTE, TIME, read_bare_time, read_time
@@ -14,6 +14,8 @@ from ritornel.rules.programs.proposals.pieces import (
     UNHEARD_OF,
     UNUSUAL,
     Targets,
+    apart,
+    counts_in,
     distinct,
     read,
     step,
@@ -66,7 +68,9 @@ _STEP_RANK = 0.05  # the cost of each place in that list
 _SHIFT = 3  # the cost of a number of minutes that was read off a target
 _BARE = 2  # the cost of taking bare digits for a time
 _DURATION = 2  # the cost of reading a duration: too much for a rival to a time of day
+_NO_CLOCK = 6  # the cost of fields in an order that no clock has
 _GAPS = 0, 1, MINUTE, HOUR  # seconds from the end of one range to the start of the next
+_GRIDS = HOUR, 30 * MINUTE, 15 * MINUTE  # to which a time may be rounded before it is shifted
 _MOST_TIMES = 4  # in a row
 
 
@@ -91,6 +95,26 @@ def _counted(texts: Sequence[Found]) -> Iterator[Found]:
         yield step("divide", UNUSUAL, step("as_whole", CHANGE, number), 1000)
 
 
+def _assembled(texts: Sequence[Found]) -> Iterator[Found]:
+    """From a column of hours and one of minutes."""
+    short = [text for text in texts if text[1].operation == "input" and all(len(cell) <= 2 for cell in text[0])]
+    for hours, minutes in permutations(short[:_MOST_TIMES], 2):
+        time = step("read_time", READING, step("concat", 0, step("concat", 0, hours, ":"), minutes))
+        if None not in time[0]:
+            yield time
+
+
+def _moved(times: Sequence[Found], texts: Sequence[Found]) -> Iterator[Found]:
+    """Later or earlier by what another column has: a duration, or a number of minutes, hours or seconds."""
+    lengths = read("read_duration", READING, texts, "hours")
+    for count, (rank, unit) in product(counts_in(texts), enumerate((MINUTE, HOUR, 1))):
+        lengths.append(step("as_whole", TIE * rank, step("times", 0, count, str(unit))))
+    for time, length in product(times, lengths):
+        if apart(time, length):
+            yield step("add", CHANGE, time, length)
+            yield step("subtract", CHANGE, time, length)
+
+
 def _in_utc(time: Found, texts: Sequence[Found]) -> Iterator[Found]:
     for offset in read("read_offset", 0, texts):
         yield step("subtract", UNUSUAL, time, step("multiply", -offset[1].cost, offset, MINUTE))
@@ -102,10 +126,17 @@ def time_pieces(texts: Sequence[Found], targets: Targets) -> Iterator[Found]:
     times = times_in(texts)
     spans = [step("time_between", CHANGE, *pair) for pair in permutations(times, 2)]
     zoned = [moved for time in times for moved in _in_utc(time, texts)]
-    for time in times + spans + zoned:
+    for time in [*times, *spans, *zoned, *_assembled(texts)]:
         yield from _changed_pieces(time, clock, targets)
+    for time in _moved(times, texts):  # a lone hour or minute would fit too much by chance
+        yield from (piece for piece in clock.pieces(time) if _pattern(piece) not in _FIELDS)
     if not targets.enough(map(_SHOWS_A_TIME.search, targets.column)):
         return
+    for span in spans:
+        yield from _in_words(list(stopwatch.pieces(span)), targets)
+    for count in counts_in(texts):
+        if all(value is None or (value % 1 == 0 and 0 <= value < DAY // HOUR) for value in count[0]):
+            yield from _changed_pieces(step("as_whole", CHANGE, step("times", 0, count, str(HOUR))), clock, targets)
     durations = durations_in(texts)
     for duration in durations:
         yield from _changed_pieces(duration, stopwatch, targets)
@@ -124,7 +155,7 @@ def _in_words(pieces: Sequence[Found], targets: Targets) -> Iterator[Found]:
         for names in lesser:
             fields = [lone[name] for name in names if name in lone]
             wholes = [joined for whole in wholes for field in fields for joined in targets.ranges(whole, field)]
-            yield from wholes
+            yield from (whole for whole in wholes if whole[1].arguments[0].arguments[1].parameter != ":")
 
 
 def _changed_pieces(time: Found, writer: Writer, targets: Targets) -> Iterator[Found]:
@@ -137,8 +168,25 @@ def _changed_pieces(time: Found, writer: Writer, targets: Targets) -> Iterator[F
             width = (upper - lower) % DAY
             for gap in _GAPS if width else ():
                 yield from _ranges(_range_start(time, lower, width + gap), width, writer, targets)
+            for start in _on_a_grid(time, row, lower, CHANGE) if width else ():  # as for ranges that overlap
+                yield from _ranges(start, width, writer, targets)
     for value in distinct(changed):
-        yield from writer.pieces(value)
+        yield from (piece for piece in writer.pieces(value) if _bears_out(value, _pattern(piece)))
+
+
+def _bears_out(time: Found, pattern: str) -> bool:
+    """Hours alone cannot show that a shift is one of 46 minutes."""
+    shift = time[1].arguments[-1].parameter if time[1].operation == "add_minutes" else 0
+    return shift * MINUTE % HOUR == 0 or "m" in pattern
+
+
+def _on_a_grid(time: Found, row: int, wanted: int, cost: float) -> Iterator[Found]:
+    """Rounded, and then shifted by whole steps, so that it gives the `wanted` time in this row."""
+    for (rank, size), way in product(enumerate(_GRIDS), ("down", "off")):
+        rounded = _rounded(cost + _STEP_RANK * rank + (TIE if way == "off" else 0), time, way, size)
+        shift = (wanted - rounded[0][row] + DAY // 2) % DAY - DAY // 2
+        if shift % size == 0 and (size == HOUR or abs(shift) <= HOUR):
+            yield _later(UNUSUAL, rounded, shift) if shift else rounded
 
 
 def _bare_ranges(target: str, time: int) -> Iterator[tuple[int, int]]:
@@ -165,11 +213,19 @@ def _style(names: Sequence[str]) -> float:
     has_half = not {"AM", "A.M.", "A/P"}.isdisjoint(names)
     if has_half and ("[h]" in names or "H" in names or "HH" in names):
         return UNHEARD_OF
-    if {"m", "s"} & set(names[1:]) or (len(names) > 1 and "ss" in names and not {"m", "mm"} & set(names)):
+    if not _is_in_order(names):
+        return _NO_CLOCK
+    if {"m", "s"} & set(names[1:]):
         return UNHEARD_OF
     if not has_half and ("h" in names or "hh" in names):
         return UNUSUAL if names[0] == "h" else UNHEARD_OF
     return TIE if list(names) == ["HH"] else 0
+
+
+def _is_in_order(names: Sequence[str]) -> bool:
+    """Whether its fields are neighbours, the larger first. Seconds that are all zero would stand in for any "00"."""
+    units = " ".join(_FIELDS[name].says for name in names if _FIELDS[name].says != "half")
+    return units in "hour minute second"
 
 
 def _times_shown(target: str) -> list[int]:
@@ -214,6 +270,9 @@ def _changes(time: Found, row: int, wanted: int) -> Iterator[Found]:
         minutes -= DAY // MINUTE
     if minutes:
         yield step("add_minutes", _SHIFT, time, minutes)
+        yield from _on_a_grid(time, row, wanted, _SHIFT)
+    if wanted % MINUTE not in (0, time[0][row] % MINUTE):
+        yield _later(_SHIFT + UNUSUAL, time, (wanted - time[0][row] + DAY // 2) % DAY - DAY // 2)
 
 
 def _range_start(time: Found, one_start: int, size: int) -> Found:
