@@ -151,7 +151,7 @@ def test_closing_tags_match_for_names_never_seen(xml):
     table = xml.check(list(map(list, ["<Größe><x1/></Größe>", "<ab>\n<c></c></ac>", "<ab></a>", "<a></ab>"])))
     assert table.valid.tolist() == [True, False, False, False]
     assert table.reason[1] == (
-        "The grammar expects “b”, to match the name that opened this element, but it has “c” at line 2, column 11."
+        "The grammar expects “b”, the rest of the name that opened this element, but it has “c” at line 2, column 11."
     )
 
 

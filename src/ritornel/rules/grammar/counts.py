@@ -43,6 +43,7 @@ _USUAL_MARK = 0.75
 _NEXT_TO_NOTHING = 1e-6
 # What fewer than this share of the files do is their own affair, and is discounted, by the cube of the shortfall.
 _SHARED = 0.15
+_SHORTEST_ATTRIBUTE = 4  # characters of an invented name. Shorter ones would often come twice in one tag
 _MOST_EXAMPLES = 2_000
 _CACHED_CELLS = 1 << 23
 
@@ -59,6 +60,10 @@ class _Moves(NamedTuple):
     keys: list[int]  # for each move
     tokens: list[Name | None]
     keywords: list[str]  # that which it completes, or an empty string
+
+    def go_on_with(self, token: Name) -> np.ndarray:
+        """For each column, whether it would be a part of that token."""
+        return np.array([own == token for own in self.tokens])[self.of_column]
 
 
 class _Step(NamedTuple):
@@ -271,9 +276,15 @@ class GrammarCounts(Storable):
             place = self._after(place, symbol, column)
         column = columns[-1]
         characters: list[str] = []
+        in_name = 0  # characters so far
+        has_attributes = OPENING.name in self._recogniser.syntax.rules
         while place is not None and len(characters) < length:
             log_probs = self._log_probs(*place, self._characters[column])[:unknown]
+            moves = self._moves_of(_nodes(place[0]))
+            if has_attributes and 0 < in_name < _SHORTEST_ATTRIBUTE:
+                log_probs = log_probs + np.where(moves.go_on_with(WORD)[:unknown], 0, log(np.array(_NEXT_TO_NOTHING)))
             column = int((log_probs + temperature * rng.gumbel(size=unknown)).argmax())
+            in_name = in_name + 1 if moves.tokens[moves.of_column[column]] == WORD else 0
             if column == END:
                 break
             characters.append(self._characters[column])

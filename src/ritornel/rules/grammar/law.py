@@ -53,8 +53,8 @@ class GrammarLaw(Law):
     def expected(self, place: Threads) -> Expected:
         return self.recogniser.expected(place)
 
-    def demand(self, place: Threads, symbol: Symbol) -> str:  # noqa: ARG002
-        return wording.demand(place)
+    def demand(self, place: Threads, symbol: Symbol) -> str:
+        return wording.demand(self.recogniser, place, symbol)
 
     @property
     def bits(self) -> float:

@@ -96,6 +96,8 @@ class Recogniser:
         self.syntax = syntax
         self._states: list[Read | _Fork | _Call] = [_Fork([]) for _ in (START, *syntax.brackets)]
         self._ends = {name: number for number, name in enumerate(syntax.brackets, _ACCEPT + 1)}
+        self._entries: dict[str, int] = {}
+        self._spans: dict[str, range] = {}  # the states of each bracket
         self._inlined: dict[tuple[str, int, Name | None], int] = {}
         self._nodes: dict[tuple[frozenset[int], bool], Node] = {}
         self._expected: dict[Hashable, ExpectedCharacters] = {}
@@ -105,7 +107,10 @@ class Recogniser:
             if not (isinstance(opener, Text) and opener.text):
                 raise ValueError("a bracket of its grammar has no opener")
         try:
-            self._entries = {name: self._built(syntax.rules[name], end, None) for name, end in self._ends.items()}
+            for name, end in self._ends.items():
+                before = len(self._states)
+                self._entries[name] = self._built(syntax.rules[name], end, None)
+                self._spans[name] = range(before, len(self._states))
             first = self._built(syntax.rules[START], _ACCEPT, None)
         except RecursionError:
             raise ValueError("a rule of its grammar stands within itself, and is no bracket") from None
@@ -238,6 +243,10 @@ class Recogniser:
             threads = after
             node = threads[0][0] if len(threads) == 1 else _SEVERAL
         return _at(node, threads)
+
+    def innermost(self, node: Node) -> str | None:
+        """The rule of the bracket that is open there."""
+        return next((name for name, span in self._spans.items() if min(node.states, default=0) in span), None)
 
     def expected(self, threads: Threads) -> ExpectedCharacters:
         key = tuple((node, name[:1], len(name) < LONGEST_NAME) for node, _, name in threads)

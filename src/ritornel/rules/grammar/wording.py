@@ -1,14 +1,18 @@
 """A grammar as a programmer would write it: tokens in capitals, and with the gaps between them left out."""
 
-from ritornel.core.law import counted, either, quoted
-from ritornel.rules.export.expressions import Characters, Expression, Name, Repeat, Series, Text
+from ritornel.core.brackets import CLOSERS
+from ritornel.core.law import Symbol, counted, either, quoted
+from ritornel.data.vocabulary import END
+from ritornel.rules.export.expressions import Characters, Expression, Name, Repeat, Series, Text, leaves
 from ritornel.rules.export.notation import Notation, in_quotes, visible
-from ritornel.rules.grammar.enclosures import COMMENT
+from ritornel.rules.grammar.enclosures import COMMENT, TEXT
 from ritornel.rules.grammar.markup import ASIDE, OTHER_WORD
-from ritornel.rules.grammar.recogniser import Threads, may_end
+from ritornel.rules.grammar.recogniser import Recogniser, Threads, may_end
 from ritornel.rules.grammar.syntax import BLANK, CLOSING, GAP, LAST_COMMENT, OPENING, Syntax
 
 _FEW_LETTERS = 80  # of ASCII. A class that has more is better said by what it lacks
+_FEW_TOKENS = 8  # that a reason lists in full
+_ENDINGS = {quoted(mark) for mark in [*CLOSERS.values(), ";"]} | {"the end"}
 _TOKEN_NAMES = {"text": "text", OPENING.name: "a name", CLOSING.name: "a name"}
 _TOKEN_NAMES |= {OTHER_WORD.name: "a name", ASIDE.name: "text"}
 
@@ -74,13 +78,34 @@ def sentences(syntax: Syntax) -> list[str]:
     return found
 
 
-def demand(threads: Threads) -> str:
-    """What must come next, in terms of tokens. One that might merely go on is not mentioned."""
+def demand(recogniser: Recogniser, threads: Threads, symbol: Symbol) -> str:
+    """What must come next: a closer that is owed, where that is the likely fault, and otherwise any token that may."""
+    node, stack, name = threads[0]
+    closes_tag = any(read.token == CLOSING for _, read in node.reads)
+    if node.comparing and (name or str(symbol).isalnum()):
+        rest = f"{quoted(name)}, the rest" if name else "the end"
+        return f"The grammar expects {rest} of the name that opened this element"
+    if closes_tag and name:
+        return f"The grammar expects {quoted(name)}, the name that opened this element"
+
+    phrases = _next_tokens(threads)
+    is_a_closer = symbol in CLOSERS.values()
+    rule = recogniser.innermost(node)
+    if stack is None and is_a_closer and may_end(threads):
+        return "The grammar expects no closing bracket, since none is open"
+    if rule is not None and (symbol == END or is_a_closer):
+        opener, *_, closer = (leaf for leaf in leaves(recogniser.syntax.rules[rule]) if isinstance(leaf, Text))
+        if name and symbol == END and any(read.token == Name(TEXT) for _, read in node.reads):
+            return f"The grammar expects the element {quoted(name)} to be closed"
+        if not name and _token_words(closer) in phrases and (symbol == END or len(phrases) > _FEW_TOKENS):
+            return f"The grammar expects {_token_words(closer)} for the {_token_words(opener)} that is still open"
+    return f"The grammar expects {either(phrases)}"
+
+
+def _next_tokens(threads: Threads) -> list[str]:
+    """One that might merely go on is not mentioned. Of many, those come first that end something."""
     phrases = []
-    for node, _, name in threads:
-        closes = name and any(read.token == CLOSING for _, read in node.reads)
-        if closes:
-            return f"The grammar expects {quoted(name)}, to match the name that opened this element"
+    for node, _, _ in threads:
         reads = [read for _, read in node.reads if read.token != BLANK]
         fresh = [read for read in reads if read.is_first and read.token not in (Name(COMMENT), LAST_COMMENT)]
         phrases += [_token_words(read.token) for read in fresh]
@@ -88,7 +113,10 @@ def demand(threads: Threads) -> str:
             phrases += [_rest_words(read.token) for read in reads if not read.is_first] or ["a space"]
     if may_end(threads):
         phrases.append("the end")
-    return f"The grammar expects {either(dict.fromkeys(phrases))}"
+    phrases = list(dict.fromkeys(phrases))
+    if len(phrases) > _FEW_TOKENS:
+        phrases.sort(key=lambda phrase: phrase not in _ENDINGS)
+    return phrases
 
 
 def _token_words(token: Text | Name) -> str:

@@ -1,5 +1,6 @@
 """A pattern as a law over characters."""
 
+import string
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -22,6 +23,7 @@ from ritornel.rules.export.storage import restored, stored
 from ritornel.rules.grammar.learning import learned_habits
 from ritornel.rules.pattern.counts import PatternCounts
 from ritornel.rules.pattern.matcher import Matcher
+from ritornel.rules.pattern.numbers import range_at
 
 _CHARACTER_BITS = 4.0  # of a pattern as it is printed
 _LONGEST_QUOTED = 100  # characters of a pattern that a reason repeats
@@ -64,13 +66,26 @@ class PatternLaw(FiniteLaw):
     def expected(self, place: Positions) -> ExpectedCharacters:
         return self._matcher.expected(place)
 
-    def demand(self, place: Positions, symbol: Symbol) -> str:  # noqa: ARG002
+    def demand(self, place: Positions, symbol: Symbol) -> str:
         options = either(self._options(place))
         if self.templates:
             return f"The templates expect {options}"
+        if isinstance(symbol, str) and symbol in string.digits and (ends := self._range_at(place)):
+            options = f"a number from {ends[0]} to {ends[1]} here"
         if len(self._printed) > _LONGEST_QUOTED:
             return f"The pattern expects {options}"
         return f"The pattern {quoted(self._printed)} expects {options}"
+
+    @cached_property
+    def _ranges(self) -> dict[Positions, tuple[int, int] | None]:
+        return {}
+
+    def _range_at(self, place: Positions) -> tuple[int, int] | None:
+        """Of the number that a digit would have gone on with, or else begun."""
+        automaton = self._matcher.automaton
+        if place not in self._ranges:
+            self._ranges[place] = range_at(automaton, place) or range_at(automaton, automaton.following(place))
+        return self._ranges[place]
 
     def _options(self, place: Positions) -> list[str]:
         """What may come next, in words. A literal is named whole."""

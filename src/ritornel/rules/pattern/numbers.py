@@ -1,9 +1,11 @@
 """Ranges of whole numbers: whether a field shows one, and how it is written as a pattern."""
 
+import string
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from ritornel.rules.export.expressions import Characters, Expression, Text, choice, repeat, series
+from ritornel.rules.export.positions import PositionAutomaton
 from ritornel.rules.export.regex import DIGIT
 from ritornel.rules.pattern.rarity import few_of
 
@@ -56,6 +58,28 @@ def _sharp_end(counts: Counter[int], highest: int) -> int | None:
             return end
     is_full = all(counts[number] for number in range(1, highest))
     return highest if is_full and average >= _DENSE and highest >= 10 else None
+
+
+def range_at(automaton: PositionAutomaton, positions: Collection[int]) -> tuple[int, int] | None:
+    """The lowest and the highest number of the field of a pattern that has these positions, if it is a range."""
+    digits = {at for at, characters in enumerate(automaton.classes) if characters and not characters - DIGIT}
+    firsts = {at for before, own in enumerate(automaton.follow) if before not in digits for at in own & digits}
+    for entry in {frozenset(own & firsts) for before, own in enumerate(automaton.follow) if before not in digits}:
+        reached = set()
+        found = set()
+        waiting = [(at, "") for at in entry]
+        for at, text in waiting:  # which grows
+            if len(text) == _WIDEST:
+                break
+            reached.add(at)
+            longer = [text + digit for digit in string.digits if digit in automaton.classes[at]]
+            if at in automaton.final or automaton.follow[at] - digits:
+                found.update(map(int, longer))
+            waiting += [(following, own) for following in automaton.follow[at] & digits for own in longer]
+        else:
+            if not reached.isdisjoint(positions) and len(found) == max(found) - min(found) + 1:
+                return (min(found), max(found)) if str(max(found)).strip("9") else None
+    return None
 
 
 def numbers(lowest: int, highest: int, width: int | None) -> Expression:

@@ -60,7 +60,8 @@ def usual(texts: Sequence[str]) -> list[str]:
     kept = _agreeing(kept, _has(SMALL + CAPITAL), must_be=False)
     if FIGURE in kinds("".join(kept)):
         kept = _agreeing(kept, lambda text: bool(text.strip(string.hexdigits)), must_be=False)
-    if len(kept) >= _FEWEST_FOR_LENGTHS and not marks_in(kept) and not _are_amounts(kept):
+    are_padded = sum(text.isdigit() and text[0] == "0" for text in kept) > 1
+    if (len(kept) >= _FEWEST_FOR_LENGTHS or are_padded) and not marks_in(kept) and not _are_amounts(kept):
         kept = _agreeing(kept, len)
     if len(set(map(len, kept))) == 1:  # a code, whose case is no matter of style
         kept = _agreeing(kept, _has(SMALL), must_be=False)
