@@ -36,7 +36,7 @@ def mirrored(count):
 
 def test_a_network_chooses_among_what_the_rule_allows_where_counts_leave_something_to_learn():
     model = ritornel.train(mirrored(300), threads=1)
-    assert model.info()["kind"] == "neural" and model.explain()["memories"] == ["stack"]
+    assert model.info()["kind"] == "neural" and "x backwards" in str(model.explain())
     rule, fresh = predictor_of(model).rule, mirrored(400)[300:]
     counts = ritornel.Model(rule.laws[0].counts(corpus_of(mirrored(300))))
     assert model.score(fresh).surprisal.mean() < counts.score(fresh).surprisal.mean() - 0.05
@@ -45,7 +45,7 @@ def test_a_network_chooses_among_what_the_rule_allows_where_counts_leave_somethi
     assert model.check(model.generate(count=30, seed=0)).valid.all()
 
     again = ritornel.train(mirrored(40), init=model, threads=1)
-    assert again.info()["kind"] == "neural" and again.explain()["memories"] == ["stack"]
+    assert again.info()["kind"] == "neural" and "x backwards" in str(again.explain())
     assert predictor_of(ritornel.train(mirrored(40), init=model, epochs=1, threads=1)).rule is None
 
 

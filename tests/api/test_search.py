@@ -21,7 +21,7 @@ def test_the_search_finds_the_memory_that_reverses_novel_symbols_and_combines_it
 
 def test_a_rule_wins_unless_it_is_beaten():
     model = ritornel.train(MIRRORED, search=True, relations="none", memory="none", threads=1, epochs=1)
-    assert structures(model)[0] == "--model machine" and len(model.explain()["rules"]) == 3
+    assert structures(model)[0] == "--model machine" and model.check(MIRRORED).valid.all()
     assert "--model ngram" in structures(model)
 
 

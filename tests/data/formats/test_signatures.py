@@ -54,7 +54,7 @@ def read(path, **options):
 
 @pytest.mark.parametrize(("name", "text"), SAMPLES, ids=[name for name, _ in SAMPLES])
 def test_a_text_format_is_refused_by_name_unless_it_is_wanted_as_text(tmp_path, name, text):
-    path = tmp_path / "a.txt"
+    path = tmp_path / ("a.dat" if name == "JSON Lines" else "a.txt")  # a text file may have a document on each line
     for content in text.replace("\n", "\r\n").encode("utf-16"), gzip.compress(text.encode("utf-8-sig")):
         path.write_bytes(content)
         with pytest.raises(InputError, match=f"the format is [^;]*{name}"):

@@ -373,3 +373,13 @@ def test_several_keywords_may_share_a_closer():
     ids = np.array([numbers[word] for line in lines for word in line.split()])
     offsets = np.cumsum([0, *(len(line.split()) for line in lines)])
     assert list(opening_sets(ids, offsets, 3, range(3))) == [[0, 1]]
+
+
+def test_plain_sentences_are_no_commands():
+    sentences = (EXAMPLES / "sentences.txt").read_text().splitlines()
+    assert learned_syntax(sentences) is None
+
+
+def test_a_word_is_no_character_of_a_grammar(xml):
+    assert xml.check([["<a>", "</a>"]]).broke_at.tolist() == [1]
+    assert xml.score([["<a>", "</a>"]]).surprisal.max() < float("inf")

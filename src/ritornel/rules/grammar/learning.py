@@ -37,6 +37,7 @@ _KEYWORDS_BY_NAME = 0.7  # uses of keywords for each name that follows a space
 _VALUES_BY_KEYWORD = 0.3
 _SPACED, _RICH = 0.75, 30  # the share of the tokens, and the number of different ones
 _HEADER = re.compile(r'[^0-9"]{0,20}[0-9]+(?:[^0-9"()\[\]{}]{1,20}[0-9]+){2}')
+_SENTENCE = re.compile(r"\W?[A-ZÀ-Þ][^\W\d_]*,? .*[^\W\d_][.?!]\W?")
 _NAME = re.compile(r"-*[^\W\d][\w-]*")
 _RICH_ENOUGH_TO_TEST = 50  # symbols
 _FOLDS, _MOST_MISSED = 3, 0.15  # one line in so many is held out, and this share of those may be rejected
@@ -57,13 +58,15 @@ def sampled_texts(corpus: Corpus, room: int, label: str | None = None, seed: int
 
 
 def learned_syntax(texts: Sequence[str]) -> Syntax | None:
-    """None unless the texts are nested."""
+    """None unless the texts are nested, or are commands."""
     are_files = any("\n" in text for text in texts)
     if len(texts) < _FEWEST_NESTED or (not are_files and _have_a_header(texts)):
         return None
     tokens = tokenised(texts)
     forest = _forest(tokens)
-    if forest is None or not (_is_nested(forest, are_files) or _are_commands(forest, tokens.run_together)):
+    if forest is None:
+        return None
+    if not _is_nested(forest, are_files) and (_are_sentences(texts) or not _are_commands(forest, tokens.run_together)):
         return None
     if tokens.free_layout or not forest.shapes or not _is_too_rich(forest, texts):
         return _in_detail(forest, tokens)
@@ -138,6 +141,11 @@ def _forest(tokens: Tokens) -> Forest | None:
     join_literals(forest)
     nest_by_keywords(forest)
     return forest
+
+
+def _are_sentences(lines: Sequence[str]) -> bool:
+    """Plain ones have so few words that these would pass for keywords."""
+    return 2 * sum(bool(_SENTENCE.fullmatch(line)) for line in lines) > len(lines)
 
 
 def _are_commands(forest: Forest, run_together: bool) -> bool:

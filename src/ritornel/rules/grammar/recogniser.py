@@ -227,7 +227,9 @@ class Recogniser:
         """As `Law.step`."""
         if symbol == END:
             return self.start if may_end(threads) else None
-        return self.step(threads, symbol if isinstance(symbol, str) else UNKNOWN) or None
+        if not isinstance(symbol, str):
+            symbol = UNKNOWN
+        return (len(symbol) == 1 and self.step(threads, symbol)) or None
 
     def after_all(self, threads: Threads, symbols: Iterable[Symbol]) -> Threads | None:
         """While there is one thread and its moves are plain, only its node changes."""

@@ -66,7 +66,7 @@ def range_at(automaton: PositionAutomaton, positions: Collection[int]) -> tuple[
     firsts = {at for before, own in enumerate(automaton.follow) if before not in digits for at in own & digits}
     for entry in {frozenset(own & firsts) for before, own in enumerate(automaton.follow) if before not in digits}:
         reached = set()
-        found = set()
+        found: set[int] = set()
         waiting = [(at, "") for at in entry]
         for at, text in waiting:  # which grows
             if len(text) == _WIDEST:
