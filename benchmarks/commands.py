@@ -279,7 +279,8 @@ def main() -> None:
     parser.add_argument("--kenlm", type=Path, help="the folder of KenLM's programs")
     parser.add_argument("--flexfringe", type=Path, help="FlexFringe's folder, with its program built")
     options = parser.parse_args()
-    os.environ.pop("PYTHONUNBUFFERED", None)  # it would slow the peers' printing
+    for name in "PYTHONUNBUFFERED", "PYTHONDONTWRITEBYTECODE":  # they would slow printing and imports
+        os.environ.pop(name, None)
     print("job", "program", "seconds", "processor_seconds", "MB", "ratio", "processor_ratio", sep="\t")
     with tempfile.TemporaryDirectory() as scratch:
         work = options.work or Path(scratch)

@@ -145,19 +145,33 @@ class Monitor:
     def masks(self, trails: Sequence[Trail], outcomes: Outcomes) -> np.ndarray:
         """The same for every column of a whole distribution. `<new>` is allowed if any symbol that it stands for is."""
         size = len(self.vocabulary)
-        allowed = np.ones((*outcomes.new.shape, outcomes.width), bool)
-        oldest = outcomes.oldest.tolist()
-        new = outcomes.new.tolist()
+        demands: dict[tuple[Expected, ...], int] = {(): 0}  # what the laws expect together; each is numbered
+        numbers = np.zeros(outcomes.new.shape, np.intp)
         for row, trail in enumerate(trails):
-            for time, places in enumerate(trail):
-                remembered = range(oldest[row][time], new[row][time])
-                for law, place in zip(self.rule.laws, places or (), strict=False):
-                    parts = self._parts(law.expected(place))
-                    allowed[row, time, :size] &= parts.known
-                    if outcomes.width > size:
-                        novel = slice(size, size + len(remembered) + 1)
-                        allowed[row, time, novel] &= parts.novel(remembered, trail.novel)
+            numbers[row, : len(trail)] = [demands.setdefault(self._demand(places), len(demands)) for places in trail]
+        parts = [list(map(self._parts, demand)) for demand in demands]
+
+        table = np.ones((len(demands), outcomes.width), bool)
+        for mask, own in zip(table, parts, strict=True):
+            for part in own:
+                mask[:size] &= part.known
+                mask[size : size + 1] &= part.takes_others
+        allowed = table[numbers]
+        if outcomes.width == size:
+            return allowed
+
+        # The table holds where `<new>` is the only novel outcome, and no law names a novel symbol.
+        names_novel = np.array([any(part.singled_out for part in own) for own in parts])
+        for row, time in np.argwhere((numbers > 0) & (names_novel[numbers] | (outcomes.new > size))).tolist():
+            remembered = range(outcomes.oldest[row, time], outcomes.new[row, time])
+            novel = allowed[row, time, size : size + len(remembered) + 1]
+            novel[:] = True
+            for part in parts[numbers[row, time]]:
+                novel &= part.novel(remembered, trails[row].novel)
         return allowed
+
+    def _demand(self, places: Places | None) -> tuple[Expected, ...]:
+        return tuple([law.expected(place) for law, place in zip(self.rule.laws, places or (), strict=False)])
 
     def debts(self, trails: Sequence[Trail], outcomes: Outcomes) -> np.ndarray:
         """For every column of a whole distribution, what the laws are owed after it; -1 for the end."""

@@ -5,6 +5,7 @@ column, so a symbol's column is its id less one. Every table has a sink, which i
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -167,8 +168,9 @@ def restricted(table: np.ndarray, is_kept: np.ndarray) -> np.ndarray:
 
 def each_line(corpus: Corpus) -> Iterator[list[int]]:
     """As columns, without its end."""
-    for index in range(len(corpus)):
-        yield (corpus[index][:-1] - 1).tolist()
+    columns = (corpus.ids - 1).tolist()
+    for start, stop in pairwise(corpus.offsets.tolist()):
+        yield columns[start : stop - 1]
 
 
 def symbol_counts(lines: Corpus) -> np.ndarray:

@@ -81,10 +81,11 @@ def closed_set(texts: Sequence[str], without_odd: bool, most: int = _MOST_ALTERN
 
 def _without_slips(counts: Counter[str]) -> Counter[str]:
     ranked = counts.most_common()
+    total = rest = counts.total()
     for rank in range(1, len(ranked)):
-        rest = sum(count for _, count in ranked[rank:])
+        rest -= ranked[rank - 1][1]
         is_a_gap = ranked[rank - 1][1] >= _MISSPELT * ranked[rank][1]
-        if is_a_gap and ranked[rank][1] <= 2 and 2 * _MISSPELT * rest <= counts.total():
+        if is_a_gap and ranked[rank][1] <= 2 and 2 * _MISSPELT * rest <= total:
             return counts - Counter(dict(ranked[rank:]))
     return counts
 

@@ -46,7 +46,9 @@ def find(job: Job, start: Finding | None) -> Finding | None:  # noqa: ARG001 - a
 
 def _texts(corpus: Corpus, most: int, label: str | None = None) -> list[str]:
     """A seeded sample, in the data's order. It has none with a character that the vocabulary lacks."""
-    indices = [index for index in range(len(corpus)) if corpus.labels is None or label in (None, corpus.labels[index])]
+    indices: Sequence[int] = range(len(corpus))
+    if corpus.labels is not None and label is not None:
+        indices = [index for index, own in enumerate(corpus.labels) if own == label]
     symbols = ["", *corpus.vocabulary.symbols[1:]]
     sequences = (corpus[index].tolist() for index in _sample(indices, most))
     usable = (ids for ids in sequences if len(ids) <= _LONGEST and max(ids) < len(symbols))
