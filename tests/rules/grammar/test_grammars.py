@@ -380,6 +380,13 @@ def test_plain_sentences_are_no_commands():
     assert learned_syntax(sentences) is None
 
 
+def test_values_made_of_recurring_parts_are_no_commands():
+    rng = random.Random(0)
+    parts = ["lib", "python", "node", "ruby", "dev", "common", "data", "utils", "core", "x", "q", "z", "k", "f", "7"]
+    names = ["".join(rng.sample(parts, rng.randint(2, 5))) + f"-{rng.randrange(20)}" for _ in range(100)]
+    assert learned_syntax(names) is None
+
+
 def test_a_word_is_no_character_of_a_grammar(xml):
     assert xml.check([["<a>", "</a>"]]).broke_at.tolist() == [1]
     assert xml.score([["<a>", "</a>"]]).surprisal.max() < float("inf")

@@ -37,6 +37,7 @@ _KEYWORDS_BY_NAME = 0.7  # uses of keywords for each name that follows a space
 _VALUES_BY_KEYWORD = 0.3
 _SPACED, _RICH = 0.75, 30  # the share of the tokens, and the number of different ones
 _HEADER = re.compile(r'[^0-9"]{0,20}[0-9]+(?:[^0-9"()\[\]{}]{1,20}[0-9]+){2}')
+_PLAIN_WORDS = re.compile(r"([^\W\d_]|[ ,'’-])*")
 _SENTENCE = re.compile(r"\W?[A-ZÀ-Þ][^\W\d_]*,? .*[^\W\d_][.?!]\W?")
 _NAME = re.compile(r"-*[^\W\d][\w-]*")
 _RICH_ENOUGH_TO_TEST = 50  # symbols
@@ -66,7 +67,8 @@ def learned_syntax(texts: Sequence[str]) -> Syntax | None:
     forest = _forest(tokens)
     if forest is None:
         return None
-    if not _is_nested(forest, are_files) and (_are_sentences(texts) or not _are_commands(forest, tokens.run_together)):
+    may_be_commands = not (tokens.run_together or _are_words(texts))  # a column's values have recurring syllables too
+    if not (_is_nested(forest, are_files) or (may_be_commands and _are_commands(forest))):
         return None
     if tokens.free_layout or not forest.shapes or not _is_too_rich(forest, texts):
         return _in_detail(forest, tokens)
@@ -143,12 +145,12 @@ def _forest(tokens: Tokens) -> Forest | None:
     return forest
 
 
-def _are_sentences(lines: Sequence[str]) -> bool:
-    """Plain ones have so few words that these would pass for keywords."""
-    return 2 * sum(bool(_SENTENCE.fullmatch(line)) for line in lines) > len(lines)
+def _are_words(lines: Sequence[str]) -> bool:
+    """Whether most are names or sentences. Plain ones have so few words that these would pass for keywords."""
+    return 2 * sum(bool(_PLAIN_WORDS.fullmatch(line) or _SENTENCE.fullmatch(line)) for line in lines) > len(lines)
 
 
-def _are_commands(forest: Forest, run_together: bool) -> bool:
+def _are_commands(forest: Forest) -> bool:
     """Whether a few keywords, with spaces and values between them, come in ever new orders.
 
     A log has a few orders only, and prose has mostly names.
@@ -157,7 +159,7 @@ def _are_commands(forest: Forest, run_together: bool) -> bool:
     items = [item for items in forest.examples for item in items]
     keywords = Counter(item.text for item in items if is_keyword(item.symbol) or _is_an_option(item))
     lone = sum(times == 1 for times in outlines.values())
-    spaced = sum(run_together or any(item.spaced for item in items) for items in forest.examples)
+    spaced = sum(any(item.spaced for item in items) for items in forest.examples)
     if lone < _LONE * outlines.total() or 2 * spaced < outlines.total() or outlines.total() < _FEWEST_COMMANDS:
         return False
     names = sum(item.symbol == WORD and item.spaced and not _is_an_option(item) for item in items)

@@ -24,7 +24,6 @@ _FIXED_LENGTH = 4  # distinct texts, before their length is taken to be the only
 _FEW_LENGTHS = 3  # if words have more, any length will do
 _AT_A_LIMIT = 8  # distinct texts, and ...
 _SHARE_AT_A_LIMIT = 0.12  # ... this share of them, must have the least or the greatest length for it to be a limit
-_ONE_LENGTH = 0.8  # of the distinct numbers
 _SHARE_OF_WIDEST = 0.25  # numbers that seldom have their most digits only tail off
 _LONGEST_NUMBER = 18  # digits, of one whose range is worth trying
 
@@ -128,14 +127,6 @@ def _lengths(texts: Sequence[str]) -> tuple[int, int | None]:
         if is_numeric and most == 1 and _tail_off(texts):
             return 1, None
         return (least, most) if is_evident or (most == 1 and not is_numeric) else (1, None)
-
-    usual, times = counts.most_common(1)[0]
-    if is_numeric and usual > _FEW_LENGTHS and times >= max(_AT_A_LIMIT, _ONE_LENGTH * len(distinct)):
-        # A code, such as a postal one. If it has lost its zeros, a few are shorter still. An amount tails off upwards.
-        if any(text[0] == "0" for text in distinct):
-            return least, most
-        if usual == most:
-            return min(least, most - 2), most
 
     def is_a_limit(length: int) -> bool:
         return counts[length] >= max(_AT_A_LIMIT, _SHARE_AT_A_LIMIT * len(distinct))
