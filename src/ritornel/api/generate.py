@@ -21,6 +21,7 @@ from ritornel.rules.predictor import RuledPredictor
 from ritornel.scoring.stream import Stream, continuation
 
 _TRIES = 50  # for a sample that keeps the rule
+_OWN_TRIES = 40  # of those, in a predictor's own way, which need not keep the rule at each step
 _HASTE_PER_TRY = 0.25  # nats for each symbol that is owed. Haste bends the probabilities, so it grows slowly
 _LENGTH = 100  # symbols
 _TEXT_LENGTH = 20_000  # characters, since a file, a line of a log or a nested text must be able to end
@@ -83,8 +84,10 @@ class Sampler:
         beginning = self.prefix.symbols
         prefix = self.reading.fold(beginning)
         inner = self.predictor.predictor if isinstance(self.predictor, RuledPredictor) else None
-        for stream in self._tries(start) if temperature else [start]:
-            further = inner.drawn(prefix, self.length, temperature, rng) if isinstance(inner, Draws) else None
+        for failed, stream in enumerate(self._tries(start) if temperature else [start]):
+            further = None
+            if isinstance(inner, Draws) and failed < _OWN_TRIES:
+                further = inner.drawn(prefix, self.length, temperature, rng)
             symbols = self._drawn(stream, temperature, rng) if further is None else self.prefix.symbols + further
             if not self._fault(symbols, self.predictor.vocabulary.end):
                 return symbols

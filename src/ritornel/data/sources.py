@@ -212,18 +212,19 @@ def _format(path: str, reading: Reading) -> Format | str:
         grid = (next(csv.reader([line], delimiter=separator)) for line in lines for separator in ",\t;|")
         if name == "JSON Lines" or any(tables.header_score(row, reading) for row in grid if len(row) >= fewest):
             return FORMATS["jsonl" if name == "JSON Lines" else "delimited"]
-    if name in _MARKUP and suffix in _TEXT.suffixes and not reading.columns_named and _has_a_document_per_line(start):
+    may_be_lines = name in _MARKUP and suffix in _TEXT.suffixes and not reading.columns_named
+    if may_be_lines and _has_a_document_per_line(start, fewest=1 if reading.tokens == "chars" else 2):
         return _TEXT
     if name is not None and (name, suffix) != ("XML", ".xml"):
         return FORMATS.get(name.lower(), name)
     return _TEXT if reading.as_text else FORMATS["delimited"] if reading.columns_named and format is _TEXT else format
 
 
-def _has_a_document_per_line(start: str) -> bool:
+def _has_a_document_per_line(start: str, fewest: int) -> bool:
     """The last line of a file's start may be cut short."""
     lines = [line.strip() for line in start.split("\n")[:-1] if line.strip()]
     whole = [bool(_DOCUMENT.fullmatch(line)) for line in lines]
-    return len(lines) > 1 and whole[0] and 2 * sum(whole) > len(lines)
+    return len(lines) >= fewest and whole[0] and 2 * sum(whole) > len(lines)
 
 
 def _checked(item: Any) -> Any:

@@ -17,6 +17,7 @@ from ritornel.data.vocabulary import END
 from ritornel.rules.grammar import recogniser
 from ritornel.rules.grammar.law import GrammarLaw
 from ritornel.rules.grammar.learning import learned_syntax
+from ritornel.rules.grammar.words import words_of
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 WORDS = re.findall(r"\w+", "the quick brown fox jumps over a lazy dog while we wait for more news from home")
@@ -390,3 +391,43 @@ def test_values_made_of_recurring_parts_are_no_commands():
 def test_a_word_is_no_character_of_a_grammar(xml):
     assert xml.check([["<a>", "</a>"]]).broke_at.tolist() == [1]
     assert xml.score([["<a>", "</a>"]]).surprisal.max() < float("inf")
+
+
+def test_a_comma_that_ends_no_example_ends_nothing():
+    rng = random.Random(0)
+
+    def record(depth=0):
+        values = (record(depth + 1) if depth < 2 and rng.random() < 0.3 else rng.choice([7, "a b"]) for _ in range(9))
+        return {name(rng): value for value in itertools.islice(values, rng.randint(1, 9))}
+
+    law = law_of([json.dumps(record(), indent=2) for _ in range(40)])
+    assert [keeps(law, text) for text in ('{"a": 1}', "{}", '{"a": 1,}')] == [True, True, False]
+
+
+def test_one_rare_word_makes_no_names_of_a_few_keywords():
+    rng = random.Random(0)
+    files = [{name(rng): [name(rng), prose(rng)], "size": number} for number in range(40)]
+    for file, constant in zip(files, [True, True, True, True, False, False, False, None], strict=False):
+        file["kept"] = constant
+    law = law_of([json.dumps(file, indent=2) for file in files])
+    assert [keeps(law, f'{{"a": [], "b": {word}}}') for word in ("null", "true", "tru")] == [True, True, False]
+
+
+def test_the_end_of_a_tag_begins_no_comment():
+    rng = random.Random(0)
+    icons = [f'<icon {name(rng)}="{number}"><path d="{prose(rng)}"/></icon>\n' for number in range(30)]
+    icons += [f'<icon><g {name(rng)}="1"><path d="1"/>\n<dot r="2"/></g></icon>\n' for _ in range(10)]
+    law = law_of(icons)
+    assert keeps(law, "<icon><a/><b/></icon>\n")
+    assert not keeps(law, '<icon a="1"><path d="1"/><<< &&& </icon>\n')
+
+
+def test_records_of_one_line_get_a_grammar():
+    rng = random.Random(0)
+    law = law_of([json.dumps({name(rng): prose(rng) for _ in range(rng.randint(2, 4))}) for _ in range(60)])
+    assert [keeps(law, text) for text in ('{"a": "b", "c": "d"}', '{"a": b", "c": "d"}')] == [True, False]
+
+
+def test_the_syllables_of_real_words_are_no_keywords():
+    assert not words_of([(EXAMPLES.parent / "docs/programs.md").read_text()]).run_together
+    assert words_of([f"if{one}then{other}else{one}" for one, other in itertools.permutations("abcxyz", 2)]).run_together

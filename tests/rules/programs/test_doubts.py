@@ -39,6 +39,31 @@ def test_each_doubt_has_its_reason():
     ]
 
 
+def test_a_stretch_that_is_cut_out_in_a_new_way_is_wrong_only_with_a_mark():
+    sites = ["https://alder.org/a2/", "https://www.elm.org/tree/oak/", "http://www.rowan.com/"]
+    model = learn(sites, ["alder.org", "elm.org", "rowan.com"])
+    hosts = ["www.yew.net", "ash.org", "box3d.org", "red-oak.com", "blog.yew.net"]
+    table = model.apply(pd.DataFrame({"a": [f"https://{host}/" for host in hosts]}))
+    is_right = table.predicted == [host.removeprefix("www.") for host in hosts]
+    assert (is_right | table.unsure).all() and not table.unsure[:2].any()
+
+
+def test_initials_are_those_of_words():
+    model = learn(PEOPLE[:3], ["IV", "OB", "BL"])
+    table = model.apply(pd.DataFrame({"a": ["Ravi Iyer", "Una McBride", "Zoe Pike-Marsh"]}))
+    assert table.predicted.tolist() == ["RI", "UM", "ZP"] and table.unsure.tolist() == [False, True, True]
+
+
+def test_thousands_that_no_example_parts_are_unsure():
+    model = learn(["2.50", "31.25", "208.00"], ["$3.00", "$37.50", "$249.60"])
+    assert reasons(model, ["14.10", "1,146.10"]) == ["", doubts.UNLIKE_INPUTS]
+
+
+def test_a_possessive_gets_no_capital():
+    model = learn(["NORTH GATE", "OLD MILL LANE", "HILL"], ["North Gate", "Old Mill Lane", "Hill"])
+    assert model.apply(pd.DataFrame({"a": ["O'NEILL'S YARD"]})).predicted[0] == "O'Neill's Yard"
+
+
 def test_an_answer_unlike_every_target_is_unsure():
     model = learn(["x:ab c", "big red:cde z", "a-b 1:f 22"], ["ab", "cde", "f"])
     assert reasons(model, ["tiny:78 b"]) == [doubts.UNLIKE_TARGETS]

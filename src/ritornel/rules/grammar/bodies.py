@@ -3,6 +3,7 @@
 import string
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
 
 from ritornel.rules.export.expressions import START, Name, Text
 from ritornel.rules.grammar.classes import Classes, damped, is_mark, is_operand, is_separator
@@ -58,6 +59,7 @@ def automata_of(forest: Forest, classes: Classes, tokens: Tokens, markup: Markup
             detailed[key] = _as_a_list(detailed[key], detailed)
         elif isinstance(forest.shapes.get(key[0]), Bracket) and not elements_of(forest) and _repeats(own):
             detailed[key].final.append(0)  # what may come any number of times may come not at all
+        _forbid_trailing_comma(detailed[key], own)
     if elements_of(forest):
         text = [Name(TEXT) for own in tokens.enclosed if own.kind == TEXT]
         open_markup(detailed, forest, markup, _any_token(forest, tokens), text)
@@ -133,6 +135,18 @@ def _as_a_list(automaton: Automaton, automata: Automata) -> Automaton:
             items |= {symbol: None for symbol in edge.symbols if not is_mark(symbol)}
     edges = {(0, 1): Edge([*items]), (1, 2): Edge([_COMMA]), (2, 1): Edge([*items])}
     return Automaton(edges, final=[0, 1])
+
+
+def _forbid_trailing_comma(automaton: Automaton, bodies: Sequence[Body]) -> None:
+    """Where no body ends with one. The state after it looks just like the start, at which an empty body ends."""
+    if any(body.items[-1].symbol == _COMMA for body in bodies if body.items):
+        return
+    edges = automaton.edges
+    for source, target in list(edges):
+        if edges[source, target].symbols == [_COMMA] and source != target and target in automaton.final:
+            twin = max(map(max, edges)) + 1
+            edges[source, twin] = edges.pop((source, target))
+            edges |= {(twin, to): deepcopy(edge) for (state, to), edge in edges.items() if state == target}
 
 
 def _open_outermost(automata: Automata, shapes: Shapes) -> None:

@@ -118,7 +118,8 @@ def _blocks(outlines: Sequence[str]) -> list[Enclosure]:
         for opener in sorted(openers):
             inner = _MIRRORS.get(opener[-1], opener[-1])
             outer = _MIRRORS.get(opener[0], opener[0])
-            if inner == outer or opener[0] in CLOSERS.values() or set(opener) <= _MIRRORS.keys():
+            closes = any(mark in CLOSERS.values() for mark in opener)  # as `/>` does, which ends a tag
+            if inner == outer or closes or set(opener) <= _MIRRORS.keys():
                 continue
             for closer in (inner + outer, inner + inner + outer):
                 if outline.count(opener) == outline.count(closer) and outline.find(opener) < outline.find(closer):

@@ -19,6 +19,7 @@ _FEWEST_USES = 10  # examples and words, to say that a context takes a closed se
 # In such a context, words that one example alone has are at most this share of the uses. Files repeat their names, so
 # there it is also at most the second share of the files.
 _NOVEL_USES, _NOVEL_FILES = 0.35, 0.08
+FEW_WORDS = 4  # different ones in all the files
 _MOST_KEYWORDS = 60  # in one context
 # Where layout is fixed, a word that this share of the examples has stays a keyword even among names, as `if (` does
 # beside calls. But if under this share of its uses are there, they are a name that happens to be spelled like it.
@@ -62,7 +63,8 @@ def mark_keywords(forest: Forest, free_layout: bool) -> None:
     never = _never_keywords(holders)
     least = max(_FEWEST_EXAMPLES, _FREQUENT * len(forest.examples))
     frequent = [use for use in uses if holders[use.item.text] >= least and use.item.text not in never]
-    for use in frequent:
+    has_few_words = free_layout and len(holders) <= FEW_WORDS
+    for use in uses if frequent and has_few_words else frequent:  # one rare word is then no sign of names
         use.item.symbol = Text(use.item.text)
 
     closed = _closed_contexts(uses, free_layout, len(forest.examples))

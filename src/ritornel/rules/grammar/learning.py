@@ -13,6 +13,7 @@ from ritornel.data.vocabulary import END
 from ritornel.rules.export.expressions import START, Name, Text
 from ritornel.rules.grammar.bodies import automata_of, frames_of
 from ritornel.rules.grammar.classes import Classes, is_keyword, split_brackets, symbol_classes
+from ritornel.rules.grammar.enclosures import STRING
 from ritornel.rules.grammar.habits import Habits
 from ritornel.rules.grammar.keywords import drop_spaces, join_literals, mark_keywords
 from ritornel.rules.grammar.markup import NO_MARKUP, elements_of, settle_tokens
@@ -191,12 +192,24 @@ def _is_nested(forest: Forest, are_files: bool) -> bool:
             if item.bodies:
                 inner[body.rule].add(item.symbol)
                 holders.add(body.example)
+    if _are_records(forest):
+        return True
     try:
         TopologicalSorter[Symbol](inner).prepare()
     except CycleError:
         if len(holders) >= max(_FEWEST_NESTED, _NESTED * len(forest.examples)):
             return True
     return _are_repeated(bodies, len(forest.examples))
+
+
+def _are_records(forest: Forest) -> bool:
+    """Whether each line is one bracket with several quoted strings, and not always as many."""
+    strings = [
+        sum(item.symbol == Name(STRING) for item in items[0].bodies[0])
+        for items in forest.examples
+        if len(items) == 1 and items[0].bodies
+    ]
+    return len(strings) >= _WHOLE * len(forest.examples) and len(set(strings) - {0, 1}) > 1
 
 
 def _are_repeated(bodies: Sequence[Body], examples: int) -> bool:

@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
+from statistics import fmean
 from typing import NamedTuple
 
 _RUN = re.compile(r"\w+")
@@ -26,6 +27,9 @@ _FEWEST_USES = 3  # within different words
 _KEYWORD_BITS = 8.0  # beyond those of its letters
 _MOST_KEYWORDS = 30
 _SAVED = 0.07  # of the bits of the list of words
+_FEW_KEYWORDS = 8
+_LONG_KEYWORD = 3  # letters, on average
+_LEFT_BY_KEYWORDS = 0.4  # of the letters
 
 
 class Words(NamedTuple):
@@ -100,12 +104,19 @@ def _glued_keywords(words: Sequence[str]) -> list[str]:
         }
         best = max(savings, key=savings.__getitem__, default=None)
         if best is None or savings[best] <= 0:
-            return _without_compounds(keywords) if saved >= _SAVED * bits else []
+            keywords = _without_compounds(keywords)
+            return keywords if saved >= _SAVED * bits and not _are_syllables(keywords, words, rests) else []
         keywords.append(best)
         saved += savings[best]
         units -= sum(rest.count(best) for rest in rests) * (len(best) - 1)
         rests = [part for rest in rests for part in rest.split(best) if part]
     return []
+
+
+def _are_syllables(keywords: Sequence[str], words: Sequence[str], rests: Sequence[str]) -> bool:
+    """Those of real words are many or short, and leave about half of the letters."""
+    are_few_and_long = len(keywords) <= _FEW_KEYWORDS and fmean(map(len, keywords)) >= _LONG_KEYWORD
+    return not are_few_and_long and sum(map(len, rests)) > _LEFT_BY_KEYWORDS * sum(map(len, words))
 
 
 def _without_compounds(keywords: Sequence[str]) -> list[str]:

@@ -20,6 +20,7 @@ from ritornel.rules.grammar.classes import is_mark, is_operand
 from ritornel.rules.grammar.edges import Automata, Automaton, Edge
 from ritornel.rules.grammar.elimination import ENTRY, EXIT, eliminated
 from ritornel.rules.grammar.enclosures import COMMENT, TEXT
+from ritornel.rules.grammar.keywords import FEW_WORDS
 from ritornel.rules.grammar.markup import ASIDE, OTHER_WORD, Markup, elements_of, other_words
 from ritornel.rules.grammar.nesting import Bracket, Element, Forest
 from ritornel.rules.grammar.phrases import with_phrases
@@ -111,6 +112,9 @@ class Writer:
         spellings = {}
         if WORD in used:
             spellings[WORD.name] = word_spelling(texts[WORD] or keywords, free_layout, self._tokens.joiners)
+            if free_layout and len(words := set(texts[WORD])) <= FEW_WORDS and OPENING not in used:
+                # They may be keywords of which too little was seen. Once they are listed, samples keep to them.
+                spellings[WORD.name] = choice(*map(Text, sorted(words)), spellings[WORD.name])
         if OPENING in used:
             spellings[OPENING.name] = word_spelling(tags, free_layout, self._tokens.joiners)
             spellings[CLOSING.name] = spellings[OPENING.name]

@@ -8,6 +8,7 @@ from typing import Self
 from ritornel.options import Options
 from ritornel.rules.programs.coincidence import may_be_a_coincidence
 from ritornel.rules.programs.examples import Examples
+from ritornel.rules.programs.excerpts import Excerpt
 from ritornel.rules.programs.impossible import Moment, impossible, moments_at_risk
 from ritornel.rules.programs.language import Column, Program
 from ritornel.rules.programs.primitives import READERS
@@ -19,6 +20,8 @@ NO_ANSWER = "the program does not apply"
 UNLIKE_INPUTS = "the input is unlike every example"
 UNLIKE_TARGETS = "the answer is unlike every target"
 IMPOSSIBLE = "the answer is no possible date or time"
+CUTS_A_WORD = "the answer is cut out of a word, and no target is"
+OTHER_NEIGHBOUR = "the answer leaves out a word that no example does"
 UNVARIED = "an input differs that is the same in every example"
 RIVAL_GIVES = "another program fits the examples as well, and gives "
 DISPUTED = RIVAL_GIVES + "something else"
@@ -41,6 +44,7 @@ class Grounds(Options):
         copied: Words of the program's own that every example's input has too, so that they may be copies.
         unvaried: A checksum of each input that is the same in every example, and may decide the program's constants.
         moments: What every target has, and the program may get wrong by treating it as a text or as numbers.
+        excerpt: How the targets are cut out of an input, if they are.
         coincidence: Whether the program may fit its examples by chance.
     """
 
@@ -50,6 +54,7 @@ class Grounds(Options):
     copied: tuple[str, ...] = ()
     unvaried: dict[str, int] = {}  # noqa: RUF012
     moments: tuple[Moment, ...] = ()
+    excerpt: Excerpt | None = None
     coincidence: bool = False
 
     @classmethod
@@ -76,8 +81,12 @@ class Grounds(Options):
             copied=_copied_words(program, fitted),
             unvaried=_unvaried(program, fitted),
             moments=moments_at_risk(program, fitted.targets),
+            excerpt=Excerpt.of(inputs_read(program, examples), fitted),
             coincidence=may_be_a_coincidence(program, fitted),
         )
+
+    def inputs_named(self) -> set[str]:
+        return {*self.inputs, *self.unvaried, *([str(self.excerpt.input)] if self.excerpt else [])}
 
     def reasons(self, inputs: Sequence[Column], answers: Column, disputed: Iterable[int]) -> list[str]:
         """For each row the weightiest reason to doubt its answer, or an empty text."""
@@ -94,6 +103,9 @@ class Grounds(Options):
         yield DISPUTED, disputed
         if self.targets:
             yield UNLIKE_TARGETS, self.targets.unfamiliar(answers)
+        if self.excerpt:
+            yield OTHER_NEIGHBOUR, self.excerpt.beside_other_words(inputs[self.excerpt.input], answers)
+            yield CUTS_A_WORD, self.excerpt.in_a_word(inputs[self.excerpt.input], answers)
         for word in self.copied:
             copy = _as_a_start(word)
             yield UNLIKE_INPUTS, [row for row, text in enumerate(_texts(inputs)) if not copy.search(text)]
@@ -128,7 +140,11 @@ def _input_shapes(program: Program, number: int, column: Column, finest: Detail)
     is_prose = all(isinstance(cell, str) for cell in column) and any(map(_TWO_WORDS.search, column))
     if is_prose and program.operation == "concat" and _only_joins(program):
         return Shapes.of(column, "filled", ())
-    return Shapes.of(column, finest, _INPUT_TRAITS)
+    shapes = Shapes.of(column, finest, (*_INPUT_TRAITS, "thousands"))
+    # Examples that never part their thousands do not show whether the answer should.
+    writes_numbers = any(part.operation == "write_number" for part in program.parts())
+    is_open = writes_numbers and shapes.traits.get("thousands") == str(False)
+    return shapes if is_open else Shapes.of(column, finest, _INPUT_TRAITS)
 
 
 def _uses(program: Program, number: int) -> Iterator[Program]:

@@ -91,7 +91,7 @@ class ProgramModel(Storable):
         ]
         best = self.programs[0]
         rules = len(rule_sentences(best) or machine_in(best) or list(branches(best)))
-        shaped = {*stored.grounds.inputs, *stored.grounds.unvaried, *map(str, stored.needs)} <= set(map(str, inputs))
+        shaped = {*stored.grounds.inputs_named(), *map(str, stored.needs)} <= set(map(str, inputs))
         if len(stored.columns) != len(stored.kinds) or len(stored.fired) != rules or not shaped:
             raise ValueError("its program does not fit its columns")
         self._answering = blank_for_blank(best, stored.needs) if stored.needs else best

@@ -8,7 +8,7 @@ from functools import partial
 from ritornel.rules.programs.concatenation import concat, in_turn
 from ritornel.rules.programs.effort import Meter
 from ritornel.rules.programs.examples import Examples
-from ritornel.rules.programs.language import Program, call, constant, outputs
+from ritornel.rules.programs.language import Program, call, constant, loop_input, outputs
 from ritornel.rules.programs.settings import SETTINGS
 
 _Change = Callable[[Program], Program]  # of one part
@@ -22,7 +22,7 @@ def gentler(program: Program, examples: Examples) -> Program:
     """With each of these changes that no example speaks against."""
     if program.operation == "constant":
         return _computed(program, examples)
-    of_parts = _whole_words, _closed_once, partial(_copied, examples), partial(_swapped, examples)
+    of_parts = _initials, _whole_words, _closed_once, partial(_copied, examples), partial(_swapped, examples)
     for change in *(partial(_everywhere, one) for one in of_parts), _trimmed, _spaced_once:
         changed = change(program)
         if changed is not program and examples.missed(changed) == examples.missed(program):
@@ -110,6 +110,15 @@ def _whole_words(part: Program) -> Program:
     if part.operation != "words":
         return part
     return replace(part, operation="whole_words", twins=(part, *part.twins))
+
+
+def _initials(part: Program) -> Program:
+    """Capitals are wanted for beginning a word, as the V of McVittie does not."""
+    if part.operation != "capitals" or part.arguments[0].operation != "input":
+        return part
+    first_letter = Program("take", (loop_input(1, "item"), constant(1)))
+    first_letters = Program("each", (Program("words", part.arguments), first_letter), 1)
+    return replace(part, arguments=(Program("join", (first_letters, constant(""))),), twins=(part, *part.twins))
 
 
 def _closed_once(part: Program) -> Program:

@@ -10,7 +10,7 @@ from ritornel.options import Options
 from ritornel.rules.programs.language import Column
 
 Detail = Literal["lengths", "layout", "numerals", "punctuation", "characters", "filled"]
-Trait = Literal["start", "end", "spaces", "digits"]
+Trait = Literal["start", "end", "spaces", "digits", "thousands"]
 
 _MOST_UNSEEN = 0.1  # the share of cells whose shape may be expected to be new, by the Good-Turing estimate
 _MOST_SHAPES = 200
@@ -87,7 +87,11 @@ _TRAITS: dict[Trait, Callable[[str], str]] = {
     "end": lambda outline: outline[-1:],
     "spaces": lambda outline: str(outline.count(" ")),
     "digits": lambda outline: str("9" in outline),
+    "thousands": lambda outline: str("9,999" in outline),
 }
+
+
+_USUAL_TRAITS: tuple[Trait, ...] = "start", "end", "spaces", "digits"
 
 
 class Shapes(Options):
@@ -98,7 +102,7 @@ class Shapes(Options):
     traits: dict[Trait, str] = {}  # noqa: RUF012 - pydantic copies it
 
     @classmethod
-    def of(cls, column: Column, finest: Detail = "lengths", kept: Iterable[Trait] = tuple(_TRAITS)) -> Self:
+    def of(cls, column: Column, finest: Detail = "lengths", kept: Iterable[Trait] = _USUAL_TRAITS) -> Self:
         cells = outlines(column)
         fewest = 2 if finest == "numerals" else 1  # an amount has a shape for each sign
         for detail in _COARSENINGS[finest]:

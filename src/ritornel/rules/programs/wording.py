@@ -28,6 +28,8 @@ _RARE_FIELDS = {
 #: Plainer words for a primitive whose last argument is as given; "-" is for any other negative number.
 _PHRASES = {
     ("item", "1"): "the first of {0}",
+    ("before", "-"): "{0} before occurrence {2} from the end of {1}",
+    ("after", "-"): "{0} after occurrence {2} from the end of {1}",
     ("item", "-1"): "the last of {0}",
     ("item", "-"): "item {1} from the end of {0}",
     ("take", "-"): "the last {1} of {0}",
@@ -130,6 +132,8 @@ def _primitive(program: Program, names: Mapping[Any, str]) -> str:
             shown.append(str(part.parameter))
         else:
             shown.append(describe(part, names, nested=not chained and operation != "list"))
+    if operation == "beside" and shown[2].startswith("-"):
+        return "{0} {1} run {place} from the end of the runs of {3}".format(*shown, place=shown[2][1:])
     if operation == "rewrite":
         shown[-1] = describe_rules(program.arguments[-1].parameter)
     plainer = _PHRASES.get((operation, shown[-1])) or _PHRASES.get((operation, shown[-1][:1]))

@@ -215,7 +215,10 @@ MACROS = {
     "lower(t)": "CASE WHEN contains(t, 'Σ') THEN error('no exact small letters for ' || t) "
     "ELSE lower(replace(t, 'İ', 'i' || chr(775))) END",
     "capitalise(t)": "CASE WHEN t[1:1] = 'ß' THEN 'Ss' ELSE rt_upper(t[1:1]) END || rt_lower(t[2:])",
-    "proper(t)": f"rt_glued(list_transform({_RUNS}, lambda run: rt_capitalise(run)))",
+    "small_ending(t, ending)": r"regexp_replace(t, '([a-zA-Z][''’])' || upper(ending) || '( |\n?$)', "
+    r"'\1' || ending || '\2', 'g')",
+    "proper(t)": "rt_small_ending(rt_small_ending("
+    f"rt_glued(list_transform({_RUNS}, lambda run: rt_capitalise(run))), 's'), 't')",
     "translate(t, known)": f"rt_glued(list_transform({_RUNS}, lambda run: coalesce(known[lower(run)], run)))",
     "squeeze(t)": r"regexp_replace(regexp_replace(t, '[ \t\r\n\x{a0}]+', ' ', 'g'), '^ | $', '', 'g')",
     "strip_accents(t)": r"CASE WHEN regexp_matches(t, '[^\x{0}-\x{52f}\x{1e00}-\x{20cf}]') "

@@ -122,8 +122,11 @@ def beside(text: str, side: str, occurrence: int, characters: str) -> str:
 
 
 def proper(text: str) -> str:
-    """Each run of letters begins with a capital, as in a spreadsheet."""
-    return _LETTERS.sub(lambda run: run[0].capitalize(), text)
+    """Each run of letters begins with a capital, as in O'Brien, but for the ends of Ada's and Don't."""
+    text = _LETTERS.sub(lambda run: run[0].capitalize(), text)
+    for ending in "st":
+        text = re.sub(f"([a-zA-Z]['’]){ending.upper()}( |$)", rf"\1{ending}\2", text)
+    return text
 
 
 def translate(text: str, table: dict[str, str]) -> str:
