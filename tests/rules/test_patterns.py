@@ -464,3 +464,13 @@ def test_samples_of_a_wide_pattern_are_like_its_values(tmp_path):
     samples = ["".join(sample) for sample in ritornel.load(tmp_path / "model").generate(count=40, seed=0)]
     assert [own for own in samples if not re.fullmatch(r"https://\w+\.org(/\w+)*(\?\w+=\w+|#\w+)?", own)] == []
     assert len(set(samples) - set(values)) == 40
+
+
+def test_a_column_without_blanks_accepts_none():
+    rng = random.Random(0)
+
+    def word():
+        return "".join(rng.choices("abcdefghijklmnop", k=rng.randint(2, 8))).title() + rng.choice(["", "", "", "2"])
+
+    names = [word() + rng.choice([" {}", " {}", " J. {}", " ({})", "-{}", ""]).format(word()) for _ in range(200)]
+    assert valid(trained(names), [names[0], ""]) == [True, False]

@@ -123,7 +123,7 @@ class _LawSearch:
         wanted = set(kinds)
         for kind in kinds:
             with progress.stage(kind):
-                candidate = self._candidate(kind, starts.get(kind)) if kind in wanted else None
+                candidate = self._candidate(kind, starts.get(kind), found) if kind in wanted else None
             if candidate is None:
                 continue
             found.append(candidate)
@@ -137,7 +137,7 @@ class _LawSearch:
                     break
         return found
 
-    def _candidate(self, kind: str, start: Finding | None) -> _Candidate | None:
+    def _candidate(self, kind: str, start: Finding | None, rivals: Sequence[_Candidate]) -> _Candidate | None:
         self._deadline = self._job.stage(share=self._share).deadline
         split = self.split
         training, held = split.training, split.held
@@ -155,11 +155,20 @@ class _LawSearch:
             tested = self._find(kind, training, tested)
         if tested is None or not _holds(tested, training, held):
             return None
+        if self._is_beaten(_Candidate(tested, tested, extrapolates, overfit=0), rivals):
+            return None
         final = (self._find(kind, self._job.training, tested) if self._may_improve(tested, held) else None) or tested
         if self._rehearsed and mistakes(rule_of([final]), self._rehearsed).mean() > _RARE_CASES:
             return None
         mended = mistakes(rule_of([tested]), held) & ~mistakes(rule_of([final]), held)
         return _Candidate(tested, final, extrapolates, mended.sum() / max(len(mended), 1))
+
+    def _is_beaten(self, candidate: _Candidate, rivals: Sequence[_Candidate]) -> bool:
+        """Whether it tells less of the labels than the laws before it. A second search would only fit wrong ones."""
+        if not (self._job.structure.labelled and rivals):
+            return False
+        chosen = self.chosen([*rivals, candidate])
+        return bool(chosen) and all(own is not candidate for own in chosen)
 
     def _may_improve(self, tested: Finding, held: Corpus) -> bool:
         """Whether the held-out sequences could teach it anything. In little data they may show a stricter law."""

@@ -126,6 +126,10 @@ def parts_cleanly(head: Expression, tail: Expression) -> bool:
     return not before.class_of(before.following(before.final)) & after.class_of(after.follow[0])
 
 
+def may_be_empty(expression: Expression) -> bool:
+    return bool(START & PositionAutomaton(expression).final)
+
+
 def start_differently(one: Expression, other: Expression) -> bool:
     automata = PositionAutomaton(one), PositionAutomaton(other)
     first, second = (automaton.class_of(automaton.follow[0]) for automaton in automata)

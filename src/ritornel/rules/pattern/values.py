@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 
 from ritornel.rules.export.expressions import NOTHING, Expression, choice, series
+from ritornel.rules.export.positions import may_be_empty
 from ritornel.rules.pattern.classes import marks_in, order_of_kinds, scripts_of, shape
 from ritornel.rules.pattern.cuts import Cut, cuts
 from ritornel.rules.pattern.drift import Drift
@@ -83,7 +84,8 @@ class _CutSearch:
                 if cut.is_clean(*(part.expression() for part in parts)):
                     risk_bits = sum(_risk_bits(column.texts) for column in cut.columns)
                     candidates.append(_around(cut.join, parts, cut.pattern_bits + risk_bits, cut.data_bits))
-        return min(candidates, key=self._bits)
+        # None of the texts is empty, and a blank cell is the commonest fault of all.
+        return next(own for own in sorted(candidates, key=self._bits) if not may_be_empty(own.expression()))
 
     def _run(self, texts: Sequence[str], barred: str) -> Fit:
         return run(texts, self._scripts, barred, self._without_odd, self._drift)
