@@ -241,12 +241,12 @@ def _traces(steps: Iterable[Row], reading: Reading) -> Iterable[Row]:
     for step in steps:
         columns = (find_column(name, step, step.source) for name in column_names(reading.sequence or (), step))
         ids = {column: step[column] for column in columns}
-        key = tuple(map(cell_text, ids.values()))
+        key = tuple(cell_text(cell).strip() for cell in ids.values())
         if key not in traces:
             traces[key] = Row(ids.items(), step.source, step.line)
         targets = [column for column in step if loosely(column) == loosely(reading.target or "")]  # `apply` needs none
         for column in *input_columns(step, reading), *targets:
-            traces[key].setdefault(column, []).append(cell_text(step[column]))
+            traces[key].setdefault(column, []).append(cell_text(step[column]).strip())
     return traces.values()
 
 

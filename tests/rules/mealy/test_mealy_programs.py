@@ -66,6 +66,7 @@ def test_a_log_may_have_a_row_for_each_step(tmp_path):
     model = ritornel.train(tmp_path / "log.csv", sequence="session", input="sent", target="got", effort=0.05)
     assert model.explain()["states"] == 3
     assert model.apply(steps[["session", "sent"]]).predicted.explode().tolist() == steps.got.tolist()
+    assert model.check(steps.assign(got=steps.got + " ", sent=" " + steps.sent)).valid.all()
     steps.loc[1, "got"] = "smoke"
     checked = model.check(steps)
     assert checked[~checked.valid][["session", "broke_at"]].to_numpy().tolist() == [[0, 2]]

@@ -6,7 +6,7 @@ of them are rewritten once for each word of the phrase, which is as deep as the 
 
 from collections.abc import Iterable
 
-from ritornel.rules.programs.export.macros import let, literal
+from ritornel.rules.programs.export.sql_terms import let, literal
 from ritornel.rules.programs.rewriting.grammar import (
     LONGEST_PHRASE,
     MOST_WORDS,

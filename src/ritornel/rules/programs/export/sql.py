@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 from ritornel.errors import InputError
 from ritornel.rules.programs.cells import CellType
 from ritornel.rules.programs.concatenation import in_turn
-from ritornel.rules.programs.export import macros
-from ritornel.rules.programs.export.macros import PREFIX, literal
+from ritornel.rules.programs.export import calendar_macros, macros
+from ritornel.rules.programs.export.macros import PREFIX
 from ritornel.rules.programs.export.names import identifiers
 from ritornel.rules.programs.export.rewriting import rewritten
+from ritornel.rules.programs.export.sql_terms import literal
 from ritornel.rules.programs.language import Program, item_kind
 from ritornel.rules.programs.primitives import LOOPS, PRIMITIVES
 from ritornel.rules.programs.primitives.dates import DATE_FIELDS, pattern_parts
@@ -222,8 +223,8 @@ def _primitive(operation: str, given: Sequence[_Typed]) -> _Typed:
 
 def _written(value: str, pattern: str, of_date: bool) -> str:
     """`strftime` for each stretch of the pattern that it can write."""
-    formats = macros.DATE_FORMATS if of_date else macros.TIME_FORMATS
-    expressions = macros.DATE_EXPRESSIONS if of_date else macros.TIME_EXPRESSIONS
+    formats = calendar_macros.DATE_FORMATS if of_date else calendar_macros.TIME_FORMATS
+    expressions = calendar_macros.DATE_EXPRESSIONS if of_date else calendar_macros.TIME_EXPRESSIONS
     fields = tuple(DATE_FIELDS if of_date else TIME_FIELDS)
     moment = value if of_date else _call("timestamp", value)
     pieces = []
