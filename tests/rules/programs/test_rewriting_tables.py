@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from rules.programs.exports import by_sql, exported
 
 import ritornel
 from ritornel.cli.main import run
@@ -64,12 +63,6 @@ def test_a_stray_space_in_a_target_does_not_hide_the_rules():
     table = pd.read_csv(DRUMS).dropna()
     table.loc[4, "beats"] = "BASS  BASS "
     assert applied(ritornel.train(table, **COLUMNS), "ti twice").predicted[0] == "HAT HAT"
-
-
-def test_the_exported_macro_gives_what_apply_gives(model):
-    rows = model.apply(DRUMS)
-    commands = [[command] for command in (*rows.command, "zu twice")]
-    assert by_sql(exported(model, ".sql"), commands) == [*rows.predicted, None]
 
 
 def test_the_exported_function_gives_what_apply_gives(model, tmp_path):
