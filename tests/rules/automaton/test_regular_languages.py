@@ -14,6 +14,7 @@ from ritornel.core.family import Structure
 from ritornel.data.vocabulary import END, Vocabulary
 from ritornel.fitting.job import Job
 from ritornel.rules.automaton import labelled, unlabelled
+from ritornel.rules.automaton.damage import damaged
 from ritornel.rules.automaton.expression import short_expression
 from ritornel.rules.automaton.find import find
 from ritornel.rules.automaton.law import AutomatonLaw
@@ -202,3 +203,13 @@ def test_only_a_short_expression_is_shown():
     tangled = [{"a": (2 * state) % 11, "b": (2 * state + 1) % 11, END: 0} for state in range(11)]
     del tangled[3][END]
     assert not any("expression" in line for line in AutomatonLaw(Vocabulary(list("ab")), tangled).explain().summary)
+
+
+def test_an_uncommon_start_is_no_damage():
+    rng = random.Random(0)
+    symbols = "abcdefgh"
+    lines = [rng.choices(symbols, [5, *[9] * 7]) + rng.choices(symbols, k=rng.randint(3, 12)) for _ in range(5000)]
+    corpus = corpus_of(lines)
+    arcs = [dict.fromkeys(symbols[1:], 1), dict.fromkeys([*symbols, END], 1)]
+    is_rejected, is_damaged = damaged(corpus, Acceptor.of(arcs, corpus.vocabulary.symbols[1:]))
+    assert is_rejected.sum() > 200 and not is_damaged.any()

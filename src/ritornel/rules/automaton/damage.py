@@ -78,19 +78,18 @@ def _shares_under_damage(
 ) -> dict[Break, float]:
     """For each place, the largest share of so many `breaks` that any one sort of damage puts there.
 
-    Where few cuts show, cuts explain only a few breaks. Or else any state in which lines seldom end would reject them.
+    Damage that seldom shows explains only a few breaks. Or else an arc or an end that is merely uncommon would be cut.
     """
     rng = random.Random(0)
-    cuts = (line[: rng.randint(0, len(line))] for line in rng.choices(lines, k=_TRIALS))
-    counts = Counter(filter(None, map(reader.first_break, cuts)))
-    trials_needed = _TRIALS * breaks / (MOST_DAMAGED * (len(lines) + breaks))
-    shares = {place: count / max(counts.total(), trials_needed) for place, count in counts.items()}
+    sorts: list[Sequence[Line]] = [[line[: rng.randint(0, len(line))] for line in rng.choices(lines, k=_TRIALS)]]
     for alphabet in filter(None, alphabets):
-        trials = (_damaged_copies(rng.choice(lines), alphabet, rng) for _ in range(_TRIALS))
-        for of_one_sort in zip(*trials, strict=True):
-            counts = Counter(filter(None, map(reader.first_break, of_one_sort)))
-            for place, count in counts.items():
-                shares[place] = max(shares.get(place, 0), count / counts.total())
+        sorts += zip(*(_damaged_copies(rng.choice(lines), alphabet, rng) for _ in range(_TRIALS)), strict=True)
+    trials_needed = _TRIALS * breaks / (MOST_DAMAGED * (len(lines) + breaks))
+    shares: dict[Break, float] = {}
+    for trials in sorts:
+        counts = Counter(filter(None, map(reader.first_break, trials)))
+        for place, count in counts.items():
+            shares[place] = max(shares.get(place, 0), count / max(counts.total(), trials_needed))
     return shares
 
 
