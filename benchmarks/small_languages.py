@@ -210,9 +210,6 @@ DEVELOPMENT: dict[str, Rules] = {
         "value": ["<number>", "on", "off", "<number>ms", "0x<digit><digit>", "'<jumble>'", "{<start>}", "[<values>]"],
         "values": ["<value>", "<value> <values>"],
     },
-}
-# The learner was never changed for the sake of these.
-HELD_OUT: dict[str, Rules] = {
     "forum": {
         "start": ["<part>", "<part><start>"],
         "part": ["<word>", "[b]<start>[/b]", "[i]<start>[/i]", "[url=<long>]<start>[/url]", "[quote]<start>[/quote]"],
@@ -259,6 +256,50 @@ HELD_OUT: dict[str, Rules] = {
         "values": ["", "<value>", "<value>, <value>"],
         "value": ["<unit>", "<unit> .. <value>", "<unit> ~= <value>", "<unit> and <value>"],
         "unit": ["<name>", "<number>", "nil", "#<name>", "{<values>}", '"<word> <word>"'],
+    },
+}
+# The learner was never changed for the sake of these.
+HELD_OUT: dict[str, Rules] = {
+    "molecules": {
+        "start": ["<group>", "<group><start>", "<group><group><start>"],
+        "group": ["<atom>", "<atom><count>", "<atom><count>", "(<start>)<count>"],
+        "atom": ["H", "C", "O", "N", "Na", "Cl", "Fe", "S"],
+        "count": list("2346"),
+    },
+    "typesetting": {
+        "start": ["<term>", "<term>+<start>", "<term>-<start>"],
+        "term": ["<letter>", "<number>", "<letter>^{<start>}", "\\frac{<start>}{<start>}", "\\sqrt{<start>}", "\\pi"],
+    },
+    "graphs": {
+        "start": ["graph <word> { <lines>}", "digraph { <lines>}"],
+        "lines": ["<line>; ", "<line>; <lines>", "<line>; <lines>"],
+        "line": ["<word>", "<word> -- <word>", "<word> -- <word> [<pairs>]", "subgraph { <lines>}"],
+        "pairs": ["<word>=<number>", '<word>="<word>"', "<word>=<number>, <pairs>"],
+    },
+    "filters": {
+        "start": ["(<word>=<jumble>)", "(&<start><more>)", "(|<start><more>)", "(!<start>)", "(<word>=*)"],
+        "more": ["<start>", "<start><more>"],
+    },
+    "schemas": {
+        "start": ["message <capital><word> { <fields>}"],
+        "fields": ["<field> ", "<field> <fields>", "<field> <fields>"],
+        "field": ["<type> <word> = <number>;", "repeated <type> <word> = <number>;", "<type> <word> = 1;", "<start>"],
+        "type": ["int", "string", "bool", "<capital><word>"],
+    },
+    "words": {
+        "start": [": <word> <body> ;"],
+        "body": ["<step>", "<step> <body>", "<step> <body>"],
+        "step": ["dup", "swap", "drop", "<number>", "+", "*", "if <body> then", "do <body> loop"],
+    },
+    "paths": {
+        "start": ["/<step>", "/<step><start>", "//<step><start>"],
+        "step": ["<word>", "*", "<word>[<test>]", "<word>[<number>]", ".."],
+        "test": ["@<word>", "@<word>='<word>'", "not(<test>)", "@<word> and <test>"],
+    },
+    "calls": {
+        "start": ["<value>", "let <word> = <start> in <start>", "match <value> with <cases> end"],
+        "cases": ["| <capital><word> => <start>", "| <capital><word> => <start> <cases>"],
+        "value": ["<word>", "<number>", "(<start>, <start>)", "[<number>..<number>]"],
     },
 }
 
