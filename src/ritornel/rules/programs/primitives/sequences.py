@@ -47,6 +47,9 @@ def _sides(sequence: Value, mark: Value, occurrence: int) -> tuple[Value, Value]
     if type(sequence) is str and occurrence == 1:  # the usual case, and much the quickest
         first, _, rest = sequence.partition(mark)
         return first, rest
+    if type(sequence) is str and occurrence == -1 and len(mark) == 1:  # longer marks may overlap
+        first, found, rest = sequence.rpartition(mark)
+        return (first, rest) if found else (sequence, "")
     if type(sequence) is tuple and mark not in sequence:
         return sequence, ()
     parts = split(sequence, mark)
