@@ -23,6 +23,8 @@ SCRN = ["--model", "scrn", *settings(hidden=100, context=40)]
 # For a run that is too short to overfit; chosen on the validation text.
 BRIEF = settings(dropout=0, input_dropout=0, batch=3072, rate=0.022, momentum=0.5, clip=0.25, class_sweeps=2)
 PEER_SCRN = ["-hidden", 140, "-hidden-type", "scrn40"]
+# The best of 16 settings, on the validation text.
+PEER_TUNED = [*PEER_SCRN, "-arity", 20, "-alpha", 0.05, "-bptt", 0]
 PEER_MAXENT = ["-hidden", 100, "-hidden-type", "sigmoid", "-direct", 100, "-direct-order", 4]
 STEPS = 5000
 
@@ -77,7 +79,7 @@ class Races:
         """Our run gets longer until it reaches the peer's best perplexity; every attempt is listed and timed."""
         self._train(*SCRN, "--time-limit", 4)
         for title, shape, goal, shortest in (
-            ("SCRN 100 + 40 to the perplexity of faster-rnnlm's", PEER_SCRN, [174.0], 0.6),
+            ("SCRN 100 + 40 to the perplexity of faster-rnnlm's, tuned", PEER_TUNED, [155.0], 1.0),
             ("SCRN 100 + 40 to the perplexity of faster-rnnlm's max-ent model", PEER_MAXENT, [147.0], 1.3),
         ):
 
