@@ -77,7 +77,8 @@ def transductions(
     """Mealy machines that give an item of the answer for each item of a list, as a running sum modulo 3 does."""
     for (kind, items), column in zip(inputs, columns, strict=True):
         aligned = _aligned(column, targets) if kind == "[t" else []
-        learned = learn([Trace(*pair) for pair in aligned], deadline) if aligned else None
+        traces = [Trace(tuple(given), tuple(answer)) for given, answer in aligned]
+        learned = learn(traces, deadline) if traces else None
         if learned is not None and state_count(learned.machine) <= _MOST_STATES:
             yield transducing(learned.machine, items, learned.bits)
 

@@ -22,8 +22,10 @@ def gentler(program: Program, examples: Examples) -> Program:
     """With each of these changes that no example speaks against."""
     if program.operation == "constant":
         return _computed(program, examples)
-    of_parts = _initials, _whole_words, _closed_once, partial(_copied, examples), partial(_swapped, examples)
-    for change in *(partial(_everywhere, one) for one in of_parts), _trimmed, _spaced_once:
+    of_parts: list[_Change] = [_initials, _whole_words, _closed_once]
+    of_parts += partial(_copied, examples), partial(_swapped, examples)
+    changes: list[_Change] = [partial(_everywhere, one) for one in of_parts]
+    for change in *changes, _trimmed, _spaced_once:
         changed = change(program)
         if changed is not program and examples.missed(changed) == examples.missed(program):
             program = changed
