@@ -397,11 +397,11 @@ def test_a_comma_that_ends_no_example_ends_nothing():
     rng = random.Random(0)
 
     def record(depth=0):
-        values = (record(depth + 1) if depth < 2 and rng.random() < 0.3 else rng.choice([7, "a b"]) for _ in range(9))
-        return {name(rng): value for value in itertools.islice(values, rng.randint(1, 9))}
+        values = [record(depth + 1) if depth < 2 and rng.random() < 0.3 else "7" for _ in range(rng.randint(1, 9))]
+        return "{" + ",\n".join(f"{name(rng)} = {rng.choice(['', '', '!'])}{value}" for value in values) + "}"
 
-    law = law_of([json.dumps(record(), indent=2) for _ in range(40)])
-    assert [keeps(law, text) for text in ('{"a": 1}', "{}", '{"a": 1,}')] == [True, True, False]
+    law = law_of([record() for _ in range(40)])
+    assert [keeps(law, text) for text in ("{a = 1}", "{}", "{a = 1,}")] == [True, True, False]
 
 
 def test_one_rare_word_makes_no_names_of_a_few_keywords():
@@ -431,3 +431,11 @@ def test_records_of_one_line_get_a_grammar():
 def test_the_syllables_of_real_words_are_no_keywords():
     assert not words_of([(EXAMPLES.parent / "docs/programs.md").read_text()]).run_together
     assert words_of([f"if{one}then{other}else{one}" for one, other in itertools.permutations("abcxyz", 2)]).run_together
+
+
+def test_the_order_of_the_values_in_one_programs_files_is_a_habit():
+    rng = random.Random(0)
+    files = [{"about": {"name": name(rng), "tags": rng.sample(WORDS, 3)}, "size": size} for size in range(40)]
+    law = law_of([json.dumps(file, indent=2) for file in files])
+    assert keeps(law, '{"size": 7, "about": {"tags": ["a"], "more": {"b": "c"}}}')
+    assert not keeps(law, '{"size": 7, "about"}') and not keeps(law, '{"size": 7,}')

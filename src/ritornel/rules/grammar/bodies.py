@@ -25,6 +25,7 @@ _UNRULY = 0.08
 _SPRAWLING = 60  # edges, among which a second such file shows the same
 _MANY_LENGTHS = 4
 _COMMA = Text(",")
+_PAIR = 4  # symbols: a key, a mark, a value and a comma
 
 
 def automata_of(forest: Forest, classes: Classes, tokens: Tokens, markup: Markup) -> Automata:
@@ -57,6 +58,8 @@ def automata_of(forest: Forest, classes: Classes, tokens: Tokens, markup: Markup
     for key, own in by_key.items():
         if _are_lists(own):
             detailed[key] = _as_a_list(detailed[key], detailed)
+        elif _are_pairs(own):
+            detailed[key] = _as_pairs(own, detailed)
         elif isinstance(forest.shapes.get(key[0]), Bracket) and not elements_of(forest) and _repeats(own):
             detailed[key].final.append(0)  # what may come any number of times may come not at all
         _forbid_trailing_comma(detailed[key], own)
@@ -122,6 +125,17 @@ def _are_lists(bodies: Sequence[Body]) -> bool:
     return any(len(symbols) > 1 for symbols in filled)
 
 
+def _are_pairs(bodies: Sequence[Body]) -> bool:
+    """Lists with commas, each of whose items is two operands with one and the same mark between them."""
+    filled = [[*(item.symbol for item in body.items), _COMMA] for body in bodies if body.items]
+    for symbols in filled:
+        if len(symbols) % _PAIR or set(symbols[3::_PAIR]) - {_COMMA} or any(map(is_mark, symbols[::2])):
+            return False
+    marks = {mark for symbols in filled for mark in symbols[1::_PAIR]}
+    is_joined = len(marks) == 1 and all(is_mark(mark) and mark != _COMMA for mark in marks)
+    return is_joined and any(len(symbols) > _PAIR for symbols in filled)
+
+
 def _repeats(bodies: Sequence[Body]) -> bool:
     """Whether they have a separator in many different numbers."""
     return len({sum(is_separator(item.symbol) for item in body.items) for body in bodies}) >= _MANY_LENGTHS
@@ -129,12 +143,29 @@ def _repeats(bodies: Sequence[Body]) -> bool:
 
 def _as_a_list(automaton: Automaton, automata: Automata) -> Automaton:
     """That the lists in some files hold one kind of thing, or so many, is a habit."""
-    items = {symbol: None for edge in automaton.edges.values() for symbol in edge.symbols if symbol != _COMMA}
-    for edge in [edge for other in automata.values() for edge in other.edges.values()]:
-        if len(items.keys() & edge.symbols) > 1:
-            items |= {symbol: None for symbol in edge.symbols if not is_mark(symbol)}
+    held = [symbol for edge in automaton.edges.values() for symbol in edge.symbols if symbol != _COMMA]
+    items = _with_their_like(held, automata)
     edges = {(0, 1): Edge([*items]), (1, 2): Edge([_COMMA]), (2, 1): Edge([*items])}
     return Automaton(edges, final=[0, 1])
+
+
+def _as_pairs(bodies: Sequence[Body], automata: Automata) -> Automaton:
+    """Files that one program wrote have their values in one order of kinds, which is a habit too."""
+    keys, marks, values = (
+        _with_their_like([item.symbol for body in bodies for item in body.items[place::_PAIR]], automata)
+        for place in range(_PAIR - 1)
+    )
+    edges = {(0, 1): keys, (1, 2): marks, (2, 3): values, (3, 4): [_COMMA], (4, 1): keys}
+    return Automaton({states: Edge([*symbols]) for states, symbols in edges.items()}, final=[0, 3])
+
+
+def _with_their_like(symbols: Sequence[Symbol], automata: Automata) -> list[Symbol]:
+    """Each once, and with the operands of every edge that has several of them."""
+    found = dict.fromkeys(symbols)
+    for edge in [edge for automaton in automata.values() for edge in automaton.edges.values()]:
+        if len(found.keys() & edge.symbols) > 1:
+            found |= {symbol: None for symbol in edge.symbols if not is_mark(symbol)}
+    return list(found)
 
 
 def _forbid_trailing_comma(automaton: Automaton, bodies: Sequence[Body]) -> None:
