@@ -163,12 +163,9 @@ def _words(facts: Facts) -> Iterator[str]:
     if facts.get("headline"):
         yield facts["headline"]
     yield from facts["summary"]
-    if "bits" in facts:
-        yield f"It spends {facts['bits']:.2f} bits a {facts['unit']} on {facts['measured_on']}."
-        yield from _section(_WORTH, _part_lines(facts))
-    else:
-        yield from _section("Its parts, which `ritornel explain MODEL DATA` measures:", _part_lines(facts))
     has_rule = facts.get("headline") not in (None, NO_RULE, NO_RULE_IN_TIME)
+    if not has_rule:
+        yield from _worth(facts, "It")
     for number, member in enumerate(facts["members"], 1):
         own = member | {"stated": has_rule}
         yield from ["", f"{'Law' if has_rule else 'Member'} {number}", *_indented(_words(own))]
@@ -187,6 +184,17 @@ def _words(facts: Facts) -> Iterator[str]:
             yield from _section("States:", [f"{state}: {words}" for state, words in enumerate(facts["state_words"])])
     if has_rule or not facts["members"]:
         yield from _section(f"Exceptions in training ({len(facts['uncovered']):,}):", facts["uncovered"])
+    if has_rule:
+        yield from [""] * ("bits" in facts)
+        yield from _worth(facts, "The model")
+
+
+def _worth(facts: Facts, subject: str) -> Iterator[str]:
+    if "bits" in facts:
+        yield f"{subject} spends {facts['bits']:.2f} bits a {facts['unit']} on {facts['measured_on']}."
+        yield from _section(_WORTH, _part_lines(facts))
+    else:
+        yield from _section("Its parts, which `ritornel explain MODEL DATA` measures:", _part_lines(facts))
 
 
 def _file(kind: str, facts: Explained, lead: Explanation) -> bytes:

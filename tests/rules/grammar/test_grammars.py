@@ -439,3 +439,11 @@ def test_the_order_of_the_values_in_one_programs_files_is_a_habit():
     law = law_of([json.dumps(file, indent=2) for file in files])
     assert keeps(law, '{"size": 7, "about": {"tags": ["a"], "more": {"b": "c"}}}')
     assert not keeps(law, '{"size": 7, "about"}') and not keeps(law, '{"size": 7,}')
+
+
+def test_invented_names_have_no_prefix_that_is_not_declared(tmp_path):
+    def prefixed(rng):
+        return f'<x:all xmlns:x="urn:x" x:{name(rng)}="1">\n<x:{name(rng)}/>{element(rng)}</x:all>\n'
+
+    model = ritornel.train(folder_of(prefixed, tmp_path), per_file=True, threads=1)
+    assert sum(is_valid(ElementTree.fromstring, "".join(sample)) for sample in model.generate(count=20, seed=0)) >= 19

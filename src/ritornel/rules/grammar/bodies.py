@@ -155,6 +155,7 @@ def _as_pairs(bodies: Sequence[Body], automata: Automata) -> Automaton:
         _with_their_like([item.symbol for body in bodies for item in body.items[place::_PAIR]], automata)
         for place in range(_PAIR - 1)
     )
+    edges: dict[tuple[int, int], Sequence[Symbol]]
     edges = {(0, 1): keys, (1, 2): marks, (2, 3): values, (3, 4): [_COMMA], (4, 1): keys}
     return Automaton({states: Edge([*symbols]) for states, symbols in edges.items()}, final=[0, 3])
 

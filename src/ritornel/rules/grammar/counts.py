@@ -7,10 +7,11 @@ Characters that the same states read are one move. The second factor is shared b
 has the structure of the examples, and none of their long words.
 """
 
+import math
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import NamedTuple, Self
 
@@ -37,9 +38,6 @@ _FULL_WEIGHT = 500  # characters. A longer example counts for no more than one o
 _DOUBT_OF_MOVES = (0.002, 0.02, 0.02)
 _DOUBT_OF_CHARACTERS = (0.01, 2.0)
 _LEAK = 1e-7  # keeps the score of a sequence that breaks the grammar finite
-# A mark in a name, such as the colon of a namespace, tends to mean something that a grammar does not know. It is
-# counted only if this share of the examples has it there.
-_USUAL_MARK = 0.75
 _NEXT_TO_NOTHING = 1e-6
 # What fewer than this share of the files do is their own affair, and is discounted, by the cube of the shortfall.
 _SHARED = 0.15
@@ -149,12 +147,7 @@ class GrammarCounts(Storable):
             holders.update({(place, move) for (place, move, _), _ in parts})
             holders.update({(token, column) for (_, _, token), column in parts})
         enough = _SHARED * len(examples) if GAP.name in self._recogniser.syntax.rules else 1
-        trust: dict[Hashable, float] = {}
-        for (owner, outcome), times in holders.items():
-            is_mark = owner in (WORD, OPENING) and not self._characters[outcome].isalnum()
-            is_unusual = is_mark and times < _USUAL_MARK * len(examples)
-            trust[owner, outcome] = _NEXT_TO_NOTHING if is_unusual else min(1, times / enough) ** 3
-        return trust
+        return {key: min(1, times / enough) ** 3 for key, times in holders.items()}
 
     def _steps_in(self, ids: np.ndarray) -> dict[_Step, int]:
         """A line counts up to its first break."""
@@ -281,8 +274,8 @@ class GrammarCounts(Storable):
         while place is not None and len(characters) < length:
             log_probs = self._log_probs(*place, self._characters[column])[:unknown]
             moves = self._moves_of(_nodes(place[0]))
-            if has_attributes and 0 < in_name < _SHORTEST_ATTRIBUTE:
-                log_probs = log_probs + np.where(moves.go_on_with(WORD)[:unknown], 0, log(np.array(_NEXT_TO_NOTHING)))
+            if has_attributes:
+                log_probs = log_probs + np.where(self._unwise(moves, in_name)[:unknown], math.log(_NEXT_TO_NOTHING), 0)
             column = int((log_probs + temperature * rng.gumbel(size=unknown)).argmax())
             in_name = in_name + 1 if moves.tokens[moves.of_column[column]] == WORD else 0
             if column == END:
@@ -290,6 +283,18 @@ class GrammarCounts(Storable):
             characters.append(self._characters[column])
             place = self._after(place, characters[-1], column)
         return characters
+
+    def _unwise(self, moves: _Moves, in_name: int) -> np.ndarray:
+        """For each column, whether it would end an invented name that is still short, or put a mark into one.
+
+        Such a mark, as the colon of a namespace, tends to mean something that a grammar does not know.
+        """
+        marks = (moves.go_on_with(WORD) | moves.go_on_with(OPENING)) & self._is_mark
+        return marks | ~moves.go_on_with(WORD) if 0 < in_name < _SHORTEST_ATTRIBUTE else marks
+
+    @cached_property
+    def _is_mark(self) -> np.ndarray:
+        return np.array([not character.isalnum() for character in self._characters])
 
     def _evenly(self) -> np.ndarray:
         possible = np.ones(len(self._characters))
