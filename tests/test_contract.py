@@ -291,8 +291,9 @@ def probability(model, line):
 @pytest.mark.parametrize("line", [["stop"], []], ids=["stop", "empty"])
 @pytest.mark.parametrize("name", CALIBRATED)
 def test_a_short_line_gets_its_share_of_the_probability(name, line):
-    model = ritornel.train(with_share(line), threads=1, **CALIBRATED[name])
-    assert probability(model, line) == pytest.approx(0.3, abs=0.06)  # seeds differ by up to 0.05
+    seeds = range(3 if "fused" in name else 1)  # that network's seeds differ by as much as the tolerance
+    models = [ritornel.train(with_share(line), threads=1, seed=seed, **CALIBRATED[name]) for seed in seeds]
+    assert np.mean([probability(model, line) for model in models]) == pytest.approx(0.3, abs=0.04)
 
 
 def test_a_mixture_and_a_melody_model_are_calibrated_too():
